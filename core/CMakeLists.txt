@@ -1,0 +1,27 @@
+set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
+file(MAKE_DIRECTORY ${generated})
+
+posescope_layer(base GLOB base/*.cpp USES fmt::fmt nlohmann_json::nlohmann_json OpenSSL::Crypto Threads::Threads)
+target_include_directories(base PUBLIC .)
+posescope_layer(tensor GLOB tensor/*.cpp USES base)
+posescope_layer(graph GLOB graph/*.cpp USES tensor)
+
+add_custom_command(
+  OUTPUT ${generated}/schema.pb.cc ${generated}/schema.pb.h
+  COMMAND ${PROTOC} --cpp_out=${generated} -I${CMAKE_CURRENT_SOURCE_DIR}/backends/coreml schema.proto
+  DEPENDS backends/coreml/schema.proto)
+add_library(mil_schema STATIC ${generated}/schema.pb.cc)
+target_include_directories(mil_schema SYSTEM PUBLIC ${generated})
+target_link_libraries(mil_schema PUBLIC PkgConfig::protobuf)
+
+posescope_layer(backends GLOB backends/*.cpp backends/*/*.cpp USES graph mil_schema PkgConfig::highway)
+target_compile_options(backends PRIVATE -O3 -fopenmp-simd)
+
+# Apple's frameworks, or the reason why there are none. Programs link one of these; a test links a double instead.
+if(APPLE)
+  add_library(coreml_runtime OBJECT backends/coreml/runtime.mm backends/coreml/e5.mm)
+  target_link_libraries(coreml_runtime PUBLIC "-framework CoreML" "-framework Foundation")
+else()
+  add_library(coreml_runtime OBJECT backends/coreml/runtime_absent.cpp)
+endif()
+target_link_libraries(coreml_runtime PUBLIC backends)

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "base/callbacks.h"
+#include "graph/graph.h"
+
+namespace posescope {
+
+/// One part of a run: an operator, or several fused.
+struct StepInfo {
+  std::string name;  // of the tensor it gives
+  std::string kind;
+  double flops = 0;
+};
+
+/// Called after each step. Timers hook in here, and so does yielding the device.
+using AfterStep = std::function<void(const StepInfo&)>;
+
+/// Where Core ML put a program's work.
+struct Placement {
+  bool known = false;
+  double neural_engine = 0, gpu = 0, cpu = 0;  // shares of the estimated cost
+  std::vector<std::string> fallbacks;          // operators that are not on the device asked for
+  bool bound_directly = false;                 // in the last run, the outputs arrived in our own buffers
+};
+
+/// A compiled graph. One run at a time.
+class Program {
+ public:
+  explicit Program(const Graph& graph)
+      : inputs_(graph.ports(Direction::input)), outputs_(graph.ports(Direction::output)) {}
+  virtual ~Program() = default;
+
+  const std::vector<Port>& inputs() const { return inputs_; }
+  const std::vector<Port>& outputs() const { return outputs_; }
+
+  void run(std::span<const Tensor> inputs, std::span<const Tensor> outputs, const AfterStep& after_step = {}) {
+    check(inputs_, inputs);
+    check(outputs_, outputs);
+    execute(inputs, outputs, after_step);
+  }
+
+  /// Runs into new tensors.
+  std::vector<Tensor> run(std::span<const Tensor> inputs) {
+    std::vector<Tensor> outputs = tensors_for(outputs_);
+    run(inputs, outputs);
+    return outputs;
+  }
+
+  /// Nothing where the backend decides that itself.
+  virtual std::optional<Placement> placement() const { return std::nullopt; }
+
+  /// Other ways to call the same network on the last run's input, for `bench` to compare.
+  struct Path {
+    std::string name;
+    int passes;  // through the network, per call
+    std::function<void()> call;
+  };
+  virtual std::vector<Path> paths() { return {}; }
+
+ private:
+  virtual void execute(std::span<const Tensor> inputs, std::span<const Tensor> outputs,
+                       const AfterStep& after_step) = 0;
+
+  std::vector<Port> inputs_, outputs_;
+};
+
+enum class Device { cpu, gpu, neural_engine };
+
+struct CompileOptions {
+  int threads = 1;
+  Progress progress = ignore_progress;
+};
+
+struct Backend {
+  std::string name;   // on the command line
+  std::string title;  // in the window
+  std::string summary;
+  Device device = Device::cpu;
+  std::string caveat{};       // goes wherever the backend's time is shown
+  bool by_name_only = false;  // never picked for the user
+
+  /// Why it can't run here, or "".
+  std::function<std::string()> obstacle = [] { return std::string(); };
+
+  /// The kernels or the runtime in use; with `verbose`, all that a bug report needs.
+  std::function<std::string(bool verbose)> details{};
+
+  std::function<std::unique_ptr<Program>(const Graph&, const CompileOptions&)> compile{};
+
+  /// The values that can be made outputs without changing how the rest is computed.
+  std::function<std::vector<ValueId>(const Graph&)> exposable{};
+};
+
+const std::vector<Backend>& all_backends();
+
+/// Fails with the valid names, or with the reason why the backend can't run here.
+const Backend& find_backend(std::string_view name);
+
+/// The cores that this process may use.
+int available_cores();
+
+std::string processor_name();
+
+}  // namespace posescope

@@ -1,0 +1,213 @@
+#include "backends/coreml/coreml.h"
+
+#include <algorithm>
+#include <atomic>
+#include <random>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "backends/coreml/package.h"
+#include "backends/coreml/runtime.h"
+#include "base/error.h"
+#include "base/output_file.h"
+#include "tensor/compare.h"
+
+namespace posescope::coreml {
+namespace {
+
+constexpr double e5_tolerance = 1e-3;
+
+/// The compiled model's place in the cache. Core ML keys its own device cache by this path, so it must not change.
+fs::path compiled_model(const Package& package, const Progress& progress) {
+  utsname system{};
+  uname(&system);
+  const fs::path folder = cache_home() / "posescope" / "coreml";
+  fs::path compiled = folder / (package.fingerprint(std::string(system.release) + system.version) + ".mlmodelc");
+  if (fs::exists(compiled)) return compiled;
+
+  progress("Compiling for Core ML", -1);
+  const fs::path work = scratch_name(compiled);
+  fs::create_directories(work);
+  const std::shared_ptr<void> clean_up(nullptr, [&](void*) {
+    std::error_code ignored;
+    fs::remove_all(work, ignored);
+  });
+  package.write(work / "model.mlpackage");
+  compile_package(work / "model.mlpackage", work / "model.mlmodelc");
+  std::error_code error;
+  fs::rename(work / "model.mlmodelc", compiled, error);
+  if (!fs::exists(compiled)) fail("{}: {}", compiled.string(), error.message());  // another process may have been first
+  return compiled;
+}
+
+Placement summarise(const std::vector<PlannedOperator>& plan, Device wanted) {
+  Placement placement;
+  double total = 0;
+  for (const PlannedOperator& op : plan) total += op.cost;
+  placement.known = total > 0;
+  for (const PlannedOperator& op : plan) {
+    double& share = op.device == Device::neural_engine ? placement.neural_engine
+                    : op.device == Device::gpu         ? placement.gpu
+                                                       : placement.cpu;
+    share += placement.known ? op.cost / total : 0;
+    if (op.device != wanted) placement.fallbacks.push_back(op.name);
+  }
+  return placement;
+}
+
+/// Page-aligned, as Core ML asks of output backings.
+std::vector<NamedTensor> buffers_for(const std::vector<Feature>& features) {
+  std::vector<NamedTensor> buffers;
+  const auto page = static_cast<size_t>(getpagesize());
+  for (const Feature& feature : features) {
+    const std::shared_ptr<void> memory(
+        std::aligned_alloc(page, (count(feature.shape) * sizeof(Half) / page + 1) * page), std::free);
+    if (!memory) fail("out of memory for '{}'", feature.name);
+    buffers.push_back({feature.name, Tensor::view(DType::f16, feature.shape, memory.get(), memory)});
+  }
+  return buffers;
+}
+
+class CoreMlProgram final : public Program {
+ public:
+  CoreMlProgram(const Graph& graph, Device device, bool e5, const Progress& progress)
+      : Program(graph), step_{"network", "coreml", graph.flops()} {
+    progress("Writing the Core ML package", -1);
+    const Package package(graph);
+    input_features_ = package.inputs;
+    output_features_ = package.outputs;
+    for (Buffers& set : buffers_) set = {buffers_for(package.inputs), buffers_for(package.outputs)};
+    const fs::path compiled = compiled_model(package, progress);
+    progress("Loading into Core ML", -1);
+    try {
+      model_ = load_model(compiled, device, buffers_);
+    } catch (const Error&) {
+      fs::remove_all(compiled);  // it may be damaged; the next try compiles anew
+      throw;
+    }
+    placement_ = summarise(model_->plan(), device);
+    if (e5) {
+      about("backend ane-e5 is unavailable", [&] { verify(Route::e5); });
+      route_ = Route::e5;
+    }
+  }
+
+  std::optional<Placement> placement() const override {
+    Placement placement = placement_;
+    placement.bound_directly = bound_directly_;
+    return placement;
+  }
+
+  std::vector<Path> paths() override {
+    std::vector<Path> paths;
+    if (route_ != Route::e5) return paths;
+    const std::array<std::pair<Route, const char*>, 4> routes{{{Route::public_api, "public"},
+                                                               {Route::e5, "e5 synchronous"},
+                                                               {Route::e5_async, "e5 asynchronous"},
+                                                               {Route::e5_chain, "e5 stream of 2"}}};
+    for (const auto& [route, name] : routes) {
+      try {
+        if (route != Route::public_api) verify(route);
+        paths.push_back({name, route == Route::e5_chain ? chain_length : 1,
+                         [this, way = route] { model_->predict(way, current_, [](size_t, const Tensor&) {}); }});
+      } catch (const Error& error) {
+        paths.push_back({fmt::format("{} (unavailable: {})", name, error.what()), 0, {}});
+      }
+    }
+    return paths;
+  }
+
+ private:
+  void predict(Route route, std::span<const Tensor> inputs, std::span<const Tensor> outputs) {
+    // The public path alternates, so that it never writes to a buffer that Core ML may still hold from the last run.
+    // E5 can't: its bindings are fixed once encoded.
+    current_ = route == Route::public_api ? 1 - current_ : 0;
+    for (size_t i = 0; i < inputs.size(); ++i)
+      copy(inputs[i].permuted(input_features_[i].axes), buffers_[current_].inputs[i].tensor);
+    bound_directly_ = model_->predict(route, current_, [&](size_t i, const Tensor& result) {
+      const Feature& feature = output_features_[i];
+      if (result.shape != feature.shape)
+        fail("output '{}' expects shape {}, but Core ML gave {}", feature.name, to_string(feature.shape),
+             to_string(result.shape));
+      copy(result, outputs[i].permuted(feature.axes));
+    });
+  }
+
+  /// E5 goes first, on inputs that are new each time: a stream that runs nothing still holds an older answer.
+  void verify(Route route) {
+    const std::vector<Tensor> input = tensors_for(inputs()), theirs = tensors_for(outputs()),
+                              ours = tensors_for(outputs());
+    for (int round = 0; round < 2; ++round) {
+      for (const Tensor& tensor : input)
+        std::generate_n(tensor.floats(), tensor.size(),
+                        [&] { return std::uniform_real_distribution<float>()(noise_); });
+      predict(route, input, ours);
+      predict(Route::public_api, input, theirs);
+      for (size_t i = 0; i < ours.size(); ++i) {
+        const double error = compare(theirs[i], ours[i]).max_abs;
+        if (error > e5_tolerance)
+          fail("its output '{}' differs from the public path's by {:.3g}", outputs()[i].name, error);
+      }
+    }
+    current_ = 0;
+  }
+
+  void execute(std::span<const Tensor> inputs, std::span<const Tensor> outputs, const AfterStep& after_step) override {
+    predict(route_, inputs, outputs);
+    if (after_step) after_step(step_);
+  }
+
+  StepInfo step_;
+  std::vector<Feature> input_features_, output_features_;
+  std::array<Buffers, 2> buffers_;
+  size_t current_ = 0;
+  std::unique_ptr<LoadedModel> model_;
+  Route route_ = Route::public_api;
+  Placement placement_;
+  std::atomic<bool> bound_directly_ = false;
+  std::minstd_rand noise_;
+};
+
+Backend complete(Backend backend, bool e5) {
+  const Device device = backend.device;
+  backend.obstacle = [=] { return runtime_obstacle(device, e5); };
+  backend.details = [=](bool verbose) { return e5 && verbose ? describe_e5() : "Core ML, float16"; };
+  backend.compile = [=](const Graph& graph, const CompileOptions& options) {
+    return std::make_unique<CoreMlProgram>(graph, device, e5, options.progress);
+  };
+  // Residual sums end the blocks. More outputs than those would split the work into pieces that the device lacks.
+  backend.exposable = [](const Graph& graph) {
+    std::vector<ValueId> ends = graph.outputs;
+    for (const Node& node : graph.nodes) {
+      if (std::holds_alternative<Add>(node.op)) ends.push_back(node.output);
+    }
+    return ends;
+  };
+  return backend;
+}
+
+}  // namespace
+
+Backend public_backend(Device device) {
+  if (device == Device::cpu)
+    return complete(
+        {.name = "coreml-cpu", .title = "Core ML CPU", .summary = "Core ML on the CPU alone", .device = device}, false);
+  if (device == Device::gpu)
+    return complete({.name = "coreml-gpu", .title = "Core ML GPU", .summary = "Core ML on the GPU", .device = device},
+                    false);
+  return complete(
+      {.name = "ane", .title = "Neural Engine", .summary = "Core ML on Apple's Neural Engine", .device = device},
+      false);
+}
+
+Backend e5_backend() {
+  return complete({.name = "ane-e5",
+                   .title = "Neural Engine (E5, experimental)",
+                   .summary = "Experimental: the Neural Engine through Core ML's private runtime",
+                   .device = Device::neural_engine,
+                   .caveat = "experimental private runtime",
+                   .by_name_only = true},
+                  true);
+}
+
+}  // namespace posescope::coreml

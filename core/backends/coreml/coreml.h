@@ -1,0 +1,13 @@
+#pragma once
+
+#include "backends/backend.h"
+
+namespace posescope::coreml {
+
+/// `ane`, `coreml-gpu` or `coreml-cpu`.
+Backend public_backend(Device device);
+
+/// `ane-e5`.
+Backend e5_backend();
+
+}  // namespace posescope::coreml

@@ -1,0 +1,308 @@
+// Translates a graph into the operations that the Neural Engine takes well.
+#include <algorithm>
+#include <numeric>
+
+#include "backends/coreml/mil_writer.h"
+#include "backends/coreml/package.h"
+#include "base/error.h"
+#include "graph/rewrites.h"
+
+namespace posescope::coreml {
+namespace {
+
+const Shape channels_first{0, 3, 1, 2};
+
+/// Layer norm's input is divided by this. Its squares then fit float16 for activations up to 8,000, and the result is
+/// the same, since the norm ignores scale.
+constexpr float norm_headroom = 32;
+constexpr float least_epsilon = 0x1p-24F;  // the smallest float16
+
+Shape in_order(size_t rank) {
+  Shape axes(rank);
+  std::iota(axes.begin(), axes.end(), 0);
+  return axes;
+}
+
+Shape pick(const Shape& from, const Shape& axes) {
+  Shape result;
+  for (const int64_t axis : axes) result.push_back(from[axis]);
+  return result;
+}
+
+Shape inverse(const Shape& axes) {
+  Shape result(axes.size());
+  for (size_t i = 0; i < axes.size(); ++i) result[axes[i]] = static_cast<int64_t>(i);
+  return result;
+}
+
+/// A graph's value as the program holds it: with its axes in the order `axes`. A picture may also be flat,
+/// (1, channels, 1, pixels), which gives the Neural Engine the long last axis that it wants.
+struct Held {
+  Var var;
+  Shape axes;
+};
+
+class Lowering {
+ public:
+  Lowering(const Graph& graph, MilWriter& mil) : graph_(graph), mil_(mil), held_(graph.values.size()) {}
+
+  Feature input(ValueId id) {
+    const bool transposed = std::ranges::any_of(graph_.nodes, [&](const Node& node) {
+      return node.inputs[0] == id && std::holds_alternative<Transpose>(node.op);
+    });
+    const Shape axes = graph_.shape(id).size() == 4 && !transposed ? channels_first : in_order(graph_.shape(id).size());
+    held_[id] = {mil_.input(mil_.claim(graph_.values[id].name), pick(graph_.shape(id), axes), summary(id, axes)), axes};
+    return {held_[id].var.name, held_[id].var.shape, axes};
+  }
+
+  void lower(const Node& node) {
+    node_ = &node;
+    mil_.begin_layer(graph_.values[node.output].name);
+    held_[node.output] = std::visit([&](const auto& op) { return lower(op); }, node.op);
+  }
+
+  Feature output(ValueId id, const std::string& name) {
+    const Shape axes = held(id).axes;
+    const Var value = arranged(id, axes);
+    mil_.output(mil_.op("identity", {{"x", value}}, value.shape, name), summary(id, axes));
+    return {name, value.shape, axes};
+  }
+
+ private:
+  std::string summary(ValueId id, const Shape& axes) const {
+    return fmt::format("The network's {} tensor, with its axes in the order {}", to_string(graph_.shape(id)),
+                       to_string(axes));
+  }
+
+  const Held& held(ValueId id) {
+    if (const Tensor& constant = graph_.values[id].constant; constant && held_[id].var.name.empty()) {
+      const Shape axes = constant.shape.size() == 4 ? channels_first : in_order(constant.shape.size());
+      held_[id] = {mil_.weights(constant.permuted(axes)), axes};
+      release_pages(constant);
+    }
+    return held_[id];
+  }
+
+  Var reshape(const Var& x, const Shape& shape) {
+    return x.shape == shape ? x : mil_.op("reshape", {{"x", x}, {"shape", mil_.integers(shape)}}, shape);
+  }
+
+  Var transpose(const Var& x, const Shape& order) {
+    return order == in_order(order.size())
+               ? x
+               : mil_.op("transpose", {{"x", x}, {"perm", mil_.integers(order)}}, pick(x.shape, order));
+  }
+
+  Var arranged(ValueId id, const Shape& axes) {
+    const Held& value = held(id);
+    return transpose(reshape(value.var, pick(graph_.shape(id), value.axes)), pick(inverse(value.axes), axes));
+  }
+
+  Var operand(size_t index) { return held(node_->inputs[index]).var; }
+  Var picture(size_t index = 0) { return arranged(node_->inputs[index], channels_first); }
+
+  /// Flat or not, whichever it is, for operators that treat each pixel alone.
+  Var pixels(size_t index = 0) {
+    return held(node_->inputs[index]).axes == channels_first ? operand(index) : picture(index);
+  }
+
+  Var flat(size_t index = 0) {
+    const Var x = pixels(index);
+    return reshape(x, {1, x.shape[1], 1, x.shape[2] * x.shape[3]});
+  }
+
+  Shape result_shape() const { return pick(graph_.shape(node_->output), channels_first); }
+  Var sides(const Padding& padding) {
+    return mil_.integers({padding.top, padding.bottom, padding.left, padding.right});
+  }
+  Var binary(const char* type, const Var& x, const Var& y) { return mil_.op(type, {{"x", x}, {"y", y}}, x.shape); }
+
+  Var activate(const Var& x, Activation activation) {
+    switch (activation) {
+      case Activation::none: break;
+      case Activation::relu: return mil_.op("relu", {{"x", x}}, x.shape);
+      case Activation::relu6: return mil_.op("relu6", {{"x", x}}, x.shape);
+      case Activation::sigmoid: return mil_.op("sigmoid", {{"x", x}}, x.shape);
+      case Activation::gelu: return mil_.op("gelu", {{"x", x}, {"mode", mil_.text("EXACT")}}, x.shape);
+    }
+    return x;
+  }
+
+  MilWriter::Arguments convolution(const Var& x, const Shape& weight_axes, int64_t stride, const Padding& padding,
+                                   int64_t groups) {
+    const Tensor& weights = graph_.values[node_->inputs[1]].constant;
+    MilWriter::Arguments arguments{{"x", x},
+                                   {"weight", mil_.weights(weights.permuted(weight_axes))},
+                                   {"bias", operand(2)},
+                                   {"strides", mil_.integers({stride, stride})},
+                                   {"pad_type", mil_.text("custom")},
+                                   {"pad", sides(padding)},
+                                   {"dilations", mil_.integers({1, 1})},
+                                   {"groups", mil_.integer(groups)}};
+    release_pages(weights);
+    return arguments;
+  }
+
+  Held lower(const Conv& op) {
+    const Shape& w = graph_.shape(node_->inputs[1]);
+    const bool pointwise = w[1] * w[2] == 1 && op.stride == 1 && op.padding == Padding{};
+    const Var x = pointwise ? pixels() : picture();
+    const Shape shape = pointwise ? Shape{1, result_shape()[1], x.shape[2], x.shape[3]} : result_shape();
+    const auto arguments = convolution(x, op.depthwise ? Shape{3, 0, 1, 2} : channels_first, op.stride, op.padding,
+                                       op.depthwise ? w[3] : 1);
+    return {activate(mil_.op("conv", arguments, shape), op.activation), channels_first};
+  }
+
+  Held lower(const ConvTranspose& op) {
+    auto arguments =
+        convolution(picture(), {3, 0, 1, 2}, op.stride, {op.padding, op.padding, op.padding, op.padding}, 1);
+    arguments.emplace_back("output_shape", mil_.integers(result_shape()));
+    return {mil_.op("conv_transpose", arguments, result_shape()), channels_first};
+  }
+
+  static Held lower(const OverlapAdd&) { fail("Core ML takes a graph as loaded, not one rewritten for the CPU"); }
+
+  Held lower(const Add& op) {
+    const Held first = held(node_->inputs[0]);
+    const Var second = held(node_->inputs[1]).axes == first.axes ? operand(1) : arranged(node_->inputs[1], first.axes);
+    return {activate(binary("add", first.var, reshape(second, first.var.shape)), op.activation), first.axes};
+  }
+
+  Held lower(const Activate& op) { return {activate(operand(0), op.activation), held(node_->inputs[0]).axes}; }
+
+  Held lower(const Pad& op) {
+    return {mil_.op("pad",
+                    {{"x", picture()},
+                     {"pad", sides(op.padding)},
+                     {"mode", mil_.text("constant")},
+                     {"constant_val", mil_.half(0)}},
+                    result_shape()),
+            channels_first};
+  }
+
+  Held lower(const MaxPool& op) {
+    return {mil_.op("max_pool",
+                    {{"x", picture()},
+                     {"kernel_sizes", mil_.integers({op.size, op.size})},
+                     {"strides", mil_.integers({op.stride, op.stride})},
+                     {"pad_type", mil_.text("custom")},
+                     {"pad", sides(op.padding)},
+                     {"ceil_mode", mil_.flag(false)}},
+                    result_shape()),
+            channels_first};
+  }
+
+  Held lower(const Resize& op) {
+    const Var x = picture();
+    if (op.height % x.shape[2] != 0 || op.width % x.shape[3] != 0) {
+      return {mil_.op("resize_bilinear",
+                      {{"x", x},
+                       {"target_size_height", mil_.integer(op.height)},
+                       {"target_size_width", mil_.integer(op.width)},
+                       {"sampling_mode", mil_.text("UNALIGN_CORNERS")}},
+                      result_shape()),
+              channels_first};
+    }
+    return {mil_.op("upsample_bilinear",
+                    {{"x", x},
+                     {"scale_factor_height", mil_.integer(op.height / x.shape[2])},
+                     {"scale_factor_width", mil_.integer(op.width / x.shape[3])},
+                     {"align_corners", mil_.flag(false)},
+                     {"half_pixel_centers", mil_.flag(true)}},
+                    result_shape()),
+            channels_first};
+  }
+
+  Held lower(const DepthToSpace& op) {
+    return {mil_.op("depth_to_space", {{"x", picture()}, {"block_size", mil_.integer(op.block)}}, result_shape()),
+            channels_first};
+  }
+
+  Held lower(const Reshape& op) {
+    const ValueId id = node_->inputs[0];
+    return {reshape(arranged(id, in_order(graph_.shape(id).size())), op.shape), in_order(op.shape.size())};
+  }
+
+  Held lower(const Concat& op) {
+    const Held first = held(node_->inputs[0]);
+    const bool channels = op.axis == 3 && first.axes == channels_first;  // then flat parts stay flat
+    const int64_t axis = inverse(first.axes)[op.axis];
+    MilWriter::Arguments arguments;
+    for (size_t i = 0; i < node_->inputs.size(); ++i) {
+      const Var part = channels ? pixels(i) : arranged(node_->inputs[i], first.axes);
+      arguments.emplace_back(
+          "values", channels ? reshape(part, {1, part.shape[1], first.var.shape[2], first.var.shape[3]}) : part);
+    }
+    Shape shape = arguments[0].second.shape;
+    shape[axis] = graph_.shape(node_->output)[op.axis];
+    arguments.insert(arguments.end(), {{"axis", mil_.integer(axis)}, {"interleave", mil_.flag(false)}});
+    return {mil_.op("concat", arguments, shape), first.axes};
+  }
+
+  /// Only renames the axes.
+  Held lower(const Transpose& op) {
+    const Shape axes = held(node_->inputs[0]).axes;
+    return {arranged(node_->inputs[0], axes), pick(inverse(op.axes), axes)};
+  }
+
+  Held lower(const LayerNorm& op) {
+    const Var x = binary("mul", flat(), mil_.half(1 / norm_headroom));
+    const Var epsilon = mil_.half(std::max(op.epsilon / (norm_headroom * norm_headroom), least_epsilon));
+    return {
+        mil_.op(
+            "layer_norm",
+            {{"x", x}, {"axes", mil_.integers({1})}, {"gamma", operand(1)}, {"beta", operand(2)}, {"epsilon", epsilon}},
+            x.shape),
+        channels_first};
+  }
+
+  /// Split by head, with the channels staying first throughout, so that only the keys are transposed, once.
+  Held lower(const Attention& op) {
+    const Var values = flat(2);
+    const int64_t depth = values.shape[1] / op.heads, tokens = values.shape[3];
+    const Var queries = binary("mul", flat(0), mil_.half(1 / std::sqrt(static_cast<float>(depth))));
+    const Var keys = transpose(flat(1), {0, 3, 2, 1});
+    const Var equation = mil_.text("nchw,nwhu->nchu"), channel_axis = mil_.integer(1);
+    MilWriter::Arguments heads;
+    for (int64_t head = 0; head < op.heads; ++head) {
+      const auto part = [&](const Var& x, size_t axis) {
+        Shape begin(4), size = x.shape;
+        begin[axis] = head * depth;
+        size[axis] = depth;
+        return mil_.op("slice_by_size", {{"x", x}, {"begin", mil_.integers(begin)}, {"size", mil_.integers(size)}},
+                       size);
+      };
+      const Var scores =
+          mil_.op("einsum", {{"values", part(keys, 3)}, {"values", part(queries, 1)}, {"equation", equation}},
+                  {1, tokens, 1, tokens});
+      const Var weights = mil_.op("softmax", {{"x", scores}, {"axis", channel_axis}}, scores.shape);
+      heads.emplace_back("values",
+                         mil_.op("einsum", {{"values", part(values, 1)}, {"values", weights}, {"equation", equation}},
+                                 {1, depth, 1, tokens}));
+    }
+    heads.insert(heads.end(), {{"axis", channel_axis}, {"interleave", mil_.flag(false)}});
+    return {mil_.op("concat", heads, values.shape), channels_first};
+  }
+
+  const Graph& graph_;
+  MilWriter& mil_;
+  std::vector<Held> held_;
+  const Node* node_ = nullptr;
+};
+
+}  // namespace
+
+Package::Package(const Graph& graph) {
+  const Graph folded = fold_padding(graph);
+  MilWriter mil;
+  Lowering lowering(folded, mil);
+  for (const ValueId id : folded.inputs) inputs.push_back(lowering.input(id));
+  std::vector<std::string> names;  // claimed early, so that outputs keep their own
+  for (const ValueId id : folded.outputs) names.push_back(mil.claim(folded.values[id].name));
+  for (const Node& node : folded.nodes) lowering.lower(node);
+  for (size_t i = 0; i < names.size(); ++i) outputs.push_back(lowering.output(folded.outputs[i], names[i]));
+  model = mil.model_bytes();
+  weights = mil.take_weights();
+}
+
+}  // namespace posescope::coreml

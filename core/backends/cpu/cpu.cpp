@@ -1,0 +1,147 @@
+#include "backends/cpu/cpu.h"
+
+#include <cstdio>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace posescope::cpu {
+namespace {
+
+StepInfo describe(const Graph& graph, const Group& group, bool int8) {
+  StepInfo step{graph.values[group.output()].name, "", 0};
+  std::vector<std::string> kinds;
+  for (const Node* node : group.nodes()) {
+    kinds.emplace_back(node == group.depthwise         ? "depthwise"
+                       : node == group.project && int8 ? "conv_int8"
+                                                       : name_of(node->op));
+    step.flops += graph.flops(*node);
+  }
+  step.kind = join(kinds, "+");
+  return step;
+}
+
+class CpuProgram final : public Program {
+ public:
+  CpuProgram(const Graph& graph, const Kernels& kernels, Precision precision, const CompileOptions& options)
+      : Program(graph),
+        graph_(prepare(graph)),
+        groups_(fuse(graph_)),
+        space_(graph_, lay_out(graph_, groups_), kernels, precision, options.threads) {
+    for (const Group& group : groups_) {
+      options.progress("Packing weights", static_cast<double>(steps_.size()) / static_cast<double>(groups_.size()));
+      Step step = precision == Precision::int8 && group.project != nullptr && group.depthwise == nullptr
+                      ? int8_step(space_, group)
+                      : Step();
+      infos_.push_back(describe(graph_, group, step != nullptr));
+      if (!step)
+        step = group.other != nullptr       ? operator_step(space_, *group.other)
+               : group.depthwise != nullptr ? separable_step(space_, group)
+                                            : convolution_step(space_, group);
+      steps_.push_back(std::move(step));
+      for (const Node* node : group.nodes()) {
+        for (const ValueId id : node->inputs) release_pages(graph_.values[id].constant);
+      }
+    }
+    space_.finish_planning();
+    for (const ValueId id : graph_.inputs) inputs_.push_back(space_.tensor(id));
+    for (const ValueId id : graph_.outputs) outputs_.push_back(space_.tensor(id));
+  }
+
+ private:
+  void execute(std::span<const Tensor> inputs, std::span<const Tensor> outputs, const AfterStep& after_step) override {
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      copy(inputs[i], inputs_[i]);
+      if (space_.half())
+        space_.kernels.finish(inputs_[i].floats(), inputs_[i].floats(), inputs_[i].size(), {.half = true});
+    }
+    for (size_t i = 0; i < steps_.size(); ++i) {
+      steps_[i]();
+      if (after_step) after_step(infos_[i]);
+    }
+    for (size_t i = 0; i < outputs.size(); ++i) copy(outputs_[i], outputs[i]);
+  }
+
+  Graph graph_;
+  std::vector<Group> groups_;
+  Workspace space_;
+  std::vector<Step> steps_;
+  std::vector<StepInfo> infos_;
+  std::vector<Tensor> inputs_, outputs_;
+};
+
+/// The best kernel set that passes its check.
+struct Choice {
+  std::optional<Kernels> kernels;
+  std::string failures;
+};
+
+template <Precision precision>
+const Choice& choice() {
+  static const Choice chosen = [] {
+    Choice result;
+    for (const Kernels& kernels : executable_kernels()) {
+      if (precision == Precision::int8 && kernels.multiply_int8 == nullptr) continue;
+      const std::string fault = self_check(kernels, precision);
+      if (fault.empty()) return Choice{kernels, result.failures};
+      const std::string report = fmt::format("the {} kernels failed their self-check ({})", kernels.name, fault);
+      fmt::print(stderr, "posescope: warning: {}, and are not used\n", report);
+      result.failures += "; " + report;
+    }
+    return result;
+  }();
+  return chosen;
+}
+
+template <Precision precision>
+Backend complete(Backend backend) {
+  backend.obstacle = [] {
+    return choice<precision>().kernels ? "" : "there are no kernels for this processor" + choice<precision>().failures;
+  };
+  backend.details = [](bool) {
+    const Choice& chosen = choice<precision>();
+    const std::string_view name = chosen.kernels ? chosen.kernels->name : "no";
+    return fmt::format("{} kernels{}", name == "AVX3" ? "AVX-512" : name, chosen.failures);
+  };
+  backend.compile = [](const Graph& graph, const CompileOptions& options) {
+    // Threads beyond the cores would only take turns, and split the work into worse pieces.
+    return compile(graph, choice<precision>().kernels.value(), precision,
+                   {std::min(options.threads, available_cores()), options.progress});
+  };
+  backend.exposable = [](const Graph& graph) {
+    const Graph prepared = prepare(graph);
+    std::vector<ValueId> stored;
+    for (const Group& group : fuse(prepared)) {
+      if (group.output() < graph.values.size()) stored.push_back(group.output());
+    }
+    return stored;
+  };
+  return backend;
+}
+
+}  // namespace
+
+std::unique_ptr<Program> compile(const Graph& graph, const Kernels& kernels, Precision precision,
+                                 const CompileOptions& options) {
+  return std::make_unique<CpuProgram>(graph, kernels, precision, options);
+}
+
+Backend float32_backend() {
+  return complete<Precision::float32>({.name = "cpu", .title = "CPU", .summary = "Tuned float32"});
+}
+
+Backend int8_backend() {
+  return complete<Precision::int8>({.name = "cpu-int8",
+                                    .title = "CPU int8",
+                                    .summary = "Wide linear layers in 8 bits: faster and less exact for ViTPose",
+                                    .by_name_only = true});
+}
+
+Backend simulator_backend() {
+  return complete<Precision::float16>({.name = "ane-sim",
+                                       .title = "Neural Engine (simulated)",
+                                       .summary = "The CPU, rounding to float16 as the Neural Engine roughly does",
+                                       .caveat = "simulated on the CPU: not the Neural Engine's speed"});
+}
+
+}  // namespace posescope::cpu

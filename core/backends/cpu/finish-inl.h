@@ -1,0 +1,125 @@
+// Vector helpers, activations and the last step of every kernel. Compiled once per instruction set by kernels.cpp.
+
+using D = hn::ScalableTag<float>;
+using V = hn::Vec<D>;
+constexpr D d;
+constexpr int64_t lanes = hn::MaxLanes(D());
+
+HWY_INLINE V splat(float value) { return hn::Set(d, value); }
+HWY_INLINE V load(const float* from) { return hn::LoadU(d, from); }
+
+/// Never reads past `count`, where another thread may be writing.
+HWY_INLINE V load_first(const float* from, int64_t count) {
+  if (count >= lanes) return load(from);
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+  return hn::MaskedLoad(hn::FirstN(d, count), d, from);
+#else
+  float part[lanes] = {};
+  std::copy_n(from, count, part);
+  return load(part);
+#endif
+}
+
+HWY_INLINE void store_first(V v, float* to, int64_t count) {
+  if (count >= lanes) return hn::StoreU(v, d, to);
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  hn::BlendedStore(v, hn::FirstN(d, count), d, to);
+#else
+  float part[lanes];
+  hn::StoreU(v, d, part);
+  std::copy_n(part, count, to);
+#endif
+}
+
+HWY_INLINE float sum_of(V v) { return hn::GetLane(hn::SumOfLanes(d, v)); }
+
+/// These keep a NaN, so that a fault shows in the outputs. x86 returns the second operand; Arm's Max drops a NaN.
+#if HWY_ARCH_X86
+HWY_INLINE V at_least(V low, V v) { return hn::Max(low, v); }
+HWY_INLINE V at_most(V high, V v) { return hn::Min(high, v); }
+#else
+HWY_INLINE V at_least(V low, V v) { return hn::IfThenElse(hn::Lt(v, low), low, v); }
+HWY_INLINE V at_most(V high, V v) { return hn::IfThenElse(hn::Gt(v, high), high, v); }
+#endif
+
+/// Stops short of subnormal results, which slow some processors a hundredfold.
+HWY_INLINE V exponential(V x) { return hn::Exp(d, at_most(splat(60), at_least(splat(-60), x))); }
+
+/// With erfc from Abramowitz and Stegun 7.1.28, which is within 3e-7.
+HWY_INLINE V gelu(V x) {
+  const V size = hn::Abs(x), z = hn::Min(hn::Mul(size, splat(0.70710678F)), splat(6));
+  V p = splat(0.0000430638F);
+  for (const float term : {0.0002765672F, 0.0001520143F, 0.0092705272F, 0.0422820123F, 0.0705230784F, 1.0F})
+    p = hn::MulAdd(p, z, splat(term));
+  for (int squaring = 0; squaring < 4; ++squaring) p = hn::Mul(p, p);
+  return hn::NegMulAdd(size, hn::Div(splat(0.5F), p), at_least(splat(0), x));
+}
+
+HWY_INLINE V activate(Activation activation, V x) {
+  switch (activation) {
+    case Activation::none: break;
+    case Activation::relu: return at_least(splat(0), x);
+    case Activation::relu6: return at_most(splat(6), at_least(splat(0), x));
+    case Activation::gelu: return gelu(x);
+    case Activation::sigmoid: return hn::Div(splat(1), hn::Add(splat(1), exponential(hn::Neg(x))));
+  }
+  return x;
+}
+
+HWY_INLINE V round_to_half(V v) {
+#if (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2) || HWY_TARGET == HWY_NEON
+  return hn::PromoteTo(d, hn::DemoteTo(hn::Rebind<hwy::float16_t, D>(), v));
+#else  // Highway's emulation truncates
+  float part[lanes];
+  hn::StoreU(v, d, part);
+  for (float& value : part) value = static_cast<float>(Half::from(value));
+  return load(part);
+#endif
+}
+
+/// Handles every kind of `Finish`, and rows that end within a vector.
+HWY_NOINLINE void finish_rows(const float* in, int64_t in_stride, float* out, int64_t out_stride, int64_t rows,
+                              int64_t length, const Finish finish) {
+  const auto rounded = [&](V v) HWY_ATTR { return finish.half ? round_to_half(v) : v; };
+  for (int64_t row = 0; row < rows; ++row) {
+    for (int64_t i = 0; i < length; i += lanes) {
+      V v = rounded(load_first(in + row * in_stride + i, length - i));
+      if (finish.activation != Activation::none) v = rounded(activate(finish.activation, v));
+      if (finish.residual != nullptr)
+        v = rounded(hn::Add(v, load_first(finish.residual + row * out_stride + i, length - i)));
+      if (finish.after != Activation::none) v = rounded(activate(finish.after, v));
+      store_first(v, out + row * out_stride + i, length - i);
+    }
+  }
+}
+
+void finish_row(const float* in, float* out, int64_t length, const Finish& finish) {
+  finish_rows(in, 0, out, 0, 1, length, finish);
+}
+
+/// Stores a tile of sums. The usual cases go straight from the registers.
+template <int Rows, int Vectors>
+HWY_INLINE void store_tile(V (&sums)[Rows][Vectors], float* out, int64_t stride, int64_t rows, int64_t columns,
+                           const Finish& finish, int64_t residual_offset) {
+  const auto each = [&](const auto& job) HWY_ATTR __attribute__((always_inline)) {
+    UNROLLED for (int r = 0; r < Rows; ++r) {
+      UNROLLED for (int v = 0; v < Vectors; ++v) job(sums[r][v], r * stride + v * lanes, (r * Vectors + v) * lanes);
+    }
+  };
+  const bool usual = (finish.activation == Activation::none || finish.activation == Activation::relu6) &&
+                     finish.after == Activation::none;
+  if (usual && !finish.half && rows >= Rows && columns >= Vectors * lanes) {
+    if (finish.activation == Activation::relu6)
+      each([](V& sum, int64_t, int64_t) HWY_ATTR { sum = activate(Activation::relu6, sum); });
+    if (finish.residual != nullptr) {
+      const float* residual = finish.residual + residual_offset;
+      each([&](V& sum, int64_t at, int64_t) HWY_ATTR { sum = hn::Add(sum, load(residual + at)); });
+    }
+    each([&](V& sum, int64_t at, int64_t) HWY_ATTR { hn::StoreU(sum, d, out + at); });
+    return;
+  }
+  HWY_ALIGN float tile[lanes * Rows * Vectors];
+  each([&](V& sum, int64_t, int64_t at) HWY_ATTR { hn::Store(sum, d, tile + at); });
+  finish_rows(tile, Vectors * lanes, out, stride, std::min<int64_t>(rows, Rows), std::min(columns, Vectors * lanes),
+              finish.at(residual_offset));
+}

@@ -1,0 +1,115 @@
+#pragma once
+
+#include <algorithm>
+
+#include "graph/ops.h"
+
+// What the vector kernels take. A kernel may read, but never write, up to `slack` floats past any buffer's end.
+namespace posescope::cpu {
+
+constexpr int64_t slack = 64;
+
+constexpr int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
+constexpr int64_t round_up(int64_t a, int64_t b) { return divide_up(a, b) * b; }
+
+/// What happens to a sum on its way to memory: `after(activation(sum) + residual)`.
+struct Finish {
+  Activation activation = Activation::none;
+  const float* residual = nullptr;  // laid out like the output
+  Activation after = Activation::none;
+  bool half = false;  // round each operator's result to float16
+
+  Finish at(int64_t offset) const {
+    return {activation, residual != nullptr ? residual + offset : nullptr, after, half};
+  }
+};
+
+/// A [depth × columns] matrix in panels of columns. A panel holds its bias and then its rows, padded to whole vectors.
+struct Matrix {
+  float* data = nullptr;
+  int64_t depth = 0, columns = 0, lanes = 0, panel = 0;
+
+  Matrix() = default;
+  Matrix(int64_t depth, int64_t columns, int64_t lanes) : depth(depth), columns(columns), lanes(lanes) {
+    const int64_t vectors = divide_up(columns, lanes);
+    panel = lanes * (vectors % 6 == 4 && vectors < 16 ? 2 : 3);  // a last panel of one vector is slow
+  }
+
+  int64_t floats() const { return (depth + 1) * round_up(columns, lanes); }
+  int64_t panels() const { return divide_up(columns, panel); }
+
+  /// Fills one panel. Element (k, n) is `source[k * row_step + n * column_step]`; `bias` may be null.
+  void pack(int64_t index, const float* source, int64_t row_step, int64_t column_step, const float* bias) const {
+    const int64_t first = index * panel, used = std::min(panel, columns - first), width = round_up(used, lanes);
+    float* out = data + first * (depth + 1);
+    for (int64_t n = 0; n < width; ++n) out[n] = bias != nullptr && n < used ? bias[first + n] : 0;
+    for (int64_t k = 0; k < depth; ++k) {
+      out += width;
+      for (int64_t n = 0; n < used; ++n) out[n] = source[k * row_step + (first + n) * column_step];
+      std::fill(out + used, out + width, 0);
+    }
+  }
+};
+
+/// out = finish(a × matrix + bias), for columns `begin` (a panel's first) to `end`. `out` points at column `begin`.
+struct Product {
+  const float* a;
+  int64_t a_stride, rows;
+  const Matrix& matrix;
+  int64_t begin, end;
+  float* out;
+  int64_t out_stride;
+  Finish finish;
+};
+
+/// One output row of a depthwise convolution.
+struct DepthwiseRow {
+  const float* const* rows;  // one per row of the window; null where that is padding
+  int64_t in_width, in_stride;
+  const float* weights;  // [window_height × window_width + 1] rows, the bias first
+  int64_t weights_stride, window_height, window_width, stride, pad_left, channels;
+  float* out;
+  int64_t out_width, out_stride;
+  Finish finish;  // with no residual
+};
+
+/// int8 products give each run of this many inputs its own scales, so that an outlier spoils only its own run.
+constexpr int64_t int8_block = 128;
+constexpr int64_t int8_panel_vectors = 2;
+
+/// A row's block as bytes: value = byte × scale + least.
+struct QuantizedBlock {
+  float scale, least;
+  uint8_t bytes[int8_block];
+};
+
+/// Like `Product`. A panel holds its bias, and per block: scales, sums of the weights, then groups of 4 bytes a column.
+struct Int8Product {
+  const QuantizedBlock* a;
+  int64_t rows, blocks;
+  const float* panel;
+  int64_t columns;  // of this panel
+  float* out;
+  int64_t out_stride;
+  Finish finish;
+};
+
+/// The kernels for one instruction set.
+struct Kernels {
+  std::string_view name;
+  int64_t lanes;
+  void (*multiply)(const Product&);
+  void (*depthwise)(const DepthwiseRow&);
+  void (*finish)(const float* in, float* out, int64_t length, const Finish&);
+  void (*blend)(const float* a, const float* b, float weight_of_b, float* out, int64_t length);
+  void (*layer_norm)(const float* in, const float* scale, const float* shift, float epsilon, float* out,
+                     int64_t length);
+  void (*softmax)(float* row, float scale, int64_t length);
+  void (*quantize)(const float* in, QuantizedBlock* out, int64_t blocks);
+  void (*multiply_int8)(const Int8Product&);  // null where the instruction set has nothing to gain
+};
+
+/// The kernel sets that this processor can execute, best first.
+std::vector<Kernels> executable_kernels();
+
+}  // namespace posescope::cpu

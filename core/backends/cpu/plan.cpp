@@ -1,0 +1,83 @@
+#include "backends/cpu/plan.h"
+
+#include <map>
+
+#include "backends/cpu/kernels.h"
+#include "graph/rewrites.h"
+
+namespace posescope::cpu {
+
+std::vector<const Node*> Group::nodes() const {
+  std::vector<const Node*> all{expand, depthwise, project, add, other};
+  std::erase(all, nullptr);
+  return all;
+}
+
+Graph prepare(const Graph& graph) {
+  return fuse_activations(split_transposed_convolutions(convolve_before_upsampling(fold_padding(graph))));
+}
+
+std::vector<Group> fuse(const Graph& prepared) {
+  const Uses uses(prepared);
+  const auto sole_conv = [&](ValueId id, bool depthwise) {
+    const Node* node = uses.sole<Conv>(id);
+    return node != nullptr && std::get<Conv>(node->op).depthwise == depthwise ? node : nullptr;
+  };
+  const auto feeds_on_rows = [&](const Node& conv) {
+    const Shape& w = prepared.shape(conv.inputs[1]);
+    const auto& op = std::get<Conv>(conv.op);
+    return w[1] * w[2] == 1 && op.stride == 1 && op.padding == Padding{} &&
+           Dims(prepared.shape(conv.output)).pixels() >= large_picture;
+  };
+
+  // From the end, each node takes in those before it that only it uses.
+  std::vector<Group> groups;
+  std::vector<bool> taken(prepared.values.size());
+  for (auto node = prepared.nodes.rbegin(); node != prepared.nodes.rend(); ++node) {
+    if (taken[node->output]) continue;
+    Group& group = groups.emplace_back();
+    const auto* conv = std::get_if<Conv>(&node->op);
+    if (conv != nullptr) (conv->depthwise ? group.depthwise : group.project) = &*node;
+    for (size_t side = 0; side < 2 && std::holds_alternative<Add>(node->op) && group.add == nullptr; ++side) {
+      group.project = sole_conv(node->inputs[side], false);
+      group.residual = node->inputs[1 - side];
+      if (group.project != nullptr) group.add = &*node;
+    }
+    if (group.project != nullptr && feeds_on_rows(*group.project))
+      group.depthwise = sole_conv(group.project->inputs[0], true);
+    if (group.depthwise != nullptr) group.expand = sole_conv(group.depthwise->inputs[0], false);
+    // An expansion of another depthwise result is better left to that one, as its projection.
+    if (group.expand != nullptr && feeds_on_rows(*group.expand) && sole_conv(group.expand->inputs[0], true) != nullptr)
+      group.expand = nullptr;
+    if (group.nodes().empty()) group.other = &*node;
+    for (const Node* member : group.nodes()) taken[member->output] = true;
+  }
+  std::ranges::reverse(groups);
+  return groups;
+}
+
+Layout lay_out(const Graph& prepared, const std::vector<Group>& groups) {
+  Layout layout{std::vector<int64_t>(prepared.values.size(), -1)};
+  std::map<int64_t, int64_t> live;  // begin to end
+  const auto place = [&](ValueId id) {
+    const int64_t size = round_up(count(prepared.shape(id)), 16) + slack;
+    int64_t at = 0;
+    for (auto next = live.begin(); next != live.end() && next->first - at < size; ++next) at = next->second;
+    live[at] = at + size;
+    layout.offsets[id] = at;
+    layout.floats = std::max(layout.floats, at + size);
+  };
+  std::vector<int> uses_left = Uses(prepared).count;
+  for (const ValueId id : prepared.inputs) place(id);
+  for (const Group& group : groups) {
+    place(group.output());
+    for (const Node* node : group.nodes()) {
+      for (const ValueId id : node->inputs) {
+        if (--uses_left[id] == 0) live.erase(layout.offsets[id]);
+      }
+    }
+  }
+  return layout;
+}
+
+}  // namespace posescope::cpu

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <utility>
+
+#include "backends/cpu/kernels.h"
+#include "backends/cpu/plan.h"
+#include "backends/thread_pool.h"
+
+namespace posescope::cpu {
+
+enum class Precision { float32, int8, float16 };
+
+using Step = std::function<void()>;
+
+/// The memory, threads and kernels that a program's steps share. All memory is taken while the steps are made.
+class Workspace {
+ public:
+  Workspace(const Graph& graph, Layout layout, const Kernels& kernels, Precision precision, int threads);
+
+  const Graph& graph;
+  const Kernels kernels;
+  const Precision precision;
+  ThreadPool pool;
+
+  bool half() const { return precision == Precision::float16; }
+
+  /// Zeroed, aligned for any vector, and followed by `slack`.
+  float* allocate(int64_t floats);
+
+  /// Where a value lies during a run, dense.
+  float* data(ValueId id);
+  Tensor tensor(ValueId id) { return Tensor::view(DType::f32, graph.shape(id), data(id)); }
+
+  /// A constant as dense float32, rounded as the precision asks.
+  Tensor weights(ValueId id) const;
+
+  /// Each thread's own memory, which lasts for one task. Steps reserve it, and `finish_planning` allocates it.
+  void reserve_scratch(int64_t floats) { scratch_floats_ = std::max(scratch_floats_, round_up(floats, 16) + slack); }
+  float* scratch(int thread) const { return scratch_ + thread * scratch_floats_; }
+
+  /// The same, but shared by the threads for one step.
+  void reserve_shared(int64_t floats) { shared_floats_ = std::max(shared_floats_, floats); }
+  float* shared() const { return shared_; }
+
+  void finish_planning();
+
+  /// Calls `task(begin, end, thread)` on parts of 0 to `total` that are multiples of `unit`, and at most `most` long.
+  template <class Task>
+  void split(int64_t total, int64_t unit, int64_t most, const Task& task) {
+    const int64_t units = divide_up(total, unit);
+    const int64_t parts =
+        std::min(units, round_up(divide_up(units, std::max<int64_t>(1, most / unit)), pool.threads()));
+    pool.for_each(parts, [&](int64_t part, int thread) {
+      task(units * part / parts * unit, std::min(total, units * (part + 1) / parts * unit), thread);
+    });
+  }
+
+ private:
+  std::vector<std::shared_ptr<void>> blocks_;
+  std::span<float> free_;
+  Layout layout_;
+  float* arena_;
+  std::map<ValueId, float*> constants_;
+  float *scratch_ = nullptr, *shared_ = nullptr;
+  int64_t scratch_floats_ = 0, shared_floats_ = 0;
+};
+
+Step convolution_step(Workspace& space, const Group& group);
+Step separable_step(Workspace& space, const Group& group);
+Step operator_step(Workspace& space, const Node& node);
+
+/// Empty if this convolution is better left in float32.
+Step int8_step(Workspace& space, const Group& group);
+
+}  // namespace posescope::cpu

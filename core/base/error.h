@@ -1,0 +1,35 @@
+#pragma once
+
+#include <fmt/core.h>
+#include <stdexcept>
+
+namespace posescope {
+
+/// A failure that is worded for the user, in one line.
+struct Error : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// Thrown by a progress callback to stop the job that called it.
+struct Cancelled : Error {
+  Cancelled() : Error("cancelled") {}
+};
+
+template <class... Args>
+[[noreturn]] void fail(fmt::format_string<Args...> message, Args&&... args) {
+  throw Error(fmt::format(message, std::forward<Args>(args)...));
+}
+
+/// Runs `job`, and puts `subject` (usually a file's name) before the message of any failure.
+template <class Job>
+decltype(auto) about(const std::string& subject, Job&& job) {
+  try {
+    return job();
+  } catch (const Cancelled&) {
+    throw;
+  } catch (const std::exception& error) {
+    fail("{}: {}", subject, error.what());
+  }
+}
+
+}  // namespace posescope

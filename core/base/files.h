@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace posescope {
+
+namespace fs = std::filesystem;
+
+/// Bytes and whatever keeps them alive.
+struct Bytes {
+  std::string_view view;
+  std::shared_ptr<const void> owner;
+};
+
+/// Maps a file, so that only the pages that are touched get read. Fails if it is missing, unreadable or empty.
+Bytes map_file(const fs::path& path);
+
+/// Gives back the memory of these bytes if `owner` is a mapped file. They are read again when next touched.
+void release_pages(const std::shared_ptr<const void>& owner, const void* data, size_t size);
+
+/// With its dot, in lower case.
+std::string extension_of(const fs::path& path);
+
+/// Fails with "this is a Git LFS pointer, not `expected`" or the like, as far as the first bytes tell.
+[[noreturn]] void fail_as_foreign(std::string_view bytes, std::string_view expected);
+
+/// The folder of the bundled model, demo clip and font, found from the program's own place.
+fs::path data_folder();
+
+/// `$XDG_CACHE_HOME`, or `~/.cache`.
+fs::path cache_home();
+
+/// An environment variable, or "" if it is unset.
+std::string environment(const char* name);
+
+}  // namespace posescope

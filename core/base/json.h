@@ -1,0 +1,22 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "base/files.h"
+
+namespace posescope {
+
+using Json = nlohmann::json;
+using OrderedJson = nlohmann::ordered_json;
+
+/// Parses within the limits on size and nesting.
+Json parse_json(std::string_view text);
+Json read_json(const fs::path& path);
+
+/// One line. Bytes that are not UTF-8, as file names may have, become U+FFFD.
+std::string to_text(const OrderedJson& json);
+
+/// A whole number from `least` to `most`, or an error that names `what`.
+int64_t whole_number(const Json& value, std::string_view what, int64_t least, int64_t most);
+
+}  // namespace posescope

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+
+/// Input past these is refused before memory is spent on it. docs/formats.md lists them for users.
+namespace posescope::limits {
+
+constexpr int64_t picture_pixels = int64_t{1} << 27;
+constexpr int64_t header_bytes = int64_t{4} << 20;  // a JSON file or header, or one line of results
+constexpr int json_depth = 32;
+constexpr int tensor_rank = 8;
+constexpr int64_t tensor_elements = int64_t{1} << 30;
+constexpr int64_t graph_bytes = int64_t{16} << 30;  // all weights and activations, as float32
+constexpr int graph_values = 20'000;
+constexpr int threads = 256;
+
+}  // namespace posescope::limits

@@ -1,0 +1,126 @@
+#pragma once
+
+#include <variant>
+
+#include "tensor/tensor.h"
+
+// The operators. Activations are float32, and pictures are [1, height, width, channels]. A transformer's tokens are
+// the pixels of such a picture, so its linear layers are 1×1 convolutions. backends/reference defines the arithmetic.
+namespace posescope {
+
+enum class Activation { none, relu, relu6, gelu, sigmoid };
+
+struct Padding {
+  int64_t top = 0, left = 0, bottom = 0, right = 0;
+  bool operator==(const Padding&) const = default;
+};
+
+/// Takes x, weights [out, height, width, in] and bias [out]. Depthwise weights are [1, height, width, channels].
+struct Conv {
+  static constexpr std::string_view name = "conv";
+  int64_t stride = 1;
+  Padding padding{};
+  bool depthwise = false;
+  Activation activation = Activation::none;
+};
+
+/// Takes x, weights [out, size, size, in] and bias [out].
+struct ConvTranspose {
+  static constexpr std::string_view name = "conv_transpose";
+  int64_t stride = 1, padding = 0;
+};
+
+/// Takes patches [1, height, width, size × size × out] and bias [out]. Lays each pixel's patch on the output, as a
+/// transposed convolution does after its products. Only rewrites make it.
+struct OverlapAdd {
+  static constexpr std::string_view name = "overlap_add";
+  int64_t size = 1, stride = 1, padding = 0;
+};
+
+/// Takes two values of one shape.
+struct Add {
+  static constexpr std::string_view name = "add";
+  Activation activation = Activation::none;
+};
+
+struct Activate {
+  static constexpr std::string_view name = "activation";
+  Activation activation = Activation::none;
+};
+
+/// With zeros.
+struct Pad {
+  static constexpr std::string_view name = "pad";
+  Padding padding;
+};
+
+struct MaxPool {
+  static constexpr std::string_view name = "max_pool";
+  int64_t size = 2, stride = 2;
+  Padding padding{};
+};
+
+/// Bilinear, with half-pixel centres: PyTorch's `align_corners=False`.
+struct Resize {
+  static constexpr std::string_view name = "resize";
+  int64_t height, width;
+};
+
+/// In TensorFlow's order: the channel varies fastest.
+struct DepthToSpace {
+  static constexpr std::string_view name = "depth_to_space";
+  int64_t block;
+};
+
+struct Reshape {
+  static constexpr std::string_view name = "reshape";
+  Shape shape;
+};
+
+struct Concat {
+  static constexpr std::string_view name = "concat";
+  int64_t axis;
+};
+
+struct Transpose {
+  static constexpr std::string_view name = "transpose";
+  Shape axes;
+};
+
+/// Takes x, scale and shift. Normalises each pixel's channels.
+struct LayerNorm {
+  static constexpr std::string_view name = "layer_norm";
+  float epsilon;
+};
+
+/// Takes queries, keys and values. Every pixel attends to every pixel.
+struct Attention {
+  static constexpr std::string_view name = "attention";
+  int64_t heads;
+};
+
+using Op = std::variant<Conv, ConvTranspose, OverlapAdd, Add, Activate, Pad, MaxPool, Resize, DepthToSpace, Reshape,
+                        Concat, Transpose, LayerNorm, Attention>;
+
+/// The extents of a picture-like value.
+struct Dims {
+  int64_t height, width, channels;
+
+  explicit Dims(const Shape& shape);
+  int64_t pixels() const { return height * width; }
+};
+
+std::string_view name_of(const Op& op);
+
+/// Fails if the inputs don't suit the operator, so that no backend has to check them.
+Shape output_shape(const Op& op, const std::vector<Shape>& inputs);
+
+/// The two source positions of one resized position, and the weight of the second.
+struct ResizeTap {
+  int64_t first, second;
+  float weight;
+};
+
+ResizeTap resize_tap(int64_t position, int64_t from_size, int64_t to_size);
+
+}  // namespace posescope

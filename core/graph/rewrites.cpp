@@ -1,0 +1,106 @@
+#include "graph/rewrites.h"
+
+#include <algorithm>
+#include <functional>
+
+namespace posescope {
+namespace {
+
+/// Gives the node that takes a node's place, after appending to the new graph whatever that needs.
+using Rule = std::function<Node(const Node& node, const Uses& uses, Graph& out)>;
+
+Graph rewrite(const Graph& graph, const Rule& rule) {
+  const Uses uses(graph);
+  Graph out = graph;
+  out.nodes.clear();
+  for (const Node& node : graph.nodes) {
+    Node replacement = rule(node, uses, out);
+    out.nodes.push_back(std::move(replacement));
+  }
+  return with_outputs(std::move(out), graph.outputs);
+}
+
+/// Applies each tap of `node`'s weights to `x` alone, giving [1, height, width, taps × out].
+ValueId products_per_tap(Graph& graph, const Node& node, ValueId x, bool mirrored) {
+  Tensor taps = graph.values[node.inputs[1]].constant.permuted({1, 2, 0, 3});
+  for (size_t axis = 0; mirrored && axis < 2; ++axis) {
+    taps.data += (taps.shape[axis] - 1) * taps.strides[axis] * info(taps.type).size;
+    taps.strides[axis] *= -1;
+  }
+  const int64_t outputs = taps.shape[0] * taps.shape[1] * taps.shape[2];
+  const std::string name = graph.values[node.output].name + ".taps";
+  const ValueId weights = graph.add_constant(name + ".weight", taps.reshaped({outputs, 1, 1, taps.shape[3]}));
+  return graph.add(name, Conv{},
+                   {x, weights, graph.add_constant(name + ".bias", Tensor::zeros(DType::f32, {outputs}))});
+}
+
+}  // namespace
+
+Graph with_outputs(Graph graph, std::vector<ValueId> outputs) {
+  graph.outputs = std::move(outputs);
+  std::vector<bool> needed(graph.values.size());
+  for (const ValueId id : graph.outputs) needed[id] = true;
+  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
+    if (!needed[node->output]) continue;
+    for (const ValueId id : node->inputs) needed[id] = true;
+  }
+  std::erase_if(graph.nodes, [&](const Node& node) { return !needed[node.output]; });
+  return graph;
+}
+
+Graph fold_padding(const Graph& graph) {
+  return rewrite(graph, [](Node node, const Uses& uses, Graph&) {
+    const Node* before = uses.producer[node.inputs[0]];
+    auto* conv = std::get_if<Conv>(&node.op);
+    if (conv == nullptr || before == nullptr || !std::holds_alternative<Pad>(before->op)) return node;
+    const Padding a = conv->padding, b = std::get<Pad>(before->op).padding;
+    conv->padding = {a.top + b.top, a.left + b.left, a.bottom + b.bottom, a.right + b.right};
+    node.inputs[0] = before->inputs[0];
+    return node;
+  });
+}
+
+Graph fuse_activations(const Graph& graph) {
+  return rewrite(graph, [](const Node& node, const Uses& uses, Graph&) {
+    const Node* conv = uses.sole<Conv>(node.inputs[0]);
+    const Node* before = conv != nullptr ? conv : uses.sole<Add>(node.inputs[0]);
+    if (before == nullptr || !std::holds_alternative<Activate>(node.op)) return node;
+    Node fused{before->op, before->inputs, node.output};
+    Activation& activation = conv != nullptr ? std::get<Conv>(fused.op).activation : std::get<Add>(fused.op).activation;
+    if (activation != Activation::none) return node;
+    activation = std::get<Activate>(node.op).activation;
+    return fused;
+  });
+}
+
+Graph convolve_before_upsampling(const Graph& graph) {
+  return rewrite(graph, [&](const Node& node, const Uses& uses, Graph& out) {
+    const auto* conv = std::get_if<Conv>(&node.op);
+    const Node* resize = uses.sole<Resize>(node.inputs[0]);
+    if (conv == nullptr || resize == nullptr || conv->depthwise || conv->stride != 1) return node;
+    const Shape& w = graph.shape(node.inputs[1]);
+    const int64_t size = w[1], margin = conv->padding.top;
+    const bool square = w[2] == size && margin < size && conv->padding == Padding{margin, margin, margin, margin};
+    const bool cheaper =
+        size * size * w[0] <= w[3] && count(graph.shape(resize->inputs[0])) < count(graph.shape(resize->output));
+    if (!square || !cheaper) return node;
+
+    const std::string& name = graph.values[node.output].name;
+    const ValueId patches =
+        out.add(name + ".upsampled", resize->op, {products_per_tap(out, node, resize->inputs[0], true)});
+    Node sum{OverlapAdd{size, 1, size - 1 - margin}, {patches, node.inputs[2]}, node.output};
+    if (conv->activation == Activation::none) return sum;
+    return Node{Activate{conv->activation}, {out.add(name + ".sum", sum.op, sum.inputs)}, node.output};
+  });
+}
+
+Graph split_transposed_convolutions(const Graph& graph) {
+  return rewrite(graph, [&](const Node& node, const Uses&, Graph& out) {
+    const auto* op = std::get_if<ConvTranspose>(&node.op);
+    if (op == nullptr) return node;
+    const OverlapAdd sum{graph.shape(node.inputs[1])[1], op->stride, op->padding};
+    return Node{sum, {products_per_tap(out, node, node.inputs[0], false), node.inputs[2]}, node.output};
+  });
+}
+
+}  // namespace posescope

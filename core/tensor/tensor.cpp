@@ -1,0 +1,208 @@
+#include "tensor/tensor.h"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <fmt/ranges.h>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/limits.h"
+
+namespace posescope {
+namespace {
+
+/// Calls `job` with a value of the C++ type that stores `type`.
+template <class Job>
+void with_storage(DType type, Job&& job) {
+  switch (type) {
+    case DType::f16: return job(Half{});
+    case DType::bf16: return job(BrainFloat{});
+    case DType::f32: return job(float{});
+    case DType::f64: return job(double{});
+    case DType::i8: return job(int8_t{});
+    case DType::i16: return job(int16_t{});
+    case DType::i32: return job(int32_t{});
+    case DType::i64: return job(int64_t{});
+    case DType::boolean:
+    case DType::u8: return job(uint8_t{});
+    case DType::u16: return job(uint16_t{});
+    case DType::u32: return job(uint32_t{});
+    case DType::u64: return job(uint64_t{});
+  }
+}
+
+template <class To, class From>
+To convert(From value) {
+  if constexpr (std::is_same_v<To, From>) {
+    return value;
+  } else if constexpr (std::is_class_v<From>) {
+    return convert<To>(static_cast<float>(value));
+  } else if constexpr (std::is_class_v<To>) {
+    return To::from(static_cast<float>(value));
+  } else if constexpr (std::is_integral_v<To>) {
+    using Range = std::numeric_limits<To>;
+    const auto wide = static_cast<long double>(value);
+    if (std::isnan(wide)) return 0;
+    return wide <= Range::min() ? Range::min() : wide >= Range::max() ? Range::max() : static_cast<To>(wide);
+  } else {
+    return static_cast<To>(value);
+  }
+}
+
+template <class From, class To>
+void convert_row(const std::byte* from, int64_t from_step, std::byte* to, int64_t to_step, int64_t length) {
+  for (int64_t i = 0; i < length; ++i) {
+    From value;
+    std::memcpy(&value, from + i * from_step, sizeof value);
+    const To result = convert<To>(value);
+    std::memcpy(to + i * to_step, &result, sizeof result);
+  }
+}
+
+using RowConverter = decltype(&convert_row<float, float>);
+
+void copy_axis(const Tensor& from, const Tensor& to, size_t axis, const std::byte* in, std::byte* out,
+               RowConverter row) {
+  const int64_t in_step = from.strides[axis] * info(from.type).size, out_step = to.strides[axis] * info(to.type).size;
+  if (axis + 1 == from.shape.size()) return row(in, in_step, out, out_step, from.shape[axis]);
+  for (int64_t i = 0; i < from.shape[axis]; ++i)
+    copy_axis(from, to, axis + 1, in + i * in_step, out + i * out_step, row);
+}
+
+}  // namespace
+
+int64_t count(const Shape& shape) {
+  if (std::ssize(shape) > limits::tensor_rank)
+    fail("rank {} is past the limit of {}", shape.size(), limits::tensor_rank);
+  int64_t total = 1;  // of the extents that are not zero, so that strides stay in range too
+  for (const int64_t extent : shape) {
+    if (extent < 0) fail("shape {} has a negative extent", to_string(shape));
+    if (extent > limits::tensor_elements / total)
+      fail("shape {} is past the limit of {} elements", to_string(shape), limits::tensor_elements);
+    total *= std::max<int64_t>(extent, 1);
+  }
+  return std::ranges::count(shape, 0) > 0 ? 0 : total;
+}
+
+Shape dense_strides(const Shape& shape) {
+  count(shape);
+  Shape strides(shape.size(), 1);
+  for (size_t axis = shape.size(); axis-- > 1;) strides[axis - 1] = strides[axis] * shape[axis];
+  return strides;
+}
+
+std::string to_string(const Shape& shape) { return fmt::format("{}", shape); }
+
+Shape index_of(int64_t position, const Shape& shape) {
+  Shape index(shape.size());
+  for (size_t axis = shape.size(); axis-- > 0 && shape[axis] > 0; position /= shape[axis])
+    index[axis] = position % shape[axis];
+  return index;
+}
+
+Tensor Tensor::zeros(DType type, Shape shape) {
+  const std::shared_ptr<void> memory(std::calloc(std::max<size_t>(count(shape), 1), info(type).size), std::free);
+  if (!memory) fail("out of memory for a tensor of shape {}", to_string(shape));
+  return view(type, std::move(shape), memory.get(), memory);
+}
+
+Tensor Tensor::of(Shape shape, std::span<const float> values) {
+  return view(DType::f32, {std::ssize(values)}, values.data()).clone().reshaped(std::move(shape));
+}
+
+Tensor Tensor::view(DType type, Shape shape, const void* data, std::shared_ptr<const void> owner) {
+  Shape strides = dense_strides(shape);
+  return {type, std::move(shape), std::move(strides), static_cast<std::byte*>(const_cast<void*>(data)),
+          std::move(owner)};
+}
+
+bool Tensor::is_dense() const {
+  int64_t expected = 1;
+  for (size_t axis = shape.size(); axis-- > 0; expected *= shape[axis]) {
+    if (shape[axis] > 1 && strides[axis] != expected) return false;
+  }
+  return true;
+}
+
+Tensor Tensor::slice(size_t axis, int64_t begin, int64_t end) const {
+  if (axis >= shape.size() || begin < 0 || begin > end || end > shape[axis]) {
+    fail("{}:{} on axis {} lies outside shape {}", begin, end, axis, to_string(shape));
+  }
+  Tensor part = *this;
+  part.shape[axis] = end - begin;
+  part.data += begin * strides[axis] * info(type).size;
+  return part;
+}
+
+Tensor Tensor::permuted(const Shape& axes) const {
+  Tensor turned = *this;
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    turned.shape[axis] = shape.at(axes.at(axis));
+    turned.strides[axis] = strides[axes[axis]];
+  }
+  return turned;
+}
+
+Tensor Tensor::reshaped(Shape new_shape) const {
+  if (count(new_shape) != size()) fail("shape {} can't become {}", to_string(shape), to_string(new_shape));
+  const Tensor dense = is_dense() ? *this : clone();
+  return view(type, std::move(new_shape), dense.data, dense.owner);
+}
+
+Tensor Tensor::as(DType new_type) const {
+  if (type == new_type && is_dense() && reinterpret_cast<uintptr_t>(data) % info(type).size == 0) return *this;
+  Tensor result = zeros(new_type, shape);
+  copy(*this, result);
+  return result;
+}
+
+Tensor Tensor::clone() const {
+  Tensor result = zeros(type, shape);
+  copy(*this, result);
+  return result;
+}
+
+std::string_view Tensor::bytes() const {
+  return {reinterpret_cast<const char*>(data), static_cast<size_t>(size() * info(type).size)};
+}
+
+void copy(const Tensor& from, const Tensor& to) {
+  if (from.shape != to.shape) fail("can't copy shape {} to {}", to_string(from.shape), to_string(to.shape));
+  if (from.size() == 0) return;
+  RowConverter row = nullptr;
+  with_storage(from.type,
+               [&]<class From>(From) { with_storage(to.type, [&]<class To>(To) { row = convert_row<From, To>; }); });
+  if (!from.is_dense() || !to.is_dense()) {
+    copy_axis(from, to, 0, from.data, to.data, row);
+  } else if (from.type == to.type) {
+    std::memmove(to.data, from.data, from.bytes().size());
+  } else {
+    row(from.data, info(from.type).size, to.data, info(to.type).size, from.size());
+  }
+}
+
+void read_values(const Tensor& tensor, int64_t first, std::span<long double> values) {
+  with_storage(tensor.type, [&]<class From>(From) {
+    constexpr auto size = static_cast<int64_t>(sizeof(From));
+    const bool dense = tensor.is_dense();
+    for (int64_t done = 0; done < std::ssize(values);) {
+      int64_t offset = first + done, length = std::ssize(values) - done;
+      if (!dense) {
+        const Shape index = index_of(offset, tensor.shape);
+        offset = 0;
+        for (size_t axis = 0; axis < index.size(); ++axis) offset += index[axis] * tensor.strides[axis];
+        length = std::min(length, tensor.shape.back() - index.back());
+      }
+      convert_row<From, long double>(tensor.data + offset * size, dense ? size : tensor.strides.back() * size,
+                                     reinterpret_cast<std::byte*>(&values[done]), sizeof(long double), length);
+      done += length;
+    }
+  });
+}
+
+void release_pages(const Tensor& tensor) {
+  if (tensor.is_dense()) release_pages(tensor.owner, tensor.data, tensor.bytes().size());
+}
+
+}  // namespace posescope

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "tensor/dtype.h"
+
+namespace posescope {
+
+using Shape = std::vector<int64_t>;
+
+/// Fails on a negative extent, and past the limits on rank and size.
+int64_t count(const Shape& shape);
+Shape dense_strides(const Shape& shape);
+std::string to_string(const Shape& shape);
+
+/// The index of the `position`th element, counted in row-major order.
+Shape index_of(int64_t position, const Shape& shape);
+
+/// A handle on strided memory. Copies and views share the elements.
+struct Tensor {
+  DType type = DType::f32;
+  Shape shape;
+  Shape strides;  // in elements
+  std::byte* data = nullptr;
+  std::shared_ptr<const void> owner;  // empty when the caller keeps the memory alive
+
+  static Tensor zeros(DType type, Shape shape);
+  static Tensor of(Shape shape, std::span<const float> values);
+
+  /// Dense elements in memory that someone else owns. They need not be aligned, unless `floats` is called.
+  static Tensor view(DType type, Shape shape, const void* data, std::shared_ptr<const void> owner = {});
+
+  explicit operator bool() const { return data != nullptr; }
+  int64_t size() const { return count(shape); }
+  bool is_dense() const;
+
+  /// Elements `begin` to `end` along one axis.
+  Tensor slice(size_t axis, int64_t begin, int64_t end) const;
+  Tensor permuted(const Shape& axes) const;
+  Tensor reshaped(Shape new_shape) const;
+
+  /// Dense, aligned and of this type: the tensor itself where it already is, or else a copy.
+  Tensor as(DType new_type) const;
+  Tensor clone() const;
+
+  float* floats() const { return reinterpret_cast<float*>(data); }
+
+  /// The memory of a dense tensor.
+  std::string_view bytes() const;
+};
+
+struct NamedTensor {
+  std::string name;
+  Tensor tensor;
+};
+
+/// Copies between equal shapes, whatever the types and strides. Integers saturate. Never allocates.
+void copy(const Tensor& from, const Tensor& to);
+
+/// Reads consecutive elements, in row-major order, starting at the `first`th.
+void read_values(const Tensor& tensor, int64_t first, std::span<long double> values);
+
+/// Gives back the memory of a tensor that is a view of a mapped file. It stays valid.
+void release_pages(const Tensor& tensor);
+
+}  // namespace posescope
