@@ -25,3 +25,25 @@ else()
   add_library(coreml_runtime OBJECT backends/coreml/runtime_absent.cpp)
 endif()
 target_link_libraries(coreml_runtime PUBLIC backends)
+
+posescope_layer(pose GLOB pose/*.cpp USES tensor opencv::core)
+
+add_custom_command(
+  OUTPUT ${generated}/tflite_generated.h
+  COMMAND ${FLATC} --cpp -o ${generated} ${CMAKE_CURRENT_SOURCE_DIR}/models/tflite.fbs
+  DEPENDS models/tflite.fbs)
+posescope_layer(models GLOB models/*.cpp USES graph pose opencv::imgproc CURL::libcurl)
+target_sources(models PRIVATE ${generated}/tflite_generated.h)
+target_include_directories(models SYSTEM PRIVATE ${generated} ${FLATBUFFERS_INCLUDE})
+
+posescope_layer(media GLOB media/*.cpp USES base opencv::videoio opencv::imgcodecs opencv::imgproc opencv::core
+                PkgConfig::ffmpeg)
+if(APPLE)
+  target_sources(media PRIVATE media/mac/cameras.mm)
+  target_link_libraries(media PUBLIC "-framework AVFoundation" "-framework CoreMedia" "-framework Foundation")
+else()
+  target_sources(media PRIVATE media/linux/cameras.cpp)
+endif()
+
+posescope_layer(results GLOB results/*.cpp USES pose media PkgConfig::liblo)
+posescope_layer(engine GLOB engine/*.cpp USES backends models results)

@@ -10,7 +10,8 @@ constexpr int64_t header_bytes = int64_t{4} << 20;  // a JSON file or header, or
 constexpr int json_depth = 32;
 constexpr int tensor_rank = 8;
 constexpr int64_t tensor_elements = int64_t{1} << 30;
-constexpr int64_t graph_bytes = int64_t{16} << 30;  // all weights and activations, as float32
+constexpr int64_t graph_bytes = int64_t{16} << 30;     // all weights and activations, as float32
+constexpr int64_t sparse_elements = int64_t{1} << 25;  // of a TFLite network, once expanded
 constexpr int graph_values = 20'000;
 constexpr int threads = 256;
 

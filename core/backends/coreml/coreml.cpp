@@ -98,6 +98,8 @@ class CoreMlProgram final : public Program {
     return placement;
   }
 
+  std::string describe_ports() const { return model_->describe_ports(); }
+
   std::vector<Path> paths() override {
     std::vector<Path> paths;
     if (route_ != Route::e5) return paths;
@@ -125,11 +127,7 @@ class CoreMlProgram final : public Program {
     for (size_t i = 0; i < inputs.size(); ++i)
       copy(inputs[i].permuted(input_features_[i].axes), buffers_[current_].inputs[i].tensor);
     bound_directly_ = model_->predict(route, current_, [&](size_t i, const Tensor& result) {
-      const Feature& feature = output_features_[i];
-      if (result.shape != feature.shape)
-        fail("output '{}' expects shape {}, but Core ML gave {}", feature.name, to_string(feature.shape),
-             to_string(result.shape));
-      copy(result, outputs[i].permuted(feature.axes));
+      copy(result, outputs[i].permuted(output_features_[i].axes));
     });
   }
 
@@ -168,10 +166,25 @@ class CoreMlProgram final : public Program {
   std::minstd_rand noise_;
 };
 
+/// Ports exist only on a live operation, so this makes one from a network of one operator.
+std::string e5_report() {
+  Graph probe;
+  probe.outputs = {probe.add("y", Activate{Activation::relu}, {probe.add_input("x", {1, 8, 8, 8})})};
+  try {
+    return describe_e5() + CoreMlProgram(probe, Device::neural_engine, true, ignore_progress).describe_ports();
+  } catch (const std::exception& error) {
+    return fmt::format("{}\n  no ports: {}", describe_e5(), error.what());
+  }
+}
+
 Backend complete(Backend backend, bool e5) {
   const Device device = backend.device;
   backend.obstacle = [=] { return runtime_obstacle(device, e5); };
-  backend.details = [=](bool verbose) { return e5 && verbose ? describe_e5() : "Core ML, float16"; };
+  backend.details = [=](bool verbose) {
+    return e5 && verbose && runtime_obstacle(device, e5).empty() ? e5_report()
+           : e5 && verbose                                       ? describe_e5()
+                                                                 : "Core ML, float16";
+  };
   backend.compile = [=](const Graph& graph, const CompileOptions& options) {
     return std::make_unique<CoreMlProgram>(graph, device, e5, options.progress);
   };
@@ -203,9 +216,9 @@ Backend public_backend(Device device) {
 Backend e5_backend() {
   return complete({.name = "ane-e5",
                    .title = "Neural Engine (E5, experimental)",
-                   .summary = "Experimental: the Neural Engine through Core ML's private runtime",
+                   .summary = "The Neural Engine through Core ML's private runtime",
                    .device = Device::neural_engine,
-                   .caveat = "experimental private runtime",
+                   .caveat = "experimental",
                    .by_name_only = true},
                   true);
 }

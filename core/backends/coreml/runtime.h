@@ -23,7 +23,7 @@ enum class Route { public_api, e5, e5_async, e5_chain };
 /// The operations in the stream of `Route::e5_chain`.
 constexpr int chain_length = 2;
 
-/// Receives an output in its real type and strides. The memory lasts only for the call.
+/// Receives an output of the right shape, in its real type and strides. The memory lasts only for the call.
 using OutputReader = std::function<void(size_t index, const Tensor& output)>;
 
 class LoadedModel {
@@ -35,13 +35,16 @@ class LoadedModel {
 
   /// Empty before macOS 14.4.
   virtual std::vector<PlannedOperator> plan() = 0;
+
+  /// Of the E5 operation, once it has run.
+  virtual std::string describe_ports() = 0;
 };
 
 std::string runtime_obstacle(Device device, bool e5);
 void compile_package(const fs::path& package, const fs::path& compiled);
 std::unique_ptr<LoadedModel> load_model(const fs::path& compiled, Device device, const std::array<Buffers, 2>& buffers);
 
-/// The E5 classes, methods and ports on this system.
+/// The E5 classes and their methods on this system.
 std::string describe_e5();
 
 }  // namespace posescope::coreml

@@ -1,0 +1,24 @@
+#include "base/error.h"
+#include "commands.h"
+#include "console.h"
+
+namespace posescope::app {
+
+int list_backends(bool verbose) {
+  std::vector<std::vector<std::string>> rows{{"backend", "state", "what it is"}};
+  for (const Backend& backend : all_backends()) {
+    const std::string obstacle = backend.obstacle();
+    rows.push_back({backend.name, obstacle.empty() ? "ready: " + backend.details(false) : "unavailable: " + obstacle,
+                    backend.summary + (backend.caveat.empty() ? "" : "; " + backend.caveat)});
+  }
+  print_table(rows);
+  if (!verbose) return success;
+  fmt::print("\nposescope {} on {}, {} cores\n", POSESCOPE_VERSION, processor_name(), available_cores());
+  for (const Backend& backend : all_backends()) {
+    if (const std::string details = backend.details(true); details != backend.details(false))
+      fmt::print("{}: {}\n", backend.name, details);
+  }
+  return success;
+}
+
+}  // namespace posescope::app

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <optional>
+
+#include "engine/pipeline.h"
+#include "engine/validation.h"
+#include "render/painter.h"
+
+// One function per command. Each returns the exit status, or throws.
+namespace posescope::app {
+
+enum Status { success = 0, comparison_failed = 1, stopped = 2 };
+
+/// What the commands that work on frames have in common.
+struct FrameOptions {
+  std::string source;
+  std::vector<std::string> models, backends, boxes;
+  PoseOptions pose;
+  int64_t frames = 0;  // 0 for the command's own default
+
+  /// Every model on every backend.
+  std::vector<LaneSpec> lanes() const;
+
+  /// With the boxes parsed.
+  PoseOptions pose_options() const;
+};
+
+struct WindowOptions : FrameOptions {
+  std::string screenshot, theme, size;
+};
+int window(const WindowOptions& options);
+
+struct RunOptions : FrameOptions {
+  std::vector<std::string> outputs, formats;
+  std::string dump, tensor;
+  Overlay overlay;
+};
+int run(const RunOptions& options);
+
+struct BenchOptions : FrameOptions {
+  bool json = false, layers = false;
+  double fps = 0;
+  std::string samples;
+};
+int bench(const BenchOptions& options);
+
+struct ValidateOptions : FrameOptions {
+  bool json = false, layers = true;
+  Tolerances tolerances;
+};
+int validate(const ValidateOptions& options);
+
+struct RawOptions {
+  std::string type, shape;
+};
+
+struct InferOptions {
+  std::string model, input, output, backend = "cpu", format = "npy", output_type = "f32";
+  std::vector<std::string> tensors;
+  RawOptions raw;
+  int threads = PoseOptions().threads;
+};
+int infer(const InferOptions& options);
+
+struct DiffOptions {
+  std::string a, b, tensor, region;
+  std::optional<double> max_error, mean_error;
+  RawOptions raw;
+};
+int diff(const DiffOptions& options);
+
+int inspect(const std::string& file, const std::string& tensor, const RawOptions& raw);
+int export_package(const std::string& model, const std::string& output);
+int list_models();
+int pull_model(const std::string& name);
+int list_backends(bool verbose);
+
+}  // namespace posescope::app

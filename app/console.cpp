@@ -1,0 +1,88 @@
+#include "console.h"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <csignal>
+#include <unistd.h>
+
+#include "base/error.h"
+
+namespace posescope::app {
+namespace {
+
+std::atomic<bool> interrupt = false;
+std::array<int, 2> interrupt_pipe{-1, -1};
+std::atomic<bool> status_shown = false;
+
+/// Control characters in a name from a file could break the line or drive the terminal.
+std::string printable(std::string text) {
+  while (text.ends_with('\n')) text.pop_back();
+  std::ranges::replace_if(
+      text, [](unsigned char c) { return c < ' ' || c == 0x7f; }, ' ');
+  return text;
+}
+
+size_t width_of(const std::string& text) {
+  return std::ranges::count_if(text, [](unsigned char c) { return (c & 0xc0) != 0x80; });
+}
+
+}  // namespace
+
+void catch_interrupts() {
+  if (pipe(interrupt_pipe.data()) != 0) fail("no pipe can be made");
+  for (const int signal : {SIGINT, SIGTERM}) {
+    std::signal(signal, [](int caught) {
+      interrupt = true;
+      [[maybe_unused]] const ssize_t written = write(interrupt_pipe[1], "!", 1);
+      std::signal(caught, SIG_DFL);
+    });
+  }
+}
+
+bool interrupted() { return interrupt; }
+int interrupt_descriptor() { return interrupt_pipe[0]; }
+
+void say(const std::string& line) {
+  clear_status();
+  std::fputs((printable(line) + "\n").c_str(), stderr);
+}
+
+void warn(const std::string& message) { say("posescope: warning: " + message); }
+
+void show_status(const std::string& line) {
+  static const bool terminal = isatty(STDERR_FILENO) != 0;
+  static double last = steady_seconds();
+  if (steady_seconds() - last < (terminal ? 0.1 : 2)) return;
+  last = steady_seconds();
+  if (!terminal) return say(line);
+  fmt::print(stderr, "\r{}\033[K", printable(line));
+  status_shown = true;
+}
+
+void clear_status() {
+  if (status_shown.exchange(false)) std::fputs("\r\033[K", stderr);
+}
+
+void show_progress(const std::string& activity, double fraction) {
+  if (interrupted()) throw Cancelled();
+  show_status(fraction < 0 ? activity : fmt::format("{} {:.0f}%", activity, 100 * fraction));
+}
+
+void print_table(const std::vector<std::vector<std::string>>& rows) {
+  clear_status();
+  std::vector<size_t> widths(rows[0].size());
+  for (const auto& row : rows) {
+    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], width_of(row[i]));
+  }
+  for (const auto& row : rows) {
+    for (size_t i = 0; i < row.size(); ++i)
+      fmt::print("| {}{} ", printable(row[i]), std::string(widths[i] - width_of(row[i]), ' '));
+    fmt::print("|\n");
+    if (&row != rows.data()) continue;
+    for (const size_t width : widths) fmt::print("|{}", std::string(width + 2, '-'));
+    fmt::print("|\n");
+  }
+}
+
+}  // namespace posescope::app

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <vector>
+
+#include "base/callbacks.h"
+
+namespace posescope::app {
+
+/// From now on, Ctrl-C and SIGTERM only set a flag, so that files can be closed. A second one ends the process.
+void catch_interrupts();
+bool interrupted();
+
+/// Becomes readable on an interrupt.
+int interrupt_descriptor();
+
+/// One line on standard error.
+void say(const std::string& line);
+void warn(const std::string& message);
+
+/// A line that rewrites itself on a terminal, and is printed now and then elsewhere.
+void show_status(const std::string& line);
+void clear_status();
+
+/// A `Progress` that shows as the status, and cancels on Ctrl-C.
+void show_progress(const std::string& activity, double fraction);
+
+/// A Markdown table on standard output. The first row is the heading.
+void print_table(const std::vector<std::vector<std::string>>& rows);
+
+}  // namespace posescope::app

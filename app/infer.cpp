@@ -1,0 +1,79 @@
+#include "base/error.h"
+#include "base/text.h"
+#include "console.h"
+#include "graph/rewrites.h"
+#include "tensor_arguments.h"
+
+namespace posescope::app {
+namespace {
+
+struct Input {
+  std::function<Tensor()> read;
+  std::optional<int64_t> number;
+};
+
+std::vector<Input> inputs_of(const std::string& argument, const Port& port, RawLayout raw) {
+  if (!raw.shape) raw.shape = port.shape;
+  const auto reader = [=](const fs::path& path) { return [=] { return read_one(path, port.name, raw); }; };
+  std::vector<Input> inputs;
+  if (!argument.starts_with('@') || fs::exists(argument)) {
+    for (const NumberedFile& file : files_of(argument)) inputs.push_back({reader(file.path), file.number});
+    return inputs;
+  }
+  const std::vector<std::string> parts = split(argument, '~');
+  if (parts[0] == "@repeat" && parts.size() >= 3) {
+    const int64_t times = parse_count(parts[1], "@repeat");
+    if (times < 1 || times > 100'000) fail("@repeat takes a count from 1 to 100000");
+    for (int64_t i = 0; i < times; ++i)
+      inputs.push_back({reader(argument.substr(parts[0].size() + parts[1].size() + 2)), i});
+    return inputs;
+  }
+  const auto value = parts.size() == 3 && parts[0] == "@fill" ? parse_number(parts[2]) : std::nullopt;
+  if (!value) fail("--input takes a file, a numbered series, @fill~f32~0.5 or @repeat~N~FILE, not '{}'", argument);
+  Tensor everywhere = Tensor::view(DType::f64, port.shape, &*value);
+  std::ranges::fill(everywhere.strides, 0);
+  return {{[filled = everywhere.as(parse_dtype(parts[1])).clone()] { return filled; }, std::nullopt}};
+}
+
+/// A layer's name may hold slashes, and comes from a file that anyone could have made.
+std::string file_stem(std::string name) {
+  std::ranges::replace_if(
+      name, [](char c) { return c == '/' || c == '\0'; }, '_');
+  return name;
+}
+
+}  // namespace
+
+int infer(const InferOptions& options) {
+  const Backend& backend = find_backend(options.backend);
+  const DType output_type = parse_dtype(options.output_type);
+  Graph graph = load_networks(options.model, show_progress)[0].graph;
+  if (graph.inputs.size() != 1)
+    fail("{}: infer takes networks with one input, not {}", options.model, graph.inputs.size());
+  std::vector<ValueId> wanted = graph.outputs;
+  for (const std::string& name : options.tensors) wanted.push_back(graph.find(name));
+  graph = with_outputs(std::move(graph), wanted);
+  const Port port = graph.ports(Direction::input)[0];
+  const std::vector<Input> inputs = inputs_of(options.input, port, layout_of(options.raw));
+
+  const auto program = backend.compile(graph, {options.threads, show_progress});
+  for (const Input& input : inputs) {
+    Tensor tensor = input.read();
+    // Other floating types lose nothing that matters. Integers are likely unscaled pixels, and the port refuses them.
+    if (const Kind kind = info(tensor.type).kind; kind == Kind::floating || kind == Kind::brain_floating)
+      tensor = tensor.as(DType::f32);
+    const std::vector<Tensor> outputs = about(options.input, [&] { return program->run(std::span(&tensor, 1)); });
+    std::error_code error;
+    fs::create_directories(options.output, error);
+    if (error) fail("{}: {}", options.output, error.message());
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      const std::string& name = program->outputs()[i].name;
+      const std::string number = input.number ? fmt::format("_{:04}", *input.number) : "";
+      write_tensor(fs::path(options.output) / fmt::format("{}{}.{}", file_stem(name), number, options.format),
+                   {name, outputs[i].as(output_type)});
+    }
+  }
+  return success;
+}
+
+}  // namespace posescope::app

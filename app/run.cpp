@@ -1,0 +1,78 @@
+#include <QGuiApplication>
+
+#include "base/error.h"
+#include "commands.h"
+#include "console.h"
+#include "engine/tensor_dump.h"
+
+namespace posescope::app {
+namespace {
+
+/// One --format applies to every output; several go with the outputs in order.
+std::vector<Output> outputs_of(const RunOptions& options) {
+  const auto& formats = options.formats;
+  if (options.outputs.empty() && options.dump.empty())
+    fail("run needs somewhere to write: give -o FILE, or -o - for standard output");
+  if (formats.size() > 1 && formats.size() != options.outputs.size())
+    fail("give one --format for all outputs, or one for each");
+  std::vector<Output> outputs;
+  for (const std::string& path : options.outputs)
+    outputs.push_back({path, formats.empty() ? "" : formats[std::min(outputs.size(), formats.size() - 1)]});
+  return outputs;
+}
+
+std::string status_line(int64_t done, int64_t total, double seconds) {
+  const double rate = static_cast<double>(done) / seconds;
+  if (total < done) return fmt::format("frame {}, {:.1f} frames/s", done, rate);
+  const int64_t left = std::llround(static_cast<double>(total - done) / rate);
+  return fmt::format("frame {} of {}, {:.1f} frames/s, {}:{:02} left", done, total, rate, left / 60, left % 60);
+}
+
+/// Drawing text takes a QGuiApplication, though no display. It starts only if a picture is written.
+void start_qt_for_pictures(std::vector<Format>& formats, std::unique_ptr<QGuiApplication>& qt) {
+  for (Format& format : std::span(formats).subspan(data_formats().size())) {
+    format.open = [&qt, open = format.open](const fs::path& path, const Header& header) {
+      static std::array<const char*, 4> arguments{"posescope", "-platform", "offscreen", nullptr};
+      static int count = 3;
+      qputenv("QT_LOGGING_RULES", "default.warning=false");  // about the desktop that isn't there
+      if (!qt) qt = std::make_unique<QGuiApplication>(count, const_cast<char**>(arguments.data()));
+      return open(path, header);
+    };
+  }
+}
+
+}  // namespace
+
+int run(const RunOptions& options) {
+  const std::vector<Output> outputs = outputs_of(options);
+  const PoseOptions pose = options.pose_options();
+  std::unique_ptr<QGuiApplication> qt;
+  std::vector<Format> formats = all_formats(options.overlay);
+  start_qt_for_pictures(formats, qt);
+
+  const std::unique_ptr<Source> source = open_source(options.source, warn);
+  const SourceInfo info = source->info;
+  check_outputs(outputs, formats, info, options.lanes().size());
+  catch_interrupts();
+  Pipeline pipeline(options.lanes(), pose, show_progress);
+  auto writers = open_writers(outputs, formats, pipeline.header(info));
+  if (!options.dump.empty())
+    writers.push_back(open_tensor_dump(options.dump, options.tensor, pipeline.lanes()[0], pose.threads));
+
+  const int64_t total =
+      options.frames > 0 && (info.frames == 0 || options.frames < info.frames) ? options.frames : info.frames;
+  const double start = steady_seconds();
+  const auto go_on = [&](int64_t done) {
+    show_status(status_line(done, total, steady_seconds() - start));
+    return done != options.frames && !interrupted();
+  };
+  const int64_t done = process_all(
+      *source, [&](const Frame& frame) { return pipeline.process(frame, info.kind); }, writers, go_on);
+  const double seconds = steady_seconds() - start;
+  say(fmt::format("{}{} frame{} in {:.2f} s, {:.1f} frames/s", interrupted() ? "Interrupted after " : "", done,
+                  done == 1 ? "" : "s", seconds, static_cast<double>(done) / seconds));
+  // Ctrl-C is the usual end of a camera's run, but it leaves a file's run unfinished.
+  return interrupted() && info.kind != SourceKind::live ? stopped : success;
+}
+
+}  // namespace posescope::app

@@ -1,0 +1,100 @@
+#include "base/error.h"
+#include "base/json.h"
+#include "commands.h"
+#include "console.h"
+
+namespace posescope::app {
+namespace {
+
+constexpr int64_t usual_frames = 5;
+
+/// People are found once, by BlazePose on the CPU, so that a broken backend can't choose its own crops.
+void feed(Validator& validator, const PoseModel& model, Source& source, const ValidateOptions& options) {
+  PoseOptions pose = options.pose_options();
+  pose.smooth = false;
+  Pipeline finder({{"blazepose", "cpu"}}, pose);
+  for (int64_t left = options.frames > 0 ? options.frames : usual_frames; left > 0; --left) {
+    const std::optional<Frame> frame = source.read();
+    if (!frame) break;
+    const std::vector<Result> found = finder.process(*frame, source.info.kind);
+    std::vector<Crop> crops;
+    for (const Person& person : found[0].people)
+      crops.push_back(person.given ? model.crop_around(*person.given) : model.crop_for(person));
+    if (crops.empty()) {
+      warn(fmt::format("nobody is in frame {}, so the whole of it is compared", frame->index));
+      crops.push_back(model.crop_around(Box(Point(), cv::Size2f(frame->image.size()))));
+    }
+    validator.add_frame(frame->image, crops);
+  }
+}
+
+OrderedJson to_json(const Validation& report, const ValidateOptions& options) {
+  const Difference& heat = report.heatmaps;
+  OrderedJson json{{"verdict", name_of(report.verdict)},
+                   {"max_abs", heat.max_abs},
+                   {"keypoint_px", report.keypoint_px},
+                   {"mean_keypoint_px", report.mean_keypoint_px},
+                   {"mse", heat.mean_squared()},
+                   {"relative", heat.relative()},
+                   {"not_finite", heat.not_finite},
+                   {"frames", report.frames},
+                   {"frames_matched", report.frames_matched},
+                   {"crops", report.crops},
+                   {"backends", options.backends},
+                   {"first_wrong_layer", report.first_wrong.empty() ? OrderedJson() : OrderedJson(report.first_wrong)},
+                   {"layers", OrderedJson::array()}};
+  for (const LayerReport& layer : report.layers) {
+    const Difference& d = layer.difference;
+    json["layers"].push_back({{"name", layer.name},
+                              {"max_abs", d.max_abs},
+                              {"mse", d.mean_squared()},
+                              {"relative", d.relative()},
+                              {"largest", std::max(d.largest_a, d.largest_b)},
+                              {"not_finite", d.not_finite},
+                              {"near_float16_limit", layer.near_half_limit()}});
+  }
+  return json;
+}
+
+void print(const Validation& report, const ValidateOptions& options) {
+  std::vector<std::vector<std::string>> rows{{"layer", "max abs", "relative", "largest value", "note"}};
+  for (const LayerReport& layer : report.layers) {
+    const Difference& d = layer.difference;
+    std::string note = layer.name == report.first_wrong ? "<- they part here " : "";
+    note += d.not_finite > 0 ? "NaN or infinity" : layer.near_half_limit() ? "near float16's limit" : "";
+    rows.push_back({layer.name, fmt::format("{:.2e}", d.max_abs), fmt::format("{:.2e}", d.relative()),
+                    fmt::format("{:.4g}", std::max(d.largest_a, d.largest_b)), note});
+  }
+  if (rows.size() > 1) print_table(rows);
+  const Difference& heat = report.heatmaps;
+  fmt::print("\n{} against {}, on {} crops\n", options.backends[1], options.backends[0], report.crops);
+  fmt::print("heatmaps:  max abs {:.2e}, mean squared {:.2e}, relative {:.2e}\n", heat.max_abs, heat.mean_squared(),
+             heat.relative());
+  fmt::print("keypoints: largest shift {:.3f} px, mean {:.3f} px\n", report.keypoint_px, report.mean_keypoint_px);
+  fmt::print("frames:    {} of {} match within {:g}\n", report.frames_matched, report.frames, options.tolerances.pass);
+  if (!report.first_wrong.empty()) fmt::print("they part: at {}\n", report.first_wrong);
+  fmt::print("verdict:   {}{}\n", name_of(report.verdict),
+             report.verdict == Verdict::warn ? " (the size of the usual float16 loss)" : "");
+}
+
+}  // namespace
+
+int validate(const ValidateOptions& options) {
+  if (options.backends.size() != 2 || options.lanes().size() != 2)
+    fail("validate takes one model and two backends, as in --backend reference,cpu");
+  const Backend &a = find_backend(options.backends[0]), &b = find_backend(options.backends[1]);
+  const std::unique_ptr<Source> source = open_source(options.source.empty() ? "demo" : options.source, warn);
+  catch_interrupts();
+  const auto model = load_model(options.lanes()[0].model, show_progress);
+  Validator validator(model, a, b, options.tolerances, {options.pose.threads, show_progress});
+  feed(validator, *model, *source, options);
+  const Validation report = validator.finish(options.layers);
+  clear_status();
+  if (options.json)
+    fmt::print("{}\n", to_text(to_json(report, options)));
+  else
+    print(report, options);
+  return report.verdict == Verdict::fail ? comparison_failed : success;
+}
+
+}  // namespace posescope::app

@@ -1,0 +1,106 @@
+#include <QApplication>
+#include <QBuffer>
+#include <QSocketNotifier>
+
+#include "base/error.h"
+#include "base/output_file.h"
+#include "base/text.h"
+#include "commands.h"
+#include "console.h"
+#include "window/main_window.h"
+
+namespace posescope::app {
+namespace {
+
+bool has_display() {
+#ifdef __APPLE__
+  return true;
+#else
+  return !(environment("DISPLAY") + environment("WAYLAND_DISPLAY") + environment("QT_QPA_PLATFORM")).empty();
+#endif
+}
+
+QSize parse_size(const std::string& text) {
+  const std::vector<std::string> parts = split(text, 'x');
+  const double width = parse_number(parts[0]).value_or(0), height = parse_number(parts.back()).value_or(0);
+  if (parts.size() != 2 || std::min(width, height) < 200 || std::max(width, height) > 8192)
+    fail("--size takes WIDTHxHEIGHT from 200 to 8192, not '{}'", text);
+  return QSizeF(width, height).toSize();
+}
+
+/// The fault that a screenshot shows, or "".
+std::string fault_in(const SessionView& view) {
+  if (view.player.state == PlayerStatus::State::failed) return view.player.message;
+  const auto failed = std::ranges::find(view.lanes, LaneView::State::failed, &LaneView::state);
+  return failed != view.lanes.end() ? failed->message : "";
+}
+
+/// Waits for the last frame, saves the window, and fails if it shows a fault.
+void save_screenshot(MainWindow& window, const fs::path& path) {
+  OutputFile file(path);
+  QTimer poll;
+  poll.start(20);
+  SessionView view;
+  while (!((view.player.ended || view.player.state == PlayerStatus::State::failed) && view.settled)) {
+    if (interrupted()) throw Cancelled();
+    QApplication::processEvents(QEventLoop::WaitForMoreEvents);
+    view = window.session().view();
+  }
+  check_outputs({{path.string(), "png"}}, all_formats({}), view.player.source, 1);
+  QBuffer bytes;
+  window.screenshot().save(&bytes, extension_of(path).starts_with(".jp") ? "jpg" : "png");
+  file.write({bytes.data().data(), static_cast<size_t>(bytes.size())});
+  file.commit();
+  if (const std::string fault = fault_in(view); !fault.empty()) throw Error(fault);
+}
+
+}  // namespace
+
+int window(const WindowOptions& options) {
+  const bool screenshot = !options.screenshot.empty();
+  const std::vector<LaneSpec> lanes =
+      options.models.empty() && options.backends.empty() ? std::vector<LaneSpec>() : options.lanes();
+  if (lanes.size() > most_lanes) fail("the window holds at most {} lanes, not {}", most_lanes, lanes.size());
+  for (const LaneSpec& lane : lanes) find_backend(lane.backend);
+  SessionOptions session{options.pose_options()};
+  if (screenshot) session.player.lockstep_frames = options.frames > 0 ? options.frames : INT64_MAX;
+  if (screenshot && options.frames == 0 && is_live(options.source))
+    fail("a screenshot of a camera or stream needs --frames");
+  if (!has_display()) {
+    if (!screenshot && !options.source.empty())
+      open_source(options.source, warn);  // a mistyped name is the likelier fault
+    if (!screenshot) fail("there is no display for the window; posescope run and --screenshot need none");
+    qputenv("QT_QPA_PLATFORM", "offscreen");
+    qputenv("QT_LOGGING_RULES", "default.warning=false");  // about the desktop that isn't there
+  }
+
+  std::array<const char*, 2> arguments{"posescope", nullptr};
+  int count = 1;
+  const QApplication application(count, const_cast<char**>(arguments.data()));
+  QApplication::setOrganizationName("posescope");
+  QApplication::setApplicationVersion(POSESCOPE_VERSION);
+  QApplication::setDesktopFileName("posescope");
+  catch_interrupts();
+  MainWindow window(session, lanes, !screenshot);
+  if (!options.theme.empty()) window.set_dark(options.theme == "dark");
+  if (!options.size.empty()) window.resize(parse_size(options.size));
+  window.open(!options.source.empty()             ? options.source
+              : screenshot && options.frames == 0 ? "demo"
+                                                  : SourceMenu::usual_source());
+  window.show();
+  if (screenshot) {
+    save_screenshot(window, options.screenshot);
+    return success;
+  }
+
+  // A signal handler can't call Qt, so it writes to a pipe that Qt watches.
+  const QSocketNotifier interrupt(interrupt_descriptor(), QSocketNotifier::Read);
+  QObject::connect(&interrupt, &QSocketNotifier::activated, &window, &QWidget::close);
+  QTimer frame_limit;
+  QObject::connect(&frame_limit, &QTimer::timeout, &window,
+                   [&] { return window.session().view().delivered >= options.frames && window.close(); });
+  if (options.frames > 0) frame_limit.start(20);
+  return QApplication::exec();
+}
+
+}  // namespace posescope::app

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <vector>
+
+#include "backends/coreml/objc.h"
+
+namespace posescope::coreml {
+
+/// A stream of the private runtime, borrowed from a model's pool, that runs the model `operations` times per call.
+class E5Stream {
+ public:
+  E5Stream(MLModel* model, int operations);
+  E5Stream(const E5Stream&) = delete;
+  ~E5Stream();
+
+  /// Both return the output features. The inputs and options must be the same objects every time.
+  id run(id inputs, MLPredictionOptions* options);
+  id run_async(id inputs, MLPredictionOptions* options);
+
+  bool bound_directly() const;
+  std::string describe_ports() const;
+
+ private:
+  void reset();
+
+  Object pool_, stream_, operations_;
+  bool has_operations_ = false;
+};
+
+/// A class that the private runtime needs and this system lacks, or "".
+std::string missing_e5_class();
+
+}  // namespace posescope::coreml

@@ -1,0 +1,70 @@
+#include "engine/latency.h"
+
+#include <algorithm>
+
+namespace posescope {
+
+Percentiles percentiles(std::vector<double> samples) {
+  if (samples.empty()) return {};
+  std::ranges::sort(samples);
+  const auto at = [&](double share) {
+    const double place = share * static_cast<double>(samples.size() - 1);
+    const auto below = static_cast<size_t>(place);
+    return std::lerp(samples[below], samples[std::min(below + 1, samples.size() - 1)],
+                     place - static_cast<double>(below));
+  };
+  return {at(0.5), at(0.95), at(0.99)};
+}
+
+void LatencyLog::add(const Sample& sample) {
+  samples_.push_back(sample);
+  while (samples_.size() > 2000 || (samples_.size() > 2 && sample.time - samples_.front().time > kept_seconds))
+    samples_.pop_front();
+}
+
+Percentiles LatencyLog::network() const {
+  std::vector<double> passes;
+  for (const Sample& sample : samples_) {
+    if (sample.ms.passes > 0) passes.push_back(sample.network_pass());
+  }
+  return percentiles(std::move(passes));
+}
+
+Timing LatencyLog::mean_frame() const {
+  Timing mean;
+  for (const Sample& sample : samples_) {
+    for (const auto stage : {&Timing::search, &Timing::crop, &Timing::network, &Timing::decode, &Timing::total})
+      mean.*stage += sample.ms.*stage / static_cast<double>(samples_.size());
+  }
+  return mean;
+}
+
+double LatencyLog::frames_per_second() const {
+  if (samples_.size() < 2) return 0;
+  const double now = samples_.back().time;
+  const auto first =
+      std::find_if(samples_.begin(), samples_.end() - 2, [&](const Sample& sample) { return now - sample.time <= 2; });
+  return now > first->time ? static_cast<double>(samples_.end() - first - 1) / (now - first->time) : 0;
+}
+
+std::vector<StepTime> time_steps(const Runner& runner, int runs, const Clock& clock) {
+  std::vector<StepTime> steps;
+  std::vector<std::vector<double>> samples;
+  for (int run = 0; run < runs; ++run) {
+    size_t index = 0;
+    double last = clock();
+    runner.run([&](const StepInfo& step) {
+      const double ms = 1e3 * (clock() - last);
+      if (run == 0) {
+        steps.push_back({step, 0});
+        samples.emplace_back();
+      }
+      samples[index++].push_back(ms);
+      last = clock();
+    });
+  }
+  for (size_t i = 0; i < steps.size(); ++i) steps[i].ms = percentiles(samples[i]).p50;
+  return steps;
+}
+
+}  // namespace posescope

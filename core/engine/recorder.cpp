@@ -1,0 +1,83 @@
+#include "engine/recorder.h"
+
+#include "results/formats.h"
+
+namespace posescope {
+
+Recorder::Recorder(const fs::path& video, Header header)
+    : header_(std::move(header)), video_(video, header_.source.fps) {
+  const Output results{fs::path(video).replace_extension(".jsonl").string(), ""};
+  check_outputs({{video.string(), "jsonl"}, results}, data_formats(), header_.source, 1);
+  header_.source.name = video.filename().string();
+  results_ = jsonl_format().open(results.path, header_);
+  thread_ = std::thread([this] { run(); });
+}
+
+Recorder::~Recorder() { finish(); }
+
+void Recorder::add(const Result& result) {
+  const std::lock_guard lock(mutex_);
+  if (queue_.size() < 60 && result.lane < std::ssize(header_.lanes)) queue_.push_back(result);
+  wake_.notify_all();
+}
+
+bool Recorder::failed() {
+  const std::lock_guard lock(mutex_);
+  return !fault_.empty();
+}
+
+std::string Recorder::finish() {
+  {
+    const std::lock_guard lock(mutex_);
+    finishing_ = true;
+  }
+  wake_.notify_all();
+  if (thread_.joinable()) thread_.join();
+  return fault_;
+}
+
+void Recorder::write(Result result) {
+  const Frame& frame = result.frame;
+  if (written_.empty() || frame.captured > last_.captured) {
+    Frame next;
+    if (!written_.empty()) {
+      // A loop, a seek or a pause counts as one frame.
+      const double seconds = frame.time - last_.time;
+      const bool continuous = seconds > 0 && seconds < frame.captured - last_.captured + 0.5;
+      const Frame& before = written_.rbegin()->second;
+      next = {.index = before.index + 1,
+              .time = before.time + (continuous ? seconds : 1 / (header_.source.fps > 0 ? header_.source.fps : 1))};
+    }
+    video_.write(frame.image, next.time);
+    written_[frame.captured] = next;
+    if (written_.size() > 1000) written_.erase(written_.begin());
+    last_ = {.time = frame.time, .captured = frame.captured};
+  }
+  if (const auto found = written_.find(frame.captured); found != written_.end()) {
+    result.frame = found->second;
+    results_->write(result);
+  }
+}
+
+void Recorder::run() {
+  std::unique_lock lock(mutex_);
+  try {
+    while (true) {
+      wake_.wait(lock, [&] { return finishing_ || !queue_.empty(); });
+      if (queue_.empty()) break;
+      Result result = std::move(queue_.front());
+      queue_.pop_front();
+      lock.unlock();
+      write(std::move(result));
+      lock.lock();
+    }
+    if (written_.empty()) throw std::runtime_error("nothing was recorded: no frame was played");
+    results_->finish();
+    video_.finish();
+  } catch (const std::exception& error) {
+    if (!lock) lock.lock();
+    fault_ = error.what();
+  }
+}
+
+}  // namespace posescope

@@ -1,0 +1,102 @@
+#include "engine/validation.h"
+
+#include <algorithm>
+#include <map>
+
+#include "engine/latency.h"
+#include "graph/rewrites.h"
+
+namespace posescope {
+namespace {
+
+// Relative errors that rounding alone stays under.
+constexpr double float32_noise = 1e-4, float16_noise = 2e-2;
+
+std::string first_past(const std::vector<LayerReport>& layers, double relative_error) {
+  const auto found = std::ranges::find_if(
+      layers, [&](const LayerReport& layer) { return !(layer.difference.relative() <= relative_error); });
+  return found == layers.end() ? "" : found->name;
+}
+
+}  // namespace
+
+std::string_view name_of(Verdict verdict) {
+  return verdict == Verdict::pass ? "pass" : verdict == Verdict::warn ? "warn" : "fail";
+}
+
+Validator::Validator(std::shared_ptr<const PoseModel> model, const Backend& a, const Backend& b, Tolerances tolerances,
+                     CompileOptions options)
+    : model_(std::move(model)), backends_{&a, &b}, tolerances_(tolerances), options_(std::move(options)) {
+  for (const Backend* backend : backends_) runners_.emplace_back(model_->graph, *backend, options_);
+}
+
+void Validator::add_frame(const cv::Mat& image, const std::vector<Crop>& crops) {
+  bool matched = true;
+  for (const Crop& crop : crops) {
+    std::vector<Person> seen;
+    for (const Runner& runner : runners_) {
+      model_->fill_input(image, crop, runner.inputs[0]);
+      runner.run([&](const StepInfo&) { options_.progress("Comparing", -1); });
+      for (const Tensor& output : runner.outputs) not_finite_ |= statistics(output).not_finite > 0;
+      seen.push_back(model_->decode(runner.outputs, crop));
+    }
+    const Difference difference =
+        compare(seen[0].heatmaps.probabilities(), seen[1].heatmaps.probabilities(), tolerances_.pass);
+    if (!worst_input_ || difference.max_abs > report_.heatmaps.max_abs) worst_input_ = runners_[0].inputs[0].clone();
+    report_.heatmaps.add(difference);
+    matched &= tolerances_.judge(difference.max_abs) == Verdict::pass;
+    for (const float distance : joint_distances(seen[0], seen[1])) {
+      report_.keypoint_px = std::max<double>(report_.keypoint_px, distance);
+      report_.mean_keypoint_px += (distance - report_.mean_keypoint_px) / static_cast<double>(++joints_);
+    }
+    ++report_.crops;
+  }
+  ++report_.frames;
+  report_.frames_matched += matched ? 1 : 0;
+}
+
+std::vector<LayerReport> Validator::compare_layers(const Clock& clock) {
+  const Graph& graph = model_->graph;
+  const std::vector<ValueId> of_a = backends_[0]->exposable(graph), of_b = backends_[1]->exposable(graph);
+  std::vector<ValueId> shared;
+  std::vector<LayerReport> layers;
+  std::map<std::string, size_t> places;
+  for (const Node& node : graph.nodes) {
+    if (std::ranges::count(of_a, node.output) == 0 || std::ranges::count(of_b, node.output) == 0) continue;
+    shared.push_back(node.output);
+    places[graph.values[node.output].name] = layers.size();
+    layers.push_back({graph.values[node.output].name});
+  }
+
+  std::array<std::vector<Tensor>, 2> values;
+  for (size_t side = 0; side < 2; ++side) {
+    options_.progress("Comparing layers", static_cast<double>(side) / 2);
+    double since = 0;
+    for (const StepTime& step : time_steps(runners_[side], 1, clock)) {
+      since += step.ms;
+      if (places.contains(step.step.name)) layers[places[step.step.name]].ms[side] = std::exchange(since, 0);
+    }
+    runners_[side].program.reset();
+    values[side] = backends_[side]->compile(with_outputs(graph, shared), options_)->run(std::span(&worst_input_, 1));
+  }
+  for (size_t i = 0; i < layers.size(); ++i) layers[i].difference = compare(values[0][i], values[1][i]);
+  return layers;
+}
+
+Validation Validator::finish(bool with_layers, const Clock& clock) {
+  if (with_layers && worst_input_) report_.layers = compare_layers(clock);
+  for (const LayerReport& layer : report_.layers) not_finite_ |= layer.difference.not_finite > 0;
+  report_.verdict = not_finite_ ? Verdict::fail : tolerances_.judge(report_.heatmaps.max_abs);
+  if (report_.verdict == Verdict::pass) return report_;
+  // If the early layers agree to float32's precision, the first that doesn't is the culprit. If not, one backend
+  // rounds more coarsely throughout, and a failure's cause must stand out from that.
+  const auto last_exact =
+      std::ranges::find_if(report_.layers.rbegin(), report_.layers.rend(),
+                           [](const LayerReport& layer) { return layer.difference.relative() <= float32_noise; });
+  const bool coarse = report_.layers.rend() - last_exact <= 1;
+  if (report_.verdict == Verdict::fail && coarse) report_.first_wrong = first_past(report_.layers, float16_noise);
+  if (report_.first_wrong.empty()) report_.first_wrong = first_past(report_.layers, float32_noise);
+  return report_;
+}
+
+}  // namespace posescope

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "engine/lane.h"
+#include "tensor/compare.h"
+
+namespace posescope {
+
+enum class Verdict { pass, warn, fail };
+
+std::string_view name_of(Verdict verdict);
+
+/// On the heatmaps' largest absolute difference.
+struct Tolerances {
+  double pass = 1e-3, warn = 1e-1;
+
+  Verdict judge(double max_abs) const {
+    return max_abs < pass ? Verdict::pass : max_abs < warn ? Verdict::warn : Verdict::fail;
+  }
+};
+
+struct LayerReport {
+  std::string name;
+  Difference difference;
+  std::array<std::optional<double>, 2> ms;  // of A and B, since the layer before
+
+  bool near_half_limit() const { return std::max(difference.largest_a, difference.largest_b) > largest_half / 2; }
+};
+
+struct Validation {
+  Verdict verdict = Verdict::pass;
+  Difference heatmaps;  // as probabilities
+  double keypoint_px = 0, mean_keypoint_px = 0;
+  int64_t frames = 0, frames_matched = 0, crops = 0;
+  std::vector<LayerReport> layers;  // on the crop that differed most
+  std::string first_wrong;          // "" if no layer stands out
+};
+
+/// Runs two backends on identical crops.
+class Validator {
+ public:
+  Validator(std::shared_ptr<const PoseModel> model, const Backend& a, const Backend& b, Tolerances tolerances,
+            CompileOptions options);
+
+  void add_frame(const cv::Mat& image, const std::vector<Crop>& crops);
+
+  /// Ends the comparison. The layers take one more compilation of each backend.
+  Validation finish(bool with_layers, const Clock& clock = steady_seconds);
+
+ private:
+  std::vector<LayerReport> compare_layers(const Clock& clock);
+
+  std::shared_ptr<const PoseModel> model_;
+  std::array<const Backend*, 2> backends_;
+  Tolerances tolerances_;
+  CompileOptions options_;
+  std::vector<Runner> runners_;
+  Validation report_;
+  Tensor worst_input_;
+  int64_t joints_ = 0;
+  bool not_finite_ = false;
+};
+
+}  // namespace posescope

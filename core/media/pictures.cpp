@@ -1,0 +1,89 @@
+#include <opencv2/imgcodecs.hpp>
+#include <set>
+
+#include "base/error.h"
+#include "media/source.h"
+
+namespace posescope {
+namespace {
+
+constexpr double series_fps = 30;
+
+class Pictures final : public Source {
+ public:
+  Pictures(std::string name, std::vector<fs::path> files, SourceKind kind, Warn warn) : warn_(std::move(warn)) {
+    info = {.name = std::move(name),
+            .kind = kind,
+            .fps = kind == SourceKind::video ? series_fps : 0,
+            .frames = std::ssize(files),
+            .files = std::move(files)};
+    first_ = decode_next();
+    if (!first_) fail("{}: none of its pictures can be read", info.name);
+    info.size = first_->image.size();
+  }
+
+  std::optional<Frame> read() override { return first_ ? std::exchange(first_, std::nullopt) : decode_next(); }
+
+  void seek(int64_t index) override {
+    first_.reset();
+    next_ = index;
+  }
+
+ private:
+  /// A broken picture leaves the list, so that frame numbers have no holes.
+  std::optional<Frame> decode_next() {
+    while (next_ < info.frames) {
+      const fs::path path = info.files[next_];
+      try {
+        Frame frame{read_picture(path), next_, info.fps > 0 ? static_cast<double>(next_) / info.fps : 0,
+                    path.filename().string()};
+        ++next_;
+        return frame;
+      } catch (const Error& error) {
+        if (info.frames == 1) throw;
+        warn_(fmt::format("{}; skipped", error.what()));
+        info.files.erase(info.files.begin() + next_);
+        --info.frames;
+      }
+    }
+    return std::nullopt;
+  }
+
+  Warn warn_;
+  int64_t next_ = 0;
+  std::optional<Frame> first_;
+};
+
+}  // namespace
+
+bool has_picture_extension(const fs::path& path) {
+  static const std::set<std::string> known{".jpg",  ".jpeg", ".jpe", ".jfif", ".png",  ".webp", ".bmp", ".tif",
+                                           ".tiff", ".ppm",  ".pgm", ".jp2",  ".heic", ".heif", ".avif"};
+  return known.contains(extension_of(path));
+}
+
+cv::Mat read_picture(const fs::path& path) {
+  const Bytes file = map_file(path);
+  return about(path.string(), [&] {
+    if (std::ssize(file.view) > INT_MAX) fail("a picture's file is at most 2 GB");
+    cv::Mat image;
+    try {
+      image = cv::imdecode(
+          cv::_InputArray(reinterpret_cast<const uchar*>(file.view.data()), static_cast<int>(file.view.size())),
+          cv::IMREAD_COLOR);
+    } catch (const cv::Exception& error) {
+      fail("the picture is too large or damaged ({})", error.err);
+    }
+    if (!image.empty()) return image;
+    if (file.view.size() > 12 && file.view.substr(4, 4) == "ftyp")
+      fail("HEIC and AVIF pictures can't be decoded here; convert it to JPEG");
+    fail_as_foreign(file.view, "a picture that can be decoded; it may be damaged");
+  });
+}
+
+std::unique_ptr<Source> open_pictures(std::string name, std::vector<fs::path> files, SourceKind kind,
+                                      const Warn& warn) {
+  return std::make_unique<Pictures>(std::move(name), std::move(files), kind, warn);
+}
+
+}  // namespace posescope

@@ -1,0 +1,94 @@
+#include "media/source.h"
+
+#include <algorithm>
+#include <opencv2/core/utils/logger.hpp>
+#include <opencv2/imgcodecs.hpp>
+extern "C" {
+#include <libavutil/log.h>
+}
+
+#include "base/error.h"
+#include "base/limits.h"
+#include "base/series.h"
+#include "base/text.h"
+
+namespace posescope {
+namespace {
+
+bool is_number(const std::string& name) {
+  return !name.empty() && name.size() < 5 && name.find_first_not_of("0123456789") == std::string::npos;
+}
+
+bool on_disk(const std::string& name) {
+  std::error_code ignored;
+  return fs::exists(name, ignored);
+}
+
+/// OpenCV's decoders allocate as soon as they know a picture's size, which is the moment to refuse it.
+struct LimitedAllocator final : cv::MatAllocator {
+  cv::MatAllocator* standard = cv::Mat::getStdAllocator();
+
+  cv::UMatData* allocate(int axes, const int* sizes, int type, void* data, size_t* step, cv::AccessFlag flags,
+                         cv::UMatUsageFlags usage) const override {
+    if (axes == 2) check_picture_size(sizes[1], sizes[0]);
+    return standard->allocate(axes, sizes, type, data, step, flags, usage);
+  }
+  bool allocate(cv::UMatData* data, cv::AccessFlag flags, cv::UMatUsageFlags usage) const override {
+    return standard->allocate(data, flags, usage);
+  }
+  void deallocate(cv::UMatData* data) const override { standard->deallocate(data); }
+};
+
+/// Faults are reported in one line of our own, so the libraries stay quiet. Their threads would disturb the lanes.
+void configure_libraries() {
+  static LimitedAllocator allocator;
+  cv::Mat::setDefaultAllocator(&allocator);
+  cv::setNumThreads(0);
+  cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);
+  av_log_set_level(AV_LOG_QUIET);
+  setenv("OPENCV_FFMPEG_LOGLEVEL", "-8", 0);
+}
+
+[[maybe_unused]] const bool configured = (configure_libraries(), true);
+
+std::vector<fs::path> pictures_in(const fs::path& folder) {
+  std::error_code error;
+  std::vector<fs::path> files;
+  for (const auto& entry : fs::directory_iterator(folder, error)) {
+    if (!entry.path().filename().string().starts_with('.') && has_picture_extension(entry.path()))
+      files.push_back(entry.path());
+  }
+  if (files.empty()) fail("{}: {}", folder.string(), error ? error.message() : "the folder has no pictures");
+  std::ranges::sort(files, natural_less, [](const fs::path& file) -> const std::string& { return file.native(); });
+  return files;
+}
+
+}  // namespace
+
+void check_picture_size(int64_t width, int64_t height) {
+  if (width * height > limits::picture_pixels)
+    fail("{}×{} is past the limit of {} megapixels", width, height, limits::picture_pixels / 1'000'000);
+}
+
+bool is_live(const std::string& name) {
+  return (is_number(name) || name.find("://") != std::string::npos) && !on_disk(name);
+}
+
+std::unique_ptr<Source> open_source(const std::string& name, const Warn& warn, const CameraMode& mode) {
+  if (is_live(name)) return is_number(name) ? open_camera(std::stoi(name), mode) : open_stream(name);
+  const fs::path path = name == "demo" && !on_disk(name) ? data_folder() / "demo.mp4" : fs::path(name);
+  const std::string title = (path.has_filename() ? path : path.parent_path()).filename().string();
+  if (const auto series = Series::parse(path)) {
+    std::vector<fs::path> files;
+    for (const int64_t number : series->numbers()) files.push_back(series->file(number));
+    return open_pictures(title, files, SourceKind::video, warn);
+  }
+  if (on_disk(path) && fs::is_directory(path))
+    return open_pictures(title, pictures_in(path), SourceKind::pictures, warn);
+  map_file(path);  // names the cause if it is missing, empty or unreadable
+  if (has_picture_extension(path) || cv::haveImageReader(path))
+    return open_pictures(title, {path}, SourceKind::pictures, warn);
+  return open_video(path, warn);
+}
+
+}  // namespace posescope

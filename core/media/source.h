@@ -1,0 +1,70 @@
+#pragma once
+
+#include <opencv2/core/mat.hpp>
+#include <optional>
+#include <span>
+#include <utility>
+
+#include "base/callbacks.h"
+#include "base/files.h"
+
+namespace posescope {
+
+struct Frame {
+  cv::Mat image;  // BGR, upright, with square pixels. Never written to once it is in a frame
+  int64_t index = 0;
+  double time = 0;
+  std::string file;     // for a picture
+  double captured = 0;  // on the engine's clock
+};
+
+enum class SourceKind { video, pictures, live };
+
+struct SourceInfo {
+  std::string name;
+  SourceKind kind = SourceKind::video;
+  cv::Size size;
+  double fps = 0;
+  int64_t frames = 0;           // 0 if unknown
+  std::string encoding;         // of a camera's mode
+  std::vector<fs::path> files;  // those that it reads
+};
+
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  SourceInfo info;
+
+  /// Nothing at the end. A camera that fails throws.
+  virtual std::optional<Frame> read() = 0;
+
+  /// Makes this frame the next one read. Live sources ignore it.
+  virtual void seek(int64_t /*index*/) {}
+};
+
+struct CameraMode {
+  cv::Size size;  // empty for the camera's best up to 720p
+  double fps = 0;
+  bool mjpg = false;
+  bool operator==(const CameraMode&) const = default;
+};
+
+/// A camera's number, a video, a picture, a folder, a numbered series, a URL or "demo".
+std::unique_ptr<Source> open_source(const std::string& name, const Warn& warn, const CameraMode& mode = {});
+
+/// Whether the name is that of a camera or a stream, which may come back after a fault.
+bool is_live(const std::string& name);
+
+std::unique_ptr<Source> open_video(const fs::path& path, const Warn& warn);
+std::unique_ptr<Source> open_pictures(std::string name, std::vector<fs::path> files, SourceKind kind, const Warn& warn);
+std::unique_ptr<Source> open_camera(int number, const CameraMode& mode);
+std::unique_ptr<Source> open_stream(const std::string& url);
+
+bool has_picture_extension(const fs::path& path);
+cv::Mat read_picture(const fs::path& path);
+
+/// Fails past the limit on pixels.
+void check_picture_size(int64_t width, int64_t height);
+
+}  // namespace posescope

@@ -1,0 +1,148 @@
+#include "models/blazepose.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "graph/rewrites.h"
+#include "models/tflite.h"
+#include "pose/sampling.h"
+
+namespace posescope {
+namespace {
+
+constexpr int side = 256, cells = 64, points = 39, body_points = 33, fields = 5;
+enum Output { landmarks, presence, heat };
+
+float sigmoid(float x) { return 1 / (1 + std::exp(-x)); }
+
+/// The heatmap's centroid near a point, if the heatmap is sure there.
+Point refined(Point unit, const Heatmaps& heatmaps, int joint) {
+  if (!(unit.x >= 0 && unit.x < 1 && unit.y >= 0 && unit.y < 1)) return unit;
+  const int column = static_cast<int>(unit.x * cells), row = static_cast<int>(unit.y * cells);
+  Point sum;
+  float total = 0, peak = 0;
+  for (int y = std::max(0, row - 3); y <= std::min(cells - 1, row + 3); ++y) {
+    for (int x = std::max(0, column - 3); x <= std::min(cells - 1, column + 3); ++x) {
+      const float weight = sigmoid(heatmaps.raw(joint, y, x));
+      sum += Point(static_cast<float>(x), static_cast<float>(y)) * weight;
+      total += weight;
+      peak = std::max(peak, weight);
+    }
+  }
+  return peak >= 0.5F ? sum / (total * cells) : unit;
+}
+
+/// The mean heatmap peak of COCO's joints. The presence output alone would keep following a table.
+float mean_peak(const Tensor& logits) {
+  std::array<float, points> peaks{};
+  peaks.fill(-INFINITY);
+  for (const float *cell = logits.floats(), *end = cell + logits.size(); cell < end; cell += points) {
+    for (int i = 0; i < 32; ++i) peaks[i] = std::max(peaks[i], cell[i]);  // a count that vectorizes
+  }
+  float sum = 0;
+  for (const std::string& name : coco_joints()) sum += sigmoid(peaks[blazepose_skeleton()->find(name)]);
+  return sum / static_cast<float>(coco_joints().size());
+}
+
+class BlazePose final : public PoseModel {
+ public:
+  explicit BlazePose(const Graph& network) {
+    const auto output = [&](const Shape& shape) {
+      const auto found = std::ranges::find(network.outputs, shape, [&](ValueId id) { return network.shape(id); });
+      if (found == network.outputs.end())
+        fail("this is not a BlazePose landmark network: it has no output of shape {}", to_string(shape));
+      return *found;
+    };
+    graph = with_outputs(network,
+                         {output({1, int64_t{points} * fields}), output({1, 1}), output({1, cells, cells, points})});
+    if (graph.inputs.size() != 1 || graph.shape(graph.inputs[0]) != Shape{1, side, side, 3})
+      fail("this is not a BlazePose landmark network: its input is not [1, 256, 256, 3]");
+    skeleton = blazepose_skeleton();
+    input_size = {side, side};
+  }
+
+  Crop crop_around(const Box& box) const override {
+    return {(box.tl() + box.br()) / 2, cv::Size2f(1.35F, 1.35F) * std::max(box.width, box.height)};
+  }
+
+  Crop crop_for(const Person& person) const override {
+    if (person.skeleton == skeleton) return person.next;
+    const std::array<const Keypoint*, 4> torso{person.joint("left_hip"), person.joint("right_hip"),
+                                               person.joint("left_shoulder"), person.joint("right_shoulder")};
+    if (std::ranges::count(torso, nullptr) > 0) return crop_around(person.box);
+    const Point hips = (torso[0]->at + torso[1]->at) / 2, spine = (torso[2]->at + torso[3]->at) / 2 - hips;
+    double radius = 1.6 * cv::norm(spine);
+    for (const Keypoint& k : person.keypoints)
+      radius = std::max(radius, k.score >= default_confidence ? 1.1 * cv::norm(k.at - hips) : 0);
+    return cv::norm(spine) > 1 ? body_crop(hips, hips + spine * (radius / cv::norm(spine))) : crop_around(person.box);
+  }
+
+  void fill_input(const cv::Mat& image, const Crop& crop, const Tensor& input) const override {
+    constexpr float unit = 1.0F / 255;
+    sample(image, crop, {.repeat_edges = true, .scale = {unit, unit, unit}, .offset = {}},
+           input.reshaped({side, side, 3}));
+  }
+
+  Person decode(std::span<const Tensor> outputs, const Crop& crop) const override {
+    const Heatmaps all{
+        outputs[heat].clone().reshaped({cells, cells, points}).permuted({2, 0, 1}), true, {cells, cells}};
+    Person person{.score = *outputs[presence].floats() * mean_peak(outputs[heat]), .skeleton = skeleton, .crop = crop};
+    for (int i = 0; i < body_points + 2; ++i) {
+      const float* point = outputs[landmarks].floats() + int64_t{i} * fields;
+      person.keypoints.push_back(
+          {crop.to_frame(refined({point[0] / side, point[1] / side}, all, i)), sigmoid(point[3])});
+    }
+    person.next = body_crop(person.keypoints[body_points].at, person.keypoints[body_points + 1].at);
+    person.keypoints.resize(body_points);
+    person.box = box_around(person.keypoints);
+    person.heatmaps = {all.maps.slice(0, 0, body_points), true, all.span};
+    return person;
+  }
+};
+
+}  // namespace
+
+const std::shared_ptr<const Skeleton>& blazepose_skeleton() {
+  static const auto skeleton = [] {
+    Skeleton s{{"nose", "left_eye_inner", "left_eye", "left_eye_outer", "right_eye_inner", "right_eye",
+                "right_eye_outer", "left_ear", "right_ear", "mouth_left", "mouth_right"},
+               {{0, 1}, {1, 2}, {2, 3}, {3, 7}, {0, 4}, {4, 5}, {5, 6}, {6, 8}, {9, 10}, {11, 12}, {23, 24}}};
+    for (const std::string part :
+         {"shoulder", "elbow", "wrist", "pinky", "index", "thumb", "hip", "knee", "ankle", "heel", "foot_index"})
+      s.joints.insert(s.joints.end(), {"left_" + part, "right_" + part});
+    for (const auto& [a, b] : {std::pair{11, 13},
+                               {13, 15},
+                               {15, 17},
+                               {15, 19},
+                               {15, 21},
+                               {17, 19},
+                               {11, 23},
+                               {23, 25},
+                               {25, 27},
+                               {27, 29},
+                               {29, 31},
+                               {27, 31}}) {
+      s.edges.insert(s.edges.end(), {{a, b}, {a + 1, b + 1}});
+    }
+    return std::make_shared<const Skeleton>(std::move(s));
+  }();
+  return skeleton;
+}
+
+fs::path bundled_network(const std::string& file) {
+  fs::path path = data_folder() / file;
+  if (!fs::exists(path)) fail("the built-in model is missing: there is no {}; ./build.sh fetches it", path.string());
+  return path;
+}
+
+Crop body_crop(Point hips, Point top) {
+  const Point up = top - hips;
+  return {hips, cv::Size2f(2.5F, 2.5F) * static_cast<float>(cv::norm(up)), std::atan2(up.x, -up.y)};
+}
+
+std::shared_ptr<PoseModel> load_blazepose(const fs::path& path) {
+  const Graph network = read_tflite(path);
+  return about(path.string(), [&] { return std::make_shared<BlazePose>(network); });
+}
+
+}  // namespace posescope

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+
+namespace posescope {
+
+struct Response {
+  long status = 0;
+  std::map<std::string, std::string> headers;  // names in lower case
+  std::string redirect;                        // an absolute URL, or ""
+
+  std::string header(const std::string& name) const { return headers.contains(name) ? headers.at(name) : ""; }
+};
+
+struct Request {
+  std::string url, token;
+  int64_t from = 0;  // the first byte wanted
+
+  /// Receives the body of a successful response. Without it, only the headers are asked for.
+  std::function<void(const Response&, std::string_view bytes)> receive;
+
+  /// Called several times a second, even on a stalled connection. May throw to cancel.
+  std::function<void()> tick;
+};
+
+/// One exchange. Redirects are the caller's to follow, since the caller knows who may see the token.
+Response perform(const Request& request);
+
+/// Whether scheme, host and port are equal.
+bool same_origin(const std::string& a, const std::string& b);
+
+}  // namespace posescope

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "base/files.h"
+#include "models/hub.h"
+#include "models/model.h"
+
+namespace posescope {
+
+/// The files of a checkpoint, the small ones first.
+const std::vector<std::string>& vitpose_files();
+
+/// Names on the Hugging Face hub, the usual choice first.
+const std::vector<std::string>& published_models();
+
+/// Those, and any other ViTPose in the cache.
+std::vector<std::string> known_models(const Hub& hub);
+
+std::shared_ptr<PoseModel> load_vitpose(const fs::path& folder);
+
+/// What config.json says, with the defaults that it omits.
+struct VitPoseConfig {
+  int64_t height, width, patch, hidden, mlp, layers, heads, expert_features, scale;
+  float epsilon;
+  bool qkv_bias, simple_decoder;
+  Activation activation;
+  Skeleton skeleton;
+};
+
+VitPoseConfig parse_vitpose_config(std::string_view json);
+
+/// From `pixel_values` [1, 3, height, width] to `heatmaps` [1, joints, height, width].
+Graph build_vitpose(const VitPoseConfig& config, const std::vector<NamedTensor>& tensors);
+
+}  // namespace posescope

@@ -1,0 +1,91 @@
+#include "pose/person.h"
+
+#include <algorithm>
+
+namespace posescope {
+namespace {
+
+Point turned(Point p, float angle) {
+  return {p.x * std::cos(angle) - p.y * std::sin(angle), p.x * std::sin(angle) + p.y * std::cos(angle)};
+}
+
+}  // namespace
+
+int Skeleton::find(std::string_view name) const {
+  const auto found = std::ranges::find(joints, name);
+  return found == joints.end() ? -1 : static_cast<int>(found - joints.begin());
+}
+
+Side Skeleton::side(int joint) const {
+  const auto has = [&](const char* word) { return joints[joint].find(word) != std::string::npos; };
+  return has("left") ? Side::left : has("right") ? Side::right : Side::middle;
+}
+
+const std::vector<std::string>& coco_joints() {
+  static const std::vector<std::string> names = [] {
+    std::vector<std::string> all{"nose"};
+    for (const std::string part : {"eye", "ear", "shoulder", "elbow", "wrist", "hip", "knee", "ankle"})
+      all.insert(all.end(), {"left_" + part, "right_" + part});
+    return all;
+  }();
+  return names;
+}
+
+Point Crop::to_frame(Point unit) const {
+  return centre + turned({(unit.x - 0.5F) * size.width, (unit.y - 0.5F) * size.height}, angle);
+}
+
+Point Crop::from_frame(Point pixel) const {
+  const Point upright = turned(pixel - centre, -angle);
+  return {upright.x / size.width + 0.5F, upright.y / size.height + 0.5F};
+}
+
+Tensor Heatmaps::probabilities() const {
+  Tensor dense = maps.clone();
+  for (float& value : std::span(dense.floats(), dense.size()))
+    value = std::isfinite(value) ? probability(value) : value;
+  return dense;
+}
+
+const Keypoint* Person::joint(std::string_view name) const {
+  const int index = skeleton->find(name);
+  return index < 0 ? nullptr : &keypoints[index];
+}
+
+Box box_around(const std::vector<Keypoint>& keypoints) {
+  const auto seen = [](const Keypoint& k) { return k.score >= default_confidence; };
+  const bool all = std::ranges::count_if(keypoints, seen) < 3;
+  Point low(INFINITY, INFINITY), high = -low;
+  for (const Keypoint& k : keypoints) {
+    if (!all && !seen(k)) continue;
+    low = {std::min(low.x, k.at.x), std::min(low.y, k.at.y)};
+    high = {std::max(high.x, k.at.x), std::max(high.y, k.at.y)};
+  }
+  return low.x <= high.x ? Box(low, high) : Box();
+}
+
+std::vector<float> joint_distances(const Person& a, const Person& b) {
+  std::vector<float> distances;
+  for (size_t i = 0; i < a.keypoints.size(); ++i) {
+    const int other = a.skeleton == b.skeleton ? static_cast<int>(i) : b.skeleton->find(a.skeleton->joints[i]);
+    if (other < 0 || a.measured()[i].score < default_confidence) continue;
+    const auto distance = static_cast<float>(cv::norm(a.measured()[i].at - b.measured()[other].at));
+    distances.push_back(std::isnan(distance) ? INFINITY : distance);
+  }
+  return distances;
+}
+
+std::optional<double> mean_distance(const std::vector<Person>& a, const std::vector<Person>& b) {
+  double sum = 0, joints = 0;
+  for (const Person& person : a) {
+    const auto other = std::ranges::find(b, person.id, &Person::id);
+    if (other == b.end()) continue;
+    for (const float distance : joint_distances(person, *other)) {
+      sum += distance;
+      ++joints;
+    }
+  }
+  return joints > 0 ? std::optional(sum / joints) : std::nullopt;
+}
+
+}  // namespace posescope

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <array>
+#include <opencv2/core/types.hpp>
+#include <optional>
+
+#include "tensor/tensor.h"
+
+namespace posescope {
+
+using Point = cv::Point2f;
+using Box = cv::Rect2f;
+
+/// A joint that scores less is taken as unseen, unless the user chooses otherwise.
+constexpr float default_confidence = 0.3F;
+
+struct Keypoint {
+  Point at;
+  float score = 0;
+};
+
+enum class Side { middle, left, right };
+
+struct Skeleton {
+  std::vector<std::string> joints;
+  std::vector<std::array<int, 2>> edges;
+
+  /// The joint's index, or -1.
+  int find(std::string_view name) const;
+  Side side(int joint) const;
+};
+
+/// In COCO's order.
+const std::vector<std::string>& coco_joints();
+
+/// A rectangle of the frame, turned clockwise about its centre.
+struct Crop {
+  Point centre;
+  cv::Size2f size;
+  float angle = 0;
+
+  /// From the crop's own coordinates, which run from 0 to 1, to the frame's pixels.
+  Point to_frame(Point unit) const;
+  Point from_frame(Point pixel) const;
+  bool operator==(const Crop&) const = default;
+};
+
+struct Heatmaps {
+  Tensor maps;  // float32 [joints, height, width], with any strides
+  bool logits = false;
+  Point span;  // cell (x, y) lies at (x / span.x, y / span.y) of the crop
+
+  float raw(int64_t joint, int64_t y, int64_t x) const {
+    return maps.floats()[joint * maps.strides[0] + y * maps.strides[1] + x * maps.strides[2]];
+  }
+  float probability(float value) const { return logits ? 1 / (1 + std::exp(-value)) : value; }
+
+  /// Dense, and after the sigmoid if they are logits.
+  Tensor probabilities() const;
+};
+
+struct Person {
+  int id = 0;
+  float score = 0;
+  Box box;
+  std::vector<Keypoint> keypoints;
+  std::vector<Keypoint> unsmoothed;  // empty unless `keypoints` are smoothed
+  std::shared_ptr<const Skeleton> skeleton;
+  Crop crop;  // what the network saw
+  Crop next;  // where the same model should look in the next frame
+  Heatmaps heatmaps;
+  std::optional<Box> given;  // the user's box, if the crop was made from one
+
+  const std::vector<Keypoint>& measured() const { return unsmoothed.empty() ? keypoints : unsmoothed; }
+
+  /// Null if the skeleton has no such joint.
+  const Keypoint* joint(std::string_view name) const;
+};
+
+/// Around the joints that are seen, or around all if hardly any are.
+Box box_around(const std::vector<Keypoint>& keypoints);
+
+/// How far apart two lanes put each joint that both have and the first sees, in the frame's pixels.
+std::vector<float> joint_distances(const Person& a, const Person& b);
+
+/// The mean of those, over the people that both lanes have.
+std::optional<double> mean_distance(const std::vector<Person>& a, const std::vector<Person>& b);
+
+}  // namespace posescope

@@ -1,0 +1,58 @@
+#include <charconv>
+
+#include "base/json.h"
+#include "base/output_file.h"
+#include "results/formats.h"
+
+namespace posescope {
+namespace {
+
+/// COCO names a picture after its id, as in 000000000139.jpg or COCO_val2014_000000000139.jpg.
+int64_t image_id(const Frame& frame) {
+  const std::string stem = fs::path(frame.file).stem().string();
+  const size_t digits = stem.starts_with("COCO_") ? stem.rfind('_') + 1 : 0;
+  int64_t id = 0;
+  const auto [end, error] = std::from_chars(stem.data() + digits, stem.data() + stem.size(), id);
+  return error == std::errc() && end == stem.data() + stem.size() ? id : frame.index;
+}
+
+class CocoWriter final : public Writer {
+ public:
+  CocoWriter(const fs::path& path, const Header& header) : file_(path), joints_(coco_joints()) {
+    const Skeleton& skeleton = *header.lanes[0].skeleton;
+    if (std::ranges::any_of(joints_, [&](const std::string& name) { return skeleton.find(name) < 0; }))
+      joints_ = skeleton.joints;
+    file_.write("[");
+  }
+
+  void write(const Result& result) override {
+    for (const Person& person : result.people) {
+      OrderedJson entry{{"image_id", image_id(result.frame)},
+                        {"category_id", 1},
+                        {"score", rounded(person.score, 1e4)},
+                        {"track_id", person.id}};
+      if (!result.frame.file.empty()) entry["file_name"] = result.frame.file;
+      for (const std::string& name : joints_) {
+        const Keypoint& k = *person.joint(name);
+        for (const float value : {k.at.x, k.at.y, k.score}) entry["keypoints"].push_back(rounded(value, 1e3));
+      }
+      file_.write(std::exchange(separator_, ",\n") + to_text(entry));
+    }
+  }
+
+  void finish() override {
+    file_.write("\n]\n");
+    file_.commit();
+  }
+
+ private:
+  OutputFile file_;
+  std::vector<std::string> joints_;
+  const char* separator_ = "\n";
+};
+
+}  // namespace
+
+Format coco_format() { return {"coco", {".json"}, "COCO results", true, make_writer<CocoWriter>}; }
+
+}  // namespace posescope

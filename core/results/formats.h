@@ -1,0 +1,45 @@
+#pragma once
+
+#include "results/result.h"
+
+namespace posescope {
+
+struct Format {
+  std::string name;
+  std::vector<std::string> extensions;  // the first is the usual one
+  std::string title;
+  bool one_lane = false;
+  std::function<std::unique_ptr<Writer>(const fs::path&, const Header&)> open;
+  bool by_name_only = false;  // another format has its extension
+};
+
+/// The formats that hold numbers. ui/render adds those that hold pictures.
+const std::vector<Format>& data_formats();
+
+struct Output {
+  std::string path;
+  std::string format;  // "" to follow the extension
+};
+
+/// Fails, before anything is written, on an unknown format, a missing folder, or an output that is an input or is
+/// named twice.
+void check_outputs(const std::vector<Output>& outputs, const std::vector<Format>& formats, const SourceInfo& source,
+                   size_t lanes);
+
+std::vector<std::unique_ptr<Writer>> open_writers(const std::vector<Output>& outputs,
+                                                  const std::vector<Format>& formats, const Header& header);
+
+template <class Kind>
+std::unique_ptr<Writer> make_writer(const fs::path& path, const Header& header) {
+  return std::make_unique<Kind>(path, header);
+}
+
+Format jsonl_format();
+Format csv_format();
+Format angles_format();
+Format deeplabcut_format();
+Format coco_format();
+Format openpose_format();
+Format osc_format();
+
+}  // namespace posescope

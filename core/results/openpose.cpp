@@ -1,0 +1,74 @@
+#include <set>
+
+#include "base/error.h"
+#include "base/json.h"
+#include "base/output_file.h"
+#include "results/formats.h"
+
+namespace posescope {
+namespace {
+
+/// OpenPose's BODY_25. A part with no side lies between the left and the right one; "" has no counterpart here.
+constexpr std::array<const char*, 25> body_25{"nose",        "shoulder",         "right_shoulder",
+                                              "right_elbow", "right_wrist",      "left_shoulder",
+                                              "left_elbow",  "left_wrist",       "hip",
+                                              "right_hip",   "right_knee",       "right_ankle",
+                                              "left_hip",    "left_knee",        "left_ankle",
+                                              "right_eye",   "left_eye",         "right_ear",
+                                              "left_ear",    "left_foot_index",  "",
+                                              "left_heel",   "right_foot_index", "",
+                                              "right_heel"};
+
+/// All zeros, as in OpenPose, where there is none.
+Keypoint keypoint(const Person& person, const std::string& name) {
+  if (const Keypoint* own = person.joint(name)) return *own;
+  const Keypoint *left = person.joint("left_" + name), *right = person.joint("right_" + name);
+  return left != nullptr && right != nullptr ? Keypoint{(left->at + right->at) / 2, std::min(left->score, right->score)}
+                                             : Keypoint{};
+}
+
+class OpenPoseWriter final : public Writer {
+ public:
+  OpenPoseWriter(fs::path folder, const Header& header) : folder_(std::move(folder)), source_(header.source) {
+    std::error_code error;
+    fs::create_directory(folder_, error);
+    if (error) fail("{}: a folder is needed for OpenPose's files ({})", folder_.string(), error.message());
+  }
+
+  void write(const Result& result) override {
+    OrderedJson people = OrderedJson::array();
+    for (const Person& person : result.people) {
+      OrderedJson entry{{"person_id", {person.id}}};
+      for (const char* name : body_25) {
+        const Keypoint k = keypoint(person, name);
+        for (const float value : {k.at.x, k.at.y, k.score}) entry["pose_keypoints_2d"].push_back(rounded(value, 1e3));
+      }
+      for (const char* part :
+           {"face_keypoints_2d", "hand_left_keypoints_2d", "hand_right_keypoints_2d", "pose_keypoints_3d",
+            "face_keypoints_3d", "hand_left_keypoints_3d", "hand_right_keypoints_3d"})
+        entry[part] = OrderedJson::array();
+      people.push_back(entry);
+    }
+    std::string stem = fs::path(result.frame.file).stem().string();
+    if (source_.kind != SourceKind::pictures)
+      stem = fmt::format("{}_{:012}", fs::path(source_.name).stem().string(), result.frame.index);
+    else if (!stems_.insert(stem).second)
+      stem = result.frame.file;  // a.jpg beside a.png
+    write_file(folder_ / (stem + "_keypoints.json"), to_text({{"version", 1.3}, {"people", people}}) + "\n");
+  }
+
+  void finish() override {}
+
+ private:
+  fs::path folder_;
+  SourceInfo source_;
+  std::set<std::string> stems_;
+};
+
+}  // namespace
+
+Format openpose_format() {
+  return {"openpose", {""}, "Folder of OpenPose files", true, make_writer<OpenPoseWriter>, true};
+}
+
+}  // namespace posescope

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "media/source.h"
+#include "pose/person.h"
+
+namespace posescope {
+
+/// Milliseconds of one lane's own work on one frame. Waiting for a shared device is left out.
+struct Timing {
+  double search = 0, crop = 0, network = 0, decode = 0;
+  double total = 0;
+  int passes = 0;  // of the pose network, that `network` adds up
+};
+
+/// What one lane made of one frame.
+struct Result {
+  Frame frame;
+  int lane = 0;
+  std::vector<Person> people;
+  Timing ms;
+};
+
+struct LaneInfo {
+  std::string model, backend;
+  std::string caveat;
+  std::shared_ptr<const Skeleton> skeleton;
+};
+
+struct Header {
+  SourceInfo source;
+  std::vector<LaneInfo> lanes;
+};
+
+class Writer {
+ public:
+  virtual ~Writer() = default;
+
+  /// Each frame's lanes come in order.
+  virtual void write(const Result& result) = 0;
+
+  /// Without this call, the writer leaves things as they were.
+  virtual void finish() = 0;
+};
+
+/// Rounded for a file. Negative zero becomes zero.
+inline double rounded(double value, double steps) { return std::round(value * steps) / steps + 0.0; }
+
+}  // namespace posescope

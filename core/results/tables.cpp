@@ -1,0 +1,142 @@
+// The formats that spreadsheets open.
+#include <algorithm>
+#include <map>
+
+#include "base/error.h"
+#include "base/output_file.h"
+#include "pose/angles.h"
+#include "results/formats.h"
+
+namespace posescope {
+namespace {
+
+/// A cell that stays text: a spreadsheet would run one that begins like a formula.
+std::string text_cell(const std::string& text) {
+  const bool formula = !text.empty() && std::string_view("=+-@\t\r").find(text[0]) != std::string_view::npos;
+  std::string cell = formula ? "'" : "";
+  for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
+  return cell.find_first_of(",;\"\t\r\n") == std::string::npos ? cell : '"' + cell + '"';
+}
+
+std::string cells(const Keypoint& k) {
+  return std::isfinite(k.at.x + k.at.y + k.score) ? fmt::format(",{:.3f},{:.3f},{:.4f}", k.at.x, k.at.y, k.score)
+                                                  : ",,,";
+}
+
+constexpr std::string_view person_columns = "frame,time,file,lane,model,backend,person";
+
+std::string person_cells(const Header& header, const Result& result, const Person& person) {
+  const LaneInfo& lane = header.lanes[result.lane];
+  return fmt::format("{},{:.6f},{},{},{},{},{}", result.frame.index, result.frame.time, text_cell(result.frame.file),
+                     result.lane, text_cell(lane.model), text_cell(lane.backend), person.id);
+}
+
+class TableWriter : public Writer {
+ public:
+  TableWriter(const fs::path& path, Header header) : file_(path), header_(std::move(header)) {}
+  void finish() override { file_.commit(); }
+
+ protected:
+  OutputFile file_;
+  Header header_;
+};
+
+class JointTable final : public TableWriter {
+ public:
+  JointTable(const fs::path& path, const Header& header) : TableWriter(path, header) {
+    file_.write(fmt::format("{},joint,x,y,score\n", person_columns));
+  }
+
+  void write(const Result& result) override {
+    for (const Person& person : result.people) {
+      const std::string start = person_cells(header_, result, person);
+      for (size_t i = 0; i < person.keypoints.size(); ++i)
+        file_.write(fmt::format("{},{}{}\n", start, text_cell(person.skeleton->joints[i]), cells(person.keypoints[i])));
+    }
+  }
+};
+
+class AngleTable final : public TableWriter {
+ public:
+  AngleTable(const fs::path& path, const Header& header) : TableWriter(path, header) {
+    file_.write(person_columns);
+    for (const Angle& angle : body_angles()) file_.write("," + angle.joint);
+    file_.write("\n");
+  }
+
+  void write(const Result& result) override {
+    for (const Person& person : result.people) {
+      file_.write(person_cells(header_, result, person));
+      for (const Angle& angle : body_angles()) {
+        const auto value = degrees(person, angle, default_confidence);
+        file_.write(value ? fmt::format(",{:.1f}", *value) : ",");
+      }
+      file_.write("\n");
+    }
+  }
+};
+
+/// Every person has their own columns, so the header is known only at the end. Rows wait in a temporary file.
+class DeepLabCutTable final : public TableWriter {
+ public:
+  DeepLabCutTable(const fs::path& path, const Header& header)
+      : TableWriter(path, header), joints_(header.lanes[0].skeleton->joints) {
+    if (!rows_) fail("{}: no temporary file can be made", path.string());
+  }
+
+  void write(const Result& result) override {
+    std::vector<const Person*> by_column;
+    for (const Person& person : result.people) {
+      const size_t column = columns_.emplace(person.id, columns_.size()).first->second;
+      by_column.resize(std::max(by_column.size(), column + 1));
+      by_column[column] = &person;
+    }
+    std::string row = std::to_string(result.frame.index);
+    for (const Person* person : by_column) {
+      for (size_t i = 0; i < joints_.size(); ++i) row += person != nullptr ? cells(person->keypoints[i]) : ",,,";
+    }
+    fmt::print(rows_.get(), "{}\n", row);
+  }
+
+  void finish() override {
+    std::vector<int> ids(std::max<size_t>(columns_.size(), 1), 1);
+    for (const auto& [id, column] : columns_) ids[column] = id;
+    std::array<std::string, 4> lines{"scorer", "individuals", "bodyparts", "coords"};
+    for (const int id : ids) {
+      for (const std::string& joint : joints_) {
+        for (const char* coordinate : {"x", "y", "likelihood"}) {
+          const std::array<std::string, 4> labels{"posescope", fmt::format("person{}", id), text_cell(joint),
+                                                  coordinate};
+          for (size_t i = 0; i < lines.size(); ++i) lines[i] += "," + labels[i];
+        }
+      }
+    }
+    for (const std::string& line : lines) file_.write(line + "\n");
+
+    if (std::fflush(rows_.get()) != 0) fail("the temporary folder is full");
+    std::rewind(rows_.get());
+    std::string row;
+    for (int c = 0; (c = std::getc(rows_.get())) != EOF;) {
+      if (c == '\n')
+        file_.write(row.append(3 * ids.size() * joints_.size() - std::ranges::count(row, ','), ',') + "\n");
+      if (c == '\n')
+        row.clear();
+      else
+        row += static_cast<char>(c);
+    }
+    file_.commit();
+  }
+
+ private:
+  std::vector<std::string> joints_;
+  std::map<int, size_t> columns_;
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> rows_{std::tmpfile(), std::fclose};
+};
+
+}  // namespace
+
+Format csv_format() { return {"csv", {".csv"}, "Table of joints", false, make_writer<JointTable>}; }
+Format angles_format() { return {"angles", {".csv"}, "Table of angles", false, make_writer<AngleTable>, true}; }
+Format deeplabcut_format() { return {"deeplabcut", {".csv"}, "DeepLabCut", true, make_writer<DeepLabCutTable>, true}; }
+
+}  // namespace posescope

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <QColor>
+#include <QFont>
+#include <QImage>
+#include <QPainter>
+
+#include "results/formats.h"
+
+namespace posescope {
+
+/// What to draw over a frame.
+struct Overlay {
+  bool skeleton = true, heatmap = false, boxes = false, angles = false, mirror = false;
+  float confidence = default_confidence;
+  std::string joint;  // the only one whose heatmap glows, or ""
+  int person = 0;     // the selected id, or 0
+};
+
+/// The bundled typeface. Needs a QGuiApplication.
+QFont typeface(int pixels, bool bold = false);
+
+/// Blue and orange, which stay apart in every kind of colour blindness.
+QColor side_colour(Side side);
+
+/// From nothing at 0 to a hot glow at 1, premultiplied.
+QRgb heat_colour(float probability);
+
+/// One joint's heatmap, or with -1 the hottest of all joints.
+QImage heat_image(const Heatmaps& heatmaps, int joint);
+
+/// Maps a frame's pixels onto the middle of `area`, as large as fits.
+QTransform fit(cv::Size frame, const QRectF& area, bool mirror);
+
+/// From a crop's own coordinates to the frame's.
+QTransform crop_transform(const Crop& crop);
+
+void paint_frame(QPainter& painter, const cv::Mat& image, const QTransform& view, const QRectF& area);
+
+/// Draws a picture of a person's heatmap cells where they lie in the frame.
+void paint_cells(QPainter& painter, const QImage& cells, const Person& person, const QTransform& view);
+
+/// In the sides' colours, unless `colour` is valid.
+void paint_skeleton(QPainter& painter, const Person& person, const QTransform& view, float confidence,
+                    const QColor& colour = {}, double weight = 1);
+
+void paint_people(QPainter& painter, const std::vector<Person>& people, const QTransform& view, const Overlay& overlay,
+                  double text_scale = 1);
+
+/// White text on a dark pill, with its top left corner at `corner`.
+void paint_label(QPainter& painter, const QPointF& corner, const QString& text, double scale = 1,
+                 const QColor& ink = Qt::white);
+
+/// The data formats, and `mp4` and `png`, which draw the lanes side by side.
+std::vector<Format> all_formats(const Overlay& overlay);
+
+}  // namespace posescope

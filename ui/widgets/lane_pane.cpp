@@ -1,0 +1,192 @@
+#include "widgets/lane_pane.h"
+
+#include <QBoxLayout>
+#include <QFileDialog>
+#include <QInputDialog>
+
+#include "models/vitpose.h"
+#include "widgets/theme.h"
+
+namespace posescope {
+namespace {
+
+constexpr int header_height = 38, footer_height = 28, figures_width = 128;
+const std::string from_folder = "?folder", from_hub = "?hub";
+
+Notice notice_for(const PlayerStatus& player, const LaneView& lane) {
+  if (player.state == PlayerStatus::State::failed)
+    return {is_live(player.name) ? "No picture. Trying again…" : "This source can't be played", qt(player.message), -1,
+            true};
+  if (lane.state == LaneView::State::failed) return {"This lane can't run", qt(lane.message), -1, true};
+  if (lane.state == LaneView::State::loading)
+    return {"Loading " + model_title(lane.spec.model), qt(lane.message), lane.progress};
+  if (player.state == PlayerStatus::State::opening) return {"Opening…", ""};
+  if (player.state == PlayerStatus::State::empty)
+    return {"Drop a video or picture here", "Or choose a camera or the demo clip under Source."};
+  return {};
+}
+
+QString describe(const Placement& placement) {
+  const QString buffers = placement.bound_directly ? "buffers bound directly" : "buffers copied";
+  if (!placement.known) return "placement needs macOS 14.4 · " + buffers;
+  return QString("Neural Engine %1% · GPU %2% · CPU %3% · %4 fell back · %5")
+      .arg(qRound(100 * placement.neural_engine))
+      .arg(qRound(100 * placement.gpu))
+      .arg(qRound(100 * placement.cpu))
+      .arg(placement.fallbacks.size())
+      .arg(buffers);
+}
+
+}  // namespace
+
+LanePane::LanePane(Session& session, ViewState& state, size_t index)
+    : session_(session),
+      index_(index),
+      model_(new Picker("Model", true)),
+      backend_(new Picker("Backend", false)),
+      cancel_(new QToolButton),
+      close_(new QToolButton),
+      frame_(new FrameView(state)) {
+  setAccessibleName(QString("Lane %1").arg(index + 1));
+  model_->add("BlazePose", "blazepose", "Built in: 33 joints, fast");
+  const Hub hub;
+  for (const std::string& name : known_models(hub))
+    model_->add(model_title(name), name,
+                qt(name) + (hub.cached(name, vitpose_files()) ? "" : "\nDownloads from Hugging Face"));
+  model_->add("Another name on Hugging Face…", from_hub, {});
+  model_->add("From a file…", from_folder, "A ViTPose folder's model.safetensors, or a BlazePose .tflite file");
+  for (const Backend& backend : all_backends()) {
+    const std::string obstacle = backend.obstacle();
+    backend_->add(qt(backend.title), backend.name, qt(obstacle.empty() ? backend.summary : "Unavailable: " + obstacle),
+                  obstacle.empty());
+  }
+  cancel_->setText("Cancel");
+  cancel_->setToolTip("Stop loading. A download goes on from here next time");
+  close_->setObjectName("Close lane");
+  close_->setToolTip("Close this lane");
+  close_->setAccessibleName("Close this lane");
+
+  auto* header = new QHBoxLayout;
+  header->setContentsMargins(22, 0, 4, 0);
+  header->setSpacing(0);
+  header->addStrut(header_height);
+  for (QWidget* picker : {model_, backend_}) header->addWidget(picker);
+  header->addStretch();
+  header->addSpacing(figures_width);
+  for (QWidget* button : {cancel_, close_}) header->addWidget(button);
+  auto* layout = new QVBoxLayout(this);
+  layout->setContentsMargins(0, 0, 0, footer_height);
+  layout->setSpacing(0);
+  layout->addLayout(header);
+  layout->addWidget(frame_, 1);
+
+  connect(model_, &QComboBox::activated, this, &LanePane::pick_model);
+  connect(backend_, &QComboBox::activated, this, [this](int item) {
+    session_.change_lane(index_, {spec_.model, backend_->name_at(item)});
+  });
+  connect(cancel_, &QToolButton::clicked, this, [this] { session_.cancel_loading(index_); });
+  connect(close_, &QToolButton::clicked, this, [this] { session_.remove_lane(index_); });
+  connect(frame_, &FrameView::painted, this, [this](double captured) {
+    delays_.push_back(1e3 * (session_.options.player.clock() - captured));
+    if (delays_.size() > 31) delays_.pop_front();
+  });
+}
+
+void LanePane::pick_model(int item) {
+  std::string name = model_->name_at(item);
+  model_->select(model_title(spec_.model), spec_.model);
+  if (name == from_hub)
+    name = QInputDialog::getText(this, "Model", "A ViTPose checkpoint, like owner/model:").trimmed().toStdString();
+  if (name == from_folder) {
+    const fs::path file =
+        QFileDialog::getOpenFileName(this, "Model", {}, "Models (model.safetensors *.tflite);;All files (*)")
+            .toStdString();
+    name = file.filename() == "model.safetensors" ? file.parent_path() : file;
+  }
+  if (!name.empty()) session_.change_lane(index_, {name, spec_.backend});
+}
+
+void LanePane::present_frame(const SessionView& view) {
+  const LaneView& lane = view.lanes[index_];
+  // Until a lane has poses, the video plays on in it.
+  if (lane.result || !view.frame)
+    bare_frame_.reset();
+  else if (!bare_frame_ || bare_frame_->frame.image.data != view.frame->image.data)
+    bare_frame_ = std::make_shared<Result>(Result{*view.frame});
+  const bool lost = view.player.state == PlayerStatus::State::failed;
+  frame_->present(lost ? nullptr : lane.result ? lane.result : bare_frame_, notice_for(view.player, lane));
+  if (std::exchange(spec_, lane.spec) == lane.spec) return;
+  model_->select(model_title(spec_.model), spec_.model);
+  backend_->select(backend_title(spec_.backend), spec_.backend);
+}
+
+void LanePane::present_figures(const SessionView& view) {
+  const LaneView& lane = view.lanes[index_];
+  const bool replay = view.player.recording != nullptr;
+  if (!lane.result) delays_.clear();
+  for (QWidget* picker : {model_, backend_}) picker->setEnabled(!replay);
+  cancel_->setVisible(lane.state == LaneView::State::loading);
+  close_->setVisible(view.lanes.size() > 1 && !replay);
+  if (close_->property("colour") != theme().muted) close_->setIcon(symbol_icon(Symbol::close, theme().muted));
+  close_->setProperty("colour", theme().muted);
+
+  const double rate = lane.latency.frames_per_second();
+  latency_ = lane.result ? milliseconds(lane.latency.network().p50) + " ms" : "";
+  rate_ =
+      lane.result && rate > 0 && view.player.playing ? QString("%1 fps").arg(rate, 0, 'f', rate < 9.95 ? 1 : 0) : "";
+  verdict_.clear();
+  verdict_colour_ = theme().muted;
+  if (lane.result) {
+    const size_t people = lane.result->people.size();
+    verdict_ = people == 0 ? "Nobody in view" : people == 1 ? "1 person" : QString("%1 people").arg(people);
+  }
+  if (lane.distance && !lane.result->people.empty()) {
+    const bool same_model = lane.spec.model == view.lanes[0].spec.model, agrees = *lane.distance < 1;
+    verdict_ = QString("%1 the first lane: %2 px")
+                   .arg(!same_model ? "Distance from"
+                        : agrees    ? "Agrees with"
+                                    : "Differs from")
+                   .arg(*lane.distance, 0, 'f', 2);
+    verdict_colour_ = !same_model ? theme().text : agrees ? theme().good : theme().doubtful;
+  }
+  caveat_ = !lane.info.caveat.empty();
+  QStringList notes{qt(lane.info.caveat), lane.placement ? describe(*lane.placement) : "",
+                    replay                                               ? "replayed from a file"
+                    : lane.leads && view.lanes.size() > 1 && lane.result ? "leads the search"
+                                                                         : ""};
+  notes.removeAll("");
+  note_ = notes.join(" · ");
+  QString tip = note_;
+  if (lane.placement) {
+    for (const std::string& name : lane.placement->fallbacks) tip += "\nfell back: " + qt(name);
+  }
+  setToolTip(plain_tip(tip));
+  setAccessibleDescription(verdict_ + ". " + note_);
+  update(0, 0, width(), header_height);
+  update(0, height() - footer_height, width(), footer_height);
+}
+
+void LanePane::paintEvent(QPaintEvent*) {
+  QPainter painter(this);
+  painter.setRenderHint(QPainter::Antialiasing);
+  painter.setPen(Qt::NoPen);
+  painter.setBrush(theme().panel);
+  painter.drawRoundedRect(rect(), 8, 8);
+  painter.setBrush(theme().lanes[index_]);
+  painter.drawEllipse(QPointF(16, header_height / 2.0), 4.5, 4.5);
+
+  const double right = close_->isVisible() ? close_->x() - 2 : width() - 12;
+  paint_text(painter, {right - 50, 0, 50, header_height}, rate_, typeface(12), theme().muted, Qt::AlignRight);
+  paint_text(painter, {right - figures_width, 0, figures_width - (rate_.isEmpty() ? 0.0 : 50.0), header_height},
+             latency_, typeface(16, true), theme().lanes[index_], Qt::AlignRight);
+  const QRectF footer(12, height() - footer_height, width() - 24, footer_height);
+  // A caveat matters more than the verdict, so the verdict gives way.
+  const double kept =
+      caveat_ ? std::min<double>(QFontMetrics(typeface(11)).horizontalAdvance(note_) + 16, footer.width() / 2) : 0;
+  paint_text(painter, footer.adjusted(0, 0, -kept, 0), verdict_, typeface(12, true), verdict_colour_);
+  const double used = std::min<double>(painter.fontMetrics().horizontalAdvance(verdict_), footer.width() - kept);
+  paint_text(painter, footer.adjusted(used + 12, 0, 0, 0), note_, typeface(11),
+             caveat_ ? theme().doubtful : theme().muted, Qt::AlignRight);
+}
+
+}  // namespace posescope

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <QColor>
+#include <QIcon>
+#include <array>
+
+#include "engine/session.h"
+
+class QPainter;
+
+namespace posescope {
+
+struct Theme {
+  QColor window, panel, stage, line, text, muted, accent, good, doubtful, bad;
+  std::array<QColor, most_lanes> lanes;
+};
+
+const Theme& theme();
+void apply_theme(bool dark);
+
+enum class Symbol { play, pause, previous, next, close, record };
+QIcon symbol_icon(Symbol symbol, const QColor& colour);
+
+/// One line, shortened to fit.
+void paint_text(QPainter& painter, const QRectF& area, const QString& text, const QFont& font, const QColor& colour,
+                Qt::Alignment alignment = Qt::AlignLeft);
+
+/// A rounded panel with a small heading. Returns the room inside.
+QRectF paint_panel(QPainter& painter, const QRectF& area, const QString& heading, const QString& note = {});
+
+QString model_title(const std::string& name);
+QString backend_title(const std::string& name);
+
+/// With three significant digits or so; a dash for zero.
+QString milliseconds(double ms);
+
+/// A tooltip that shows `text` as it is, even if it looks like markup.
+QString plain_tip(const QString& text);
+
+inline QString qt(const std::string& text) { return QString::fromStdString(text); }
+
+}  // namespace posescope

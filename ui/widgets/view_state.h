@@ -1,0 +1,47 @@
+#pragma once
+
+#include <QAction>
+
+#include "render/painter.h"
+
+namespace posescope {
+
+/// An action with a shortcut, and a tooltip that names it.
+QAction* make_action(QObject* parent, const QString& text, const QKeySequence& shortcut, const QString& tip,
+                     bool checkable = false);
+
+/// What the panes draw and where they look. All panes share it, which links their zoom and pan.
+class ViewState : public QObject {
+  Q_OBJECT
+
+ public:
+  ViewState();
+
+  QAction *skeleton, *heatmap, *boxes, *angles, *mirror;
+  QAction *zoom_in, *zoom_out, *zoom_reset, *next_person, *next_joint;
+
+  Overlay overlay() const;
+
+  /// From the frame's pixels to a pane's.
+  QTransform transform(cv::Size frame, const QRectF& area) const;
+
+  void set_confidence(float confidence);
+
+  /// Shows only this joint's heatmap, or all again if it already is the one.
+  void toggle_joint(const std::string& joint);
+  void select_person(int id);
+
+  /// Keeps the point `anchor` still. Both take shares of the fitted frame's size, from the pane's centre.
+  void zoom_by(double factor, QPointF anchor = {});
+  void pan_by(QPointF shift);
+
+ signals:
+  void changed();
+
+ private:
+  Overlay overlay_;
+  double zoom_ = 1;
+  QPointF pan_;
+};
+
+}  // namespace posescope

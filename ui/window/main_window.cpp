@@ -1,0 +1,207 @@
+// The window's layout, and how it follows the session.
+#include "window/main_window.h"
+
+#include <QCoreApplication>
+#include <QDropEvent>
+#include <QMimeData>
+#include <QStatusBar>
+
+#include "widgets/theme.h"
+
+namespace posescope {
+namespace {
+
+constexpr int figures_interval_ms = 160;
+
+template <class Layout>
+Layout* tight(QWidget* parent) {
+  auto* layout = new Layout(parent);
+  layout->setContentsMargins({});
+  layout->setSpacing(8);
+  return layout;
+}
+
+}  // namespace
+
+std::vector<LaneSpec> usual_lanes() {
+  const bool has_engine = std::ranges::find(all_backends(), "ane", &Backend::name)->obstacle().empty();
+  return {{"blazepose", "cpu"}, {"blazepose", has_engine ? "ane" : "ane-sim"}};
+}
+
+MainWindow::MainWindow(SessionOptions options, std::vector<LaneSpec> lanes, bool remember)
+    : remember_(remember),
+      session_(std::move(options),
+               [this] {
+                 if (!refresh_queued_.exchange(true))
+                   QMetaObject::invokeMethod(this, &MainWindow::refresh_frames, Qt::QueuedConnection);
+               }),
+      source_menu_(new SourceMenu(session_.player(), this)),
+      saver_(new Saver(session_, state_, this)) {
+  setAcceptDrops(true);
+  setContextMenuPolicy(Qt::NoContextMenu);
+  setWindowIcon(QIcon(qt(data_folder() / "posescope.png")));
+  resize(1440, 810);
+  build_layout();
+  build_actions();
+  const std::vector<LaneSpec> remembered = remember ? restore_settings() : std::vector<LaneSpec>();
+  apply_theme(!light_->isChecked());
+  if (lanes.empty()) lanes = remembered.empty() ? usual_lanes() : remembered;
+  for (const LaneSpec& spec : lanes) session_.add_lane(spec);
+
+  figures_timer_.setSingleShot(true);
+  connect(&figures_timer_, &QTimer::timeout, this, &MainWindow::refresh_figures);
+  connect(&state_, &ViewState::changed, this, &MainWindow::refresh_frames);
+  connect(saver_, &Saver::said, this, [this](const QString& message) { statusBar()->showMessage(message, 10'000); });
+  refresh_frames();
+  refresh_figures();
+}
+
+MainWindow::~MainWindow() {
+  if (remember_) save_settings();
+  // These use the session, which as a member would end before them.
+  delete saver_;
+  delete centralWidget();
+}
+
+void MainWindow::build_layout() {
+  lanes_page_ = new QWidget;
+  auto* lanes = tight<QHBoxLayout>(lanes_page_);
+  lanes->addWidget(pane_area_ = new QWidget, 11);
+  lanes->addWidget(grid_ = new HeatmapGrid(state_), 2);
+  tight<QGridLayout>(pane_area_);
+
+  latency_row_ = new QWidget;
+  auto* latency = tight<QHBoxLayout>(latency_row_);
+  latency->addWidget(chart_ = new LatencyChart, 2);
+  latency->addWidget(table_ = new LatencyTable, 4);
+  latency_row_->setMinimumHeight(140);
+  latency_row_->setMaximumHeight(260);
+
+  setCentralWidget(new QWidget);
+  auto* column = tight<QVBoxLayout>(centralWidget());
+  column->setContentsMargins(10, 2, 10, 0);
+  column->setSpacing(6);
+  column->addWidget(lanes_page_, 4);
+  column->addWidget(compare_page_ = new ComparePage(session_, state_), 4);
+  column->addWidget(transport_ = new Transport(session_.player()));
+  column->addWidget(angle_plot_ = new AnglePlot(state_));
+  column->addWidget(latency_row_, 1);
+  angle_plot_->setFixedHeight(112);
+  centralWidget()->setFocusPolicy(Qt::ClickFocus);
+  centralWidget()->setFocus();
+
+  statusBar()->setSizeGripEnabled(false);
+  statusBar()->addPermanentWidget(source_label_ = new QLabel);
+  source_label_->setObjectName("muted");
+  source_label_->setTextFormat(Qt::PlainText);
+  statusBar()->setContentsMargins(6, 0, 12, 2);
+}
+
+void MainWindow::open(const std::string& source) {
+  if (remember_)
+    source_menu_->open(source);
+  else
+    session_.player().open(source);
+}
+
+void MainWindow::set_dark(bool dark) { light_->setChecked(!dark); }
+
+/// In as many columns as make the frames largest.
+void MainWindow::arrange_panes() {
+  const size_t count = view_.lanes.size();
+  if (panes_.size() != count) pane_columns_ = 0;
+  for (; panes_.size() > count; panes_.pop_back()) delete panes_.back();
+  while (panes_.size() < count) panes_.push_back(new LanePane(session_, state_, panes_.size()));
+
+  const double aspect = view_.frame ? view_.frame->image.size().aspectRatio() : 16.0 / 9;
+  const auto frame_width = [&](size_t columns) {
+    const double rows = std::ceil(static_cast<double>(count) / static_cast<double>(columns)),
+                 room = pane_area_->width() / static_cast<double>(columns);
+    return columns > 1 && room < 380 ? 0 : std::min(room, (pane_area_->height() / rows - 74) * aspect);
+  };
+  size_t best = 1;
+  for (size_t columns = 2; columns <= count; ++columns)
+    best = frame_width(columns) > frame_width(best) ? columns : best;
+  if (std::exchange(pane_columns_, best) == best) return;
+  delete pane_area_->layout();
+  auto* layout = tight<QGridLayout>(pane_area_);
+  for (size_t i = 0; i < count; ++i) {
+    const int row = static_cast<int>(i / best), column = static_cast<int>(i % best);
+    layout->addWidget(panes_[i], row, column);
+    layout->setRowStretch(row, 1);
+    layout->setColumnStretch(column, 1);
+  }
+}
+
+void MainWindow::refresh_frames() {
+  refresh_queued_ = false;
+  const SessionView before = std::exchange(view_, session_.view());
+  if (view_.player.opening != before.player.opening) {
+    angle_plot_->clear();
+    state_.select_person(0);
+  }
+  if (view_.player.notice != before.player.notice && !view_.player.notice.empty())
+    statusBar()->showMessage(qt(view_.player.notice), 10'000);
+  if (view_.player.playing && !before.player.playing) compare_->setChecked(false);
+
+  lanes_page_->setVisible(!compare_->isChecked());
+  compare_page_->setVisible(compare_->isChecked());
+  grid_->setVisible(show_grid_->isChecked());
+  angle_plot_->setVisible(state_.angles->isChecked());
+  latency_row_->setVisible(show_latency_->isChecked());
+  arrange_panes();
+  for (LanePane* pane : panes_) pane->present_frame(view_);
+  if (compare_->isChecked()) compare_page_->present(view_);
+  angle_plot_->add(view_.lanes[0].result);
+  if (!figures_timer_.isActive()) figures_timer_.start(view_.player.playing ? figures_interval_ms : 0);
+}
+
+void MainWindow::refresh_figures() {
+  std::vector<double> delays;
+  for (LanePane* pane : panes_) {
+    pane->present_figures(view_);
+    delays.push_back(pane->paint_delay_ms());
+  }
+  transport_->present(view_);
+  saver_->present(view_);
+  grid_->present(view_.lanes[0].result);
+  angle_plot_->update();
+  chart_->present(view_.lanes);
+  table_->present(view_.lanes, delays);
+
+  const bool replay = view_.player.recording != nullptr, ready = view_.player.state == PlayerStatus::State::ready;
+  add_lane_->setEnabled(view_.lanes.size() < most_lanes && !replay);
+  remove_lane_->setEnabled(view_.lanes.size() > 1 && !replay);
+  const SourceInfo& source = view_.player.source;
+  const QString name = qt(view_.frame && !view_.frame->file.empty() ? view_.frame->file : source.name);
+  source_label_->setText(
+      ready ? fontMetrics().elidedText(name, Qt::ElideMiddle, 360) + " · " +
+                  describe_mode(view_.frame ? view_.frame->image.size() : source.size, source.fps, source.encoding)
+            : "");
+  setWindowTitle(ready ? qt(source.name) + " – posescope" : "posescope");
+}
+
+QImage MainWindow::screenshot() {
+  // The first passes settle the layout, and the time to paint.
+  for (int pass = 0; pass < 2; ++pass) {
+    refresh_frames();
+    refresh_figures();
+    QCoreApplication::sendPostedEvents(nullptr, QEvent::LayoutRequest);
+    grab();
+  }
+  return grab().toImage();
+}
+
+void MainWindow::dragEnterEvent(QDragEnterEvent* event) { event->setAccepted(event->mimeData()->hasUrls()); }
+
+void MainWindow::dropEvent(QDropEvent* event) {
+  const QUrl url = event->mimeData()->urls().value(0);
+  open((url.isLocalFile() ? url.toLocalFile() : url.toString()).toStdString());
+}
+
+void MainWindow::resizeEvent(QResizeEvent* event) {
+  QMainWindow::resizeEvent(event);
+  arrange_panes();
+}
+
+}  // namespace posescope

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <QGridLayout>
+#include <QMainWindow>
+#include <QTimer>
+
+#include "widgets/angle_plot.h"
+#include "widgets/compare_page.h"
+#include "widgets/heatmap_grid.h"
+#include "widgets/lane_pane.h"
+#include "widgets/latency_panels.h"
+#include "widgets/transport.h"
+#include "window/saver.h"
+#include "window/source_menu.h"
+
+namespace posescope {
+
+/// `cpu` beside `ane` where there is one, and beside `ane-sim` elsewhere.
+std::vector<LaneSpec> usual_lanes();
+
+/// Shows what its session publishes. It computes no poses, and does nothing while nothing changes.
+class MainWindow : public QMainWindow {
+  Q_OBJECT
+
+ public:
+  /// With `remember`, it takes up the last run's settings, and saves its own. Lanes that are given take precedence.
+  MainWindow(SessionOptions options, std::vector<LaneSpec> lanes, bool remember);
+  ~MainWindow() override;
+
+  Session& session() { return session_; }
+  Saver& saver() { return *saver_; }
+  void open(const std::string& source);
+  void set_dark(bool dark);
+
+  /// Brings everything up to date at once, and draws it.
+  QImage screenshot();
+
+ private:
+  void build_layout();
+  void build_actions();
+  void build_toolbar(const QList<QAction*>& toggles);
+  std::vector<LaneSpec> restore_settings();
+  void save_settings() const;
+  std::map<QString, QAction*> remembered_toggles() const;
+
+  void refresh_frames();
+  void refresh_figures();
+  void arrange_panes();
+  void add_lane();
+  void select_next_person();
+  void isolate_next_joint();
+
+  void dragEnterEvent(QDragEnterEvent* event) override;
+  void dropEvent(QDropEvent* event) override;
+  void resizeEvent(QResizeEvent* event) override;
+
+  bool remember_;
+  std::atomic<bool> refresh_queued_ = false;
+  ViewState state_;
+  Session session_;
+  SessionView view_;
+  QTimer figures_timer_;
+
+  SourceMenu* source_menu_;
+  Saver* saver_;
+  QAction *add_lane_ = nullptr, *remove_lane_ = nullptr, *compare_ = nullptr, *smooth_ = nullptr, *show_grid_ = nullptr,
+          *show_latency_ = nullptr, *light_ = nullptr;
+  QSlider* confidence_ = nullptr;
+  QWidget *lanes_page_ = nullptr, *pane_area_ = nullptr, *latency_row_ = nullptr;
+  std::vector<LanePane*> panes_;
+  size_t pane_columns_ = 0;
+  HeatmapGrid* grid_ = nullptr;
+  ComparePage* compare_page_ = nullptr;
+  Transport* transport_ = nullptr;
+  AnglePlot* angle_plot_ = nullptr;
+  LatencyChart* chart_ = nullptr;
+  LatencyTable* table_ = nullptr;
+  QLabel* source_label_ = nullptr;
+};
+
+}  // namespace posescope

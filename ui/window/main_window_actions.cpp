@@ -1,0 +1,191 @@
+// The window's menus and toolbar, and the settings that remember them.
+#include <QCoreApplication>
+#include <QMenuBar>
+#include <QMessageBox>
+#include <QSettings>
+#include <QToolBar>
+
+#include "widgets/theme.h"
+#include "window/main_window.h"
+
+namespace posescope {
+
+void MainWindow::build_actions() {
+  const auto action = [&](const QString& text, const char* shortcut, const QString& tip,
+                          const std::function<void(bool)>& job, std::optional<bool> checked = std::nullopt) {
+    QAction* made = make_action(this, text, QKeySequence(shortcut), tip, checked.has_value());
+    made->setChecked(checked.value_or(false));
+    connect(made, checked ? &QAction::toggled : &QAction::triggered, this, job);
+    return made;
+  };
+  const auto refresh = [this](bool) { emit state_.changed(); };
+  add_lane_ = action("Add lane", "Ctrl+N", "Add a lane, up to four", [this](bool) { add_lane(); });
+  remove_lane_ = action("Close last lane", "Ctrl+W", "Close the last lane",
+                        [this](bool) { session_.remove_lane(view_.lanes.size() - 1); });
+  compare_ = action(
+      "Compare", "C", "Pause, and compare two lanes down to their layers",
+      [this](bool on) {
+        on ? session_.player().set_playing(false) : compare_page_->abandon();
+        emit state_.changed();
+      },
+      false);
+  smooth_ = action(
+      "Smooth", "F", "Smooth the joints over time", [this](bool on) { session_.set_smoothing(on); },
+      session_.options.pose.smooth);
+  show_grid_ = action("Heatmap grid", "G", "Show a heatmap for each joint", refresh, true);
+  show_latency_ = action("Latency", "L", "Show the latency chart and figures", refresh, true);
+  light_ = action(
+      "Light theme", "T", "Switch between dark and light",
+      [this](bool on) {
+        apply_theme(!on);
+        emit state_.changed();
+      },
+      false);
+  QAction* full_screen = action("Full screen", "F11", "Fill the screen",
+                                [this](bool) { setWindowState(windowState() ^ Qt::WindowFullScreen); });
+  QAction* quit = action("Quit", "Ctrl+Q", "Close any recording, and quit", [this](bool) { close(); });
+  QAction* about = action("About posescope", "F1", "Version and credits", [this](bool) {
+    QMessageBox::about(
+        this, "posescope",
+        "posescope " + QCoreApplication::applicationVersion() +
+            "\n\nFrames stay on this machine.\nBlazePose is from Google's MediaPipe, and the demo clip from Sports2D.");
+  });
+  connect(state_.next_person, &QAction::triggered, this, &MainWindow::select_next_person);
+  connect(state_.next_joint, &QAction::triggered, this, &MainWindow::isolate_next_joint);
+
+  // A null action stands for a separator. The window holds them too, so that their keys work in full screen.
+  const auto menu = [&](const QString& title, const QList<QAction*>& actions) {
+    QMenu* made = menuBar()->addMenu(title);
+    made->setToolTipsVisible(true);
+    for (QAction* entry : actions) {
+      if (entry == nullptr)
+        made->addSeparator();
+      else
+        made->addAction(entry);
+    }
+    addActions(made->actions());
+  };
+  const QList<QAction*> toggles{state_.skeleton, state_.heatmap, state_.boxes, state_.angles, state_.mirror};
+  menu("&File", {saver_->snapshot, saver_->record, saver_->export_all, nullptr, quit});
+  menuBar()->addMenu(source_menu_);
+  menu("&Play", {transport_->play, transport_->previous, transport_->next, transport_->restart});
+  menu("&Lanes", {add_lane_, remove_lane_, nullptr, compare_, smooth_});
+  menu("&View", toggles + QList<QAction*>{nullptr, state_.next_person, state_.next_joint, nullptr, state_.zoom_in,
+                                          state_.zoom_out, state_.zoom_reset, nullptr, show_grid_, show_latency_,
+                                          light_, full_screen});
+  menu("&Help", {about});
+  build_toolbar(toggles);
+}
+
+void MainWindow::build_toolbar(const QList<QAction*>& toggles) {
+  QToolBar* bar = addToolBar("Tools");
+  bar->setMovable(false);
+  bar->setIconSize({14, 14});
+  auto* source = new QToolButton;
+  source->setText("Source…");
+  source->setToolTip("Choose a camera, file or stream (Alt+O)");
+  source->setMenu(source_menu_);
+  source->setPopupMode(QToolButton::InstantPopup);
+  bar->addWidget(source);
+  bar->addActions({add_lane_, compare_});
+  bar->addSeparator();
+  bar->addActions(toggles);
+  bar->addSeparator();
+
+  auto* label = new QLabel;
+  label->setObjectName("muted");
+  label->setFixedWidth(116);
+  confidence_ = new QSlider(Qt::Horizontal);
+  confidence_->setObjectName("Confidence");
+  confidence_->setAccessibleName("Confidence");
+  confidence_->setToolTip("Hide joints that score less than this");
+  confidence_->setFixedWidth(110);
+  confidence_->setMaximum(100);
+  connect(confidence_, &QSlider::valueChanged, this, [this, label](int percent) {
+    label->setText(QString(" Confidence %1").arg(percent / 100.0, 0, 'f', 2));
+    state_.set_confidence(static_cast<float>(percent) / 100);
+  });
+  confidence_->setValue(qRound(100 * default_confidence));
+  auto* space = new QWidget;
+  space->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
+  for (QWidget* widget : std::initializer_list<QWidget*>{label, confidence_, space}) bar->addWidget(widget);
+  bar->addActions({saver_->export_all, saver_->snapshot, saver_->record});
+  static_cast<QToolButton*>(bar->widgetForAction(saver_->record))->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+}
+
+/// The last lane's model, on a backend that no lane has for it yet.
+void MainWindow::add_lane() {
+  LaneSpec spec = view_.lanes.back().spec;
+  for (const Backend& backend : all_backends()) {
+    const LaneSpec candidate{spec.model, backend.name};
+    if (backend.by_name_only || std::ranges::count(view_.lanes, candidate, &LaneView::spec) > 0 ||
+        !backend.obstacle().empty())
+      continue;
+    spec = candidate;
+    if (backend.name != "reference") break;  // too slow to be the first choice
+  }
+  session_.add_lane(spec);
+}
+
+void MainWindow::select_next_person() {
+  if (!view_.lanes[0].result) return;
+  const std::vector<Person>& people = view_.lanes[0].result->people;
+  const auto next =
+      std::ranges::find_if(people, [&](const Person& person) { return person.id > state_.overlay().person; });
+  state_.select_person(next != people.end() ? next->id : 0);
+}
+
+void MainWindow::isolate_next_joint() {
+  const auto& skeleton = view_.lanes[0].info.skeleton;
+  if (!skeleton) return;
+  const int next = skeleton->find(state_.overlay().joint) + 1;
+  state_.toggle_joint(next < std::ssize(skeleton->joints) ? skeleton->joints[next] : "");
+}
+
+std::vector<LaneSpec> MainWindow::restore_settings() {
+  QSettings settings;
+  restoreGeometry(settings.value("geometry").toByteArray());
+  confidence_->setValue(settings.value("confidence", confidence_->value()).toInt());
+  for (const auto& [key, toggle] : remembered_toggles())
+    toggle->setChecked(settings.value(key, toggle->isChecked()).toBool());
+  if (!session_.options.pose.smooth) smooth_->setChecked(false);
+  std::vector<LaneSpec> lanes;
+  for (int count = std::min<int>(settings.beginReadArray("lanes"), most_lanes), i = 0; i < count; ++i) {
+    settings.setArrayIndex(i);
+    lanes.push_back(
+        {settings.value("model").toString().toStdString(), settings.value("backend").toString().toStdString()});
+  }
+  return lanes;
+}
+
+void MainWindow::save_settings() const {
+  QSettings settings;
+  settings.setValue("geometry", saveGeometry());
+  settings.setValue("confidence", confidence_->value());
+  for (const auto& [key, toggle] : remembered_toggles()) settings.setValue(key, toggle->isChecked());
+  settings.beginWriteArray("lanes");
+  int index = 0;
+  for (const LaneSpec& spec : session_.lanes()) {
+    settings.setArrayIndex(index++);
+    settings.setValue(
+        "model",
+        qt(spec.model != "blazepose" && fs::exists(spec.model) ? fs::absolute(spec.model).string() : spec.model));
+    settings.setValue("backend", qt(spec.backend));
+  }
+  settings.endArray();
+}
+
+/// The keys are stored on users' disks, and must not change.
+std::map<QString, QAction*> MainWindow::remembered_toggles() const {
+  return {{"show/skeleton", state_.skeleton},
+          {"show/heatmap", state_.heatmap},
+          {"show/boxes", state_.boxes},
+          {"show/angles", state_.angles},
+          {"show/mirror", state_.mirror},
+          {"show/grid", show_grid_},
+          {"show/latency", show_latency_},
+          {"light", light_},
+          {"smooth", smooth_}};
+}
+
+}  // namespace posescope

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <QWidget>
+#include <atomic>
+#include <future>
+
+#include "engine/recorder.h"
+#include "engine/session.h"
+#include "widgets/view_state.h"
+
+namespace posescope {
+
+/// Snapshots, recordings and exports. All writing happens off the GUI thread.
+class Saver : public QObject {
+  Q_OBJECT
+
+ public:
+  Saver(Session& session, const ViewState& state, QWidget* window);
+  ~Saver() override;
+
+  QAction *snapshot, *record, *export_all;
+
+  /// Keeps the actions in step, and ends a recording whose source or lanes have changed.
+  void present(const SessionView& view);
+
+  /// Processes every frame of the present source, behind a dialog with progress and cancel.
+  void export_to(const Output& output);
+
+ signals:
+  void said(const QString& message);
+
+ private:
+  void take_snapshot();
+  void start_recording();
+  void stop_recording();
+  void ask_and_export();
+
+  /// Says what `job` returns or throws.
+  void in_background(const std::function<QString()>& job);
+
+  Session& session_;
+  const ViewState& state_;
+  QWidget* window_;
+  std::shared_ptr<Recorder> recorder_;
+  fs::path recording_path_;
+  std::pair<int64_t, std::vector<LaneSpec>> recorded_;  // the source's opening, and the lanes
+  std::atomic<bool> cancelled_ = false;
+  std::vector<std::future<void>> jobs_;
+};
+
+}  // namespace posescope

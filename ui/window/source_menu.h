@@ -1,0 +1,30 @@
+#pragma once
+
+#include <QMenu>
+
+#include "engine/player.h"
+
+namespace posescope {
+
+/// Chooses what to play: files, cameras and their modes, streams, and what was opened lately.
+class SourceMenu : public QMenu {
+ public:
+  SourceMenu(Player& player, QWidget* parent);
+
+  /// A camera opens in the mode that was last chosen for it.
+  void open(const std::string& name);
+
+  /// The camera used last, or else the first, or else the demo clip.
+  static std::string usual_source();
+
+ private:
+  void list_cameras_and_recent();
+
+  Player& player_;
+  QMenu *cameras_, *recent_;
+};
+
+/// "1280×720 · 30 fps · MJPG"
+QString describe_mode(cv::Size size, double fps, const std::string& encoding);
+
+}  // namespace posescope
