@@ -58,6 +58,8 @@ class CommandLine {
   }
 
   int execute(int count, char** arguments) {
+ // One -o takes several files only where the source comes first. Otherwise it would take the source too.
+ outputs_->allow_extra_args(count > 2 && arguments[2][0] != '-');
     try {
       app_.parse(count, arguments);
     } catch (const CLI::Success& done) {
@@ -83,7 +85,7 @@ class CommandLine {
     CLI::App& r = command(app_, "run", "Write poses to files, with no window", "run demo -o poses.jsonl -o poses.mp4",
                           [&] { return run(run_); });
     add_frame_options(r, run_)->required();
-    r.add_option("-o,--output", run_.outputs,
+    outputs_ = r.add_option("-o,--output", run_.outputs,
                  "Files (.jsonl .csv .json .mp4 .png), - for standard output, or osc://HOST:PORT");
     r.add_option("--format", run_.formats,
                  "jsonl, csv, angles, deeplabcut, coco, openpose, mp4 or png: one for all outputs, or one each")
@@ -174,6 +176,7 @@ class CommandLine {
       "Shows what a pose model sees, and what each processor makes of it. With no command, it opens the window.",
       "posescope"};
   std::function<int()> action_;
+ CLI::Option* outputs_ = nullptr;
   WindowOptions window_;
   RunOptions run_;
   BenchOptions bench_;

@@ -1,7 +1,6 @@
 #include "pose/tracker.h"
 
 #include <algorithm>
-#include <numbers>
 
 namespace posescope {
 namespace {
@@ -30,19 +29,6 @@ bool has_face(const Person& person, const Box& face) {
   return nose != nullptr ? cv::norm(nose->at - centre) < 0.5F * face.width : person.box.contains(centre);
 }
 
-/// The crop trails small changes, which are mostly noise that would feed back into the next frame's joints.
-Crop steadied(const Crop& last, const Crop& wanted) {
-  constexpr float full_speed = 0.1F;  // a change of this share of the crop is followed at once
-  const float turn = std::remainder(wanted.angle - last.angle, 2 * std::numbers::pi_v<float>),
-              growth = wanted.size.height - last.size.height;
-  const float change =
-      (static_cast<float>(cv::norm(wanted.centre - last.centre)) + std::abs(growth) / 2) / wanted.size.height +
-      std::abs(turn) / 2;
-  const float weight = std::min(1.0F, change / full_speed);
-  return {last.centre + (wanted.centre - last.centre) * weight, last.size + (wanted.size - last.size) * weight,
-          last.angle + turn * weight};
-}
-
 /// The best pose of each body.
 std::vector<Person> distinct(std::vector<Person> people) {
   std::ranges::stable_sort(people, std::greater(), &Person::score);
@@ -67,7 +53,6 @@ std::vector<Person> Tracker::follow(const Vision& vision) const {
   for (const Person& before : people_) {
     Person now = vision.follow(before);
     now.id = before.id;
-    now.next = steadied(now.crop, now.next);
     if (now.score >= keep_score) people.push_back(std::move(now));
   }
   return distinct(std::move(people));

@@ -61,6 +61,7 @@ LanePane::LanePane(Session& session, ViewState& state, size_t index)
                   obstacle.empty());
   }
   cancel_->setText("Cancel");
+  cancel_->setObjectName("Cancel");
   cancel_->setToolTip("Stop loading. A download goes on from here next time");
   close_->setObjectName("Close lane");
   close_->setToolTip("Close this lane");

@@ -33,8 +33,8 @@ HWY_INLINE void store_first(V v, float* to, int64_t count) {
 
 HWY_INLINE float sum_of(V v) { return hn::GetLane(hn::SumOfLanes(d, v)); }
 
-/// These keep a NaN, so that a fault shows in the outputs. x86 returns the second operand; Arm's Max drops a NaN.
-#if HWY_ARCH_X86
+/// These keep a NaN, so that a fault shows in the outputs. x86 returns the second operand; others' Max may drop a NaN.
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
 HWY_INLINE V at_least(V low, V v) { return hn::Max(low, v); }
 HWY_INLINE V at_most(V high, V v) { return hn::Min(high, v); }
 #else

@@ -1,0 +1,65 @@
+#!/usr/bin/env bash
+# Installs what is missing, fetches the default model and the demo clip, and builds.
+#
+#   ./build.sh              only that
+#   ./build.sh run [ARGS]   then opens the window
+#   ./build.sh test         then runs the tests
+#   ./build.sh screenshots  then renews the screenshot references that no longer match
+#   ./build.sh package      then makes a .deb, or on macOS a .dmg
+set -euo pipefail
+root=$(cd "$(dirname "$0")" && pwd)
+job=${1:-build}
+case $job in
+  test | screenshots) tests=ON ;;
+  build | run | package) tests=${POSESCOPE_TESTS:-OFF} ;;
+  *) sed -n '2,8s/^# \{0,1\}//p' "$0" >&2 && exit 2 ;;
+esac
+
+if [ "$(uname)" = Darwin ]; then
+  command -v brew >/dev/null || { echo "build.sh needs Homebrew" >&2 && exit 2; }
+  wanted=(cmake ninja pkgconf python qt opencv ffmpeg highway cli11 nlohmann-json fmt flatbuffers protobuf openssl@3 liblo)
+  [ "$tests" = OFF ] || wanted+=(googletest imagemagick)
+  brew list --versions "${wanted[@]}" >/dev/null || brew install "${wanted[@]}"
+  brew list --cask font-inter >/dev/null 2>&1 || brew install --cask font-inter
+  CMAKE_PREFIX_PATH="$(brew --prefix):$(brew --prefix qt)"
+  export CMAKE_PREFIX_PATH
+elif command -v apt-get >/dev/null; then
+  wanted=(g++ cmake ninja-build pkg-config python3-pip ca-certificates qt6-base-dev qt6-qpa-plugins fonts-inter
+    libopencv-{core,imgproc,imgcodecs,videoio}-dev lib{avformat,avcodec,avutil,swscale}-dev libhwy-dev libcli11-dev
+    nlohmann-json3-dev libfmt-dev libflatbuffers-dev flatbuffers-compiler libprotobuf-dev protobuf-compiler
+    libcurl4-openssl-dev libssl-dev liblo-dev)
+  [ "$tests" = OFF ] || wanted+=(libgtest-dev libgmock-dev ffmpeg imagemagick locales clang gobjc++ libgnustep-base-dev
+    libblocksruntime-dev)
+  [ "$job" != package ] || wanted+=(dpkg-dev file)
+  "$root/cmake/apt-install" "${wanted[@]}"
+else
+  echo "build.sh installs packages only with apt-get or Homebrew; trying with what is here" >&2
+fi
+
+(
+  cd "$root"
+  # Ninja's default of more jobs than cores can run a small machine out of memory.
+  cmake --preset release -DPOSESCOPE_TESTS="$tests" -DPOSESCOPE_WERROR="${POSESCOPE_WERROR:-OFF}"
+  cmake --build --preset release --parallel "$(getconf _NPROCESSORS_ONLN)"
+) >&2
+built=$root/build/release
+
+case $job in
+  test) ctest --test-dir "$built" --verbose --no-tests=error --timeout 1200 | sed '/\[ RUN  *\]/d' ;;
+  screenshots)
+    for scale in 1 2; do
+      POSESCOPE_RENEW_SCREENSHOTS=1 QT_SCALE_FACTOR=$scale "$built/ui_tests" --gtest_filter='Screenshot*'
+    done
+    echo "Look at each changed picture in tests/screenshots before you commit it."
+    ;;
+  package) cd "$built" && cpack ;;
+  run)
+    shift
+    if [ $# -gt 0 ] || [ "$(uname)" = Darwin ] || [ -n "${DISPLAY:-}${WAYLAND_DISPLAY:-}" ]; then
+      exec "$built/posescope" "$@"
+    fi
+    echo "There is no display, so the demo clip is processed without a window."
+    "$built/posescope" run demo -o "$root/build/demo-poses.jsonl" -o "$root/build/demo-poses.mp4"
+    echo "Wrote $root/build/demo-poses.jsonl and $root/build/demo-poses.mp4"
+    ;;
+esac

@@ -1,0 +1,37 @@
+find_package(GTest REQUIRED)
+find_package(Qt6 REQUIRED COMPONENTS Test)
+if(NOT POSESCOPE_SANITIZE)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O0") # the tests' own code only; it halves their build
+endif()
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}) # beside the data
+
+add_library(test_support STATIC support/support.cpp support/server.cpp)
+target_include_directories(test_support PUBLIC support)
+target_link_libraries(test_support PUBLIC engine GTest::gmock_main)
+target_compile_definitions(test_support PRIVATE PROGRAM="$<TARGET_FILE:posescope>" TESTS="${CMAKE_CURRENT_SOURCE_DIR}")
+
+foreach(suite core app ui)
+  file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cpp)
+  add_executable(${suite}_tests ${sources})
+  target_link_libraries(${suite}_tests PRIVATE test_support coreml_runtime)
+  add_test(NAME ${suite} COMMAND ${suite}_tests)
+endforeach()
+add_dependencies(app_tests posescope)
+target_link_libraries(ui_tests PRIVATE window Qt6::Test)
+
+# Qt takes its scale at start-up, so the second scale needs a process of its own.
+add_test(NAME screenshots_2x COMMAND ui_tests --gtest_filter=Screenshot*)
+set_tests_properties(screenshots_2x PROPERTIES ENVIRONMENT QT_SCALE_FACTOR=2)
+
+add_executable(window_benchmark benchmarks/window.cpp)
+target_link_libraries(window_benchmark PRIVATE test_support window coreml_runtime)
+
+add_library(fuzz_targets OBJECT fuzz/parsers.cpp)
+target_link_libraries(fuzz_targets PUBLIC models results)
+target_compile_definitions(fuzz_targets PRIVATE TESTS="${CMAKE_CURRENT_SOURCE_DIR}")
+if(POSESCOPE_SANITIZE MATCHES fuzzer)
+  add_executable(fuzz_parsers)
+  target_link_libraries(fuzz_parsers PRIVATE fuzz_targets -fsanitize=fuzzer)
+endif()
+
+add_subdirectory(coreml_double)

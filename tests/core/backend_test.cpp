@@ -1,0 +1,175 @@
+#include "backends/cpu/cpu.h"
+#include "backends/reference/reference.h"
+#include "graph/rewrites.h"
+#include "support.h"
+
+namespace posescope::test {
+namespace {
+
+/// Random networks that reach every operator, fusion and tail.
+class Networks {
+ public:
+  Random random;
+  Graph graph;
+
+  void make_next() {
+    graph = {};
+    const int64_t side = random.between(0, 2) == 0 ? 44 : 12;  // both ways of splitting the work
+    ValueId x = graph.add_input(
+        "x", {1, random.between(side / 2 - 5, side), random.between(side / 2 - 5, side), random.between(1, 40)});
+    for (int64_t layers = random.between(1, 4); layers > 0 && count(graph.shape(x)) < 200'000; --layers) {
+      x = layer(x);
+      if (random.between(0, 3) == 0) graph.outputs.push_back(x);
+    }
+    graph.outputs.push_back(x);
+  }
+
+  ValueId weights(const Shape& shape, int64_t fan_in = 1) {
+    return graph.add_constant("w", random.tensor(shape, 1 / std::sqrt(static_cast<float>(fan_in))));
+  }
+
+  ValueId conv(ValueId x, int64_t out, int64_t height, int64_t width, Conv op) {
+    const int64_t in = graph.shape(x)[3];
+    return graph.add("conv", op,
+                     {x, weights({op.depthwise ? 1 : out, height, width, in}, height * width * (op.depthwise ? 1 : in)),
+                      weights({op.depthwise ? in : out})});
+  }
+
+ private:
+  Activation activation() { return static_cast<Activation>(random.between(0, 4)); }
+
+  ValueId window(ValueId x, bool depthwise) {
+    const int64_t height = random.between(1, 5), width = random.between(1, 5), top = random.between(0, height),
+                  left = random.between(0, width);
+    const Padding padding{top, left, std::max<int64_t>(0, height - 1 - top), std::max<int64_t>(0, width - 1 - left)};
+    const bool apart = random.between(0, 1) == 0;
+    return conv(apart ? graph.add("pad", Pad{padding}, {x}) : x, random.between(1, 70), height, width,
+                {random.between(1, 3), apart ? Padding{} : padding, depthwise, activation()});
+  }
+
+  ValueId linear(ValueId x, int64_t out) { return conv(x, out, 1, 1, {.activation = activation()}); }
+
+  ValueId layer(ValueId x) {
+    const Dims size(graph.shape(x));
+    const int64_t k = 2 * random.between(1, 2) + 1;
+    switch (random.between(0, 12)) {
+      case 0: return window(x, false);
+      case 1: return window(x, true);
+      case 2: return linear(window(window(x, false), true), random.between(1, 50));
+      case 3:
+        return graph.add("add", Add{activation()},
+                         {x, linear(conv(linear(x, random.between(8, 120)), 0, k, k,
+                                         {1, {k / 2, k / 2, k / 2, k / 2}, true, Activation::relu6}),
+                                    size.channels)});
+      case 4: return graph.add("act", Activate{activation()}, {graph.add("add", Add{}, {x, weights(graph.shape(x))})});
+      case 5:
+        return graph.add("pool", MaxPool{k, random.between(1, 2), {k / 2, k / 2, k / 2, k / 2}},
+                         {graph.add("pad", Pad{{1, 0, 0, 2}}, {x})});
+      case 6: return graph.add("resize", Resize{random.between(1, 30), random.between(1, 30)}, {x});
+      case 7: return graph.add("spread", DepthToSpace{2}, {linear(x, 4 * random.between(1, 9))});
+      case 8: return graph.add("norm", LayerNorm{1e-2F}, {x, weights({size.channels}), weights({size.channels})});
+      case 9: return graph.add("attention", Attention{3}, {linear(x, 9 * k), linear(x, 9 * k), linear(x, 9 * k)});
+      case 10:
+        return graph.add("up", ConvTranspose{random.between(1, 2), 1},
+                         {x, weights({k, 4, 4, size.channels}, 16 * size.channels), weights({k})});
+      case 11:
+        return graph.add("turn", Transpose{{0, 3, 1, 2}}, {graph.add("concat", Concat{random.between(1, 3)}, {x, x})});
+      default: return graph.add("reshape", Reshape{{1, size.width, size.height, size.channels}}, {x});
+    }
+  }
+};
+
+std::vector<Tensor> expected_of(const Graph& graph, const std::vector<Tensor>& input) {
+  return reference_backend().compile(graph, {})->run(input);
+}
+
+TEST(Cpu, AgreesWithReferenceOnRandomNetworksForEveryKernelSet) {
+  Networks networks;
+  for (int trial = 0; trial < 150; ++trial) {
+    networks.make_next();
+    const Graph& graph = networks.graph;
+    const std::vector<Tensor> input{networks.random.tensor(graph.shape(0), 2)}, expected = expected_of(graph, input);
+    for (const cpu::Kernels& kernels : cpu::executable_kernels()) {
+      const auto program =
+          cpu::compile(graph, kernels, cpu::Precision::float32, {static_cast<int>(networks.random.between(1, 5))});
+      program->run(tensors_for(program->inputs()));  // what a run leaves behind must not matter
+      const std::vector<Tensor> got = program->run(input);
+      for (size_t i = 0; i < got.size(); ++i)
+        ASSERT_LT(compare(expected[i], got[i]).max_abs, 1e-4) << kernels.name << ", trial " << trial;
+    }
+  }
+}
+
+TEST(Cpu, EveryKernelSetPassesItsCheckAndABrokenOneFails) {
+  for (cpu::Kernels kernels : cpu::executable_kernels()) {
+    std::cout << "kernels: " << kernels.name << "\n";
+    EXPECT_EQ(cpu::self_check(kernels, cpu::Precision::float32), "");
+    EXPECT_EQ(cpu::self_check(kernels, cpu::Precision::float16), "");
+    if (kernels.multiply_int8 != nullptr) EXPECT_EQ(cpu::self_check(kernels, cpu::Precision::int8), "");
+    kernels.softmax = [](float*, float, int64_t) {};
+    EXPECT_THAT(cpu::self_check(kernels, cpu::Precision::float32), HasSubstr("attention is off"));
+  }
+}
+
+TEST(Cpu, KeepsANanThroughEveryActivation) {
+  for (const Activation activation : {Activation::relu, Activation::relu6, Activation::gelu, Activation::sigmoid}) {
+    Networks n;
+    n.graph.outputs = {n.conv(n.graph.add_input("x", {1, 1, 8, 128}), 256, 1, 1, {.activation = activation})};
+    const std::vector<Tensor> input{n.random.tensor({1, 1, 8, 128})};
+    input[0].floats()[5] = NAN;
+    for (const cpu::Kernels& kernels : cpu::executable_kernels()) {
+      EXPECT_EQ(statistics(cpu::compile(n.graph, kernels,
+                                        kernels.multiply_int8 ? cpu::Precision::int8 : cpu::Precision::float32, {})
+                               ->run(input)[0])
+                    .not_finite,
+                256);
+    }
+  }
+}
+
+TEST(Cpu, Int8NeverSaturates) {
+  Graph graph;
+  const Tensor ones = Tensor::of({256, 1, 1, 128}, std::vector<float>(size_t{256} * 128, 1));
+  graph.outputs = {graph.add("sum", Conv{},
+                             {graph.add_input("x", {1, 1, 1, 128}), graph.add_constant("w", ones),
+                              graph.add_constant("b", Tensor::zeros(DType::f32, {256}))})};
+  const std::vector<Tensor> input{Tensor::of({1, 1, 1, 128}, std::vector<float>(128, 1))};
+  *input[0].floats() = 0;
+  for (const cpu::Kernels& kernels : cpu::executable_kernels()) {
+    if (kernels.multiply_int8 != nullptr)
+      EXPECT_NEAR(*cpu::compile(graph, kernels, cpu::Precision::int8, {})->run(input)[0].floats(), 127, 1);
+  }
+}
+
+TEST(Simulator, RoundsEachOperatorAndOverflowsLikeFloat16) {
+  Graph graph;
+  const ValueId x = graph.add_input("x", {3});
+  graph.outputs = {
+      graph.add("sum", Add{}, {x, graph.add_constant("c", Tensor::of({3}, std::array{1.0F, 40000.0F, 1e-12F}))})};
+  const auto got = cpu::simulator_backend().compile(graph, {})->run(
+      std::vector{Tensor::of({3}, std::array{2048.0F, 40000.0F, 0.0F})});
+  EXPECT_THAT(values_of(got[0]), testing::ElementsAre(2048, INFINITY, 0));
+}
+
+TEST(Rewrites, TheDecodersShortcutEqualsThePlainWay) {
+  for (const int64_t scale : {2, 3, 4}) {
+    Networks n;
+    const ValueId active = n.graph.add("relu", Activate{Activation::relu}, {n.graph.add_input("x", {1, 5, 4, 48})});
+    n.graph.outputs = {n.conv(n.graph.add("up", Resize{5 * scale, 4 * scale}, {active}), 5, 3, 3, {1, {1, 1, 1, 1}})};
+    const Graph shortcut = convolve_before_upsampling(n.graph);
+    EXPECT_DOUBLE_EQ(shortcut.flops() * static_cast<double>(scale * scale), n.graph.flops());
+    const std::vector<Tensor> input{n.random.tensor({1, 5, 4, 48})};
+    EXPECT_LT(compare(expected_of(n.graph, input)[0], expected_of(shortcut, input)[0]).max_abs, 1e-5);
+  }
+}
+
+TEST(Graph, RefusesWhatDoesNotFit) {
+  Graph graph;
+  const ValueId x = graph.add_input("x", {1, 4, 4, 3});
+  EXPECT_FAILS(graph.add("sum", Add{}, {x, graph.add_input("y", {1, 4, 4, 2})}),
+               "layer 'sum' (add): input 1 must have shape [1, 4, 4, 3]");
+  EXPECT_FAILS(for (int i = 0; i < 9; ++i) graph.add("big", Resize{16000, 16000}, {x}), "more than the limit of 16 GB");
+}
+
+}  // namespace
+}  // namespace posescope::test

@@ -1,0 +1,2 @@
+// GNUstep asks for this header, which GCC's Objective-C runtime lacks.
+#include <Block.h>

@@ -1,0 +1,54 @@
+import os
+import subprocess
+from pathlib import Path
+
+import make_standin
+import numpy as np
+import pytest
+from safetensors.numpy import load_file
+
+ROOT = Path(__file__).parents[2]
+PROGRAM = ROOT / "build/release/posescope"
+BUNDLED = PROGRAM.parent / "data"
+SMALL = [ROOT / "tests/checkpoints" / kind for kind in ("simple", "classic", "plus")]
+
+
+def posescope(*arguments, status=0):
+    done = subprocess.run([PROGRAM, *map(str, arguments)], capture_output=True, text=True)
+    assert done.returncode == status, done.stdout + done.stderr
+    return done.stdout
+
+
+def infer(model, crop, backend, folder):
+    np.save(folder / "input.npy", crop)
+    posescope("infer", model, "--input", folder / "input.npy", "--output", folder / backend, "--backend", backend)
+    return {path.stem: np.load(path) for path in (folder / backend).iterdir()}
+
+
+def real_crops(model, folder):
+    """The network's inputs for the man in the demo clip, at two distances."""
+    boxes = ["--box", "590,80,130,370", "--box", "500,60,300,520"]
+    tensor = "input_1" if model == "blazepose" else "pixel_values"
+    posescope("run", "demo", "-m", model, *boxes, "--frames", 1, "--dump", folder / "crop%d.npy", "--tensor", tensor)
+    return np.load(folder / "crop0.npy")[:, None]
+
+
+def detector_input(folder):
+    return 2 * real_crops("blazepose", folder)[0, :, 16:240, 16:240] - 1
+
+
+@pytest.fixture(scope="session")
+def data():
+    folder = Path(os.environ.get("POSESCOPE_TEST_DATA", "unset"))
+    if not folder.is_dir():
+        pytest.skip("POSESCOPE_TEST_DATA does not name the labelled data")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def standin():
+    """ViTPose-B's names, shapes and size on a real ViT's weights. It is no pose model; see make_standin.py."""
+    folder = ROOT / "build/standin"
+    if not (folder / "preprocessor_config.json").exists():
+        make_standin.write(folder, load_file(Path(__file__).with_name("standin_head.safetensors")))
+    return folder

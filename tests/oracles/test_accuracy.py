@@ -1,0 +1,50 @@
+import json
+
+import numpy as np
+import pytest
+import score
+from conftest import posescope
+from movement.io import load_poses
+from pycocotools.coco import COCO
+from pycocotools.cocoeval import COCOeval
+
+
+def test_coco_pictures_and_their_export(data, tmp_path):
+    posescope("run", data / "coco/images", "-o", tmp_path / "r.jsonl", "-o", tmp_path / "r.json")
+    scores = score.coco(score.read(tmp_path / "r.jsonl"), data / "coco/keypoints.json")
+    assert scores["ap"] >= 0.26 and scores["ghosts"] <= 5, scores
+
+    truth = COCO(data / "coco/keypoints.json")
+    truth.dataset.setdefault("info", {})
+    run = COCOeval(truth, truth.loadRes(str(tmp_path / "r.json")), "keypoints")
+    run.evaluate(), run.accumulate(), run.summarize()
+    print(scores)
+    assert run.stats[0] == pytest.approx(scores["ap"], abs=1e-3)
+
+
+def test_demo_clip(data, tmp_path):
+    posescope("run", "demo", "-o", tmp_path / "r.jsonl")
+    scores = score.people(score.read(tmp_path / "r.jsonl"), data / "demo.people.json")
+    print(scores)
+    assert scores["found"] >= 0.93 and scores["ghosts_per_frame"] <= 0.02 and scores["ids"] <= 3
+
+
+def test_yoga_clip(data, tmp_path):
+    posescope("run", data / "yoga.mp4", "-o", tmp_path / "r.jsonl")
+    scores = score.joints(score.read(tmp_path / "r.jsonl"), data / "yoga.joints.json")
+    print(scores)
+    assert scores["found"] == 1 and scores["error"] <= 4.9 and scores["shake"] <= 0.6 and scores["ids"] == 1
+
+
+def test_movement_loads_the_deeplabcut_export(tmp_path):
+    posescope("run", "demo", "--frames", 80, "-o", tmp_path / "r.jsonl", tmp_path / "r.csv", "--format", "jsonl,deeplabcut")
+    header, *frames = map(json.loads, (tmp_path / "r.jsonl").read_text().splitlines())
+    position = load_poses.from_dlc_file(tmp_path / "r.csv", fps=30).position
+    assert position.keypoints.values.tolist() == header["lanes"][0]["joints"]
+    assert position.shape == (80, 2, 33, 2)
+    expected = np.full(position.shape, np.nan)
+    for frame in frames:
+        for person in frame["people"]:
+            expected[frame["frame"], :, :, person["id"] - 1] = np.array(person["keypoints"])[:, :2].T
+    assert np.isnan(expected[0, ..., 1]).all(), "she has not come in yet"
+    np.testing.assert_allclose(position.values, expected, atol=2e-3)

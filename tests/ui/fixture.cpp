@@ -1,0 +1,63 @@
+#include "fixture.h"
+
+#include <QSettings>
+
+int main(int count, char** arguments) {
+  testing::InitGoogleMock(&count, arguments);
+  qputenv("QT_QPA_PLATFORM", "offscreen");
+  qputenv("QT_LOGGING_RULES", "default.warning=false");
+  qunsetenv("XDG_CONFIG_HOME");
+  const QApplication application(count, arguments);
+  QApplication::setOrganizationName("posescope");
+  QSettings::setDefaultFormat(QSettings::IniFormat);
+  return RUN_ALL_TESTS();
+}
+
+namespace posescope::test {
+
+Window::Window() { QSettings::setPath(QSettings::IniFormat, QSettings::UserScope, home.path.c_str()); }
+
+void Window::start(const std::string& source, const std::vector<LaneSpec>& lanes, const SessionOptions& options,
+                   bool remember) {
+  window.reset();
+  window = std::make_unique<MainWindow>(options, lanes, remember);
+  window->resize(1280, 720);
+  if (!source.empty()) window->open(source);
+  if (options.player.lockstep_frames) return;
+  window->show();
+  window->activateWindow();
+  ASSERT_TRUE(QTest::qWaitForWindowActive(window.get()));
+}
+
+bool Window::until(const std::function<bool()>& condition) {
+  return eventually([&] {
+    QApplication::processEvents();
+    QApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
+    view = window->session().view();
+    return condition();
+  });
+}
+
+bool Window::at(int64_t frame) {
+  const bool reached = until([&] {
+    return view.settled && std::ranges::all_of(view.lanes, [&](const LaneView& lane) {
+             return lane.result && lane.result->frame.index == frame;
+           });
+  });
+  window->screenshot();
+  return reached;
+}
+
+void Window::pause_at(int64_t frame) {
+  window->session().player().set_playing(false);
+  ASSERT_TRUE(until([&] { return view.frame.has_value(); }));
+  window->session().player().seek(frame);
+  ASSERT_TRUE(at(frame));
+}
+
+QAction* Window::action(const char* name) const {
+  const QList<QAction*> all = window->actions();
+  return *std::ranges::find(all, QString(name), &QAction::objectName);
+}
+
+}  // namespace posescope::test

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <QApplication>
+#include <QTest>
+
+#include "support.h"
+#include "window/main_window.h"
+
+namespace posescope::test {
+
+/// The real window, with no display, and with its settings and saved files in a folder of its own.
+class Window : public testing::Test {
+ protected:
+  Window();
+
+  void start(const std::string& source,
+             const std::vector<LaneSpec>& lanes = {{"blazepose", "cpu"}, {"blazepose", "ane-sim"}},
+             const SessionOptions& options = {}, bool remember = false);
+
+  /// Lets the window run until the condition holds of `view`.
+  bool until(const std::function<bool()>& condition);
+
+  /// Until every lane shows this frame.
+  bool at(int64_t frame);
+  void pause_at(int64_t frame);
+
+  void press(Qt::Key key, Qt::KeyboardModifiers modifiers = {}) const { QTest::keyClick(window.get(), key, modifiers); }
+  QAction* action(const char* name) const;
+  LanePane* pane(int index) const { return window->findChildren<LanePane*>().at(index); }
+
+  template <class Widget>
+  Widget* find() const {
+    for (QWidget* child : window->findChildren<QWidget*>()) {
+      if (auto* found = dynamic_cast<Widget*>(child)) return found;
+    }
+    return nullptr;
+  }
+
+  Folder home;
+  Variable home_variable{"HOME", home.path}, cache{"HF_HOME", home.path};
+  SessionView view;
+  std::unique_ptr<MainWindow> window;
+};
+
+}  // namespace posescope::test

@@ -1,0 +1,264 @@
+#include <QMimeData>
+#include <QProgressDialog>
+#include <QPushButton>
+#include <QStandardPaths>
+#include <QStatusBar>
+#include <opencv2/core.hpp>
+#include <set>
+
+#include "base/output_file.h"
+#include "fixture.h"
+#include "server.h"
+
+namespace posescope::test {
+namespace {
+
+using State = PlayerStatus::State;
+
+std::string notice_of(const LanePane* pane) {
+  return pane->findChild<FrameView*>()->accessibleDescription().toStdString();
+}
+
+fs::path saved(QStandardPaths::StandardLocation place, const char* extension) {
+  for (const auto& entry :
+       fs::directory_iterator(fs::path(QStandardPaths::writableLocation(place).toStdString()) / "posescope")) {
+    if (entry.path().extension() == extension) return entry.path();
+  }
+  return {};
+}
+
+TEST_F(Window, KeysPauseStepAndSeek) {
+  start("demo");
+  ASSERT_TRUE(until([&] { return view.lanes[1].result && action("Play or pause")->isEnabled(); }));
+  press(Qt::Key_Space);
+  EXPECT_FALSE(window->session().view().player.playing);
+  window->findChild<QSlider*>("Position")->setValue(100);
+  ASSERT_TRUE(at(100));
+  const int id = view.lanes[0].result->people.at(0).id;
+  press(Qt::Key_Right);
+  EXPECT_TRUE(at(101));
+  press(Qt::Key_Left);
+  press(Qt::Key_Left);
+  EXPECT_TRUE(at(99));
+  EXPECT_EQ(view.lanes[0].result->people.at(0).id, id);
+  press(Qt::Key_Home);
+  EXPECT_TRUE(at(0));
+}
+
+TEST_F(Window, LanesAreAddedSwitchedAndClosedWhilePlaying) {
+  start("demo", {{"blazepose", "cpu"}});
+  for (int i = 0; i < 5; ++i) {
+    press(Qt::Key_N, Qt::ControlModifier);
+    window->screenshot();
+  }
+  ASSERT_EQ(window->findChildren<LanePane*>().size(), 4);
+  for (const int lane : {3, 2}) QTest::mouseClick(pane(lane)->findChild<QToolButton*>("Close lane"), Qt::LeftButton);
+  auto* picker = pane(0)->findChild<QComboBox*>("Backend");
+  QTest::keyClick(picker, Qt::Key_End);
+  EXPECT_TRUE(
+      until([&] { return view.lanes.size() == 2 && view.lanes[0].result && view.lanes[0].info.backend == "ane-sim"; }));
+  EXPECT_TRUE(view.player.playing);
+}
+
+TEST_F(Window, ClicksSelectAPersonAndIsolateAJointAndZoomIsLinked) {
+  start("demo");
+  pause_at(100);
+  auto *left = pane(0)->findChild<FrameView*>(), *right = pane(1)->findChild<FrameView*>();
+  const auto changes = [&](const std::function<void()>& act) {
+    const QImage before = right->grab().toImage();
+    act();
+    return right->grab().toImage() != before;
+  };
+  const Point hip = view.lanes[0].result->people.at(1).joint("left_hip")->at;
+  EXPECT_TRUE(changes(
+      [&] { QTest::mouseClick(left, Qt::LeftButton, {}, left->transform().map(QPointF(hip.x, hip.y)).toPoint()); }));
+  EXPECT_TRUE(changes([&] { QTest::mouseClick(left, Qt::LeftButton, {}, {2, 2}); }));
+  EXPECT_FALSE(changes([&] { QTest::mouseClick(left, Qt::LeftButton, {}, {2, 2}); }));
+
+  const QImage all_joints = right->grab().toImage();
+  auto* grid = find<HeatmapGrid>();
+  const auto click_wrist = [&] { QTest::mouseClick(grid, Qt::LeftButton, {}, grid->cell(15, 33).center().toPoint()); };
+  EXPECT_TRUE(changes(click_wrist));
+  click_wrist();
+  EXPECT_EQ(right->grab().toImage(), all_joints);
+  for (const Qt::Key key : {Qt::Key_S, Qt::Key_S, Qt::Key_H, Qt::Key_B, Qt::Key_A, Qt::Key_M, Qt::Key_Plus})
+    EXPECT_TRUE(changes([&] { press(key); })) << key;
+  EXPECT_TRUE(changes([&] { QTest::keyClick(window->findChild<QSlider*>("Confidence"), Qt::Key_End); }));
+  EXPECT_EQ(left->transform(), right->transform());
+}
+
+TEST_F(Window, OpensWhatIsDroppedAndNamesWhatFails) {
+  start("");
+  EXPECT_TRUE(until([&] { return notice_of(pane(0)).starts_with("Drop a video"); }));
+  const auto drop = [&](const fs::path& path) {
+    QMimeData data;
+    data.setUrls({QUrl::fromLocalFile(path.c_str())});
+    QDragEnterEvent enter({50, 200}, Qt::CopyAction, &data, Qt::LeftButton, {});
+    QDropEvent dropped({50, 200}, Qt::CopyAction, &data, Qt::LeftButton, {});
+    for (QEvent* event : std::initializer_list<QEvent*>{&enter, &dropped}) QApplication::sendEvent(window.get(), event);
+  };
+  drop(home / "gone.mp4");
+  EXPECT_TRUE(until([&] { return notice_of(pane(0)).find("gone.mp4: No such file") != std::string::npos; }));
+  window->open("61");
+  EXPECT_TRUE(until([&] { return notice_of(pane(0)).find("camera 61 is not connected") != std::string::npos; }));
+  drop(checkpoint("picture.png"));
+  EXPECT_TRUE(at(0));
+  window->session().change_lane(1, {"lost.tflite", "cpu"});
+  EXPECT_TRUE(until([&] { return notice_of(pane(1)).find("'lost.tflite' is no file") != std::string::npos; }));
+}
+
+TEST_F(Window, FollowsALiveStreamDrainsItAndReconnects) {
+  std::atomic<bool> stalled = false;
+  const Server camera(mjpeg_camera({open_source("demo", {})->read()->image(cv::Rect(330, 20, 640, 480))}, stalled));
+  start(camera.url(), {{"blazepose", "reference"}});
+  const auto tracking = [&] {
+    return view.player.state == State::ready && view.lanes[0].result && view.lanes[0].result->people.size() == 1;
+  };
+  ASSERT_TRUE(until([&] { return tracking() && view.lanes[0].latency.dropped > 0; }))
+      << "a slow lane takes the newest frame";
+  stalled = true;
+  EXPECT_TRUE(until([&] { return notice_of(pane(0)).find("the stream stalled") != std::string::npos; }));
+  stalled = false;
+  EXPECT_TRUE(until(tracking));
+}
+
+TEST_F(Window, StaysLiveWhileAModelDownloadsAndShowsTwoModels) {
+  const Server hub([](const std::string& request, const Server::Send& send) {
+    send(fmt::format("HTTP/1.1 200 OK\r\nX-Repo-Commit: {0}\r\nETag: {0}\r\nContent-Length: 4\r\n\r\n",
+                     std::string(40, 'a')));
+    for (bool waiting = request.starts_with("GET") && send("{}"); waiting; waiting = send("")) QThread::msleep(10);
+  });
+  const Variable endpoint("HF_ENDPOINT", hub.url()), online("HF_HUB_OFFLINE", "0");
+  start("demo", {{"blazepose", "cpu"}, {"owner/slow", "cpu"}});
+  ASSERT_TRUE(until([&] { return view.lanes[1].progress == 0.5 && view.lanes[0].result; }));
+  const auto before = view.lanes[0].result;
+  EXPECT_TRUE(until([&] {
+    return view.lanes[0].result != before && notice_of(pane(1)).find("Downloading config.json") != std::string::npos;
+  }));
+  window->screenshot();
+  QTest::mouseClick(pane(1)->findChild<QToolButton*>("Cancel"), Qt::LeftButton);
+  EXPECT_TRUE(until([&] { return view.lanes[1].state == LaneView::State::failed; }));
+  window->session().change_lane(1, {checkpoint("simple"), "cpu"});
+  pause_at(100);
+  EXPECT_EQ(view.lanes[1].result->people.at(1).keypoints.size(), 17);
+}
+
+TEST_F(Window, CompareShowsLayersAndTheValueUnderTheCursor) {
+  start("demo");
+  pause_at(100);
+  press(Qt::Key_C);
+  ASSERT_TRUE(until([&] { return find<QTreeWidget>()->topLevelItemCount() > 50; }));
+  EXPECT_TRUE(window->findChild<QLabel*>("Verdict")->text().startsWith("Warning"));
+  press(Qt::Key_J);
+  const Point nose = view.lanes[0].result->people[0].keypoints[0].at;
+  const auto* picture = find<DifferenceView>();
+  EXPECT_THAT(picture->reading_at(picture->transform().map(QPointF(nose.x, nose.y))).toStdString(),
+              testing::ContainsRegex("^nose:  A 0\\.[3-9].* B 0\\.[3-9]"));
+}
+
+TEST_F(Window, RecordsAtTrueSpeedAndReplaysWithoutAModel) {
+  start("demo", {{"blazepose", "cpu"}});
+  pause_at(100);
+  std::vector<Result> live;
+  press(Qt::Key_S, Qt::ControlModifier);
+  press(Qt::Key_R, Qt::ControlModifier);
+  for (const int frame : {101, 102, 105}) {
+    pause_at(frame);
+    live.push_back(*view.lanes[0].result);
+  }
+  press(Qt::Key_R, Qt::ControlModifier);
+  ASSERT_TRUE(until([&] {
+    return !saved(QStandardPaths::MoviesLocation, ".mp4").empty() &&
+           !saved(QStandardPaths::PicturesLocation, ".png").empty();
+  }));
+  EXPECT_EQ(Recording::open(saved(QStandardPaths::PicturesLocation, ".jsonl")).results({})[0].people.size(), 2);
+
+  start(saved(QStandardPaths::MoviesLocation, ".jsonl"), {{"no model", "cpu"}});
+  pause_at(2);
+  const Result& replayed = *view.lanes[0].result;
+  EXPECT_NEAR(replayed.frame.time, 4.0 / 30, 1e-3);
+  EXPECT_LT(cv::norm(replayed.people.at(1).keypoints[15].at - live[2].people.at(1).keypoints[15].at), 0.01);
+  EXPECT_LT(cv::norm(replayed.frame.image, live[2].frame.image, cv::NORM_L1) / (3.0 * 1768 * 994), 8);
+}
+
+TEST_F(Window, ExportTakesEveryFrameOrNoneIfCancelled) {
+  ASSERT_EQ(shell(home, "ffmpeg -i \"$DEMO\" -frames:v 12 -vf scale=640:-2 short.mp4").status, 0);
+  start(home / "short.mp4");
+  pause_at(0);
+  window->saver().export_to({home / "all.jsonl", "jsonl"});
+  ASSERT_TRUE(until([&] {
+    return window->statusBar()->currentMessage().startsWith("Exported 12") && find<QProgressDialog>() == nullptr;
+  }));
+  EXPECT_EQ(std::ranges::count(contents(home / "all.jsonl"), '\n'), 1 + 2 * 12);
+
+  window->open("demo");
+  pause_at(0);
+  write_file(home / "old.csv", "old");
+  window->saver().export_to({home / "old.csv", "csv"});
+  ASSERT_TRUE(until([&] { return find<QProgressDialog>()->value() > 0; }));
+  QTest::mouseClick(find<QProgressDialog>()->findChild<QPushButton*>(), Qt::LeftButton);
+  ASSERT_TRUE(until([&] { return window->statusBar()->currentMessage() == "Not saved: cancelled"; }));
+  EXPECT_EQ(contents(home / "old.csv"), "old");
+}
+
+TEST_F(Window, RemembersItsLanesAndView) {
+  start("", {{"blazepose", "reference"}}, {}, true);
+  press(Qt::Key_M);
+  start("", {}, {}, true);
+  EXPECT_TRUE(action("Mirror")->isChecked());
+  EXPECT_THAT(window->session().lanes(), testing::ElementsAre(LaneSpec{"blazepose", "reference"}));
+}
+
+TEST_F(Window, EveryActionHasAKeyOfItsOwn) {
+  start("");
+  std::set<QString> keys{""};
+  for (const QAction* entry : window->actions())
+    EXPECT_TRUE(entry->isSeparator() || keys.insert(entry->shortcut().toString()).second)
+        << entry->text().toStdString();
+  EXPECT_GT(keys.size(), 25);
+}
+
+TEST(AnglePlot, LeavesAGapWhereAJointIsUnseen) {
+  const AnglePlot::History history{{0.0, {10}}, {0.1, {20}}, {0.2, {std::nullopt}},
+                                   {0.3, {30}}, {0.4, {}},   {0.5, {40}}};
+  EXPECT_EQ(AnglePlot::stretches(history, 0, 0, 1),
+            (std::vector<QPolygonF>{{{{0, 10}, {0.1, 20}}}, QList<QPointF>{{0.3, 30}}, QList<QPointF>{{0.5, 40}}}));
+}
+
+TEST_F(Window, SurvivesRandomUse) {
+  Random random;
+  const std::array<std::string, 5> sources{"demo", checkpoint("picture.png"), "61", "gone.mp4", checkpoint("")},
+      models{"blazepose", "blazepose", checkpoint("simple"), checkpoint("plus"), "none"};
+  const std::array keys{Qt::Key_Space, Qt::Key_Left, Qt::Key_Right, Qt::Key_C,    Qt::Key_A,
+                        Qt::Key_J,     Qt::Key_P,    Qt::Key_F,     Qt::Key_Plus, Qt::Key_M};
+  start("demo");
+  for (int turn = 0; turn < 300; ++turn) {
+    switch (random.between(0, 24)) {
+      case 0: start("demo"); break;
+      case 1: window->open(sources[random.between(0, 4)]); break;
+      case 2: window->open("demo"); break;
+      case 3:
+      case 4:
+        window->session().change_lane(random.between(0, 3),
+                                      {models[random.between(0, 4)], random.between(0, 1) == 0 ? "cpu" : "ane-sim"});
+        break;
+      case 5:
+      case 6: window->session().player().seek(random.between(-5, 300)); break;
+      case 7:
+      case 8:
+      case 9:
+        press(std::array{Qt::Key_N, Qt::Key_W, Qt::Key_R, Qt::Key_R, Qt::Key_S}[random.between(0, 4)],
+              Qt::ControlModifier);
+        break;
+      default: press(keys[random.between(0, keys.size() - 1)]);
+    }
+    QTest::qWait(static_cast<int>(random.between(0, 50)));
+  }
+  for (size_t lane = 0; lane < most_lanes; ++lane) window->session().change_lane(lane, {"blazepose", "cpu"});
+  window->open("demo");
+  pause_at(100);
+  EXPECT_EQ(view.lanes.back().result->people.size(), 2);
+}
+
+}  // namespace
+}  // namespace posescope::test
