@@ -58,8 +58,8 @@ class CommandLine {
   }
 
   int execute(int count, char** arguments) {
- // One -o takes several files only where the source comes first. Otherwise it would take the source too.
- outputs_->allow_extra_args(count > 2 && arguments[2][0] != '-');
+    // One -o takes several files only where the source comes first. Otherwise it would take the source too.
+    outputs_->allow_extra_args(count > 2 && arguments[2][0] != '-');
     try {
       app_.parse(count, arguments);
     } catch (const CLI::Success& done) {
@@ -86,7 +86,7 @@ class CommandLine {
                           [&] { return run(run_); });
     add_frame_options(r, run_)->required();
     outputs_ = r.add_option("-o,--output", run_.outputs,
-                 "Files (.jsonl .csv .json .mp4 .png), - for standard output, or osc://HOST:PORT");
+                            "Files (.jsonl .csv .json .mp4 .png), - for standard output, or osc://HOST:PORT");
     r.add_option("--format", run_.formats,
                  "jsonl, csv, angles, deeplabcut, coco, openpose, mp4 or png: one for all outputs, or one each")
         ->delimiter(',')
@@ -176,7 +176,7 @@ class CommandLine {
       "Shows what a pose model sees, and what each processor makes of it. With no command, it opens the window.",
       "posescope"};
   std::function<int()> action_;
- CLI::Option* outputs_ = nullptr;
+  CLI::Option* outputs_ = nullptr;
   WindowOptions window_;
   RunOptions run_;
   BenchOptions bench_;

@@ -10,7 +10,7 @@ struct Scale {
   float share;    // of the frame's long side
   double period;  // seconds between looks
 };
-constexpr std::array<Scale, 3> scales{{{1, 0.3}, {0.6F, 0.5}, {0.3F, 1}}};
+constexpr std::array<Scale, 3> scales{{{1, 0.3}, {0.6F, 0.5}, {0.3F, 2}}};
 
 constexpr float overlap = 0.3F;
 constexpr float least_tile = 128;  // pixels; a smaller one shows the detector only blur
@@ -35,7 +35,7 @@ std::vector<SearchPlan::Tile> SearchPlan::lay_tiles(cv::Size frame) {
     const float side = scale.share * std::max(size.width, size.height);
     if (side < least_tile && !tiles.empty()) break;
     // Small tiles of a small frame hold few pixels of a person, and seldom find one.
-    const double period = side < 224 && !tiles.empty() ? 4 * scale.period : scale.period;
+    const double period = side < 224 && !tiles.empty() ? 2 * scale.period : scale.period;
     for (const float y : centres(size.height, side)) {
       for (const float x : centres(size.width, side)) tiles.push_back({{{x, y}, {side, side}}, period, 0});
     }

@@ -42,7 +42,7 @@ TEST_F(Inputs, RotatedAndAnamorphicVideosAreUpright) {
                     "-i t.mp4 -c copy -metadata:s:v rotate={1} r.mp4; }} && ff -i r.mp4 -qp 0 judged.mp4",
                     turn, degrees));
     expect_like(plain, "judged.mp4", 0);
- expect_like(plain, "r.mp4", 0);
+    expect_like(plain, "r.mp4", 0);
   }
   sh("ff -i plain.mp4 -vf scale=360:640,setsar=4/3 -crf 12 narrow.mp4");
   expect_like(plain, "narrow.mp4", 4);
@@ -110,10 +110,10 @@ TEST_F(Inputs, PicturesOfEveryKindGiveThePlainPoses) {
       36);  // orientation 6
   write_file(folder / "turned.jpg", contents(folder / "turned.jpg").insert(2, exif));
   for (const char* file : {"cmyk.jpg", "deep.png", "clear.png", "a.webp"}) expect_like(plain, file, 3);
- sh("convert turned.jpg -auto-orient -strip upright.png");
- const auto upright = poses("upright.png");
- EXPECT_EQ(upright[0]["source"]["width"], 480);
- expect_like(upright, "turned.jpg", 0);
+  sh("convert turned.jpg -auto-orient -strip upright.png");
+  const auto upright = poses("upright.png");
+  EXPECT_EQ(upright[0]["source"]["width"], 480);
+  expect_like(upright, "turned.jpg", 0);
   for (const char* file : {"palette.png", "grey.png"}) expect_like(plain, file, 8);  // these lose colour
 }
 

@@ -23,7 +23,21 @@ def output(*command: object) -> str:
 
 
 def network_ms(model: object, backend: str, frames: int) -> float:
-    report = output(PROGRAM, "bench", "-m", model, "-b", backend, "--box", "590,80,130,370", "--threads", 2, "--frames", frames, "--json")
+    report = output(
+        PROGRAM,
+        "bench",
+        "-m",
+        model,
+        "-b",
+        backend,
+        "--box",
+        "590,80,130,370",
+        "--threads",
+        2,
+        "--frames",
+        frames,
+        "--json",
+    )
     return float(json.loads(report)["lanes"][0]["network_ms"]["p50"])
 
 

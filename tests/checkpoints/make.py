@@ -59,7 +59,13 @@ def peaked(shape: torch.Size) -> torch.Tensor:
 
 def write(kind: str, picture: Image.Image) -> None:
     dtype, joints, settings, backbone = KINDS[kind]
-    small = {"image_size": [64, 48], "hidden_size": 40, "num_hidden_layers": 2, "num_attention_heads": 2, "mlp_ratio": 2}
+    small = {
+        "image_size": [64, 48],
+        "hidden_size": 40,
+        "num_hidden_layers": 2,
+        "num_attention_heads": 2,
+        "mlp_ratio": 2,
+    }
     config = {
         "model_type": "vitpose",
         "backbone_config": {"model_type": "vitpose_backbone"} | small | backbone,

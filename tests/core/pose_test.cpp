@@ -91,7 +91,7 @@ TEST(Search, LooksAtTheWholeFrameWithinHalfASecondAndAtEveryTileInTime) {
   SearchPlan plan;
   const std::vector<Crop> all = plan.next({1920, 1080}, 0);
   std::vector<Crop> seen;
-  for (int frame = 1, whole = 0; frame <= 60; ++frame) {
+  for (int frame = 1, whole = 0; frame <= 90; ++frame) {
     const std::vector<Crop> tiles = plan.next({1920, 1080}, frame / 30.0);
     ASSERT_LE(tiles.size(), 1);
     seen.insert(seen.end(), tiles.begin(), tiles.end());

@@ -34,7 +34,9 @@ def layer_norm(a: dict[str, Any], rounded: Rounding) -> torch.Tensor:
 
 def depth_to_space(x: torch.Tensor, block: int) -> torch.Tensor:
     n, c, h, w = x.shape
-    return x.reshape(n, block, block, -1, h, w).permute(0, 3, 4, 1, 5, 2).reshape(n, c // block**2, h * block, w * block)
+    return (
+        x.reshape(n, block, block, -1, h, w).permute(0, 3, 4, 1, 5, 2).reshape(n, c // block**2, h * block, w * block)
+    )
 
 
 def apply(kind: str, a: dict[str, Any], rounded: Rounding) -> torch.Tensor:
@@ -42,7 +44,9 @@ def apply(kind: str, a: dict[str, Any], rounded: Rounding) -> torch.Tensor:
     assert a.get("pad_type", "custom") == "custom"
     match kind:
         case "conv":
-            return functional.conv2d(padded(x, a["pad"]), a["weight"], a["bias"], a["strides"], 0, a["dilations"], a["groups"])
+            return functional.conv2d(
+                padded(x, a["pad"]), a["weight"], a["bias"], a["strides"], 0, a["dilations"], a["groups"]
+            )
         case "conv_transpose":
             return functional.conv_transpose2d(x, a["weight"], a["bias"], a["strides"], a["pad"][::2], 0, a["groups"])
         case "max_pool":

@@ -37,7 +37,9 @@ def test_yoga_clip(data, tmp_path):
 
 
 def test_movement_loads_the_deeplabcut_export(tmp_path):
-    posescope("run", "demo", "--frames", 80, "-o", tmp_path / "r.jsonl", tmp_path / "r.csv", "--format", "jsonl,deeplabcut")
+    posescope(
+        "run", "demo", "--frames", 80, "-o", tmp_path / "r.jsonl", tmp_path / "r.csv", "--format", "jsonl,deeplabcut"
+    )
     header, *frames = map(json.loads, (tmp_path / "r.jsonl").read_text().splitlines())
     position = load_poses.from_dlc_file(tmp_path / "r.csv", fps=30).position
     assert position.keypoints.values.tolist() == header["lanes"][0]["joints"]

@@ -21,7 +21,10 @@ def check_protobuf(package, spec, function):
         assert re.fullmatch("[A-Za-z_][A-Za-z0-9_]*", name) and NameSanitizer("var_").sanitize_name(name) == name
         assert len(shape) <= 5
 
-    for features, names in ((spec.description.input, [v.name for v in main.inputs]), (spec.description.output, block.outputs)):
+    for features, names in (
+        (spec.description.input, [v.name for v in main.inputs]),
+        (spec.description.output, block.outputs),
+    ):
         assert [(f.name, list(f.type.multiArrayType.shape)) for f in features] == [(n, shapes[n]) for n in names]
         assert {f.type.multiArrayType.dataType for f in features} == {65552}
 
@@ -52,7 +55,9 @@ def test_blazepose_packages(tmp_path):
     posescope("export", "blazepose", "-o", tmp_path / "b.mlpackage")
     landmarks, detector = checked(tmp_path / "b.mlpackage"), checked(tmp_path / "b-detector.mlpackage")
     cases = [(landmarks, "blazepose", crop) for crop in real_crops("blazepose", tmp_path)]
-    for number, (function, model, crop) in enumerate([*cases, (detector, BUNDLED / "pose_detection.tflite", detector_input(tmp_path))]):
+    for number, (function, model, crop) in enumerate(
+        [*cases, (detector, BUNDLED / "pose_detection.tflite", detector_input(tmp_path))]
+    ):
         (tmp_path / str(number)).mkdir()
         expected = infer(model, crop, "reference", tmp_path / str(number))
         heat = "Identity_3" if function is landmarks else "Identity_1"

@@ -28,14 +28,18 @@ def test_what_they_write_is_read(name, tmp_path):
         with open(tmp_path / "t.dat", "wb") as file:
             nnef.write_tensor(file, array)
     for path in set(tmp_path.iterdir()) - {tmp_path / "exact.raw"}:
-        assert "24 match, 0 mismatch" in posescope("diff", path, tmp_path / "exact.raw", "--type", "f32", "--shape", "2,3,4")
+        assert "24 match, 0 mismatch" in posescope(
+            "diff", path, tmp_path / "exact.raw", "--type", "f32", "--shape", "2,3,4"
+        )
         assert f"type:   {name}\n" in posescope("inspect", path)
 
 
 @pytest.mark.parametrize("name", TYPES)
 def test_what_is_written_they_read(name, tmp_path):
     """The network's input is written back, so the right values are known."""
-    exact = np.random.default_rng(0).integers(0 if name.startswith("u") else -100, 100, (1, 3, 64, 48)).astype(np.float32)
+    exact = (
+        np.random.default_rng(0).integers(0 if name.startswith("u") else -100, 100, (1, 3, 64, 48)).astype(np.float32)
+    )
     np.save(tmp_path / "in.npy", exact)
     for extension in ("npy", "dat", "safetensors", "raw"):
         options = ["--tensor", "pixel_values", "--format", extension, "--output-type", name]

@@ -95,7 +95,8 @@ QImage heat_image(const Heatmaps& heatmaps, int joint) {
     for (int x = 0; x < image.width(); ++x) {
       const float* cell = heatmaps.maps.floats() + y * heatmaps.maps.strides[1] + x * heatmaps.maps.strides[2];
       float hottest = -6;  // too cold to show, as a logit too
-      for (int64_t j = first; j < last; ++j) hottest = std::max(hottest, cell[j * step]);
+#pragma omp simd reduction(max : hottest)
+      for (int64_t j = first; j < last; ++j) hottest = cell[j * step] > hottest ? cell[j * step] : hottest;
       row[x] = hottest > -6 ? heat_colour(heatmaps.probability(hottest)) : 0;
     }
   }
@@ -124,14 +125,22 @@ void paint_frame(QPainter& painter, const cv::Mat& image, const QTransform& view
   const QRect target =
       (view * QTransform::fromScale(ratio, ratio)).mapRect(QRectF(part).translated(-0.5, -0.5)).toRect();
   if (part.isEmpty() || target.isEmpty()) return;
+  // Panes side by side mostly want the same pixels. Holding the source keeps its address from being reused.
+  thread_local cv::Mat source, scaled;
+  thread_local bool mirrored = false;
   cv::Mat pixels = image(cv::Rect(part.x(), part.y(), part.width(), part.height()));
-  // Linear scaling to twice the size and then averaging avoids shimmer, at a cost that doesn't grow with the frame.
   const cv::Size size(target.width(), target.height());
-  if (pixels.cols > 3 * size.width) cv::resize(pixels, pixels, size * 2, 0, 0, cv::INTER_LINEAR);
-  cv::Mat scaled;
-  cv::resize(pixels, scaled, size, 0, 0, cv::INTER_LINEAR);
-  cv::cvtColor(scaled, scaled, cv::COLOR_BGR2BGRA);
-  if (view.m11() < 0) cv::flip(scaled, scaled, 1);
+  if (pixels.data != source.data || pixels.size() != source.size() || size != scaled.size() ||
+      mirrored != (view.m11() < 0)) {
+    source = pixels;
+    mirrored = view.m11() < 0;
+    // Scaling to twice the size and then averaging avoids shimmer, at a cost that doesn't grow with the frame.
+    if (pixels.cols > 3 * size.width) cv::resize(source, pixels, size * 2, 0, 0, cv::INTER_LINEAR);
+    cv::Mat small;
+    cv::resize(pixels, small, size, 0, 0, cv::INTER_LINEAR);
+    cv::cvtColor(small, scaled, cv::COLOR_BGR2BGRA);
+    if (mirrored) cv::flip(scaled, scaled, 1);
+  }
   painter.drawImage(
       QRectF(QPointF(target.topLeft()) / ratio, QSizeF(target.size()) / ratio),
       QImage(scaled.data, scaled.cols, scaled.rows, static_cast<qsizetype>(scaled.step), QImage::Format_RGB32));

@@ -11,7 +11,7 @@
 namespace posescope {
 namespace {
 
-constexpr int figures_interval_ms = 160;
+constexpr int figures_interval_ms = 200;
 
 template <class Layout>
 Layout* tight(QWidget* parent) {

@@ -102,8 +102,8 @@ class Model final : public LoadedModel {
         features = [model predictionFromFeatures:inputs_[set].get() options:options error:&error];
         require(features != nil, error, "Core ML's prediction failed");
       } else {
-        E5Stream& stream =
-            streams_.try_emplace(route, model_.get(), route == Route::e5_chain ? chain_length : 1).first->second;
+        std::optional<E5Stream>& kept = streams_[route];
+        E5Stream& stream = kept ? *kept : kept.emplace(model_.get(), route == Route::e5_chain ? chain_length : 1);
         features = route == Route::e5_async ? stream.run_async(inputs_[set].get(), options)
                                             : stream.run(inputs_[set].get(), options);
         direct = stream.bound_directly();
@@ -154,7 +154,7 @@ class Model final : public LoadedModel {
 
   std::string describe_ports() override {
     std::string text;
-    guarded("E5's ports", [&] { text = streams_.at(Route::e5).describe_ports(); });
+    guarded("E5's ports", [&] { text = streams_.at(Route::e5)->describe_ports(); });
     return text;
   }
 
@@ -163,7 +163,7 @@ class Model final : public LoadedModel {
   std::vector<NamedTensor> outputs_;
   Object model_;
   std::array<Object, 2> inputs_, options_;
-  std::map<Route, E5Stream> streams_;
+  std::map<Route, std::optional<E5Stream>> streams_;
 };
 
 }  // namespace

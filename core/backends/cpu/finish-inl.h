@@ -108,12 +108,15 @@ HWY_INLINE void store_tile(V (&sums)[Rows][Vectors], float* out, int64_t stride,
   };
   const bool usual = (finish.activation == Activation::none || finish.activation == Activation::relu6) &&
                      finish.after == Activation::none;
-  if (usual && !finish.half && rows >= Rows && columns >= Vectors * lanes) {
+  if (usual && rows >= Rows && columns >= Vectors * lanes) {
+    const auto round = [](V& sum, int64_t, int64_t) HWY_ATTR { sum = round_to_half(sum); };
+    if (finish.half) each(round);
     if (finish.activation == Activation::relu6)
       each([](V& sum, int64_t, int64_t) HWY_ATTR { sum = activate(Activation::relu6, sum); });
     if (finish.residual != nullptr) {
       const float* residual = finish.residual + residual_offset;
       each([&](V& sum, int64_t at, int64_t) HWY_ATTR { sum = hn::Add(sum, load(residual + at)); });
+      if (finish.half) each(round);
     }
     each([&](V& sum, int64_t at, int64_t) HWY_ATTR { hn::StoreU(sum, d, out + at); });
     return;

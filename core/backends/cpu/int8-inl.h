@@ -26,14 +26,21 @@ void quantize(const float* in, QuantizedBlock* out, int64_t blocks) {
 
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
 
-/// Adds the products of four unsigned and four signed bytes to each lane. Packing keeps each pair's sum in 16 bits.
-HWY_INLINE VI add_dot4(VI sum, VI a, VI weights) {
+using DS = hn::Repartition<int16_t, D>;
+using VS = hn::Vec<DS>;
+
+/// Multiplies unsigned by signed bytes, and adds neighbouring products. `widen` adds neighbours again.
 #if HWY_TARGET == HWY_AVX2
-  return hn::Add(sum, VI{_mm256_madd_epi16(_mm256_maddubs_epi16(a.raw, weights.raw), _mm256_set1_epi16(1))});
-#else
-  return hn::Add(sum, VI{_mm512_madd_epi16(_mm512_maddubs_epi16(a.raw, weights.raw), _mm512_set1_epi16(1))});
-#endif
+HWY_INLINE VS multiply_pairs(VI a, V weights) {
+  return VS{_mm256_maddubs_epi16(a.raw, _mm256_castps_si256(weights.raw))};
 }
+HWY_INLINE VI widen(VS sums) { return VI{_mm256_madd_epi16(sums.raw, _mm256_set1_epi16(1))}; }
+#else
+HWY_INLINE VS multiply_pairs(VI a, V weights) {
+  return VS{_mm512_maddubs_epi16(a.raw, _mm512_castps_si512(weights.raw))};
+}
+HWY_INLINE VI widen(VS sums) { return VI{_mm512_madd_epi16(sums.raw, _mm512_set1_epi16(1))}; }
+#endif
 
 template <int Rows>
 HWY_NOINLINE void multiply_int8_rows(const Int8Product& job, int64_t row) {
@@ -53,13 +60,26 @@ HWY_NOINLINE void multiply_int8_rows(const Int8Product& job, int64_t row) {
       const QuantizedBlock* a = job.a + row * blocks + block;
       VI whole[Rows][Vectors];
       UNROLLED for (int r = 0; r < Rows; ++r) { UNROLLED for (int v = 0; v < Vectors; ++v) whole[r][v] = hn::Zero(di); }
-      _Pragma("GCC unroll 1") for (int64_t group = 0; group < int8_block / 4; ++group) {
+      _Pragma("GCC unroll 1") for (int64_t first = 0; first < int8_block / 4; first += int8_narrow_groups) {
+        VS narrow[Rows][Vectors];
+        UNROLLED for (int group = 0; group < int8_narrow_groups; ++group) {
+          V weights[Vectors];
+          UNROLLED for (int v = 0; v < Vectors; ++v) weights[v] = load(b + (2 + first + group) * width + v * lanes);
+          UNROLLED for (int r = 0; r < Rows; ++r) {
+            int32_t four = 0;
+            std::memcpy(&four, a[r * blocks].bytes + 4 * (first + group), 4);
+            UNROLLED for (int v = 0; v < Vectors; ++v) {
+              const VS pairs = multiply_pairs(hn::Set(di, four), weights[v]);
+              auto sum = (group == 0 ? pairs : hn::Add(narrow[r][v], pairs)).raw;
+              asm volatile("" : "+v"(sum));  // or GCC does all the products first, and runs out of registers
+              narrow[r][v] = VS{sum};
+            }
+          }
+        }
         UNROLLED for (int r = 0; r < Rows; ++r) {
-          int32_t four = 0;
-          std::memcpy(&four, a[r * blocks].bytes + 4 * group, 4);
           UNROLLED for (int v = 0; v < Vectors; ++v) {
-            whole[r][v] =
-                add_dot4(whole[r][v], hn::Set(di, four), hn::BitCast(di, load(b + (2 + group) * width + v * lanes)));
+            whole[r][v] = hn::Add(whole[r][v], widen(narrow[r][v]));
+            asm volatile("" : "+m"(whole[r][v].raw));  // the registers are for the narrow sums
           }
         }
       }

@@ -6,11 +6,20 @@ namespace {
 
 /// Packs one column's block, at `out`, into a panel that is `width` columns wide.
 void pack_block(const float* weights, float* out, int64_t width) {
-  // x86 sums each pair of products in 16 bits. With inputs up to 255, a pair's weights of one sign may add up to 128.
+  // One 16-bit sum takes the first two, or the last two, of each group of four. With inputs up to 255, its weights of
+  // one sign may add up to 128, after each has been rounded by up to a half.
+  constexpr float most = 128.4F - int8_narrow_groups;
   float scale = 1e-30F, sum = 0;
-  for (int64_t k = 0; k < int8_block; k += 2) {
-    scale = std::max({scale, std::abs(weights[k]) / 127, std::abs(weights[k + 1]) / 127,
-                      std::abs(weights[k] + weights[k + 1]) / 127.4F});
+  for (int64_t run = 0; run < int8_block; run += int64_t{4} * int8_narrow_groups) {
+    for (const int64_t half : {0, 2}) {
+      float total = 0, size = 0;
+      for (int64_t i = 0; i < int64_t{2} * int8_narrow_groups; ++i) {
+        const float weight = weights[run + half + i / 2 * 4 + i % 2];
+        total += weight;
+        size += std::abs(weight);
+      }
+      scale = std::max(scale, (size + std::abs(total)) / 2 / most);
+    }
   }
   for (int64_t k = 0; k < int8_block; ++k) {
     const float scaled = weights[k] / scale;

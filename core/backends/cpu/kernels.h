@@ -77,6 +77,10 @@ struct DepthwiseRow {
 constexpr int64_t int8_block = 128;
 constexpr int64_t int8_panel_vectors = 2;
 
+/// Products are summed in 16 bits over this many groups of four inputs, since widening costs as much as multiplying.
+/// The weights' scale keeps those sums in range, which costs them about one bit.
+constexpr int int8_narrow_groups = 4;
+
 /// A row's block as bytes: value = byte × scale + least.
 struct QuantizedBlock {
   float scale, least;
