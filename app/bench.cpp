@@ -67,7 +67,7 @@ OrderedJson report(const Contender& contender, const BenchOptions& options) {
   const Lane& lane = contender.lane();
   OrderedJson json{{"model", lane.model->name},
                    {"backend", lane.backend.name},
-                   {"threads", options.pose.threads},
+                   {"threads", std::min(options.pose.threads, available_cores())},
                    {"load_ms", rounded(contender.load_ms, 10)},
                    {"network_ms", summary(contender.network)},
                    {"frame_ms", summary(contender.frame)},

@@ -131,12 +131,13 @@ class Video final : public Source {
       std::ranges::sort(stamps_);
     }
     if (!stamps_.empty() && stamps_[0] != AV_NOPTS_VALUE) {
-      const int64_t wanted = stamps_[std::min(index, std::ssize(stamps_) - 1)];
+      index = std::min<int64_t>(index, std::ssize(stamps_) - 1);
+      const int64_t wanted = stamps_[index];
       const bool moved = av_seek_frame(file_.get(), stream_->index, wanted, AVSEEK_FLAG_BACKWARD) >= 0;
       avcodec_flush_buffers(codec_.get());
       while (moved && decode() && stamp() <= wanted) {
         if (stamp() < wanted) continue;
-        next_ = std::min(index, std::ssize(stamps_) - 1);
+        next_ = index;
         time_ = -1;
         waiting_ = convert();
         return true;

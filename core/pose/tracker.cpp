@@ -65,7 +65,7 @@ void Tracker::search(const Vision& vision, cv::Size frame, double time, std::vec
     const Person& person = missing[frames_ % std::ssize(missing)];
     const Point centre = (person.box.tl() + person.box.br()) / 2;
     tiles.push_back({centre, cv::Size2f(2, 2) * std::max(size_of(person), 32.0F)});
-    bodies.push_back(person.next);
+    bodies.push_back({person.next.centre, cv::Size2f(1, 1) * person.next.size.height, person.next.angle});
   }
 
   std::vector<Person> found;

@@ -230,9 +230,9 @@ FIELD(MLModelStructure*, modelStructure)
   const std::string type = [[operation operatorName] UTF8String];
   if (type == "const") return nil;
   const bool on_cpu = type == behaviour.falls_back || counts.compute_units == MLComputeUnitsCPUOnly;
-  Class device = on_cpu                                            ? [MLCPUComputeDevice class]
-                 : counts.compute_units == MLComputeUnitsCPUAndGPU ? [MLGPUComputeDevice class]
-                                                                   : [MLNeuralEngineComputeDevice class];
+  Class device = objc_lookUpClass(on_cpu                                            ? "MLCPUComputeDevice"
+                                  : counts.compute_units == MLComputeUnitsCPUAndGPU ? "MLGPUComputeDevice"
+                                                                                    : "MLNeuralEngineComputeDevice");
   return make([MLComputePlanDeviceUsage class], @{@"preferredComputeDevice" : make(device, @{})});
 }
 @end

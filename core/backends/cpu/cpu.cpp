@@ -141,7 +141,7 @@ Backend simulator_backend() {
   return complete<Precision::float16>({.name = "ane-sim",
                                        .title = "Neural Engine (simulated)",
                                        .summary = "The CPU, rounding to float16 as the Neural Engine roughly does",
-                                       .caveat = "simulated on the CPU: not the Neural Engine's speed"});
+                                       .caveat = "simulated: not the Neural Engine's speed"});
 }
 
 }  // namespace posescope::cpu

@@ -67,7 +67,7 @@ HWY_INLINE V activate(Activation activation, V x) {
 }
 
 HWY_INLINE V round_to_half(V v) {
-#if (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2) || HWY_TARGET == HWY_NEON
+#if (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2) || (HWY_ARCH_ARM_A64 && HWY_TARGET < HWY_EMU128)
   return hn::PromoteTo(d, hn::DemoteTo(hn::Rebind<hwy::float16_t, D>(), v));
 #else  // Highway's emulation truncates
   float part[lanes];
