@@ -2,34 +2,41 @@
 
 namespace posescope {
 
-void DeviceQueue::enter() {
+namespace {
+
+// Seconds for which a lane keeps a device that another wants. A BlazePose pass fits in a follower's slice.
+constexpr double leader_slice = 0.1, follower_slice = 0.012;
+
+}  // namespace
+
+void DeviceQueue::enter(const Turn* turn, bool next) {
   std::unique_lock lock(mutex_);
-  const int64_t ticket = issued_++;
-  moved_.wait(lock, [&] { return served_ == ticket; });
+  turns_.insert(next && !turns_.empty() ? turns_.begin() + 1 : turns_.end(), turn);
+  moved_.wait(lock, [&] { return turns_.front() == turn; });
 }
 
 void DeviceQueue::leave() {
   const std::lock_guard lock(mutex_);
-  ++served_;
+  turns_.pop_front();
   moved_.notify_all();
 }
 
 int64_t DeviceQueue::length() {
   const std::lock_guard lock(mutex_);
-  return issued_ - served_;
+  return std::ssize(turns_);
 }
 
-DeviceQueue::Turn::Turn(DeviceQueue& queue, Clock clock, double slice_seconds)
-    : queue_(queue), clock_(std::move(clock)), slice_(slice_seconds) {
-  queue_.enter();
+DeviceQueue::Turn::Turn(DeviceQueue& queue, Clock clock, bool leads)
+    : queue_(queue), clock_(std::move(clock)), leads_(leads) {
+  queue_.enter(this, leads_);
   since_ = clock_();
 }
 
 void DeviceQueue::Turn::offer() {
   const double now = clock_();
-  if (now - since_ < slice_ || queue_.length() < 2) return;
+  if (now - since_ < (leads_ ? leader_slice : follower_slice) || queue_.length() < 2) return;
   queue_.leave();
-  queue_.enter();
+  queue_.enter(this, leads_);
   since_ = clock_();
   waited_ += since_ - now;
 }

@@ -1,22 +1,24 @@
 #pragma once
 
 #include <condition_variable>
+#include <deque>
 #include <mutex>
 
 #include "base/callbacks.h"
 
 namespace posescope {
 
-/// Lanes on one device take turns, in the order they came, so that they never spoil each other's figures.
+/// Lanes on one device take turns, so that they never spoil each other's figures. The leader always goes next, so
+/// that it waits for one slice at most, however many lanes follow.
 class DeviceQueue {
  public:
   class Turn {
    public:
-    Turn(DeviceQueue& queue, Clock clock, double slice_seconds);
+    Turn(DeviceQueue& queue, Clock clock, bool leads);
     Turn(const Turn&) = delete;
     ~Turn() { queue_.leave(); }
 
-    /// Goes to the back of the queue, if the slice is used up and someone waits.
+    /// Queues again, if the slice is used up and someone waits.
     void offer();
 
     /// A clock that stands still while the turn is given away.
@@ -25,19 +27,20 @@ class DeviceQueue {
    private:
     DeviceQueue& queue_;
     Clock clock_;
-    double slice_, since_ = 0, waited_ = 0;
+    bool leads_;
+    double since_ = 0, waited_ = 0;
   };
 
   /// Those who hold or wait for a turn.
   int64_t length();
 
  private:
-  void enter();
+  void enter(const Turn* turn, bool next);
   void leave();
 
   std::mutex mutex_;
   std::condition_variable moved_;
-  int64_t issued_ = 0, served_ = 0;
+  std::deque<const Turn*> turns_;  // the first has the device
 };
 
 }  // namespace posescope

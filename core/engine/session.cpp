@@ -10,9 +10,6 @@ namespace {
 
 using State = LaneView::State;
 
-// How long a lane keeps a device that another wants. A BlazePose pass fits in a follower's slice.
-constexpr double leader_slice = 0.1, follower_slice = 0.012;
-
 /// The lead moves only to a lane that is clearly faster, so that it doesn't flutter.
 constexpr double clearly_faster = 0.7;
 
@@ -270,8 +267,7 @@ void Session::process(Worker& worker, bool leading, Lock& lock) {
   Job job;
   lock.unlock();
   {
-    DeviceQueue::Turn turn(devices_[static_cast<size_t>(worker.lane->backend.device)], options.player.clock,
-                           leading ? leader_slice : follower_slice);
+    DeviceQueue::Turn turn(devices_[static_cast<size_t>(worker.lane->backend.device)], options.player.clock, leading);
     const Pace pace{[&] { return turn.own_time(); },
                     [&](const StepInfo&) {
                       if (orders != worker.orders) throw Cancelled();

@@ -15,8 +15,8 @@ class Pictures final : public Source {
     info = {.name = std::move(name),
             .kind = kind,
             .fps = kind == SourceKind::video ? series_fps : 0,
-            .frames = std::ssize(files),
             .files = std::move(files)};
+    info.frames = std::ssize(info.files);
     first_ = decode_next();
     if (!first_) fail("{}: none of its pictures can be read", info.name);
     info.size = first_->image.size();

@@ -22,7 +22,7 @@ namespace {
 
 TEST(Cpu, AllocatesNothingPerRun) {
   if (allocations == 0) GTEST_SKIP() << "allocations can't be counted under a sanitizer";
-  for (const std::string model :
+  for (const std::string& model :
        {std::string("blazepose"), checkpoint("classic").string(), checkpoint("plus").string()}) {
     for (const Network& network : load_networks(model)) {
       const auto program = find_backend("cpu").compile(network.graph, {2});

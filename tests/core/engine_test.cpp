@@ -26,7 +26,7 @@ Backend with_fault(const std::string& layer, float added) {
 }
 
 TEST(Validation, PassesCpuAndDoesNotFailTheSimulator) {
-  for (const std::string model : {std::string("blazepose"), checkpoint("simple").string()}) {
+  for (const std::string& model : {std::string("blazepose"), checkpoint("simple").string()}) {
     const Validation exact = validate(model, find_backend("reference"), find_backend("cpu"));
     EXPECT_EQ(exact.verdict, Verdict::pass);
     EXPECT_EQ(exact.frames_matched, 1);
@@ -64,9 +64,9 @@ TEST(DeviceQueue, YieldsAfterItsSliceAndDoesNotCountTheWait) {
   DeviceQueue queue;
   std::atomic<double> now = 0;
   const Clock clock = [&] { return now.load(); };
-  DeviceQueue::Turn slow(queue, clock, 1);
+  DeviceQueue::Turn slow(queue, clock, false);
   auto other = std::async(std::launch::async, [&] {
-    const DeviceQueue::Turn turn(queue, clock, 1);
+    const DeviceQueue::Turn turn(queue, clock, false);
     now = now + 100;
   });
   ASSERT_TRUE(eventually([&] { return queue.length() == 2; }));
@@ -76,6 +76,24 @@ TEST(DeviceQueue, YieldsAfterItsSliceAndDoesNotCountTheWait) {
   slow.offer();
   EXPECT_EQ(now, 102);
   EXPECT_EQ(slow.own_time(), 2);
+}
+
+TEST(DeviceQueue, LetsTheLeaderGoNext) {
+  DeviceQueue queue;
+  std::vector<bool> order;
+  std::vector<std::future<void>> waiting;
+  {
+    const DeviceQueue::Turn holder(queue, steady_seconds, false);
+    for (const bool leads : {false, false, true}) {
+      waiting.push_back(std::async(std::launch::async, [&, leads] {
+        const DeviceQueue::Turn turn(queue, steady_seconds, leads);
+        order.push_back(leads);
+      }));
+      EXPECT_TRUE(eventually([&] { return queue.length() == 1 + std::ssize(waiting); }));
+    }
+  }
+  waiting.clear();
+  EXPECT_EQ(order, (std::vector{true, false, false}));
 }
 
 class SessionTest : public testing::Test {

@@ -36,6 +36,11 @@ def test_yoga_clip(data, tmp_path):
     assert scores["found"] == 1 and scores["error"] <= 4.9 and scores["shake"] <= 0.6 and scores["ids"] == 1
 
 
+def test_one_person_close_up_stays_one(data):
+    frames = posescope("run", data / "squats.mp4", "-o", "-").splitlines()[1:]
+    assert [[person["id"] for person in json.loads(line)["people"]] for line in frames] == [[1]] * 65
+
+
 def test_movement_loads_the_deeplabcut_export(tmp_path):
     posescope(
         "run", "demo", "--frames", 80, "-o", tmp_path / "r.jsonl", tmp_path / "r.csv", "--format", "jsonl,deeplabcut"

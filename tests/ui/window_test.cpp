@@ -222,7 +222,8 @@ TEST(AnglePlot, LeavesAGapWhereAJointIsUnseen) {
   const AnglePlot::History history{{0.0, {10}}, {0.1, {20}}, {0.2, {std::nullopt}},
                                    {0.3, {30}}, {0.4, {}},   {0.5, {40}}};
   EXPECT_EQ(AnglePlot::stretches(history, 0, 0, 1),
-            (std::vector<QPolygonF>{{{{0, 10}, {0.1, 20}}}, QList<QPointF>{{0.3, 30}}, QList<QPointF>{{0.5, 40}}}));
+            (std::vector<QPolygonF>{QList<QPointF>{{0, 10}, {0.1, 20}}, QList<QPointF>{{0.3, 30}},
+                                    QList<QPointF>{{0.5, 40}}}));
 }
 
 TEST_F(Window, SurvivesRandomUse) {

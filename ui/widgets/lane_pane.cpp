@@ -135,7 +135,7 @@ void LanePane::present_figures(const SessionView& view) {
   latency_ = lane.result ? milliseconds(lane.latency.network().p50) + " ms" : "";
   rate_ =
       lane.result && rate > 0 && view.player.playing ? QString("%1 fps").arg(rate, 0, 'f', rate < 9.95 ? 1 : 0) : "";
-  verdict_.clear();
+  verdict_ = lane.state == LaneView::State::ready && view.frame ? "Working on its first frame…" : "";
   verdict_colour_ = theme().muted;
   if (lane.result) {
     const size_t people = lane.result->people.size();
