@@ -122,7 +122,8 @@ TEST(Cpu, KeepsANanThroughEveryActivation) {
                                         kernels.multiply_int8 ? cpu::Precision::int8 : cpu::Precision::float32, {})
                                ->run(input)[0])
                     .not_finite,
-                256);
+                256)
+          << kernels.name << ", activation " << static_cast<int>(activation);
     }
   }
 }

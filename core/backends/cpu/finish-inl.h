@@ -43,7 +43,10 @@ HWY_INLINE V at_most(V high, V v) { return hn::IfThenElse(hn::Gt(v, high), high,
 #endif
 
 /// Stops short of subnormal results, which slow some processors a hundredfold.
-HWY_INLINE V exponential(V x) { return hn::Exp(d, at_most(splat(60), at_least(splat(-60), x))); }
+HWY_INLINE V exponential(V x) {
+  const V power = hn::Exp(d, at_most(splat(60), at_least(splat(-60), x)));
+  return hn::IfThenElse(hn::Eq(x, x), power, x);  // on Arm, Exp drops a NaN
+}
 
 /// With erfc from Abramowitz and Stegun 7.1.28, which is within 3e-7.
 HWY_INLINE V gelu(V x) {

@@ -9,7 +9,7 @@ void pack_block(const float* weights, float* out, int64_t width) {
   // One 16-bit sum takes the first two, or the last two, of each group of four. With inputs up to 255, its weights of
   // one sign may add up to 128, after each has been rounded by up to a half.
   constexpr float most = 128.4F - int8_narrow_groups;
-  float scale = 1e-30F, sum = 0;
+  float scale = 1e-30F;
   for (int64_t run = 0; run < int8_block; run += int64_t{4} * int8_narrow_groups) {
     for (const int64_t half : {0, 2}) {
       float total = 0, size = 0;
@@ -21,14 +21,17 @@ void pack_block(const float* weights, float* out, int64_t width) {
       scale = std::max(scale, (size + std::abs(total)) / 2 / most);
     }
   }
+  float sum = 0, squares = 0, products = 0;
   for (int64_t k = 0; k < int8_block; ++k) {
     const float scaled = weights[k] / scale;
     const auto whole = static_cast<int8_t>(std::isnan(scaled) ? 0 : scaled + std::copysign(0.5F, scaled));
     reinterpret_cast<int8_t*>(out + (2 + k / 4) * width)[k % 4] = whole;
-    sum += static_cast<float>(whole) * scale + 0 * scaled;  // a NaN weight must show in the result
+    sum += static_cast<float>(whole);
+    squares += static_cast<float>(whole * whole);
+    products += static_cast<float>(whole) * weights[k];
   }
-  out[0] = scale;
-  out[width] = sum;
+  out[0] = products / std::max(squares, 1.0F);  // the scale that fits the rounded weights best; NaN if one was
+  out[width] = sum * out[0];
 }
 
 }  // namespace
