@@ -29,7 +29,7 @@ elif command -v apt-get >/dev/null; then
     nlohmann-json3-dev libfmt-dev libflatbuffers-dev flatbuffers-compiler libprotobuf-dev protobuf-compiler
     libcurl4-openssl-dev libssl-dev liblo-dev)
   [ "$tests" = OFF ] || wanted+=(libgtest-dev libgmock-dev ffmpeg imagemagick locales clang gobjc++ libgnustep-base-dev
-    libblocksruntime-dev)
+    libblocksruntime-dev libblas-dev)
   [ "$job" != package ] || wanted+=(dpkg-dev file)
   "$root/cmake/apt-install" "${wanted[@]}"
 else

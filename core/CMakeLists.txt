@@ -16,6 +16,7 @@ target_link_libraries(mil_schema PUBLIC PkgConfig::protobuf)
 
 posescope_layer(backends GLOB backends/*.cpp backends/*/*.cpp USES graph mil_schema PkgConfig::highway)
 target_compile_options(backends PRIVATE -O3 -fopenmp-simd)
+target_link_libraries(backends PUBLIC "$<$<PLATFORM_ID:Darwin>:-framework Accelerate>")
 
 # Apple's frameworks, or the reason why there are none. Programs link one of these; a test links a double instead.
 if(APPLE)

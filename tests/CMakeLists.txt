@@ -16,6 +16,9 @@ foreach(suite core app ui)
   target_link_libraries(${suite}_tests PRIVATE test_support coreml_runtime)
   add_test(NAME ${suite} COMMAND ${suite}_tests)
 endforeach()
+if(NOT APPLE)
+  target_link_libraries(core_tests PRIVATE blas) # in Accelerate's place
+endif()
 add_dependencies(app_tests posescope)
 target_link_libraries(ui_tests PRIVATE window Qt6::Test)
 

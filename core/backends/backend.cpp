@@ -20,6 +20,7 @@ namespace posescope {
 const std::vector<Backend>& all_backends() {
   static const std::vector<Backend> backends{
       cpu::float32_backend(),
+      cpu::bfloat16_backend(),
       cpu::int8_backend(),
       reference_backend(),
       coreml::public_backend(Device::neural_engine),

@@ -24,6 +24,16 @@ class Networks {
     graph.outputs.push_back(x);
   }
 
+  /// One layer that is wide enough for the reduced precisions, with or without a residual.
+  void make_wide() {
+    graph = {};
+    const ValueId x =
+        graph.add_input("x", {1, random.between(1, 5), random.between(1, 15), 128 * random.between(1, 3)});
+    const Activation kind = random.between(0, 1) == 0 ? Activation::none : Activation::gelu;
+    const ValueId y = conv(x, random.between(256, 330), 1, 1, {.activation = kind});
+    graph.outputs = {random.between(0, 1) == 0 ? y : graph.add("add", Add{}, {y, weights(graph.shape(y))})};
+  }
+
   ValueId weights(const Shape& shape, int64_t fan_in = 1) {
     return graph.add_constant("w", random.tensor(shape, 1 / std::sqrt(static_cast<float>(fan_in))));
   }
@@ -83,15 +93,17 @@ std::vector<Tensor> expected_of(const Graph& graph, const std::vector<Tensor>& i
   return reference_backend().compile(graph, {})->run(input);
 }
 
+using cpu::Precision;
+
 TEST(Cpu, AgreesWithReferenceOnRandomNetworksForEveryKernelSet) {
   Networks networks;
   for (int trial = 0; trial < 150; ++trial) {
     networks.make_next();
     const Graph& graph = networks.graph;
     const std::vector<Tensor> input{networks.random.tensor(graph.shape(0), 2)}, expected = expected_of(graph, input);
-    for (const cpu::Kernels& kernels : cpu::executable_kernels()) {
+    for (const cpu::Kernels& kernels : cpu::executable_kernels(Precision::float32)) {
       const auto program =
-          cpu::compile(graph, kernels, cpu::Precision::float32, {static_cast<int>(networks.random.between(1, 5))});
+          cpu::compile(graph, kernels, Precision::float32, {static_cast<int>(networks.random.between(1, 5))});
       program->run(tensors_for(program->inputs()));  // what a run leaves behind must not matter
       const std::vector<Tensor> got = program->run(input);
       for (size_t i = 0; i < got.size(); ++i)
@@ -100,15 +112,51 @@ TEST(Cpu, AgreesWithReferenceOnRandomNetworksForEveryKernelSet) {
   }
 }
 
-TEST(Cpu, EveryKernelSetPassesItsCheckAndABrokenOneFails) {
-  for (cpu::Kernels kernels : cpu::executable_kernels()) {
-    std::cout << "kernels: " << kernels.name << "\n";
-    EXPECT_EQ(cpu::self_check(kernels, cpu::Precision::float32), "");
-    EXPECT_EQ(cpu::self_check(kernels, cpu::Precision::float16), "");
-    if (kernels.multiply_int8 != nullptr) EXPECT_EQ(cpu::self_check(kernels, cpu::Precision::int8), "");
-    kernels.softmax = [](float*, float, int64_t) {};
-    EXPECT_THAT(cpu::self_check(kernels, cpu::Precision::float32), HasSubstr("attention is off"));
+/// Calls `check(kernels, precision)` for each way to do a wide linear layer.
+template <class Check>
+void for_each_wide_kernel(const Check& check) {
+  for (const Precision precision : {Precision::float32, Precision::bfloat16, Precision::int8}) {
+    for (const cpu::Kernels& kernels : cpu::executable_kernels(precision)) {
+      SCOPED_TRACE(fmt::format("{}, precision {}", kernels.name, static_cast<int>(precision)));
+      check(kernels, precision);
+    }
   }
+}
+
+TEST(Cpu, WideLayersLoseNoMoreThanTheirRounding) {
+  Networks networks;
+  for (int trial = 0; trial < 8; ++trial) {
+    networks.make_wide();
+    const Graph& graph = networks.graph;
+    const std::vector<Tensor> input{networks.random.tensor(graph.shape(0), 2)}, expected = expected_of(graph, input);
+    for_each_wide_kernel([&](const cpu::Kernels& kernels, Precision precision) {
+      // Uniform values are off by 0.2% in bfloat16, by 0.4% in 8 bits, and by 1.5% for narrow sums.
+      const double limit = !kernels.reduced                                   ? 1e-5
+                           : precision == Precision::bfloat16                 ? 4e-3
+                           : kernels.reduced->encoding == cpu::Encoding::int8 ? 8e-3
+                                                                              : 2.5e-2;
+      const auto program = cpu::compile(graph, kernels, precision, {static_cast<int>(networks.random.between(1, 5))});
+      EXPECT_LT(compare(expected[0], program->run(input)[0]).relative(), limit) << "trial " << trial;
+    });
+  }
+}
+
+TEST(Cpu, EveryKernelSetPassesItsCheckAndABrokenOneFails) {
+  for (const cpu::Kernels& kernels : cpu::executable_kernels(Precision::float16))
+    EXPECT_EQ(cpu::self_check(kernels, Precision::float16), "");
+  for_each_wide_kernel([](cpu::Kernels kernels, Precision precision) {
+    std::cout << (!kernels.reduced               ? "float32"
+                  : precision == Precision::int8 ? "int8"
+                                                 : "bfloat16")
+              << " kernels: " << kernels.name << "\n";
+    EXPECT_EQ(cpu::self_check(kernels, precision), "");
+    if (kernels.reduced) {
+      kernels.reduced->multiply = [](const cpu::ReducedProduct&) {};
+      EXPECT_THAT(cpu::self_check(kernels, precision), HasSubstr("conv is off"));
+    }
+    kernels.softmax = [](float*, float, int64_t) {};
+    EXPECT_THAT(cpu::self_check(kernels, precision), HasSubstr("attention is off"));
+  });
 }
 
 TEST(Cpu, KeepsANanThroughEveryActivation) {
@@ -117,29 +165,32 @@ TEST(Cpu, KeepsANanThroughEveryActivation) {
     n.graph.outputs = {n.conv(n.graph.add_input("x", {1, 1, 8, 128}), 256, 1, 1, {.activation = activation})};
     const std::vector<Tensor> input{n.random.tensor({1, 1, 8, 128})};
     input[0].floats()[5] = NAN;
-    for (const cpu::Kernels& kernels : cpu::executable_kernels()) {
-      EXPECT_EQ(statistics(cpu::compile(n.graph, kernels,
-                                        kernels.multiply_int8 ? cpu::Precision::int8 : cpu::Precision::float32, {})
-                               ->run(input)[0])
-                    .not_finite,
-                256)
-          << kernels.name << ", activation " << static_cast<int>(activation);
-    }
+    for_each_wide_kernel([&](const cpu::Kernels& kernels, Precision precision) {
+      EXPECT_EQ(statistics(cpu::compile(n.graph, kernels, precision, {})->run(input)[0]).not_finite, 256)
+          << "activation " << static_cast<int>(activation);
+    });
   }
 }
 
-TEST(Cpu, Int8NeverSaturates) {
-  Graph graph;
-  const Tensor ones = Tensor::of({256, 1, 1, 128}, std::vector<float>(size_t{256} * 128, 1));
-  graph.outputs = {graph.add("sum", Conv{},
-                             {graph.add_input("x", {1, 1, 1, 128}), graph.add_constant("w", ones),
-                              graph.add_constant("b", Tensor::zeros(DType::f32, {256}))})};
-  const std::vector<Tensor> input{Tensor::of({1, 1, 1, 128}, std::vector<float>(128, 1))};
-  *input[0].floats() = 0;
-  for (const cpu::Kernels& kernels : cpu::executable_kernels()) {
-    if (kernels.multiply_int8 != nullptr)
-      EXPECT_NEAR(*cpu::compile(graph, kernels, cpu::Precision::int8, {})->run(input)[0].floats(), 127, 1);
+// Sums are largest where the inputs point the same way as a column of weights.
+TEST(Cpu, Int8NeverOverflows) {
+  Random random;
+  constexpr int64_t size = 256;
+  std::vector<float> values(size * 128);
+  for (int64_t row = 0; row < size; ++row) {
+    for (int64_t used = row / 2 + 1; used > 0; --used)
+      values[row * 128 + (row % 4 < 2 ? used - 1 : random.between(0, 127))] = row % 2 == 0 || used % 3 == 0 ? 1 : -1;
   }
+  Graph graph;
+  graph.outputs = {graph.add(
+      "sum", Conv{},
+      {graph.add_input("x", {1, 1, size, 128}), graph.add_constant("w", Tensor::of({size, 1, 1, 128}, values)),
+       graph.add_constant("b", Tensor::zeros(DType::f32, {size}))})};
+  const std::vector<Tensor> input{Tensor::of({1, 1, size, 128}, values)}, expected = expected_of(graph, input);
+  for_each_wide_kernel([&](const cpu::Kernels& kernels, Precision precision) {
+    const Difference difference = compare(expected[0], cpu::compile(graph, kernels, precision, {})->run(input)[0]);
+    EXPECT_LT(difference.max_abs, 0.03 * difference.largest_a);
+  });
 }
 
 TEST(Simulator, RoundsEachOperatorAndOverflowsLikeFloat16) {

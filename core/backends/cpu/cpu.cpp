@@ -8,13 +8,34 @@
 namespace posescope::cpu {
 namespace {
 
-StepInfo describe(const Graph& graph, const Group& group, bool int8) {
+/// Smaller layers gain too little from another number format or library to pay for the detour.
+bool is_wide_linear(const Graph& graph, const Group& group) {
+  if (group.project == nullptr || group.depthwise != nullptr) return false;
+  const auto& op = std::get<Conv>(group.project->op);
+  const Shape& w = graph.shape(group.project->inputs[1]);
+  return w[1] * w[2] == 1 && op.stride == 1 && op.padding == Padding{} && w[3] % block_inputs == 0 && w[0] >= 256;
+}
+
+Step make_step(Workspace& space, const Group& group) {
+  if (group.other != nullptr) return operator_step(space, *group.other);
+  if (group.depthwise != nullptr) return separable_step(space, group);
+  if (is_wide_linear(space.graph, group)) {
+    if (space.kernels.reduced) return reduced_step(space, group);
+    if (space.kernels.blas != nullptr) return blas_step(space, group);
+  }
+  return convolution_step(space, group);
+}
+
+StepInfo describe(const Workspace& space, const Group& group) {
+  const Graph& graph = space.graph;
+  const bool reduced = space.kernels.reduced && is_wide_linear(graph, group);
+  const std::string_view reduced_name = space.precision == Precision::int8 ? "conv_int8" : "conv_bf16";
   StepInfo step{graph.values[group.output()].name, "", 0};
   std::vector<std::string> kinds;
   for (const Node* node : group.nodes()) {
-    kinds.emplace_back(node == group.depthwise         ? "depthwise"
-                       : node == group.project && int8 ? "conv_int8"
-                                                       : name_of(node->op));
+    kinds.emplace_back(node == group.depthwise            ? "depthwise"
+                       : node == group.project && reduced ? reduced_name
+                                                          : name_of(node->op));
     step.flops += graph.flops(*node);
   }
   step.kind = join(kinds, "+");
@@ -30,15 +51,8 @@ class CpuProgram final : public Program {
         space_(graph_, lay_out(graph_, groups_), kernels, precision, options.threads) {
     for (const Group& group : groups_) {
       options.progress("Packing weights", static_cast<double>(steps_.size()) / static_cast<double>(groups_.size()));
-      Step step = precision == Precision::int8 && group.project != nullptr && group.depthwise == nullptr
-                      ? int8_step(space_, group)
-                      : Step();
-      infos_.push_back(describe(graph_, group, step != nullptr));
-      if (!step)
-        step = group.other != nullptr       ? operator_step(space_, *group.other)
-               : group.depthwise != nullptr ? separable_step(space_, group)
-                                            : convolution_step(space_, group);
-      steps_.push_back(std::move(step));
+      steps_.push_back(make_step(space_, group));
+      infos_.push_back(describe(space_, group));
       for (const Node* node : group.nodes()) {
         for (const ValueId id : node->inputs) release_pages(graph_.values[id].constant);
       }
@@ -80,8 +94,8 @@ template <Precision precision>
 const Choice& choice() {
   static const Choice chosen = [] {
     Choice result;
-    for (const Kernels& kernels : executable_kernels()) {
-      if (precision == Precision::int8 && kernels.multiply_int8 == nullptr) continue;
+    for (const Kernels& kernels : executable_kernels(precision)) {
+      if (kernels.reduced && !kernels.reduced->gains) continue;
       const std::string fault = self_check(kernels, precision);
       if (fault.empty()) return Choice{kernels, result.failures};
       const std::string report = fmt::format("the {} kernels failed their self-check ({})", kernels.name, fault);
@@ -96,12 +110,13 @@ const Choice& choice() {
 template <Precision precision>
 Backend complete(Backend backend) {
   backend.obstacle = [] {
-    return choice<precision>().kernels ? "" : "there are no kernels for this processor" + choice<precision>().failures;
+    return choice<precision>().kernels
+               ? ""
+               : "this processor has no instructions that make it faster" + choice<precision>().failures;
   };
   backend.details = [](bool) {
     const Choice& chosen = choice<precision>();
-    const std::string_view name = chosen.kernels ? chosen.kernels->name : "no";
-    return fmt::format("{} kernels{}", name == "AVX3" ? "AVX-512" : name, chosen.failures);
+    return fmt::format("{} kernels{}", chosen.kernels ? chosen.kernels->name : "no", chosen.failures);
   };
   backend.compile = [](const Graph& graph, const CompileOptions& options) {
     // Threads beyond the cores would only take turns, and split the work into worse pieces.
@@ -128,6 +143,14 @@ std::unique_ptr<Program> compile(const Graph& graph, const Kernels& kernels, Pre
 
 Backend float32_backend() {
   return complete<Precision::float32>({.name = "cpu", .title = "CPU", .summary = "Tuned float32"});
+}
+
+Backend bfloat16_backend() {
+  return complete<Precision::bfloat16>(
+      {.name = "cpu-bf16",
+       .title = "CPU bfloat16",
+       .summary = "Wide linear layers in bfloat16: faster and nearly as exact for ViTPose",
+       .by_name_only = true});
 }
 
 Backend int8_backend() {

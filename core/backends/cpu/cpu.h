@@ -6,6 +6,7 @@
 namespace posescope::cpu {
 
 Backend float32_backend();
+Backend bfloat16_backend();
 Backend int8_backend();
 
 /// `ane-sim`: weights and every operator's result rounded to float16.

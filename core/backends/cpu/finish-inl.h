@@ -11,7 +11,7 @@ HWY_INLINE V load(const float* from) { return hn::LoadU(d, from); }
 /// Never reads past `count`, where another thread may be writing.
 HWY_INLINE V load_first(const float* from, int64_t count) {
   if (count >= lanes) return load(from);
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+#if X86_VECTORS
   return hn::MaskedLoad(hn::FirstN(d, count), d, from);
 #else
   float part[lanes] = {};
@@ -34,7 +34,7 @@ HWY_INLINE void store_first(V v, float* to, int64_t count) {
 HWY_INLINE float sum_of(V v) { return hn::GetLane(hn::SumOfLanes(d, v)); }
 
 /// These keep a NaN, so that a fault shows in the outputs. x86 returns the second operand; others' Max may drop a NaN.
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+#if X86_VECTORS
 HWY_INLINE V at_least(V low, V v) { return hn::Max(low, v); }
 HWY_INLINE V at_most(V high, V v) { return hn::Min(high, v); }
 #else
@@ -42,10 +42,16 @@ HWY_INLINE V at_least(V low, V v) { return hn::IfThenElse(hn::Lt(v, low), low, v
 HWY_INLINE V at_most(V high, V v) { return hn::IfThenElse(hn::Gt(v, high), high, v); }
 #endif
 
-/// Stops short of subnormal results, which slow some processors a hundredfold.
+/// 2ⁿ times a Taylor series of the rest. It stops short of subnormal results, which slow some processors a hundredfold.
 HWY_INLINE V exponential(V x) {
-  const V power = hn::Exp(d, at_most(splat(60), at_least(splat(-60), x)));
-  return hn::IfThenElse(hn::Eq(x, x), power, x);  // on Arm, Exp drops a NaN
+  x = at_most(splat(60), at_least(splat(-60), x));
+  const V rounder = splat(0x1.8p23F + 127);  // leaves n, with a float's exponent bias, in the last bits
+  const V biased = hn::MulAdd(x, splat(1.44269504F), rounder), n = hn::Sub(biased, rounder);
+  const V rest = hn::MulAdd(n, splat(2.12194440e-4F), hn::MulAdd(n, splat(-0.693359375F), x));  // ln 2 in two parts
+  V series = splat(1.0F / 720);
+  for (const float term : {1.0F / 120, 1.0F / 24, 1.0F / 6, 0.5F, 1.0F, 1.0F})
+    series = hn::MulAdd(series, rest, splat(term));
+  return hn::Mul(series, hn::BitCast(d, hn::ShiftLeft<23>(hn::BitCast(hn::RebindToUnsigned<D>(), biased))));
 }
 
 /// With erfc from Abramowitz and Stegun 7.1.28, which is within 3e-7.
@@ -70,7 +76,7 @@ HWY_INLINE V activate(Activation activation, V x) {
 }
 
 HWY_INLINE V round_to_half(V v) {
-#if (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2) || (HWY_ARCH_ARM_A64 && HWY_TARGET < HWY_EMU128)
+#if X86_VECTORS || ARM_VECTORS
   return hn::PromoteTo(d, hn::DemoteTo(hn::Rebind<hwy::float16_t, D>(), v));
 #else  // Highway's emulation truncates
   float part[lanes];
@@ -83,6 +89,13 @@ HWY_INLINE V round_to_half(V v) {
 /// Handles every kind of `Finish`, and rows that end within a vector.
 HWY_NOINLINE void finish_rows(const float* in, int64_t in_stride, float* out, int64_t out_stride, int64_t rows,
                               int64_t length, const Finish finish) {
+  if (finish.activation == Activation::gelu && finish.residual == nullptr && finish.after == Activation::none &&
+      !finish.half && length % lanes == 0) {
+    for (; rows > 0; --rows, in += in_stride, out += out_stride) {
+      for (int64_t i = 0; i < length; i += lanes) hn::StoreU(gelu(load(in + i)), d, out + i);
+    }
+    return;
+  }
   const auto rounded = [&](V v) HWY_ATTR { return finish.half ? round_to_half(v) : v; };
   for (int64_t row = 0; row < rows; ++row) {
     for (int64_t i = 0; i < length; i += lanes) {
@@ -100,32 +113,34 @@ void finish_row(const float* in, float* out, int64_t length, const Finish& finis
   finish_rows(in, 0, out, 0, 1, length, finish);
 }
 
+/// Calls `job(vector, row, column)` for each vector of a tile.
+template <class Vector, int Rows, int Vectors, class Job>
+HWY_INLINE void each_of(Vector (&tile)[Rows][Vectors], const Job& job) {
+  UNROLLED for (int r = 0; r < Rows; ++r) { UNROLLED for (int v = 0; v < Vectors; ++v) job(tile[r][v], r, v); }
+}
+
 /// Stores a tile of sums. The usual cases go straight from the registers.
 template <int Rows, int Vectors>
 HWY_INLINE void store_tile(V (&sums)[Rows][Vectors], float* out, int64_t stride, int64_t rows, int64_t columns,
                            const Finish& finish, int64_t residual_offset) {
-  const auto each = [&](const auto& job) HWY_ATTR __attribute__((always_inline)) {
-    UNROLLED for (int r = 0; r < Rows; ++r) {
-      UNROLLED for (int v = 0; v < Vectors; ++v) job(sums[r][v], r * stride + v * lanes, (r * Vectors + v) * lanes);
-    }
-  };
   const bool usual = (finish.activation == Activation::none || finish.activation == Activation::relu6) &&
                      finish.after == Activation::none;
   if (usual && rows >= Rows && columns >= Vectors * lanes) {
-    const auto round = [](V& sum, int64_t, int64_t) HWY_ATTR { sum = round_to_half(sum); };
-    if (finish.half) each(round);
+    const auto round = [](V& sum, int, int) HWY_ATTR { sum = round_to_half(sum); };
+    if (finish.half) each_of(sums, round);
     if (finish.activation == Activation::relu6)
-      each([](V& sum, int64_t, int64_t) HWY_ATTR { sum = activate(Activation::relu6, sum); });
+      each_of(sums, [](V& sum, int, int) HWY_ATTR { sum = activate(Activation::relu6, sum); });
     if (finish.residual != nullptr) {
       const float* residual = finish.residual + residual_offset;
-      each([&](V& sum, int64_t at, int64_t) HWY_ATTR { sum = hn::Add(sum, load(residual + at)); });
-      if (finish.half) each(round);
+      each_of(sums,
+              [&](V& sum, int r, int v) HWY_ATTR { sum = hn::Add(sum, load(residual + r * stride + v * lanes)); });
+      if (finish.half) each_of(sums, round);
     }
-    each([&](V& sum, int64_t at, int64_t) HWY_ATTR { hn::StoreU(sum, d, out + at); });
+    each_of(sums, [&](V& sum, int r, int v) HWY_ATTR { hn::StoreU(sum, d, out + r * stride + v * lanes); });
     return;
   }
   HWY_ALIGN float tile[lanes * Rows * Vectors];
-  each([&](V& sum, int64_t, int64_t at) HWY_ATTR { hn::Store(sum, d, tile + at); });
+  each_of(sums, [&](V& sum, int r, int v) HWY_ATTR { hn::Store(sum, d, tile + (r * Vectors + v) * lanes); });
   finish_rows(tile, Vectors * lanes, out, stride, std::min<int64_t>(rows, Rows), std::min(columns, Vectors * lanes),
               finish.at(residual_offset));
 }

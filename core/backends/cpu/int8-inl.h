@@ -3,106 +3,138 @@
 using DI = hn::RebindToSigned<D>;
 using VI = hn::Vec<DI>;
 
-void quantize(const float* in, QuantizedBlock* out, int64_t blocks) {
-  for (; blocks > 0; --blocks, in += int8_block, ++out) {
-    V low = load(in), high = low, poison = splat(0);
-    for (int64_t i = 0; i < int8_block; i += lanes) {
-      low = hn::Min(low, load(in + i));
-      high = hn::Max(high, load(in + i));
-      poison = hn::MulAdd(load(in + i), splat(0), poison);  // carries a NaN into the result
+/// The step and the centre that fit a block into bytes. Its offset is the mean, which also carries a NaN into the
+/// result.
+template <Encoding encoding>
+HWY_INLINE Scaling fit_block(const float* in) {
+  V low = load(in), high = low, total = splat(0);
+  UNROLLED for (int64_t i = 0; i < block_inputs; i += 2 * lanes) {
+    const V one = load(in + i), other = load(in + i + lanes);
+    low = hn::Min(low, hn::Min(one, other));
+    high = hn::Max(high, hn::Max(one, other));
+    total = hn::Add(total, hn::Add(one, other));
+  }
+  const float least = hn::GetLane(hn::MinOfLanes(d, low)), most = hn::GetLane(hn::MaxOfLanes(d, high));
+  const float mean = std::min(std::max(sum_of(total) / block_inputs, least), most);
+  float scale = std::max((most - least) * (1 / 253.9F), 1e-18F);  // a step is spare, since the centre is rounded
+  if constexpr (encoding == Encoding::narrow_int8) {
+    V squares[4] = {splat(0), splat(0), splat(0), splat(0)};
+    UNROLLED for (int64_t i = 0; i < block_inputs / lanes; ++i) {
+      const V centred = hn::Sub(load(in + i * lanes), splat(mean));
+      squares[i % 4] = hn::MulAdd(centred, centred, squares[i % 4]);
     }
-    low = hn::MinOfLanes(d, low);
-    const float range = hn::GetLane(hn::MaxOfLanes(d, high)) - hn::GetLane(low);
-    out->least = hn::GetLane(low) + sum_of(poison);
-    out->scale = range / 255;
-    const V factor = splat(range > 1e-30F ? 255 / range : 0);
-    const hn::Rebind<uint8_t, D> bytes;
-    for (int64_t i = 0; i < int8_block; i += lanes) {
-      hn::StoreU(hn::DemoteTo(bytes, hn::NearestInt(hn::Mul(hn::Sub(load(in + i), low), factor))), bytes,
-                 out->bytes + i);
+    const V longer =
+        hn::Max(hn::SumOfLanes(d, hn::Add(squares[0], squares[1])), hn::SumOfLanes(d, hn::Add(squares[2], squares[3])));
+    scale = std::max(scale, hn::GetLane(hn::Sqrt(longer)) * (1 / (longest_inputs - rounding_length)));
+  }
+  const auto minus_centre = static_cast<int16_t>(hn::GetLane(hn::ConvertTo(DI(), splat((least - mean) / scale - 1))));
+  return {scale, mean, {minus_centre, minus_centre}};
+}
+
+template <Encoding encoding>
+HWY_FLATTEN void encode_int8(const float* in, uint8_t* row, int64_t depth) {
+  // x86 multiplies signed weights by unsigned inputs, and Arm by signed ones.
+  constexpr uint32_t sign_bits = HWY_ARCH_X86 ? 0 : 0x80808080;
+  const hn::RebindToUnsigned<D> words;
+  const std::span scalings(reinterpret_cast<Scaling*>(row + depth), depth / block_inputs);
+  for (size_t block = 0; block < scalings.size(); ++block)
+    scalings[block] = fit_block<encoding>(in + block * block_inputs);
+  for (Scaling& scaling : scalings) {
+    const float centre = -scaling.minus_centre[0];
+    const auto byte = [&, mean = splat(scaling.offset), factor = splat(1 / scaling.scale)](int64_t vector) HWY_ATTR {
+      const V steps = hn::MulAdd(hn::Sub(load(in + vector * lanes), mean), factor, splat(centre + 0x1p23F));
+      return hn::BitCast(words, steps);  // beside 2²³, a float's last bits are a rounded whole number
+    };
+    UNROLLED for (int64_t done = 0; done < block_inputs; done += 4 * lanes, in += 4 * lanes, row += 4 * lanes) {
+      const auto groups = hn::Or(hn::Or(hn::And(byte(0), hn::Set(words, 0xff)), hn::ShiftLeft<8>(byte(1))),
+                                 hn::Or(hn::ShiftLeft<16>(byte(2)), hn::ShiftLeft<24>(byte(3))));
+      hn::StoreU(hn::Xor(groups, hn::Set(words, sign_bits)), words, reinterpret_cast<uint32_t*>(row));
     }
+    if constexpr (encoding == Encoding::int8) scaling.offset += ((sign_bits & 0xff) - centre) * scaling.scale;
   }
 }
 
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
-
-using DS = hn::Repartition<int16_t, D>;
-using VS = hn::Vec<DS>;
-
-/// Multiplies unsigned by signed bytes, and adds neighbouring products. `widen` adds neighbours again.
-#if HWY_TARGET == HWY_AVX2
-HWY_INLINE VS multiply_pairs(VI a, V weights) {
-  return VS{_mm256_maddubs_epi16(a.raw, _mm256_castps_si256(weights.raw))};
+/// Adds one block's whole sum for a vector of columns, whose rows begin at `block`, to the sum so far.
+HWY_INLINE V add_scaled(V sum, VI whole, const float* block, const Scaling& row) {
+  const V offset = hn::MulAdd(load(block + total_row * panel_width), splat(row.offset), sum);
+  return hn::MulAdd(hn::Mul(hn::ConvertTo(d, whole), load(block + scale_row * panel_width)), splat(row.scale), offset);
 }
-HWY_INLINE VI widen(VS sums) { return VI{_mm256_madd_epi16(sums.raw, _mm256_set1_epi16(1))}; }
-#else
-HWY_INLINE VS multiply_pairs(VI a, V weights) {
-  return VS{_mm512_maddubs_epi16(a.raw, _mm512_castps_si512(weights.raw))};
-}
-HWY_INLINE VI widen(VS sums) { return VI{_mm512_madd_epi16(sums.raw, _mm512_set1_epi16(1))}; }
-#endif
 
-template <int Rows>
-HWY_NOINLINE void multiply_int8_rows(const Int8Product& job, int64_t row) {
-  constexpr int Vectors = int8_panel_vectors;
-  constexpr int64_t width = Vectors * lanes, block_floats = (2 + int8_block / 4) * width;
-  const DI di;
-  const int64_t blocks = job.blocks, piece = round_up(block_floats * Rows / job.rows, 16);
-  const float* ahead = job.panel + width + blocks * block_floats;
+/// `Sums` says how a block's products are summed: `start`, `add` for each group, and `widen`.
+template <class Sums, int Rows>
+HWY_NOINLINE HWY_FLATTEN void multiply_int8_rows(const ReducedProduct& job, int64_t row) {
+  constexpr int64_t block_floats = int8_block_rows * panel_width;
+  const int64_t blocks = job.blocks, stride = job.a_stride;
+  Lookahead next_panel(job.panel + panel_width + blocks * block_floats, block_floats * Rows / job.rows);
   for (; row + Rows <= job.rows; row += Rows) {
-    V sums[Rows][Vectors];
-    UNROLLED for (int r = 0; r < Rows; ++r) {
-      UNROLLED for (int v = 0; v < Vectors; ++v) sums[r][v] = load(job.panel + v * lanes);
-    }
-    const float* b = job.panel + width;
-    for (int64_t block = 0; block < blocks; ++block, b += block_floats) {
-      for (const float* last = ahead + piece; ahead < last; ahead += 16) __builtin_prefetch(ahead, 0, 2);
-      const QuantizedBlock* a = job.a + row * blocks + block;
-      VI whole[Rows][Vectors];
-      UNROLLED for (int r = 0; r < Rows; ++r) { UNROLLED for (int v = 0; v < Vectors; ++v) whole[r][v] = hn::Zero(di); }
-      _Pragma("GCC unroll 1") for (int64_t first = 0; first < int8_block / 4; first += int8_narrow_groups) {
-        VS narrow[Rows][Vectors];
-        UNROLLED for (int group = 0; group < int8_narrow_groups; ++group) {
-          V weights[Vectors];
-          UNROLLED for (int v = 0; v < Vectors; ++v) weights[v] = load(b + (2 + first + group) * width + v * lanes);
-          UNROLLED for (int r = 0; r < Rows; ++r) {
-            int32_t four = 0;
-            std::memcpy(&four, a[r * blocks].bytes + 4 * (first + group), 4);
-            UNROLLED for (int v = 0; v < Vectors; ++v) {
-              const VS pairs = multiply_pairs(hn::Set(di, four), weights[v]);
-              auto sum = (group == 0 ? pairs : hn::Add(narrow[r][v], pairs)).raw;
-              asm volatile("" : "+v"(sum));  // or GCC does all the products first, and runs out of registers
-              narrow[r][v] = VS{sum};
-            }
-          }
-        }
-        UNROLLED for (int r = 0; r < Rows; ++r) {
-          UNROLLED for (int v = 0; v < Vectors; ++v) {
-            whole[r][v] = hn::Add(whole[r][v], widen(narrow[r][v]));
-            asm volatile("" : "+m"(whole[r][v].raw));  // the registers are for the narrow sums
-          }
-        }
-      }
-      UNROLLED for (int r = 0; r < Rows; ++r) {
-        UNROLLED for (int v = 0; v < Vectors; ++v) {
-          const V product = hn::Mul(hn::ConvertTo(d, whole[r][v]), load(b + v * lanes));
-          sums[r][v] = hn::MulAdd(product, splat(a[r * blocks].scale),
-                                  hn::MulAdd(load(b + width + v * lanes), splat(a[r * blocks].least), sums[r][v]));
-        }
-      }
+    V sums[Rows][reduced_panel_vectors];
+    each_of(sums, [&](V& sum, int, int v) HWY_ATTR { sum = load(job.panel + v * lanes); });
+    const float* b = job.panel + panel_width;
+    const uint8_t* a = job.a + row * stride;
+    const uint8_t* scalings = a + blocks * block_inputs;
+    const auto scaling = [&](int r) -> const Scaling& {
+      return *reinterpret_cast<const Scaling*>(scalings + r * stride);
+    };
+    for (int64_t block = 0; block < blocks;
+         ++block, a += block_inputs, b += block_floats, scalings += sizeof(Scaling)) {
+      next_panel.fetch();
+      VI whole[Rows][reduced_panel_vectors];
+      each_of(whole, [&](VI& sum, int r, int v) HWY_ATTR { sum = Sums::start(b + v * lanes, scaling(r)); });
+      add_groups(whole, a, stride, b + first_group_row * panel_width, block_inputs / 4, Sums::add);
+      each_of(sums, [&](V& sum, int r, int v) HWY_ATTR {
+        sum = add_scaled(sum, Sums::widen(whole[r][v]), b + v * lanes, scaling(r));
+        asm volatile("" : "+m"(sum));  // the registers are for the whole sums
+      });
     }
     store_tile(sums, job.out + row * job.out_stride, job.out_stride, Rows, job.columns, job.finish,
                row * job.out_stride);
   }
   if constexpr (Rows > 1) {
-    if (row < job.rows) multiply_int8_rows<1>(job, row);
+    if (row < job.rows) multiply_int8_rows<Sums, 1>(job, row);
   }
 }
 
-void multiply_int8(const Int8Product& job) { multiply_int8_rows<4>(job, 0); }
-
+struct DotProducts {
+  static HWY_INLINE VI start(const float*, const Scaling&) { return hn::Zero(DI()); }
+  static HWY_INLINE VI widen(VI sum) { return sum; }
+  static HWY_INLINE VI add(VI sum, V inputs, V weights) {
+#if ARM_VECTORS
+    asm volatile(".arch armv8.2-a+dotprod\n sdot %0.4s, %1.16b, %2.16b"
+                 : "+w"(sum.raw)
+                 : "w"(inputs.raw), "w"(weights.raw));
+#elif HWY_TARGET == HWY_AVX2
+    asm volatile("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sum.raw) : "x"(inputs.raw), "x"(weights.raw));
 #else
+    asm volatile("vpdpbusd %2, %1, %0" : "+v"(sum.raw) : "v"(inputs.raw), "v"(weights.raw));
+#endif
+    return sum;
+  }
+};
 
-constexpr void (*multiply_int8)(const Int8Product&) = nullptr;
+#if X86_VECTORS
+
+struct NarrowSums {
+  static HWY_INLINE VI start(const float* block, const Scaling& row) {
+    const hn::Repartition<int16_t, D> halves;
+    return hn::BitCast(DI(), hn::Mul(hn::BitCast(halves, load(block + half_totals_row * panel_width)),
+                                     hn::BitCast(halves, splat_bytes(row.minus_centre))));
+  }
+  static HWY_INLINE VI widen(VI sum) {
+    asm("vpmaddwd %1, %0, %0" : "+v"(sum.raw) : "v"(hn::Set(DI(), 0x10001).raw));
+    return sum;
+  }
+  static HWY_INLINE VI add(VI sum, V inputs, V weights) {
+    decltype(VI::raw) pairs;
+    asm volatile("vpmaddubsw %3, %2, %1\n vpaddw %1, %0, %0"
+                 : "+v"(sum.raw), "=v"(pairs)
+                 : "v"(inputs.raw), "v"(weights.raw));
+    return sum;
+  }
+};
 
 #endif
+
+template <class Sums>
+void multiply_int8(const ReducedProduct& job) {
+  multiply_int8_rows<Sums, many_registers ? 12 : 6>(job, 0);
+}

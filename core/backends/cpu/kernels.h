@@ -1,13 +1,17 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 
+#include "backends/cpu/reduced.h"
 #include "graph/ops.h"
 
 // What the vector kernels take. A kernel may read, but never write, up to `slack` floats past any buffer's end.
 namespace posescope::cpu {
 
 constexpr int64_t slack = 64;
+
+enum class Precision { float32, bfloat16, int8, float16 };
 
 constexpr int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
 constexpr int64_t round_up(int64_t a, int64_t b) { return divide_up(a, b) * b; }
@@ -73,34 +77,27 @@ struct DepthwiseRow {
   Finish finish;  // with no residual
 };
 
-/// int8 products give each run of this many inputs its own scales, so that an outlier spoils only its own run.
-constexpr int64_t int8_block = 128;
-constexpr int64_t int8_panel_vectors = 2;
-
-/// Products are summed in 16 bits over this many groups of four inputs, since widening costs as much as multiplying.
-/// The weights' scale keeps those sums in range, which costs them about one bit.
-constexpr int int8_narrow_groups = 4;
-
-/// A row's block as bytes: value = byte × scale + least.
-struct QuantizedBlock {
-  float scale, least;
-  uint8_t bytes[int8_block];
-};
-
-/// Like `Product`. A panel holds its bias, and per block: scales, sums of the weights, then groups of 4 bytes a column.
-struct Int8Product {
-  const QuantizedBlock* a;
-  int64_t rows, blocks;
+/// Like `Product`, for one panel, in the layouts of reduced.h.
+struct ReducedProduct {
+  const uint8_t* a;
+  int64_t a_stride, rows, blocks;
   const float* panel;
-  int64_t columns;  // of this panel
+  int64_t columns;  // from this panel's first to the end of the job
   float* out;
   int64_t out_stride;
   Finish finish;
 };
 
+struct ReducedKernels {
+  Encoding encoding;
+  void (*encode)(const float* in, uint8_t* row, int64_t depth);
+  void (*multiply)(const ReducedProduct&);
+  bool gains = true;  // over float32, on this processor
+};
+
 /// The kernels for one instruction set.
 struct Kernels {
-  std::string_view name;
+  std::string name;
   int64_t lanes;
   void (*multiply)(const Product&);
   void (*depthwise)(const DepthwiseRow&);
@@ -109,11 +106,13 @@ struct Kernels {
   void (*layer_norm)(const float* in, const float* scale, const float* shift, float epsilon, float* out,
                      int64_t length);
   void (*softmax)(float* row, float scale, int64_t length);
-  void (*quantize)(const float* in, QuantizedBlock* out, int64_t blocks);
-  void (*multiply_int8)(const Int8Product&);  // null where the instruction set has nothing to gain
+
+  // Other ways to do wide linear layers.
+  std::optional<ReducedKernels> reduced{};
+  void (*blas)(const float* a, const float* weights, float* out, int rows, int columns, int depth) = nullptr;
 };
 
-/// The kernel sets that this processor can execute, best first.
-std::vector<Kernels> executable_kernels();
+/// The kernel sets for a precision that this processor can execute, best first.
+std::vector<Kernels> executable_kernels(Precision precision);
 
 }  // namespace posescope::cpu

@@ -9,32 +9,42 @@ void blend(const float* a, const float* b, float weight_of_b, float* out, int64_
 
 HWY_INLINE V only_first(V v, int64_t count) { return count >= lanes ? v : hn::IfThenElseZero(hn::FirstN(d, count), v); }
 
-void layer_norm(const float* in, const float* scale, const float* shift, float epsilon, float* out, int64_t length) {
-  V total = splat(0), squares = splat(0);
-  for (int64_t i = 0; i < length; i += lanes) total = hn::Add(total, only_first(load(in + i), length - i));
-  const V mean = splat(sum_of(total) / static_cast<float>(length));
-  for (int64_t i = 0; i < length; i += lanes) {
-    const V centred = only_first(hn::Sub(load(in + i), mean), length - i);
-    squares = hn::MulAdd(centred, centred, squares);
-  }
-  const V factor = splat(1 / std::sqrt(sum_of(squares) / static_cast<float>(length) + epsilon));
-  for (int64_t i = 0; i < length; i += lanes) {
-    store_first(hn::MulAdd(hn::Mul(hn::Sub(load(in + i), mean), factor), load(scale + i), load(shift + i)), out + i,
-                length - i);
-  }
+/// Calls `job(offset, count)` for each vector of a row. The count is a constant for all but a last, short one.
+template <class Job>
+HWY_INLINE void along(int64_t length, const Job& job) {
+  int64_t i = 0;
+  for (; i + lanes <= length; i += lanes) job(i, lanes);
+  if (i < length) job(i, length - i);
 }
 
-void softmax(float* row, float scale, int64_t length) {
+HWY_FLATTEN void layer_norm(const float* in, const float* scale, const float* shift, float epsilon, float* out,
+                            int64_t length) {
+  V total = splat(0), squares = splat(0);
+  along(length, [&](int64_t i, int64_t count) HWY_ATTR { total = hn::Add(total, only_first(load(in + i), count)); });
+  const V mean = splat(sum_of(total) / static_cast<float>(length));
+  along(length, [&](int64_t i, int64_t count) HWY_ATTR {
+    const V centred = only_first(hn::Sub(load(in + i), mean), count);
+    squares = hn::MulAdd(centred, centred, squares);
+  });
+  const V factor = splat(1 / std::sqrt(sum_of(squares) / static_cast<float>(length) + epsilon));
+  along(length, [&](int64_t i, int64_t count) HWY_ATTR {
+    store_first(hn::MulAdd(hn::Mul(hn::Sub(load(in + i), mean), factor), load(scale + i), load(shift + i)), out + i,
+                count);
+  });
+}
+
+HWY_FLATTEN void softmax(float* row, float scale, int64_t length) {
   V most = splat(row[0]), total = splat(0);
-  for (int64_t i = 0; i < length; i += lanes) {
-    most = hn::Max(most, hn::IfThenElse(hn::FirstN(d, std::min(lanes, length - i)), load(row + i), splat(row[0])));
-  }
+  along(length, [&](int64_t i, int64_t count) HWY_ATTR {
+    most = hn::Max(most, count >= lanes ? load(row + i) : hn::IfThenElse(hn::FirstN(d, count), load(row + i), most));
+  });
   most = hn::MaxOfLanes(d, most);
-  for (int64_t i = 0; i < length; i += lanes) {
-    const V weight = only_first(exponential(hn::Mul(hn::Sub(load(row + i), most), splat(scale))), length - i);
+  along(length, [&](int64_t i, int64_t count) HWY_ATTR {
+    const V weight = only_first(exponential(hn::Mul(hn::Sub(load(row + i), most), splat(scale))), count);
     total = hn::Add(total, weight);
-    store_first(weight, row + i, length - i);
-  }
+    store_first(weight, row + i, count);
+  });
   const V factor = splat(1 / sum_of(total));
-  for (int64_t i = 0; i < length; i += lanes) store_first(hn::Mul(load(row + i), factor), row + i, length - i);
+  along(length,
+        [&](int64_t i, int64_t count) HWY_ATTR { store_first(hn::Mul(load(row + i), factor), row + i, count); });
 }

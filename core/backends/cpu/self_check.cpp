@@ -38,7 +38,8 @@ std::string self_check(const Kernels& kernels, Precision precision) {
             {x, weights({1, window, window, 20}, 1), weights({20}, 1)});
   }
   layer(Resize{2, 50}, {layer(LayerNorm{1e-6F}, {layer(Attention{2}, {x, x, x}), weights({20}, 1), weights({20}, 1)})});
-  if (precision == Precision::int8) linear(linear(x, 2 * int8_block, Activation::none), 261, Activation::none);
+  if (kernels.reduced || kernels.blas != nullptr)
+    linear(linear(x, 2 * block_inputs, Activation::none), 261, Activation::none);
 
   const std::vector<Tensor> input{noise(graph.shape(x), 2)};
   const auto expected = reference_backend().compile(graph, {})->run(input),

@@ -10,8 +10,6 @@
 
 namespace posescope::cpu {
 
-enum class Precision { float32, int8, float16 };
-
 using Step = std::function<void()>;
 
 /// The memory, threads and kernels that a program's steps share. All memory is taken while the steps are made.
@@ -71,7 +69,8 @@ Step convolution_step(Workspace& space, const Group& group);
 Step separable_step(Workspace& space, const Group& group);
 Step operator_step(Workspace& space, const Node& node);
 
-/// Empty if this convolution is better left in float32.
-Step int8_step(Workspace& space, const Group& group);
+// These two take a wide linear layer: a 1×1 convolution whose inputs are whole blocks.
+Step reduced_step(Workspace& space, const Group& group);
+Step blas_step(Workspace& space, const Group& group);
 
 }  // namespace posescope::cpu

@@ -1,0 +1,38 @@
+// Matrix products with AVX512-BF16. Compiled by kernels.cpp for AVX-512 only.
+
+void encode_bf16(const float* in, uint8_t* row, int64_t depth) {
+  for (int64_t i = 0; i < depth; i += 2 * lanes) {
+    V pairs;
+    asm("vcvtne2ps2bf16 %1, %2, %0" : "=v"(pairs.raw) : "v"(load(in + i).raw), "v"(load(in + i + lanes).raw));
+    hn::StoreU(pairs, d, reinterpret_cast<float*>(row + 2 * i));
+  }
+}
+
+HWY_INLINE V add_pairs(V sum, V inputs, V weights) {
+  asm volatile("vdpbf16ps %2, %1, %0" : "+v"(sum.raw) : "v"(inputs.raw), "v"(weights.raw));
+  return sum;
+}
+
+template <int Rows>
+HWY_NOINLINE HWY_FLATTEN void multiply_bf16_rows(const ReducedProduct& job, int64_t row) {
+  constexpr int64_t block_floats = bf16_block_rows * panel_width;
+  const int64_t blocks = job.blocks, stride = job.a_stride;
+  const float* b = job.panel + panel_width;
+  Lookahead next_panel(b + blocks * block_floats, block_floats * Rows / job.rows);
+  for (; row + Rows <= job.rows; row += Rows) {
+    V sums[Rows][reduced_panel_vectors];
+    each_of(sums, [&](V& sum, int, int v) HWY_ATTR { sum = load(job.panel + v * lanes); });
+    for (int64_t block = 0; block < blocks; ++block) {
+      next_panel.fetch();
+      add_groups(sums, job.a + row * stride + 2 * block * block_inputs, stride, b + block * block_floats,
+                 bf16_block_rows, add_pairs);
+    }
+    store_tile(sums, job.out + row * job.out_stride, job.out_stride, Rows, job.columns, job.finish,
+               row * job.out_stride);
+  }
+  if constexpr (Rows > 1) {
+    if (row < job.rows) multiply_bf16_rows<1>(job, row);
+  }
+}
+
+void multiply_bf16(const ReducedProduct& job) { multiply_bf16_rows<12>(job, 0); }

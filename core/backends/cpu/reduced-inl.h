@@ -1,0 +1,43 @@
+// What the int8 and bfloat16 products share. Compiled once per instruction set by kernels.cpp.
+// Their instructions are assembly: most lie beyond the compiler's target, and GCC would reorder the others until it ran
+// out of registers.
+
+constexpr int64_t panel_width = reduced_panel_vectors * lanes;
+
+/// Large weights come from far away. This fetches the next panel meanwhile, a piece at a time.
+class Lookahead {
+ public:
+  Lookahead(const float* next, int64_t piece) : next_(next), piece_(round_up(piece, line)) {}
+
+  HWY_INLINE void fetch() {
+    for (const float* end = next_ + piece_; next_ < end; next_ += line) __builtin_prefetch(next_, 0, 2);
+  }
+
+ private:
+  static constexpr int64_t line = 16;
+  const float* next_;
+  int64_t piece_;
+};
+
+/// Four bytes in every lane. Loaded as a float, they take no arithmetic unit on AMD's processors.
+HWY_INLINE V splat_bytes(const void* from) {
+  float four = 0;
+  std::memcpy(&four, from, sizeof four);
+  return splat(four);
+}
+
+/// Does `sum = add(sum, inputs, weights)` over a tile, for each group of four bytes of its rows.
+template <class Sum, int Rows>
+HWY_INLINE void add_groups(Sum (&sums)[Rows][reduced_panel_vectors], const uint8_t* a, int64_t stride, const float* b,
+                           int64_t groups, Sum (&add)(Sum, V, V)) {
+  _Pragma("GCC unroll 1") for (const uint8_t* end = a + 4 * groups; a < end;) {
+    UNROLLED for (int turn = 0; turn < 4; ++turn, a += 4, b += panel_width) {
+      const V left = load(b), right = load(b + lanes);
+      UNROLLED for (int r = 0; r < Rows; ++r) {
+        const V inputs = splat_bytes(a + r * stride);
+        sums[r][0] = add(sums[r][0], inputs, left);
+        sums[r][1] = add(sums[r][1], inputs, right);
+      }
+    }
+  }
+}

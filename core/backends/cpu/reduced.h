@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+
+// The layouts of wide linear layers in int8 and bfloat16. Inputs come in blocks. Each block has its own int8 scales, so
+// that an outlier spoils only its own block.
+namespace posescope::cpu {
+
+enum class Encoding { int8, narrow_int8, bfloat16 };
+
+constexpr int64_t block_inputs = 128;
+constexpr int64_t reduced_panel_vectors = 2;
+
+/// A kernel may read this many rows past the last.
+constexpr int64_t spare_rows = 32;
+
+/// A panel is rows of four bytes a column: the bias, and then the blocks. A bfloat16 block is pairs of weights. An int8
+/// block is these three rows, and then groups of four weights.
+enum Int8Row : int64_t { scale_row, total_row, half_totals_row, first_group_row };
+constexpr int64_t int8_block_rows = first_group_row + block_inputs / 4, bf16_block_rows = block_inputs / 2;
+
+/// Where a block's input lies among its bytes. A group takes the same lane of four vectors, which needs no shuffles.
+constexpr int64_t int8_place(int64_t input, int64_t lanes) {
+  return input / (4 * lanes) * 4 * lanes + input % lanes * 4 + input / lanes % 4;
+}
+
+/// A row of int8 inputs is its bytes, and then one of these per block.
+struct Scaling {
+  float scale, offset;  // an input is byte × scale + offset; in `narrow_int8`, (byte − centre) × scale + offset
+  int16_t minus_centre[2];
+};
+
+/// Without a dot-product instruction, widening to 32 bits costs as much as multiplying. So `narrow_int8` sums each half
+/// of a block (the first or last two of every group) in 16 bits. That may wrap on the way, but by Cauchy and Schwarz
+/// the total fits if the halves' lengths, as vectors of centred inputs and of weights, stay within these.
+constexpr float longest_inputs = 200, longest_weights = 163;
+static_assert(longest_inputs * longest_weights <= INT16_MAX);
+
+/// What rounding can add to the length of half a block.
+constexpr float rounding_length = 4.01F;
+
+}  // namespace posescope::cpu
