@@ -22,6 +22,7 @@ class Networks {
       if (random.between(0, 3) == 0) graph.outputs.push_back(x);
     }
     graph.outputs.push_back(x);
+    if (graph.flops() > 5e7) make_next();  // plain loops would take too long
   }
 
   /// One layer that is wide enough for the reduced precisions, with or without a residual.
@@ -114,9 +115,13 @@ TEST(Cpu, AgreesWithReferenceOnRandomNetworksForEveryKernelSet) {
 
 /// Calls `check(kernels, precision)` for each way to do a wide linear layer.
 template <class Check>
-void for_each_wide_kernel(const Check& check) {
+void for_each_wide_kernel(const Check& check, bool negative_weights = true) {
   for (const Precision precision : {Precision::float32, Precision::bfloat16, Precision::int8}) {
     for (const cpu::Kernels& kernels : cpu::executable_kernels(precision)) {
+      // Bochs 3.0 takes AMX's signed bytes for unsigned ones.
+      if (negative_weights && precision == Precision::int8 && kernels.name.ends_with("AMX") &&
+          !environment("BOCHS").empty())
+        continue;
       SCOPED_TRACE(fmt::format("{}, precision {}", kernels.name, static_cast<int>(precision)));
       check(kernels, precision);
     }
@@ -125,19 +130,25 @@ void for_each_wide_kernel(const Check& check) {
 
 TEST(Cpu, WideLayersLoseNoMoreThanTheirRounding) {
   Networks networks;
-  for (int trial = 0; trial < 8; ++trial) {
+  for (int trial = 0; trial < 12; ++trial) {
     networks.make_wide();
     const Graph& graph = networks.graph;
+    const bool negative_weights = trial % 2 == 0;
+    if (const Tensor& w = graph.values[graph.nodes[0].inputs[1]].constant; !negative_weights)
+      std::transform(w.floats(), w.floats() + w.size(), w.floats(), [](float weight) { return std::abs(weight); });
     const std::vector<Tensor> input{networks.random.tensor(graph.shape(0), 2)}, expected = expected_of(graph, input);
-    for_each_wide_kernel([&](const cpu::Kernels& kernels, Precision precision) {
-      // Uniform values are off by 0.2% in bfloat16, by 0.4% in 8 bits, and by 1.5% for narrow sums.
-      const double limit = !kernels.reduced                                   ? 1e-5
-                           : precision == Precision::bfloat16                 ? 4e-3
-                           : kernels.reduced->encoding == cpu::Encoding::int8 ? 8e-3
-                                                                              : 2.5e-2;
-      const auto program = cpu::compile(graph, kernels, precision, {static_cast<int>(networks.random.between(1, 5))});
-      EXPECT_LT(compare(expected[0], program->run(input)[0]).relative(), limit) << "trial " << trial;
-    });
+    for_each_wide_kernel(
+        [&](const cpu::Kernels& kernels, Precision precision) {
+          // Uniform values are off by 0.2% in bfloat16, by 0.4% in 8 bits, and by 1.5% for narrow sums.
+          const double limit = !kernels.reduced                                   ? 1e-5
+                               : precision == Precision::bfloat16                 ? 4e-3
+                               : kernels.reduced->encoding == cpu::Encoding::int8 ? 8e-3
+                                                                                  : 2.5e-2;
+          const auto program =
+              cpu::compile(graph, kernels, precision, {static_cast<int>(networks.random.between(1, 5))});
+          EXPECT_LT(compare(expected[0], program->run(input)[0]).relative(), limit) << "trial " << trial;
+        },
+        negative_weights);
   }
 }
 

@@ -65,7 +65,12 @@ def test_joints_agree_with_transformers(standin, oracle, people):
 
 @pytest.mark.parametrize(
     ("model", "backend", "limits"),
-    [("blazepose", "ane-sim", {95: 1}), ("standin", "ane-sim", {95: 1}), ("standin", "cpu-int8", {50: 0.5, 90: 4})],
+    [
+        ("blazepose", "ane-sim", {95: 1}),
+        ("standin", "ane-sim", {95: 1}),
+        ("standin", "cpu-int8", {50: 0.5, 90: 4}),
+        ("standin", "cpu-bf16", {90: 0.3}),
+    ],
 )
 def test_drift_from_float32(standin, people, model, backend, limits):
     if not any(f" {backend} " in line and "ready" in line for line in posescope("backends").splitlines()):

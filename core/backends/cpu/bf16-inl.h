@@ -1,10 +1,12 @@
 // Matrix products with AVX512-BF16. Compiled by kernels.cpp for AVX-512 only.
 
 void encode_bf16(const float* in, uint8_t* row, int64_t depth) {
-  for (int64_t i = 0; i < depth; i += 2 * lanes) {
-    V pairs;
-    asm("vcvtne2ps2bf16 %1, %2, %0" : "=v"(pairs.raw) : "v"(load(in + i).raw), "v"(load(in + i + lanes).raw));
-    hn::StoreU(pairs, d, reinterpret_cast<float*>(row + 2 * i));
+  const hn::Half<D> half;
+  for (int64_t i = 0; i < depth; i += lanes) {
+    // Bochs 3.0 gets vcvtne2ps2bf16 wrong, so the form that takes two vectors could not be tested.
+    hn::Vec<decltype(half)> pairs;
+    asm("vcvtneps2bf16 %1, %0" : "=v"(pairs.raw) : "v"(load(in + i).raw));
+    hn::StoreU(pairs, half, reinterpret_cast<float*>(row + 2 * i));
   }
 }
 
