@@ -16,6 +16,11 @@ target_link_libraries(mil_schema PUBLIC PkgConfig::protobuf)
 
 posescope_layer(backends GLOB backends/*.cpp backends/*/*.cpp USES graph mil_schema PkgConfig::highway)
 target_compile_options(backends PRIVATE -O3 -fopenmp-simd)
+if(POSESCOPE_SANITIZE MATCHES undefined)
+  # These checks would keep the kernels' tiles out of registers, and make them too slow to compile or to run.
+  set_source_files_properties(backends/cpu/kernels.cpp PROPERTIES COMPILE_OPTIONS
+                              "-fno-sanitize=null,alignment,pointer-overflow,object-size,signed-integer-overflow;-fno-sanitize-address-use-after-scope")
+endif()
 target_link_libraries(backends PUBLIC "$<$<PLATFORM_ID:Darwin>:-framework Accelerate>")
 
 # Apple's frameworks, or the reason why there are none. Programs link one of these; a test links a double instead.

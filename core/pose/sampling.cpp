@@ -1,5 +1,6 @@
 #include "pose/sampling.h"
 
+#include <cstring>
 #include <opencv2/core/hal/intrin.hpp>
 
 namespace posescope {
@@ -8,7 +9,11 @@ namespace {
 using Colour = cv::v_float32x4;  // blue, green, red, and a lane of no meaning
 
 /// Reads one byte past the pixel.
-Colour colour_at(const uchar* pixel) { return cv::v_cvt_f32(cv::v_reinterpret_as_s32(cv::v_load_expand_q(pixel))); }
+Colour colour_at(const uchar* pixel) {
+  int aligned = 0;  // OpenCV reads the four bytes as an int
+  std::memcpy(&aligned, pixel, sizeof aligned);
+  return cv::v_cvt_f32(cv::v_reinterpret_as_s32(cv::v_load_expand_q(reinterpret_cast<const uchar*>(&aligned))));
+}
 
 Colour mix(const Colour& a, const Colour& b, const Colour& weight) {
   return cv::v_fma(Colour(b.val - a.val), weight, a);
