@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "base/text.h"
 #include "commands.h"
 #include "console.h"
 
@@ -87,8 +88,9 @@ class CommandLine {
     add_frame_options(r, run_)->required();
     outputs_ = r.add_option("-o,--output", run_.outputs,
                             "Files (.jsonl .csv .json .mp4 .png), - for standard output, or osc://HOST:PORT");
-    r.add_option("--format", run_.formats,
-                 "jsonl, csv, angles, deeplabcut, coco, openpose, mp4 or png: one for all outputs, or one each")
+    std::vector<std::string> formats;
+    for (const Format& format : all_formats({})) formats.push_back(format.name);
+    r.add_option("--format", run_.formats, join(formats, ", ") + ": one for all outputs, or one each")
         ->delimiter(',')
         ->allow_extra_args(false);
     r.add_option("--dump", run_.dump, "Write the heatmaps of each frame, as in heat_%04d.npy");

@@ -10,7 +10,7 @@ namespace {
 
 using State = LaneView::State;
 
-/// The lead moves only to a lane that is clearly faster, so that it doesn't flutter.
+/// The lead moves to a later lane only if that is clearly faster, so that it doesn't flutter.
 constexpr double clearly_faster = 0.7;
 
 /// Recent people by the frame's serial, without their pictures.
@@ -198,15 +198,18 @@ void Session::deliver(const Player::Delivery& delivery) {
 void Session::elect_leader() {
   const auto ready = [](const Worker* worker) { return worker != nullptr && worker->view.state == State::ready; };
   // Until a lane has been timed, its network's size is the best guess.
-  const auto faster = [](const Worker& a, const Worker& b) {
+  const auto faster = [](const Worker& a, const Worker& b, double margin) {
     const double ms_a = a.view.latency.network().p50, ms_b = b.view.latency.network().p50;
     const bool timed = ms_a > 0 && ms_b > 0 && (a.view.latency.samples().size() > 4 || ms_a < ms_b / 4);
-    return timed ? ms_a < clearly_faster * ms_b : a.view.model->graph.flops() < b.view.model->graph.flops() / 4;
+    return timed ? ms_a < margin * ms_b : a.view.model->graph.flops() < b.view.model->graph.flops() / 4;
   };
   if (!ready(leader_) || options.player.lockstep_frames) leader_ = nullptr;
+  double margin = 1;
   for (const auto& worker : workers_) {
-    if (!ready(worker.get()) || worker.get() == leader_) continue;
-    if (leader_ == nullptr || (!options.player.lockstep_frames && faster(*worker, *leader_))) leader_ = worker.get();
+    if (!ready(worker.get())) continue;
+    if (leader_ == nullptr || (!options.player.lockstep_frames && faster(*worker, *leader_, margin)))
+      leader_ = worker.get();
+    if (leader_ == worker.get()) margin = clearly_faster;
   }
 }
 

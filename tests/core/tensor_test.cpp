@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include "base/output_file.h"
 #include "base/series.h"
 #include "base/text.h"
@@ -17,6 +19,37 @@ TEST(Tensor, ViewsShareTheirData) {
   copy(Tensor::of({2, 2}, std::array{9.0F, 8.0F, 7.0F, 6.0F}), part);
   EXPECT_THAT(memory, ElementsAre(0, 9, 8, 3, 7, 6));
   EXPECT_FAILS(whole.slice(1, 2, 4), "lies outside");
+}
+
+TEST(Tensor, CopiesBetweenRandomStrides) {
+  Random random;
+  // A part of a larger tensor whose axes lie in a random order, and all of that tensor.
+  const auto scattered = [&](const Shape& shape, DType type) {
+    Shape order{0, 1, 2, 3}, stored(4), back(4);
+    for (size_t i = 1; i < 4; ++i) std::swap(order[i], order[random.between(0, i)]);
+    for (int64_t i = 0; i < 4; ++i) {
+      stored[i] = shape[order[i]] + random.between(0, 2);
+      back[order[i]] = i;
+    }
+    const Tensor whole = Tensor::zeros(type, stored);
+    Tensor part = whole.permuted(back);
+    for (size_t axis = 0; axis < 4; ++axis) part = part.slice(axis, part.shape[axis] - shape[axis], part.shape[axis]);
+    return std::pair(part, whole);
+  };
+  for (int trial = 0; trial < 200; ++trial) {
+    const Shape shape{random.between(1, 3), random.between(1, 6), random.between(1, 6), random.between(1, 18)};
+    const Tensor from = scattered(shape, DType::f32).first;
+    std::vector<float> expected;
+    for (int64_t i = 0; i < count(shape); ++i) {
+      const Shape at = index_of(i, shape);
+      from.floats()[std::inner_product(at.begin(), at.end(), from.strides.begin(), int64_t{0})] =
+          expected.emplace_back(i + 1);
+    }
+    const auto [to, whole] = scattered(shape, std::array{DType::f32, DType::f16, DType::i32}[trial % 3]);
+    copy(from, to);
+    ASSERT_THAT(values_of(to), testing::ElementsAreArray(expected)) << "trial " << trial;
+    ASSERT_EQ(std::ranges::count(values_of(whole), 0), whole.size() - to.size()) << "trial " << trial;
+  }
 }
 
 TEST(Tensor, RoundsAsIeeeSays) {

@@ -2,7 +2,6 @@
 
 #include <QFontDatabase>
 #include <QGuiApplication>
-#include <opencv2/imgproc.hpp>
 
 #include "pose/angles.h"
 
@@ -70,95 +69,6 @@ QFont typeface(int pixels, bool bold) {
 
 QColor side_colour(Side side) {
   return side == Side::left ? QColor(0x38bdf8) : side == Side::right ? QColor(0xff9f1c) : QColor(0xf4f6fa);
-}
-
-QRgb heat_colour(float probability) {
-  static const auto ramp = [] {
-    cv::Mat1b levels(1, 256);
-    for (int i = 0; i < 256; ++i) levels(i) = static_cast<uchar>(60 + i * 195 / 255);
-    cv::Mat3b bgr;
-    cv::applyColorMap(levels, bgr, cv::COLORMAP_INFERNO);
-    std::array<QRgb, 256> colours{};
-    for (int i = 0; i < 256; ++i)
-      colours[i] = qPremultiply(qRgba(bgr(i)[2], bgr(i)[1], bgr(i)[0], std::clamp(4 * (i - 3), 0, 225)));
-    return colours;
-  }();
-  return ramp[static_cast<size_t>(255 * std::max(0.0F, std::min(probability, 1.0F)))];
-}
-
-QImage heat_image(const Heatmaps& heatmaps, int joint) {
-  const Shape& shape = heatmaps.maps.shape;
-  const int64_t first = std::max(joint, 0), last = joint < 0 ? shape[0] : joint + 1, step = heatmaps.maps.strides[0];
-  QImage image(static_cast<int>(shape[2]), static_cast<int>(shape[1]), QImage::Format_ARGB32_Premultiplied);
-  for (int y = 0; y < image.height(); ++y) {
-    auto* row = reinterpret_cast<QRgb*>(image.scanLine(y));
-    for (int x = 0; x < image.width(); ++x) {
-      const float* cell = heatmaps.maps.floats() + y * heatmaps.maps.strides[1] + x * heatmaps.maps.strides[2];
-      float hottest = -6;  // too cold to show, as a logit too
-#pragma omp simd reduction(max : hottest)
-      for (int64_t j = first; j < last; ++j) hottest = cell[j * step] > hottest ? cell[j * step] : hottest;
-      row[x] = hottest > -6 ? heat_colour(heatmaps.probability(hottest)) : 0;
-    }
-  }
-  return image;
-}
-
-QTransform fit(cv::Size frame, const QRectF& area, bool mirror) {
-  const double scale = std::min(area.width() / frame.width, area.height() / frame.height);
-  // Pixel centres have whole coordinates, so the picture begins at -0.5.
-  return QTransform::fromTranslate(area.center().x(), area.center().y())
-      .scale(mirror ? -scale : scale, scale)
-      .translate(0.5 - frame.width / 2.0, 0.5 - frame.height / 2.0);
-}
-
-QTransform crop_transform(const Crop& crop) {
-  const Point origin = crop.to_frame({0, 0}), right = crop.to_frame({1, 0}) - origin,
-              down = crop.to_frame({0, 1}) - origin;
-  return {right.x, right.y, down.x, down.y, origin.x, origin.y};
-}
-
-void paint_frame(QPainter& painter, const cv::Mat& image, const QTransform& view, const QRectF& area) {
-  // Only the visible part is scaled, by OpenCV, which is several times quicker at it than QPainter.
-  const QRect part =
-      view.inverted().mapRect(area).translated(0.5, 0.5).toAlignedRect() & QRect(0, 0, image.cols, image.rows);
-  const double ratio = painter.device()->devicePixelRatioF();
-  const QRect target =
-      (view * QTransform::fromScale(ratio, ratio)).mapRect(QRectF(part).translated(-0.5, -0.5)).toRect();
-  if (part.isEmpty() || target.isEmpty()) return;
-  // Panes side by side mostly want the same pixels. Holding the source keeps its address from being reused.
-  thread_local cv::Mat source, scaled;
-  thread_local bool mirrored = false;
-  cv::Mat pixels = image(cv::Rect(part.x(), part.y(), part.width(), part.height()));
-  const cv::Size size(target.width(), target.height());
-  if (pixels.data != source.data || pixels.size() != source.size() || size != scaled.size() ||
-      mirrored != (view.m11() < 0)) {
-    source = pixels;
-    mirrored = view.m11() < 0;
-    // Scaling to twice the size and then averaging avoids shimmer, at a cost that doesn't grow with the frame.
-    if (pixels.cols > 3 * size.width) cv::resize(source, pixels, size * 2, 0, 0, cv::INTER_LINEAR);
-    cv::Mat small;
-    cv::resize(pixels, small, size, 0, 0, cv::INTER_LINEAR);
-    cv::cvtColor(small, scaled, cv::COLOR_BGR2BGRA);
-    if (mirrored) cv::flip(scaled, scaled, 1);
-  }
-  painter.drawImage(
-      QRectF(QPointF(target.topLeft()) / ratio, QSizeF(target.size()) / ratio),
-      QImage(scaled.data, scaled.cols, scaled.rows, static_cast<qsizetype>(scaled.step), QImage::Format_RGB32));
-}
-
-void paint_cells(QPainter& painter, const QImage& cells, const Person& person, const QTransform& view) {
-  painter.save();
-  painter.setRenderHint(QPainter::SmoothPixmapTransform);
-  painter.setRenderHint(QPainter::Antialiasing, false);
-  painter.setTransform(QTransform::fromScale(1 / person.heatmaps.span.x, 1 / person.heatmaps.span.y) *
-                           crop_transform(person.crop) * view,
-                       true);
-  // Most cells are empty, and drawing costs by area.
-  const cv::Mat colours(cells.height(), cells.width(), CV_32S, const_cast<uchar*>(cells.bits()), cells.bytesPerLine());
-  const cv::Rect used = cv::boundingRect(colours != 0);
-  const QRect part = QRect(used.x, used.y, used.width, used.height).adjusted(-1, -1, 1, 1) & cells.rect();
-  painter.drawImage(QPointF(part.topLeft()) - QPointF(0.5, 0.5), cells, part);
-  painter.restore();
 }
 
 void paint_skeleton(QPainter& painter, const Person& person, const QTransform& view, float confidence,

@@ -2,9 +2,8 @@
 
 #include <QColor>
 #include <QFont>
-#include <QImage>
-#include <QPainter>
 
+#include "render/pictures.h"
 #include "results/formats.h"
 
 namespace posescope {
@@ -22,23 +21,6 @@ QFont typeface(int pixels, bool bold = false);
 
 /// Blue and orange, which stay apart in every kind of colour blindness.
 QColor side_colour(Side side);
-
-/// From nothing at 0 to a hot glow at 1, premultiplied.
-QRgb heat_colour(float probability);
-
-/// One joint's heatmap, or with -1 the hottest of all joints.
-QImage heat_image(const Heatmaps& heatmaps, int joint);
-
-/// Maps a frame's pixels onto the middle of `area`, as large as fits.
-QTransform fit(cv::Size frame, const QRectF& area, bool mirror);
-
-/// From a crop's own coordinates to the frame's.
-QTransform crop_transform(const Crop& crop);
-
-void paint_frame(QPainter& painter, const cv::Mat& image, const QTransform& view, const QRectF& area);
-
-/// Draws a picture of a person's heatmap cells where they lie in the frame.
-void paint_cells(QPainter& painter, const QImage& cells, const Person& person, const QTransform& view);
 
 /// In the sides' colours, unless `colour` is valid.
 void paint_skeleton(QPainter& painter, const Person& person, const QTransform& view, float confidence,

@@ -1,0 +1,55 @@
+// What the window remembers from one run to the next.
+#include <QSettings>
+
+#include "widgets/theme.h"
+#include "window/main_window.h"
+
+namespace posescope {
+
+std::vector<LaneSpec> MainWindow::restore_settings() {
+  QSettings settings;
+  restoreGeometry(settings.value("geometry").toByteArray());
+  confidence_->setValue(settings.value("confidence", confidence_->value()).toInt());
+  for (const auto& [key, toggle] : remembered_toggles())
+    toggle->setChecked(settings.value(key, toggle->isChecked()).toBool());
+  if (!session_.options.pose.smooth) smooth_->setChecked(false);
+  std::vector<LaneSpec> lanes;
+  for (int count = std::min<int>(settings.beginReadArray("lanes"), most_lanes), i = 0; i < count; ++i) {
+    settings.setArrayIndex(i);
+    lanes.push_back(
+        {settings.value("model").toString().toStdString(), settings.value("backend").toString().toStdString()});
+  }
+  return lanes;
+}
+
+void MainWindow::save_settings() const {
+  QSettings settings;
+  settings.setValue("geometry", saveGeometry());
+  settings.setValue("confidence", confidence_->value());
+  for (const auto& [key, toggle] : remembered_toggles()) settings.setValue(key, toggle->isChecked());
+  settings.beginWriteArray("lanes");
+  int index = 0;
+  for (const LaneSpec& spec : session_.lanes()) {
+    settings.setArrayIndex(index++);
+    settings.setValue(
+        "model",
+        qt(spec.model != "blazepose" && fs::exists(spec.model) ? fs::absolute(spec.model).string() : spec.model));
+    settings.setValue("backend", qt(spec.backend));
+  }
+  settings.endArray();
+}
+
+/// The keys are stored on users' disks, and must not change.
+std::map<QString, QAction*> MainWindow::remembered_toggles() const {
+  return {{"show/skeleton", state_.skeleton},
+          {"show/heatmap", state_.heatmap},
+          {"show/boxes", state_.boxes},
+          {"show/angles", state_.angles},
+          {"show/mirror", state_.mirror},
+          {"show/grid", show_grid_},
+          {"show/latency", show_latency_},
+          {"light", light_},
+          {"smooth", smooth_}};
+}
+
+}  // namespace posescope
