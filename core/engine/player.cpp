@@ -52,14 +52,14 @@ void Player::set_playing(bool playing) {
 
 void Player::seek(int64_t index) {
   const Lock lock(mutex_);
-  wanted_ = std::clamp<int64_t>(index, 0, status_.source.frames > 0 ? status_.source.frames - 1 : INT64_MAX);
+  wanted_ = aim_ = std::clamp<int64_t>(index, 0, status_.source.frames > 0 ? status_.source.frames - 1 : INT64_MAX);
   wake_.notify_all();
 }
 
 void Player::step(int frames) {
   Lock lock(mutex_);
   status_.playing = false;
-  const int64_t index = wanted_.value_or(shown_) + frames;
+  const int64_t index = aim_ + frames;
   lock.unlock();
   seek(index);
 }
@@ -109,7 +109,7 @@ void Player::open_requested(Lock& lock) {
   status_.source = source->info;
   status_.recording = recording;
   if (source->info.kind == SourceKind::pictures && !options_.lockstep_frames) status_.playing = false;
-  wanted_ = 0;
+  wanted_ = aim_ = 0;
   shown_ = -1;
   ++scene_;
   play(*source, lock);
@@ -166,6 +166,7 @@ void Player::play(Source& source, Lock& lock) {
     }
     if (live && !paced && !status_.playing && !wanted) continue;
     shown_ = frame->index;
+    if (!wanted_) aim_ = shown_;
     frame->captured = options_.clock();
     const Delivery delivery{*frame, opening_, scene_, status_.recording};
     unlocked(lock, [&] { deliver_(delivery); });

@@ -71,6 +71,7 @@ class Player {
   PlayerStatus status_;
   CameraMode mode_;
   int64_t opening_ = 0, scene_ = 0, shown_ = -1;
+  int64_t aim_ = 0;                // what a step counts from: the frame shown, or the one that is still being sought
   std::optional<int64_t> wanted_;  // a frame to show even while paused
   bool stopping_ = false;
   std::thread thread_;

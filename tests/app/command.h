@@ -20,7 +20,12 @@ class Command : public testing::Test {
   void refuses(const std::string& command, const std::string& cause) {
     sh(command, 2);
     EXPECT_THAT(last.err, HasSubstr(cause)) << command;
-    EXPECT_EQ(std::ranges::count(last.err, '\n'), 1) << last.err;
+    std::vector<std::string> lines = split(last.err, '\n');
+    // A slow machine has time to show progress first.
+    std::erase_if(lines, [](const std::string& line) {
+      return line.empty() || line.starts_with("frame ") || line.ends_with('%');
+    });
+    EXPECT_EQ(lines.size(), 1) << last.err;
   }
 
   static std::vector<Json> lines_of(const std::string& text) {

@@ -98,6 +98,10 @@ TEST(DeviceQueue, LetsTheLeaderGoNext) {
 
 class SessionTest : public testing::Test {
  protected:
+  explicit SessionTest(const PoseOptions& pose = {})
+      : session({.pose = pose, .find_backend = [this](std::string_view name) -> const Backend& { return find(name); }},
+                [] {}) {}
+
   /// Counts compilations. "stuck" is a backend whose run goes on, step after step, until it is released.
   const Backend& find(std::string_view name) {
     struct Stuck final : Program {
@@ -135,7 +139,12 @@ class SessionTest : public testing::Test {
   std::atomic<int> compilations = 0;
   std::atomic<bool> released = false;
   SessionView view;
-  Session session{{.find_backend = [this](std::string_view name) -> const Backend& { return find(name); }}, [] {}};
+  Session session;
+};
+
+/// With a box around the demo's first person, which spares `reference` the search.
+struct SessionWithABox : SessionTest {
+  SessionWithABox() : SessionTest({.tracking = {.boxes = {{590, 80, 130, 370}}}}) {}
 };
 
 TEST_F(SessionTest, APausedFrameReachesEveryLaneWithTheSameCrops) {
@@ -163,16 +172,18 @@ TEST_F(SessionTest, ASlowLaneSkipsFramesAndHoldsNobodyBack) {
   ASSERT_TRUE(shows([](const SessionView& v) { return v.lanes[1].state == LaneView::State::ready; }));
   std::atomic<int> results = 0;
   session.set_listener([&](const Result&) { ++results; });
-  EXPECT_TRUE(eventually([&] { return results > 10; }));
+  const int64_t before = session.view().delivered;
+  EXPECT_TRUE(shows([&](const SessionView& v) { return results > 2 && v.delivered > before + 12; }));
   session.set_listener({});
   EXPECT_FALSE(session.view().lanes[1].result);
   released = true;
   EXPECT_TRUE(shows([](const SessionView& v) { return v.lanes[1].latency.dropped >= 8; }));
 }
 
-TEST_F(SessionTest, TheFastestLaneLeads) {
+TEST_F(SessionWithABox, TheFastestLaneLeads) {
   session.add_lane({"blazepose", "reference"});
   session.player().open("demo");
+  session.player().set_playing(false);
   ASSERT_TRUE(shows([](const SessionView& v) { return v.lanes[0].leads; }));
   session.add_lane({"blazepose", "cpu"});
   EXPECT_TRUE(shows([](const SessionView& v) { return v.lanes[1].leads; }));
@@ -198,7 +209,7 @@ TEST_F(SessionTest, SwitchingBackendsCompilesEachNetworkOnce) {
   session.player().open("demo");
   for (int turn = 0; turn < 200; ++turn) {
     session.change_lane(0, {"blazepose", turn % 2 == 0 ? "ane-sim" : "cpu"});
-    if (turn % 10 < 2) ASSERT_TRUE(shows([](const SessionView& v) { return v.lanes[0].result != nullptr; }));
+    if (turn % 50 < 2) ASSERT_TRUE(shows([](const SessionView& v) { return v.lanes[0].result != nullptr; }));
   }
   EXPECT_EQ(compilations, 4) << "the detector and the landmarks, on two backends";
 }

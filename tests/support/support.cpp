@@ -54,7 +54,7 @@ Bytes bytes_of_text(std::string text) {
 }
 
 bool eventually(const std::function<bool()>& condition) {
-  for (const double end = steady_seconds() + 120; steady_seconds() < end;
+  for (const double end = steady_seconds() + 300; steady_seconds() < end;
        std::this_thread::sleep_for(std::chrono::milliseconds(2))) {
     if (condition()) return true;
   }

@@ -110,7 +110,7 @@ TEST_F(Window, OpensWhatIsDroppedAndNamesWhatFails) {
 TEST_F(Window, FollowsALiveStreamDrainsItAndReconnects) {
   std::atomic<bool> stalled = false;
   const Server camera(mjpeg_camera({open_source("demo", {})->read()->image(cv::Rect(330, 20, 640, 480))}, stalled));
-  start(camera.url(), {{"blazepose", "reference"}});
+  start(camera.url(), {{"blazepose", "reference"}}, {.pose = {.tracking = {.boxes = {{260, 60, 130, 370}}}}});
   const auto tracking = [&] {
     return view.player.state == State::ready && view.lanes[0].result && view.lanes[0].result->people.size() == 1;
   };
