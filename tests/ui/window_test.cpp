@@ -209,6 +209,13 @@ TEST_F(Window, RemembersItsLanesAndView) {
   EXPECT_THAT(window->session().lanes(), testing::ElementsAre(LaneSpec{"blazepose", "reference"}));
 }
 
+TEST_F(Window, FourLanesFitALaptopsScreen) {
+  MainWindow four({}, std::vector<LaneSpec>(4, {"blazepose", "cpu"}), false);
+  four.resize(1280, 680);
+  four.show();
+  EXPECT_EQ(four.screenshot().deviceIndependentSize(), QSizeF(1280, 680));
+}
+
 TEST_F(Window, EveryActionHasAKeyOfItsOwn) {
   start("");
   std::set<QString> keys{""};

@@ -69,6 +69,9 @@ void MainWindow::build_layout() {
   lanes->addWidget(pane_area_ = new QWidget, 11);
   lanes->addWidget(grid_ = new HeatmapGrid(state_), 2);
   tight<QGridLayout>(pane_area_);
+  // The panes are arranged to fit the window. An arrangement that is about to change must not enlarge it.
+  pane_area_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
+  pane_area_->setMinimumSize(380, 160);
 
   latency_row_ = new QWidget;
   auto* latency = tight<QHBoxLayout>(latency_row_);
