@@ -1,6 +1,6 @@
 """Time posescope and its peers in turns, on two threads, and print the table of docs/performance.md.
 
-Usage: compare.py MEDIAPIPE_PYTHON VITPOSE_FOLDER VIDEO [--rounds 3]     tests/benchmarks/run sets this up.
+Usage: compare.py MEDIAPIPE_PYTHON VITPOSE_FOLDER VIDEO [--rounds 5]     tests/benchmarks/run sets this up.
 """
 
 import argparse
@@ -16,13 +16,14 @@ from pathlib import Path
 HERE = Path(__file__).parent
 BUILD = HERE.parents[1] / "build/release"
 PROGRAM = BUILD / "posescope"
+BOX = "590,80,130,370"  # the man in the demo clip
 
 
 def output(*command: object) -> str:
     return subprocess.run([str(part) for part in command], check=True, capture_output=True, text=True).stdout
 
 
-def network_ms(model: object, backend: str, frames: int) -> float:
+def network_ms(model: object, backend: str, frames: int, threads: int = 2) -> float:
     report = output(
         PROGRAM,
         "bench",
@@ -31,9 +32,9 @@ def network_ms(model: object, backend: str, frames: int) -> float:
         "-b",
         backend,
         "--box",
-        "590,80,130,370",
+        BOX,
         "--threads",
-        2,
+        threads,
         "--frames",
         frames,
         "--json",
@@ -49,6 +50,12 @@ def frame_ms(video: Path) -> float:
     return 1e3 * (steady[-1] - steady[0]) / (len(steady) - 1)
 
 
+def command_ms(*arguments: object) -> float:
+    start = time.perf_counter()
+    output(PROGRAM, *arguments)
+    return 1e3 * (time.perf_counter() - start)
+
+
 def measure(mediapipe: Path, vitpose: Path, video: Path) -> dict[str, float]:
     def peers(work: str, model: Path) -> dict[str, float]:
         report = output(sys.executable, HERE / "time_peers.py", model, "--threads", 2)
@@ -56,6 +63,12 @@ def measure(mediapipe: Path, vitpose: Path, video: Path) -> dict[str, float]:
 
     times = {"landmarks cpu": network_ms("blazepose", "cpu", 100)}
     times |= peers("landmarks", BUILD / "data/pose_landmark_full.tflite")
+    times["landmarks cpu on 16 threads"] = network_ms("blazepose", "cpu", 100, 16)
+    with tempfile.NamedTemporaryFile(suffix=".jpg") as picture:
+        times["launch to a saved first frame"] = command_ms("demo", "--frames", 1, "--screenshot", picture.name)
+    times["launch to vitpose's first pose"] = command_ms(
+        "run", "demo", "-m", vitpose, "--frames", 1, "--box", BOX, "-o", "-"
+    )
     times["frame cpu"] = frame_ms(video)
     with tempfile.NamedTemporaryFile() as scratch:
         times["frame mediapipe"] = float(output(mediapipe, HERE / "run_mediapipe.py", video, scratch.name))
@@ -77,7 +90,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("mediapipe", "vitpose", "video"):
         parser.add_argument(name, type=Path)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     args = parser.parse_args()
     samples: dict[str, list[float]] = defaultdict(list)
     for _ in range(args.rounds):
