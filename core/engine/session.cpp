@@ -10,8 +10,9 @@ namespace {
 
 using State = LaneView::State;
 
-/// The lead moves to a later lane only if that is clearly faster, so that it doesn't flutter.
-constexpr double clearly_faster = 0.7;
+/// The lead moves to a later lane that is clearly faster, and back to an earlier one that is about as fast. Between the
+/// two it stays, so that it doesn't flutter.
+constexpr double clearly_faster = 0.7, about_as_fast = 1.2;
 
 /// Recent people by the frame's serial, without their pictures.
 using Trail = std::map<int64_t, std::vector<Person>>;
@@ -204,7 +205,7 @@ void Session::elect_leader() {
     return timed ? ms_a < margin * ms_b : a.view.model->graph.flops() < b.view.model->graph.flops() / 4;
   };
   if (!ready(leader_) || options.player.lockstep_frames) leader_ = nullptr;
-  double margin = 1;
+  double margin = about_as_fast;
   for (const auto& worker : workers_) {
     if (!ready(worker.get())) continue;
     if (leader_ == nullptr || (!options.player.lockstep_frames && faster(*worker, *leader_, margin)))

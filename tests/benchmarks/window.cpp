@@ -49,9 +49,9 @@ int main(int count, char** arguments) {
   if (qEnvironmentVariableIsEmpty("DISPLAY")) qputenv("QT_QPA_PLATFORM", "offscreen");
   const QApplication application(count, arguments);
   const std::atomic<bool> stalled = false;
-  const test::Server camera(test::mjpeg_camera(one_person(), stalled));
+  std::optional<test::Server> camera(test::mjpeg_camera(one_person(), stalled));
   MainWindow window({}, usual_lanes(), false);
-  window.open(camera.url());
+  window.open(camera->url());
   window.show();
   run_for(std::clamp(seconds / 10, 3.0, 60.0));
 
@@ -71,6 +71,7 @@ int main(int count, char** arguments) {
 
   window.open("demo");
   run_for(1);
+  camera.reset();  // or its polling would count as the window's
   window.session().player().set_playing(false);
   run_for(2);
   const double paused_before = cpu_ms(CLOCK_PROCESS_CPUTIME_ID);
