@@ -2,12 +2,13 @@
 #include <opencv2/imgcodecs.hpp>
 #include <opencv2/imgproc.hpp>
 
+#include "backends/cpu/cpu.h"
 #include "fixture.h"
 
 namespace posescope::test {
 namespace {
 
-// Processors round the networks differently in the last digits, which moves an edge by a few levels at most.
+// The libraries' own code differs from processor to processor, which moves an edge by a few levels at most.
 constexpr int visible_change = 40, allowed_pixels = 6;
 
 cv::Mat to_mat(const QImage& image) {
@@ -21,6 +22,23 @@ cv::Mat changed_pixels(const cv::Mat& a, const cv::Mat& b) {
   cv::absdiff(a, b, difference);
   cv::inRange(difference, cv::Scalar::all(0), cv::Scalar::all(visible_change), same);
   return ~same;
+}
+
+/// Other kernels may round differently, and following people from frame to frame makes that visible.
+std::optional<cpu::Kernels> pinned_kernels() {
+  for (const cpu::Kernels& kernels : cpu::executable_kernels(cpu::Precision::float32)) {
+    if (kernels.name == "AVX2") return kernels;
+  }
+  return std::nullopt;
+}
+
+/// Gives the second lane a known difference from the first.
+void offset_heatmaps(Graph& graph) {
+  const auto last = std::ranges::find(graph.nodes, graph.outputs.back(), &Node::output);
+  if (graph.values[last->output].name != "Identity_3") return;
+  Tensor& bias = graph.values[last->inputs[2]].constant;
+  bias = bias.as(DType::f32).clone();
+  for (int64_t i = 0; i < bias.size(); ++i) bias.floats()[i] += i % 2 == 0 ? 0.05F : -0.05F;
 }
 
 /// The injected clock moves only when a network runs, by a set amount.
@@ -51,7 +69,7 @@ class Screenshot : public Window, public testing::WithParamInterface<bool> {
   void SetUp() override {
     const bool pinned = QString(qVersion()).startsWith("6.4.") && QSysInfo::productType() == "debian" &&
                         QSysInfo::productVersion() == "12" && fs::exists(data_folder() / "Inter-Regular.otf");
-    if (!pinned) GTEST_SKIP() << "the references need Debian 12's Qt and fonts-inter";
+    if (!pinned || !pinned_kernels()) GTEST_SKIP() << "the references need AVX2, and Debian 12's Qt and fonts-inter";
   }
 
   void TearDown() override { window.reset(); }
@@ -71,19 +89,13 @@ class Screenshot : public Window, public testing::WithParamInterface<bool> {
   void play(const std::string& source, const std::string& second_model = "blazepose", float nudge = 0) {
     window.reset();
     now = 0;
-    // The second lane is the CPU too, a little off, since float16's rounding differs from processor to processor.
     for (const size_t lane : {0, 1}) {
-      backends[lane] = lane == 0 ? find_backend("cpu") : tampered_backend([](Graph& graph) {
-        const auto last = std::ranges::find(graph.nodes, graph.outputs.back(), &Node::output);
-        if (graph.values[last->output].name != "Identity_3") return;
-        Tensor& bias = graph.values[last->inputs[2]].constant =
-            graph.values[last->inputs[2]].constant.as(DType::f32).clone();
-        for (int64_t i = 0; i < bias.size(); ++i) bias.floats()[i] += i % 2 == 0 ? 0.05F : -0.05F;
-      });
-      if (lane == 1) backends[1].caveat = find_backend(backends[1].name = "ane-sim").caveat;
-      backends[lane].compile = [this, lane, nudge, compile = backends[lane].compile](const Graph& graph,
-                                                                                     const CompileOptions& options) {
-        return std::make_unique<Timed>(graph, compile(graph, options), now, lane == 0 ? 6 : 9, lane == 1 ? nudge : 0);
+      backends[lane] = find_backend(lane == 0 ? "cpu" : "ane-sim");
+      backends[lane].compile = [this, lane, nudge](Graph graph, const CompileOptions& options) {
+        if (lane == 1) offset_heatmaps(graph);
+        return std::make_unique<Timed>(graph,
+                                       cpu::compile(graph, pinned_kernels().value(), cpu::Precision::float32, options),
+                                       now, lane == 0 ? 6 : 9, lane == 1 ? nudge : 0);
       };
     }
     start(
