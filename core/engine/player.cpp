@@ -131,9 +131,11 @@ void Player::play(Source& source, Lock& lock) {
 
     const std::optional<int64_t> wanted = std::exchange(wanted_, std::nullopt);
     const bool jump = wanted && *wanted != next && !live;
-    std::optional<Frame> frame = unlocked(lock, [&] {
+    std::optional<Frame> frame = unlocked(lock, [&, playing = status_.playing] {
       if (jump) source.seek(*wanted);
-      return source.read();
+      std::optional<Frame> read = source.read();
+      if (read && playing) options_.prepare(read->image);
+      return read;
     });
     if (superseded()) return;
     status_.source.frames = source.info.frames;

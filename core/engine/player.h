@@ -27,6 +27,9 @@ struct PlayerOptions {
 
   /// If set, exactly this many frames (or all) are delivered, as fast as they are taken.
   std::optional<int64_t> lockstep_frames;
+
+  /// Sees each frame as it plays, on the player's thread, while its pixels are still in that core's cache.
+  std::function<void(const cv::Mat&)> prepare = [](const cv::Mat&) {};
 };
 
 /// Reads a source on its own thread, in real time: videos loop, and cameras are drained and reconnected.

@@ -6,6 +6,7 @@
 #include "base/output_file.h"
 #include "base/series.h"
 #include "media/video_writer.h"
+#include "render/frame_painter.h"
 #include "render/painter.h"
 
 namespace posescope {
@@ -23,7 +24,7 @@ class AnnotatedWriter : public Writer {
     QPainter painter(&canvas);
     const QTransform view = fit(size, canvas.rect(), overlay_.mirror);
     const double scale = std::max(1.0, size.height / 600.0);
-    paint_frame(painter, result.frame.image, view, canvas.rect());
+    FramePainter().paint(painter, result.frame.image, view, canvas.rect());
     paint_people(painter, result.people, view, overlay_, scale);
     const LaneInfo& lane = header_.lanes[result.lane];
     if (header_.lanes.size() > 1)

@@ -3,7 +3,7 @@
 #include <QColor>
 #include <QFont>
 
-#include "render/pictures.h"
+#include "render/heat.h"
 #include "results/formats.h"
 
 namespace posescope {

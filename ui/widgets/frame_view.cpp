@@ -33,7 +33,7 @@ void FrameView::paintEvent(QPaintEvent*) {
   QPainter painter(this);
   painter.fillRect(rect(), theme().stage);
   if (result_) {
-    paint_frame(painter, result_->frame.image, transform(), rect());
+    state_.frames.paint(painter, result_->frame.image, transform(), rect());
     paint_overlay(painter, *result_, transform());
     if (std::exchange(fresh_, false)) emit painted(result_->frame.captured);
   }

@@ -2,6 +2,7 @@
 
 #include <QAction>
 
+#include "render/frame_painter.h"
 #include "render/painter.h"
 
 namespace posescope {
@@ -19,6 +20,7 @@ class ViewState : public QObject {
 
   QAction *skeleton, *heatmap, *boxes, *angles, *mirror;
   QAction *zoom_in, *zoom_out, *zoom_reset, *next_person, *next_joint;
+  FramePainter frames;
 
   Overlay overlay() const;
 

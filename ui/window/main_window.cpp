@@ -21,6 +21,11 @@ Layout* tight(QWidget* parent) {
   return layout;
 }
 
+SessionOptions preparing(SessionOptions options, FramePainter& frames) {
+  options.player.prepare = [&frames](const cv::Mat& image) { frames.prepare(image); };
+  return options;
+}
+
 }  // namespace
 
 std::vector<LaneSpec> usual_lanes() {
@@ -30,7 +35,7 @@ std::vector<LaneSpec> usual_lanes() {
 
 MainWindow::MainWindow(SessionOptions options, std::vector<LaneSpec> lanes, bool remember)
     : remember_(remember),
-      session_(std::move(options),
+      session_(preparing(std::move(options), state_.frames),
                [this] {
                  if (!refresh_queued_.exchange(true))
                    QMetaObject::invokeMethod(this, &MainWindow::refresh_frames, Qt::QueuedConnection);

@@ -1,33 +1,10 @@
-#include "render/pictures.h"
+#include "render/heat.h"
 
 #include <opencv2/core/hal/intrin.hpp>
 #include <opencv2/imgproc.hpp>
-#include <utility>
 
 namespace posescope {
 namespace {
-
-/// As BGRA. Panes side by side mostly want the same pixels, or those of the frame before, so the last two are kept.
-cv::Mat scale(const cv::Mat& source, cv::Size size, bool mirror) {
-  struct Scaled {
-    cv::Mat source, pixels;  // holding the source keeps its address from being reused
-    bool mirror = false;
-  };
-  thread_local std::array<Scaled, 2> kept;
-  for (const Scaled& old : kept) {
-    if (old.source.data == source.data && old.source.size() == source.size() && old.pixels.size() == size &&
-        old.mirror == mirror)
-      return old.pixels;
-  }
-  // Scaling to twice the size and then averaging avoids shimmer, at a cost that doesn't grow with the frame.
-  cv::Mat larger = source, small, pixels;
-  if (source.cols > 3 * size.width) cv::resize(source, larger, size * 2, 0, 0, cv::INTER_LINEAR);
-  cv::resize(larger, small, size, 0, 0, cv::INTER_LINEAR);
-  cv::cvtColor(small, pixels, cv::COLOR_BGR2BGRA);
-  if (mirror) cv::flip(pixels, pixels, 1);
-  kept[1] = std::exchange(kept[0], {source, pixels, mirror});
-  return pixels;
-}
 
 /// The largest of `count` values that lie `step` apart, or `least`.
 float hottest_of(const float* values, int64_t count, int64_t step, float least) {
@@ -72,33 +49,10 @@ QImage heat_image(const Heatmaps& heatmaps, int joint) {
   return image;
 }
 
-QTransform fit(cv::Size frame, const QRectF& area, bool mirror) {
-  const double scale = std::min(area.width() / frame.width, area.height() / frame.height);
-  // Pixel centres have whole coordinates, so the picture begins at -0.5.
-  return QTransform::fromTranslate(area.center().x(), area.center().y())
-      .scale(mirror ? -scale : scale, scale)
-      .translate(0.5 - frame.width / 2.0, 0.5 - frame.height / 2.0);
-}
-
 QTransform crop_transform(const Crop& crop) {
   const Point origin = crop.to_frame({0, 0}), right = crop.to_frame({1, 0}) - origin,
               down = crop.to_frame({0, 1}) - origin;
   return {right.x, right.y, down.x, down.y, origin.x, origin.y};
-}
-
-void paint_frame(QPainter& painter, const cv::Mat& image, const QTransform& view, const QRectF& area) {
-  // Only the visible part is scaled, by OpenCV, which is several times quicker at it than QPainter.
-  const QRect part =
-      view.inverted().mapRect(area).translated(0.5, 0.5).toAlignedRect() & QRect(0, 0, image.cols, image.rows);
-  const double ratio = painter.device()->devicePixelRatioF();
-  const QRect target =
-      (view * QTransform::fromScale(ratio, ratio)).mapRect(QRectF(part).translated(-0.5, -0.5)).toRect();
-  if (part.isEmpty() || target.isEmpty()) return;
-  const cv::Mat scaled = scale(image(cv::Rect(part.x(), part.y(), part.width(), part.height())),
-                               {target.width(), target.height()}, view.m11() < 0);
-  painter.drawImage(
-      QRectF(QPointF(target.topLeft()) / ratio, QSizeF(target.size()) / ratio),
-      QImage(scaled.data, scaled.cols, scaled.rows, static_cast<qsizetype>(scaled.step), QImage::Format_RGB32));
 }
 
 void paint_cells(QPainter& painter, const QImage& cells, const Person& person, const QTransform& view) {
