@@ -13,7 +13,8 @@ Convolution::Convolution(Workspace& space, const Node& node)
     : op_(std::get<Conv>(node.op)),
       in_(space.graph.shape(node.inputs[0])),
       out_(space.graph.shape(node.output)),
-      window_(window_of(space.graph.shape(node.inputs[1]))) {
+      window_(window_of(space.graph.shape(node.inputs[1]))),
+      pointwise_(is_pointwise(space.graph, node)) {
   matrix = Matrix(window_.pixels() * in_.channels, out_.channels, space.kernels.lanes);
   matrix.data = space.allocate(matrix.floats());
   const Tensor weights = space.weights(node.inputs[1]), bias = space.weights(node.inputs[2]);

@@ -13,7 +13,7 @@ class Convolution {
 
   /// Scratch that `rows` needs for this many pixels.
   int64_t scratch_floats(int64_t pixels) const { return pointwise() ? 0 : round_up(pixels * matrix.depth, 16) + slack; }
-  bool pointwise() const { return window_.height * window_.width == 1 && op_.stride == 1 && op_.padding == Padding{}; }
+  bool pointwise() const { return pointwise_; }
 
   /// Writes the inputs of `pixels` output pixels from the `first`th, a row each.
   void gather(const float* in, int64_t first, int64_t pixels, float* rows) const;
@@ -24,6 +24,7 @@ class Convolution {
  private:
   Conv op_;
   Dims in_, out_, window_;
+  bool pointwise_;
 };
 
 /// What follows the group's `project` convolution.

@@ -11,9 +11,8 @@ namespace {
 /// Smaller layers gain too little from another number format or library to pay for the detour.
 bool is_wide_linear(const Graph& graph, const Group& group) {
   if (group.project == nullptr || group.depthwise != nullptr) return false;
-  const auto& op = std::get<Conv>(group.project->op);
   const Shape& w = graph.shape(group.project->inputs[1]);
-  return w[1] * w[2] == 1 && op.stride == 1 && op.padding == Padding{} && w[3] % block_inputs == 0 && w[0] >= 256;
+  return is_pointwise(graph, *group.project) && w[3] % block_inputs == 0 && w[0] >= 256;
 }
 
 Step make_step(Workspace& space, const Group& group) {

@@ -17,6 +17,12 @@ Graph prepare(const Graph& graph) {
   return fuse_activations(split_transposed_convolutions(convolve_before_upsampling(fold_padding(graph))));
 }
 
+bool is_pointwise(const Graph& graph, const Node& conv) {
+  const Shape& w = graph.shape(conv.inputs[1]);
+  const auto& op = std::get<Conv>(conv.op);
+  return w[1] * w[2] == 1 && op.stride == 1 && op.padding == Padding{};
+}
+
 std::vector<Group> fuse(const Graph& prepared) {
   const Uses uses(prepared);
   const auto sole_conv = [&](ValueId id, bool depthwise) {
@@ -24,10 +30,7 @@ std::vector<Group> fuse(const Graph& prepared) {
     return node != nullptr && std::get<Conv>(node->op).depthwise == depthwise ? node : nullptr;
   };
   const auto feeds_on_rows = [&](const Node& conv) {
-    const Shape& w = prepared.shape(conv.inputs[1]);
-    const auto& op = std::get<Conv>(conv.op);
-    return w[1] * w[2] == 1 && op.stride == 1 && op.padding == Padding{} &&
-           Dims(prepared.shape(conv.output)).pixels() >= large_picture;
+    return is_pointwise(prepared, conv) && Dims(prepared.shape(conv.output)).pixels() >= large_picture;
   };
 
   // From the end, each node takes in those before it that only it uses.

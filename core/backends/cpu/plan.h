@@ -25,6 +25,9 @@ Graph prepare(const Graph& graph);
 
 std::vector<Group> fuse(const Graph& prepared);
 
+/// Whether a convolution takes each pixel alone, so that its input already is the rows of a matrix product.
+bool is_pointwise(const Graph& graph, const Node& conv);
+
 /// Where each activation lies in one block of memory. Values that are never alive together share a place.
 struct Layout {
   std::vector<int64_t> offsets;  // by value, in floats; negative for those that are never stored
