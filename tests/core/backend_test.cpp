@@ -1,6 +1,7 @@
 #include "backends/cpu/cpu.h"
 #include "backends/reference/reference.h"
 #include "graph/rewrites.h"
+#include "models/families.h"
 #include "support.h"
 
 namespace posescope::test {
@@ -264,6 +265,17 @@ TEST(Graph, RefusesWhatDoesNotFit) {
   EXPECT_FAILS(graph.add("sum", Add{}, {x, graph.add_input("y", {1, 4, 4, 2})}),
                "layer 'sum' (add): input 1 must have shape [1, 4, 4, 3]");
   EXPECT_FAILS(for (int i = 0; i < 9; ++i) graph.add("big", Resize{16000, 16000}, {x}), "more than the limit of 16 GB");
+}
+
+TEST(Backends, StartNoMoreThreadsThanThereAreCores) {
+  if (!fs::exists("/proc/self/task")) GTEST_SKIP() << "threads are counted in /proc";
+  const auto threads = [] { return std::distance(fs::directory_iterator("/proc/self/task"), {}); };
+  const auto model = load_model(checkpoint("simple"));
+  for (const char* name : {"reference", "cpu", "ane-sim"}) {
+    const auto before = threads();
+    const auto program = find_backend(name).compile(model->graph, {available_cores() + 8});
+    EXPECT_LT(threads() - before, available_cores()) << name;
+  }
 }
 
 }  // namespace

@@ -270,7 +270,7 @@ Backend reference_backend() {
           .details = [](bool) { return "plain loops"; },
           .compile =
               [](const Graph& graph, const CompileOptions& options) {
-                return std::make_unique<ReferenceProgram>(graph, options.threads);
+                return std::make_unique<ReferenceProgram>(graph, std::min(options.threads, available_cores()));
               },
           .exposable =
               [](const Graph& graph) {
