@@ -27,7 +27,8 @@ struct FrameOptions {
   PoseOptions pose_options() const;
 };
 
-/// Says on standard error what was assumed of each network's input, and if --detector has nothing to do.
+/// Says on standard error what was assumed of each network's input, how much of it runs in reduced precision, and if
+/// --detector has nothing to do.
 void tell_of_assumptions(const Pipeline& pipeline);
 
 struct WindowOptions : FrameOptions {

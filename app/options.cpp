@@ -39,7 +39,12 @@ void tell_of_assumptions(const Pipeline& pipeline) {
       say(fmt::format("The file does not say how it wants its pixels. To change what is assumed, edit this name: {}{}",
                       name, assumed));
   };
-  for (const ActiveLane& active : pipeline.lanes()) tell(active.lane->model->name, active.lane->model->input_settings);
+  for (const ActiveLane& active : pipeline.lanes()) {
+    Lane& lane = *active.lane;
+    tell(lane.model->name, lane.model->input_settings);
+    if (lane.pose().program->reduced_share())
+      say(fmt::format("{} on {}: {}", lane.model->name, lane.backend.name, lane.info().caveat));
+  }
   const Lane& first = *pipeline.lanes()[0].lane;
   if (first.detector) tell(first.info().detector, first.detector->input_settings);
   if (!first.detector && !first.spec.detector.empty())

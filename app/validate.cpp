@@ -51,6 +51,10 @@ OrderedJson to_json(const Validation& report, const ValidateOptions& options) {
                    {"backends", options.backends},
                    {"first_wrong_layer", report.first_wrong.empty() ? OrderedJson() : OrderedJson(report.first_wrong)},
                    {"layers", OrderedJson::array()}};
+  for (size_t side = 0; side < 2; ++side) {
+    if (const auto share = report.reduced_share[side])
+      json["reduced_share"][options.backends[side]] = rounded(*share, 1e4);
+  }
   for (const LayerReport& layer : report.layers) {
     const Difference& d = layer.difference;
     json["layers"].push_back({{"name", layer.name},
@@ -76,6 +80,7 @@ void print(const Validation& report, const ValidateOptions& options) {
   if (rows.size() > 1) print_table(rows);
   const Difference& whole = report.difference;
   fmt::print("\n{} against {}, on {} crops\n", options.backends[1], options.backends[0], report.crops);
+  for (const std::string& note : report.notes) fmt::print("{}\n", note);
   fmt::print("{:10} max abs {:.2e}, mean squared {:.2e}, relative {:.2e}\n", report.judged + ":", whole.max_abs,
              whole.mean_squared(), whole.relative());
   fmt::print("keypoints: largest shift {:.3f} px, mean {:.3f} px\n", report.keypoint_px, report.mean_keypoint_px);

@@ -1,5 +1,6 @@
 #include "backends/backend.h"
 
+#include <algorithm>
 #include <array>
 #include <fstream>
 #include <thread>
@@ -16,6 +17,15 @@
 #include "base/text.h"
 
 namespace posescope {
+
+std::string caveat_of(const Backend& backend, const Program& program) {
+  const std::optional<double> share = program.reduced_share();
+  if (!share) return backend.caveat;
+  if (*share == 0) return "0% of the work is in reduced precision, so this is the same as cpu";
+  // Neither end is reached by rounding.
+  return fmt::format("{:.0f}% of the work is in reduced precision",
+                     *share < 1 ? std::clamp(100 * *share, 1.0, 99.0) : 100);
+}
 
 const std::vector<Backend>& all_backends() {
   static const std::vector<Backend> backends{

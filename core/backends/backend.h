@@ -52,6 +52,9 @@ class Program {
   /// Nothing where the backend decides that itself.
   virtual std::optional<Placement> placement() const { return std::nullopt; }
 
+  /// For a backend that runs some layers in a cheaper number format: their share of the arithmetic.
+  virtual std::optional<double> reduced_share() const { return std::nullopt; }
+
   /// Other ways to call the same network on the last run's input, for `bench` to compare.
   struct Path {
     std::string name;
@@ -91,6 +94,9 @@ struct Backend {
   /// The values that can be made outputs without changing how the rest is computed.
   std::function<std::vector<ValueId>(const Graph&)> exposable{};
 };
+
+/// What must be said wherever this program's time or error is shown, or "".
+std::string caveat_of(const Backend& backend, const Program& program);
 
 const std::vector<Backend>& all_backends();
 

@@ -42,7 +42,7 @@ Lane::Lane(LaneSpec spec, std::shared_ptr<const PoseModel> model, const std::sha
 }
 
 LaneInfo Lane::info() const {
-  return {model->name, backend.name, backend.caveat, model->skeleton,
+  return {model->name, backend.name, caveat_of(backend, *runners_.at(&model->graph).program), model->skeleton,
           detector ? detector_for(spec.model, spec.detector) : ""};
 }
 

@@ -33,7 +33,12 @@ Validator::Validator(Engine& engine, std::shared_ptr<const PoseModel> model, con
       tolerances_(tolerances),
       options_{engine.options.threads, std::move(progress)},
       cancel_(std::move(cancel)) {
-  for (const Backend* backend : backends_) runners_.emplace_back(model_->graph, *backend, options_);
+  for (size_t side = 0; side < 2; ++side) {
+    const Backend& backend = *backends_[side];
+    const Program& program = *runners_.emplace_back(model_->graph, backend, options_).program;
+    report_.reduced_share[side] = program.reduced_share();
+    if (program.reduced_share()) report_.notes.push_back(backend.name + ": " + caveat_of(backend, program));
+  }
 }
 
 Difference Validator::compare_outputs() const {

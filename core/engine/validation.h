@@ -32,6 +32,8 @@ struct Validation {
   std::string judged = "heatmaps";  // as probabilities, or else "outputs", each over its largest value if that passes 1
   double keypoint_px = 0, mean_keypoint_px = 0;
   int64_t frames = 0, frames_matched = 0, crops = 0;
+  std::array<std::optional<double>, 2> reduced_share;
+  std::vector<std::string> notes;   // on what share each backend reduces
   std::vector<LayerReport> layers;  // on the crop that differed most
   std::string first_wrong;          // "" if no layer stands out
 };

@@ -92,3 +92,9 @@ def test_validate_on_the_full_size(standin, backend, verdicts):
     assert report["verdict"] in verdicts
     assert {f"backbone.encoder.layer.{i}" for i in range(12)} <= {layer["name"] for layer in report["layers"]}
     assert not any(layer["not_finite"] for layer in report["layers"])
+
+
+def test_the_share_in_reduced_precision_is_that_of_the_linear_layers(standin):
+    lane = json.loads(posescope("bench", "-m", standin, "-b", "cpu-int8", "--frames", 1, "--json"))["lanes"][0]
+    linear_gflop = 2 * 12 * 12 * 768**2 * 192 / 1e9  # twelve blocks, each of 12 * 768 * 768 weights, on 192 tokens
+    assert lane["reduced_share"] == pytest.approx(linear_gflop / lane["gflop"], abs=1e-3)

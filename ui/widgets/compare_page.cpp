@@ -3,6 +3,7 @@
 #include <QBoxLayout>
 #include <QHeaderView>
 
+#include "base/text.h"
 #include "widgets/heatmap_grid.h"
 #include "widgets/theme.h"
 
@@ -108,7 +109,8 @@ void ComparePage::show_layers(const Validation& report) {
   verdict_->setText(QString("%1: %2 differ by up to %3, and joints by %4 px")
                         .arg(word, qt(report.judged))
                         .arg(report.difference.max_abs, 0, 'e', 1)
-                        .arg(report.keypoint_px, 0, 'f', 2));
+                        .arg(report.keypoint_px, 0, 'f', 2) +
+                    (report.notes.empty() ? "" : qt(". " + join(report.notes, ". "))));
   for (const LayerReport& layer : report.layers) {
     const Difference& d = layer.difference;
     const auto time = [&](size_t side) { return layer.ms[side] ? QString::number(*layer.ms[side], 'f', 2) : "–"; };

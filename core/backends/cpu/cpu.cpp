@@ -61,6 +61,13 @@ class CpuProgram final : public Program {
     for (const ValueId id : graph_.outputs) outputs_.push_back(space_.tensor(id));
   }
 
+  std::optional<double> reduced_share() const override {
+    if (!space_.kernels.reduced) return std::nullopt;
+    double reduced = 0;
+    for (const Group& group : groups_) reduced += is_wide_linear(graph_, group) ? graph_.flops(*group.project) : 0;
+    return reduced > 0 ? reduced / graph_.flops() : 0;
+  }
+
  private:
   void execute(std::span<const Tensor> inputs, std::span<const Tensor> outputs, const AfterStep& after_step) override {
     for (size_t i = 0; i < inputs.size(); ++i) {
