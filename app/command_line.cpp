@@ -127,12 +127,14 @@ class CommandLine {
     add_frame_options(v, validate_);
     v.add_flag("--json", validate_.json, "Print JSON");
     v.add_flag("--layers,!--no-layers", validate_.layers, "List the error at each layer (the default)");
-    v.add_option("--pass", validate_.tolerances.pass, "Heatmaps closer than this pass")
+    v.add_option("--pass", validate_.tolerances.pass, "Outputs closer than this pass")
         ->check(CLI::NonNegativeNumber)
         ->capture_default_str();
-    v.add_option("--warn", validate_.tolerances.warn, "Heatmaps closer than this only warn")
+    v.add_option("--warn", validate_.tolerances.warn, "Outputs closer than this only warn")
         ->check(CLI::NonNegativeNumber)
         ->capture_default_str();
+    v.add_option("--max-px", validate_.tolerances.pixels, "Fail if a seen joint moves by more pixels of the frame")
+        ->check(CLI::NonNegativeNumber);
   }
 
   void add_tensor_commands() {

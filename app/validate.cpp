@@ -30,7 +30,6 @@ void feed(Validator& validator, const std::shared_ptr<Engine>& engine, const Pos
         crops.push_back(person.given ? model.crop_around(*person.given) : model.crop_for(person));
       if (crops.empty()) warn(fmt::format("nobody is in frame {}, so the whole of it is compared", frame->index));
     }
-    if (crops.empty()) crops.push_back(model.crop_of_frame(frame->image));
     validator.add_frame(frame->image, crops);
   }
 }
@@ -48,6 +47,7 @@ OrderedJson to_json(const Validation& report, const ValidateOptions& options) {
                    {"frames", report.frames},
                    {"frames_matched", report.frames_matched},
                    {"crops", report.crops},
+                   {"people", report.people},
                    {"backends", options.backends},
                    {"first_wrong_layer", report.first_wrong.empty() ? OrderedJson() : OrderedJson(report.first_wrong)},
                    {"layers", OrderedJson::array()}};
@@ -79,7 +79,8 @@ void print(const Validation& report, const ValidateOptions& options) {
   }
   if (rows.size() > 1) print_table(rows);
   const Difference& whole = report.difference;
-  fmt::print("\n{} against {}, on {} crops\n", options.backends[1], options.backends[0], report.crops);
+  fmt::print("\n{} against {}, on {} crops, of which {} held someone\n", options.backends[1], options.backends[0],
+             report.crops, report.people);
   for (const std::string& note : report.notes) fmt::print("{}\n", note);
   fmt::print("{:10} max abs {:.2e}, mean squared {:.2e}, relative {:.2e}\n", report.judged + ":", whole.max_abs,
              whole.mean_squared(), whole.relative());
@@ -87,7 +88,9 @@ void print(const Validation& report, const ValidateOptions& options) {
   fmt::print("frames:    {} of {} match within {:g}\n", report.frames_matched, report.frames, options.tolerances.pass);
   if (!report.first_wrong.empty()) fmt::print("they part: at {}\n", report.first_wrong);
   fmt::print("verdict:   {}{}\n", name_of(report.verdict),
-             report.verdict == Verdict::warn ? " (the size of the usual float16 loss)" : "");
+             report.verdict == Verdict::warn ? " (the size of the usual float16 loss)"
+             : report.joint_fault.empty()    ? ""
+                                             : " (" + report.joint_fault + ")");
 }
 
 }  // namespace

@@ -13,6 +13,16 @@ namespace {
 // Relative errors that rounding alone stays under.
 constexpr double float32_noise = 1e-4, float16_noise = 2e-2;
 
+// A share of the crop's longer side. Rounding may tip one joint to another peak, however far, but never moves most.
+constexpr float plain_shift = 0.005F;
+
+/// The person's and each joint's, which decide what is seen.
+Tensor scores_of(const Person& person) {
+  std::vector<float> scores{person.score};
+  for (const Keypoint& joint : person.keypoints) scores.push_back(joint.score);
+  return Tensor::of({std::ssize(scores)}, scores);
+}
+
 std::string first_past(const std::vector<LayerReport>& layers, double relative_error) {
   const auto found = std::ranges::find_if(
       layers, [&](const LayerReport& layer) { return !(layer.difference.relative() <= relative_error); });
@@ -41,9 +51,16 @@ Validator::Validator(Engine& engine, std::shared_ptr<const PoseModel> model, con
   }
 }
 
-Difference Validator::compare_outputs() const {
+Difference Validator::compare_outputs(const std::vector<Person>& of_a, const std::vector<Person>& of_b) {
   Difference all;
+  bool has_heatmaps = false;
   for (size_t i = 0; i < runners_[0].outputs.size(); ++i) {
+    if (!model_->one_stage && model_->output_names[i] == "heatmaps") {
+      all.add(compare(of_a[0].heatmaps.probabilities(), of_b[0].heatmaps.probabilities(), tolerances_.pass));
+      has_heatmaps = true;
+      continue;
+    }
+    report_.judged = "outputs";
     const std::array both{runners_[0].outputs[i].clone(), runners_[1].outputs[i].clone()};
     const Statistics range = statistics(both[0]);
     const auto unit = static_cast<float>(std::max({1.0, range.most, -range.least}));
@@ -52,21 +69,31 @@ Difference Validator::compare_outputs() const {
     }
     all.add(compare(both[0], both[1], tolerances_.pass));
   }
+  // Scores that share a tensor with coordinates are tiny beside its largest value.
+  if (has_heatmaps && report_.judged == "outputs")
+    all.add(compare(scores_of(of_a[0]), scores_of(of_b[0]), tolerances_.pass));
   return all;
 }
 
-void Validator::compare_joints(const std::vector<Person>& of_a, const std::vector<Person>& of_b) {
+bool Validator::compare_joints(const std::vector<Person>& of_a, const std::vector<Person>& of_b) {
+  const int64_t moved_before = moved_joints_;
+  double largest = 0;
   for (const Person& a : of_a) {
     if (model_->one_stage && a.score < model_->keep_score) continue;
     const Person* b = model_->one_stage ? most_overlapping(of_b, a.box, 0) : of_b.data();
     for (const float distance : b != nullptr ? joint_distances(a, *b) : std::vector{INFINITY}) {
-      report_.keypoint_px = std::max<double>(report_.keypoint_px, distance);
+      largest = std::max<double>(largest, distance);
       report_.mean_keypoint_px += (distance - report_.mean_keypoint_px) / static_cast<double>(++joints_);
+      moved_joints_ += distance > plain_shift * std::max(a.crop.size.width, a.crop.size.height) ? 1 : 0;
     }
   }
+  report_.keypoint_px = std::max(report_.keypoint_px, largest);
+  return moved_joints_ == moved_before && largest <= tolerances_.pixels;
 }
 
-void Validator::add_frame(const cv::Mat& image, const std::vector<Crop>& crops) {
+void Validator::add_frame(const cv::Mat& image, std::vector<Crop> crops) {
+  const bool found = !crops.empty();
+  if (!found) crops.push_back(model_->crop_of_frame(image));
   bool matched = true;
   for (const Crop& crop : crops) {
     std::vector<std::vector<Person>> seen;
@@ -82,16 +109,12 @@ void Validator::add_frame(const cv::Mat& image, const std::vector<Crop>& crops) 
       seen.push_back(model_->read(runner.outputs, crop));
       model_->keep_meaningful(runner.outputs);
     }
-    // Heatmaps that are only made for show would hide most of the outputs.
-    const bool by_heatmaps = !model_->one_stage && std::ranges::count(model_->output_names, "heatmaps") > 0;
-    if (!by_heatmaps) report_.judged = "outputs";
-    const Difference difference = by_heatmaps ? compare(seen[0][0].heatmaps.probabilities(),
-                                                        seen[1][0].heatmaps.probabilities(), tolerances_.pass)
-                                              : compare_outputs();
+    const Difference difference = compare_outputs(seen[0], seen[1]);
     if (!worst_input_ || difference.max_abs > report_.difference.max_abs) worst_input_ = runners_[0].inputs[0].clone();
     report_.difference.add(difference);
-    matched &= tolerances_.judge(difference.max_abs) == Verdict::pass;
-    compare_joints(seen[0], seen[1]);
+    matched &= compare_joints(seen[0], seen[1]) && tolerances_.judge(difference.max_abs) == Verdict::pass;
+    const auto is_someone = [&](const Person& person) { return person.score >= model_->start_score; };
+    report_.people += (model_->one_stage ? std::ranges::any_of(seen[0], is_someone) : found) ? 1 : 0;
     ++report_.crops;
   }
   ++report_.frames;
@@ -136,7 +159,13 @@ std::vector<LayerReport> Validator::compare_layers() {
 Validation Validator::finish(bool with_layers) {
   if (with_layers && worst_input_) report_.layers = compare_layers();
   for (const LayerReport& layer : report_.layers) not_finite_ |= layer.difference.not_finite > 0;
-  report_.verdict = not_finite_ ? Verdict::fail : tolerances_.judge(report_.difference.max_abs);
+  if (2 * moved_joints_ > joints_)
+    report_.joint_fault = fmt::format("most joints moved by over {:g}% of their crop", 100 * plain_shift);
+  if (report_.keypoint_px > tolerances_.pixels)
+    report_.joint_fault = fmt::format("a joint moved by over {:g} px", tolerances_.pixels);
+  report_.verdict =
+      not_finite_ || !report_.joint_fault.empty() ? Verdict::fail : tolerances_.judge(report_.difference.max_abs);
+  if (moved_joints_ > 0) report_.verdict = std::max(report_.verdict, Verdict::warn);
   if (report_.verdict == Verdict::pass) return report_;
   // If the early layers agree to float32's precision, the first that doesn't is the culprit. If not, one backend
   // rounds more coarsely throughout, and a failure's cause must stand out from that.

@@ -12,6 +12,7 @@ std::string_view name_of(Verdict verdict);
 /// On the largest absolute difference of what is judged.
 struct Tolerances {
   double pass = 1e-3, warn = 1e-1;
+  double pixels = INFINITY;  // of the frame, for any seen joint
 
   Verdict judge(double max_abs) const {
     return max_abs < pass ? Verdict::pass : max_abs < warn ? Verdict::warn : Verdict::fail;
@@ -29,9 +30,11 @@ struct LayerReport {
 struct Validation {
   Verdict verdict = Verdict::pass;
   Difference difference;
-  std::string judged = "heatmaps";  // as probabilities, or else "outputs", each over its largest value if that passes 1
+  std::string judged = "heatmaps";  // if the network gives nothing else, or else "outputs"
   double keypoint_px = 0, mean_keypoint_px = 0;
+  std::string joint_fault;  // why the joints' shifts fail the comparison, or ""
   int64_t frames = 0, frames_matched = 0, crops = 0;
+  int64_t people = 0;  // the crops that held someone
   std::array<std::optional<double>, 2> reduced_share;
   std::vector<std::string> notes;   // on what share each backend reduces
   std::vector<LayerReport> layers;  // on the crop that differed most
@@ -44,14 +47,17 @@ class Validator {
   Validator(Engine& engine, std::shared_ptr<const PoseModel> model, const Backend& a, const Backend& b,
             Tolerances tolerances = {}, Progress progress = ignore_progress, CancelToken cancel = {});
 
-  void add_frame(const cv::Mat& image, const std::vector<Crop>& crops);
+  /// With no crops, the whole frame is compared.
+  void add_frame(const cv::Mat& image, std::vector<Crop> crops);
 
   /// Ends the comparison. The layers take one more compilation of each backend.
   Validation finish(bool with_layers);
 
  private:
-  Difference compare_outputs() const;
-  void compare_joints(const std::vector<Person>& of_a, const std::vector<Person>& of_b);
+  Difference compare_outputs(const std::vector<Person>& of_a, const std::vector<Person>& of_b);
+
+  /// Returns whether they all stayed in place.
+  bool compare_joints(const std::vector<Person>& of_a, const std::vector<Person>& of_b);
   std::vector<LayerReport> compare_layers();
 
   Engine& engine_;
@@ -63,7 +69,7 @@ class Validator {
   std::vector<Runner> runners_;
   Validation report_;
   Tensor worst_input_;
-  int64_t joints_ = 0;
+  int64_t joints_ = 0, moved_joints_ = 0;
   bool not_finite_ = false;
 };
 

@@ -22,5 +22,15 @@ TEST_F(Truthful, ReducedPrecisionSaysHowMuchItCovers) {
   EXPECT_THAT(lanes[1]["caveat"], HasSubstr(nothing));
 }
 
+TEST_F(Truthful, ValidateHasALimitInPixelsAndCountsThePeople) {
+  const std::string validate = "posescope validate --frames 2 --no-layers -b cpu,ane-sim ";
+  EXPECT_THAT(sh(validate + "--max-px 0.001", 1), HasSubstr("fail (a joint moved by over 0.001 px)"));
+  EXPECT_EQ(Json::parse(sh(validate + "--max-px 100 --json"))["people"], 2);
+  sh("ff -f lavfi -i color=gray -frames:v 2 nobody.mp4");
+  const Json report = Json::parse(sh(validate + "nobody.mp4 --json"));
+  EXPECT_EQ(report["crops"], 2);
+  EXPECT_EQ(report["people"], 0);
+}
+
 }  // namespace
 }  // namespace posescope::test

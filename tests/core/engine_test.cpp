@@ -49,6 +49,29 @@ TEST(Validation, NamesAPlantedFault) {
   }
 }
 
+/// Adds to some of the five numbers (x, y, z, visibility, presence) of some of BlazePose's points.
+Backend with_coordinate_fault(int points, int number, float added) {
+  return tampered_backend([=](Graph& graph) {
+    const auto is_head = [&](const Node& node) {
+      return node.inputs.size() == 3 && graph.shape(node.inputs[2]) == Shape{195};
+    };
+    Tensor& bias = graph.values[std::ranges::find_if(graph.nodes, is_head)->inputs[2]].constant;
+    bias = bias.as(DType::f32).clone();
+    for (int point = 0; point < points; ++point) bias.floats()[5 * point + number] += added;
+  });
+}
+
+TEST(Validation, JudgesTheOutputsBesideTheHeatmaps) {
+  const auto verdict = [](int points, int number, float added) {
+    return validate("blazepose", find_backend("cpu"), with_coordinate_fault(points, number, added)).verdict;
+  };
+  EXPECT_EQ(verdict(39, 0, 0), Verdict::pass);
+  EXPECT_EQ(verdict(1, 0, 2), Verdict::warn) << "one joint, a little";
+  EXPECT_EQ(verdict(1, 0, 40), Verdict::fail) << "one joint, far";
+  EXPECT_EQ(verdict(39, 0, 16), Verdict::fail) << "every joint";
+  EXPECT_EQ(verdict(1, 3, -16), Verdict::fail) << "a joint is no longer seen";
+}
+
 TEST(Validation, FlagsValuesNearTheLimitOfFloat16) {
   const std::string layer = "backbone.encoder.layer.0.attention.attention.value";
   const Validation report = validate(checkpoint("simple"), find_backend("cpu"), with_fault(layer, 5e4F));
