@@ -71,11 +71,13 @@ int infer(const InferOptions& options) {
 
   const auto program = backend.compile(graph, {options.threads, show_progress});
   for (const Input& input : inputs) {
-    Tensor tensor = input.read();
+    const Tensor read = input.read();
+    Tensor tensor = read;
     // Other floating types lose nothing that matters. Integers are likely unscaled pixels, and the port refuses them.
     if (const Kind kind = info(tensor.type).kind; kind == Kind::floating || kind == Kind::brain_floating)
       tensor = tensor.as(DType::f32);
     const std::vector<Tensor> outputs = about(options.input, [&] { return program->run(std::span(&tensor, 1)); });
+    require_unchanged(read.owner);
     std::error_code error;
     fs::create_directories(options.output, error);
     if (error) fail("{}: {}", options.output, error.message());

@@ -64,6 +64,7 @@ int inspect(const std::string& file, const std::string& tensor, const RawOptions
     print_tensor(tensors[0].name, tensors[0].tensor);
   else if (!is_model)
     print_tensors(tensors);
+  for (const NamedTensor& entry : tensors) require_unchanged(entry.tensor.owner);
   return success;
 }
 

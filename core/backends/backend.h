@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "base/callbacks.h"
+#include "base/files.h"
 #include "graph/graph.h"
 
 namespace posescope {
@@ -30,7 +31,9 @@ struct Placement {
 class Program {
  public:
   explicit Program(const Graph& graph)
-      : inputs_(graph.ports(Direction::input)), outputs_(graph.ports(Direction::output)) {}
+      : inputs_(graph.ports(Direction::input)),
+        outputs_(graph.ports(Direction::output)),
+        files_(graph.mapped_files()) {}
   virtual ~Program() = default;
 
   const std::vector<Port>& inputs() const { return inputs_; }
@@ -40,6 +43,7 @@ class Program {
     check(inputs_, inputs);
     check(outputs_, outputs);
     execute(inputs, outputs, after_step);
+    for (const auto& file : files_) require_unchanged(file);
   }
 
   /// Runs into new tensors.
@@ -68,6 +72,7 @@ class Program {
                        const AfterStep& after_step) = 0;
 
   std::vector<Port> inputs_, outputs_;
+  std::vector<std::shared_ptr<const void>> files_;  // weights may be read from them in any run
 };
 
 struct CompileOptions {

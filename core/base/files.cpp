@@ -1,12 +1,8 @@
 #include "base/files.h"
 
-#include <cerrno>
 #include <climits>
 #include <cstdlib>
-#include <fcntl.h>
 #include <fstream>
-#include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 #ifdef __APPLE__
 #include <mach-o/dyld.h>
@@ -17,11 +13,6 @@
 
 namespace posescope {
 namespace {
-
-struct Unmap {
-  size_t size;
-  void operator()(void* data) const { munmap(data, size); }
-};
 
 fs::path program_path() {
 #ifdef __APPLE__
@@ -35,28 +26,6 @@ fs::path program_path() {
 }
 
 }  // namespace
-
-Bytes map_file(const fs::path& path) {
-  const auto refuse = [&](int code) { fail("{}: {}", path.string(), std::generic_category().message(code)); };
-  struct stat status {};
-  if (stat(path.c_str(), &status) != 0) refuse(errno);
-  if (S_ISDIR(status.st_mode)) refuse(EISDIR);
-  if (status.st_size == 0) fail("{}: the file is empty", path.string());
-  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (file < 0) refuse(errno);
-  const auto size = static_cast<size_t>(status.st_size);
-  void* data = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file, 0);
-  const int code = errno;
-  close(file);
-  if (data == MAP_FAILED) refuse(code);
-  return {{static_cast<const char*>(data), size}, std::shared_ptr<void>(data, Unmap{size})};
-}
-
-void release_pages(const std::shared_ptr<const void>& owner, const void* data, size_t size) {
-  if (std::get_deleter<Unmap>(owner) == nullptr) return;
-  const size_t into_page = reinterpret_cast<uintptr_t>(data) % static_cast<size_t>(getpagesize());
-  madvise(const_cast<char*>(static_cast<const char*>(data)) - into_page, size + into_page, MADV_DONTNEED);
-}
 
 std::string extension_of(const fs::path& path) { return lower_case(path.extension().string()); }
 

@@ -13,12 +13,21 @@ constexpr int64_t idle_bytes = int64_t{3} << 30;
 /// A smaller model is compiled to the end even if it is no longer wanted, so that it never has to be compiled twice.
 constexpr double small_model_flops = 2e9;
 
+bool is_outdated(const Graph& graph) { return std::ranges::any_of(graph.mapped_files(), has_changed); }
+
+bool is_outdated(const Lane& lane) {
+  return is_outdated(lane.model->graph) ||
+         (lane.detector &&
+          std::ranges::any_of(lane.detector->networks(), [](const Graph* graph) { return is_outdated(*graph); }));
+}
+
 }  // namespace
 
 std::shared_ptr<Lane> LaneStore::borrow(const LaneSpec& spec, const Backend& backend, bool can_search,
                                         const CompileOptions& options) {
   {
     const std::lock_guard lock(mutex_);
+    std::erase_if(idle_, [](const auto& lane) { return is_outdated(*lane); });
     const auto fits = [&](const auto& lane) { return lane->spec == spec && (lane->can_search || !can_search); };
     if (const auto found = std::ranges::find_if(idle_, fits); found != idle_.end()) {
       std::unique_ptr<Lane> lane = std::move(*found);
@@ -47,7 +56,8 @@ std::shared_ptr<Lane> LaneStore::borrow(const LaneSpec& spec, const Backend& bac
 
 std::shared_ptr<const PoseModel> LaneStore::shared_model(const std::string& name, const Progress& progress) {
   std::unique_lock lock(mutex_);
-  if (auto model = models_[name].lock()) return model;
+  if (auto model = models_[name].lock(); model && !is_outdated(model->graph)) return model;
+  models_[name].reset();
   std::shared_ptr<const PoseModel> model = unlocked(lock, [&] { return load_model(name, progress); });
   if (auto first = models_[name].lock()) return first;  // another lane loaded it meanwhile
   models_[name] = model;

@@ -1,6 +1,9 @@
 #include "graph/graph.h"
 
+#include <algorithm>
+
 #include "base/error.h"
+#include "base/files.h"
 #include "base/limits.h"
 
 namespace posescope {
@@ -70,6 +73,15 @@ double Graph::flops(const Node& node) const {
   if (std::holds_alternative<MatMul>(node.op)) return product(count(shape(node.output)), x.back());
   if (std::holds_alternative<Attention>(node.op)) return 2 * product(Dims(x).pixels(), count(x));
   return 0;
+}
+
+std::vector<std::shared_ptr<const void>> Graph::mapped_files() const {
+  std::vector<std::shared_ptr<const void>> files;
+  for (const Value& value : values) {
+    const auto& owner = value.constant.owner;
+    if (is_mapped(owner) && std::ranges::count(files, owner) == 0) files.push_back(owner);
+  }
+  return files;
 }
 
 double Graph::flops() const {

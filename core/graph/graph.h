@@ -45,6 +45,9 @@ struct Graph {
   double flops(const Node& node) const;
   double flops() const;
 
+  /// The owners of the mapped files that the constants lie in.
+  std::vector<std::shared_ptr<const void>> mapped_files() const;
+
  private:
   ValueId add_value(Value value);
 };

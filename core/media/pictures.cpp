@@ -74,6 +74,7 @@ cv::Mat read_picture(const fs::path& path) {
     } catch (const cv::Exception& error) {
       fail("the picture is too large or damaged ({})", error.err);
     }
+    require_unchanged(file.owner);
     if (!image.empty()) return image;
     if (file.view.size() > 12 && file.view.substr(4, 4) == "ftyp")
       fail("HEIC and AVIF pictures can't be decoded here; convert it to JPEG");

@@ -253,7 +253,9 @@ Graph parse_tflite(const Bytes& file) {
 
 Graph read_tflite(const fs::path& path) {
   const Bytes file = map_file(path);
-  return about(path.string(), [&] { return parse_tflite(file); });
+  Graph graph = about(path.string(), [&] { return parse_tflite(file); });
+  require_unchanged(file.owner);
+  return graph;
 }
 
 }  // namespace posescope
