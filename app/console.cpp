@@ -31,11 +31,12 @@ size_t width_of(const std::string& text) {
 
 void catch_interrupts() {
   if (pipe(interrupt_pipe.data()) != 0) fail("no pipe can be made");
-  for (const int signal : {SIGINT, SIGTERM}) {
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    if (signal == SIGHUP && std::signal(signal, SIG_IGN) == SIG_IGN) continue;  // under nohup
     std::signal(signal, [](int caught) {
       interrupt.cancel();
       [[maybe_unused]] const ssize_t written = write(interrupt_pipe[1], "!", 1);
-      std::signal(caught, SIG_DFL);
+      if (caught != SIGHUP) std::signal(caught, SIG_DFL);  // a closing terminal and its shell send one each
     });
   }
 }
@@ -57,7 +58,7 @@ void show_status(const std::string& line) {
   if (steady_seconds() - last < (terminal ? 0.1 : 2)) return;
   last = steady_seconds();
   if (!terminal) return say(line);
-  fmt::print(stderr, "\r{}\033[K", printable(line));
+  std::fputs(("\r" + printable(line) + "\033[K").c_str(), stderr);  // which doesn't throw once the terminal has gone
   status_shown = true;
 }
 

@@ -7,7 +7,8 @@
 
 namespace posescope::app {
 
-/// From now on, Ctrl-C and SIGTERM only set a flag, so that files can be closed. A second one ends the process.
+/// From now on, Ctrl-C, SIGTERM and a hang-up only set a flag, so that files can be closed. A second Ctrl-C or SIGTERM
+/// ends the process.
 void catch_interrupts();
 bool interrupted();
 CancelToken interrupt_token();

@@ -1,4 +1,6 @@
 #include "base/error.h"
+#include "base/output_set.h"
+#include "base/series.h"
 #include "base/text.h"
 #include "console.h"
 #include "graph/rewrites.h"
@@ -70,6 +72,14 @@ int infer(const InferOptions& options) {
   const std::vector<Input> inputs = inputs_of(options.input, port, layout_of(options.raw));
 
   const auto program = backend.compile(graph, {options.threads, show_progress});
+  const auto series_of = [&](const Port& output) {
+    return Series{options.output, file_stem(output.name) + "_", "." + options.format, 4};
+  };
+  std::vector<fs::path> older;
+  for (const Port& output : program->outputs()) {
+    if (inputs[0].number) std::ranges::copy(series_of(output).files(), std::back_inserter(older));
+  }
+  OutputSet files(options.output, "", older, OutputSet::Stale::set_aside);
   for (const Input& input : inputs) {
     const Tensor read = input.read();
     Tensor tensor = read;
@@ -82,12 +92,13 @@ int infer(const InferOptions& options) {
     fs::create_directories(options.output, error);
     if (error) fail("{}: {}", options.output, error.message());
     for (size_t i = 0; i < outputs.size(); ++i) {
-      const std::string& name = program->outputs()[i].name;
-      const std::string number = input.number ? fmt::format("_{:04}", *input.number) : "";
-      write_tensor(fs::path(options.output) / fmt::format("{}{}.{}", file_stem(name), number, options.format),
-                   {name, outputs[i].as(output_type)});
+      const Port& output = program->outputs()[i];
+      const fs::path file = input.number ? series_of(output).file(*input.number)
+                                         : fs::path(file_stem(output.name) + "." + options.format);
+      write_tensor(files.place(file), {output.name, outputs[i].as(output_type)});
     }
   }
+  if (const std::string note = files.commit(Ending::whole); !note.empty()) say(note);
   return success;
 }
 

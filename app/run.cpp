@@ -43,15 +43,14 @@ void start_qt_for_pictures(std::vector<Format>& formats, std::unique_ptr<QGuiApp
   }
 }
 
-using Writers = std::vector<std::unique_ptr<Writer>>;
-
 template <class Kind, class... Arguments>
 Kind& add_writer(Writers& writers, Arguments... arguments) {
   return static_cast<Kind&>(*writers.emplace_back(std::make_unique<Kind>(arguments...)));
 }
 
 /// Reads the file again, since a whole video's pictures would not fit in memory.
-void write_kept(const RunOptions& options, ZeroLag& kept, int64_t frames, Pipeline& pipeline, const Writers& writers) {
+void write_kept(const RunOptions& options, ZeroLag& kept, int64_t frames, Next last, Pipeline& pipeline,
+                const Writers& writers) {
   const auto again = [&](const Frame& frame) {
     std::vector<Result> results = kept.take(frame);
     for (Result& result : results) {
@@ -60,10 +59,13 @@ void write_kept(const RunOptions& options, ZeroLag& kept, int64_t frames, Pipeli
     return results;
   };
   const auto warned_already = [](const std::string&) {};
-  process_all(*open_source(options.source, warned_already), again, writers, [&](int64_t done) {
-    show_status(fmt::format("writing frame {} of {}", done, frames));
-    return done != frames;
-  });
+  process_all(
+      *open_source(options.source, warned_already), again, writers,
+      [&](int64_t done) {
+        show_status(fmt::format("writing frame {} of {}", done, frames));
+        return done != frames ? Next::go_on : last;
+      },
+      say);
 }
 
 }  // namespace
@@ -95,9 +97,12 @@ int run(const RunOptions& options) {
   const int64_t total =
       options.frames > 0 && (info.frames == 0 || options.frames < info.frames) ? options.frames : info.frames;
   const double start = steady_seconds();
+  Next last = Next::enough;
   const auto go_on = [&](int64_t done) {
     show_status(status_line(done, total, steady_seconds() - start));
-    return done != options.frames && !interrupted();
+    // Ctrl-C is the usual end of a camera's run, but it leaves a file's run unfinished.
+    if (interrupted() && info.kind != SourceKind::live) last = Next::interrupt;
+    return done == options.frames || interrupted() ? last : Next::go_on;
   };
   const ScopeExit tell_of_damage([&] {
     if (source->info.damaged > 0) warn(fmt::format("{}: {}", info.name, describe_damage(source->info)));
@@ -105,14 +110,13 @@ int run(const RunOptions& options) {
   const FrameProcessor process = [&](const Frame& frame) { return pipeline.process(frame, info.kind); };
   Writers first_reading;
   ZeroLag& kept = add_writer<ZeroLag>(first_reading);
-  const int64_t done = process_all(*source, process, zero_lag ? first_reading : writers, go_on);
-  if (zero_lag) write_kept(options, kept, done, pipeline, writers);
+  const int64_t done = process_all(*source, process, zero_lag ? first_reading : writers, go_on, say);
+  if (zero_lag) write_kept(options, kept, done, last, pipeline, writers);
   const double seconds = steady_seconds() - start;
   say(fmt::format("{}{} frame{} in {:.2f} s, {:.1f} frames/s", interrupted() ? "Interrupted after " : "", done,
                   done == 1 ? "" : "s", seconds, static_cast<double>(done) / seconds));
   std::ranges::for_each(summary.lines(), say);
-  // Ctrl-C is the usual end of a camera's run, but it leaves a file's run unfinished.
-  return interrupted() && info.kind != SourceKind::live ? stopped : success;
+  return last == Next::interrupt ? stopped : success;
 }
 
 }  // namespace posescope::app

@@ -2,31 +2,87 @@
 
 #include <atomic>
 #include <cerrno>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <utility>
 
 #include "base/error.h"
+#include "base/text.h"
 
 namespace posescope {
+namespace {
+
+bool is_descriptor(const fs::path& path) {
+  std::error_code ignored;
+  return fs::equivalent(path.parent_path(), "/dev/fd", ignored);
+}
+
+/// Follows links, even to a file that doesn't exist yet.
+fs::path target_of(const fs::path& name) {
+  constexpr int most_links = 40;
+  fs::path path = fs::absolute(name);
+  std::error_code ignored;
+  for (int links = 0; !is_descriptor(path) && fs::is_symlink(path, ignored); ++links) {
+    if (links == most_links) fail("{}: {}", name.string(), std::generic_category().message(ELOOP));
+    path = path.parent_path() / fs::read_symlink(path);
+  }
+  return path;
+}
+
+fs::path partial_name(const fs::path& path) {
+  constexpr size_t longest_stem = 230;  // bytes, of the 255 that a name may have
+  const std::string stem = path.stem().string();
+  return unused_name(path.parent_path() / ((stem.size() > longest_stem ? "" : stem + ".") + "partial"),
+                     path.extension().string());
+}
+
+void pass_on_permissions(const fs::path& from, const fs::path& to) {
+  struct stat status {};
+  if (stat(from.c_str(), &status) != 0) return;
+  // Only root may give a file away, and some file systems have no owners or modes.
+  if (chown(to.c_str(), status.st_uid, status.st_gid) != 0) std::ignore = chown(to.c_str(), -1, status.st_gid);
+  chmod(to.c_str(), status.st_mode & ACCESSPERMS);
+}
+
+}  // namespace
 
 fs::path scratch_name(const fs::path& path) {
   static std::atomic<int> count;
   return path.parent_path() / fmt::format(".posescope-{}-{}.part", getpid(), count++);
 }
 
-OutputFile::OutputFile(const fs::path& path) : name_(path.string()) {
-  if (path == "-") {
-    name_ = "standard output";
-    file_ = fdopen(dup(STDOUT_FILENO), "wb");
+fs::path unused_name(const fs::path& stem, const std::string& extension) {
+  fs::path path = stem.string() + extension;
+  for (int copy = 2; fs::exists(fs::symlink_status(path)); ++copy)
+    path = fmt::format("{}-{}{}", stem.string(), copy, extension);
+  return path;
+}
+
+std::optional<int> descriptor_named(const fs::path& path) {
+  if (path == "-") return STDOUT_FILENO;
+  const fs::path target = target_of(path);
+  const auto number = is_descriptor(target) ? parse_number(target.filename().string()) : std::nullopt;
+  return number && *number >= 0 && *number < 1e9 ? std::optional(static_cast<int>(*number)) : std::nullopt;
+}
+
+void replace_file(const fs::path& from, const fs::path& to) {
+  const fs::path target = target_of(to);
+  pass_on_permissions(target, from);
+  fs::rename(from, target);
+}
+
+OutputFile::OutputFile(const fs::path& path, bool hidden) : name_(path == "-" ? "standard output" : path.string()) {
+  if (const std::optional<int> descriptor = descriptor_named(path)) {
+    file_ = fdopen(dup(*descriptor), "wb");  // opening it by name would lose its place, and erase a file under >>
   } else if (fs::exists(path) && !fs::is_regular_file(path)) {
-    path_ = working_ = path;
     file_ = std::fopen(path.c_str(), "wb");
   } else {
-    path_ = fs::weakly_canonical(fs::absolute(path));  // write through a link, and keep it
-    if (!fs::is_directory(path_.parent_path())) fail("{}: there is no folder {}", name_, path.parent_path().string());
+    path_ = target_of(path);
+    if (!fs::is_directory(path_.parent_path())) fail("{}: there is no folder {}", name_, path_.parent_path().string());
     if (fs::exists(path_) && access(path_.c_str(), W_OK) != 0) fail_with_errno();
-    working_ = scratch_name(path_);
-    file_ = std::fopen(working_.c_str(), "wb");
+    working_ = hidden ? scratch_name(path_) : partial_name(path_);
+    file_ = std::fopen(working_.c_str(), "wbx");
+    if (file_ != nullptr) pass_on_permissions(path_, working_);
   }
   if (file_ == nullptr) fail_with_errno();
 }
@@ -62,15 +118,26 @@ void OutputFile::publish() {
   working_ = path_;
 }
 
-void OutputFile::commit() {
-  if (std::fclose(std::exchange(file_, nullptr)) != 0) fail_with_errno();
-  if (working_ != path_) fs::rename(working_, path_);
-  working_ = path_;
-  if (!previous_.empty()) fs::remove(std::exchange(previous_, {}));
+std::string OutputFile::commit(Ending ending) {
+  // A partial result is worth keeping even if its last bytes found no room.
+  if (std::fclose(std::exchange(file_, nullptr)) != 0 && ending == Ending::whole) fail_with_errno();
+  const bool published = working_ == path_, has_older = published ? !previous_.empty() : fs::exists(path_);
+  if (ending == Ending::whole || !has_older) {
+    if (!published) fs::rename(working_, path_);
+    working_ = path_;
+    if (!previous_.empty()) fs::remove(std::exchange(previous_, {}));
+    return "";
+  }
+  const fs::path partial = published ? partial_name(path_) : std::exchange(working_, path_);
+  if (published) {
+    fs::rename(path_, partial);
+    fs::rename(std::exchange(previous_, {}), path_);
+  }
+  return fmt::format("{} is as it was, and the unfinished result is {}", name_, partial.string());
 }
 
 void write_file(const fs::path& path, std::string_view bytes) {
-  OutputFile file(path);
+  OutputFile file(path, true);
   file.write(bytes);
   file.commit();
 }

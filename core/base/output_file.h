@@ -1,16 +1,22 @@
 #pragma once
 
 #include <cstdio>
+#include <optional>
 
 #include "base/files.h"
 
 namespace posescope {
 
-/// A file that takes its name only once it is whole, so that a failed job leaves an existing file as it was.
-/// "-" is standard output. That, pipes and devices are written in place.
+/// How a job ended. A partial result never replaces an older file.
+enum class Ending { whole, partial };
+
+/// A file that takes its name only once it is whole, so that a failed job leaves an existing file as it was. Until then
+/// a.csv is a.partial.csv, where it can be found after a kill. "-" is standard output. That, other descriptors, pipes
+/// and devices are written in place.
 class OutputFile {
  public:
-  explicit OutputFile(const fs::path& path);
+  /// A file that is written in one go gains nothing from being seen meanwhile.
+  explicit OutputFile(const fs::path& path, bool hidden = false);
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();
@@ -19,11 +25,16 @@ class OutputFile {
   void flush();
 
   /// Gives the file its name now, for formats that can be read while they grow. An existing file waits beside it as
-  /// NAME.previous, and returns if the job fails.
+  /// NAME.previous, and returns unless the job ends whole.
   void publish();
-  void commit();
 
-  /// Where the bytes are until `commit`, for libraries that open the file themselves.
+  /// Returns a line that says where things are, if the result could not take its name.
+  std::string commit(Ending ending = Ending::whole);
+
+  /// For libraries that do their own writing.
+  int descriptor() const { return fileno(file_); }
+
+  /// Where the bytes are until `commit`; empty if they are written in place.
   const fs::path& working_path() const { return working_; }
 
  private:
@@ -36,7 +47,16 @@ class OutputFile {
 
 void write_file(const fs::path& path, std::string_view bytes);
 
-/// A name beside `path` that no other writer uses.
+/// The open descriptor that a name such as "-", /dev/stdout or /dev/fd/63 stands for.
+std::optional<int> descriptor_named(const fs::path& path);
+
+/// Renames onto `to`, or onto what it links to. The file there passes on its permissions.
+void replace_file(const fs::path& from, const fs::path& to);
+
+/// `stem` and `extension`, with a number between them if that name is taken.
+fs::path unused_name(const fs::path& stem, const std::string& extension = "");
+
+/// A hidden name beside `path` that no other writer uses.
 fs::path scratch_name(const fs::path& path);
 
 }  // namespace posescope

@@ -36,13 +36,19 @@ std::vector<int64_t> Series::numbers() const {
     std::from_chars(name.data() + prefix.size(), name.data() + name.size(), number);
     if (number >= 0 && file(number).filename() == name) found.push_back(number);
   }
-  if (found.empty()) fail("{}: no file of this numbered series exists", file(0).string());
   std::ranges::sort(found);
+  return found;
+}
+
+std::vector<fs::path> Series::files() const {
+  std::vector<fs::path> found;
+  for (const int64_t number : numbers()) found.push_back(file(number));
   return found;
 }
 
 std::vector<int64_t> Series::unbroken_numbers() const {
   std::vector<int64_t> found = numbers();
+  if (found.empty()) fail("{}: no file of this numbered series exists", file(0).string());
   const auto gap = std::ranges::adjacent_find(found, [](int64_t a, int64_t b) { return b != a + 1; });
   if (gap != found.end()) fail("{} is missing: the series has a gap", file(*gap + 1).string());
   return found;

@@ -18,10 +18,13 @@ struct Series {
 
   fs::path file(int64_t number) const;
 
-  /// The numbers on disk, in order. Fails if there are none.
+  /// Those on disk, in order.
+  std::vector<fs::path> files() const;
+
+  /// Their numbers.
   std::vector<int64_t> numbers() const;
 
-  /// The same, but a gap fails too.
+  /// The same, but it fails if there are none, or if they have a gap.
   std::vector<int64_t> unbroken_numbers() const;
 };
 

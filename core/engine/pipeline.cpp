@@ -43,30 +43,43 @@ void Pipeline::restore_heatmaps(Result& result) {
   for (size_t i = 0; i < again.people.size(); ++i) result.people[i].heatmaps = std::move(again.people[i].heatmaps);
 }
 
-int64_t process_all(Source& source, const FrameProcessor& process, const std::vector<std::unique_ptr<Writer>>& writers,
-                    const std::function<bool(int64_t)>& go_on) {
+int64_t process_all(Source& source, const FrameProcessor& process, const Writers& writers,
+                    const std::function<Next(int64_t)>& after_frame, const Warn& tell) {
   // A file's next frame is decoded while the networks run. A camera's would only grow old meanwhile.
-  const auto policy = source.info.kind == SourceKind::live ? std::launch::deferred : std::launch::async;
-  const auto read_next = [&] { return std::async(policy, [&] { return source.read(); }); };
+  const bool live = source.info.kind == SourceKind::live;
+  const auto read_next = [&] {
+    return std::async(live ? std::launch::deferred : std::launch::async, [&] { return source.read(); });
+  };
+  const auto finish = [&](Writer& writer, Ending ending) {
+    if (const std::string note = writer.finish(ending); !note.empty()) tell(note);
+  };
   int64_t done = 0;
-  std::exception_ptr source_fault;
-  for (auto next = read_next();;) {
-    std::optional<Frame> frame;
-    try {
-      frame = next.get();
-    } catch (const Error&) {
-      if (done == 0) throw;
-      source_fault = std::current_exception();  // what a camera gave before it failed can't be had again
+  size_t finished = 0;
+  bool reading = false;
+  try {
+    Next next = Next::go_on;
+    for (auto coming = read_next(); next == Next::go_on; next = after_frame(++done)) {
+      reading = true;
+      const std::optional<Frame> frame = coming.get();
+      reading = false;
+      if (!frame) break;
+      coming = read_next();
+      for (const Result& result : process(*frame)) {
+        for (const auto& writer : writers) writer->write(result);
+      }
     }
-    if (!frame) break;
-    next = read_next();
-    for (const Result& result : process(*frame)) {
-      for (const auto& writer : writers) writer->write(result);
+    while (finished < writers.size())
+      finish(*writers[finished++], next == Next::interrupt ? Ending::partial : Ending::whole);
+  } catch (const std::exception&) {
+    while (done > 0 && (live || reading) && finished < writers.size()) {
+      try {
+        finish(*writers[finished++], Ending::partial);
+      } catch (const std::exception& error) {
+        tell(error.what());
+      }
     }
-    if (!go_on(++done)) break;
+    throw;
   }
-  for (const auto& writer : writers) writer->finish();
-  if (source_fault) std::rethrow_exception(source_fault);
   return done;
 }
 

@@ -35,9 +35,12 @@ class Pipeline {
 
 using FrameProcessor = std::function<std::vector<Result>(const Frame&)>;
 
-/// Writes the results of every frame, then finishes the writers. `go_on` is told the count so far after each frame,
-/// and ends the job in good order by returning false. Returns the count.
-int64_t process_all(Source& source, const FrameProcessor& process, const std::vector<std::unique_ptr<Writer>>& writers,
-                    const std::function<bool(int64_t)>& go_on);
+/// What to do after a frame.
+enum class Next { go_on, enough, interrupt };
+
+/// Writes the results of every frame, finishes the writers, and returns the count. `after_frame` is told the count so
+/// far, and `tell` what the writers have to say. A fault keeps what a live source gave, which can't be had again.
+int64_t process_all(Source& source, const FrameProcessor& process, const Writers& writers,
+                    const std::function<Next(int64_t)>& after_frame, const Warn& tell);
 
 }  // namespace posescope

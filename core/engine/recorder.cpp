@@ -6,14 +6,20 @@
 #include "results/formats.h"
 
 namespace posescope {
+namespace {
+
+constexpr size_t waiting_frames = 20;  // which a kill would lose
+
+}  // namespace
 
 Recorder::Recorder(const fs::path& video, const SessionView& view)
-    : source_number_(view.player.source_number), header_(view.header()), video_(video, header_.source.fps) {
+    : source_number_(view.player.source_number), header_(view.header()), video_(video, header_.source.fps, true) {
   for (const LaneView& lane : view.lanes) all_lanes_.push_back(lane.id);
   for (const LaneView* lane : view.working_lanes()) recorded_lanes_.push_back(lane->id);
   const Output results{fs::path(video).replace_extension(".jsonl").string(), ""};
   check_outputs({{video.string(), "jsonl"}, results}, data_formats(), header_.source, 1);
   header_.source.name = video.filename().string();
+  header_.source.size = view.main_lane().result->frame.image.size();
   results_ = jsonl_format().open(results.path, header_);
   thread_ = std::thread([this] { run(); });
 }
@@ -25,7 +31,7 @@ void Recorder::add(Result result, Origin origin) {
   if (origin.source_number != source_number_ || lane == recorded_lanes_.end()) return;
   result.lane = static_cast<int>(lane - recorded_lanes_.begin());
   const std::lock_guard lock(mutex_);
-  if (queue_.size() < 60) queue_.push_back(std::move(result));
+  if (queue_.size() < waiting_frames * recorded_lanes_.size()) queue_.push_back(std::move(result));
   wake_.notify_all();
 }
 
@@ -82,11 +88,22 @@ void Recorder::run() {
       unlocked(lock, [&] { write(std::move(result)); });
     }
     if (written_.empty()) throw std::runtime_error("nothing was recorded: no frame was played");
-    results_->finish();
-    video_.finish();
   } catch (const std::exception& error) {
     fault_ = error.what();
   }
+  if (written_.empty()) return;
+  // Whatever went wrong, what has been written can't be had again.
+  const Ending ending = fault_.empty() ? Ending::whole : Ending::partial;
+  const std::string fault = unlocked(lock, [&]() -> std::string {
+    try {
+      video_.finish(ending);
+      results_->finish(ending);
+      return "";
+    } catch (const std::exception& error) {
+      return error.what();
+    }
+  });
+  if (fault_.empty()) fault_ = fault;
 }
 
 }  // namespace posescope

@@ -30,6 +30,9 @@ class Recorder {
 
   bool failed();
 
+  /// After `finish`: whether there are files, which play up to the fault if there was one.
+  bool kept_anything() const { return !written_.empty(); }
+
  private:
   void run();
   void write(Result result);

@@ -16,16 +16,15 @@ void save_snapshot(const SessionView& view, const fs::path& picture, const std::
       result.lane = index++;
       writer->write(result);
     }
-    writer->finish();
+    writer->finish(Ending::whole);
   }
 }
 
 int64_t export_results(const std::shared_ptr<Engine>& engine, const ExportRequest& request, const Progress& progress,
-                       const CancelToken& cancel) {
+                       const Warn& warn, const CancelToken& cancel) {
   const PlayerStatus& player = request.view.player;
   const auto& recording = player.recording;
-  const auto source =
-      open_source(recording ? recording->find_source(player.name).string() : player.name, [](const std::string&) {});
+  const auto source = open_source(recording ? recording->find_source(player.name).string() : player.name, warn);
   Header header{source->info, recording ? recording->header.lanes : request.view.header().lanes};
   if (recording) header.source.files.emplace_back(player.name);
   const auto format = std::ranges::find(request.formats, request.output.format, &Format::name);
@@ -47,11 +46,14 @@ int64_t export_results(const std::shared_ptr<Engine>& engine, const ExportReques
     results.resize(header.lanes.size());
     return results;
   };
-  return process_all(*source, process, open_writers({request.output}, request.formats, header), [&](int64_t done) {
-    cancel.throw_if_cancelled();
-    progress("Exporting", static_cast<double>(done) / static_cast<double>(std::max(header.source.frames, done)));
-    return true;
-  });
+  return process_all(
+      *source, process, open_writers({request.output}, request.formats, header),
+      [&](int64_t done) {
+        cancel.throw_if_cancelled();
+        progress("Exporting", static_cast<double>(done) / static_cast<double>(std::max(header.source.frames, done)));
+        return Next::go_on;
+      },
+      warn);
 }
 
 }  // namespace posescope

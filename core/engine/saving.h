@@ -20,6 +20,6 @@ struct ExportRequest {
 /// Takes every frame of the source as `run` would, or converts the results that are being replayed. Returns the count
 /// of frames. If it is cancelled, it throws and leaves an existing file as it was.
 int64_t export_results(const std::shared_ptr<Engine>& engine, const ExportRequest& request, const Progress& progress,
-                       const CancelToken& cancel);
+                       const Warn& warn, const CancelToken& cancel);
 
 }  // namespace posescope

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/output_set.h"
 #include "base/series.h"
 #include "graph/rewrites.h"
 #include "tensor/tensor_file.h"
@@ -15,6 +16,7 @@ class TensorDump final : public Writer {
  public:
   TensorDump(Series series, ValueId tensor, const Lane& lane, int threads)
       : series_(std::move(series)),
+        files_(series_.folder, series_.prefix, series_.files(), OutputSet::Stale::set_aside),
         model_(lane.model),
         runner_(with_outputs(model_->graph, {tensor}), lane.backend, {threads}) {}
 
@@ -29,13 +31,14 @@ class TensorDump final : public Writer {
       runner_.run();
       copy(one, all.slice(0, i * one.shape[0], (i + 1) * one.shape[0]));
     }
-    write_tensor(series_.file(result.frame.index), {runner_.program->outputs()[0].name, all});
+    write_tensor(files_.place(series_.file(result.frame.index)), {runner_.program->outputs()[0].name, all});
   }
 
-  void finish() override {}
+  std::string finish(Ending ending) override { return files_.commit(ending); }
 
  private:
   Series series_;
+  OutputSet files_;
   std::shared_ptr<const PoseModel> model_;
   Runner runner_;
 };

@@ -12,7 +12,7 @@ void ZeroLag::write(const Result& result) {
   for (Person& person : kept.people) person.heatmaps = {};
 }
 
-void ZeroLag::finish() {
+std::string ZeroLag::finish(Ending) {
   std::map<std::pair<int, int>, std::vector<Sighting>> tracks;
   for (Kept& frame : frames_) {
     for (Result& result : frame.lanes) {
@@ -21,6 +21,7 @@ void ZeroLag::finish() {
     }
   }
   for (const auto& track : tracks) smooth_both_ways(track.second);
+  return "";
 }
 
 std::vector<Result> ZeroLag::take(const Frame& frame) {

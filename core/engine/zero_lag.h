@@ -10,7 +10,7 @@ namespace posescope {
 class ZeroLag final : public Writer {
  public:
   void write(const Result& result) override;
-  void finish() override;
+  std::string finish(Ending ending) override;
 
   /// The lanes' results for the next frame, when the file is read again.
   std::vector<Result> take(const Frame& frame);

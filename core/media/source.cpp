@@ -53,8 +53,8 @@ std::unique_ptr<Source> open_source(const std::string& name, const Warn& warn, c
   const fs::path path = name == "demo" && !on_disk(name) ? data_folder() / "demo.mp4" : fs::path(name);
   const std::string title = (path.has_filename() ? path : path.parent_path()).filename().string();
   if (const auto series = Series::parse(path)) {
-    std::vector<fs::path> files;
-    for (const int64_t number : series->numbers()) files.push_back(series->file(number));
+    const std::vector<fs::path> files = series->files();
+    if (files.empty()) fail("{}: no file of this numbered series exists", series->file(0).string());
     return open_pictures(title, files, SourceKind::video, warn);
   }
   if (on_disk(path) && fs::is_directory(path))

@@ -2,21 +2,24 @@
 
 #include <opencv2/core/mat.hpp>
 
-#include "base/files.h"
+#include "base/output_file.h"
 
 namespace posescope {
 
-/// Writes H.264 in the container that the extension names. Frames keep their own times, so it plays at true speed.
+/// Writes H.264 in the container that the extension names. Frames keep their own times, so it plays at true speed. The
+/// file plays at any moment, up to its last half second or so, and so survives a kill.
 class VideoWriter {
  public:
-  VideoWriter(const fs::path& path, double fps);
+  /// A `live` video takes its name with its first frame, and its encoder holds no frames back.
+  VideoWriter(const fs::path& path, double fps, bool live);
   ~VideoWriter();
 
-  /// BGR. The first frame sets the video's size; others are fitted into it.
-  void write(const cv::Mat& image, double time);
+  /// BGR. The first frame sets the video's size, and its time 0. Others are fitted in at the top left; this returns
+  /// their scale.
+  double write(const cv::Mat& image, double time);
 
-  /// With no frames, it leaves no file.
-  void finish();
+  /// As `OutputFile::commit`. With no frames, it leaves no file.
+  std::string finish(Ending ending);
 
  private:
   struct State;

@@ -40,9 +40,9 @@ class CocoWriter final : public Writer {
     }
   }
 
-  void finish() override {
+  std::string finish(Ending ending) override {
     file_.write("\n]\n");
-    file_.commit();
+    return file_.commit(ending);
   }
 
  private:

@@ -2,19 +2,30 @@
 
 #include <algorithm>
 #include <set>
+#include <sys/stat.h>
 
 #include "base/error.h"
+#include "base/series.h"
 #include "base/text.h"
 
 namespace posescope {
 namespace {
 
+/// The device and the inode, which every name of a file shares.
+using FileIdentity = std::pair<dev_t, ino_t>;
+
+std::optional<FileIdentity> identity_of(const fs::path& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0) return std::nullopt;
+  return FileIdentity(status.st_dev, status.st_ino);
+}
+
 bool is_osc(const Output& output) { return output.path.starts_with("osc://"); }
 
 const Format& format_of(const Output& output, const std::vector<Format>& formats) {
-  const std::string name = is_osc(output)                                ? "osc"
-                           : output.format.empty() && output.path == "-" ? "jsonl"
-                                                                         : output.format;
+  const std::string name = is_osc(output)                                           ? "osc"
+                           : output.format.empty() && descriptor_named(output.path) ? "jsonl"
+                                                                                    : output.format;
   std::vector<std::string> names;
   for (const Format& format : formats) {
     if (name.empty() ? !format.by_name_only && std::ranges::count(format.extensions, extension_of(output.path)) > 0
@@ -37,26 +48,32 @@ const std::vector<Format>& data_formats() {
 
 void check_outputs(const std::vector<Output>& outputs, const std::vector<Format>& formats, const SourceInfo& source,
                    size_t lanes) {
+  std::set<FileIdentity> inputs;
+  for (const fs::path& input : source.files) {
+    if (const auto identity = identity_of(input)) inputs.insert(*identity);
+  }
   std::set<fs::path> seen;
   for (const Output& output : outputs) {
     const Format& format = format_of(output, formats);
     if (format.one_lane && lanes > 1) fail("{}: the {} format holds one lane, not {}", output.path, format.name, lanes);
-    const fs::path path = fs::weakly_canonical(fs::absolute(output.path));
+    const std::optional<int> descriptor = descriptor_named(output.path);
+    const fs::path path =
+        descriptor ? fs::path(fmt::format("/dev/fd/{}", *descriptor)) : fs::weakly_canonical(fs::absolute(output.path));
     if (!seen.insert(path).second) fail("{}: this output is named twice", output.path);
-    if (output.path == "-" || is_osc(output)) continue;
+    if (is_osc(output)) continue;
     const fs::path folder = (path.has_filename() ? path : path.parent_path()).parent_path();
     if (!fs::is_directory(folder)) fail("{}: there is no folder {}", output.path, folder.string());
-    std::error_code ignored;
-    for (const fs::path& input : source.files) {
-      if (fs::equivalent(input, path, ignored)) fail("{}: this output is also the input", output.path);
+    const std::optional<Series> series = Series::parse(path);
+    for (const fs::path& file : series ? series->files() : std::vector{path}) {
+      if (const auto identity = identity_of(file); identity && inputs.contains(*identity))
+        fail("{}: this output is also the input{}", output.path, series ? " " + file.filename().string() : "");
     }
   }
 }
 
-std::vector<std::unique_ptr<Writer>> open_writers(const std::vector<Output>& outputs,
-                                                  const std::vector<Format>& formats, const Header& header) {
+Writers open_writers(const std::vector<Output>& outputs, const std::vector<Format>& formats, const Header& header) {
   check_outputs(outputs, formats, header.source, header.lanes.size());
-  std::vector<std::unique_ptr<Writer>> writers;
+  Writers writers;
   for (const Output& output : outputs) writers.push_back(format_of(output, formats).open(output.path, header));
   return writers;
 }

@@ -26,8 +26,7 @@ struct Output {
 void check_outputs(const std::vector<Output>& outputs, const std::vector<Format>& formats, const SourceInfo& source,
                    size_t lanes);
 
-std::vector<std::unique_ptr<Writer>> open_writers(const std::vector<Output>& outputs,
-                                                  const std::vector<Format>& formats, const Header& header);
+Writers open_writers(const std::vector<Output>& outputs, const std::vector<Format>& formats, const Header& header);
 
 template <class Kind>
 std::unique_ptr<Writer> make_writer(const fs::path& path, const Header& header) {

@@ -51,7 +51,7 @@ class JsonlWriter final : public Writer {
     file_.publish();
   }
 
-  void finish() override { file_.commit(); }
+  std::string finish(Ending ending) override { return file_.commit(ending); }
 
  private:
   void put(const OrderedJson& line) {

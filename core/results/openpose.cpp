@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "base/json.h"
-#include "base/output_file.h"
+#include "base/output_set.h"
 #include "results/formats.h"
 
 namespace posescope {
@@ -26,13 +26,40 @@ Keypoint keypoint(const Person& person, const std::string& name) {
                                              : Keypoint{};
 }
 
+constexpr std::string_view file_ending = "_keypoints.json";
+constexpr size_t frame_digits = 12;
+
+std::string prefix_of(const SourceInfo& source) { return fs::path(source.name).stem().string() + "_"; }
+
+/// Makes the folder if need be, and lists what an earlier run on this source left in it.
+std::vector<fs::path> older_files(const fs::path& folder, const SourceInfo& source) {
+  if (descriptor_named(folder)) fail("{}: OpenPose's format is a folder of files, so it needs a name", folder.string());
+  std::error_code error;
+  fs::create_directory(folder, error);
+  if (error) fail("{}: a folder is needed for OpenPose's files ({})", folder.string(), error.message());
+  std::set<std::string> pictures;
+  for (const fs::path& file : source.files) {
+    pictures.insert(file.stem().string());
+    pictures.insert(file.filename().string());
+  }
+  const std::string prefix = prefix_of(source);
+  std::vector<fs::path> older;
+  for (const auto& entry : fs::directory_iterator(folder)) {
+    const std::string name = entry.path().filename().string();
+    if (!name.ends_with(file_ending)) continue;
+    const std::string stem = name.substr(0, name.size() - file_ending.size());
+    const bool numbered = stem.starts_with(prefix) && stem.size() == prefix.size() + frame_digits &&
+                          stem.find_first_not_of("0123456789", prefix.size()) == std::string::npos;
+    if (source.kind == SourceKind::pictures ? pictures.contains(stem) : numbered) older.push_back(entry.path());
+  }
+  return older;
+}
+
 class OpenPoseWriter final : public Writer {
  public:
-  OpenPoseWriter(fs::path folder, const Header& header) : folder_(std::move(folder)), source_(header.source) {
-    std::error_code error;
-    fs::create_directory(folder_, error);
-    if (error) fail("{}: a folder is needed for OpenPose's files ({})", folder_.string(), error.message());
-  }
+  OpenPoseWriter(const fs::path& folder, const Header& header)
+      : source_(header.source),
+        files_(folder, prefix_of(source_), older_files(folder, source_), OutputSet::Stale::removed) {}
 
   void write(const Result& result) override {
     OrderedJson people = OrderedJson::array();
@@ -50,13 +77,13 @@ class OpenPoseWriter final : public Writer {
     }
     std::string stem = fs::path(result.frame.file).stem().string();
     if (source_.kind != SourceKind::pictures)
-      stem = fmt::format("{}_{:012}", fs::path(source_.name).stem().string(), result.frame.index);
+      stem = fmt::format("{}{:0{}}", prefix_of(source_), result.frame.index, frame_digits);
     else if (!stems_.insert(stem).second)
       stem = result.frame.file;  // a.jpg beside a.png
-    write_file(folder_ / (stem + "_keypoints.json"), to_text({{"version", 1.3}, {"people", people}}) + "\n");
+    write_file(files_.place(stem.append(file_ending)), to_text({{"version", 1.3}, {"people", people}}) + "\n");
   }
 
-  void finish() override {}
+  std::string finish(Ending ending) override { return files_.commit(ending); }
 
  private:
   struct Place {
@@ -87,8 +114,8 @@ class OpenPoseWriter final : public Writer {
     return list;
   }
 
-  fs::path folder_;
   SourceInfo source_;
+  OutputSet files_;
   std::set<std::string> stems_;
   std::vector<Place> places_;
 };

@@ -38,7 +38,7 @@ class OscWriter final : public Writer {
     }
   }
 
-  void finish() override {}
+  std::string finish(Ending) override { return ""; }
 
  private:
   using Message = std::shared_ptr<std::remove_pointer_t<lo_message>>;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/output_file.h"
 #include "media/source.h"
 #include "pose/person.h"
 
@@ -45,9 +46,12 @@ class Writer {
   /// Each frame's lanes come in order.
   virtual void write(const Result& result) = 0;
 
-  /// Without this call, the writer leaves things as they were.
-  virtual void finish() = 0;
+  /// Without this call, the writer leaves things as they were. Returns a line for the user if something is not under
+  /// its own name, or "".
+  virtual std::string finish(Ending ending) = 0;
 };
+
+using Writers = std::vector<std::unique_ptr<Writer>>;
 
 /// Rounded for a file. Negative zero becomes zero.
 inline double rounded(double value, double steps) { return std::round(value * steps) / steps + 0.0; }

@@ -12,7 +12,7 @@ class Summary final : public Writer {
   explicit Summary(SourceKind kind) : kind_(kind) {}
 
   void write(const Result& result) override;
-  void finish() override {}
+  std::string finish(Ending) override { return ""; }
 
   /// A line for each id. Pictures are unrelated, so they get one line in all.
   std::vector<std::string> lines() const;

@@ -34,7 +34,7 @@ std::string person_cells(const Header& header, const Result& result, const Perso
 class TableWriter : public Writer {
  public:
   TableWriter(const fs::path& path, Header header) : file_(path), header_(std::move(header)) {}
-  void finish() override { file_.commit(); }
+  std::string finish(Ending ending) override { return file_.commit(ending); }
 
  protected:
   OutputFile file_;
@@ -53,6 +53,7 @@ class JointTable final : public TableWriter {
       for (size_t i = 0; i < person.keypoints.size(); ++i)
         file_.write(fmt::format("{},{}{}\n", start, text_cell(person.skeleton->joints[i]), cells(person.keypoints[i])));
     }
+    file_.flush();
   }
 };
 
@@ -73,6 +74,7 @@ class AngleTable final : public TableWriter {
       }
       file_.write("\n");
     }
+    file_.flush();
   }
 };
 
@@ -98,7 +100,7 @@ class DeepLabCutTable final : public TableWriter {
     fmt::print(rows_.get(), "{}\n", row);
   }
 
-  void finish() override {
+  std::string finish(Ending ending) override {
     std::vector<int> ids(std::max<size_t>(columns_.size(), 1), 1);
     for (const auto& [id, column] : columns_) ids[column] = id;
     std::array<std::string, 4> lines{"scorer", "individuals", "bodyparts", "coords"};
@@ -124,7 +126,7 @@ class DeepLabCutTable final : public TableWriter {
       else
         row += static_cast<char>(c);
     }
-    file_.commit();
+    return file_.commit(ending);
   }
 
  private:

@@ -52,7 +52,7 @@ void write_tensor(const fs::path& path, const NamedTensor& entry) {
   // NNEF has no bfloat16, and float32 holds every such value.
   const bool widen = extension == ".dat" && entry.tensor.type == DType::bf16;
   const Tensor dense = entry.tensor.as(widen ? DType::f32 : entry.tensor.type);
-  OutputFile file(path);
+  OutputFile file(path, true);
   if (extension == ".npy") file.write(npy_header(dense));
   if (extension == ".dat") file.write(nnef_header(dense));
   if (extension == ".safetensors") file.write(safetensors_header({entry.name, dense}));

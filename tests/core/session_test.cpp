@@ -209,8 +209,9 @@ TEST_F(SessionWithABox, JobsWaitTheirTurnOnTheLanesDevice) {
   {
     const Turn held = session.engine->take_turn(find("cpu"));
     const std::array tokens{
-        jobs.start([&](const CancelToken& cancel) { export_results(session.engine, request, ignore_progress, cancel); },
-                   failed),
+        jobs.start(
+            [&](const CancelToken& cancel) { export_results(session.engine, request, ignore_progress, {}, cancel); },
+            failed),
         jobs.start(
             [&](const CancelToken& cancel) {
               compare_backends(*session.engine, lane.model, {"cpu", "ane-sim"}, lane.result->frame.image,

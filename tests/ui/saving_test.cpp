@@ -1,3 +1,4 @@
+#include <QMessageBox>
 #include <QProgressDialog>
 #include <QPushButton>
 #include <QStandardPaths>
@@ -30,10 +31,7 @@ TEST_F(Window, RecordsAtTrueSpeedAndReplaysWithoutAModel) {
     live.push_back(*view.lanes[0].result);
   }
   press(Qt::Key_R, Qt::ControlModifier);
-  ASSERT_TRUE(until([&] {
-    return !saved(QStandardPaths::MoviesLocation, ".mp4").empty() &&
-           !saved(QStandardPaths::PicturesLocation, ".png").empty();
-  }));
+  window.reset();  // which waits for both
   EXPECT_EQ(Recording::open(saved(QStandardPaths::PicturesLocation, ".jsonl")).results({})[0].people.size(), 2);
 
   start(saved(QStandardPaths::MoviesLocation, ".jsonl"), {{"no model", "cpu"}});
@@ -42,6 +40,30 @@ TEST_F(Window, RecordsAtTrueSpeedAndReplaysWithoutAModel) {
   EXPECT_NEAR(replayed.frame.time, 4.0 / 30, 1e-3);
   EXPECT_LT(cv::norm(replayed.people.at(1).keypoints[15].at - live[2].people.at(1).keypoints[15].at), 0.01);
   EXPECT_LT(cv::norm(replayed.frame.image, live[2].frame.image, cv::NORM_L1) / (3.0 * 1768 * 994), 8);
+}
+
+TEST_F(Window, ARecordingOpensWhileItIsStillBeingMade) {
+  start("demo", {{"blazepose", "cpu"}});
+  pause_at(0);
+  press(Qt::Key_R, Qt::ControlModifier);
+  for (int frame = 1; frame <= 61; ++frame) pause_at(frame);
+  const fs::path results = saved(QStandardPaths::MoviesLocation, ".jsonl");
+  ASSERT_TRUE(until([&] { return std::ranges::count(contents(results), '\n') > 60; }));
+  fs::copy(results.parent_path(), home / "killed");
+  start(home / "killed" / results.filename(), {{"no model", "cpu"}});
+  pause_at(1);
+  EXPECT_EQ(view.lanes[0].result->people.size(), 1);
+}
+
+TEST_F(Window, ExportShowsTheSourcesWarnings) {
+  ASSERT_EQ(
+      shell(home, "ffmpeg -f lavfi -i testsrc2=s=128x96 -frames:v 60 -g 1 a.mkv; head -c 40000 a.mkv > cut.mkv").status,
+      0);
+  start(home / "cut.mkv", {{"blazepose", "cpu"}});
+  pause_at(0);
+  window->saver().export_to({home / "a.csv", "csv"});
+  ASSERT_TRUE(until([&] { return find<QMessageBox>() != nullptr; }));
+  EXPECT_THAT(find<QMessageBox>()->text().toStdString(), HasSubstr("cut short"));
 }
 
 TEST_F(Window, ExportTakesEveryFrameOrNoneIfCancelled) {

@@ -3,7 +3,7 @@
 #include <opencv2/imgproc.hpp>
 
 #include "base/error.h"
-#include "base/output_file.h"
+#include "base/output_set.h"
 #include "base/series.h"
 #include "media/video_writer.h"
 #include "render/frame_painter.h"
@@ -51,8 +51,8 @@ class AnnotatedVideo final : public AnnotatedWriter {
   AnnotatedVideo(const fs::path& path, const Header& header, const Overlay& overlay)
       : AnnotatedWriter(header, overlay),
         timed_(header.source.kind != SourceKind::pictures),
-        video_(path, timed_ ? header.source.fps : 1) {}
-  void finish() override { video_.finish(); }
+        video_(path, timed_ ? header.source.fps : 1, header.source.kind == SourceKind::live) {}
+  std::string finish(Ending ending) override { return video_.finish(ending); }
 
  private:
   void write_picture(const cv::Mat& picture, const Frame& frame) override {
@@ -68,19 +68,17 @@ class AnnotatedPictures final : public AnnotatedWriter {
  public:
   AnnotatedPictures(const fs::path& path, const Header& header, const Overlay& overlay)
       : AnnotatedWriter(header, overlay), path_(path), series_(Series::parse(path)) {
-    if (!series_) single_.emplace(path);
-    std::error_code ignored;
-    for (int64_t i = 0; series_ && i < std::ssize(header.source.files); ++i) {
-      for (const fs::path& input : {header.source.files[i], header.source.files[0]}) {
-        if (fs::equivalent(series_->file(i), input, ignored)) fail("{}: this output is also the input", input.string());
-      }
-    }
+    if (series_)
+      files_.emplace(series_->folder, series_->prefix, series_->files(), OutputSet::Stale::set_aside);
+    else
+      single_.emplace(path);
   }
 
-  void finish() override {
-    if (!single_ || last_.empty()) return;
+  std::string finish(Ending ending) override {
+    if (files_) return files_->commit(ending);
+    if (last_.empty()) return "";
     single_->write(encoded(last_));
-    single_->commit();
+    return single_->commit(ending);
   }
 
  private:
@@ -91,14 +89,15 @@ class AnnotatedPictures final : public AnnotatedWriter {
   }
 
   void write_picture(const cv::Mat& picture, const Frame& frame) override {
-    if (series_)
-      write_file(series_->file(frame.index), encoded(picture));
+    if (files_)
+      write_file(files_->place(series_->file(frame.index)), encoded(picture));
     else
       last_ = picture;
   }
 
   fs::path path_;
   std::optional<Series> series_;
+  std::optional<OutputSet> files_;
   std::optional<OutputFile> single_;
   cv::Mat last_;
 };

@@ -2,6 +2,7 @@
 
 #include <QDateTime>
 #include <QFileDialog>
+#include <QMessageBox>
 #include <QProgressDialog>
 #include <QStandardPaths>
 
@@ -39,6 +40,16 @@ Saver::Saver(Session& session, const ViewState& state, QWidget* window)
   connect(snapshot, &QAction::triggered, this, &Saver::take_snapshot);
   connect(record, &QAction::toggled, this, [this](bool on) { on ? start_recording() : stop_recording(); });
   connect(export_all, &QAction::triggered, this, &Saver::ask_and_export);
+  // An export may take long, and its end go unseen, so this waits to be read.
+  connect(this, &Saver::warned, this, [this](const QString& done, const QStringList& warnings) {
+    constexpr int most_lines = 8;
+    auto* box = new QMessageBox(QMessageBox::Warning, "Export", done + "\n\n" + warnings.mid(0, most_lines).join('\n'),
+                                QMessageBox::Ok, window_);
+    if (warnings.size() > most_lines) box->setDetailedText(warnings.join('\n'));
+    box->setTextFormat(Qt::PlainText);
+    box->setAttribute(Qt::WA_DeleteOnClose);
+    box->open();
+  });
 }
 
 Saver::~Saver() { session_.set_listener({}); }
@@ -91,8 +102,9 @@ void Saver::stop_recording() {
   session_.set_listener({});
   record->setText("Record");
   start_job([recorder = std::exchange(recorder_, nullptr), path = recording_path_](const CancelToken&) {
-    if (const std::string fault = recorder->finish(); !fault.empty()) throw Error(fault);
-    return "Saved " + qt(path.string()) + " and its .jsonl";
+    const std::string fault = recorder->finish();
+    if (!recorder->kept_anything()) throw Error(fault);
+    return "Saved " + qt(path.string()) + " and its .jsonl" + qt(fault.empty() ? "" : ", up to this fault: " + fault);
   });
 }
 
@@ -128,10 +140,14 @@ void Saver::export_to(const Output& output) {
       return dialog->wasCanceled() ? void() : dialog->setValue(std::clamp(qRound(1000 * fraction), 0, 999));
     });
   };
-  CancelToken job = start_job([request, dialog, progress, engine = session_.engine](const CancelToken& cancel) {
+  CancelToken job = start_job([this, request, dialog, progress, engine = session_.engine](const CancelToken& cancel) {
     const ScopeExit close([&] { dialog->deleteLater(); });
-    const int64_t frames = export_results(engine, request, progress, cancel);
-    return QString("Exported %1 frames to %2").arg(frames).arg(qt(request.output.path));
+    QStringList warnings;
+    const int64_t frames = export_results(
+        engine, request, progress, [&](const std::string& warning) { warnings << qt(warning); }, cancel);
+    const QString done = QString("Exported %1 frames to %2").arg(frames).arg(qt(request.output.path));
+    if (!warnings.empty()) emit warned(done, warnings);
+    return done;
   });
   connect(dialog, &QProgressDialog::canceled, this, [job]() mutable { job.cancel(); });
 }

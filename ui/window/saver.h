@@ -27,6 +27,7 @@ class Saver : public QObject {
 
  signals:
   void said(const QString& message);
+  void warned(const QString& done, const QStringList& warnings);
 
  private:
   void take_snapshot();

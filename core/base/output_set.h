@@ -1,0 +1,37 @@
+#pragma once
+
+#include <vector>
+
+#include "base/output_file.h"
+
+namespace posescope {
+
+/// Many files in a folder that make one result. If an older result is there, they wait in the folder PREFIXpartial
+/// until the job ends whole, so that the two are never mixed.
+class OutputSet {
+ public:
+  /// What becomes of older files that the new result has no successor for.
+  enum class Stale {
+    removed,
+    set_aside,  // in PREFIXprevious, since only their names suggest that they are ours
+  };
+
+  OutputSet(fs::path folder, std::string prefix, std::vector<fs::path> older, Stale stale);
+  OutputSet(const OutputSet&) = delete;
+  OutputSet& operator=(const OutputSet&) = delete;
+  ~OutputSet();
+
+  /// Where to write the file of this name.
+  fs::path place(const fs::path& file) const { return (waiting_.empty() ? folder_ : waiting_) / file.filename(); }
+
+  /// Returns a line that says where things are, if any are not under their own names.
+  std::string commit(Ending ending);
+
+ private:
+  fs::path folder_, waiting_;
+  std::string prefix_;
+  std::vector<fs::path> older_;
+  Stale stale_;
+};
+
+}  // namespace posescope

@@ -1,0 +1,121 @@
+// However a run ends, what was there before survives, and so does what can't be made again.
+#include <opencv2/core.hpp>
+
+#include "command.h"
+#include "media/source.h"
+#include "server.h"
+
+namespace posescope::test {
+namespace {
+
+using testing::AllOf;
+using testing::Gt;
+
+class KeptWork : public Command {
+ protected:
+  int frames_in(const std::string& video) {
+    return std::stoi(sh("ffprobe -v error -count_frames -show_entries stream=nb_read_frames -of csv=p=0 " + video));
+  }
+  int lines_in(const std::string& file) { return static_cast<int>(std::ranges::count(contents(folder / file), '\n')); }
+
+  /// Starts a run, and sends the signal once a.jsonl has this many frames.
+  static std::string signalled(const std::string& arguments, int frames, const std::string& signal) {
+    return fmt::format(
+        "set -m; posescope run {} & until [ $(grep -c '^..frame.:' a.jsonl) -ge {} ] || ! kill -0 $!; do sleep 0.05; "
+        "done 2>/dev/null; kill -{} $!; wait $!",
+        arguments, frames, signal);
+  }
+
+  std::atomic<bool> stalled = false;
+  Server camera{mjpeg_camera({noise(), noise()}, stalled)};
+
+ private:
+  static cv::Mat noise() {
+    cv::Mat picture(96, 128, CV_8UC3);
+    cv::randu(picture, 0, 255);
+    return picture;
+  }
+};
+
+TEST_F(KeptWork, AKilledRecordingPlaysAllButItsLastTwoSeconds) {
+  sh(signalled(camera.url() + " -o a.jsonl -o a.mp4 -o a.mov -o a.mkv -o a.csv", 100, "KILL"), 128 + 9);
+  for (const char* video : {"a.mp4", "a.mov", "a.mkv"}) EXPECT_GT(frames_in(video), lines_in("a.jsonl") - 60) << video;
+  EXPECT_EQ(open_source(folder / "a.mp4", {})->info.size, cv::Size(128, 96));
+  EXPECT_EQ(sh("ls -A | xargs"), "a.jsonl a.mkv a.mov a.mp4 a.partial.csv\n");
+}
+
+TEST_F(KeptWork, AClosedTerminalClosesEveryFile) {
+  sh(signalled(camera.url() + " -o a.jsonl -o a.mp4 -o a.json", 10, "HUP"));
+  EXPECT_EQ(sh("ffprobe -v error -show_entries stream=nb_frames -of csv=p=0 a.mp4"),
+            fmt::format("{}\n", lines_in("a.jsonl") - 1))
+      << "the video has its index";
+  EXPECT_TRUE(Json::accept(contents(folder / "a.json")));
+}
+
+TEST_F(KeptWork, AFullDiskKeepsTheRecordingSoFarAndTheOlderOne) {
+  sh("echo old > a.mp4; ulimit -f 600; posescope run " + camera.url() + " -o a.mp4 -o a.jsonl", 2);
+  EXPECT_THAT(last.err, AllOf(HasSubstr("a.partial.mp4"), HasSubstr("File too large")));
+  EXPECT_EQ(contents(folder / "a.mp4"), "old\n");
+  EXPECT_THAT(frames_in("a.partial.mp4"), AllOf(Gt(20), Gt(lines_in("a.jsonl") - 60)));
+}
+
+TEST_F(KeptWork, CtrlCOnAFileKeepsBothResults) {
+  sh("posescope run demo --frames 2 -o op --format openpose; for f in a.jsonl a.csv a.mp4 f_0.png; do echo old > $f; "
+     "done");
+  sh(signalled("demo -o a.jsonl -o a.csv -o a.mp4 -o f_%d.png -o op --format jsonl,csv,mp4,png,openpose", 3, "INT"), 2);
+  for (const char* name : {"a.partial.jsonl", "a.partial.csv", "a.partial.mp4", "f_partial", "op/demo_partial"})
+    EXPECT_THAT(last.err, HasSubstr(name));
+  for (const char* name : {"a.jsonl", "a.csv", "a.mp4", "f_0.png"}) EXPECT_EQ(contents(folder / name), "old\n");
+  const int frames = lines_in("a.partial.jsonl") - 1;
+  EXPECT_EQ(frames_in("a.partial.mp4"), frames);
+  EXPECT_EQ(sh("ls f_partial | wc -l; ls op/demo_partial | wc -l; ls op/*.json | wc -l"),
+            fmt::format("{0}\n{0}\n2\n", frames));
+}
+
+TEST_F(KeptWork, ASeriesIsNeverItsOwnInput) {
+  sh("mkdir d; ff -f lavfi -i testsrc=s=64x64 -frames:v 3 d/%d.png; cp -r d before");
+  refuses("posescope run d -o 'd/%d.png'", "also the input 1.png");
+  refuses("posescope run d/2.png -o 'd/%d.png'", "also the input 2.png");
+  refuses("posescope run d/2.png -o - >> d/2.png", "also the input");
+  sh("diff -r d before");
+}
+
+TEST_F(KeptWork, OldAndNewSeriesAreNeverMixed) {
+  make_video();
+  const std::string run = "posescope run plain.mp4 -o f_%d.png -o op --format png,openpose --dump h_%d.npy ";
+  sh(run + "; touch op/other_keypoints.json; cp f_0.png first.png");
+  refuses("ulimit -f 2; posescope run plain.mp4 -o op -o a.jsonl --format openpose,jsonl", "File too large");
+  sh("rm -f a.jsonl; posescope run plain.mp4 --boxes -o f_%d.png -o >(head -c 1 >/dev/null)", 2);
+  sh("cmp f_0.png first.png");
+  sh(run + "--frames 2");
+  EXPECT_THAT(last.err, HasSubstr("f_previous"));
+  EXPECT_EQ(sh("ls -d f_* h_* op/* | xargs; ls f_previous | xargs"),
+            "f_0.png f_1.png f_previous h_0.npy h_1.npy h_previous op/other_keypoints.json "
+            "op/plain_000000000000_keypoints.json op/plain_000000000001_keypoints.json\n"
+            "f_2.png f_3.png f_4.png f_5.png\n");
+}
+
+TEST_F(KeptWork, DescriptorsAreWrittenWhereTheyStand) {
+  const std::string run = "posescope run demo --frames 2 ";
+  EXPECT_EQ(lines_of(sh(run + "-o /dev/stdout | cat")).size(), 3);
+  EXPECT_EQ(lines_of(sh(run + "-o >(cat); wait $!")).size(), 3);
+  sh("echo old > log; " + run + "-o /dev/stdout --format angles >> log");
+  EXPECT_THAT(contents(folder / "log"), testing::StartsWith("old\nframe,"));
+  sh(run + "-o - --format mp4 | cat > piped.mp4");
+  EXPECT_EQ(frames_in("piped.mp4"), 2);
+  refuses(run + "-o - -o /dev/stdout", "named twice");
+  refuses(run + "-o - --format openpose", "needs a name");
+  EXPECT_FALSE(fs::exists(folder / "-"));
+}
+
+TEST_F(KeptWork, PermissionsAndLinksStay) {
+  sh("touch a.csv a.jsonl a.mp4 f_0.png; chmod 640 *; mkdir d; ln -s d/new.json link.json; "
+     "posescope run demo --frames 1 -o a.csv -o a.jsonl -o a.mp4 -o f_%d.png -o link.json");
+  for (const char* name : {"a.csv", "a.jsonl", "a.mp4", "f_0.png"})
+    EXPECT_EQ(fs::status(folder / name).permissions(), static_cast<fs::perms>(0640)) << name;
+  EXPECT_TRUE(fs::is_symlink(folder / "link.json"));
+  EXPECT_TRUE(Json::accept(contents(folder / "d/new.json")));
+}
+
+}  // namespace
+}  // namespace posescope::test
