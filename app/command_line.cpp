@@ -44,7 +44,7 @@ CLI::Option* add_frame_options(CLI::App& command, FrameOptions& options) {
   command.add_flag("--smooth,!--no-smooth", options.pose.smooth, "Smooth the joints over time (the default)");
   add_threads(command, options.engine.threads);
   return command.add_option("source", options.source,
-                            "A camera number, video, picture, folder, %04d series, stream URL or demo");
+                            "A camera number, video, picture, folder, %04d series, stream URL, - or demo");
 }
 
 void add_raw_options(CLI::App& command, RawOptions& raw) {
@@ -71,7 +71,7 @@ class CommandLine {
 
   int execute(int count, char** arguments) {
     // One -o takes several files only where the source comes first. Otherwise it would take the source too.
-    outputs_->allow_extra_args(count > 2 && arguments[2][0] != '-');
+    outputs_->allow_extra_args(count > 2 && (arguments[2][0] != '-' || arguments[2][1] == '\0'));
     try {
       app_.parse(count, arguments);
     } catch (const CLI::Success& done) {

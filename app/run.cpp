@@ -74,14 +74,17 @@ int run(const RunOptions& options) {
   const std::vector<Output> outputs = outputs_of(options);
   PoseOptions pose = options.pose_options();
   if (options.zero_lag && !pose.smooth) fail("--zero-lag is a way of smoothing, so it can't go with --no-smooth");
-  if (options.zero_lag && is_live(options.source))
-    fail("--zero-lag needs a file, since it looks ahead; record the camera or stream first");
+  const auto require_a_file = [&](bool live) {
+    if (options.zero_lag && live) fail("--zero-lag needs a file, since it looks ahead; record the source first");
+  };
+  require_a_file(is_live(options.source));
   std::unique_ptr<QGuiApplication> qt;
   std::vector<Format> formats = all_formats(options.overlay);
   start_qt_for_pictures(formats, qt);
 
   const std::unique_ptr<Source> source = open_source(options.source, warn, {}, interrupt_token());
   const SourceInfo info = source->info;
+  require_a_file(info.kind == SourceKind::live);
   const bool zero_lag = options.zero_lag && info.kind == SourceKind::video;
   if (zero_lag) pose.smooth = false;
   check_outputs(outputs, formats, info, options.lanes().size());
@@ -101,7 +104,7 @@ int run(const RunOptions& options) {
   const auto go_on = [&](int64_t done) {
     show_status(status_line(done, total, steady_seconds() - start));
     // Ctrl-C is the usual end of a camera's run, but it leaves a file's run unfinished.
-    if (interrupted() && info.kind != SourceKind::live) last = Next::interrupt;
+    if (interrupted() && !info.real_time) last = Next::interrupt;
     return done == options.frames || interrupted() ? last : Next::go_on;
   };
   const ScopeExit tell_of_damage([&] {
@@ -116,7 +119,7 @@ int run(const RunOptions& options) {
   say(fmt::format("{}{} frame{} in {:.2f} s, {:.1f} frames/s", interrupted() ? "Interrupted after " : "", done,
                   done == 1 ? "" : "s", seconds, static_cast<double>(done) / seconds));
   std::ranges::for_each(summary.lines(), say);
-  return last == Next::interrupt ? stopped : success;
+  return last == Next::interrupt && info.kind != SourceKind::live ? stopped : success;
 }
 
 }  // namespace posescope::app

@@ -17,6 +17,7 @@ constexpr int onnx_nodes = 50'000;
 constexpr int64_t computed_elements = int64_t{1} << 25;  // of the constants that an ONNX network works out for itself
 constexpr int64_t unpacked_bytes = int64_t{2} << 30;     // one file in a zip archive
 constexpr int people = 200;                              // in a frame, unless the user asks for more
+constexpr int64_t stream_backlog_bytes = int64_t{256} << 20;  // still encoded
 constexpr int threads = 256;
 
 }  // namespace posescope::limits

@@ -14,8 +14,7 @@ void LaneRecord::add(int64_t serial, Result result, double now) {
 }
 
 void LaneRecord::forget_results() {
-  view.result.reset();
-  view.latency = {};
+  view.forget_results();
   recent_.clear();
 }
 

@@ -60,7 +60,12 @@ int64_t process_all(Source& source, const FrameProcessor& process, const Writers
     Next next = Next::go_on;
     for (auto coming = read_next(); next == Next::go_on; next = after_frame(++done)) {
       reading = true;
-      const std::optional<Frame> frame = coming.get();
+      std::optional<Frame> frame;
+      try {
+        frame = coming.get();
+      } catch (const Cancelled&) {
+        next = Next::interrupt;
+      }
       reading = false;
       if (!frame) break;
       coming = read_next();
@@ -71,9 +76,11 @@ int64_t process_all(Source& source, const FrameProcessor& process, const Writers
     while (finished < writers.size())
       finish(*writers[finished++], next == Next::interrupt ? Ending::partial : Ending::whole);
   } catch (const std::exception&) {
+    // A camera that is unplugged has given all that it had.
+    const Ending ending = reading && source.info.real_time ? Ending::whole : Ending::partial;
     while (done > 0 && (live || reading) && finished < writers.size()) {
       try {
-        finish(*writers[finished++], Ending::partial);
+        finish(*writers[finished++], ending);
       } catch (const std::exception& error) {
         tell(error.what());
       }

@@ -120,7 +120,7 @@ std::optional<Frame> Player::read(Source& source, const Playhead::Move& move, Lo
 
 void Player::play(Source& source, const CancelToken& replaced, Lock& lock) {
   const SourceInfo& info = source.info;
-  const bool live = info.kind == SourceKind::live, paced = (!live || info.frames > 0) && !options_.lockstep_frames;
+  const bool live = info.kind == SourceKind::live, paced = !info.real_time && !options_.lockstep_frames;
   const bool drained = live && !paced;  // a paused camera is still read, or it would resume with old frames
   const auto called = [&] { return replaced.cancelled() || playhead_.has_request(); };
   const auto active = [&] { return called() || status_.playing || drained; };

@@ -62,17 +62,20 @@ void Recorder::write(Result result) {
       // A loop, a seek or a pause counts as one frame.
       const double seconds = frame.time - last_.time;
       const bool continuous = seconds > 0 && seconds < frame.captured - last_.captured + 0.5;
-      const Frame& before = written_.rbegin()->second;
+      const Frame& before = written_.rbegin()->second.frame;
       next = {.index = before.index + 1,
               .time = before.time + (continuous ? seconds : 1 / (header_.source.fps > 0 ? header_.source.fps : 1))};
     }
-    video_.write(frame.image, next.time);
-    written_[frame.captured] = next;
+    written_[frame.captured] = {next, video_.write(frame.image, next.time)};
     if (written_.size() > 1000) written_.erase(written_.begin());
     last_ = {.time = frame.time, .captured = frame.captured};
   }
   if (const auto found = written_.find(frame.captured); found != written_.end()) {
-    result.frame = found->second;
+    const auto& [recorded, scale] = found->second;
+    result.frame = recorded;
+    for (Person& person : result.people) {
+      if (scale != 1) rescale(person, static_cast<float>(scale));
+    }
     results_->write(result);
   }
 }

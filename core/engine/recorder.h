@@ -34,6 +34,11 @@ class Recorder {
   bool kept_anything() const { return !written_.empty(); }
 
  private:
+  struct Written {
+    Frame frame;   // its number and time in the recording
+    double scale;  // under 1 if the source has grown since the start
+  };
+
   void run();
   void write(Result result);
 
@@ -42,8 +47,8 @@ class Recorder {
   Header header_;
   VideoWriter video_;
   std::unique_ptr<Writer> results_;
-  std::map<double, Frame> written_;  // number and time in the recording, by the moment of capture
-  Frame last_;                       // as the source numbered and timed it
+  std::map<double, Written> written_;  // by the moment of capture
+  Frame last_;                         // as the source numbered and timed it
   std::mutex mutex_;
   std::condition_variable wake_;
   std::deque<Result> queue_;

@@ -41,7 +41,8 @@ Session::~Session() {
 SessionView Session::view() const {
   SessionView view{player_->status()};
   const Lock lock(mutex_);
-  const bool current = newest_.serial > 0 && newest_.moment.scene.source == view.player.source_number;
+  const bool current = newest_.serial > 0 && newest_.moment.scene.source == view.player.source_number &&
+                       view.player.state != PlayerStatus::State::failed;
   if (current) view.frame = newest_.moment.frame;
   view.settled = settled();
   view.delivered = newest_.serial;
@@ -52,7 +53,7 @@ SessionView Session::view() const {
   for (const auto& worker : workers_) {
     LaneView& lane = view.lanes.emplace_back(worker->record.view);
     lane.leads = worker.get() == leader_;
-    if (!current) lane.result.reset();
+    if (!current) lane.forget_results();
     if (lane.result && worker != workers_[0]) lane.distance = worker->record.distance_from(workers_[0]->record);
   }
   return view;

@@ -25,6 +25,11 @@ struct LaneView {
 
   /// From the first lane, in pixels: the mean over the joints of their last common frame. Only with a result.
   std::optional<double> distance;
+
+  void forget_results() {
+    result.reset();
+    latency = {};
+  }
 };
 
 /// A copy of all that there is to show.

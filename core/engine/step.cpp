@@ -11,7 +11,8 @@ Result step(Moment& moment, ActiveLane& active, Tracking& tracking, bool smooth,
   } else {
     const Scene before = std::exchange(tracking.scene, moment.scene);
     if (before.source != moment.scene.source) tracking.tracker = Tracker(tracking.tracker.options);  // ids start anew
-    if (before.number != moment.scene.number) tracking.tracker.cut();
+    const cv::Size size = moment.frame.size(), size_before = std::exchange(tracking.size, size);
+    if (before.number != moment.scene.number || (!size_before.empty() && size_before != size)) tracking.tracker.cut();
     result = active.lane->lead(moment.frame, tracking.tracker, turn);
     moment.found = result.people;
   }

@@ -23,6 +23,7 @@ struct Moment {
 struct Tracking {
   Tracker tracker;
   Scene scene;
+  cv::Size size{};
 };
 
 /// What one lane of it remembers.

@@ -18,7 +18,8 @@ class Capture final : public Source {
  public:
   Capture(std::string name, const cv::VideoCapture& capture, CancelToken cancel)
       : capture_(capture), cancel_(std::move(cancel)) {
-    info = {.name = std::move(name), .kind = SourceKind::live, .fps = capture_.get(cv::CAP_PROP_FPS)};
+    info = {
+        .name = std::move(name), .kind = SourceKind::live, .fps = capture_.get(cv::CAP_PROP_FPS), .real_time = true};
     const auto code = static_cast<uint32_t>(capture_.get(cv::CAP_PROP_FOURCC));
     for (int shift = 0; code != 0 && shift < 32; shift += 8) info.encoding += static_cast<char>(code >> shift);
     // For a JPEG that it can't decode, OpenCV throws or repeats the frame before. In NV12, 4.6 exchanges red and blue.

@@ -36,10 +36,7 @@ void configure_media_libraries() {
   // Faults are reported in one line of our own.
   cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);
   av_log_set_level(AV_LOG_QUIET);
-  setenv("OPENCV_FFMPEG_LOGLEVEL", "-8", 0);
 
-  // FFmpeg would study a stream for five seconds before its first frame.
-  setenv("OPENCV_FFMPEG_CAPTURE_OPTIONS", "analyzeduration;200000|rtsp_flags;prefer_tcp", 0);
   // A camera's patience is counted in these seconds. AVFoundation's wait is fixed at one too; V4L2's would be ten.
   setenv("OPENCV_VIDEOIO_V4L_SELECT_TIMEOUT", "1", 0);
 }

@@ -9,6 +9,17 @@ namespace {
 
 constexpr double series_fps = 30;
 
+bool has_more_frames(const fs::path& path) {
+  const Bytes file = map_file(path);
+  const bool tiff = file.view.starts_with("II*") || file.view.starts_with("MM");
+  return is_animation(file.view) || (tiff && cv::imcount(path) > 1);
+}
+
+/// Its extended header has a flag for that.
+bool is_animated_webp(std::string_view file) {
+  return file.size() > 20 && file.starts_with("RIFF") && file.substr(8, 8) == "WEBPVP8X" && (file[20] & 2) != 0;
+}
+
 class Pictures final : public Source {
  public:
   Pictures(std::string name, std::vector<fs::path> files, SourceKind kind, Warn warn) : warn_(std::move(warn)) {
@@ -29,6 +40,11 @@ class Pictures final : public Source {
     next_ = index;
   }
 
+  void skip_to(double time) override {
+    const auto index = static_cast<int64_t>(std::min(time * info.fps, static_cast<double>(info.frames)));
+    if (index >= next_) seek(index);
+  }
+
  private:
   /// A broken picture leaves the list, so that frame numbers have no holes.
   std::optional<Frame> decode_next() {
@@ -37,6 +53,7 @@ class Pictures final : public Source {
       try {
         Frame frame{read_picture(path),       next_, info.fps > 0 ? static_cast<double>(next_) / info.fps : 0,
                     path.filename().string(), 0,     info.kind == SourceKind::pictures};
+        if (has_more_frames(path)) warn_(fmt::format("{}: only the first of its frames is used", path.string()));
         ++next_;
         return frame;
       } catch (const Error& error) {
@@ -62,10 +79,26 @@ bool has_picture_extension(const fs::path& path) {
   return known.contains(extension_of(path));
 }
 
+bool is_animation(std::string_view file) {
+  if (!file.starts_with("\x89PNG")) return file.starts_with("GIF8");
+  const auto number_at = [&](size_t place) {
+    size_t number = 0;
+    for (const char byte : file.substr(place, 4)) number = number << 8 | static_cast<uint8_t>(byte);
+    return number;
+  };
+  // A chunk is its length, its type, its data and a checksum. That of an animation begins with the count of frames.
+  for (size_t chunk = 8; chunk + 12 <= file.size() && file.substr(chunk + 4, 4) != "IDAT";
+       chunk += 12 + number_at(chunk)) {
+    if (file.substr(chunk + 4, 4) == "acTL") return number_at(chunk + 8) > 1;
+  }
+  return false;
+}
+
 cv::Mat read_picture(const fs::path& path) {
   const Bytes file = map_file(path);
   return about(path.string(), [&] {
     if (std::ssize(file.view) > INT_MAX) fail("a picture's file is at most 2 GB");
+    if (is_animated_webp(file.view)) fail("an animated WebP can't be decoded here; convert it to GIF or MP4");
     cv::Mat image;
     try {
       image = cv::imdecode(

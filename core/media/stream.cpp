@@ -1,72 +1,207 @@
-// Network streams, through OpenCV.
-#include <algorithm>
-#include <opencv2/videoio.hpp>
+// Network streams and pipes.
+#include <condition_variable>
+#include <deque>
+#include <fcntl.h>
+#include <mutex>
+#include <regex>
+#include <thread>
+#include <unistd.h>
 
-#include "base/error.h"
-#include "media/source.h"
+#include "base/limits.h"
+#include "media/decoder.h"
 
 namespace posescope {
 namespace {
 
-constexpr int patience_ms = 3000;
+constexpr double patience_seconds = 3;
+constexpr int64_t most_bad_in_a_row = 90, most_bad_at_the_start = 900;  // which may be long before a key frame
+constexpr double fastest_fps = 480;
 
-/// OpenCV reports a frame that can't be decoded as it does the end. Only the end fails this many times in a row.
-constexpr int failures_at_the_end = 30;
+/// Takes a stream's packets as they come, on its own thread, so that a slow reader changes none of their times.
+class Backlog {
+ public:
+  explicit Backlog(Decoder& decoder) : decoder_(decoder), timed_(decoder.timed()), thread_([this] { fill(); }) {}
+
+  ~Backlog() {
+    decoder_.stop_reading();
+    {
+      const std::lock_guard lock(mutex_);
+      ended_ = true;
+    }
+    changed_.notify_all();
+    thread_.join();
+  }
+
+  /// Of a packet's stamp, or of its frame's.
+  double seconds(int64_t stamp) const {
+    return timed_ ? decoder_.seconds(stamp) : static_cast<double>(stamp) / AV_TIME_BASE;
+  }
+
+  /// False at the end.
+  bool take(AVPacket& packet) {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [&] { return ended_ || !packets_.empty(); });
+    if (packets_.empty() && fault_) std::rethrow_exception(fault_);
+    if (packets_.empty()) return false;
+    av_packet_unref(&packet);
+    av_packet_move_ref(&packet, pop().get());
+    changed_.notify_all();
+    return true;
+  }
+
+  /// From the packets of the first second, before any is taken; 0 if they don't tell.
+  double measure_fps() {
+    std::unique_lock lock(mutex_);
+    const auto time_of = [&](size_t place) { return seconds(packets_[place]->dts); };
+    changed_.wait(lock, [&] {
+      return ended_ || full() || packets_.size() > 15 ||
+             (packets_.size() > 2 && time_of(packets_.size() - 1) > time_of(0) + 1);
+    });
+    if (packets_.size() < 2) return 0;
+    const size_t first = packets_.size() / 3, last = packets_.size() - 1;  // the first few often come in a burst
+    const double fps = static_cast<double>(last - first) / (time_of(last) - time_of(first));
+    if (!(fps > 0 && fps < fastest_fps)) return 0;
+    return std::abs(fps - std::round(fps)) < 0.03 * fps ? std::round(fps) : fps;
+  }
+
+  /// The packets that there was no room for.
+  int64_t dropped() const { return dropped_; }
+
+ private:
+  bool full() const { return bytes_ > limits::stream_backlog_bytes; }
+
+  ffmpeg::Owned<AVPacket> pop() {
+    ffmpeg::Owned<AVPacket> packet = std::move(packets_.front());
+    packets_.pop_front();
+    bytes_ -= packet->size + static_cast<int64_t>(sizeof(AVPacket));
+    return packet;
+  }
+
+  void fill() {
+    std::exception_ptr fault;
+    try {
+      for (ffmpeg::Owned<AVPacket> packet(av_packet_alloc()); decoder_.read(*packet); packet.reset(av_packet_alloc())) {
+        if (!timed_) packet->pts = packet->dts = std::llround(steady_seconds() * AV_TIME_BASE);
+        std::unique_lock lock(mutex_);
+        // A stream with times of its own may be kept waiting.
+        changed_.wait(lock, [&] { return ended_ || !timed_ || !full(); });
+        for (; full(); ++dropped_) pop();
+        bytes_ += packet->size + static_cast<int64_t>(sizeof(AVPacket));
+        packets_.push_back(std::move(packet));
+        changed_.notify_all();
+      }
+    } catch (const std::exception&) {
+      fault = std::current_exception();
+    }
+    const std::lock_guard lock(mutex_);
+    fault_ = fault;
+    ended_ = true;
+    changed_.notify_all();
+  }
+
+  Decoder& decoder_;
+  const bool timed_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<ffmpeg::Owned<AVPacket>> packets_;
+  int64_t bytes_ = 0;
+  std::atomic<int64_t> dropped_ = 0;
+  bool ended_ = false;
+  std::exception_ptr fault_;
+  std::thread thread_;
+};
 
 class Stream final : public Source {
  public:
-  Stream(std::string name, const cv::VideoCapture& capture) : capture_(capture) {
-    info = {.name = std::move(name), .kind = SourceKind::live, .fps = capture_.get(cv::CAP_PROP_FPS)};
-    first_ = next_picture();
-    if (first_.empty()) fail("{} gives no frames", info.name);
-    info.size = first_.size();
-    // A file behind a URL knows its length and its times. All else is timed as it arrives.
-    info.frames = static_cast<int64_t>(std::clamp(capture_.get(cv::CAP_PROP_FRAME_COUNT), 0.0, 1e12));
+  Stream(std::unique_ptr<Decoder> decoder, std::string name, Warn warn)
+      : decoder_(std::move(decoder)),
+        stated_fps_(decoder_->timed() ? decoder_->fps() : 0),
+        backlog_(*decoder_),
+        warn_(std::move(warn)) {
+    info = {.name = std::move(name),
+            .kind = SourceKind::live,
+            .fps = stated_fps_ > 0 && stated_fps_ < fastest_fps ? stated_fps_ : backlog_.measure_fps(),
+            .real_time = true};
+    first_ = next_frame();
+    if (!first_) fail("the stream gives no frames");
+    info.size = first_->image.size();
   }
 
   std::optional<Frame> read() override {
-    if (next_ == 0) start_ = steady_seconds();
-    const cv::Mat image = next_ == 0 ? std::exchange(first_, {}) : next_picture();
-    if (image.empty()) return std::nullopt;
-    const double time = next_ == 0                        ? 0
-                        : info.frames > 0 && info.fps > 0 ? static_cast<double>(next_ + info.damaged) / info.fps
-                                                          : steady_seconds() - start_;
-    return Frame{image, next_++, time};
+    return first_ ? std::exchange(first_, std::nullopt) : about(info.name, [&] { return next_frame(); });
   }
 
  private:
-  /// Empty at the end.
-  cv::Mat next_picture() {
-    for (int failures = 0; failures < failures_at_the_end; ++failures) {
-      const double asked = steady_seconds();
-      if (cv::Mat image; capture_.read(image)) {
-        info.damaged += failures;
-        return image;
-      }
-      if (steady_seconds() - asked > patience_ms / 1000.0 - 0.2) fail("{}: the stream stalled", info.name);
-    }
-    return {};
+  std::optional<Frame> next_frame() {
+    const int64_t rejected_before = decoder_->rejected();
+    int64_t patched = 0;
+    const auto bad = [&] { return decoder_->rejected() - rejected_before + patched; };
+    const auto take = [&](AVPacket& packet) {
+      if (bad() >= (next_ == 0 ? most_bad_at_the_start : most_bad_in_a_row))
+        fail("{} frames in a row are damaged", bad());
+      return backlog_.take(packet);
+    };
+    bool decoded = false;
+    while ((decoded = decoder_->decode(take)) && decoder_->patched()) ++patched;
+    if (next_ > 0) info.damaged += bad();
+    if (!decoded) return std::nullopt;
+    if (backlog_.dropped() > 0 && !std::exchange(warned_, true))
+      warn_(info.name + ": frames come faster than they are processed, so some are left out");
+
+    advance(decoder_->stamp());
+    Frame frame{decoder_->picture(), next_++, time_};
+    watch_size(frame, warn_);
+    return frame;
   }
 
-  cv::VideoCapture capture_;
-  cv::Mat first_;
-  int64_t next_ = 0;
-  double start_ = 0;
-};
+  /// Times always increase, though a camera's clock may start again.
+  void advance(int64_t stamp) {
+    const double stated = stamp == AV_NOPTS_VALUE ? NAN : backlog_.seconds(stamp);
+    const double step = stated - std::exchange(last_stated_, stated);
+    if (next_ > 0) time_ += step > 0 ? step : info.fps > 0 && step != 0 ? 1 / info.fps : 1e-6;
+  }
 
-/// A URL's user and password stay out of messages and result files.
-std::string without_login(std::string url) {
-  const size_t host = url.find("://") + 3, at = url.rfind('@', url.find('/', host));
-  return at != std::string::npos && at >= host ? url.erase(host, at + 1 - host) : url;
-}
+  std::unique_ptr<Decoder> decoder_;
+  double stated_fps_;
+  Backlog backlog_;
+  Warn warn_;
+  std::optional<Frame> first_;
+  int64_t next_ = 0;
+  double time_ = 0, last_stated_ = 0;
+  bool warned_ = false;
+};
 
 }  // namespace
 
-std::unique_ptr<Source> open_stream(const std::string& url) {
-  const cv::VideoCapture capture(
-      url, cv::CAP_FFMPEG, {cv::CAP_PROP_OPEN_TIMEOUT_MSEC, patience_ms, cv::CAP_PROP_READ_TIMEOUT_MSEC, patience_ms});
-  if (!capture.isOpened()) fail("{}: the stream can't be reached, or holds no video", without_login(url));
-  return std::make_unique<Stream>(without_login(url), capture);
+std::string without_secrets(const std::string& url) {
+  constexpr size_t longest = 500;  // the library's matching takes stack in proportion
+  // A password with / ? or # in it leaves something after a colon that can't be a port.
+  static const std::regex login(R"(://([^/?#]*@|[^/?#:\[]*:[0-9]*[^0-9/?#].*@))"), query("[?#].*"),
+      in_path("((pass(word|wd)?|pwd?|token|key|secret)=)[^/&;]*", std::regex::icase);
+  if (url.size() > longest && url.find('@', longest) != std::string::npos) return "the stream";
+  const std::string bare = std::regex_replace(url.substr(0, longest), login, "://");
+  return std::regex_replace(std::regex_replace(bare, query, ""), in_path, "$1…");
+}
+
+std::unique_ptr<Source> open_stream(const std::string& url, const Warn& warn, const CancelToken& cancel) {
+  const std::string name = without_secrets(url);
+  return about(name, [&]() -> std::unique_ptr<Source> {
+    auto decoder = std::make_unique<Decoder>(Address{url, "", patience_seconds, cancel});
+    if (!decoder->endless()) return play_once(std::move(decoder), name, warn);
+    return std::make_unique<Stream>(std::move(decoder), name, warn);
+  });
+}
+
+std::unique_ptr<Source> open_pipe(const fs::path& path, const Warn& warn, const CancelToken& cancel) {
+  const bool standard = path == "/dev/stdin";
+  const std::string name = standard ? "standard input" : path.string();
+  const int pipe = standard ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (pipe < 0) fail("{}: {}", name, std::generic_category().message(errno));
+  const Address address{fmt::format("pipe:{}", pipe), "pipe", 0, cancel, {nullptr, [pipe](void*) { close(pipe); }}};
+  fcntl(pipe, F_SETFL, O_NONBLOCK);  // so that a wait can be cancelled
+  return advising("A pipe can't carry an MP4 whose index is at its end; name the file, or send Matroska", [&] {
+    return about(name, [&] { return play_once(std::make_unique<Decoder>(address), name, warn); });
+  });
 }
 
 }  // namespace posescope

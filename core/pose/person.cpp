@@ -68,6 +68,13 @@ const Keypoint* Person::seen_joint(std::string_view name) const {
 
 bool has_id(const std::vector<Person>& people, int id) { return std::ranges::count(people, id, &Person::id) > 0; }
 
+void rescale(Person& person, float factor) {
+  const Point to_corner(0.5F, 0.5F);  // pixel centres are at whole numbers
+  const auto moved = [&](Point at) { return (at + to_corner) * factor - to_corner; };
+  for (Keypoint& joint : person.keypoints) joint.at = moved(joint.at);
+  person.box = {moved(person.box.tl()), person.box.size() * factor};
+}
+
 void hide_outside(Person& person, cv::Size frame) {
   for (Keypoint& k : person.keypoints) {
     if (std::isfinite(k.at.x + k.at.y) && !inside(k.at, frame)) k.score = 0;

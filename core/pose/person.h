@@ -99,6 +99,9 @@ struct Person {
 
 bool has_id(const std::vector<Person>& people, int id);
 
+/// As if the frame had been resized by this factor.
+void rescale(Person& person, float factor);
+
 /// Joints outside the frame are not seen, whatever a network says. Sets the box to match.
 void hide_outside(Person& person, cv::Size frame);
 

@@ -18,7 +18,7 @@ OrderedJson to_json(const Person& person) {
 
 class JsonlWriter final : public Writer {
  public:
-  JsonlWriter(const fs::path& path, const Header& header) : file_(path) {
+  JsonlWriter(const fs::path& path, const Header& header) : file_(path), size_(header.source.size) {
     OrderedJson lanes = OrderedJson::array();
     for (const LaneInfo& lane : header.lanes) {
       lanes.push_back({{"model", lane.model},
@@ -39,6 +39,8 @@ class JsonlWriter final : public Writer {
   void write(const Result& result) override {
     OrderedJson line{{"frame", result.frame.index}, {"time", rounded(result.frame.time, 1e6)}, {"lane", result.lane}};
     if (!result.frame.file.empty()) line["file"] = result.frame.file;
+    if (const cv::Size size = result.frame.size(); !size.empty() && size != size_)
+      line.update({{"width", size.width}, {"height", size.height}});
     line["people"] = OrderedJson::array();
     for (const Person& person : result.people) line["people"].push_back(to_json(person));
     const Timing& ms = result.ms;
@@ -60,6 +62,7 @@ class JsonlWriter final : public Writer {
   }
 
   OutputFile file_;
+  cv::Size size_;
 };
 
 }  // namespace

@@ -21,7 +21,7 @@ class OscWriter final : public Writer {
   void write(const Result& result) override {
     const Message frame = message();
     for (const int64_t value : {int64_t{result.lane}, result.frame.index, int64_t{std::ssize(result.people)},
-                                int64_t{result.frame.image.cols}, int64_t{result.frame.image.rows}}) {
+                                int64_t{result.frame.size().width}, int64_t{result.frame.size().height}}) {
       lo_message_add_int32(frame.get(), static_cast<int32_t>(value));
     }
     lo_message_add_float(frame.get(), static_cast<float>(result.frame.time));

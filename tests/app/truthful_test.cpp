@@ -1,5 +1,7 @@
 // A result that may be wrong, or that means less than it seems to, says so.
+#include "base/output_file.h"
 #include "command.h"
+#include "media/source.h"
 
 namespace posescope::test {
 namespace {
@@ -30,6 +32,42 @@ TEST_F(Truthful, ValidateHasALimitInPixelsAndCountsThePeople) {
   const Json report = Json::parse(sh(validate + "nobody.mp4 --json"));
   EXPECT_EQ(report["crops"], 2);
   EXPECT_EQ(report["people"], 0);
+}
+
+TEST_F(Truthful, OnlyADamagedVideoIsCalledDamaged) {
+  const std::string video = "ff -f lavfi -i testsrc2=s=128x96:d=2.4 ", sound = "-f lavfi -i sine=d=4 ";
+  sh(video + sound + "-g 1 sound.mkv; head -c $(($(wc -c < sound.mkv) / 2)) sound.mkv > cut.mkv; " + video +
+     "-output_ts_offset 100 late.mkv; " + video + sound + "sound.mp4; " + video + sound + "a.flv; " + video + sound +
+     "a.ts; " + video + sound + "a.avi");
+  for (const char* whole : {"sound.mkv", "late.mkv", "sound.mp4", "a.flv", "a.ts", "a.avi"}) {
+    EXPECT_GE(poses(whole).size(), 61) << whole;
+    EXPECT_THAT(last.err, Not(HasSubstr("warning"))) << whole;
+  }
+  EXPECT_EQ(open_source(folder / "late.mkv", {})->info.frames, 60);
+  poses("cut.mkv");
+  EXPECT_THAT(last.err, HasSubstr("cut short"));
+}
+
+TEST_F(Truthful, AFrameThatTheDecoderPatchedUpIsNamed) {
+  sh("ff -f lavfi -i testsrc2=s=320x240 -frames:v 9 -g 1 a.mp4");
+  const std::vector<std::string> packet =
+      split(split(sh("ffprobe -v error -show_entries packet=size,pos -of csv=p=0 a.mp4"), '\n').at(4), ',');
+  const size_t size = std::stoul(packet.at(0));
+  write_file(folder / "a.mp4",
+             contents(folder / "a.mp4").replace(std::stoul(packet.at(1)) + size / 2, size / 4, size / 4, '\xff'));
+  EXPECT_EQ(poses("a.mp4").size(), 10);
+  EXPECT_THAT(last.err, HasSubstr("frame 4 is damaged"));
+}
+
+TEST_F(Truthful, AnimationsGiveEveryFrameOrSayWhyNot) {
+  sh("mkdir d; ff -f lavfi -i testsrc=s=64x64 -frames:v 5 -f apng d/a.png; convert -size 64x64 xc:red xc:blue a.tif; "
+     "ff -i d/a.png -c:v libwebp_anim a.webp");
+  EXPECT_EQ(poses("d/a.png").size(), 6);
+  for (const char* source : {"d", "a.tif"}) {
+    EXPECT_EQ(poses(source).size(), 2);
+    EXPECT_THAT(last.err, HasSubstr("only the first of its frames")) << source;
+  }
+  refuses("posescope run a.webp -o -", "animated WebP");
 }
 
 }  // namespace

@@ -104,6 +104,8 @@ TEST_F(Window, FollowsALiveStreamDrainsItAndReconnects) {
       << "a slow lane takes the newest frame";
   stalled = true;
   EXPECT_TRUE(until([&] { return notice_of(pane(0)).find("the stream stalled") != std::string::npos; }));
+  EXPECT_TRUE(until([&] { return !view.lanes[0].result && view.lanes[0].latency.samples().empty(); }))
+      << "a dead stream has no figures";
   stalled = false;
   EXPECT_TRUE(until(tracking));
 }

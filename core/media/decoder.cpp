@@ -1,0 +1,181 @@
+#include "media/decoder.h"
+
+#include <opencv2/core.hpp>
+
+#include "base/limits.h"
+
+namespace posescope {
+namespace {
+
+using ffmpeg::check;
+
+const int32_t* display_matrix(const AVStream& stream) {
+#if LIBAVFORMAT_VERSION_MAJOR >= 61
+  const AVPacketSideData* side = av_packet_side_data_get(
+      stream.codecpar->coded_side_data, stream.codecpar->nb_coded_side_data, AV_PKT_DATA_DISPLAYMATRIX);
+  return side != nullptr ? reinterpret_cast<const int32_t*>(side->data) : nullptr;
+#else
+  return reinterpret_cast<const int32_t*>(av_stream_get_side_data(&stream, AV_PKT_DATA_DISPLAYMATRIX, nullptr));
+#endif
+}
+
+/// The display matrix sends (x, y) to (m0 x + m3 y, m1 x + m4 y). This covers its turns and its mirrorings.
+cv::Mat upright(const cv::Mat& stored, const int32_t* m) {
+  if (m == nullptr) return stored;
+  const bool sideways = std::abs(int64_t{m[1]}) > std::abs(int64_t{m[0]}), flip_x = m[sideways ? 3 : 0] < 0,
+             flip_y = m[sideways ? 1 : 4] < 0;
+  cv::Mat image = sideways ? cv::Mat(stored.t()) : stored;
+  if (flip_x || flip_y) cv::flip(image, image, flip_x && flip_y ? -1 : flip_x ? 1 : 0);
+  return image;
+}
+
+std::string_view cause_of(int failure, const Address& address) {
+  if (failure == AVERROR_HTTP_UNAUTHORIZED)
+    return "the server wants a user name and password, as in http://USER:PASSWORD@HOST/, or refused those given";
+  if (failure == AVERROR_HTTP_FORBIDDEN) return "the server refuses access";
+  if (failure == AVERROR_HTTP_NOT_FOUND) return "the server has no such stream";
+  if (!address.protocols.empty()) return "this is no video or picture that can be decoded; it may be cut short";
+  return failure == AVERROR_INVALIDDATA ? "the stream holds no video" : "the stream can't be reached";
+}
+
+}  // namespace
+
+Decoder::Decoder(Address address) : address_(std::move(address)) {
+  open_container();
+  const AVCodec* decoder = nullptr;
+  stream_ = file_->streams[check(av_find_best_stream(file_.get(), AVMEDIA_TYPE_VIDEO, -1, -1, &decoder, 0),
+                                 "it has no video that can be decoded")];
+  if (decoder->id == AV_CODEC_ID_ANSI) fail("this is text, not a video or picture");
+  if (const int32_t* matrix = display_matrix(*stream_)) display_matrix_.assign(matrix, matrix + 9);
+  codec_.reset(avcodec_alloc_context3(decoder));
+  check(avcodec_parameters_to_context(codec_.get(), stream_->codecpar), "the video is damaged");
+  codec_->max_pixels = limits::picture_pixels;
+  codec_->thread_count = int64_t{codec_->width} * codec_->height > 2'500'000 ? 0 : 1;  // more would disturb the lanes
+  check(avcodec_open2(codec_.get(), decoder, nullptr), "its decoder can't start");
+}
+
+void Decoder::open_container() {
+  AVFormatContext* opened = avformat_alloc_context();
+  opened->interrupt_callback = {[](void* opaque) -> int {
+                                  const Decoder& self = *static_cast<Decoder*>(opaque);
+                                  return self.stopped_ || self.address_.cancel.cancelled() ||
+                                         (self.address_.patience > 0 && steady_seconds() > self.deadline_);
+                                },
+                                this};
+  AVDictionary* options = nullptr;
+  if (!address_.protocols.empty()) av_dict_set(&options, "protocol_whitelist", address_.protocols.c_str(), 0);
+  av_dict_set(&options, "pattern_type", "none", 0);
+  av_dict_set(&options, "rtsp_flags", "prefer_tcp", 0);
+  deadline_ = steady_seconds() + 2 * address_.patience;
+  const int result = avformat_open_input(&opened, address_.url.c_str(), nullptr, &options);
+  av_dict_free(&options);
+  check(result, cause_of(result, address_));
+  file_.reset(opened);
+
+  endless_ =
+      address_.protocols.empty() && opened->duration <= 0 && (opened->pb == nullptr || avio_size(opened->pb) <= 0);
+  for (const AVStream* stream : std::span(opened->streams, opened->nb_streams)) {
+    check_picture_size(stream->codecpar->width, stream->codecpar->height);
+    endless_ &= stream->duration <= 0;
+  }
+  // Studying a live stream delays it, and would hide when the frames of an untimed one arrive.
+  if (endless_ && !timed()) return;
+  if (endless_) opened->max_analyze_duration = AV_TIME_BASE / 5;
+  deadline_ = steady_seconds() + 2 * address_.patience;
+  check(avformat_find_stream_info(opened, nullptr), "the video is damaged");
+}
+
+bool Decoder::timed() const {
+  return (file_->iformat->flags & AVFMT_NOTIMESTAMPS) == 0 &&
+         !std::string_view(file_->iformat->name).ends_with("_pipe");
+}
+
+double Decoder::fps() const {
+  const AVRational rate =
+      stream_->avg_frame_rate.num > 0 ? stream_->avg_frame_rate : av_guess_frame_rate(file_.get(), stream_, nullptr);
+  return rate.num > 0 && rate.den > 0 ? av_q2d(rate) : 0;
+}
+
+/// Some writers of Matroska and FLV count a duration from time 0, and others from the first frame. This takes the
+/// earlier end that makes sense.
+double Decoder::promised_end() const {
+  if (file_->duration <= 0) return 0;
+  const int64_t start = std::max<int64_t>(file_->start_time, 0);
+  return static_cast<double>(file_->duration + (file_->duration > start ? 0 : start)) / AV_TIME_BASE;
+}
+
+double Decoder::length() const {
+  if (stream_->duration > 0) return seconds(stream_->duration);
+  return std::max(0.0, promised_end() - seconds(std::max<int64_t>(stream_->start_time, 0)));
+}
+
+int64_t Decoder::frames() const { return stream_->nb_frames > 0 ? stream_->nb_frames : std::llround(length() * fps()); }
+
+bool Decoder::incomplete(int64_t frames_read, double last_time) const {
+  if (unreadable_ || rejected_ > 0) return true;
+  if (file_->duration_estimation_method == AVFMT_DURATION_FROM_BITRATE) return false;
+  const double slack = std::max(0.25, fps() > 0 ? 2 / fps() : 0);
+  // An edit list may leave a whole video with fewer frames than it counts, so the time must fall short too.
+  if (stream_->nb_frames > 0) return frames_read < stream_->nb_frames && last_time + slack < length();
+  return furthest_ + slack < promised_end();  // of all streams, since the sound may outlast the picture
+}
+
+bool Decoder::read(AVPacket& packet) {
+  while (true) {
+    av_packet_unref(&packet);
+    deadline_ = steady_seconds() + address_.patience;
+    const int result = av_read_frame(file_.get(), &packet);
+    if (!endless_) address_.cancel.throw_if_cancelled();
+    if (stopped_ || address_.cancel.cancelled()) return false;
+    if (result < 0) {
+      if (address_.patience > 0 && steady_seconds() > deadline_) fail("the stream stalled");
+      const bool cut_off = file_->pb != nullptr && file_->pb->error < 0 && file_->pb->error != AVERROR_EOF;
+      unreadable_ |= result != AVERROR_EOF || cut_off;
+      return false;
+    }
+    unreadable_ |= (packet.flags & AV_PKT_FLAG_CORRUPT) != 0;
+    const double end = static_cast<double>(std::max(packet.pts, packet.dts)) + static_cast<double>(packet.duration);
+    furthest_ = std::max(furthest_, end * av_q2d(file_->streams[packet.stream_index]->time_base));
+    if (packet.stream_index == stream_->index) return true;
+  }
+}
+
+bool Decoder::rewind_to(int64_t stamp) {
+  const bool moved = av_seek_frame(file_.get(), stream_->index, stamp, AVSEEK_FLAG_BACKWARD) >= 0;
+  avcodec_flush_buffers(codec_.get());
+  return moved;
+}
+
+bool Decoder::decode(const std::function<bool(AVPacket&)>& next) {
+  for (bool drained = false;;) {
+    const int result = avcodec_receive_frame(codec_.get(), frame_.get());
+    if (result == 0 || result == AVERROR_EOF || drained) return result == 0;
+    drained = !next(*packet_);
+    const int sent = avcodec_send_packet(codec_.get(), drained ? nullptr : packet_.get());
+    rejected_ += sent < 0 || result != AVERROR(EAGAIN) ? 1 : 0;
+  }
+}
+
+cv::Mat Decoder::picture() {
+  const AVRational aspect = av_guess_sample_aspect_ratio(file_.get(), stream_, frame_.get());
+  const int64_t wide =
+      std::max<int64_t>(1, aspect.num > 0 ? av_rescale(frame_->width, aspect.num, aspect.den) : frame_->width);
+  check_picture_size(wide, frame_->height);
+  const int width = static_cast<int>(wide), height = frame_->height;
+  scaler_.reset(sws_getCachedContext(scaler_.release(), frame_->width, height,
+                                     static_cast<AVPixelFormat>(frame_->format), width, height, AV_PIX_FMT_BGR24,
+                                     SWS_BICUBIC, nullptr, nullptr, nullptr));
+  if (!scaler_) fail("its pixel format can't be converted");
+  const int* colours = sws_getCoefficients(frame_->colorspace);
+  sws_setColorspaceDetails(scaler_.get(), colours, frame_->color_range == AVCOL_RANGE_JPEG ? 1 : 0, colours, 1, 0,
+                           1 << 16, 1 << 16);
+
+  // The vector code writes whole blocks of pixels, and leaves out those that a row has no room for.
+  const cv::Mat image = cv::Mat(height + 1, (width + 63) / 64 * 64, CV_8UC3)(cv::Rect(0, 0, width, height));
+  const std::array<uint8_t*, 4> planes{image.data};
+  const std::array<int, 4> strides{static_cast<int>(image.step)};
+  sws_scale(scaler_.get(), frame_->data, frame_->linesize, 0, height, planes.data(), strides.data());
+  return upright(image, display_matrix_.empty() ? nullptr : display_matrix_.data());
+}
+
+}  // namespace posescope
