@@ -92,15 +92,20 @@ std::unique_ptr<Source> Player::open_requested(const CancelToken& replaced, Lock
     status_.notice = message;
     changed_();
   };
-  std::shared_ptr<const Recording> recording;
+  std::shared_ptr<const Playback> playback;
   std::unique_ptr<Source> source = unlocked(lock, [&, name = status_.name, mode = mode_] {
-    if (extension_of(name) == ".jsonl") recording = std::make_shared<Recording>(Recording::open(name));
-    return open_source(recording ? recording->find_source(name).string() : name, warn, mode, replaced);
+    if (extension_of(name) != ".jsonl" || is_live(name)) return open_source(name, warn, mode, replaced);
+    const auto recording = Recording::open(name);
+    const std::optional<fs::path> path = find_source(*recording, name);
+    if (!path) fail("{}: its source '{}' is not in the same folder", name, recording->header.source.name);
+    std::unique_ptr<Source> opened = open_source(*path, warn);
+    playback = std::make_shared<Playback>(recording, opened->info, warn);
+    return opened;
   });
   replaced.throw_if_cancelled();
   status_.state = State::ready;
   status_.source = source->info;
-  status_.recording = recording;
+  status_.playback = playback;
   if (source->info.kind == SourceKind::pictures && !options_.lockstep_frames) status_.playing = false;
   playhead_ = {};
   scene_ = {status_.source_number, scene_.number + 1};
@@ -110,12 +115,12 @@ std::unique_ptr<Source> Player::open_requested(const CancelToken& replaced, Lock
 std::optional<Frame> Player::read(Source& source, const Playhead::Move& move, Lock& lock) {
   const SourceKind kind = source.info.kind;
   if (kind == SourceKind::pictures || (kind == SourceKind::video && move.cuts)) ++scene_.number;
-  return unlocked(lock, [&, playing = status_.playing] {
-    if (move.seeks) source.seek(*move.requested);
-    std::optional<Frame> frame = source.read();
-    if (frame && playing) options_.prepare(frame->image);
-    return frame;
-  });
+  return unlocked(
+      lock, [&, playing = status_.playing, known = status_.playback ? status_.playback->recording : nullptr] {
+        std::optional<Frame> frame = read_frame(source, move.seeks ? move.requested : std::nullopt, known.get());
+        if (frame && playing) options_.prepare(frame->image);
+        return frame;
+      });
 }
 
 void Player::play(Source& source, const CancelToken& replaced, Lock& lock) {
@@ -152,7 +157,7 @@ void Player::play(Source& source, const CancelToken& replaced, Lock& lock) {
     }
     if (drained && !status_.playing && !move.requested) continue;
     playhead_.arrive(frame->index);
-    unlocked(lock, [this, delivery = Delivery{*frame, scene_, status_.recording}] { deliver_(delivery); });
+    unlocked(lock, [this, delivery = Delivery{*frame, scene_, status_.playback}] { deliver_(delivery); });
     ++delivered;
   }
   replaced.throw_if_cancelled();

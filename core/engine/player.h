@@ -6,7 +6,7 @@
 
 #include "engine/playhead.h"
 #include "engine/scene.h"
-#include "results/recording.h"
+#include "results/playback.h"
 
 namespace posescope {
 
@@ -19,7 +19,7 @@ struct PlayerStatus {
   std::string message;        // why it failed
   std::string notice;         // the last warning
   SourceInfo source;
-  std::shared_ptr<const Recording> recording;  // if it replays results
+  std::shared_ptr<const Playback> playback;  // if it replays results
   bool playing = true;
   bool ended = false;  // in lockstep, after the last frame
 };
@@ -39,7 +39,7 @@ class Player {
   struct Delivery {
     Frame frame;
     Scene scene;
-    std::shared_ptr<const Recording> recording;
+    std::shared_ptr<const Playback> playback;
   };
 
   /// `deliver` runs on the player's thread. `changed` runs on any, and must not call the player.

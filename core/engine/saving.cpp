@@ -7,6 +7,7 @@ namespace posescope {
 void save_snapshot(const SessionView& view, const fs::path& picture, const std::vector<Format>& formats) {
   Header header = view.header();
   header.source.name = picture.filename().string();
+  header.source.size = view.main_lane().result->frame.size();
   const std::vector<Output> outputs{{picture.string(), ""},
                                     {fs::path(picture).replace_extension(".jsonl").string(), ""}};
   for (const auto& writer : open_writers(outputs, formats, header)) {
@@ -23,8 +24,9 @@ void save_snapshot(const SessionView& view, const fs::path& picture, const std::
 int64_t export_results(const std::shared_ptr<Engine>& engine, const ExportRequest& request, const Progress& progress,
                        const Warn& warn, const CancelToken& cancel) {
   const PlayerStatus& player = request.view.player;
-  const auto& recording = player.recording;
-  const auto source = open_source(recording ? recording->find_source(player.name).string() : player.name, warn);
+  const auto& playback = player.playback;
+  const Recording* recording = playback ? playback->recording.get() : nullptr;
+  const auto source = open_source(playback ? find_source(*recording, player.name).value().string() : player.name, warn);
   Header header{source->info, recording ? recording->header.lanes : request.view.header().lanes};
   if (recording) header.source.files.emplace_back(player.name);
   const auto format = std::ranges::find(request.formats, request.output.format, &Format::name);
@@ -42,7 +44,7 @@ int64_t export_results(const std::shared_ptr<Engine>& engine, const ExportReques
   }
   const auto process = [&](const Frame& frame) {
     std::vector<Result> results =
-        pipeline ? pipeline->process(frame, header.source.kind, cancel) : recording->results(frame);
+        pipeline ? pipeline->process(frame, header.source.kind, cancel) : playback->results(frame);
     results.resize(header.lanes.size());
     return results;
   };

@@ -175,10 +175,10 @@ void Session::deliver(Player::Delivery delivery) {
   wait_in_lockstep();
   delivery.frame.captured = engine->options.clock();
   std::vector<Result> recorded;
-  if (delivery.recording) recorded = unlocked(lock, [&] { return delivery.recording->results(delivery.frame); });
+  if (delivery.playback) recorded = unlocked(lock, [&] { return delivery.playback->results(delivery.frame); });
 
   if (delivery.scene.source != newest_.moment.scene.source) {
-    replay_ = delivery.recording ? std::optional(Replay(delivery.recording->header)) : std::nullopt;
+    replay_ = delivery.playback ? std::optional(Replay(delivery.playback->recording->header)) : std::nullopt;
     for (const auto& worker : workers_) worker->record.forget_results();
   }
   newest_ = {newest_.serial + 1, {delivery.frame, delivery.scene}};

@@ -1,28 +1,47 @@
 #pragma once
 
-#include <map>
+#include <iosfwd>
+#include <mutex>
 
 #include "results/result.h"
 
 namespace posescope {
 
-/// A .jsonl result file, read on demand. A last line that was cut off is ignored.
+/// A .jsonl result file, of which only an index is in memory. A last line that was cut off is ignored. Safe on any
+/// thread.
 class Recording {
  public:
-  explicit Recording(Bytes file);
-  static Recording open(const fs::path& path);
+  Recording(std::unique_ptr<std::iostream> text, std::string name);
+  ~Recording();
+  static std::shared_ptr<Recording> open(const fs::path& path);
 
   Header header;
 
-  /// What each lane made of this frame; nobody where the file has no line for it.
-  std::vector<Result> results(const Frame& frame) const;
+  /// What each lane made of this frame, with no picture. Empty if the file doesn't have the frame.
+  std::vector<Result> results(int64_t frame) const;
 
-  /// The video, picture or folder beside the file that it was made from.
-  fs::path find_source(const fs::path& own_path) const;
+  /// The numbers of its frames, in order.
+  std::vector<int64_t> frames() const;
+
+  // Both give nothing unless the file has that frame, and its times increase.
+  std::optional<double> time_of(int64_t frame) const;
+  std::optional<int64_t> frame_at(double time) const;
 
  private:
-  Bytes file_;
-  std::multimap<int64_t, std::pair<int64_t, std::string_view>> lines_;  // by frame: the line's number and text
+  struct Line {
+    int64_t frame;
+    double time;
+    int64_t number, offset, size;
+  };
+
+  void add_line(std::string_view text, int64_t number, int64_t offset);
+  std::vector<Line>::const_iterator first_line_of(int64_t frame) const;
+
+  std::string name_;
+  mutable std::mutex mutex_;
+  std::unique_ptr<std::iostream> text_;
+  std::vector<Line> lines_;  // by frame
+  bool timed_ = true;
 };
 
 }  // namespace posescope

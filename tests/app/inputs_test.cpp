@@ -209,9 +209,9 @@ TEST_F(Inputs, CtrlCClosesEveryFileAndAKillLeavesWholeLines) {
             std::to_string(frames) + "\n");
   EXPECT_TRUE(Json::accept(contents(folder / "a.json")));
   sh(start + R"(kill -KILL $!; wait $!; printf '{"frame":999,"ti' >> a.jsonl)");
-  const Recording recording = Recording::open(folder / "a.jsonl");
-  EXPECT_EQ(recording.results({.index = 2})[0].people.size(), 1);
-  EXPECT_EQ(recording.results({.index = 999})[0].people.size(), 0);
+  const auto recording = Recording::open(folder / "a.jsonl");
+  EXPECT_EQ(recording->results(2)[0].people.size(), 1);
+  EXPECT_EQ(recording->results(999).size(), 0);
 }
 
 TEST_F(Inputs, ACommaLocaleStillWritesPoints) {

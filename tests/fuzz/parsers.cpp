@@ -1,5 +1,6 @@
 // libFuzzer's way into each parser. POSESCOPE_FUZZ names the one to try. A parser may refuse, and do nothing worse.
 #include <map>
+#include <sstream>
 
 #include "backends/backend.h"
 #include "backends/coreml/package.h"
@@ -57,7 +58,10 @@ const std::map<std::string, void (*)(const Bytes&)> parsers{
     {"config", fuzz_config},
     {"npy", [](const Bytes& file) { statistics(parse_npy(file)); }},
     {"nnef", [](const Bytes& file) { statistics(parse_nnef(file)); }},
-    {"jsonl", [](const Bytes& file) { Recording(file).results({}); }},
+    {"jsonl",
+     [](const Bytes& file) {
+       Recording(std::make_unique<std::stringstream>(std::string(file.view)), "fuzzed").results(0);
+     }},
 };
 
 }  // namespace

@@ -142,7 +142,7 @@ void LanePane::present_frame(const SessionView& view) {
 
 void LanePane::present_figures(const SessionView& view) {
   const LaneView& lane = view.lanes[index_];
-  const bool replay = view.player.recording != nullptr;
+  const bool replay = view.player.playback != nullptr;
   if (!lane.result) delays_.clear();
   model_->setEnabled(!replay);
   backend_->setEnabled(!replay);

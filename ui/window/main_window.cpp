@@ -178,7 +178,7 @@ void MainWindow::refresh_figures() {
   chart_->present(view_.lanes);
   table_->present(view_.lanes, delays);
 
-  const bool replay = view_.player.recording != nullptr, ready = view_.player.state == PlayerStatus::State::ready;
+  const bool replay = view_.player.playback != nullptr, ready = view_.player.state == PlayerStatus::State::ready;
   add_lane_->setEnabled(view_.lanes.size() < most_lanes && !replay);
   remove_lane_->setEnabled(view_.lanes.size() > 1 && !replay);
   const SourceInfo& source = view_.player.source;

@@ -122,7 +122,7 @@ void MainWindow::build_toolbar(const QList<QAction*>& toggles) {
 /// One detector finds the people for all lanes: that of the first lane that works.
 void MainWindow::present_detector() {
   const LaneView& lane = view_.main_lane();
-  const bool replay = view_.player.recording != nullptr, known = replay || lane.state == LaneView::State::ready;
+  const bool replay = view_.player.playback != nullptr, known = replay || lane.state == LaneView::State::ready;
   const std::string running = known ? lane.info.detector : detector_for(lane.spec.model, lane.spec.detector);
   detector_->present("Detector: " + (running.empty() ? "none" : qt(model_title(running))), lane.spec.detector, running,
                      lane.detector ? lane.detector->input_settings : std::vector<InputSetting>());
@@ -131,7 +131,7 @@ void MainWindow::present_detector() {
 
 /// In the lane at this place, or else in a new lane, or else in the last.
 void MainWindow::open_model(const std::string& name, const QPoint& place) {
-  if (view_.player.recording) return statusBar()->showMessage("A replay runs no model. Open a source first.", 10'000);
+  if (view_.player.playback) return statusBar()->showMessage("A replay runs no model. Open a source first.", 10'000);
   const auto under = std::ranges::find_if(panes_, [&](const LanePane* pane) {
     return pane->isVisible() && pane->rect().contains(pane->mapFrom(this, place));
   });

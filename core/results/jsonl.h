@@ -1,0 +1,15 @@
+#pragma once
+
+#include "base/json.h"
+#include "results/result.h"
+
+// The lines of a .jsonl result file, both ways.
+namespace posescope {
+
+OrderedJson to_json(const Header& header);
+OrderedJson to_json(const Result& result, const Header& header);
+
+Header parse_header(const Json& line);
+Result parse_result(const Json& line, const Header& header);
+
+}  // namespace posescope
