@@ -1,4 +1,5 @@
 #include <charconv>
+#include <set>
 
 #include "base/json.h"
 #include "base/output_file.h"
@@ -8,17 +9,39 @@ namespace posescope {
 namespace {
 
 /// COCO names a picture after its id, as in 000000000139.jpg or COCO_val2014_000000000139.jpg.
-int64_t image_id(const Frame& frame) {
-  const std::string stem = fs::path(frame.file).stem().string();
+std::optional<int64_t> number_in(const fs::path& file) {
+  const std::string stem = file.stem().string();
   const size_t digits = stem.starts_with("COCO_") ? stem.rfind('_') + 1 : 0;
   int64_t id = 0;
   const auto [end, error] = std::from_chars(stem.data() + digits, stem.data() + stem.size(), id);
-  return error == std::errc() && end == stem.data() + stem.size() ? id : frame.index;
+  return error == std::errc() && end == stem.data() + stem.size() ? std::optional(id) : std::nullopt;
 }
+
+/// The number in a picture's name, or else the frame's. No two pictures get the same.
+class ImageIds {
+ public:
+  explicit ImageIds(const SourceInfo& source) : spare_(source.frames) {
+    for (const fs::path& file : source.files) {
+      if (const auto number = number_in(file); number && has_picture_extension(file)) named_.insert(*number);
+    }
+  }
+
+  int64_t next(const Frame& frame) {
+    if (frame.file.empty()) return frame.index;
+    const std::optional<int64_t> own = number_in(frame.file);
+    int64_t id = own.value_or(frame.index);
+    while ((id != own && named_.contains(id)) || !given_.insert(id).second) id = spare_++;
+    return id;
+  }
+
+ private:
+  std::set<int64_t> named_, given_;
+  int64_t spare_;
+};
 
 class CocoWriter final : public Writer {
  public:
-  CocoWriter(const fs::path& path, const Header& header) : file_(path), joints_(coco_joints()) {
+  CocoWriter(const fs::path& path, const Header& header) : file_(path), ids_(header.source), joints_(coco_joints()) {
     const Skeleton& skeleton = *header.lanes[0].skeleton;
     if (std::ranges::any_of(joints_, [&](const std::string& name) { return skeleton.find(name) < 0; }))
       joints_ = skeleton.joints;
@@ -26,11 +49,10 @@ class CocoWriter final : public Writer {
   }
 
   void write(const Result& result) override {
+    const int64_t image_id = ids_.next(result.frame);
     for (const Person& person : result.people) {
-      OrderedJson entry{{"image_id", image_id(result.frame)},
-                        {"category_id", 1},
-                        {"score", rounded(person.score, 1e4)},
-                        {"track_id", person.id}};
+      OrderedJson entry{
+          {"image_id", image_id}, {"category_id", 1}, {"score", rounded(person.score, 1e4)}, {"track_id", person.id}};
       if (!result.frame.file.empty()) entry["file_name"] = result.frame.file;
       for (const std::string& name : joints_) {
         const Keypoint& k = *person.joint(name);
@@ -47,6 +69,7 @@ class CocoWriter final : public Writer {
 
  private:
   OutputFile file_;
+  ImageIds ids_;
   std::vector<std::string> joints_;
   const char* separator_ = "\n";
 };

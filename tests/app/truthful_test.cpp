@@ -1,4 +1,6 @@
 // A result that may be wrong, or that means less than it seems to, says so.
+#include <set>
+
 #include "base/output_file.h"
 #include "command.h"
 #include "media/source.h"
@@ -68,6 +70,18 @@ TEST_F(Truthful, AnimationsGiveEveryFrameOrSayWhyNot) {
     EXPECT_THAT(last.err, HasSubstr("only the first of its frames")) << source;
   }
   refuses("posescope run a.webp -o -", "animated WebP");
+}
+
+TEST_F(Truthful, NoTwoPicturesShareACocoId) {
+  make_picture();
+  sh("mkdir d; for f in 1.png 1.webp 4.png a.png b.png COCO_val_3.png; do cp plain.png d/$f; done");
+  std::map<std::string, int> ids;
+  std::set<int> distinct;
+  for (const Json& entry : Json::parse(sh("posescope run d -o - --format coco")))
+    distinct.insert(ids[entry["file_name"]] = entry["image_id"]);
+  EXPECT_EQ(distinct.size(), 6);
+  EXPECT_THAT(ids, testing::IsSupersetOf(
+                       {testing::Pair("1.png", 1), testing::Pair("4.png", 4), testing::Pair("COCO_val_3.png", 3)}));
 }
 
 }  // namespace
