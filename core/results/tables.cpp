@@ -89,7 +89,10 @@ class DeepLabCutTable final : public TableWriter {
   void write(const Result& result) override {
     std::vector<const Person*> by_column;
     for (const Person& person : result.people) {
-      const size_t column = columns_.emplace(person.id, columns_.size()).first->second;
+      // Ids mean nothing from one picture to the next, so pictures share their columns.
+      const bool unrelated = header_.source.kind == SourceKind::pictures;
+      const int id = unrelated ? static_cast<int>(&person - result.people.data()) + 1 : person.id;
+      const size_t column = columns_.emplace(id, columns_.size()).first->second;
       by_column.resize(std::max(by_column.size(), column + 1));
       by_column[column] = &person;
     }

@@ -191,5 +191,13 @@ TEST_F(Command, SavesAScreenshotWithNoDisplay) {
             "1280x720");
 }
 
+TEST_F(Command, PicturesShareTheirDeepLabCutColumns) {
+  make_picture();
+  const auto rows = split(
+      sh("mkdir d; for n in 1 2 3; do cp plain.png d/$n.png; done; posescope run d -o - --format deeplabcut"), '\n');
+  EXPECT_EQ(split(rows.at(0), ',').size(), 1 + 3 * 33);
+  EXPECT_EQ(rows.at(6).substr(1), rows.at(4).substr(1));
+}
+
 }  // namespace
 }  // namespace posescope::test
