@@ -69,11 +69,11 @@ int window(const WindowOptions& options) {
   if (screenshot) session.player.lockstep_frames = options.frames > 0 ? options.frames : INT64_MAX;
   if (screenshot && options.frames == 0 && is_live(options.source))
     fail("a screenshot of a camera or stream needs --frames");
-  if (!has_display()) {
-    if (!screenshot && !options.source.empty())
-      open_source(options.source, warn);  // a mistyped name is the likelier fault
-    if (!screenshot) fail("there is no display for the window; posescope run and --screenshot need none");
-  }
+  // A window that only shows this fault would block a script with a mistyped command.
+  if (!screenshot && !options.source.empty() && !names_a_source(options.source))
+    fail("{}: No such file or command (see --help)", options.source);
+  if (!screenshot && !has_display())
+    fail("there is no display for the window; posescope run and --screenshot need none");
 
   QtArguments arguments(!has_display());
   const QApplication application(arguments.count, arguments.words());

@@ -172,6 +172,7 @@ TEST_F(Command, MistakesNameTheirCause) {
   refuses("POSESCOPE_DATA=. posescope run \"$DEMO\" -o -", "the built-in model is missing");
   refuses("HF_HUB_OFFLINE=1 posescope models pull owner/none", "HF_HUB_OFFLINE");
   refuses("posescope run", "source is required");
+  refuses("QT_QPA_PLATFORM=offscreen timeout 60 posescope modles", "modles: No such file or command");
   refuses("posescope gone.mp4 --frames 1 --screenshot s.png", "gone.mp4: No such file");
   EXPECT_TRUE(fs::exists(folder / "s.png"));
   if (!std::ranges::find(all_backends(), "ane", &Backend::name)->obstacle().empty())
