@@ -25,6 +25,19 @@ std::vector<Output> outputs_of(const RunOptions& options) {
   return outputs;
 }
 
+void warn_of_idle_flags(const Overlay& overlay, const std::vector<Output>& outputs,
+                        const std::vector<Format>& formats) {
+  const auto draws = [&](const Output& output) { return format_of(output, formats).draws; };
+  const auto is_joint_table = [&](const Output& output) { return format_of(output, formats).name == "csv"; };
+  const auto is_angle_table = [&](const Output& output) { return format_of(output, formats).name == "angles"; };
+  const bool drawn = std::ranges::any_of(outputs, draws);
+  if (overlay.angles && std::ranges::none_of(outputs, is_angle_table) &&
+      (!drawn || std::ranges::any_of(outputs, is_joint_table)))
+    warn("--angles only draws on videos and pictures; for a table of angles, use --format angles");
+  if (!drawn && (overlay.boxes || overlay.heatmap))
+    warn("--boxes and --heatmap only draw on videos and pictures, and none is written");
+}
+
 std::string status_line(int64_t done, int64_t total, double seconds) {
   const double rate = static_cast<double>(done) / seconds;
   if (total < done) return fmt::format("frame {}, {:.1f} frames/s", done, rate);
@@ -88,6 +101,7 @@ int run(const RunOptions& options) {
   const bool zero_lag = options.zero_lag && info.kind == SourceKind::video;
   if (zero_lag) pose.smooth = false;
   check_outputs(outputs, formats, info, options.lanes().size());
+  warn_of_idle_flags(options.overlay, outputs, formats);
   catch_interrupts();
   Pipeline pipeline(std::make_shared<Engine>(options.engine), options.lanes(), pose, show_progress);
   for (const ActiveLane& active : pipeline.lanes()) active.lane->model->require_joints();

@@ -22,6 +22,8 @@ std::optional<FileIdentity> identity_of(const fs::path& path) {
 
 bool is_osc(const Output& output) { return output.path.starts_with("osc://"); }
 
+}  // namespace
+
 const Format& format_of(const Output& output, const std::vector<Format>& formats) {
   const std::string name = is_osc(output)                                           ? "osc"
                            : output.format.empty() && descriptor_named(output.path) ? "jsonl"
@@ -37,8 +39,6 @@ const Format& format_of(const Output& output, const std::vector<Format>& formats
        name.empty() ? "its extension names no format" : fmt::format("there is no format '{}'", name),
        join(names, ", "));
 }
-
-}  // namespace
 
 const std::vector<Format>& data_formats() {
   static const std::vector<Format> formats{jsonl_format(), csv_format(),      angles_format(), deeplabcut_format(),

@@ -11,6 +11,7 @@ struct Format {
   bool one_lane = false;
   std::function<std::unique_ptr<Writer>(const fs::path&, const Header&)> open;
   bool by_name_only = false;  // another format has its extension
+  bool draws = false;         // it shows the frames, so the overlay applies to it
 };
 
 /// The formats that hold numbers. ui/render adds those that hold pictures.
@@ -20,6 +21,9 @@ struct Output {
   std::string path;
   std::string format;  // "" to follow the extension
 };
+
+/// The one that is named, or else the one that the extension names.
+const Format& format_of(const Output& output, const std::vector<Format>& formats);
 
 /// Fails, before anything is written, on an unknown format, a missing folder, or an output that is an input or is
 /// named twice.

@@ -84,5 +84,12 @@ TEST_F(Truthful, NoTwoPicturesShareACocoId) {
                        {testing::Pair("1.png", 1), testing::Pair("4.png", 4), testing::Pair("COCO_val_3.png", 3)}));
 }
 
+TEST_F(Truthful, AFlagThatOnlyDrawsSaysSo) {
+  sh("posescope run demo --frames 1 --angles -o angles.csv");
+  EXPECT_THAT(last.err, HasSubstr("use --format angles"));
+  sh("posescope run demo --frames 1 --angles --boxes -o a.png");
+  EXPECT_THAT(last.err, Not(HasSubstr("warning")));
+}
+
 }  // namespace
 }  // namespace posescope::test

@@ -106,14 +106,24 @@ class AnnotatedPictures final : public AnnotatedWriter {
 
 std::vector<Format> all_formats(const Overlay& overlay) {
   std::vector<Format> formats = data_formats();
-  formats.push_back(
-      {"mp4", {".mp4", ".mov", ".mkv"}, "Annotated video", false, [=](const fs::path& path, const Header& header) {
-         return std::make_unique<AnnotatedVideo>(path, header, overlay);
-       }});
-  formats.push_back(
-      {"png", {".png", ".jpg", ".jpeg"}, "Annotated picture", false, [=](const fs::path& path, const Header& header) {
-         return std::make_unique<AnnotatedPictures>(path, header, overlay);
-       }});
+  formats.push_back({"mp4",
+                     {".mp4", ".mov", ".mkv"},
+                     "Annotated video",
+                     false,
+                     [=](const fs::path& path, const Header& header) {
+                       return std::make_unique<AnnotatedVideo>(path, header, overlay);
+                     },
+                     false,
+                     true});
+  formats.push_back({"png",
+                     {".png", ".jpg", ".jpeg"},
+                     "Annotated picture",
+                     false,
+                     [=](const fs::path& path, const Header& header) {
+                       return std::make_unique<AnnotatedPictures>(path, header, overlay);
+                     },
+                     false,
+                     true});
   return formats;
 }
 
