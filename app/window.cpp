@@ -1,5 +1,4 @@
 #include <QApplication>
-#include <QBuffer>
 #include <QSocketNotifier>
 
 #include "base/error.h"
@@ -48,9 +47,7 @@ void save_screenshot(MainWindow& window, const fs::path& path) {
     view = window.session().view();
   }
   check_outputs({{path.string(), "png"}}, all_formats({}), view.player.source, 1);
-  QBuffer bytes;
-  window.screenshot().save(&bytes, extension_of(path).starts_with(".jp") ? "jpg" : "png");
-  file.write({bytes.data().data(), static_cast<size_t>(bytes.size())});
+  file.write(encode_picture(path, window.screenshot()));
   file.commit();
   if (const std::string fault = fault_in(view); !fault.empty()) throw Error(fault);
 }

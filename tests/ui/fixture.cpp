@@ -1,5 +1,7 @@
 #include "fixture.h"
 
+#include <QFileDialog>
+#include <QLineEdit>
 #include <QSettings>
 
 #include "made_up.h"
@@ -58,6 +60,17 @@ void Window::pause_at(int64_t frame) {
   ASSERT_TRUE(until([&] { return view.frame.has_value(); }));
   window->session().player().seek(frame);
   ASSERT_TRUE(at(frame));
+}
+
+void Window::save_as(const std::function<void()>& act, const fs::path& path, const QString& filter) const {
+  QTimer::singleShot(0, window.get(), [&] {
+    auto* dialog = find<QFileDialog>();
+    ASSERT_NE(dialog, nullptr);
+    if (!filter.isEmpty()) dialog->selectNameFilter(dialog->nameFilters().filter(filter).value(0));
+    dialog->findChild<QLineEdit*>("fileNameEdit")->setText(path.c_str());
+    static_cast<QDialog*>(dialog)->accept();
+  });
+  act();
 }
 
 QAction* Window::action(const char* name) const {

@@ -25,6 +25,9 @@ class Window : public testing::Test {
   void pause_at(int64_t frame);
 
   void press(Qt::Key key, Qt::KeyboardModifiers modifiers = {}) const { QTest::keyClick(window.get(), key, modifiers); }
+  /// Does `act`, and types this name into the file dialog that it opens, with this filter if one is given.
+  void save_as(const std::function<void()>& act, const fs::path& path, const QString& filter = {}) const;
+
   QAction* action(const char* name) const;
   LanePane* pane(int index) const { return window->findChildren<LanePane*>().at(index); }
 

@@ -121,5 +121,29 @@ TEST_F(Window, TheWorkingLanesAreSavedWhenTheFirstHasABadModel) {
   }
 }
 
+TEST_F(Window, ATypedExtensionWinsOverTheFilter) {
+  ASSERT_EQ(shell(home, "ffmpeg -i \"$DEMO\" -frames:v 3 -vf scale=320:-2 short.mp4").status, 0);
+  start(home / "short.mp4", {{"blazepose", "cpu"}});
+  pause_at(0);
+  for (const auto& [name, filter, part] :
+       {std::tuple{"a.mp4", "", "ftyp"}, {"a.csv", "", ",joint,x,y"}, {"b.csv", "Table of angles", ",left_knee,"}}) {
+    save_as([&] { action("Export…")->trigger(); }, home / name, filter);
+    ASSERT_TRUE(until([&] { return find<QProgressDialog>() == nullptr; }));
+    EXPECT_THAT(contents(home / name), HasSubstr(part));
+  }
+}
+
+TEST_F(Window, ASnapshotInCompareIsOfThatPage) {
+  start("demo");
+  pause_at(100);
+  press(Qt::Key_C);
+  ASSERT_TRUE(until([&] { return find<QTreeWidget>()->topLevelItemCount() > 0; }));
+  window->screenshot();
+  const QImage page = find<ComparePage>()->grab().toImage();
+  press(Qt::Key_S, Qt::ControlModifier);
+  window.reset();
+  EXPECT_EQ(QImage(saved(QStandardPaths::PicturesLocation, ".png").c_str()).convertToFormat(page.format()), page);
+}
+
 }  // namespace
 }  // namespace posescope::test

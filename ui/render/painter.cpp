@@ -1,8 +1,10 @@
 #include "render/painter.h"
 
+#include <QBuffer>
 #include <QFontDatabase>
 #include <QGuiApplication>
 
+#include "base/error.h"
 #include "pose/angles.h"
 
 namespace posescope {
@@ -109,6 +111,14 @@ void paint_label(QPainter& painter, const QPointF& corner, const QString& text, 
   painter.drawRoundedRect(pill, 5 * scale, 5 * scale);
   painter.setPen(ink);
   painter.drawText(pill, Qt::AlignCenter, text);
+}
+
+std::string encode_picture(const fs::path& path, const QImage& image) {
+  QBuffer bytes;
+  const bool jpeg = extension_of(path).starts_with(".jp");
+  if (!image.save(&bytes, jpeg ? "jpg" : "png", jpeg ? 95 : -1))
+    fail("{}: the picture can't be encoded", path.string());
+  return bytes.data().toStdString();
 }
 
 void paint_people(QPainter& painter, const std::vector<Person>& people, const QTransform& view, const Overlay& overlay,

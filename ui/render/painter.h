@@ -33,6 +33,9 @@ void paint_people(QPainter& painter, const std::vector<Person>& people, const QT
 void paint_label(QPainter& painter, const QPointF& corner, const QString& text, double scale = 1,
                  const QColor& ink = Qt::white);
 
+/// As JPEG if the name says so, or else as PNG.
+std::string encode_picture(const fs::path& path, const QImage& image);
+
 /// The data formats, and `mp4` and `png`, which draw the lanes side by side.
 std::vector<Format> all_formats(const Overlay& overlay);
 

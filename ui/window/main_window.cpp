@@ -94,6 +94,7 @@ void MainWindow::build_layout() {
   column->addWidget(transport_ = new Transport(session_.player()));
   column->addWidget(angle_plot_ = new AnglePlot(state_));
   column->addWidget(latency_row_, 1);
+  saver_->prefer_page(compare_page_);
   angle_plot_->setFixedHeight(112);
   centralWidget()->setFocusPolicy(Qt::ClickFocus);
   centralWidget()->setFocus();

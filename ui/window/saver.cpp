@@ -13,6 +13,8 @@
 namespace posescope {
 namespace {
 
+std::mutex naming;  // held until a snapshot is written, so that two in one second get two names
+
 /// A path that no file has yet, with this extension or as .jsonl.
 fs::path new_path(QStandardPaths::StandardLocation place, const char* extension) {
   const fs::path folder = fs::path(QStandardPaths::writableLocation(place).toStdString()) / "posescope";
@@ -69,11 +71,19 @@ void Saver::present(const SessionView& view) {
 void Saver::take_snapshot() {
   const SessionView view = session_.view();
   if (!view.can_save()) return;
+  if (page_ != nullptr && page_->isVisible()) {
+    start_job([image = page_->grab().toImage()](const CancelToken&) {
+      const std::lock_guard lock(naming);
+      const fs::path picture = new_path(QStandardPaths::PicturesLocation, ".png");
+      write_file(picture, encode_picture(picture, image));
+      return "Saved " + qt(picture.string());
+    });
+    return;
+  }
   Overlay overlay = state_.overlay();
   overlay.mirror = false;  // the picture must have the keypoints' coordinates
   start_job([view, overlay](const CancelToken&) {
-    static std::mutex one_at_a_time;  // so that two in one second get two names
-    const std::lock_guard lock(one_at_a_time);
+    const std::lock_guard lock(naming);
     const fs::path picture = new_path(QStandardPaths::PicturesLocation, ".png");
     save_snapshot(view, picture, all_formats(overlay));
     return "Saved " + qt(picture.string()) + " and its .jsonl";
@@ -121,7 +131,13 @@ void Saver::ask_and_export() {
   follow_filter();
   connect(&dialog, &QFileDialog::filterSelected, this, follow_filter);
   dialog.setAcceptMode(QFileDialog::AcceptSave);
-  if (dialog.exec() == QDialog::Accepted) export_to({dialog.selectedFiles()[0].toStdString(), chosen().name});
+  if (dialog.exec() != QDialog::Accepted) return;
+  // An extension that was typed says more than a filter that may have been left alone.
+  const std::string path = dialog.selectedFiles()[0].toStdString();
+  const auto fits = [&](const Format& format) { return std::ranges::count(format.extensions, extension_of(path)) > 0; };
+  const auto typed =
+      std::ranges::find_if(formats, [&](const Format& format) { return !format.by_name_only && fits(format); });
+  export_to({path, (fits(chosen()) || typed == formats.end() ? chosen() : *typed).name});
 }
 
 void Saver::export_to(const Output& output) {

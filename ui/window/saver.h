@@ -19,6 +19,9 @@ class Saver : public QObject {
 
   QAction *snapshot, *record, *export_all;
 
+  /// While this page shows, a snapshot is a picture of it.
+  void prefer_page(QWidget* page) { page_ = page; }
+
   /// Keeps the actions in step, and ends a recording whose source or lanes have changed.
   void present(const SessionView& view);
 
@@ -40,7 +43,7 @@ class Saver : public QObject {
 
   Session& session_;
   const ViewState& state_;
-  QWidget* window_;
+  QWidget *window_, *page_ = nullptr;
   std::shared_ptr<Recorder> recorder_;
   fs::path recording_path_;
   Jobs jobs_;
