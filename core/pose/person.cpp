@@ -61,6 +61,17 @@ const Keypoint* Person::joint(std::string_view name) const {
   return index < 0 ? nullptr : &keypoints[index];
 }
 
+const Keypoint* Person::landmark(const std::string& name) const {
+  // MediaPipe's name for the first, and OpenCap's markers on the fifth metatarsal and the calcaneus.
+  constexpr std::array<std::pair<std::string_view, const char*>, 3> others{
+      {{"_big_toe", "_foot_index"}, {"_small_toe", "_5meta"}, {"_heel", "_calc"}}};
+  if (const Keypoint* own = joint(name)) return own;
+  for (const auto& [usual, other] : others) {
+    if (name.ends_with(usual)) return joint(name.substr(0, name.size() - usual.size()) + other);
+  }
+  return nullptr;
+}
+
 const Keypoint* Person::seen_joint(std::string_view name) const {
   const Keypoint* k = joint(name);
   return k != nullptr && k->score >= default_confidence ? k : nullptr;

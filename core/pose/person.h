@@ -93,6 +93,10 @@ struct Person {
   /// Null if the skeleton has no such joint.
   const Keypoint* joint(std::string_view name) const;
 
+  /// The same, under any name that a model has for this point of the foot: `left_big_toe`, `left_small_toe`,
+  /// `left_heel`.
+  const Keypoint* landmark(const std::string& name) const;
+
   /// Null too if it scores under `default_confidence`.
   const Keypoint* seen_joint(std::string_view name) const;
 };

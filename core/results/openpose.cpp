@@ -19,8 +19,7 @@ constexpr std::array<const char*, 25> body_25{
 /// All zeros, as in OpenPose, where there is none.
 Keypoint keypoint(const Person& person, const std::string& name) {
   if (name == "neck") return keypoint(person, "shoulder");  // OpenPose's lies lower than Halpe's
-  if (const Keypoint* own = person.joint(name)) return *own;
-  if (name.ends_with("big_toe")) return keypoint(person, name.substr(0, name.find('_')) + "_foot_index");
+  if (const Keypoint* own = person.landmark(name)) return *own;
   const Keypoint *left = person.joint("left_" + name), *right = person.joint("right_" + name);
   return left != nullptr && right != nullptr ? Keypoint{(left->at + right->at) / 2, std::min(left->score, right->score)}
                                              : Keypoint{};
