@@ -63,6 +63,11 @@ def test_joints_agree_with_transformers(standin, oracle, people):
     assert np.percentile(distances, 90) < 0.5
 
 
+def require(backend):
+    if not any(f" {backend} " in line and "ready" in line for line in posescope("backends").splitlines()):
+        pytest.skip(f"{PROGRAM.name} has no {backend} on this processor")
+
+
 @pytest.mark.parametrize(
     ("model", "backend", "limits"),
     [
@@ -73,8 +78,7 @@ def test_joints_agree_with_transformers(standin, oracle, people):
     ],
 )
 def test_drift_from_float32(standin, people, model, backend, limits):
-    if not any(f" {backend} " in line and "ready" in line for line in posescope("backends").splitlines()):
-        pytest.skip(f"{PROGRAM.name} has no {backend} on this processor")
+    require(backend)
     distances = []
     for picture, boxes in people:
         exact, rough = run_on_boxes(standin if model == "standin" else model, f"cpu,{backend}", picture, boxes)
@@ -95,6 +99,7 @@ def test_validate_on_the_full_size(standin, backend, verdicts):
 
 
 def test_the_share_in_reduced_precision_is_that_of_the_linear_layers(standin):
+    require("cpu-int8")
     lane = json.loads(posescope("bench", "-m", standin, "-b", "cpu-int8", "--frames", 1, "--json"))["lanes"][0]
     linear_gflop = 2 * 12 * 12 * 768**2 * 192 / 1e9  # twelve blocks, each of 12 * 768 * 768 weights, on 192 tokens
     assert lane["reduced_share"] == pytest.approx(linear_gflop / lane["gflop"], abs=1e-3)
