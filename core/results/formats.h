@@ -12,6 +12,7 @@ struct Format {
   std::function<std::unique_ptr<Writer>(const fs::path&, const Header&)> open;
   bool by_name_only = false;  // another format has its extension
   bool draws = false;         // it shows the frames, so the overlay applies to it
+  bool looks_ahead = false;   // it needs the header's `motion`
 };
 
 /// The formats that hold numbers. ui/render adds those that hold pictures.

@@ -1,6 +1,7 @@
 #include "results/jsonl.h"
 
 #include "base/error.h"
+#include "base/text.h"
 #include "results/formats.h"
 
 namespace posescope {
@@ -79,11 +80,14 @@ OrderedJson to_json(const Header& header) {
     if (!lane.caveat.empty()) lanes.back()["caveat"] = lane.caveat;
   }
   const SourceInfo& source = header.source;
-  return {{"format", "posescope"},
-          {"version", 1},
-          {"source",
-           {{"name", source.name}, {"width", source.size.width}, {"height", source.size.height}, {"fps", source.fps}}},
-          {"lanes", lanes}};
+  OrderedJson line{
+      {"format", "posescope"},
+      {"version", 1},
+      {"source",
+       {{"name", source.name}, {"width", source.size.width}, {"height", source.size.height}, {"fps", source.fps}}},
+      {"lanes", lanes}};
+  for (const auto& [id, name] : header.names) line["names"][std::to_string(id)] = name;
+  return line;
 }
 
 OrderedJson to_json(const Result& result, const Header& header) {
@@ -112,6 +116,8 @@ Header parse_header(const Json& line) {
   header.source.fps = std::fmax(number_in(source, "fps"), 0);
   for (const Json& lane : line.at("lanes")) header.lanes.push_back(parse_lane(lane));
   if (header.lanes.empty()) fail("the header lists no lanes");
+  for (const auto& [id, name] : line.value("names", std::map<std::string, std::string>()))
+    header.names[static_cast<int>(whole_number(parse_number(id).value_or(-1), "an id in names", 0, INT_MAX))] = name;
   return header;
 }
 

@@ -57,7 +57,8 @@ Playback::Playback(std::shared_ptr<const Recording> saved, const SourceInfo& sou
 
 std::vector<Result> Playback::results(const Frame& frame) const {
   std::vector<Result> all;
-  if (!numbers_) all = recording->results(frame.index);
+  if (!numbers_)
+    all = recording->results(frame.still ? frame.index : recording->frame_at(frame.time).value_or(frame.index));
   // As JSON, since that is how a name that isn't UTF-8 was saved.
   if (numbers_ && numbers_->contains(to_text(frame.file))) all = recording->results(numbers_->at(to_text(frame.file)));
   all.resize(recording->header.lanes.size());

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <fstream>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "base/limits.h"
@@ -58,6 +59,29 @@ Recording::~Recording() = default;
 std::shared_ptr<Recording> Recording::open(const fs::path& path) {
   map_file(path);  // names the cause if it is missing, empty or unreadable
   return std::make_shared<Recording>(std::make_unique<std::fstream>(path, std::ios::in | std::ios::binary), path);
+}
+
+std::shared_ptr<Recording> Recording::temporary(const Header& header) {
+  std::string path = fs::temp_directory_path() / "posescope-XXXXXX";
+  const int made = mkstemp(path.data());
+  if (made < 0) fail("{}: {}", path, std::generic_category().message(errno));
+  auto text = std::make_unique<std::fstream>(path, std::ios::in | std::ios::out | std::ios::binary);
+  close(made);
+  fs::remove(path);
+  *text << to_text(to_json(header)) << std::endl;
+  text->seekg(0);
+  auto recording = std::make_shared<Recording>(std::move(text), "the temporary results");
+  recording->header = header;
+  return recording;
+}
+
+void Recording::append(const Result& result) {
+  const std::string text = to_text(to_json(result, header));
+  const std::lock_guard lock(mutex_);
+  text_->clear();
+  const int64_t offset = text_->seekp(0, std::ios::end).tellp();
+  if (!(*text_ << text << std::endl)) fail("the temporary folder {} is full", fs::temp_directory_path().string());
+  add_line(text, std::ssize(lines_) + 2, offset);
 }
 
 void Recording::add_line(std::string_view text, int64_t number, int64_t offset) {

@@ -15,6 +15,12 @@ class Recording {
   ~Recording();
   static std::shared_ptr<Recording> open(const fs::path& path);
 
+  /// An empty one in a temporary file, which goes when it does.
+  static std::shared_ptr<Recording> temporary(const Header& header);
+
+  /// To a temporary one, with frames in order.
+  void append(const Result& result);
+
   Header header;
 
   /// What each lane made of this frame, with no picture. Empty if the file doesn't have the frame.

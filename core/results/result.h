@@ -2,7 +2,7 @@
 
 #include "base/output_file.h"
 #include "media/source.h"
-#include "pose/person.h"
+#include "pose/motion.h"
 
 namespace posescope {
 
@@ -21,6 +21,12 @@ struct Result {
   Timing ms;
 };
 
+/// One for each person.
+std::vector<Sample> samples_of(const Result& result);
+
+/// Rounds as a .jsonl does, so that every format is the same whether it is written directly or from that file.
+void round_as_saved(Result& result);
+
 struct LaneInfo {
   std::string model, backend;
   std::string caveat;
@@ -28,9 +34,19 @@ struct LaneInfo {
   std::string detector{};  // "" if the people come from boxes or from a one-stage model
 };
 
+/// By id, for those whom the user has named.
+using Names = std::map<int, std::string>;
+
+/// Their name, or else "#3".
+inline std::string title_of(int id, const Names& names) {
+  return names.contains(id) ? names.at(id) : "#" + std::to_string(id);
+}
+
 struct Header {
   SourceInfo source;
   std::vector<LaneInfo> lanes;
+  Names names{};
+  std::shared_ptr<const Motion> motion{};  // of all that will be written, for a format that looks ahead
 
   /// The first lane's detector finds the people for all.
   void add(LaneInfo lane) {

@@ -14,6 +14,8 @@ class Summary final : public Writer {
   void write(const Result& result) override;
   std::string finish(Ending) override { return ""; }
 
+  bool saw_nobody() const { return people_.empty(); }
+
   /// A line for each id. Pictures are unrelated, so they get one line in all.
   std::vector<std::string> lines() const;
 

@@ -37,6 +37,13 @@ class TableWriter : public Writer {
   std::string finish(Ending ending) override { return file_.commit(ending); }
 
  protected:
+  // Names take a last column, and only if there are any.
+  std::string name_heading() const { return header_.names.empty() ? "" : ",name"; }
+  std::string name_cell(const Person& person) const {
+    if (header_.names.empty()) return "";
+    return "," + (header_.names.contains(person.id) ? text_cell(header_.names.at(person.id)) : "");
+  }
+
   OutputFile file_;
   Header header_;
 };
@@ -44,14 +51,15 @@ class TableWriter : public Writer {
 class JointTable final : public TableWriter {
  public:
   JointTable(const fs::path& path, const Header& header) : TableWriter(path, header) {
-    file_.write(fmt::format("{},joint,x,y,score\n", person_columns));
+    file_.write(fmt::format("{},joint,x,y,score{}\n", person_columns, name_heading()));
   }
 
   void write(const Result& result) override {
     for (const Person& person : result.people) {
       const std::string start = person_cells(header_, result, person);
       for (size_t i = 0; i < person.keypoints.size(); ++i)
-        file_.write(fmt::format("{},{}{}\n", start, text_cell(person.skeleton->joints[i]), cells(person.keypoints[i])));
+        file_.write(fmt::format("{},{}{}{}\n", start, text_cell(person.skeleton->joints[i]), cells(person.keypoints[i]),
+                                name_cell(person)));
     }
     file_.flush();
   }
@@ -61,18 +69,15 @@ class AngleTable final : public TableWriter {
  public:
   AngleTable(const fs::path& path, const Header& header) : TableWriter(path, header) {
     file_.write(person_columns);
-    for (const Angle& angle : body_angles()) file_.write("," + angle.joint);
-    file_.write("\n");
+    for (size_t angle = 0; angle < angle_count; ++angle) file_.write("," + angle_name(angle));
+    file_.write(name_heading() + "\n");
   }
 
   void write(const Result& result) override {
     for (const Person& person : result.people) {
       file_.write(person_cells(header_, result, person));
-      for (const Angle& angle : body_angles()) {
-        const auto value = degrees(person, angle, default_confidence);
-        file_.write(value ? fmt::format(",{:.1f}", *value) : ",");
-      }
-      file_.write("\n");
+      for (const float value : angles_of(person)) file_.write(std::isnan(value) ? "," : fmt::format(",{:.1f}", value));
+      file_.write(name_cell(person) + "\n");
     }
     file_.flush();
   }
@@ -110,8 +115,7 @@ class DeepLabCutTable final : public TableWriter {
     for (const int id : ids) {
       for (const std::string& joint : joints_) {
         for (const char* coordinate : {"x", "y", "likelihood"}) {
-          const std::array<std::string, 4> labels{"posescope", fmt::format("person{}", id), text_cell(joint),
-                                                  coordinate};
+          const std::array<std::string, 4> labels{"posescope", individual(id), text_cell(joint), coordinate};
           for (size_t i = 0; i < lines.size(); ++i) lines[i] += "," + labels[i];
         }
       }
@@ -133,6 +137,14 @@ class DeepLabCutTable final : public TableWriter {
   }
 
  private:
+  /// No two are alike, though names may be.
+  std::string individual(int id) const {
+    const auto named = header_.names.find(id);
+    if (named == header_.names.end()) return fmt::format("person{}", id);
+    const bool shared = std::ranges::count(header_.names, named->second, &Names::value_type::second) > 1;
+    return text_cell(shared ? fmt::format("{} {}", named->second, id) : named->second);
+  }
+
   std::vector<std::string> joints_;
   std::map<int, size_t> columns_;
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> rows_{std::tmpfile(), std::fclose};

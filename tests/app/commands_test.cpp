@@ -87,7 +87,7 @@ TEST_F(Command, AnUnseenJointLeavesAnEmptyAngle) {
   const auto cells = split(
       split(sh("ff -i plain.png -vf crop=480:300:0:0 top.png; posescope run top.png -o - --format angles"), '\n').at(1),
       ',');
-  ASSERT_EQ(cells.size(), 15);
+  ASSERT_EQ(cells.size(), 18);
   EXPECT_GT(parse_number(cells[7]).value_or(0), 90) << "the left elbow";
   EXPECT_EQ(cells[13], "") << "the left knee";
 }
@@ -180,8 +180,8 @@ TEST_F(Command, MistakesNameTheirCause) {
 }
 
 TEST_F(Command, EveryHelpHasAnExample) {
-  for (const std::string command :
-       {"", "run", "bench", "validate", "infer", "diff", "inspect", "export", "models", "models pull", "backends"}) {
+  for (const std::string command : {"", "run", "summary", "bench", "validate", "infer", "diff", "inspect", "export",
+                                    "models", "models pull", "backends"}) {
     EXPECT_THAT(sh("posescope " + command + " --help"), HasSubstr("Example: posescope " + command));
   }
 }

@@ -1,0 +1,25 @@
+#include "results/excerpt.h"
+
+namespace posescope {
+
+Names corrected(Names names, const std::vector<Correction>& corrections) {
+  using Kind = Correction::Kind;
+  for (const Correction& change : corrections) {
+    if (change.kind == Kind::exchange) continue;
+    if (change.kind == Kind::merge && names.contains(change.id)) names.emplace(change.other, names.at(change.id));
+    names.erase(change.id);
+    if (!change.name.empty()) names[change.id] = change.name;
+  }
+  return names;
+}
+
+std::vector<Result> Excerpt::of(std::vector<Result> results) const {
+  if (results.empty() || !period.begun(results[0].frame.time)) return {};
+  for (Result& result : results) {
+    correct(result.people, result.frame.index, corrections);
+    std::erase_if(result.people, [&](const Person& one) { return person != 0 && one.id != person; });
+  }
+  return results;
+}
+
+}  // namespace posescope

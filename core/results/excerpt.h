@@ -1,0 +1,62 @@
+#pragma once
+
+#include <algorithm>
+
+#include "results/result.h"
+
+namespace posescope {
+
+/// Seconds of a source: from `start` on, and before `end`.
+struct Period {
+  double start = 0, end = INFINITY;
+
+  bool begun(double time) const { return time >= start - same_time; }
+  bool over(double time) const { return time >= end - same_time; }
+  bool operator==(const Period&) const = default;
+};
+
+/// One thing that a user has put right. Its ids are those after the corrections before it.
+struct Correction {
+  enum class Kind {
+    name,
+    merge,     // `id` becomes `other`. Where a frame has both, `other` stays
+    exchange,  // from `frame` on
+    remove,
+  };
+
+  Kind kind;
+  int id, other = 0;
+  int64_t frame = 0;
+  std::string name{};
+
+  bool operator==(const Correction&) const = default;
+};
+
+/// Corrects the people of one frame, who may be anything with an id.
+template <class Someone>
+void correct(std::vector<Someone>& people, int64_t frame, const std::vector<Correction>& corrections) {
+  using Kind = Correction::Kind;
+  for (const Correction& change : corrections) {
+    if (change.kind == Kind::name || frame < change.frame) continue;
+    const auto one = std::ranges::find(people, change.id, &Someone::id),
+               other = std::ranges::find(people, change.other, &Someone::id);
+    if (change.kind == Kind::exchange && other != people.end()) other->id = change.id;
+    if (one == people.end()) continue;
+    one->id = change.other;
+    if (change.kind == Kind::remove || (change.kind == Kind::merge && other != people.end())) people.erase(one);
+  }
+}
+
+Names corrected(Names names, const std::vector<Correction>& corrections);
+
+/// What is wanted of some results.
+struct Excerpt {
+  Period period;
+  int person = 0;  // the only one, after the corrections; 0 for everybody
+  std::vector<Correction> corrections{};
+
+  /// Of one frame's lanes. There are none before the period.
+  std::vector<Result> of(std::vector<Result> results) const;
+};
+
+}  // namespace posescope
