@@ -5,7 +5,7 @@ namespace posescope {
 namespace {
 
 // Seconds for which a lane keeps a device that another wants. A small network's pass fits in a follower's slice.
-constexpr double leader_slice = 0.1, follower_slice = 0.012;
+constexpr double leader_slice = 0.1, follower_slice = 0.012, background_slice = 0.003;
 
 }  // namespace
 
@@ -26,18 +26,21 @@ int64_t DeviceQueue::length() {
   return std::ssize(turns_);
 }
 
-Turn::Turn(DeviceQueue& queue, Clock clock, bool leads, CancelToken cancel)
-    : queue_(queue), clock_(std::move(clock)), leads_(leads), cancel_(std::move(cancel)) {
-  queue_.enter(this, leads_);
+Turn::Turn(DeviceQueue& queue, Clock clock, Rank rank, CancelToken cancel)
+    : queue_(queue), clock_(std::move(clock)), rank_(rank), cancel_(std::move(cancel)) {
+  queue_.enter(this, rank_ == Rank::leader);
   since_ = clock_();
 }
 
 void Turn::yield() {
   cancel_.throw_if_cancelled();
   const double now = clock_();
-  if (now - since_ < (leads_ ? leader_slice : follower_slice) || queue_.length() < 2) return;
+  const double slice = rank_ == Rank::leader     ? leader_slice
+                       : rank_ == Rank::follower ? follower_slice
+                                                 : background_slice;
+  if (now - since_ < slice || queue_.length() < 2) return;
   queue_.leave();
-  queue_.enter(this, leads_);
+  queue_.enter(this, rank_ == Rank::leader);
   since_ = clock_();
   waited_ += since_ - now;
 }

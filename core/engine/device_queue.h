@@ -11,6 +11,12 @@ namespace posescope {
 
 class Turn;
 
+enum class Rank {
+  leader,  // always goes next
+  follower,
+  background,  // gives way almost at once, but never starves
+};
+
 /// Work on one device takes turns, so that nothing spoils a lane's figures. The leader always goes next, so that it
 /// waits for one slice at most, however many others want the device.
 class DeviceQueue {
@@ -31,7 +37,7 @@ class DeviceQueue {
 /// Waits for a device, and holds it while it lives.
 class Turn {
  public:
-  Turn(DeviceQueue& queue, Clock clock, bool leads, CancelToken cancel = {});
+  Turn(DeviceQueue& queue, Clock clock, Rank rank, CancelToken cancel = {});
   Turn(const Turn&) = delete;
   ~Turn() { queue_.leave(); }
 
@@ -45,7 +51,7 @@ class Turn {
  private:
   DeviceQueue& queue_;
   Clock clock_;
-  bool leads_;
+  Rank rank_;
   CancelToken cancel_;
   double since_ = 0, waited_ = 0;
 };

@@ -29,8 +29,8 @@ class Engine {
     return queues_[backend.device];
   }
 
-  Turn take_turn(const Backend& backend, const CancelToken& cancel = {}, bool leads = false) {
-    return {queue_of(backend), options.clock, leads, cancel};
+  Turn take_turn(const Backend& backend, const CancelToken& cancel = {}, Rank rank = Rank::follower) {
+    return {queue_of(backend), options.clock, rank, cancel};
   }
 
  private:

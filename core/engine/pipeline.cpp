@@ -23,12 +23,12 @@ Header Pipeline::header(const SourceInfo& source) const {
   return header;
 }
 
-std::vector<Result> Pipeline::process(const Frame& frame, SourceKind kind, const CancelToken& cancel) {
+std::vector<Result> Pipeline::process(const Frame& frame, SourceKind kind, const CancelToken& cancel, Rank rank) {
   if (kind == SourceKind::pictures) cut();
   Moment moment{frame, scene_};
   std::vector<Result> results;
   for (ActiveLane& active : lanes_) {
-    Turn turn = engine_->take_turn(active.lane->backend, cancel);
+    Turn turn = engine_->take_turn(active.lane->backend, cancel, rank);
     results.push_back(step(moment, active, tracking_, smooth_, turn));
     results.back().lane = static_cast<int>(results.size()) - 1;
   }
@@ -43,12 +43,16 @@ void Pipeline::restore_heatmaps(Result& result) {
   for (size_t i = 0; i < again.people.size(); ++i) result.people[i].heatmaps = std::move(again.people[i].heatmaps);
 }
 
-int64_t process_all(Source& source, const FrameProcessor& process, const Writers& writers,
+int64_t process_all(Source& source, Period period, const FrameProcessor& process, const Writers& writers,
                     const std::function<Next(int64_t)>& after_frame, const Warn& tell) {
   // A file's next frame is decoded while the networks run. A camera's would only grow old meanwhile.
   const bool live = source.info.kind == SourceKind::live;
   const auto read_next = [&] {
-    return std::async(live ? std::launch::deferred : std::launch::async, [&] { return source.read(); });
+    return std::async(live ? std::launch::deferred : std::launch::async, [&] {
+      std::optional<Frame> frame = source.read();
+      while (frame && !period.begun(frame->time)) frame = source.read();
+      return frame && period.over(frame->time) ? std::nullopt : frame;
+    });
   };
   const auto finish = [&](Writer& writer, Ending ending) {
     if (const std::string note = writer.finish(ending); !note.empty()) tell(note);
@@ -57,6 +61,7 @@ int64_t process_all(Source& source, const FrameProcessor& process, const Writers
   size_t finished = 0;
   bool reading = false;
   try {
+    if (period.start > 0) source.skip_to(period.start);
     Next next = Next::go_on;
     for (auto coming = read_next(); next == Next::go_on; next = after_frame(++done)) {
       reading = true;
@@ -69,10 +74,12 @@ int64_t process_all(Source& source, const FrameProcessor& process, const Writers
       reading = false;
       if (!frame) break;
       coming = read_next();
-      for (const Result& result : process(*frame)) {
+      for (Result& result : process(*frame)) {
+        round_as_saved(result);
         for (const auto& writer : writers) writer->write(result);
       }
     }
+    if (done == 0) fail("{}: it has no frames{}", source.info.name, period == Period() ? "" : " in that period");
     while (finished < writers.size())
       finish(*writers[finished++], next == Next::interrupt ? Ending::partial : Ending::whole);
   } catch (const std::exception&) {

@@ -2,6 +2,7 @@
 
 #include "engine/engine.h"
 #include "engine/step.h"
+#include "results/excerpt.h"
 
 namespace posescope {
 
@@ -17,7 +18,8 @@ class Pipeline {
   Header header(const SourceInfo& source) const;
 
   /// One result per lane.
-  std::vector<Result> process(const Frame& frame, SourceKind kind, const CancelToken& cancel = {});
+  std::vector<Result> process(const Frame& frame, SourceKind kind, const CancelToken& cancel = {},
+                              Rank rank = Rank::follower);
 
   /// Gives a lane's own earlier result its heatmaps back, by looking through the same crops.
   void restore_heatmaps(Result& result);
@@ -38,9 +40,10 @@ using FrameProcessor = std::function<std::vector<Result>(const Frame&)>;
 /// What to do after a frame.
 enum class Next { go_on, enough, interrupt };
 
-/// Writes the results of every frame, finishes the writers, and returns the count. `after_frame` is told the count so
-/// far, and `tell` what the writers have to say. A fault keeps what a live source gave, which can't be had again.
-int64_t process_all(Source& source, const FrameProcessor& process, const Writers& writers,
+/// Writes the results of every frame of the period, finishes the writers, and returns the count. `after_frame` is told
+/// the count so far, and `tell` what the writers have to say. A fault keeps what a live source gave, which can't be had
+/// again.
+int64_t process_all(Source& source, Period period, const FrameProcessor& process, const Writers& writers,
                     const std::function<Next(int64_t)>& after_frame, const Warn& tell);
 
 }  // namespace posescope

@@ -32,8 +32,12 @@ Player::~Player() {
 
 void Player::open(const std::string& name, const CameraMode& mode) {
   const Lock lock(mutex_);
-  status_ = {.state = State::opening, .source_number = status_.source_number + 1, .name = name};
-  mode_ = mode;
+  status_ = {.state = State::opening,
+             .source_number = status_.source_number + 1,
+             .name = name,
+             .mode = {.loops = status_.mode.loops}};
+  camera_mode_ = mode;
+  numbering_.reset();
   std::exchange(replaced_, {}).cancel();
   wake_.notify_all();
   changed_();
@@ -41,9 +45,29 @@ void Player::open(const std::string& name, const CameraMode& mode) {
 
 void Player::set_playing(bool playing) {
   const Lock lock(mutex_);
+  const bool at_the_end = status_.state == State::ready && playhead_.aim() >= last_frame();
+  if (playing && !status_.playing && at_the_end) playhead_.request(status_.mode.first);
   status_.playing = playing;
   wake_.notify_all();
   changed_();
+}
+
+void Player::set_mode(const PlayMode& mode) {
+  const Lock lock(mutex_);
+  status_.mode = mode;
+  wake_.notify_all();
+  changed_();
+}
+
+void Player::number_by(std::shared_ptr<const Recording> results, int64_t source_number) {
+  const Lock lock(mutex_);
+  if (source_number == status_.source_number) numbering_ = std::move(results);
+}
+
+int64_t Player::last_frame() const {
+  const SourceInfo& source = status_.source;
+  return source.kind == SourceKind::live || source.frames == 0 ? status_.mode.last
+                                                               : std::min(status_.mode.last, source.frames - 1);
 }
 
 void Player::seek(int64_t index) {
@@ -93,7 +117,7 @@ std::unique_ptr<Source> Player::open_requested(const CancelToken& replaced, Lock
     changed_();
   };
   std::shared_ptr<const Playback> playback;
-  std::unique_ptr<Source> source = unlocked(lock, [&, name = status_.name, mode = mode_] {
+  std::unique_ptr<Source> source = unlocked(lock, [&, name = status_.name, mode = camera_mode_] {
     if (extension_of(name) != ".jsonl" || is_live(name)) return open_source(name, warn, mode, replaced);
     const auto recording = Recording::open(name);
     const std::optional<fs::path> path = find_source(*recording, name);
@@ -106,6 +130,7 @@ std::unique_ptr<Source> Player::open_requested(const CancelToken& replaced, Lock
   status_.state = State::ready;
   status_.source = source->info;
   status_.playback = playback;
+  if (playback) numbering_ = playback->recording;
   if (source->info.kind == SourceKind::pictures && !options_.lockstep_frames) status_.playing = false;
   playhead_ = {};
   scene_ = {status_.source_number, scene_.number + 1};
@@ -115,12 +140,11 @@ std::unique_ptr<Source> Player::open_requested(const CancelToken& replaced, Lock
 std::optional<Frame> Player::read(Source& source, const Playhead::Move& move, Lock& lock) {
   const SourceKind kind = source.info.kind;
   if (kind == SourceKind::pictures || (kind == SourceKind::video && move.cuts)) ++scene_.number;
-  return unlocked(
-      lock, [&, playing = status_.playing, known = status_.playback ? status_.playback->recording : nullptr] {
-        std::optional<Frame> frame = read_frame(source, move.seeks ? move.requested : std::nullopt, known.get());
-        if (frame && playing) options_.prepare(frame->image);
-        return frame;
-      });
+  return unlocked(lock, [&, playing = status_.playing, known = numbering_] {
+    std::optional<Frame> frame = read_frame(source, move.seeks ? move.requested : std::nullopt, known.get());
+    if (frame && playing) options_.prepare(frame->image);
+    return frame;
+  });
 }
 
 void Player::play(Source& source, const CancelToken& replaced, Lock& lock) {
@@ -130,11 +154,23 @@ void Player::play(Source& source, const CancelToken& replaced, Lock& lock) {
   const auto called = [&] { return replaced.cancelled() || playhead_.has_request(); };
   const auto active = [&] { return called() || status_.playing || drained; };
   Pacer pacer;
+  double speed = 1;
   for (int64_t delivered = 0; delivered != options_.lockstep_frames;) {
     if (!active()) pacer.restart();
     wake_.wait(lock, active);
     replaced.throw_if_cancelled();
 
+    const bool comes_round = !playhead_.has_request() && playhead_.aim() >= status_.mode.last;
+    if (comes_round && !status_.mode.loops) {
+      status_.playing = false;
+      changed_();
+      continue;
+    }
+    if (comes_round) {  // after the last frame has had its time
+      wake_.wait_for(lock, seconds(1 / (std::max(info.fps, 1.0) * status_.mode.speed)), called);
+      if (!playhead_.has_request() && status_.playing) playhead_.request(status_.mode.first);
+      continue;
+    }
     const Playhead::Move move = playhead_.move();
     if (move.requested) pacer.restart();
     const std::optional<Frame> frame = read(source, move, lock);
@@ -145,14 +181,20 @@ void Player::play(Source& source, const CancelToken& replaced, Lock& lock) {
       if (options_.lockstep_frames) break;
       if (live || move.requested == 0)
         fail("{}: {}", info.name, live ? "the stream ended" : "it can't be read any more");
-      playhead_.run_out(info.frames, status_.playing);
+      const bool was_playing = status_.playing;
+      status_.playing &= status_.mode.loops;
+      playhead_.run_out(info.frames, was_playing, status_.playing ? status_.mode.first : INT64_MAX);
+      changed_();
       continue;
     }
 
     if (paced) {
       const double time =
           info.kind == SourceKind::pictures ? static_cast<double>(frame->index) * seconds_per_picture : frame->time;
-      wake_.wait_for(lock, seconds(pacer.delay(time, steady_seconds())), [&] { return called() || !status_.playing; });
+      if (speed != status_.mode.speed) pacer.restart();
+      speed = status_.mode.speed;
+      wake_.wait_for(lock, seconds(pacer.delay(time / speed, steady_seconds())),
+                     [&] { return called() || !status_.playing || status_.mode.speed != speed; });
       replaced.throw_if_cancelled();
     }
     if (drained && !status_.playing && !move.requested) continue;

@@ -10,6 +10,15 @@
 
 namespace posescope {
 
+/// How a video plays.
+struct PlayMode {
+  int64_t first = 0, last = INT64_MAX;  // the in and out points
+  bool loops = true;
+  double speed = 1;
+
+  bool operator==(const PlayMode&) const = default;
+};
+
 struct PlayerStatus {
   enum class State { empty, opening, ready, failed };
 
@@ -20,6 +29,7 @@ struct PlayerStatus {
   std::string notice;         // the last warning
   SourceInfo source;
   std::shared_ptr<const Playback> playback;  // if it replays results
+  PlayMode mode;
   bool playing = true;
   bool ended = false;  // in lockstep, after the last frame
 };
@@ -32,8 +42,8 @@ struct PlayerOptions {
   std::function<void(const cv::Mat&)> prepare = [](const cv::Mat&) {};
 };
 
-/// Reads a source on its own thread, in real time: videos loop, and cameras are drained and reconnected.
-/// No call waits for the source.
+/// Reads a source on its own thread, in real time: videos loop unless told not to, and cameras are drained and
+/// reconnected. No call waits for the source.
 class Player {
  public:
   struct Delivery {
@@ -49,7 +59,11 @@ class Player {
   /// A source's name, or a .jsonl file to replay.
   void open(const std::string& name, const CameraMode& mode = {});
   void set_playing(bool playing);
+  void set_mode(const PlayMode& mode);
   void seek(int64_t index);
+
+  /// Numbers and seeks this source's frames by these results, as far as they reach.
+  void number_by(std::shared_ptr<const Recording> results, int64_t source_number);
 
   /// Pauses, and moves by this many frames.
   void step(int frames);
@@ -65,6 +79,7 @@ class Player {
   std::unique_ptr<Source> open_requested(const CancelToken& replaced, Lock& lock);
   void play(Source& source, const CancelToken& replaced, Lock& lock);
   std::optional<Frame> read(Source& source, const Playhead::Move& move, Lock& lock);
+  int64_t last_frame() const;
 
   PlayerOptions options_;
   std::function<void(const Delivery&)> deliver_;
@@ -72,7 +87,8 @@ class Player {
   mutable std::mutex mutex_;
   std::condition_variable wake_;
   PlayerStatus status_;
-  CameraMode mode_;
+  CameraMode camera_mode_;
+  std::shared_ptr<const Recording> numbering_;
   CancelToken replaced_;
   Playhead playhead_;
   Scene scene_;

@@ -30,10 +30,11 @@ void Playhead::arrive(int64_t index) {
   if (state_ == State::fetching) state_ = State::rolling;
 }
 
-void Playhead::run_out(int64_t frames, bool playing) {
+void Playhead::run_out(int64_t frames, bool playing, int64_t again) {
   past_end_ = true;
   if (state_ == State::requested) return;
-  request(state_ == State::fetching && !playing ? std::min(target_, frames) - 1 : 0);
+  request(state_ == State::fetching && !playing ? std::min(target_, frames) - 1
+                                                : std::max<int64_t>(0, std::min(again, frames - 1)));
 }
 
 double Pacer::delay(double time, double now) {

@@ -25,8 +25,8 @@ class Playhead {
   Move move();
   void arrive(int64_t index);
 
-  /// There was no frame. Playing goes on from the start, and a paused seek falls back to the frame before.
-  void run_out(int64_t frames, bool playing);
+  /// There was no frame. Playing goes on from `again`, and a paused seek falls back to the frame before.
+  void run_out(int64_t frames, bool playing, int64_t again = 0);
 
  private:
   enum class State { rolling, requested, fetching };

@@ -2,11 +2,42 @@
 
 #include <algorithm>
 
-namespace posescope {
+#include "engine/conversion.h"
 
-void save_snapshot(const SessionView& view, const fs::path& picture, const std::vector<Format>& formats) {
+namespace posescope {
+namespace {
+
+int64_t export_known(const ExportRequest& request, const Progress& progress, const Warn& warn) {
+  const PlayerStatus& player = request.view.player;
+  Conversion job{
+      .source = player.name, .excerpt = request.excerpt, .outputs = {request.output}, .formats = request.formats};
+  if (player.playback) {
+    job.recording = player.playback->recording;
+    job.source = find_source(*job.recording, player.name).value_or("");
+    if (!request.may_replace_replay) job.own_path = player.name;
+  } else {
+    if (!request.analysis) fail("this format needs a video");
+    const Analysis::Status status = request.analysis->wait_for(request.excerpt.period.end, progress);
+    if (!status.fault.empty() && !request.excerpt.period.over(status.reached))
+      warn(fmt::format("the analysis stopped after {} frames: {}", status.frames, status.fault));
+    // Reading the video for its pictures gives these again.
+    if (!format_of(request.output, request.formats).draws) std::ranges::for_each(status.warnings, warn);
+    job.recording = request.analysis->recording();
+  }
+  const auto after_frame = [&](int64_t done, int64_t total) {
+    progress("Exporting", static_cast<double>(done) / static_cast<double>(total));
+    return Next::go_on;
+  };
+  return convert(job, after_frame, warn);
+}
+
+}  // namespace
+
+void save_snapshot(const SessionView& view, const Names& names, const fs::path& picture,
+                   const std::vector<Format>& formats) {
   Header header = view.header();
   header.source.name = picture.filename().string();
+  header.names = names;
   header.source.size = view.main_lane().result->frame.size();
   const std::vector<Output> outputs{{picture.string(), ""},
                                     {fs::path(picture).replace_extension(".jsonl").string(), ""}};
@@ -14,6 +45,7 @@ void save_snapshot(const SessionView& view, const fs::path& picture, const std::
     for (int index = 0; const LaneView* lane : view.working_lanes()) {
       Result result = *lane->result;
       result.frame.index = 0;
+      for (Person& person : result.people) person.id = std::max(person.id, 0);  // not known yet
       result.lane = index++;
       writer->write(result);
     }
@@ -23,39 +55,38 @@ void save_snapshot(const SessionView& view, const fs::path& picture, const std::
 
 int64_t export_results(const std::shared_ptr<Engine>& engine, const ExportRequest& request, const Progress& progress,
                        const Warn& warn, const CancelToken& cancel) {
-  const PlayerStatus& player = request.view.player;
-  const auto& playback = player.playback;
-  const Recording* recording = playback ? playback->recording.get() : nullptr;
-  const auto source = open_source(playback ? find_source(*recording, player.name).value().string() : player.name, warn);
-  Header header{source->info, recording ? recording->header.lanes : request.view.header().lanes};
-  if (recording) header.source.files.emplace_back(player.name);
-  const auto format = std::ranges::find(request.formats, request.output.format, &Format::name);
-  if (format != request.formats.end() && format->one_lane) header.lanes.resize(1);
-
-  std::optional<Pipeline> pipeline;
-  if (!recording) {
-    std::vector<LaneSpec> specs;
-    for (const LaneView* lane : request.view.working_lanes()) specs.push_back(lane->spec);
-    specs.resize(header.lanes.size());
-    pipeline.emplace(engine, specs, request.pose, [&](const std::string& activity, double) {
-      cancel.throw_if_cancelled();
-      progress(activity, 0);
-    });
-  }
-  const auto process = [&](const Frame& frame) {
-    std::vector<Result> results =
-        pipeline ? pipeline->process(frame, header.source.kind, cancel) : playback->results(frame);
-    results.resize(header.lanes.size());
-    return results;
+  const Progress until_cancelled = [&](const std::string& activity, double fraction) {
+    cancel.throw_if_cancelled();
+    progress(activity, fraction);
   };
-  return process_all(
-      *source, process, open_writers({request.output}, request.formats, header),
-      [&](int64_t done) {
-        cancel.throw_if_cancelled();
-        progress("Exporting", static_cast<double>(done) / static_cast<double>(std::max(header.source.frames, done)));
-        return Next::go_on;
-      },
-      warn);
+  const Format& format = format_of(request.output, request.formats);
+  std::vector<LaneSpec> specs;
+  for (const LaneView* lane : request.view.working_lanes()) specs.push_back(lane->spec);
+  if (format.one_lane || request.first_lane_only) specs.resize(1);
+  const bool analysed = request.analysis && specs.size() == 1 && !(format.draws && request.heatmaps);
+  if (request.view.player.playback || analysed || format.looks_ahead)
+    return export_known(request, until_cancelled, warn);
+
+  const auto source = open_source(request.view.player.name, warn);
+  Pipeline pipeline(engine, specs, request.pose,
+                    [&](const std::string& activity, double) { until_cancelled(activity, 0); });
+  Header header = pipeline.header(source->info);
+  header.names = corrected({}, request.excerpt.corrections);
+  int64_t written = 0;
+  const auto process = [&](const Frame& frame) {
+    written += request.excerpt.period.begun(frame.time) ? 1 : 0;
+    return request.excerpt.of(pipeline.process(frame, header.source.kind, cancel));
+  };
+  const double total =
+      std::fmin(static_cast<double>(header.source.frames), request.excerpt.period.end * header.source.fps);
+  const auto after_frame = [&](int64_t done) {
+    until_cancelled("Exporting", std::min(1.0, static_cast<double>(done) / total));
+    return Next::go_on;
+  };
+  // From the very start, so that people get the ids that the window shows.
+  process_all(*source, {0, request.excerpt.period.end}, process,
+              open_writers({request.output}, request.formats, header), after_frame, warn);
+  return written;
 }
 
 }  // namespace posescope

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/pipeline.h"
+#include "engine/analysis.h"
 #include "engine/session_view.h"
 #include "results/formats.h"
 
@@ -8,17 +8,24 @@
 namespace posescope {
 
 /// Writes each lane's newest result as an annotated picture, and a .jsonl beside it.
-void save_snapshot(const SessionView& view, const fs::path& picture, const std::vector<Format>& formats);
+void save_snapshot(const SessionView& view, const Names& names, const fs::path& picture,
+                   const std::vector<Format>& formats);
 
 struct ExportRequest {
   SessionView view;
   PoseOptions pose;
   Output output;
   std::vector<Format> formats;
+  Excerpt excerpt{};
+  std::shared_ptr<const Analysis> analysis{};  // of the first lane, if there is one
+  bool first_lane_only = false;
+  bool heatmaps = false;            // are drawn, which takes the model again
+  bool may_replace_replay = false;  // the user has chosen the very file, and confirmed it
 };
 
-/// Takes every frame of the source as `run` would, or converts the results that are being replayed. Returns the count
-/// of frames. If it is cancelled, it throws and leaves an existing file as it was.
+/// Converts the results that are being replayed, or the analysis if that holds all that is wanted. Otherwise it takes
+/// every frame of the source as `run` would. Returns the count of frames. If it is cancelled, it throws and leaves an
+/// existing file as it was.
 int64_t export_results(const std::shared_ptr<Engine>& engine, const ExportRequest& request, const Progress& progress,
                        const Warn& warn, const CancelToken& cancel);
 

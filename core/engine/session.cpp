@@ -238,7 +238,8 @@ void Session::load(Worker& worker, ActiveLane& active, const CancelToken& cancel
 
 void Session::process(Worker& worker, ActiveLane& active, const CancelToken& cancel, Lock& lock) {
   const bool leads = can_lead(worker);
-  Turn turn = unlocked(lock, [&] { return engine->take_turn(active.lane->backend, cancel, leads); });
+  Turn turn = unlocked(
+      lock, [&] { return engine->take_turn(active.lane->backend, cancel, leads ? Rank::leader : Rank::follower); });
   // The frame is chosen only now, after the wait for the device, so that it is the newest.
   if (cancel.cancelled() || !(leads ? can_lead(worker) : can_follow(worker))) return;
   Delivered taken = leads ? newest_ : led_;

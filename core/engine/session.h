@@ -24,6 +24,7 @@ class Session {
   const std::shared_ptr<Engine> engine;
 
   Player& player() { return *player_; }
+  bool in_lockstep() const { return lockstep_; }
   SessionView view() const;
   std::vector<LaneSpec> lanes() const;
   PoseOptions pose_options() const;

@@ -22,6 +22,7 @@ struct LaneView {
   LatencyLog latency;
   std::optional<Placement> placement;
   bool leads = false;
+  bool shows_angles = true;  // not if only another lane's are those of the analysis
 
   /// From the first lane, in pixels: the mean over the joints of their last common frame. Only with a result.
   std::optional<double> distance;

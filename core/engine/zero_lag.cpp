@@ -25,7 +25,7 @@ std::string ZeroLag::finish(Ending) {
 }
 
 std::vector<Result> ZeroLag::take(const Frame& frame) {
-  if (frames_.empty() || frames_.front().lanes[0].frame.time != frame.time)
+  if (frames_.empty() || std::abs(frames_.front().lanes[0].frame.time - frame.time) > same_time)
     fail("the source changed between the two readings that --zero-lag needs");
   std::vector<Result> results = std::move(frames_.front().lanes);
   frames_.pop_front();

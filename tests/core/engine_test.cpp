@@ -88,9 +88,9 @@ TEST(DeviceQueue, YieldsAfterItsSliceAndDoesNotCountTheWait) {
   DeviceQueue queue;
   std::atomic<double> now = 0;
   const Clock clock = [&] { return now.load(); };
-  Turn slow(queue, clock, false);
+  Turn slow(queue, clock, Rank::follower);
   auto other = std::async(std::launch::async, [&] {
-    const Turn turn(queue, clock, false);
+    const Turn turn(queue, clock, Rank::follower);
     now = now + 100;
   });
   ASSERT_TRUE(eventually([&] { return queue.length() == 2; }));
@@ -107,10 +107,10 @@ TEST(DeviceQueue, LetsTheLeaderGoNext) {
   std::vector<bool> order;
   std::vector<std::future<void>> waiting;
   {
-    const Turn holder(queue, steady_seconds, false);
+    const Turn holder(queue, steady_seconds, Rank::follower);
     for (const bool leads : {false, false, true}) {
       waiting.push_back(std::async(std::launch::async, [&, leads] {
-        const Turn turn(queue, steady_seconds, leads);
+        const Turn turn(queue, steady_seconds, leads ? Rank::leader : Rank::follower);
         order.push_back(leads);
       }));
       EXPECT_TRUE(eventually([&] { return queue.length() == 1 + std::ssize(waiting); }));
@@ -123,7 +123,7 @@ TEST(DeviceQueue, LetsTheLeaderGoNext) {
 TEST(DeviceQueue, StopsCancelledWorkAtItsNextYield) {
   DeviceQueue queue;
   CancelToken cancel;
-  Turn turn(queue, steady_seconds, false, cancel);
+  Turn turn(queue, steady_seconds, Rank::follower, cancel);
   turn.yield();
   cancel.cancel();
   EXPECT_THROW(turn.yield(), Cancelled);
