@@ -6,6 +6,7 @@
 #include "base/output_set.h"
 #include "base/series.h"
 #include "media/video_writer.h"
+#include "render/curves.h"
 #include "render/frame_painter.h"
 #include "render/painter.h"
 
@@ -15,7 +16,9 @@ namespace {
 /// Collects a frame's lanes, and hands on one picture of them side by side.
 class AnnotatedWriter : public Writer {
  public:
-  AnnotatedWriter(Header header, Overlay overlay) : header_(std::move(header)), overlay_(std::move(overlay)) {}
+  AnnotatedWriter(Header header, Overlay overlay) : header_(std::move(header)), overlay_(std::move(overlay)) {
+    overlay_.names = header_.names;
+  }
 
   void write(const Result& result) final {
     const cv::Size size = result.frame.image.size();
@@ -63,6 +66,74 @@ class AnnotatedVideo final : public AnnotatedWriter {
   VideoWriter video_;
 };
 
+/// The same with one person's curve under it, and a cursor that runs along that.
+class CurveVideo final : public AnnotatedWriter {
+ public:
+  CurveVideo(const fs::path& path, const Header& header, const Overlay& overlay)
+      : AnnotatedWriter(header, overlay), motion_(header.motion), video_(path, header.source.fps, false) {
+    if (header.source.kind == SourceKind::pictures) fail("{}: curves need a video, not pictures", path.string());
+    const int id = motion_->contains(overlay.person) ? overlay.person : seen_longest(*motion_);
+    if (id == 0) fail("{}: nobody is seen, so there is no curve", path.string());
+    samples_ = motion_->at(id);
+    findings_ = findings_of(samples_);
+    chart_ = all_charts().at(overlay.chart.value_or(chart_of(findings_.counted)));
+    title_ = chart_.title + " · " + qt(title_of(id, header.names));
+  }
+  std::string finish(Ending ending) override { return video_.finish(ending); }
+
+ private:
+  /// A page at a time of a long clip.
+  Period period_around(double time) const {
+    constexpr double longest = 30;  // seconds
+    const double first = samples_.front().time, last = samples_.back().time;
+    if (last - first <= longest) return {first, last};
+    const double start = first + longest * std::floor((std::clamp(time, first, last) - first) / longest);
+    return {start, start + longest};
+  }
+
+  void write_picture(const cv::Mat& picture, const Frame& frame) override {
+    const Inks inks{0x161b26, 0x272e3d, 0xe8ecf4, 0x8f9ab0, 0x7c9cff};
+    const double scale = picture.cols / std::clamp(picture.cols / 1.5, 460.0, 900.0);
+    const QRectF area(0, 0, picture.cols / scale, 176), heading(12, 6, area.width() - 24, 20),
+        chart = area.adjusted(6, 26, -10, -20);
+    const Period period = period_around(frame.time);
+    if (const QSize size(picture.cols, std::max(1, qRound(area.height() * scale)));
+        strip_.size() != size || period_ != period) {
+      period_ = period;
+      strip_ = QImage(size, QImage::Format_RGB32);
+      strip_.fill(inks.paper);
+      QPainter painter(&strip_);
+      painter.scale(scale, scale);
+      paint_text(painter, heading.adjusted(0, 0, -140, 0), title_, typeface(13, true), inks.text);
+      paint_chart(painter, chart, chart_, samples_, findings_, period, inks);
+      paint_text(painter, heading.translated(0, area.height() - 26), angles_note, typeface(10), inks.muted);
+    }
+    QImage strip = strip_;
+    QPainter painter(&strip);
+    painter.scale(scale, scale);
+    const QRectF plot = plot_of(chart);
+    painter.fillRect(
+        QRectF(x_of(frame.time, period, plot) - 0.75, plot.top(), 1.5, plot.height()) & plot.adjusted(-1, 0, 1, 0),
+        inks.text);
+    paint_readings(painter, heading, chart_, angles_at(samples_, frame.index), inks);
+    painter.end();
+    cv::Mat below, both;
+    cv::cvtColor(cv::Mat(strip.height(), strip.width(), CV_8UC4, strip.bits(), strip.bytesPerLine()), below,
+                 cv::COLOR_BGRA2BGR);
+    cv::vconcat(picture, below, both);
+    video_.write(both, frame.time);
+  }
+
+  std::shared_ptr<const Motion> motion_;
+  std::span<const Sample> samples_;
+  Findings findings_;
+  Chart chart_;
+  QString title_;
+  Period period_;
+  QImage strip_;
+  VideoWriter video_;
+};
+
 /// A numbered name gets every frame. A plain name gets the last.
 class AnnotatedPictures final : public AnnotatedWriter {
  public:
@@ -102,28 +173,35 @@ class AnnotatedPictures final : public AnnotatedWriter {
   cv::Mat last_;
 };
 
+template <class Kind>
+auto opener(const Overlay& overlay) {
+  return [=](const fs::path& path, const Header& header) { return std::make_unique<Kind>(path, header, overlay); };
+}
+
 }  // namespace
 
 std::vector<Format> all_formats(const Overlay& overlay) {
+  const std::vector<std::string> videos{".mp4", ".mov", ".mkv"};
   std::vector<Format> formats = data_formats();
-  formats.push_back({"mp4",
-                     {".mp4", ".mov", ".mkv"},
-                     "Annotated video",
-                     false,
-                     [=](const fs::path& path, const Header& header) {
-                       return std::make_unique<AnnotatedVideo>(path, header, overlay);
-                     },
-                     false,
-                     true});
-  formats.push_back({"png",
-                     {".png", ".jpg", ".jpeg"},
-                     "Annotated picture",
-                     false,
-                     [=](const fs::path& path, const Header& header) {
-                       return std::make_unique<AnnotatedPictures>(path, header, overlay);
-                     },
-                     false,
-                     true});
+  formats.push_back({.name = "mp4",
+                     .extensions = videos,
+                     .title = "Annotated video",
+                     .open = opener<AnnotatedVideo>(overlay),
+                     .draws = true});
+  formats.push_back({.name = "png",
+                     .extensions = {".png", ".jpg", ".jpeg"},
+                     .title = "Annotated picture",
+                     .open = opener<AnnotatedPictures>(overlay),
+                     .draws = true});
+  formats.push_back(figure_format());
+  formats.push_back({.name = "curves",
+                     .extensions = videos,
+                     .title = "Video with a curve",
+                     .one_lane = true,
+                     .open = opener<CurveVideo>(overlay),
+                     .by_name_only = true,
+                     .draws = true,
+                     .looks_ahead = true});
   return formats;
 }
 

@@ -35,7 +35,7 @@ void paint_angles(QPainter& painter, const Person& person, const QTransform& vie
   for (const Angle& angle : body_angles()) {
     const auto value = degrees(person, angle, confidence);
     if (!value) continue;
-    const auto place = [&](const std::string& name) { return view.map(to_qt(person.joint(name)->at)); };
+    const auto place = [&](const std::string& name) { return view.map(to_qt(person.landmark(name)->at)); };
     const QPointF joint = place(angle.joint);
     const QLineF from(joint, place(angle.from)), to(joint, place(angle.to));
     const double sweep = from.angleTo(to) > 180 ? from.angleTo(to) - 360 : from.angleTo(to);
@@ -103,6 +103,14 @@ void paint_skeleton(QPainter& painter, const Person& person, const QTransform& v
   }
 }
 
+void paint_text(QPainter& painter, const QRectF& area, const QString& text, const QFont& font, const QColor& colour,
+                Qt::Alignment alignment) {
+  painter.setFont(font);
+  painter.setPen(colour);
+  painter.drawText(area, static_cast<int>(alignment | Qt::AlignVCenter),
+                   painter.fontMetrics().elidedText(text, Qt::ElideRight, static_cast<int>(area.width())));
+}
+
 void paint_label(QPainter& painter, const QPointF& corner, const QString& text, double scale, const QColor& ink) {
   painter.setFont(typeface(qRound(11 * scale), true));
   const QRectF pill(corner, QSizeF(painter.fontMetrics().horizontalAdvance(text) + 12 * scale, 18 * scale));
@@ -142,9 +150,10 @@ void paint_people(QPainter& painter, const std::vector<Person>& people, const QT
     }
     if (overlay.skeleton) paint_skeleton(painter, person, view, overlay.confidence);
     if (overlay.angles && in_focus) paint_angles(painter, person, view, overlay.confidence, text_scale);
-    if (overlay.boxes || selected) {
-      paint_label(painter, {box.left(), std::max(box.top() - 20 * text_scale, 2.0)},
-                  QString("#%1  %2").arg(person.id).arg(person.score, 0, 'f', 2), text_scale);
+    if (overlay.boxes || selected || overlay.names.contains(person.id)) {
+      QString label = person.id > 0 ? qt(title_of(person.id, overlay.names)) : "#?";
+      if (overlay.boxes || !overlay.names.contains(person.id)) label += "  " + QString::number(person.score, 'f', 2);
+      paint_label(painter, {box.left(), std::max(box.top() - 20 * text_scale, 2.0)}, label, text_scale);
     }
   }
   painter.setOpacity(1);

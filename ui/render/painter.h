@@ -14,7 +14,11 @@ struct Overlay {
   float confidence = default_confidence;
   std::string joint;  // the only one whose heatmap glows, or ""
   int person = 0;     // the selected id, or 0
+  Names names{};
+  std::optional<size_t> chart{};  // of those in curves.h; by default, that of the repetitions
 };
+
+inline QString qt(const std::string& text) { return QString::fromStdString(text); }
 
 /// The bundled typeface. Needs a QGuiApplication.
 QFont typeface(int pixels, bool bold = false);
@@ -29,6 +33,10 @@ void paint_skeleton(QPainter& painter, const Person& person, const QTransform& v
 void paint_people(QPainter& painter, const std::vector<Person>& people, const QTransform& view, const Overlay& overlay,
                   double text_scale = 1);
 
+/// One line, shortened to fit.
+void paint_text(QPainter& painter, const QRectF& area, const QString& text, const QFont& font, const QColor& colour,
+                Qt::Alignment alignment = Qt::AlignLeft);
+
 /// White text on a dark pill, with its top left corner at `corner`.
 void paint_label(QPainter& painter, const QPointF& corner, const QString& text, double scale = 1,
                  const QColor& ink = Qt::white);
@@ -36,7 +44,9 @@ void paint_label(QPainter& painter, const QPointF& corner, const QString& text, 
 /// As JPEG if the name says so, or else as PNG.
 std::string encode_picture(const fs::path& path, const QImage& image);
 
-/// The data formats, and `mp4` and `png`, which draw the lanes side by side.
+Format figure_format();
+
+/// The data formats, and those that hold pictures.
 std::vector<Format> all_formats(const Overlay& overlay);
 
 }  // namespace posescope
