@@ -24,8 +24,8 @@ elif command -v apt-get >/dev/null; then
     libopencv-{core,imgproc,imgcodecs,videoio}-dev lib{avformat,avcodec,avutil,swscale}-dev libhwy-dev libcli11-dev
     nlohmann-json3-dev libfmt-dev libflatbuffers-dev flatbuffers-compiler libprotobuf-dev protobuf-compiler
     libcurl4-openssl-dev libssl-dev libarchive-dev liblo-dev)
-  [ "$tests" = OFF ] || wanted+=(libgtest-dev libgmock-dev ffmpeg imagemagick locales clang gobjc++ libgnustep-base-dev
-    libblocksruntime-dev libblas-dev)
+  [ "$tests" = OFF ] || wanted+=(libgtest-dev libgmock-dev ffmpeg imagemagick poppler-utils locales clang gobjc++
+    libgnustep-base-dev libblocksruntime-dev libblas-dev)
   [ "$job" != package ] || wanted+=(dpkg-dev file)
   "$root/cmake/apt-install" "${wanted[@]}"
 else

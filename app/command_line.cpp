@@ -26,7 +26,7 @@ void add_threads(CLI::App& command, int& threads) {
       ->capture_default_str();
 }
 
-CLI::Option* add_frame_options(CLI::App& command, FrameOptions& options) {
+void add_pose_options(CLI::App& command, FrameOptions& options) {
   command.add_option("-m,--model", options.models, "Comma-separated: " + model_help())->allow_extra_args(false);
   command.add_option("-b,--backend", options.backends, "Comma-separated; posescope backends lists them")
       ->delimiter(',')
@@ -43,8 +43,20 @@ CLI::Option* add_frame_options(CLI::App& command, FrameOptions& options) {
       ->check(CLI::Range(1, 1000));
   command.add_flag("--smooth,!--no-smooth", options.pose.smooth, "Smooth the joints over time (the default)");
   add_threads(command, options.engine.threads);
-  return command.add_option("source", options.source,
-                            "A camera number, video, picture, folder, %04d series, stream URL, - or demo");
+}
+
+constexpr const char* source_help = "A camera number, video, picture, folder, %04d series, stream URL, - or demo";
+
+void add_frame_options(CLI::App& command, FrameOptions& options) {
+  add_pose_options(command, options);
+  command.add_option("source", options.source, source_help);
+}
+
+void add_excerpt_options(CLI::App& command, Excerpt& excerpt) {
+  const auto seconds = CLI::Range(0.0, 1e9).description("");
+  command.add_option("--start", excerpt.period.start, "Begin at this second of the source")->check(seconds);
+  command.add_option("--end", excerpt.period.end, "Stop before this second of the source")->check(seconds);
+  command.add_option("--person", excerpt.person, "Keep only this id")->check(CLI::Range(1, INT_MAX).description(""));
 }
 
 void add_raw_options(CLI::App& command, RawOptions& raw) {
@@ -96,9 +108,13 @@ class CommandLine {
   void add_frame_commands() {
     CLI::App& r = command(app_, "run", "Write poses to files, with no window", "run demo -o poses.jsonl -o poses.mp4",
                           [&] { return run(run_); });
-    add_frame_options(r, run_)->required();
+    add_pose_options(r, run_);
+    r.add_option("source", run_.sources, std::string(source_help) + "; or .jsonl results to convert; or several")
+        ->required();
+    add_excerpt_options(r, run_.excerpt);
     outputs_ = r.add_option("-o,--output", run_.outputs,
-                            "Files (.jsonl .csv .json .mp4 .png), - for standard output, or osc://HOST:PORT");
+                            "Files (.jsonl .csv .json .mp4 .png .pdf), - for standard output, or osc://HOST:PORT. "
+                            "{name} is the source's name");
     std::vector<std::string> formats;
     for (const Format& format : all_formats({})) formats.push_back(format.name);
     r.add_option("--format", run_.formats, join(formats, ", ") + ": one for all outputs, or one each")
@@ -107,12 +123,19 @@ class CommandLine {
     r.add_option("--dump", run_.dump, "Write the heatmaps of each frame, as in heat_%04d.npy");
     r.add_option("--tensor", run_.tensor, "Dump this tensor instead; posescope inspect lists the names")
         ->needs("--dump");
+    r.add_option("--video", run_.video, "Draw saved results on this, if their source is not beside them");
     r.add_flag("--zero-lag", run_.zero_lag, "Smooth a file forwards and backwards, so that no joint trails");
     r.add_flag("--heatmap", run_.overlay.heatmap, "Draw the heatmaps");
     r.add_flag("--boxes", run_.overlay.boxes, "Draw boxes, crops and ids");
     r.add_flag("--angles", run_.overlay.angles, "Draw angles");
     r.add_option("--confidence", run_.overlay.confidence, "Draw joints that score at least this")
         ->check(CLI::Range(0.0, 1.0));
+
+    CLI::App& s = command(app_, "summary", "Give each person's angles and repetitions in saved results",
+                          "summary poses.jsonl --json", [&] { return summarise(subject_, excerpt_, json_); });
+    s.add_option("results", subject_, "A .jsonl file")->required();
+    s.add_flag("--json", json_, "Print JSON");
+    add_excerpt_options(s, excerpt_);
 
     CLI::App& b = command(app_, "bench", "Measure each lane's latency", "bench --backend cpu,ane-sim --frames 50",
                           [&] { return bench(bench_); });
@@ -202,7 +225,8 @@ class CommandLine {
   DiffOptions diff_;
   RawOptions raw_;
   std::string subject_, tensor_, output_;
-  bool verbose_ = false;
+  Excerpt excerpt_;
+  bool verbose_ = false, json_ = false;
 };
 
 }  // namespace

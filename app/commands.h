@@ -37,12 +37,17 @@ struct WindowOptions : FrameOptions {
 int window(const WindowOptions& options);
 
 struct RunOptions : FrameOptions {
-  std::vector<std::string> outputs, formats;
-  std::string dump, tensor;
+  std::vector<std::string> sources, outputs, formats;
+  std::string dump, tensor, video;
+  Excerpt excerpt;
   Overlay overlay;
   bool zero_lag = false;
 };
 int run(const RunOptions& options);
+
+/// Fails if the period ends before it starts.
+void check_period(Period period);
+int summarise(const std::string& results, const Excerpt& excerpt, bool json);
 
 struct BenchOptions : FrameOptions {
   bool json = false, layers = false;

@@ -30,6 +30,7 @@ size_t width_of(const std::string& text) {
 }  // namespace
 
 void catch_interrupts() {
+  if (interrupt_pipe[0] >= 0) return;
   if (pipe(interrupt_pipe.data()) != 0) fail("no pipe can be made");
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
     if (signal == SIGHUP && std::signal(signal, SIG_IGN) == SIG_IGN) continue;  // under nohup

@@ -32,6 +32,10 @@ PoseOptions FrameOptions::pose_options() const {
   return options;
 }
 
+void check_period(Period period) {
+  if (!(period.start < period.end)) fail("--end must come after --start");
+}
+
 void tell_of_assumptions(const Pipeline& pipeline) {
   std::set<std::string> told;
   const auto tell = [&](const std::string& name, const std::vector<InputSetting>& settings) {

@@ -2,41 +2,17 @@
 
 #include "base/error.h"
 #include "base/scope_exit.h"
-#include "commands.h"
 #include "console.h"
+#include "engine/conversion.h"
 #include "engine/tensor_dump.h"
 #include "engine/zero_lag.h"
 #include "qt_arguments.h"
+#include "results/playback.h"
 #include "results/summary.h"
+#include "run_plan.h"
 
 namespace posescope::app {
 namespace {
-
-/// One --format applies to every output; several go with the outputs in order.
-std::vector<Output> outputs_of(const RunOptions& options) {
-  const auto& formats = options.formats;
-  if (options.outputs.empty() && options.dump.empty())
-    fail("run needs somewhere to write: give -o FILE, or -o - for standard output");
-  if (formats.size() > 1 && formats.size() != options.outputs.size())
-    fail("give one --format for all outputs, or one for each");
-  std::vector<Output> outputs;
-  for (const std::string& path : options.outputs)
-    outputs.push_back({path, formats.empty() ? "" : formats[std::min(outputs.size(), formats.size() - 1)]});
-  return outputs;
-}
-
-void warn_of_idle_flags(const Overlay& overlay, const std::vector<Output>& outputs,
-                        const std::vector<Format>& formats) {
-  const auto draws = [&](const Output& output) { return format_of(output, formats).draws; };
-  const auto is_joint_table = [&](const Output& output) { return format_of(output, formats).name == "csv"; };
-  const auto is_angle_table = [&](const Output& output) { return format_of(output, formats).name == "angles"; };
-  const bool drawn = std::ranges::any_of(outputs, draws);
-  if (overlay.angles && std::ranges::none_of(outputs, is_angle_table) &&
-      (!drawn || std::ranges::any_of(outputs, is_joint_table)))
-    warn("--angles only draws on videos and pictures; for a table of angles, use --format angles");
-  if (!drawn && (overlay.boxes || overlay.heatmap))
-    warn("--boxes and --heatmap only draw on videos and pictures, and none is written");
-}
 
 std::string status_line(int64_t done, int64_t total, double seconds) {
   const double rate = static_cast<double>(done) / seconds;
@@ -61,79 +37,175 @@ Kind& add_writer(Writers& writers, Arguments... arguments) {
   return static_cast<Kind&>(*writers.emplace_back(std::make_unique<Kind>(arguments...)));
 }
 
-/// Reads the file again, since a whole video's pictures would not fit in memory.
-void write_kept(const RunOptions& options, ZeroLag& kept, int64_t frames, Next last, Pipeline& pipeline,
-                const Writers& writers) {
-  const auto again = [&](const Frame& frame) {
-    std::vector<Result> results = kept.take(frame);
-    for (Result& result : results) {
-      if (options.overlay.heatmap) pipeline.restore_heatmaps(result);
+/// Keeps the first lane's results, for the outputs that look ahead.
+class Keeper final : public Writer {
+ public:
+  explicit Keeper(Header header) {
+    header.lanes.resize(1);
+    recording = Recording::temporary(header);
+  }
+  void write(const Result& result) override {
+    if (result.lane == 0) recording->append(result);
+  }
+  std::string finish(Ending) override { return ""; }
+
+  std::shared_ptr<Recording> recording;
+};
+
+class Run {
+ public:
+  explicit Run(const RunOptions& options)
+      : options_(options), formats_(all_formats(options.overlay)), engine_(std::make_shared<Engine>(options.engine)) {
+    start_qt_for_pictures(formats_, qt_);
+  }
+
+  const std::vector<Format>& formats() const { return formats_; }
+
+  int convert_saved(const Task& task) const {
+    Conversion job{Recording::open(task.source), task.source, options_.video, options_.excerpt, task.outputs, formats_};
+    require_times(job.recording->header.source);
+    if (job.source.empty()) job.source = find_source(*job.recording, task.source).value_or("");
+    for (const Output& output : task.outputs) {
+      const Format& format = format_of(output, formats_);
+      if (format.draws && job.source.empty())
+        warn(fmt::format("{} is not beside {}, so {} has a plain background; --video names the source",
+                         job.recording->header.source.name, task.source, output.path));
+      if (format.one_lane && job.recording->header.lanes.size() > 1) say(output.path + " takes the first lane");
     }
-    return results;
-  };
-  const auto warned_already = [](const std::string&) {};
-  process_all(
-      *open_source(options.source, warned_already), again, writers,
-      [&](int64_t done) {
-        show_status(fmt::format("writing frame {} of {}", done, frames));
-        return done != frames ? Next::go_on : last;
-      },
-      say);
-}
+    catch_interrupts();
+    if (const int id = job.excerpt.person; id != 0 && motion_of(*job.recording, job.excerpt, show_progress).empty())
+      fail("{}: nobody has id {}", task.source, id);
+    const int64_t done = write(job);
+    say(fmt::format("{} {} frame{}", interrupted() ? "Interrupted after" : "Converted", done, done == 1 ? "" : "s"));
+    return interrupted() ? stopped : success;
+  }
+
+  int process_source(const Task& task) const {
+    std::vector<Output> direct, later;
+    for (const Output& output : task.outputs)
+      (format_of(output, formats_).looks_ahead ? later : direct).push_back(output);
+    const auto require_a_file = [&](bool live) {
+      if (live && (options_.zero_lag || !later.empty()))
+        fail("{} needs a file, since it looks ahead; record the source first",
+             later.empty() ? "--zero-lag" : later[0].path);
+    };
+    PoseOptions pose = options_.pose_options();
+    require_a_file(is_live(task.source));
+    const std::unique_ptr<Source> source = open_source(task.source, warn, {}, interrupt_token());
+    const SourceInfo info = source->info;
+    require_a_file(info.kind == SourceKind::live);
+    require_times(info);
+    const bool zero_lag = options_.zero_lag && info.kind == SourceKind::video;
+    if (zero_lag) pose.smooth = false;
+    check_outputs(task.outputs, formats_, info, options_.lanes().size());
+    catch_interrupts();
+    Pipeline pipeline(engine_, options_.lanes(), pose, show_progress);
+    for (const ActiveLane& active : pipeline.lanes()) active.lane->model->require_joints();
+    tell_of_assumptions(pipeline);
+    Writers writers = open_writers(direct, formats_, pipeline.header(info));
+    if (!task.dump.empty())
+      writers.push_back(open_tensor_dump(task.dump, options_.tensor, pipeline.lane(0), options_.engine.threads));
+    const Summary& summary = add_writer<Summary>(writers, info.kind);
+    const auto recording = later.empty() ? nullptr : add_writer<Keeper>(writers, pipeline.header(info)).recording;
+
+    const double start = steady_seconds();
+    Next last = Next::enough;
+    const auto go_on = [&, total = frames_to_do(info)](int64_t done) {
+      show_status(status_line(done, total, steady_seconds() - start));
+      // Ctrl-C is the usual end of a camera's run, but it leaves a file's run unfinished.
+      if (interrupted() && !info.real_time) last = Next::interrupt;
+      return done == options_.frames || interrupted() ? last : Next::go_on;
+    };
+    const ScopeExit tell_of_damage([&] {
+      if (source->info.damaged > 0) warn(fmt::format("{}: {}", info.name, describe_damage(source->info)));
+    });
+    const auto process = [&](const Frame& frame) { return options_.excerpt.of(pipeline.process(frame, info.kind)); };
+    Writers first_reading;
+    ZeroLag& kept = add_writer<ZeroLag>(first_reading);
+    const int64_t done =
+        process_all(*source, options_.excerpt.period, process, zero_lag ? first_reading : writers, go_on, say);
+    if (zero_lag) write_kept(task, kept, done, last, pipeline, writers);
+    if (recording && !interrupted()) write({recording, {}, task.source, {}, later, formats_});
+
+    const double seconds = steady_seconds() - start;
+    say(fmt::format("{}{} frame{} in {:.2f} s, {:.1f} frames/s", interrupted() ? "Interrupted after " : "", done,
+                    done == 1 ? "" : "s", seconds, static_cast<double>(done) / seconds));
+    if (options_.excerpt.person != 0 && summary.saw_nobody())
+      warn(fmt::format("nobody has id {}", options_.excerpt.person));
+    else
+      std::ranges::for_each(summary.lines(), say);
+    return interrupted() && info.kind != SourceKind::live ? stopped : success;
+  }
+
+ private:
+  void require_times(const SourceInfo& source) const {
+    if (source.kind == SourceKind::pictures && options_.excerpt.period != Period())
+      fail("{}: pictures have no times, so --start and --end don't apply", source.name);
+  }
+
+  /// 0 if that isn't known.
+  int64_t frames_to_do(const SourceInfo& source) const {
+    const Period period = options_.excerpt.period;
+    const double until = std::fmin(static_cast<double>(source.frames), period.end * source.fps);
+    const int64_t all = std::max<int64_t>(0, std::llround(until - period.start * source.fps));
+    return options_.frames > 0 && (all == 0 || options_.frames < all) ? options_.frames : all;
+  }
+
+  int64_t write(const Conversion& job) const {
+    const auto after_frame = [&](int64_t done, int64_t total) {
+      show_status(fmt::format("writing frame {} of {}", done, total));
+      return interrupted() ? Next::interrupt : done == options_.frames ? Next::enough : Next::go_on;
+    };
+    return convert(job, after_frame, warn);
+  }
+
+  /// Reads the file again, since a whole video's pictures would not fit in memory.
+  void write_kept(const Task& task, ZeroLag& kept, int64_t frames, Next last, Pipeline& pipeline,
+                  const Writers& writers) const {
+    const auto again = [&](const Frame& frame) {
+      std::vector<Result> results = kept.take(frame);
+      for (Result& result : results) {
+        if (options_.overlay.heatmap) pipeline.restore_heatmaps(result);
+      }
+      return results;
+    };
+    const auto after_frame = [&](int64_t done) {
+      show_status(fmt::format("writing frame {} of {}", done, frames));
+      return done != frames ? Next::go_on : last;
+    };
+    const auto warned_already = [](const std::string&) {};
+    process_all(*open_source(task.source, warned_already), options_.excerpt.period, again, writers, after_frame, say);
+  }
+
+  const RunOptions& options_;
+  std::unique_ptr<QGuiApplication> qt_;
+  std::vector<Format> formats_;
+  std::shared_ptr<Engine> engine_;  // shared by the sources, so that a model is loaded once
+};
 
 }  // namespace
 
 int run(const RunOptions& options) {
-  const std::vector<Output> outputs = outputs_of(options);
-  PoseOptions pose = options.pose_options();
-  if (options.zero_lag && !pose.smooth) fail("--zero-lag is a way of smoothing, so it can't go with --no-smooth");
-  const auto require_a_file = [&](bool live) {
-    if (options.zero_lag && live) fail("--zero-lag needs a file, since it looks ahead; record the source first");
+  const Run run(options);
+  const std::vector<Task> tasks = plan_run(options, run.formats());
+  const auto perform = [&](const Task& task) {
+    if (!task.fault.empty()) throw Error(task.fault);
+    return names_results(task.source) ? run.convert_saved(task) : run.process_source(task);
   };
-  require_a_file(is_live(options.source));
-  std::unique_ptr<QGuiApplication> qt;
-  std::vector<Format> formats = all_formats(options.overlay);
-  start_qt_for_pictures(formats, qt);
+  if (tasks.size() == 1) return perform(tasks[0]);
 
-  const std::unique_ptr<Source> source = open_source(options.source, warn, {}, interrupt_token());
-  const SourceInfo info = source->info;
-  require_a_file(info.kind == SourceKind::live);
-  const bool zero_lag = options.zero_lag && info.kind == SourceKind::video;
-  if (zero_lag) pose.smooth = false;
-  check_outputs(outputs, formats, info, options.lanes().size());
-  warn_of_idle_flags(options.overlay, outputs, formats);
-  catch_interrupts();
-  Pipeline pipeline(std::make_shared<Engine>(options.engine), options.lanes(), pose, show_progress);
-  for (const ActiveLane& active : pipeline.lanes()) active.lane->model->require_joints();
-  tell_of_assumptions(pipeline);
-  auto writers = open_writers(outputs, formats, pipeline.header(info));
-  if (!options.dump.empty())
-    writers.push_back(open_tensor_dump(options.dump, options.tensor, pipeline.lane(0), options.engine.threads));
-  const Summary& summary = add_writer<Summary>(writers, info.kind);
-
-  const int64_t total =
-      options.frames > 0 && (info.frames == 0 || options.frames < info.frames) ? options.frames : info.frames;
-  const double start = steady_seconds();
-  Next last = Next::enough;
-  const auto go_on = [&](int64_t done) {
-    show_status(status_line(done, total, steady_seconds() - start));
-    // Ctrl-C is the usual end of a camera's run, but it leaves a file's run unfinished.
-    if (interrupted() && !info.real_time) last = Next::interrupt;
-    return done == options.frames || interrupted() ? last : Next::go_on;
-  };
-  const ScopeExit tell_of_damage([&] {
-    if (source->info.damaged > 0) warn(fmt::format("{}: {}", info.name, describe_damage(source->info)));
-  });
-  const FrameProcessor process = [&](const Frame& frame) { return pipeline.process(frame, info.kind); };
-  Writers first_reading;
-  ZeroLag& kept = add_writer<ZeroLag>(first_reading);
-  const int64_t done = process_all(*source, process, zero_lag ? first_reading : writers, go_on, say);
-  if (zero_lag) write_kept(options, kept, done, last, pipeline, writers);
-  const double seconds = steady_seconds() - start;
-  say(fmt::format("{}{} frame{} in {:.2f} s, {:.1f} frames/s", interrupted() ? "Interrupted after " : "", done,
-                  done == 1 ? "" : "s", seconds, static_cast<double>(done) / seconds));
-  std::ranges::for_each(summary.lines(), say);
-  return last == Next::interrupt && info.kind != SourceKind::live ? stopped : success;
+  size_t done = 0;
+  for (size_t number = 0; const Task& task : tasks) {
+    say(fmt::format("{} ({} of {})", shown_name(task.source), ++number, tasks.size()));
+    try {
+      done += perform(task) == success ? 1 : 0;
+    } catch (const std::exception& error) {
+      say(std::string("posescope: ") + error.what());
+    }
+    if (interrupted()) break;
+  }
+  if (done < tasks.size()) fail("only {} of {} sources were done", done, tasks.size());
+  return success;
 }
 
 }  // namespace posescope::app

@@ -41,10 +41,12 @@ void save_screenshot(MainWindow& window, const fs::path& path) {
   QTimer poll;
   poll.start(20);
   SessionView view;
-  while (!((view.player.ended || view.player.state == PlayerStatus::State::failed) && view.settled)) {
+  while (!((view.player.ended || view.player.state == PlayerStatus::State::failed) && view.settled) ||
+         window.study().busy()) {
     if (interrupted()) throw Cancelled();
     QApplication::processEvents(QEventLoop::WaitForMoreEvents);
     view = window.session().view();
+    window.study().follow(view);
   }
   check_outputs({{path.string(), "png"}}, all_formats({}), view.player.source, 1);
   file.write(encode_picture(path, window.screenshot()));
@@ -92,7 +94,7 @@ int window(const WindowOptions& options) {
 
   // A signal handler can't call Qt, so it writes to a pipe that Qt watches.
   const QSocketNotifier interrupt(interrupt_descriptor(), QSocketNotifier::Read);
-  QObject::connect(&interrupt, &QSocketNotifier::activated, &window, &QWidget::close);
+  QObject::connect(&interrupt, &QSocketNotifier::activated, &window, [] { QApplication::exit(); });
   QTimer frame_limit;
   QObject::connect(&frame_limit, &QTimer::timeout, &window,
                    [&] { return window.session().view().delivered >= options.frames && window.close(); });
