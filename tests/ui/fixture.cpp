@@ -32,6 +32,10 @@ void Window::start(const std::string& source, const std::vector<LaneSpec>& lanes
   if (!source.empty()) window->open(source);
   if (options.player.lockstep_frames) return;
   window->show();
+  activate();
+}
+
+void Window::activate() const {
   window->activateWindow();
   ASSERT_TRUE(QTest::qWaitForWindowActive(window.get()));
 }
@@ -62,12 +66,18 @@ void Window::pause_at(int64_t frame) {
   ASSERT_TRUE(at(frame));
 }
 
+void Window::analysed(int64_t frame) {
+  const Study& study = window->study();
+  ASSERT_TRUE(until([&] { return study.has_analysis() && (!study.busy() || study.status().frames > frame); }));
+  window->screenshot();
+}
+
 void Window::save_as(const std::function<void()>& act, const fs::path& path, const QString& filter) const {
   QTimer::singleShot(0, window.get(), [&] {
     auto* dialog = find<QFileDialog>();
     ASSERT_NE(dialog, nullptr);
     if (!filter.isEmpty()) dialog->selectNameFilter(dialog->nameFilters().filter(filter).value(0));
-    dialog->findChild<QLineEdit*>("fileNameEdit")->setText(path.c_str());
+    if (!path.empty()) dialog->findChild<QLineEdit*>("fileNameEdit")->setText(path.c_str());
     static_cast<QDialog*>(dialog)->accept();
   });
   act();

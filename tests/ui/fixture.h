@@ -17,6 +17,9 @@ class Window : public testing::Test {
              const std::vector<LaneSpec>& lanes = {{"blazepose", "cpu"}, {"blazepose", "ane-sim"}},
              const SessionOptions& options = {}, bool remember = false);
 
+  /// Keys work only then. With no display, nothing does this after a dialog.
+  void activate() const;
+
   /// Lets the window run until the condition holds of `view`.
   bool until(const std::function<bool()>& condition);
 
@@ -24,8 +27,11 @@ class Window : public testing::Test {
   bool at(int64_t frame);
   void pause_at(int64_t frame);
 
+  /// Until the analysis has this frame, or has ended.
+  void analysed(int64_t frame = INT64_MAX);
+
   void press(Qt::Key key, Qt::KeyboardModifiers modifiers = {}) const { QTest::keyClick(window.get(), key, modifiers); }
-  /// Does `act`, and types this name into the file dialog that it opens, with this filter if one is given.
+  /// Does `act`, and accepts the file dialog that it opens, with this name and filter if they are given.
   void save_as(const std::function<void()>& act, const fs::path& path, const QString& filter = {}) const;
 
   QAction* action(const char* name) const;

@@ -36,7 +36,7 @@ TEST_F(Release, ResultsReplayAndExportWhole) {
   start(stored / "results.jsonl");
   pause_at(2);
   EXPECT_EQ(view.lanes.at(1).result->people.size(), 1);
-  window->saver().export_to({home / "again.jsonl", "jsonl"});
+  window->exporter().export_to({home / "again.jsonl", "jsonl"});
   ASSERT_TRUE(until([&] { return find<QProgressDialog>() == nullptr; }));
   const std::vector<std::string> before = split(contents(stored / "results.jsonl"), '\n'),
                                  after = split(contents(home / "again.jsonl"), '\n');

@@ -1,4 +1,5 @@
 #include <QMessageBox>
+#include <QProgressBar>
 #include <QProgressDialog>
 #include <QPushButton>
 #include <QStandardPaths>
@@ -61,7 +62,7 @@ TEST_F(Window, ExportShowsTheSourcesWarnings) {
       0);
   start(home / "cut.mkv", {{"blazepose", "cpu"}});
   pause_at(0);
-  window->saver().export_to({home / "a.csv", "csv"});
+  window->exporter().export_to({home / "a.csv", "csv"});
   ASSERT_TRUE(until([&] { return find<QMessageBox>() != nullptr; }));
   EXPECT_THAT(find<QMessageBox>()->text().toStdString(), HasSubstr("cut short"));
 }
@@ -70,7 +71,7 @@ TEST_F(Window, ExportTakesEveryFrameOrNoneIfCancelled) {
   ASSERT_EQ(shell(home, "ffmpeg -i \"$DEMO\" -frames:v 12 -vf scale=640:-2 short.mp4").status, 0);
   start(home / "short.mp4");
   pause_at(0);
-  window->saver().export_to({home / "all.jsonl", "jsonl"});
+  window->exporter().export_to({home / "all.jsonl", "jsonl"});
   ASSERT_TRUE(until([&] {
     return window->statusBar()->currentMessage().startsWith("Exported 12") && find<QProgressDialog>() == nullptr;
   }));
@@ -79,8 +80,8 @@ TEST_F(Window, ExportTakesEveryFrameOrNoneIfCancelled) {
   window->open("demo");
   pause_at(0);
   write_file(home / "old.csv", "old");
-  window->saver().export_to({home / "old.csv", "csv"});
-  ASSERT_TRUE(until([&] { return find<QProgressDialog>()->value() > 0; }));
+  window->exporter().export_to({home / "old.csv", "csv"});
+  ASSERT_TRUE(until([&] { return find<QProgressBar>()->value() > 0; }));
   QTest::mouseClick(find<QProgressDialog>()->findChild<QPushButton*>(), Qt::LeftButton);
   ASSERT_TRUE(until([&] { return window->statusBar()->currentMessage() == "Not saved: cancelled"; }));
   EXPECT_EQ(contents(home / "old.csv"), "old");
@@ -92,9 +93,9 @@ TEST_F(Window, ACancelledExportStaysCancelledWhenAnotherStarts) {
   pause_at(0);
   {
     const Turn held = window->session().engine->take_turn(find_backend("cpu"));  // so that the first can't end yet
-    window->saver().export_to({home / "first.csv", "csv"});
+    window->exporter().export_to({home / "first.csv", "csv"});
     QTest::mouseClick(find<QProgressDialog>()->findChild<QPushButton*>(), Qt::LeftButton);
-    window->saver().export_to({home / "second.csv", "csv"});
+    window->exporter().export_to({home / "second.csv", "csv"});
   }
   ASSERT_TRUE(until([&] { return find<QProgressDialog>() == nullptr; }));
   EXPECT_FALSE(fs::exists(home / "first.csv"));
@@ -110,7 +111,7 @@ TEST_F(Window, TheWorkingLanesAreSavedWhenTheFirstHasABadModel) {
   press(Qt::Key_R, Qt::ControlModifier);
   pause_at(1);
   press(Qt::Key_R, Qt::ControlModifier);
-  window->saver().export_to({home / "all.jsonl", "jsonl"});
+  window->exporter().export_to({home / "all.jsonl", "jsonl"});
   ASSERT_TRUE(until([&] { return find<QProgressDialog>() == nullptr; }));
   window.reset();
   for (const fs::path& path : {home / "all.jsonl", saved(QStandardPaths::PicturesLocation, ".jsonl"),
@@ -135,7 +136,8 @@ TEST_F(Window, ATypedExtensionWinsOverTheFilter) {
 
 TEST_F(Window, ASnapshotInCompareIsOfThatPage) {
   start("demo");
-  pause_at(100);
+  pause_at(0);
+  analysed(0);
   press(Qt::Key_C);
   ASSERT_TRUE(until([&] { return find<QTreeWidget>()->topLevelItemCount() > 0; }));
   window->screenshot();

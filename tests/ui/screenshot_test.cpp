@@ -89,13 +89,15 @@ class Screenshot : public Window, public testing::WithParamInterface<bool> {
   void play(const std::string& source, const std::string& second_model = "blazepose", float nudge = 0) {
     window.reset();
     now = 0;
+    playing = true;
     for (const size_t lane : {0, 1}) {
       backends[lane] = find_backend(lane == 0 ? "cpu" : "ane-sim");
       backends[lane].compile = [this, lane, nudge](Graph graph, const CompileOptions& options) {
         if (lane == 1) offset_heatmaps(graph);
+        const bool analyses = playing && now > 0 && window->session().view().player.ended;
         return std::make_unique<Timed>(graph,
                                        cpu::compile(graph, pinned_kernels().value(), cpu::Precision::float32, options),
-                                       now, lane == 0 ? 6 : 9, lane == 1 ? nudge : 0);
+                                       analyses ? unseen_time : now, lane == 0 ? 6 : 9, lane == 1 ? nudge : 0);
       };
     }
     start(source, {{"blazepose", "cpu"}, {second_model, "ane-sim"}},
@@ -108,6 +110,9 @@ class Screenshot : public Window, public testing::WithParamInterface<bool> {
     ASSERT_TRUE(until([&] {
       return view.settled && (view.player.ended || view.player.state == PlayerStatus::State::failed || source.empty());
     }));
+    window->study().follow(view);
+    ASSERT_TRUE(until([&] { return !window->study().busy(); }));
+    playing = false;
     window->show();
   }
 
@@ -130,7 +135,8 @@ class Screenshot : public Window, public testing::WithParamInterface<bool> {
                   << "-actual.png and -difference.png";
   }
 
-  std::atomic<double> now = 0;
+  std::atomic<double> now = 0, unseen_time = 0;  // the analysis runs after the lanes, and must not age their frames
+  std::atomic<bool> playing = false;
   std::array<Backend, 2> backends;
 };
 

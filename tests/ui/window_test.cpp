@@ -18,7 +18,7 @@ TEST_F(Window, KeysPauseStepAndSeek) {
   ASSERT_TRUE(until([&] { return view.lanes[1].result && action("Play or pause")->isEnabled(); }));
   press(Qt::Key_Space);
   EXPECT_FALSE(window->session().view().player.playing);
-  window->findChild<QSlider*>("Position")->setValue(100);
+  QTest::mouseClick(find<Timeline>(), Qt::LeftButton, {}, find<Timeline>()->place_of(100).toPoint());
   ASSERT_TRUE(at(100));
   const int id = view.lanes[0].result->people.at(0).id;
   press(Qt::Key_Right);
@@ -49,6 +49,7 @@ TEST_F(Window, LanesAreAddedSwitchedAndClosedWhilePlaying) {
 TEST_F(Window, ClicksSelectAPersonAndIsolateAJointAndZoomIsLinked) {
   start("demo");
   pause_at(100);
+  analysed(100);
   auto *left = pane(0)->findChild<FrameView*>(), *right = pane(1)->findChild<FrameView*>();
   const auto changes = [&](const std::function<void()>& act) {
     const QImage before = right->grab().toImage();
@@ -168,20 +169,14 @@ TEST_F(Window, EveryActionHasAKeyOfItsOwn) {
   EXPECT_GT(keys.size(), 25);
 }
 
-TEST(AnglePlot, LeavesAGapWhereAJointIsUnseen) {
-  const AnglePlot::History history{{0.0, {10}}, {0.1, {20}}, {0.2, {std::nullopt}},
-                                   {0.3, {30}}, {0.4, {}},   {0.5, {40}}};
-  EXPECT_EQ(AnglePlot::stretches(history, 0, 0, 1),
-            (std::vector<QPolygonF>{QList<QPointF>{{0, 10}, {0.1, 20}}, QList<QPointF>{{0.3, 30}},
-                                    QList<QPointF>{{0.5, 40}}}));
-}
-
 TEST_F(Window, SurvivesRandomUse) {
   Random random;
   const std::array<std::string, 5> sources{"demo", checkpoint("picture.png"), "61", "gone.mp4", checkpoint("")},
       models{"blazepose", "blazepose", checkpoint("simple"), checkpoint("plus"), "none"};
-  const std::array keys{Qt::Key_Space, Qt::Key_Left, Qt::Key_Right, Qt::Key_C,    Qt::Key_A,
-                        Qt::Key_J,     Qt::Key_P,    Qt::Key_F,     Qt::Key_Plus, Qt::Key_M};
+  const std::array keys{
+      Qt::Key_I,     Qt::Key_O,    Qt::Key_X,     Qt::Key_R, Qt::Key_K, Qt::Key_Z, Qt::Key_End, Qt::Key_BracketRight,
+      Qt::Key_Space, Qt::Key_Left, Qt::Key_Right, Qt::Key_C, Qt::Key_A, Qt::Key_J, Qt::Key_P,   Qt::Key_F,
+      Qt::Key_Plus,  Qt::Key_M};
   start("demo");
   for (int turn = 0; turn < 300; ++turn) {
     switch (random.between(0, 24)) {

@@ -42,7 +42,7 @@ ComparePage::ComparePage(const Session& session, ViewState& state)
   layout->setColumnStretch(0, 4);
   layout->setColumnStretch(1, 3);
   layout->setRowStretch(1, 1);
-  connect(other_, &QComboBox::activated, this, [this] { present(session_.view()); });
+  connect(other_, &QComboBox::activated, this, [this] { emit state_.changed(); });
 }
 
 void ComparePage::abandon() {

@@ -13,9 +13,11 @@ FrameView::FrameView(ViewState& state) : state_(state) {
   connect(&state, &ViewState::changed, this, qOverload<>(&QWidget::update));
 }
 
-void FrameView::present(std::shared_ptr<const Result> result, const Notice& notice) {
-  if (result == result_ && notice == notice_) return;
-  fresh_ |= result != result_;
+void FrameView::present(std::shared_ptr<const Result> result, const Notice& notice, bool with_angles) {
+  if (std::exchange(with_angles_, with_angles) == with_angles && result == result_ && notice == notice_) return;
+  // The same frame with the analysis's people, or after a correction, is not news.
+  fresh_ |= result &&
+            (!result_ || result->frame.captured != result_->frame.captured || result->ms.total != result_->ms.total);
   result_ = std::move(result);
   if (std::exchange(notice_, notice) != notice) setAccessibleDescription(notice.title + " " + notice.detail);
   update();
@@ -26,7 +28,9 @@ QTransform FrameView::transform() const {
 }
 
 void FrameView::paint_overlay(QPainter& painter, const Result& result, const QTransform& view) {
-  paint_people(painter, result.people, view, state_.overlay());
+  Overlay overlay = state_.overlay();
+  overlay.angles &= with_angles_;
+  paint_people(painter, result.people, view, overlay);
 }
 
 void FrameView::paintEvent(QPaintEvent*) {

@@ -21,7 +21,7 @@ class FrameView : public QWidget {
  public:
   explicit FrameView(ViewState& state);
 
-  void present(std::shared_ptr<const Result> result, const Notice& notice);
+  void present(std::shared_ptr<const Result> result, const Notice& notice, bool with_angles = true);
   QTransform transform() const;
 
  signals:
@@ -46,7 +46,7 @@ class FrameView : public QWidget {
 
   std::shared_ptr<const Result> result_;
   Notice notice_;
-  bool fresh_ = false;
+  bool fresh_ = false, with_angles_ = true;
   QPointF pressed_, dragged_;
 };
 

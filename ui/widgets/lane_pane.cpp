@@ -132,7 +132,10 @@ void LanePane::present_frame(const SessionView& view) {
   else if (!bare_frame_ || bare_frame_->frame.image.data != view.frame->image.data)
     bare_frame_ = std::make_shared<Result>(Result{*view.frame});
   const bool lost = view.player.state == PlayerStatus::State::failed;
-  frame_->present(lost ? nullptr : lane.result ? lane.result : bare_frame_, notice_for(view.player, lane));
+  frame_->present(lost          ? nullptr
+                  : lane.result ? lane.result
+                                : bare_frame_,
+                  notice_for(view.player, lane), lane.shows_angles);
   const bool same_model = std::exchange(shown_model_, lane.model.get()) == lane.model.get();
   if (std::exchange(spec_, lane.spec) == lane.spec && same_model) return;
   model_->present(qt(model_title(spec_.model)), spec_.model, spec_.model,

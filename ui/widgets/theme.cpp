@@ -40,7 +40,7 @@ constexpr const char* style_sheet = R"(
   QMenuBar::item:selected, QMenu::item:selected { background: %3; }
   QMenu { background: %2; border: 1px solid %3; padding: 4px; }
   QMenu::item { padding: 5px 22px 5px 12px; }
-  QMenu::item:disabled, QToolButton:disabled, QStatusBar, #muted { color: %5; }
+  QMenu::item:disabled, QToolButton:disabled, QStatusBar, #muted, #Time { color: %5; }
   QToolBar { spacing: 3px; padding: 4px 8px; }
   QToolBar::separator { background: %3; width: 1px; margin: 6px; }
   QToolButton { border: 1px solid transparent; border-radius: 6px; padding: 4px 8px; }
@@ -99,14 +99,6 @@ QIcon symbol_icon(Symbol symbol, const QColor& colour) {
     case Symbol::record: painter.drawEllipse(QPoint(32, 32), 15, 15); break;
   }
   return pixmap;
-}
-
-void paint_text(QPainter& painter, const QRectF& area, const QString& text, const QFont& font, const QColor& colour,
-                Qt::Alignment alignment) {
-  painter.setFont(font);
-  painter.setPen(colour);
-  painter.drawText(area, static_cast<int>(alignment | Qt::AlignVCenter),
-                   painter.fontMetrics().elidedText(text, Qt::ElideRight, static_cast<int>(area.width())));
 }
 
 QRectF paint_panel(QPainter& painter, const QRectF& area, const QString& heading, const QString& note) {

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "engine/session.h"
+#include "render/painter.h"
 
 class QPainter;
 
@@ -21,10 +22,6 @@ void apply_theme(bool dark);
 enum class Symbol { play, pause, previous, next, close, record };
 QIcon symbol_icon(Symbol symbol, const QColor& colour);
 
-/// One line, shortened to fit.
-void paint_text(QPainter& painter, const QRectF& area, const QString& text, const QFont& font, const QColor& colour,
-                Qt::Alignment alignment = Qt::AlignLeft);
-
 /// A rounded panel with a small heading. Returns the room inside.
 QRectF paint_panel(QPainter& painter, const QRectF& area, const QString& heading, const QString& note = {});
 
@@ -35,7 +32,5 @@ QString milliseconds(double ms);
 
 /// A tooltip that shows `text` as it is, even if it looks like markup.
 QString plain_tip(const QString& text);
-
-inline QString qt(const std::string& text) { return QString::fromStdString(text); }
 
 }  // namespace posescope

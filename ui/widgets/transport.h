@@ -2,23 +2,29 @@
 
 #include <QAction>
 #include <QLabel>
-#include <QSlider>
+#include <QToolButton>
 
-#include "engine/session.h"
+#include "widgets/timeline.h"
 
 namespace posescope {
 
-/// Play, pause, step and seek.
+/// Play, pause, step, speed and range, around the timeline.
 class Transport : public QWidget {
  public:
-  explicit Transport(Player& player);
+  Transport(Player& player, Study& study, ViewState& state);
 
-  QAction *play, *previous, *next, *restart;
+  QAction *play, *previous, *next, *restart, *to_end, *mark_in, *mark_out, *clear_range, *loop, *slower, *faster;
+  Timeline* const timeline;
 
   void present(const SessionView& view);
 
  private:
-  QSlider* position_;
+  void change_mode(const std::function<void(PlayMode&)>& change);
+  void connect_actions();
+
+  Player& player_;
+  Study& study_;
+  QToolButton* speed_;
   QLabel* time_;
   std::pair<bool, QColor> look_;  // of the icons
 };

@@ -33,8 +33,8 @@ ViewState::ViewState()
 }
 
 Overlay ViewState::overlay() const {
-  return {skeleton->isChecked(), heatmap->isChecked(), boxes->isChecked(), angles->isChecked(),
-          mirror->isChecked(),   overlay_.confidence,  overlay_.joint,     overlay_.person};
+  return {skeleton->isChecked(), heatmap->isChecked(), boxes->isChecked(), angles->isChecked(), mirror->isChecked(),
+          overlay_.confidence,   overlay_.joint,       overlay_.person,    overlay_.names,      overlay_.chart};
 }
 
 QTransform ViewState::transform(cv::Size frame, const QRectF& area) const {
@@ -57,6 +57,16 @@ void ViewState::toggle_joint(const std::string& joint) {
 
 void ViewState::select_person(int id) {
   overlay_.person = id;
+  emit changed();
+}
+
+void ViewState::set_names(Names names) {
+  overlay_.names = std::move(names);
+  emit changed();
+}
+
+void ViewState::choose_chart(std::optional<size_t> chart) {
+  overlay_.chart = chart;
   emit changed();
 }
 

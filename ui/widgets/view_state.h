@@ -32,6 +32,8 @@ class ViewState : public QObject {
   /// Shows only this joint's heatmap, or all again if it already is the one.
   void toggle_joint(const std::string& joint);
   void select_person(int id);
+  void set_names(Names names);
+  void choose_chart(std::optional<size_t> chart);
 
   /// Keeps the point `anchor` still. Both take shares of the fitted frame's size, from the pane's centre.
   void zoom_by(double factor, QPointF anchor = {});

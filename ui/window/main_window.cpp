@@ -12,6 +12,7 @@ namespace posescope {
 namespace {
 
 constexpr int figures_interval_ms = 200;
+constexpr int pane_width = 380, curves_width = 480, curves_height = 176;  // the least for each
 
 template <class Layout>
 Layout* tight(QWidget* parent) {
@@ -40,8 +41,10 @@ MainWindow::MainWindow(SessionOptions options, std::vector<LaneSpec> lanes, bool
                  if (!refresh_queued_.exchange(true))
                    QMetaObject::invokeMethod(this, &MainWindow::refresh_frames, Qt::QueuedConnection);
                }),
+      study_(session_, state_),
       source_menu_(new SourceMenu(session_.player(), this)),
-      saver_(new Saver(session_, state_, this)) {
+      saver_(new Saver(session_, study_, state_, this)),
+      exporter_(new Exporter(session_, study_, state_, this)) {
   setAcceptDrops(true);
   setContextMenuPolicy(Qt::NoContextMenu);
   setWindowIcon(QIcon(qt(data_folder() / "posescope.png")));
@@ -56,7 +59,11 @@ MainWindow::MainWindow(SessionOptions options, std::vector<LaneSpec> lanes, bool
   figures_timer_.setSingleShot(true);
   connect(&figures_timer_, &QTimer::timeout, this, &MainWindow::refresh_figures);
   connect(&state_, &ViewState::changed, this, &MainWindow::refresh_frames);
-  connect(saver_, &Saver::said, this, [this](const QString& message) { statusBar()->showMessage(message, 10'000); });
+  connect(&study_, &Study::changed, this, &MainWindow::refresh_frames);
+  const auto say = [this](const QString& message) { statusBar()->showMessage(message, 10'000); };
+  connect(saver_, &Saver::said, this, say);
+  connect(exporter_, &Exporter::said, this, say);
+  connect(&study_, &Study::said, this, say);
   refresh_frames();
   refresh_figures();
 }
@@ -65,6 +72,7 @@ MainWindow::~MainWindow() {
   if (remember_) save_settings();
   // These use the session, which as a member would end before them.
   delete saver_;
+  delete exporter_;
   delete centralWidget();
 }
 
@@ -76,7 +84,7 @@ void MainWindow::build_layout() {
   tight<QGridLayout>(pane_area_);
   // The panes are arranged to fit the window. An arrangement that is about to change must not enlarge it.
   pane_area_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
-  pane_area_->setMinimumSize(380, 160);
+  pane_area_->setMinimumSize(pane_width, 160);
 
   latency_row_ = new QWidget;
   auto* latency = tight<QHBoxLayout>(latency_row_);
@@ -91,11 +99,11 @@ void MainWindow::build_layout() {
   column->setSpacing(6);
   column->addWidget(lanes_page_, 4);
   column->addWidget(compare_page_ = new ComparePage(session_, state_), 4);
-  column->addWidget(transport_ = new Transport(session_.player()));
-  column->addWidget(angle_plot_ = new AnglePlot(state_));
+  column->addWidget(transport_ = new Transport(session_.player(), study_, state_));
+  column->addWidget(curves_ = new CurvesPanel(session_.player(), study_, state_));
   column->addWidget(latency_row_, 1);
   saver_->prefer_page(compare_page_);
-  angle_plot_->setFixedHeight(112);
+  curves_->setFixedHeight(curves_height);
   centralWidget()->setFocusPolicy(Qt::ClickFocus);
   centralWidget()->setFocus();
 
@@ -126,7 +134,7 @@ void MainWindow::arrange_panes() {
   const auto frame_width = [&](size_t columns) {
     const double rows = std::ceil(static_cast<double>(count) / static_cast<double>(columns)),
                  room = pane_area_->width() / static_cast<double>(columns);
-    return columns > 1 && room < 380 ? 0 : std::min(room, (pane_area_->height() / rows - 74) * aspect);
+    return columns > 1 && room < pane_width ? 0 : std::min(room, (pane_area_->height() / rows - 74) * aspect);
   };
   size_t best = 1;
   for (size_t columns = 2; columns <= count; ++columns)
@@ -142,26 +150,46 @@ void MainWindow::arrange_panes() {
   }
 }
 
+/// An upright video leaves room at its side, and needs all the height. There the curves take the heatmap grid's place.
+void MainWindow::place_curves() {
+  const int panes_width = static_cast<int>(view_.lanes.size()) * (pane_width + 8);
+  const bool shown = state_.angles->isChecked(), upright = view_.frame && view_.frame->size().aspectRatio() < 1;
+  const bool beside =
+      shown && upright && !compare_->isChecked() && centralWidget()->width() >= panes_width + curves_width + 20;
+  if (beside != (curves_->parentWidget() == lanes_page_)) {
+    auto* column = static_cast<QBoxLayout*>(centralWidget()->layout());
+    if (beside)
+      static_cast<QBoxLayout*>(lanes_page_->layout())->addWidget(curves_, 100);
+    else
+      column->insertWidget(column->indexOf(latency_row_), curves_);
+    curves_->setMaximumHeight(beside ? QWIDGETSIZE_MAX : curves_height);
+  }
+  const int wanted = static_cast<int>(view_.lanes.size()) * (lanes_page_->height() - 66) * 9 / 16;
+  pane_area_->setMinimumWidth(beside ? std::clamp(wanted, panes_width, centralWidget()->width() - curves_width - 20)
+                                     : pane_width);
+  curves_->setVisible(shown);
+  grid_->setVisible(show_grid_->isChecked() && !beside);
+}
+
 void MainWindow::refresh_frames() {
   refresh_queued_ = false;
-  const SessionView before = std::exchange(view_, session_.view());
-  if (view_.player.source_number != before.player.source_number) {
-    angle_plot_->clear();
-    state_.select_person(0);
-  }
+  const SessionView live = session_.view();
+  study_.follow(live);
+  const SessionView before = std::exchange(view_, study_.shown(live));
+  if (view_.player.source_number != before.player.source_number) state_.select_person(0);
   if (view_.player.notice != before.player.notice && !view_.player.notice.empty())
     statusBar()->showMessage(qt(view_.player.notice), 10'000);
   if (view_.player.playing && !before.player.playing) compare_->setChecked(false);
 
   lanes_page_->setVisible(!compare_->isChecked());
   compare_page_->setVisible(compare_->isChecked());
-  grid_->setVisible(show_grid_->isChecked());
-  angle_plot_->setVisible(state_.angles->isChecked());
+  place_curves();
   latency_row_->setVisible(show_latency_->isChecked());
   arrange_panes();
   for (LanePane* pane : panes_) pane->present_frame(view_);
-  if (compare_->isChecked()) compare_page_->present(view_);
-  angle_plot_->add(view_.main_lane().result);
+  if (compare_->isChecked()) compare_page_->present(study_.shown(live, true));
+  transport_->present(view_);
+  if (view_.player.source.kind != SourceKind::live) curves_->present(view_.player);
   if (!figures_timer_.isActive()) figures_timer_.start(view_.player.playing ? figures_interval_ms : 0);
 }
 
@@ -172,10 +200,10 @@ void MainWindow::refresh_figures() {
     delays.push_back(pane->paint_delay_ms());
   }
   present_detector();
-  transport_->present(view_);
   saver_->present(view_);
+  exporter_->present(view_);
   grid_->present(view_.main_lane().result);
-  angle_plot_->update();
+  curves_->present(view_.player);
   chart_->present(view_.lanes);
   table_->present(view_.lanes, delays);
 
@@ -203,6 +231,8 @@ QImage MainWindow::screenshot() {
   return grab().toImage();
 }
 
+void MainWindow::closeEvent(QCloseEvent* event) { event->setAccepted(exporter_->may_close()); }
+
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) { event->setAccepted(event->mimeData()->hasUrls()); }
 
 void MainWindow::dropEvent(QDropEvent* event) {
@@ -213,6 +243,7 @@ void MainWindow::dropEvent(QDropEvent* event) {
 
 void MainWindow::resizeEvent(QResizeEvent* event) {
   QMainWindow::resizeEvent(event);
+  place_curves();
   arrange_panes();
 }
 

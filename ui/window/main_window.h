@@ -4,12 +4,14 @@
 #include <QMainWindow>
 #include <QTimer>
 
-#include "widgets/angle_plot.h"
 #include "widgets/compare_page.h"
+#include "widgets/curves_panel.h"
 #include "widgets/heatmap_grid.h"
 #include "widgets/lane_pane.h"
 #include "widgets/latency_panels.h"
 #include "widgets/transport.h"
+#include "window/exporter.h"
+#include "window/people_menu.h"
 #include "window/saver.h"
 #include "window/source_menu.h"
 
@@ -28,7 +30,12 @@ class MainWindow : public QMainWindow {
   ~MainWindow() override;
 
   Session& session() { return session_; }
-  Saver& saver() { return *saver_; }
+  Study& study() { return study_; }
+  Exporter& exporter() { return *exporter_; }
+
+  /// As the panes have it.
+  const SessionView& shown() const { return view_; }
+
   void open(const std::string& source);
   void set_dark(bool dark);
 
@@ -46,12 +53,14 @@ class MainWindow : public QMainWindow {
   void refresh_frames();
   void refresh_figures();
   void arrange_panes();
+  void place_curves();
   void present_detector();
   void open_model(const std::string& name, const QPoint& place);
   void add_lane();
   void select_next_person();
   void isolate_next_joint();
 
+  void closeEvent(QCloseEvent* event) override;
   void dragEnterEvent(QDragEnterEvent* event) override;
   void dropEvent(QDropEvent* event) override;
   void resizeEvent(QResizeEvent* event) override;
@@ -60,11 +69,13 @@ class MainWindow : public QMainWindow {
   std::atomic<bool> refresh_queued_ = false;
   ViewState state_;
   Session session_;
+  Study study_;
   SessionView view_;
   QTimer figures_timer_;
 
   SourceMenu* source_menu_;
   Saver* saver_;
+  Exporter* exporter_;
   QAction *add_lane_ = nullptr, *remove_lane_ = nullptr, *compare_ = nullptr, *smooth_ = nullptr, *show_grid_ = nullptr,
           *show_latency_ = nullptr, *light_ = nullptr;
   QSlider* confidence_ = nullptr;
@@ -75,7 +86,7 @@ class MainWindow : public QMainWindow {
   HeatmapGrid* grid_ = nullptr;
   ComparePage* compare_page_ = nullptr;
   Transport* transport_ = nullptr;
-  AnglePlot* angle_plot_ = nullptr;
+  CurvesPanel* curves_ = nullptr;
   LatencyChart* chart_ = nullptr;
   LatencyTable* table_ = nullptr;
   QLabel* source_label_ = nullptr;

@@ -65,13 +65,21 @@ void MainWindow::build_actions() {
     addActions(made->actions());
   };
   const QList<QAction*> toggles{state_.skeleton, state_.heatmap, state_.boxes, state_.angles, state_.mirror};
-  menu("&File", {saver_->snapshot, saver_->record, saver_->export_all, nullptr, quit});
+  menu("&File", {saver_->snapshot, saver_->record, nullptr, exporter_->export_all, exporter_->export_person,
+                 exporter_->save_figure, exporter_->save_curve_video, exporter_->save_results, nullptr, quit});
   menuBar()->addMenu(source_menu_);
-  menu("&Play", {transport_->play, transport_->previous, transport_->next, transport_->restart});
+  menu("&Play", {transport_->play, transport_->previous, transport_->next, transport_->restart, transport_->to_end,
+                 nullptr, transport_->mark_in, transport_->mark_out, transport_->clear_range, nullptr, transport_->loop,
+                 transport_->slower, transport_->faster});
+  auto* people = new PeopleMenu(study_, state_, this);
+  menuBar()->addMenu(people);
+  addActions(people->actions());
+  transport_->timeline->setContextMenuPolicy(Qt::ActionsContextMenu);
+  transport_->timeline->addActions(people->actions().mid(2) << exporter_->export_person);
   menu("&Lanes", {add_lane_, remove_lane_, nullptr, compare_, smooth_});
-  menu("&View", toggles + QList<QAction*>{nullptr, state_.next_person, state_.next_joint, nullptr, state_.zoom_in,
-                                          state_.zoom_out, state_.zoom_reset, nullptr, show_grid_, show_latency_,
-                                          light_, full_screen});
+  menu("&View", toggles + QList<QAction*>{nullptr, state_.next_joint, curves_->next_chart, curves_->zoom, nullptr,
+                                          state_.zoom_in, state_.zoom_out, state_.zoom_reset, nullptr, show_grid_,
+                                          show_latency_, light_, full_screen});
   menu("&Help", {about});
   build_toolbar(toggles);
 }
@@ -115,7 +123,7 @@ void MainWindow::build_toolbar(const QList<QAction*>& toggles) {
   connect(detector_, &NetworkPicker::picked, this,
           [this](const std::string& name) { session_.change_lanes([&](LaneSpec& spec) { spec.detector = name; }); });
   for (QWidget* widget : std::initializer_list<QWidget*>{detector_, space}) bar->addWidget(widget);
-  bar->addActions({saver_->export_all, saver_->snapshot, saver_->record});
+  bar->addActions({exporter_->export_all, saver_->snapshot, saver_->record});
   static_cast<QToolButton*>(bar->widgetForAction(saver_->record))->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
 }
 
@@ -157,8 +165,8 @@ void MainWindow::add_lane() {
 void MainWindow::select_next_person() {
   if (!view_.main_lane().result) return;
   const std::vector<Person>& people = view_.main_lane().result->people;
-  const auto next =
-      std::ranges::find_if(people, [&](const Person& person) { return person.id > state_.overlay().person; });
+  const auto selected = std::ranges::find(people, state_.overlay().person, &Person::id);
+  const auto next = selected == people.end() ? people.begin() : selected + 1;
   state_.select_person(next != people.end() ? next->id : 0);
 }
 

@@ -5,19 +5,19 @@
 #include "engine/jobs.h"
 #include "engine/recorder.h"
 #include "engine/session.h"
-#include "widgets/view_state.h"
+#include "widgets/study.h"
 
 namespace posescope {
 
-/// The actions and dialogs for snapshots, recordings and exports. The engine's jobs do the writing.
+/// The actions for snapshots and recordings. The engine's jobs do the writing.
 class Saver : public QObject {
   Q_OBJECT
 
  public:
-  Saver(Session& session, const ViewState& state, QWidget* window);
+  Saver(Session& session, Study& study, const ViewState& state, QWidget* window);
   ~Saver() override;
 
-  QAction *snapshot, *record, *export_all;
+  QAction *snapshot, *record;
 
   /// While this page shows, a snapshot is a picture of it.
   void prefer_page(QWidget* page) { page_ = page; }
@@ -25,25 +25,21 @@ class Saver : public QObject {
   /// Keeps the actions in step, and ends a recording whose source or lanes have changed.
   void present(const SessionView& view);
 
-  /// Processes every frame of the present source, behind a dialog with progress and cancel.
-  void export_to(const Output& output);
-
  signals:
   void said(const QString& message);
-  void warned(const QString& done, const QStringList& warnings);
 
  private:
   void take_snapshot();
   void start_recording();
   void stop_recording();
-  void ask_and_export();
 
   /// Says what `job` returns or throws.
   CancelToken start_job(std::function<QString(const CancelToken&)> job);
 
   Session& session_;
+  Study& study_;
   const ViewState& state_;
-  QWidget *window_, *page_ = nullptr;
+  QWidget* page_ = nullptr;
   std::shared_ptr<Recorder> recorder_;
   fs::path recording_path_;
   Jobs jobs_;

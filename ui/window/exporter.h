@@ -1,0 +1,48 @@
+#pragma once
+
+#include <QWidget>
+
+#include "engine/saving.h"
+#include "widgets/study.h"
+
+namespace posescope {
+
+/// The actions and dialogs that save a whole clip, or its range. The engine's jobs do the writing.
+class Exporter : public QObject {
+  Q_OBJECT
+
+ public:
+  Exporter(Session& session, Study& study, const ViewState& state, QWidget* window);
+
+  QAction *export_all, *export_person, *save_figure, *save_curve_video, *save_results;
+
+  void present(const SessionView& view);
+
+  /// The range of the present source, behind a dialog with progress and cancel. With a `person`, only them, in the
+  /// first lane.
+  void export_to(const Output& output, int person = 0);
+
+  /// Offers to save corrections first. If the user takes that up, it closes the window itself afterwards.
+  bool may_close();
+
+ signals:
+  void said(const QString& message);
+
+ private:
+  /// Offers these formats, or all if none is named.
+  std::optional<Output> ask_for_output(const QString& title, const PlayerStatus& player, const std::string& suffix,
+                                       const std::vector<std::string>& names);
+  void ask_and_export(const QString& title, const std::string& suffix, const std::vector<std::string>& names,
+                      int person);
+  void ask_and_save(const Study::Work& work, bool then_close = false);
+  void start(const ExportRequest& request, const std::function<void()>& saved);
+  void show_outcome(const QString& outcome, const QStringList& warnings);
+
+  Session& session_;
+  Study& study_;
+  const ViewState& state_;
+  QWidget* window_;
+  Jobs jobs_;
+};
+
+}  // namespace posescope
