@@ -165,13 +165,15 @@ void LanePane::present_figures(const SessionView& view) {
     const size_t people = lane.result->people.size();
     verdict_ = people == 0 ? "Nobody in view" : people == 1 ? "1 person" : QString("%1 people").arg(people);
   }
+  brief_verdict_ = verdict_;
   if (lane.distance && !lane.result->people.empty()) {
     const bool same_model = lane.spec.model == view.lanes[0].spec.model, agrees = *lane.distance < 1;
-    verdict_ = QString("%1 the first lane: %2 px")
-                   .arg(!same_model ? "Distance from"
-                        : agrees    ? "Agrees with"
-                                    : "Differs from")
-                   .arg(*lane.distance, 0, 'f', 2);
+    const QString relation = !same_model ? "Distance from"
+                             : agrees    ? "Agrees with"
+                                         : "Differs from",
+                  distance = QString(": %1 px").arg(*lane.distance, 0, 'f', 2);
+    verdict_ = relation + " the first lane" + distance;
+    brief_verdict_ = relation.section(' ', 0, 0) + distance;
     verdict_colour_ = !same_model ? theme().text : agrees ? theme().good : theme().doubtful;
   }
   caveat_ = !lane.info.caveat.empty();
@@ -210,8 +212,10 @@ void LanePane::paintEvent(QPaintEvent*) {
   // A caveat matters more than the verdict, so the verdict gives way.
   const double kept =
       caveat_ ? std::min<double>(QFontMetrics(typeface(11)).horizontalAdvance(note_) + 16, footer.width() / 2) : 0;
-  paint_text(painter, footer.adjusted(0, 0, -kept, 0), verdict_, typeface(12, true), verdict_colour_);
-  const double used = std::min<double>(painter.fontMetrics().horizontalAdvance(verdict_), footer.width() - kept);
+  const bool fits = QFontMetrics(typeface(12, true)).horizontalAdvance(verdict_) <= footer.width() - kept;
+  const QString verdict = fits ? verdict_ : brief_verdict_;
+  paint_text(painter, footer.adjusted(0, 0, -kept, 0), verdict, typeface(12, true), verdict_colour_);
+  const double used = std::min<double>(painter.fontMetrics().horizontalAdvance(verdict), footer.width() - kept);
   paint_text(painter, footer.adjusted(used + 12, 0, 0, 0), note_, typeface(11),
              caveat_ ? theme().doubtful : theme().muted, Qt::AlignRight);
 }

@@ -42,7 +42,7 @@ class LanePane : public QWidget {
   const PoseModel* shown_model_ = nullptr;  // only compared
   std::deque<double> delays_;
   std::shared_ptr<const Result> bare_frame_;
-  QString latency_, rate_, verdict_, note_;
+  QString latency_, rate_, verdict_, brief_verdict_, note_;
   QColor verdict_colour_;
   bool caveat_ = false;
 };
