@@ -14,7 +14,7 @@ class Turn;
 enum class Rank {
   leader,  // always goes next
   follower,
-  background,  // gives way almost at once, but never starves
+  background,  // gives way almost at once, but keeps about a sixth of a busy device
 };
 
 /// Work on one device takes turns, so that nothing spoils a lane's figures. The leader always goes next, so that it
@@ -49,11 +49,13 @@ class Turn {
   double own_time() const { return clock_() - waited_; }
 
  private:
+  void wait();
+
   DeviceQueue& queue_;
   Clock clock_;
   Rank rank_;
   CancelToken cancel_;
-  double since_ = 0, waited_ = 0;
+  double since_, slice_ = 0, waited_ = 0;
 };
 
 }  // namespace posescope
