@@ -1,4 +1,5 @@
-// Plays a 720p stream of one person into the real window, with two BlazePose lanes and heatmaps. Prints JSON.
+// Plays a 720p stream of one person into the real window, with two BlazePose lanes and heatmaps, and then the demo
+// clip. Prints JSON.
 // Usage: window_benchmark [SECONDS]
 #include <QApplication>
 #include <ctime>
@@ -74,8 +75,24 @@ int main(int count, char** arguments) {
   window.open("demo");
   run_for(1);
   camera.reset();  // or its polling would count as the window's
-  window.session().player().set_playing(false);
-  run_for(2);
+  // The same stretch of the demo clip, while it is analysed and afterwards.
+  for (const char* phase : {"analysing", "analysed"}) {
+    Player& player = window.session().player();
+    player.seek(0);
+    player.set_playing(true);
+    run_for(4);
+    player.set_playing(false);
+    const LatencyLog log = window.session().view().lanes[0].latency;
+    LatencyLog recent;
+    for (const LatencyLog::Sample& sample : log.samples()) {
+      if (sample.time > log.samples().back().time - 4) recent.add(sample);
+    }
+    report[phase] = {{"network_ms", rounded(recent.network().p50, 100)},
+                     {"fps", rounded(static_cast<double>(recent.samples().size()) / 4, 10)},
+                     {"frames_analysed", window.study().status().frames}};
+    while (window.study().busy()) run_for(0.2);
+    run_for(2);
+  }
   const double paused_before = cpu_ms(CLOCK_PROCESS_CPUTIME_ID);
   run_for(2);
   report["paused_cpu_percent"] = rounded((cpu_ms(CLOCK_PROCESS_CPUTIME_ID) - paused_before) / 20, 100);
