@@ -5,8 +5,6 @@
 #include <QProgressBar>
 #include <QProgressDialog>
 
-#include "base/scope_exit.h"
-
 namespace posescope {
 namespace {
 
@@ -183,19 +181,21 @@ void Exporter::start(const ExportRequest& request, const std::function<void()>& 
     });
   };
   const auto work = [this, request, dialog, progress, saved, engine = session_.engine](const CancelToken& cancel) {
-    const ScopeExit close([&] { dialog->deleteLater(); });
     QStringList warnings;
     const int64_t frames = export_results(
         engine, request, progress, [&](const std::string& warning) { warnings << qt(warning); }, cancel);
     const QString outcome = QString("Exported %1 frames to %2").arg(frames).arg(qt(request.output.path));
     QMetaObject::invokeMethod(this, [this, dialog, outcome, warnings, saved] {
       dialog->hide();
+      dialog->deleteLater();
       show_outcome(outcome, warnings);
       saved();
     });
   };
-  CancelToken job = jobs_.start(work, [this](const std::string& fault, const CancelToken& cancel) {
-    QMetaObject::invokeMethod(this, [this, fault, cancel] {
+  CancelToken job = jobs_.start(work, [this, dialog](const std::string& fault, const CancelToken& cancel) {
+    QMetaObject::invokeMethod(this, [this, dialog, fault, cancel] {
+      dialog->hide();
+      dialog->deleteLater();
       cancel.cancelled() ? show_outcome("Not saved: " + qt(fault), {}) : show_outcome("Not saved", {qt(fault)});
     });
   });
