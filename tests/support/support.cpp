@@ -82,8 +82,9 @@ Outcome shell(const Folder& folder, const std::string& command) {
       demo("DEMO", data_folder() / "demo.mp4");
   const Variable here("HERE", folder.path), there("LOGS", logs.path), script("SCRIPT", command),
       settings("XDG_CONFIG_HOME", logs.path);
-  const int status = std::system(
-      R"(cd "$HERE" && env -u DISPLAY -u WAYLAND_DISPLAY bash -c "$SCRIPT" </dev/null >"$LOGS/out" 2>"$LOGS/err")");
+  const int status =
+      std::system(R"(cd "$HERE" && env -u DISPLAY -u WAYLAND_DISPLAY -u QT_QPA_PLATFORM bash -c "$SCRIPT" )"
+                  R"(</dev/null >"$LOGS/out" 2>"$LOGS/err")");
   return {WEXITSTATUS(status), contents(logs / "out"), contents(logs / "err")};
 }
 

@@ -22,7 +22,8 @@ TEST_F(Window, ShowsAndComparesMadeUpModelsAndRemembersTheirDetector) {
   EXPECT_TRUE(until([&] { return window->findChild<QLabel*>("Verdict")->text().startsWith("Pass: outputs differ"); }));
   window->screenshot();
 
-  QTest::keyClick(pane(1)->findChild<QComboBox*>("Backend"), Qt::Key_End);
+  for (size_t step = 0; step < all_backends().size(); ++step)
+    QTest::keyClick(pane(1)->findChild<QComboBox*>("Backend"), Qt::Key_Down);
   start("", {}, {}, true);
   EXPECT_THAT(window->session().lanes(), testing::ElementsAre(lanes[0], LaneSpec{"stick", "ane-sim", "spots"}));
 }

@@ -70,7 +70,9 @@ TEST_F(Window, ClicksSelectAPersonAndIsolateAJointAndZoomIsLinked) {
   EXPECT_EQ(right->grab().toImage(), all_joints);
   for (const Qt::Key key : {Qt::Key_S, Qt::Key_S, Qt::Key_H, Qt::Key_B, Qt::Key_A, Qt::Key_M, Qt::Key_Plus})
     EXPECT_TRUE(changes([&] { press(key); })) << key;
-  EXPECT_TRUE(changes([&] { QTest::keyClick(window->findChild<QSlider*>("Confidence"), Qt::Key_End); }));
+  EXPECT_TRUE(changes([&] {
+    for (int tenth = 3; tenth < 10; ++tenth) QTest::keyClick(window->findChild<QSlider*>("Confidence"), Qt::Key_PageUp);
+  }));
   EXPECT_EQ(left->transform(), right->transform());
 }
 
