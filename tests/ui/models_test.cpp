@@ -48,7 +48,8 @@ TEST_F(Choosing, MoreAccuracyIsOneClickAway) {
 }
 
 TEST_F(Choosing, AViTPoseLaneOffersARealDetector) {
-  start("demo", {{checkpoint("simple"), "cpu"}, {"blazepose", "cpu"}});
+  // The pretend detector sees people everywhere, and the second lane would look at each.
+  start("demo", {{checkpoint("simple"), "cpu"}, {"blazepose", "cpu"}}, {.pose = {.tracking = {.max_people = 2}}});
   take_advice("Find more people");
   EXPECT_TRUE(runs(0, checkpoint("simple"), "yolox-tiny") && runs(1, "blazepose", "yolox-tiny"));
 }
