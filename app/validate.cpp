@@ -6,7 +6,7 @@
 namespace posescope::app {
 namespace {
 
-constexpr int64_t usual_frames = 5;
+constexpr int64_t usual_frames_compared = 5;
 
 /// People are found once, on the CPU, so that a broken backend can't choose its own crops. Unless a detector is named
 /// or paired with the model, the default model does that, which is quick.
@@ -20,7 +20,7 @@ void feed(Validator& validator, const std::shared_ptr<Engine>& engine, const Pos
   if (!model.one_stage)
     finder.emplace(engine, std::vector<LaneSpec>{{by_default ? default_model : model.name, "cpu", options.detector}},
                    pose);
-  for (int64_t left = options.frames > 0 ? options.frames : usual_frames; left > 0; --left) {
+  for (int64_t left = options.frames > 0 ? options.frames : usual_frames_compared; left > 0; --left) {
     const std::optional<Frame> frame = source.read();
     if (!frame) break;
     std::vector<Crop> crops;

@@ -6,7 +6,7 @@
 namespace posescope {
 namespace {
 
-using State = PlayerStatus::State;
+using PlayerState = PlayerStatus::State;
 
 constexpr double seconds_per_picture = 2, seconds_to_reconnect = 1;
 
@@ -32,7 +32,7 @@ Player::~Player() {
 
 void Player::open(const std::string& name, const CameraMode& mode) {
   const Lock lock(mutex_);
-  status_ = {.state = State::opening,
+  status_ = {.state = PlayerState::opening,
              .source_number = status_.source_number + 1,
              .name = name,
              .mode = {.loops = status_.mode.loops}};
@@ -45,7 +45,7 @@ void Player::open(const std::string& name, const CameraMode& mode) {
 
 void Player::set_playing(bool playing) {
   const Lock lock(mutex_);
-  const bool at_the_end = status_.state == State::ready && playhead_.aim() >= last_frame();
+  const bool at_the_end = status_.state == PlayerState::ready && playhead_.aim() >= last_frame();
   if (playing && !status_.playing && at_the_end) playhead_.request(status_.mode.first);
   status_.playing = playing;
   wake_.notify_all();
@@ -92,8 +92,8 @@ PlayerStatus Player::status() const {
 void Player::run() {
   Lock lock(mutex_);
   while (true) {
-    const auto requested = [&] { return stopping_ || status_.state == State::opening; };
-    if (status_.state == State::failed && is_live(status_.name) && !options_.lockstep_frames)
+    const auto requested = [&] { return stopping_ || status_.state == PlayerState::opening; };
+    if (status_.state == PlayerState::failed && is_live(status_.name) && !options_.lockstep_frames)
       wake_.wait_for(lock, seconds(seconds_to_reconnect), requested);
     else
       wake_.wait(lock, requested);
@@ -103,7 +103,7 @@ void Player::run() {
       play(*open_requested(replaced, lock), replaced, lock);
     } catch (const std::exception& error) {
       if (replaced.cancelled()) continue;
-      status_.state = State::failed;
+      status_.state = PlayerState::failed;
       status_.message = error.what();
     }
     changed_();
@@ -127,7 +127,7 @@ std::unique_ptr<Source> Player::open_requested(const CancelToken& replaced, Lock
     return opened;
   });
   replaced.throw_if_cancelled();
-  status_.state = State::ready;
+  status_.state = PlayerState::ready;
   status_.source = source->info;
   status_.playback = playback;
   if (playback) numbering_ = playback->recording;

@@ -10,25 +10,25 @@
 namespace posescope {
 namespace {
 
-constexpr int side = 224, fields = 12, all_anchors = 2254;
+constexpr int tile_side = 224, anchor_fields = 12, all_anchors = 2254;
 constexpr float hopeless_score = 0.02F;  // after a first look, not worth a second
 
 /// In the tile's own coordinates.
-struct Hit {
+struct FaceHit {
   float score;
   Point centre, size, hips, top;
 
   Box face() const { return {centre - size / 2, centre + size / 2}; }
 };
 
-std::vector<Hit> hits_in(const float* boxes, const float* logits) {
-  std::vector<Hit> hits;
+std::vector<FaceHit> hits_in(const float* boxes, const float* logits) {
+  std::vector<FaceHit> hits;
   for (const auto& [grid, anchors] : {std::pair{28, 2}, {14, 2}, {7, 6}}) {
-    for (int i = 0; i < grid * grid * anchors; ++i, boxes += fields, ++logits) {
+    for (int i = 0; i < grid * grid * anchors; ++i, boxes += anchor_fields, ++logits) {
       if (!(*logits > 0)) continue;
       const cv::Point cell(i / anchors % grid, i / anchors / grid);
       const Point anchor = (Point(cell) + Point(0.5F, 0.5F)) / grid;
-      const auto point = [&](int field) { return Point(boxes[field], boxes[field + 1]) / side; };
+      const auto point = [&](int field) { return Point(boxes[field], boxes[field + 1]) / tile_side; };
       hits.push_back({1 / (1 + std::exp(-*logits)), anchor + point(0), point(2), anchor + point(4), anchor + point(6)});
     }
   }
@@ -37,23 +37,23 @@ std::vector<Hit> hits_in(const float* boxes, const float* logits) {
 
 /// Hits on one face are merged into their weighted mean.
 std::vector<Candidate> decode(std::span<const Tensor> outputs, const Crop& tile) {
-  std::vector<Hit> hits = hits_in(outputs[0].floats(), outputs[1].floats());
-  std::ranges::stable_sort(hits, std::greater(), &Hit::score);
+  std::vector<FaceHit> hits = hits_in(outputs[0].floats(), outputs[1].floats());
+  std::ranges::stable_sort(hits, std::greater(), &FaceHit::score);
   std::vector<Candidate> candidates;
   while (!hits.empty()) {
-    const Hit best = hits.front();
-    const auto rest = std::stable_partition(hits.begin() + 1, hits.end(),
-                                            [&](const Hit& hit) { return overlap(best.face(), hit.face()) > 0.3F; });
-    const auto mean = [&](Point Hit::*field) {
+    const FaceHit best = hits.front();
+    const auto rest = std::stable_partition(
+        hits.begin() + 1, hits.end(), [&](const FaceHit& hit) { return overlap(best.face(), hit.face()) > 0.3F; });
+    const auto mean = [&](Point FaceHit::*field) {
       Point sum;
       float total = 0;
       for (auto hit = hits.begin(); hit != rest; total += hit->score, ++hit) sum += (*hit).*field * hit->score;
       return sum / total;
     };
-    const Point centre = mean(&Hit::centre), half = mean(&Hit::size) / 2;
+    const Point centre = mean(&FaceHit::centre), half = mean(&FaceHit::size) / 2;
     candidates.push_back({best.score,
                           {tile.to_frame(centre - half), tile.to_frame(centre + half)},
-                          body_crop(tile.to_frame(mean(&Hit::hips)), tile.to_frame(mean(&Hit::top)))});
+                          body_crop(tile.to_frame(mean(&FaceHit::hips)), tile.to_frame(mean(&FaceHit::top)))});
     hits.erase(hits.begin(), rest);
   }
   return candidates;
@@ -64,12 +64,12 @@ class FaceDetector final : public Detector {
   /// Its crops suit only BlazePose's landmark networks, so for any other model the built-in one does the looking.
   FaceDetector(const Graph& network, const std::shared_ptr<const PoseModel>& model)
       : Detector(model->crop_convention == blazepose ? model : load_model(blazepose)),
-        graph_(with_outputs(network, {blazepose_output(network, {1, all_anchors, fields}),
+        graph_(with_outputs(network, {blazepose_output(network, {1, all_anchors, anchor_fields}),
                                       blazepose_output(network, {1, all_anchors, 1})})) {
-    if (graph_.inputs.size() != 1 || graph_.shape(graph_.inputs[0]) != Shape{1, side, side, 3})
+    if (graph_.inputs.size() != 1 || graph_.shape(graph_.inputs[0]) != Shape{1, tile_side, tile_side, 3})
       fail("this is not a BlazePose detector: its input is not [1, 224, 224, 3]");
     // It sees only people who fill much of its input. A tile of few pixels shows it blur, and seldom finds one.
-    tiling = {.scales = {{1, 0.3}, {0.6F, 0.5}, {0.3F, 2}}, .least_side = 128, .blurry_side = side};
+    tiling = {.scales = {{1, 0.3}, {0.6F, 0.5}, {0.3F, 2}}, .least_side = 128, .blurry_side = tile_side};
   }
 
   std::vector<const Graph*> networks() const override { return {&graph_, &model_->graph}; }
@@ -81,7 +81,7 @@ class FaceDetector final : public Detector {
     run(graph_, {.size = tiles.size(),
                  .fill =
                      [&](size_t i, const Tensor& input) {
-                       sample(image, tiles[i], sampling, input.reshaped({side, side, 3}));
+                       sample(image, tiles[i], sampling, input.reshaped({tile_side, tile_side, 3}));
                      },
                  .read =
                      [&](size_t i, std::span<const Tensor> outputs) {

@@ -86,9 +86,9 @@ Tensor densified(const tflite::Sparsity& sparsity, DType type, const Shape& shap
   return dense;
 }
 
-class Reader {
+class NetworkReader {
  public:
-  Reader(const tflite::Model& model, std::shared_ptr<const void> owner)
+  NetworkReader(const tflite::Model& model, std::shared_ptr<const void> owner)
       : model_(model),
         source_(*item(model.subgraphs(), 0)),
         owner_(std::move(owner)),
@@ -248,7 +248,7 @@ Graph parse_tflite(const Bytes& file) {
   if (file.view.size() >= FLATBUFFERS_MAX_BUFFER_SIZE) fail("a TFLite network is at most 2 GB");
   flatbuffers::Verifier verifier(data, file.view.size());
   if (!tflite::VerifyModelBuffer(verifier)) fail("this TFLite network is truncated or damaged");
-  return Reader(*tflite::GetModel(data), file.owner).read();
+  return NetworkReader(*tflite::GetModel(data), file.owner).read();
 }
 
 Graph read_tflite(const fs::path& path) {

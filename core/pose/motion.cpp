@@ -7,7 +7,7 @@ namespace {
 
 constexpr float least_swing = 30;  // degrees. Swaying, and a network's jitter, stay well under this
 constexpr float at_rest = 0.1F;    // of the swing
-constexpr double longest_gap = 1, shortest_effort = 0.1, settling = 0.3;  // seconds
+constexpr double longest_unseen = 1, shortest_effort = 0.1, settling = 0.3;  // seconds
 
 /// How far a joint is from rest. An arm rests hanging, and the other joints straight.
 struct Bend {
@@ -27,7 +27,7 @@ std::vector<std::vector<Bend>> stretches_of(std::span<const Sample> samples, siz
   for (const Sample& sample : samples) {
     const float degrees = sample.degrees[angle];
     if (std::isnan(degrees)) continue;
-    if (last == nullptr || (sample.frame > last->frame + 1 && sample.time > last->time + longest_gap))
+    if (last == nullptr || (sample.frame > last->frame + 1 && sample.time > last->time + longest_unseen))
       stretches.emplace_back();
     stretches.back().push_back({angle / 2 == shoulders / 2 ? degrees : 180 - degrees, &sample});
     last = &sample;

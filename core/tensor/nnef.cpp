@@ -4,7 +4,7 @@
 namespace posescope {
 namespace {
 
-constexpr std::string_view magic{"\x4e\xef\x01\x00", 4};
+constexpr std::string_view nnef_magic{"\x4e\xef\x01\x00", 4};
 constexpr size_t header_size = 128;
 
 enum ItemType : uint32_t { floating, unsigned_integer, quantized_unsigned, quantized_signed, signed_integer, boolean };
@@ -39,7 +39,7 @@ Tensor parse_runvx(const Bytes& file, const Shape& shape) {
 }  // namespace
 
 Tensor parse_nnef(const Bytes& file) {
-  if (!file.view.starts_with(magic)) fail_as_foreign(file.view, "an NNEF tensor file");
+  if (!file.view.starts_with(nnef_magic)) fail_as_foreign(file.view, "an NNEF tensor file");
   const Shape shape = extents(file.view);
   // Both layouts begin alike. After the extents, runvx has the type and its bits, where Khronos has zeros, or at
   // rank 8 a bit count below 256.
@@ -53,7 +53,7 @@ std::string nnef_header(const Tensor& tensor) {
   const ItemType item = type.kind == Kind::floating         ? floating
                         : type.kind == Kind::signed_integer ? signed_integer
                                                             : unsigned_integer;
-  std::string header(magic);
+  std::string header(nnef_magic);
   const auto put = [&](auto number) { header += bytes_of(static_cast<uint32_t>(number)); };
   put(tensor.bytes().size());
   put(tensor.shape.size());

@@ -9,7 +9,7 @@
 namespace posescope {
 namespace {
 
-constexpr std::string_view magic = "\x93NUMPY";
+constexpr std::string_view npy_magic = "\x93NUMPY";
 
 // NumPy has no bfloat16 of its own. It saves the one from ml_dtypes as two opaque bytes, 'V2'.
 constexpr std::array<std::pair<char, Kind>, 5> kinds{{{'f', Kind::floating},
@@ -47,7 +47,7 @@ Tensor with_bytes_swapped(const Tensor& tensor) {
 }  // namespace
 
 Tensor parse_npy(const Bytes& file) {
-  if (!file.view.starts_with(magic)) fail_as_foreign(file.view, "a .npy file");
+  if (!file.view.starts_with(npy_magic)) fail_as_foreign(file.view, "a .npy file");
   const int version = number_at<uint8_t>(file.view, 6);
   if (version < 1 || version > 3) fail(".npy version {} is not supported", version);
   const size_t start = version == 1 ? 10 : 12;
@@ -81,7 +81,7 @@ std::string npy_header(const Tensor& tensor) {
   std::string text = fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': ({})}}",
                                  type.size == 1 ? '|' : '<', letter, type.size, extents);
   text.append(63 - (10 + text.size()) % 64, ' ').append("\n");
-  return std::string(magic) + bytes_of(uint16_t{1}) + bytes_of(static_cast<uint16_t>(text.size())) + text;
+  return std::string(npy_magic) + bytes_of(uint16_t{1}) + bytes_of(static_cast<uint16_t>(text.size())) + text;
 }
 
 }  // namespace posescope
