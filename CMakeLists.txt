@@ -8,6 +8,11 @@ endif()
 option(POSESCOPE_TESTS "Build the tests" OFF)
 option(POSESCOPE_WERROR "Treat warnings in the product's source as errors" OFF)
 set(POSESCOPE_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
+# Parsing the libraries' headers again for every file takes most of a build. No Mac has tried it this way.
+if(NOT APPLE AND NOT POSESCOPE_SANITIZE)
+  option(CMAKE_UNITY_BUILD "Compile each library as one unit" ON)
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+endif()
 
 foreach(language CXX OBJCXX)
   set(CMAKE_${language}_STANDARD 20)

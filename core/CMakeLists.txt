@@ -26,6 +26,7 @@ protobuf_library(onnx_schema models/onnx onnx)
 
 posescope_layer(backends GLOB *.cpp */*.cpp USES graph apple mil_schema PkgConfig::highway)
 target_compile_options(backends PRIVATE -O3 -fopenmp-simd)
+set_source_files_properties(backends/cpu/kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON) # it includes itself
 if(POSESCOPE_SANITIZE MATCHES undefined)
   # These checks would keep the kernels' tiles out of registers, and make them too slow to compile or to run.
   set_source_files_properties(backends/cpu/kernels.cpp PROPERTIES COMPILE_OPTIONS
@@ -40,6 +41,8 @@ add_custom_command(
   COMMAND ${FLATC} --cpp -o ${generated} ${CMAKE_CURRENT_SOURCE_DIR}/models/tflite.fbs
   DEPENDS models/tflite.fbs)
 posescope_layer(models GLOB *.cpp */*.cpp USES graph pose onnx_schema opencv::imgproc CURL::libcurl LibArchive::LibArchive)
+file(GLOB_RECURSE families CONFIGURE_DEPENDS models/*family.cpp) # whose functions have the same names
+set_source_files_properties(${families} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_sources(models PRIVATE ${generated}/tflite_generated.h)
 target_include_directories(models SYSTEM PRIVATE ${generated} ${FLATBUFFERS_INCLUDE})
 

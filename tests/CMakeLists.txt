@@ -17,6 +17,7 @@ function(skip_suite name reason)
 endfunction()
 
 add_library(test_support STATIC support/support.cpp support/server.cpp support/main.cpp)
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON) # some programs have their own
 target_include_directories(test_support PUBLIC support)
 target_link_libraries(test_support PUBLIC engine GTest::gmock)
 target_compile_definitions(test_support PRIVATE PROGRAM="$<TARGET_FILE:posescope>" TESTS="${CMAKE_CURRENT_SOURCE_DIR}")

@@ -6,6 +6,7 @@ Usage: cross_compile.py LIBRARIES newest|oldest
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -36,6 +37,11 @@ def project_flags(command: str) -> list[str]:
     return [word for before, word in pairs if word[:2] in ("-D", "-I") or "-isystem" in (before, word)]
 
 
+def sources_in(unit: Path) -> list[Path]:
+    """A Mac compiles them one by one."""
+    return [Path(name) for name in re.findall(r'#include "(.*)"', unit.read_text())] if "Unity" in unit.parts else [unit]
+
+
 def main(libraries: Path, toolchain: str) -> int:
     entries = json.loads((ROOT / "build/current/compile_commands.json").read_text())
     common = ["-std=c++20", "-O0", "-g0", "-fno-sanitize=all", "-fopenmp-simd", "-Wall", "-Wextra", "-Werror"]
@@ -45,10 +51,10 @@ def main(libraries: Path, toolchain: str) -> int:
     compiler = [str(zig(version)), "c++", *target, *common]
     jobs = []
     for entry in entries:
-        source = Path(entry["file"]).relative_to(ROOT)
-        if source.parts[0] in ("app", "core", "ui") and "linux" not in source.parts:
-            output = ROOT / "build/zig" / f"{'-'.join(source.parts)}.o"
-            jobs.append([*compiler, *project_flags(entry["command"]), "-c", str(source), "-o", str(output)])
+        for source in (path.relative_to(ROOT) for path in sources_in(Path(entry["file"]))):
+            if source.parts[0] in ("app", "core", "ui") and "linux" not in source.parts:
+                output = ROOT / "build/zig" / f"{'-'.join(source.parts)}.o"
+                jobs.append([*compiler, *project_flags(entry["command"]), "-c", str(source), "-o", str(output)])
     caches = {f"ZIG_{kind}_CACHE_DIR": str(ROOT / "build/zig/cache") for kind in ("LOCAL", "GLOBAL")}
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         statuses = list(pool.map(lambda job: subprocess.call(job, cwd=ROOT, env=os.environ | caches), jobs))
