@@ -18,6 +18,7 @@ function(protobuf_library name folder stem)
     COMMAND ${PROTOC} --cpp_out=${generated} -I${CMAKE_CURRENT_SOURCE_DIR}/${folder} ${stem}.proto
     DEPENDS ${folder}/${stem}.proto)
   add_library(${name} STATIC ${generated}/${stem}.pb.cc)
+  set_target_properties(${name} PROPERTIES UNITY_BUILD OFF) # the linter reads every unit
   target_include_directories(${name} SYSTEM PUBLIC ${generated})
   target_link_libraries(${name} PUBLIC PkgConfig::protobuf)
 endfunction()

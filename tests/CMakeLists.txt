@@ -62,6 +62,7 @@ function(forbid layer header)
   string(MAKE_C_IDENTIFIER ${name} name)
   file(CONFIGURE OUTPUT ${name}.cpp CONTENT "#include \"${header}\"\n")
   add_library(${name} OBJECT EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+  set_target_properties(${name} PROPERTIES UNITY_BUILD OFF) # the linter reads every unit
   target_link_libraries(${name} PRIVATE ${layer})
   add_test(NAME Layers.${name} COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target ${name})
   set_tests_properties(Layers.${name} PROPERTIES PASS_REGULAR_EXPRESSION "${header}: No such file|'${header}' file not found"

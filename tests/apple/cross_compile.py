@@ -39,7 +39,9 @@ def project_flags(command: str) -> list[str]:
 
 def sources_in(unit: Path) -> list[Path]:
     """A Mac compiles them one by one."""
-    return [Path(name) for name in re.findall(r'#include "(.*)"', unit.read_text())] if "Unity" in unit.parts else [unit]
+    if "Unity" not in unit.parts:
+        return [unit]
+    return [Path(name) for name in re.findall(r'#include "(.*)"', unit.read_text())]
 
 
 def main(libraries: Path, toolchain: str) -> int:
