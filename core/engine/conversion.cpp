@@ -114,7 +114,7 @@ int64_t convert(const Conversion& job, const std::function<Next(int64_t, int64_t
     };
     written = process_all(
         *source, period, process, open_writers(outputs, job.formats, own),
-        [&](int64_t done) { return next = after_frame(done, std::max(done, std::ssize(frames))); }, warn);
+        [&](int64_t done) { return next = after_frame(done, std::max<int64_t>(done, std::ssize(frames))); }, warn);
     if (next == Next::interrupt) break;
   }
   return written;

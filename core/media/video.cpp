@@ -42,7 +42,7 @@ class Video final : public Source {
     if (!file_) return;
     waiting_.reset();
     if (index > 0 && (index < next_ || index > next_ + short_way) && !stamps().empty()) {
-      const int64_t nearest = std::min(index, std::ssize(stamps_) - 1);
+      const int64_t nearest = std::min<int64_t>(index, std::ssize(stamps_) - 1);
       if (jump_to(nearest, stamps_[nearest])) return;
     }
     if (index < next_) reopen();
