@@ -101,5 +101,6 @@ def test_validate_on_the_full_size(standin, backend, verdicts):
 def test_the_share_in_reduced_precision_is_that_of_the_linear_layers(standin):
     require("cpu-int8")
     lane = json.loads(posescope("bench", "-m", standin, "-b", "cpu-int8", "--frames", 1, "--json"))["lanes"][0]
-    linear_gflop = 2 * 12 * 12 * 768**2 * 192 / 1e9  # twelve blocks, each of 12 * 768 * 768 weights, on 192 tokens
-    assert lane["reduced_share"] == pytest.approx(linear_gflop / lane["gflop"], abs=1e-3)
+    # Multiplications for each of the 192 tokens. The decoder runs before its upsampling, as nine taps for each joint.
+    linear, attention, patch, decoder = 12 * 12 * 768**2, 12 * 2 * 192 * 768, 16 * 16 * 3 * 768, 768 * 9 * 17
+    assert lane["reduced_share"] == pytest.approx(linear / (linear + attention + patch + decoder), abs=1e-3)
