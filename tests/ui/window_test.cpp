@@ -40,7 +40,7 @@ TEST_F(Window, LanesAreAddedSwitchedAndClosedWhilePlaying) {
   ASSERT_EQ(window->findChildren<LanePane*>().size(), 4);
   for (const int lane : {3, 2}) QTest::mouseClick(pane(lane)->findChild<QToolButton*>("Close lane"), Qt::LeftButton);
   auto* picker = pane(0)->findChild<QComboBox*>("Backend");
-  QTest::keyClick(picker, Qt::Key_End);
+  for (size_t step = 0; step < all_backends().size(); ++step) QTest::keyClick(picker, Qt::Key_Down);
   EXPECT_TRUE(
       until([&] { return view.lanes.size() == 2 && view.lanes[0].result && view.lanes[0].info.backend == "ane-sim"; }));
   EXPECT_TRUE(view.player.playing);
