@@ -11,7 +11,8 @@ namespace {
 
 bool takes_weights(const Op& op) {
   return std::holds_alternative<Conv>(op) || std::holds_alternative<ConvTranspose>(op) ||
-         std::holds_alternative<OverlapAdd>(op) || std::holds_alternative<LayerNorm>(op);
+         std::holds_alternative<OverlapAdd>(op) || std::holds_alternative<LayerNorm>(op) ||
+         std::holds_alternative<Prelu>(op);
 }
 
 }  // namespace

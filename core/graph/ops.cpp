@@ -96,6 +96,12 @@ struct ShapeRule {
     return in[0];
   }
 
+  Shape operator()(const Prelu&) const {
+    takes(2);
+    expect(1, {Dims(in[0]).channels});
+    return in[0];
+  }
+
   Shape operator()(const Pad& op) const {
     takes(1);
     return padded(op.padding);

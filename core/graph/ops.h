@@ -55,6 +55,11 @@ struct Activate {
   Activation activation = Activation::none;
 };
 
+/// Takes x and slopes [channels]. Multiplies what is below zero by its channel's slope.
+struct Prelu {
+  static constexpr std::string_view name = "prelu";
+};
+
 /// With zeros.
 struct Pad {
   static constexpr std::string_view name = "pad";
@@ -133,8 +138,9 @@ struct Attention {
   int64_t heads;
 };
 
-using Op = std::variant<Conv, ConvTranspose, OverlapAdd, Add, Combine, Activate, Pad, MaxPool, Resize, DepthToSpace,
-                        Reshape, Concat, Gather, Reduce, MatMul, Softmax, Transpose, LayerNorm, Attention>;
+using Op =
+    std::variant<Conv, ConvTranspose, OverlapAdd, Add, Combine, Activate, Prelu, Pad, MaxPool, Resize, DepthToSpace,
+                 Reshape, Concat, Gather, Reduce, MatMul, Softmax, Transpose, LayerNorm, Attention>;
 
 /// The extents of a picture-like value.
 struct Dims {

@@ -19,6 +19,7 @@ enum Code {
   depthwise_conv_2d = 4,
   depth_to_space = 5,
   dequantize = 6,
+  fully_connected = 9,
   logistic = 14,
   max_pool_2d = 17,
   relu = 19,
@@ -26,6 +27,9 @@ enum Code {
   reshape = 22,
   resize_bilinear = 23,
   pad = 34,
+  mean = 40,
+  strided_slice = 45,
+  prelu = 54,
   densify = 124
 };
 
@@ -173,18 +177,76 @@ class NetworkReader {
     if (w.size() != 4) fail("a convolution's weights must have four axes");
     Conv conv = window(options, w[1], w[2]);
     conv.depthwise = depthwise;
-    const bool has_bias = op_->inputs()->size() > 2 && item(op_->inputs(), 2) >= 0;
-    const ValueId bias =
-        has_bias ? input(2) : graph_.add_constant("zeros", Tensor::zeros(DType::f32, {w[depthwise ? 3 : 0]}));
-    return graph_.add(name(index), conv, {input(0), input(1), bias});
+    return graph_.add(name(index), conv, {input(0), input(1), bias(w[depthwise ? 3 : 0])});
   }
 
-  Padding padding() {
-    const Tensor& stored = graph_.values[input(1)].constant;
-    if (!stored || stored.size() != 8) fail("padding must be a constant for four axes");
-    std::array<int64_t, 8> sides{};
-    copy(stored, Tensor::view(DType::i64, stored.shape, sides.data()));
-    return {sides[2], sides[4], sides[3], sides[5]};  // padding on other axes shows as a wrong shape
+  ValueId bias(int64_t outputs) {
+    const bool given = op_->inputs()->size() > 2 && item(op_->inputs(), 2) >= 0;
+    return given ? input(2) : graph_.add_constant("zeros", Tensor::zeros(DType::f32, {outputs}));
+  }
+
+  Tensor constant(int position) {
+    const Value& given = graph_.values[input(position)];
+    if (!given.constant) fail("'{}' must be a constant", given.name);
+    return given.constant;
+  }
+
+  ValueId reshaped_constant(int position, const Shape& shape) {
+    const Tensor stored = constant(position);
+    const std::string label = graph_.values[input(position)].name;
+    if (stored.size() != count(shape)) fail("'{}' does not fit shape {}", label, to_string(shape));
+    return graph_.add_constant(label + ".reshaped", stored.reshaped(shape));
+  }
+
+  Shape integers(int position) {
+    const Tensor stored = constant(position);
+    if (stored.size() > 8) fail("'{}' has too many elements", graph_.values[input(position)].name);
+    Shape values(stored.size());
+    copy(stored, Tensor::view(DType::i64, stored.shape, values.data()));
+    return values;
+  }
+
+  /// Padding on any other axis shows as a wrong shape.
+  ValueId padded(int index) {
+    const Shape sides = integers(1);
+    if (sides.size() != 8) fail("padding must be for four axes");
+    if (sides[7] == 0) return graph_.add(name(index), Pad{{sides[2], sides[4], sides[3], sides[5]}}, {input(0)});
+    const Dims x(graph_.shape(input(0)));
+    const Tensor zeros = Tensor::zeros(DType::f32, {1, 1, 1, 1}).repeated({1, x.height, x.width, sides[7]});
+    return graph_.add(name(index), Concat{3}, {input(0), graph_.add_constant("zeros", zeros)});
+  }
+
+  /// Of the channels. A slice of any other axis shows as a wrong shape.
+  ValueId sliced(int index, const tflite::SliceOptions& options) {
+    const Shape begin = integers(1), end = integers(2);
+    const int masks = options.begin_mask() | options.end_mask() | options.ellipsis_mask() | options.new_axis_mask() |
+                      options.shrink_mask();
+    if (masks != 0 || options.offset() || begin.size() != 4 || end.size() != 4 || integers(3) != Shape(4, 1) ||
+        begin[3] < 0 || end[3] > Dims(graph_.shape(input(0))).channels)
+      fail("only a plain slice of channels is supported");
+    Gather slice{3};
+    for (int64_t channel = begin[3]; channel < end[3]; ++channel) slice.places.push_back(channel);
+    return graph_.add(name(index), slice, {input(0)});
+  }
+
+  ValueId averaged(int index, const Shape& shape) {
+    const std::string label = name(index);
+    ValueId x = input(0);
+    for (const int64_t axis : integers(1)) {
+      const Reduce reduce{Reduce::Kind::mean, axis + (axis < 0 ? std::ssize(graph_.shape(x)) : 0)};
+      x = graph_.add(fmt::format("{}.axis{}", label, axis), reduce, {x});
+    }
+    return graph_.add(label, Reshape{shape}, {x});
+  }
+
+  ValueId dense(int index, const tflite::DenseOptions& options, const Shape& shape) {
+    const Shape w = constant(1).shape;
+    if (w.size() != 2 || options.shuffled() != 0) fail("a fully connected layer's weights must be a plain matrix");
+    const std::string label = name(index);
+    const ValueId pixel = graph_.add(label + ".input", Reshape{{1, 1, 1, w[1]}}, {input(0)});
+    const ValueId sums = graph_.add(label + ".sums", Conv{.activation = activation_of(options.activation())},
+                                    {pixel, reshaped_constant(1, {w[0], 1, 1, w[1]}), bias(w[0])});
+    return graph_.add(label, Reshape{shape}, {sums});
   }
 
   ValueId translate(int index, const Shape& shape) {
@@ -204,7 +266,15 @@ class NetworkReader {
       case relu: return unary(Activate{Activation::relu});
       case relu6: return unary(Activate{Activation::relu6});
       case reshape: return unary(Reshape{shape});
-      case pad: return unary(Pad{padding()});
+      case pad: return padded(index);
+      case strided_slice: return sliced(index, required(op_->options_as_SliceOptions()));
+      case mean: return averaged(index, shape);
+      case fully_connected: return dense(index, required(op_->options_as_DenseOptions()), shape);
+      case prelu: {
+        const int64_t channels = Dims(shape).channels;
+        if (constant(1).shape.empty() || constant(1).shape.back() != channels) fail("PRELU needs a slope per channel");
+        return graph_.add(name(index), Prelu{}, {input(0), reshaped_constant(1, {channels})});
+      }
       case depth_to_space: return unary(DepthToSpace{required(op_->options_as_DepthToSpaceOptions()).block()});
       case max_pool_2d: {
         const auto& options = required(op_->options_as_PoolOptions());
@@ -226,7 +296,8 @@ class NetworkReader {
         for (const int part : required(op_->inputs())) parts.push_back(value(part));
         return graph_.add(name(index), Concat{options.axis() + (options.axis() < 0 ? std::ssize(shape) : 0)}, parts);
       }
-      default: fail("TFLite operator {} is not supported; expected those of BlazePose", code);
+      default:
+        fail("TFLite operator {} is not supported; expected those of MediaPipe's pose, hand and face networks", code);
     }
   }
 

@@ -86,7 +86,7 @@ class Networks {
   ValueId layer(ValueId x) {
     const Dims size(graph.shape(x));
     const int64_t k = 2 * random.between(1, 2) + 1;
-    switch (random.between(0, 19)) {
+    switch (random.between(0, 20)) {
       case 0: return window(x, false);
       case 1: return window(x, true);
       case 2: return linear(window(window(x, false), true), random.between(1, 50));
@@ -117,6 +117,7 @@ class Networks {
       case 16: return graph.add("product", MatMul{}, {linear(x, size.width), linear(x, random.between(1, 40))});
       case 17: return graph.add("softmax", Softmax{}, {x});
       case 18: return graph.add("root", Activate{Activation::sqrt}, {positive(x)});
+      case 19: return graph.add("leak", Prelu{}, {x, weights({size.channels})});
       default: return graph.add("reshape", Reshape{{1, size.width, size.height, size.channels}}, {x});
     }
   }

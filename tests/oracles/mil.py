@@ -98,6 +98,7 @@ def apply(kind: str, a: dict[str, Any], rounded: Rounding) -> torch.Tensor:
         "gather": lambda: x.index_select(a["axis"], torch.tensor(a["indices"])),
         "identity": lambda: x,
         "relu": lambda: x.relu(),
+        "prelu": lambda: functional.prelu(x, a["alpha"]),
         "relu6": lambda: x.clamp(0, 6),
         "sigmoid": lambda: x.sigmoid(),
         "softmax": lambda: x.softmax(a["axis"]),

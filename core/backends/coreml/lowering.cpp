@@ -201,6 +201,11 @@ class Lowering {
 
   Held lower(const Activate& op) { return {activate(operand(0), op.activation), held(node_->inputs[0]).axes}; }
 
+  Held lower(const Prelu&) {
+    const Var x = pixels();
+    return {mil_.op("prelu", {{"x", x}, {"alpha", operand(1)}}, x.shape), channels_first};
+  }
+
   Held lower(const Pad& op) { return {pad(picture(), op.padding), channels_first}; }
 
   Held lower(const MaxPool& op) {

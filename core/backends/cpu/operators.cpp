@@ -121,6 +121,20 @@ struct StepMaker {
     });
   }
 
+  Step operator()(const Prelu&) const {
+    const int64_t length = to().width * to().channels;
+    float* slopes = space.allocate(length);  // for a whole row, so that one plain loop does it
+    copy(space.weights(node.inputs[1]).reshaped({1, to().channels}).repeated({to().width, to().channels}),
+         Tensor::view(DType::f32, {to().width, to().channels}, slopes));
+    return by_rows([=, in = in](int64_t y, float* row, float*) {
+      const float* x = in + y * length;
+      for (int64_t i = 0; i < length; ++i) {
+        const float slope = slopes[i];
+        row[i] = x[i] * (x[i] < 0 ? slope : 1);
+      }
+    });
+  }
+
   Step operator()(const Pad& op) const {
     return by_rows([=, in = in, from = from(), to = to()](int64_t y, float* row, float*) {
       std::fill_n(row, to.width * to.channels, 0);

@@ -107,6 +107,13 @@ struct Evaluate {
     for (int64_t i = out.size(); i-- > 0;) out.floats()[i] = activate(op.activation, in[0].floats()[i]);
   }
 
+  void operator()(const Prelu&) const {
+    fill([&](int64_t y, int64_t x, int64_t c) {
+      const float value = pixel(in[0], y, x)[c];
+      return value < 0 ? value * in[1].floats()[c] : value;
+    });
+  }
+
   void operator()(const Pad& op) const {
     fill([&](int64_t y, int64_t x, int64_t c) {
       const float* source = pixel(in[0], y - op.padding.top, x - op.padding.left);
