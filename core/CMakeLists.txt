@@ -35,7 +35,8 @@ if(POSESCOPE_SANITIZE MATCHES undefined)
 endif()
 target_link_libraries(backends PUBLIC "$<$<PLATFORM_ID:Darwin>:-framework Accelerate>")
 
-posescope_layer(pose GLOB *.cpp USES tensor opencv::core)
+posescope_layer(pose GLOB *.cpp USES tensor opencv::core PkgConfig::highway)
+set_source_files_properties(pose/sampling.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -ffp-contract=off)
 
 add_custom_command(
   OUTPUT ${generated}/tflite_generated.h

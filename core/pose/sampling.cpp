@@ -1,53 +1,101 @@
+// Highway compiles this file once per instruction set, for the same sets as backends/cpu/kernels.cpp. All give the same
+// numbers, since none fuses a product with a sum.
 #include "pose/sampling.h"
 
 #include <cstring>
-#include <opencv2/core/hal/intrin.hpp>
+#include <opencv2/core.hpp>
 
+// clang-format off
+#define HWY_DISABLED_TARGETS ((HWY_AVX3 - 1) | (HWY_NEON - 2 * HWY_AVX2))
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "pose/sampling.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+// clang-format on
+
+HWY_BEFORE_NAMESPACE();
+namespace posescope::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+constexpr int batch = 32;  // places at a time
+
+/// Writes the levels at `start` + n × `step` into place n of the three `rows`: red, green and blue. Their length is a
+/// multiple of `batch`.
+void sample_line(const cv::Mat& image, Point start, Point step, const Sampling& sampling, cv::Mat1f& rows) {
+  const hn::ScalableTag<float> f;
+  const hn::RebindToSigned<decltype(f)> i;
+  constexpr int lanes = hn::MaxLanes(f);
+  const auto zero = hn::Zero(f), last_x = hn::Set(f, static_cast<float>(image.cols - 1)),
+             last_y = hn::Set(f, static_cast<float>(image.rows - 1));
+  const auto row_bytes = hn::Set(i, static_cast<int>(image.step));
+  const int64_t bytes = (image.rows - 1) * static_cast<int64_t>(image.step) + int64_t{3} * image.cols;
+  const uchar* pixels = image.data;
+  const auto mix = [](auto a, auto b, auto weight) HWY_ATTR { return hn::Add(hn::Mul(hn::Sub(b, a), weight), a); };
+
+  for (int first = 0; first < rows.cols; first += batch) {
+    // For each place: the offsets of the rows above and below it, its weights, and whether it is in the frame.
+    HWY_ALIGN int32_t offsets[2][batch];
+    HWY_ALIGN float across[batch], down[batch], kept[batch];
+    for (int n = 0; n < batch; n += lanes) {
+      const auto along = hn::Iota(f, static_cast<float>(first + n));
+      const auto x = hn::Add(hn::Set(f, start.x), hn::Mul(hn::Set(f, step.x), along)),
+                 y = hn::Add(hn::Set(f, start.y), hn::Mul(hn::Set(f, step.y), along));
+      const auto held_x = hn::IfThenElseZero(hn::Gt(x, zero), hn::Min(x, last_x)),
+                 held_y = hn::IfThenElseZero(hn::Gt(y, zero), hn::Min(y, last_y));  // NaN gives 0
+      const auto left = hn::ConvertTo(i, held_x), top = hn::ConvertTo(i, held_y);
+      const auto above = hn::Add(hn::Mul(top, row_bytes), hn::Mul(left, hn::Set(i, 3)));
+      hn::Store(above, i, offsets[0] + n);
+      hn::Store(hn::Add(above, hn::IfThenElseZero(hn::RebindMask(i, hn::Lt(held_y, last_y)), row_bytes)), i,
+                offsets[1] + n);
+      hn::Store(hn::Sub(held_x, hn::ConvertTo(f, left)), f, across + n);
+      hn::Store(hn::Sub(held_y, hn::ConvertTo(f, top)), f, down + n);
+      const auto in_frame = hn::And(hn::Eq(x, held_x), hn::Eq(y, held_y));
+      hn::Store(sampling.repeat_edges ? hn::Set(f, 1) : hn::IfThenElseZero(in_frame, hn::Set(f, 1)), f, kept + n);
+    }
+
+    // The pixels to the left and right of each. Plain loads are quicker than most processors' gather instructions.
+    // Past a row's last pixel they read bytes that have no weight.
+    HWY_ALIGN int32_t words[2][2][batch];
+    for (int row = 0; row < 2; ++row) {
+      for (int n = 0; n < batch; ++n) {
+        const int64_t offset = offsets[row][n];
+        uint64_t pair = 0;
+        if (offset + 8 <= bytes)
+          std::memcpy(&pair, pixels + offset, 8);
+        else
+          for (int64_t byte = bytes; byte-- > offset;) pair = pair << 8 | pixels[byte];
+        words[row][0][n] = static_cast<int32_t>(pair);
+        words[row][1][n] = static_cast<int32_t>(pair >> 24);
+      }
+    }
+
+    for (int channel = 0; channel < 3; ++channel) {
+      const auto scale = hn::Set(f, sampling.scale[channel]), offset = hn::Set(f, sampling.offset[channel]);
+      float* out = rows[channel] + first;
+      for (int n = 0; n < batch; n += lanes) {
+        const auto level = [&](const int32_t* word) HWY_ATTR {
+          return hn::ConvertTo(f,
+                               hn::And(hn::ShiftRightSame(hn::Load(i, word + n), 16 - 8 * channel), hn::Set(i, 255)));
+        };
+        const auto between = [&](int row) HWY_ATTR {
+          return mix(level(words[row][0]), level(words[row][1]), hn::Load(f, across + n));
+        };
+        const auto value =
+            hn::Mul(hn::Round(mix(between(0), between(1), hn::Load(f, down + n))), hn::Load(f, kept + n));
+        hn::StoreU(hn::Add(hn::Mul(value, scale), offset), f, out + n);
+      }
+    }
+  }
+}
+
+}  // namespace posescope::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
 namespace posescope {
-namespace {
 
-using Colour = cv::v_float32x4;  // blue, green, red, and a lane of no meaning
-
-/// Reads one byte past the pixel.
-Colour colour_at(const uchar* pixel) {
-  int aligned = 0;  // OpenCV reads the four bytes as an int
-  std::memcpy(&aligned, pixel, sizeof aligned);
-  return cv::v_cvt_f32(cv::v_reinterpret_as_s32(cv::v_load_expand_q(reinterpret_cast<const uchar*>(&aligned))));
-}
-
-Colour mix(const Colour& a, const Colour& b, const Colour& weight) {
-  return cv::v_fma(Colour(b.val - a.val), weight, a);
-}
-
-/// For places at least two pixels from the right edge, and one from the bottom.
-[[gnu::always_inline]] inline Colour inner_colour(const uchar* pixels, size_t row_bytes, Point at) {
-  const int left = static_cast<int>(at.x), top = static_cast<int>(at.y);
-  const uchar *above = pixels + top * row_bytes + size_t{3} * left, *below = above + row_bytes;
-  const Colour across = cv::v_setall_f32(at.x - static_cast<float>(left)),
-               down = cv::v_setall_f32(at.y - static_cast<float>(top));
-  return mix(mix(colour_at(above), colour_at(above + 3), across), mix(colour_at(below), colour_at(below + 3), across),
-             down);
-}
-
-Colour edge_colour(const cv::Mat& image, Point at, bool repeat_edges) {
-  const auto held = [](float place, int size) {
-    return std::max(0.0F, std::min(place, static_cast<float>(size - 1)));
-  };  // NaN gives 0
-  const Point inside(held(at.x, image.cols), held(at.y, image.rows));
-  if (!repeat_edges && inside != at) return cv::v_setzero_f32();
-  const int left = static_cast<int>(inside.x), top = static_cast<int>(inside.y);
-  if (left + 2 < image.cols && top + 1 < image.rows) return inner_colour(image.data, image.step, inside);
-  const auto pixel = [&](int x, int y) {
-    const uchar* bgr = image.ptr(std::min(y, image.rows - 1)) + size_t{3} * std::min(x, image.cols - 1);
-    return cv::v_cvt_f32(cv::v_int32x4(bgr[0], bgr[1], bgr[2], 0));
-  };
-  const Colour across = cv::v_setall_f32(inside.x - static_cast<float>(left)),
-               down = cv::v_setall_f32(inside.y - static_cast<float>(top));
-  return mix(mix(pixel(left, top), pixel(left + 1, top), across),
-             mix(pixel(left, top + 1), pixel(left + 1, top + 1), across), down);
-}
-
-}  // namespace
+HWY_EXPORT(sample_line);
 
 void sample(const cv::Mat& image, const Crop& crop, const Sampling& sampling, const Tensor& out) {
   const int64_t height = out.shape[0], width = out.shape[1], inset = sampling.to_last_pixel ? 1 : 0;
@@ -56,26 +104,19 @@ void sample(const cv::Mat& image, const Crop& crop, const Sampling& sampling, co
   const Point origin = crop.to_frame({0, 0});
   const Point right = (crop.to_frame({1, 0}) - origin) / static_cast<float>(width - inset),
               down = (crop.to_frame({0, 1}) - origin) / static_cast<float>(height - inset);
-  const Box inner(Point(), cv::Size2f(image.size() - cv::Size(2, 1)));
-  const cv::v_float32x4 scale(sampling.scale[2], sampling.scale[1], sampling.scale[0], 0),
-      offset(sampling.offset[2], sampling.offset[1], sampling.offset[0], 0);
-  const uchar* pixels = image.data;
-  const size_t row_bytes = image.step;
-
+  cv::Mat1f levels(3, static_cast<int>(cv::alignSize(width, HWY_NAMESPACE::batch)));
+  const auto line = [&](Point start) { HWY_DYNAMIC_DISPATCH(sample_line)(image, start, right, sampling, levels); };
+  const std::array<const float*, 3> rgb{levels[0], levels[1], levels[2]};
   for (int64_t row = 0; row < height; ++row) {
+    line(origin + down * static_cast<float>(row));
     float* target = red + row * out.strides[0];
-    const Point start = origin + down * static_cast<float>(row);
     for (int64_t column = 0; column < width; ++column, target += pixel_step) {
-      const Point at = start + right * static_cast<float>(column);
-      const Colour colour =
-          inner.contains(at) ? inner_colour(pixels, row_bytes, at) : edge_colour(image, at, sampling.repeat_edges);
-      std::array<float, 4> bgr{};
-      cv::v_store(bgr.data(), cv::v_fma(cv::v_cvt_f32(cv::v_round(colour)), scale, offset));
-      target[0] = bgr[2];
-      target[channel_step] = bgr[1];
-      target[2 * channel_step] = bgr[0];
+      target[0] = rgb[0][column];
+      target[channel_step] = rgb[1][column];
+      target[2 * channel_step] = rgb[2][column];
     }
   }
 }
 
 }  // namespace posescope
+#endif
