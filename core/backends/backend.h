@@ -3,6 +3,7 @@
 #include <functional>
 #include <optional>
 
+#include "backends/thread_pool.h"
 #include "base/callbacks.h"
 #include "base/files.h"
 #include "graph/graph.h"
@@ -78,6 +79,9 @@ class Program {
 struct CompileOptions {
   int threads = 1;
   Progress progress = ignore_progress;
+
+  /// Programs that run in turn may share one, so that its threads stay awake from one to the next.
+  std::shared_ptr<ThreadPool> pool{};
 };
 
 struct Backend {

@@ -47,7 +47,8 @@ class CpuProgram final : public Program {
       : Program(graph),
         graph_(prepare(graph)),
         groups_(fuse(graph_)),
-        space_(graph_, lay_out(graph_, groups_), kernels, precision, options.threads) {
+        pool_(options.pool ? options.pool : std::make_shared<ThreadPool>(options.threads)),
+        space_(graph_, lay_out(graph_, groups_), kernels, precision, *pool_) {
     for (const Group& group : groups_) {
       options.progress("Packing weights", static_cast<double>(steps_.size()) / static_cast<double>(groups_.size()));
       steps_.push_back(make_step(space_, group));
@@ -84,6 +85,7 @@ class CpuProgram final : public Program {
 
   Graph graph_;
   std::vector<Group> groups_;
+  std::shared_ptr<ThreadPool> pool_;
   Workspace space_;
   std::vector<Step> steps_;
   std::vector<StepInfo> infos_;
@@ -127,7 +129,7 @@ Backend complete(Backend backend) {
   backend.compile = [](const Graph& graph, const CompileOptions& options) {
     // Threads beyond the cores would only take turns, and split the work into worse pieces.
     return compile(graph, choice<precision>().kernels.value(), precision,
-                   {std::min(options.threads, available_cores()), options.progress});
+                   {std::min(options.threads, available_cores()), options.progress, options.pool});
   };
   backend.exposable = [](const Graph& graph) {
     const Graph prepared = prepare(graph);

@@ -103,6 +103,7 @@ struct Kernels {
   void (*depthwise)(const DepthwiseRow&);
   void (*finish)(const float* in, float* out, int64_t length, const Finish&);
   void (*blend)(const float* a, const float* b, float weight_of_b, float* out, int64_t length);
+  void (*prelu)(const float* in, const float* slopes, float* out, int64_t length);
   void (*layer_norm)(const float* in, const float* scale, const float* shift, float epsilon, float* out,
                      int64_t length);
   void (*softmax)(float* row, float scale, int64_t length);

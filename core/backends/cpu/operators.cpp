@@ -123,15 +123,11 @@ struct StepMaker {
 
   Step operator()(const Prelu&) const {
     const int64_t length = to().width * to().channels;
-    float* slopes = space.allocate(length);  // for a whole row, so that one plain loop does it
+    float* slopes = space.allocate(length);  // for a whole row, so that vectors need not fit the channels
     copy(space.weights(node.inputs[1]).reshaped({1, to().channels}).repeated({to().width, to().channels}),
          Tensor::view(DType::f32, {to().width, to().channels}, slopes));
-    return by_rows([=, in = in](int64_t y, float* row, float*) {
-      const float* x = in + y * length;
-      for (int64_t i = 0; i < length; ++i) {
-        const float slope = slopes[i];
-        row[i] = x[i] * (x[i] < 0 ? slope : 1);
-      }
+    return by_rows([=, in = in, prelu = space.kernels.prelu](int64_t y, float* row, float*) {
+      prelu(in + y * length, slopes, row, length);
     });
   }
 

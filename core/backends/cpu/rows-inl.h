@@ -7,6 +7,13 @@ void blend(const float* a, const float* b, float weight_of_b, float* out, int64_
   }
 }
 
+void prelu(const float* in, const float* slopes, float* out, int64_t length) {
+  for (int64_t i = 0; i < length; i += lanes) {
+    const V x = load(in + i);
+    store_first(hn::IfThenElse(hn::Lt(x, splat(0)), hn::Mul(x, load(slopes + i)), x), out + i, length - i);
+  }
+}
+
 HWY_INLINE V only_first(V v, int64_t count) { return count >= lanes ? v : hn::IfThenElseZero(hn::FirstN(d, count), v); }
 
 /// Calls `job(offset, count)` for each vector of a row. The count is a constant for all but a last, short one.

@@ -34,6 +34,7 @@ std::string self_check(const Kernels& kernels, Precision precision) {
   for (const Activation activation : {Activation::relu, Activation::silu, Activation::hard_sigmoid, Activation::erf})
     linear(x, 16, activation);
   layer(Add{Activation::sigmoid}, {linear(x, 20, Activation::gelu), x});
+  layer(Prelu{}, {x, weights({20}, 1)});
   for (const int64_t window : {2, 3, 5}) {
     for (const int64_t stride : {1, 2})
       layer(Conv{stride, {2, 2, 2, 2}, true, Activation::relu6},

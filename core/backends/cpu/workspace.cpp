@@ -6,11 +6,11 @@
 
 namespace posescope::cpu {
 
-Workspace::Workspace(const Graph& graph, Layout layout, const Kernels& kernels, Precision precision, int threads)
+Workspace::Workspace(const Graph& graph, Layout layout, const Kernels& kernels, Precision precision, ThreadPool& pool)
     : graph(graph),
       kernels(kernels),
       precision(precision),
-      pool(threads),
+      pool(pool),
       layout_(std::move(layout)),
       arena_(allocate(layout_.floats)) {}
 

@@ -15,12 +15,12 @@ using Step = std::function<void()>;
 /// The memory, threads and kernels that a program's steps share. All memory is taken while the steps are made.
 class Workspace {
  public:
-  Workspace(const Graph& graph, Layout layout, const Kernels& kernels, Precision precision, int threads);
+  Workspace(const Graph& graph, Layout layout, const Kernels& kernels, Precision precision, ThreadPool& pool);
 
   const Graph& graph;
   const Kernels kernels;
   const Precision precision;
-  ThreadPool pool;
+  ThreadPool& pool;
 
   bool half() const { return precision == Precision::float16; }
 
