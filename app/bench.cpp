@@ -75,6 +75,7 @@ OrderedJson report(Contender& contender, const BenchOptions& options) {
                    {"gflop", lane.model->graph.flops() / 1e9},
                    {"kernels", lane.backend.details(false)}};
   if (lane.detector) json["detector"] = lane.info().detector;
+  if (const Parts parts = lane.info().parts; parts != Parts()) json["parts"] = parts.names();
   if (const std::string caveat = lane.info().caveat; !caveat.empty()) json["caveat"] = caveat;
   if (const auto share = lane.pose().program->reduced_share()) json["reduced_share"] = rounded(*share, 1e4);
   if (const auto placement = lane.pose().program->placement()) {

@@ -52,6 +52,12 @@ void add_frame_options(CLI::App& command, FrameOptions& options) {
   command.add_option("source", options.source, source_help);
 }
 
+void add_parts(CLI::App& command, FrameOptions& options) {
+  command.add_option("--parts", options.parts, "More of each person, comma-separated: world (3D), hands, face, mask")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+}
+
 void add_excerpt_options(CLI::App& command, Excerpt& excerpt) {
   const auto seconds = CLI::Range(0.0, 1e9).description("");
   command.add_option("--start", excerpt.period.start, "Begin at this second of the source")->check(seconds);
@@ -70,6 +76,7 @@ class CommandLine {
     app_.set_version_flag("--version", "posescope " POSESCOPE_VERSION);
     app_.require_subcommand(0, 1);
     add_frame_options(app_, window_);
+    add_parts(app_, window_);
     app_.add_option("--screenshot", window_.screenshot, "Save the window after --frames frames, or the last, and exit");
     app_.add_option("--theme", window_.theme, "The window's colours")->check(CLI::IsMember({"dark", "light"}));
     app_.add_option("--size", window_.size, "The window's size, such as 1600x900");
@@ -109,6 +116,7 @@ class CommandLine {
     CLI::App& r = command(app_, "run", "Write poses to files, with no window", "run demo -o poses.jsonl -o poses.mp4",
                           [&] { return run(run_); });
     add_pose_options(r, run_);
+    add_parts(r, run_);
     r.add_option("source", run_.sources, std::string(source_help) + "; or .jsonl results to convert; or several")
         ->required();
     add_excerpt_options(r, run_.excerpt);
@@ -140,6 +148,7 @@ class CommandLine {
     CLI::App& b = command(app_, "bench", "Measure each lane's latency", "bench --backend cpu,ane-sim --frames 50",
                           [&] { return bench(bench_); });
     add_frame_options(b, bench_);
+    add_parts(b, bench_);
     b.add_flag("--json", bench_.json, "Print JSON");
     b.add_flag("--layers", bench_.layers, "Also give time and GFLOP/s per operator");
     b.add_option("--fps", bench_.fps, "Pace the runs as a camera of this rate would")->check(CLI::Range(0.1, 1000.0));

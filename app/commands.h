@@ -14,7 +14,7 @@ enum Status { success = 0, comparison_failed = 1, stopped = 2 };
 /// What the commands that work on frames have in common.
 struct FrameOptions {
   std::string source;
-  std::vector<std::string> models, backends, boxes;
+  std::vector<std::string> models, backends, boxes, parts;
   std::string detector;
   PoseOptions pose;
   EngineOptions engine;
@@ -28,7 +28,7 @@ struct FrameOptions {
 };
 
 /// Says on standard error what was assumed of each network's input, how much of it runs in reduced precision, and if
-/// --detector has nothing to do.
+/// --detector or --parts has nothing to do.
 void tell_of_assumptions(const Pipeline& pipeline);
 
 struct WindowOptions : FrameOptions {

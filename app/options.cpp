@@ -14,7 +14,7 @@ std::vector<LaneSpec> FrameOptions::lanes() const {
     for (const std::string& model :
          fs::exists(list) ? std::vector{list} : split(list, ',')) {  // a file's name may have a comma
       for (const std::string& backend : backends.empty() ? std::vector<std::string>{"cpu"} : backends)
-        specs.push_back({model, backend, detector});
+        specs.push_back({model, backend, detector, Parts::named(parts)});
     }
   }
   return specs;
@@ -46,6 +46,9 @@ void tell_of_assumptions(const Pipeline& pipeline) {
   for (const ActiveLane& active : pipeline.lanes()) {
     Lane& lane = *active.lane;
     tell(lane.model->name, lane.model->input_settings);
+    const Parts lacking = lane.spec.parts.without(lane.info().parts);
+    if (lacking != Parts() && told.insert(lane.model->name + " lacks").second)
+      warn(fmt::format("{} gives no {}; {} does", lane.model->name, join(lacking.names(), " or "), default_model));
     if (lane.pose().program->reduced_share())
       say(fmt::format("{} on {}: {}", lane.model->name, lane.backend.name, lane.info().caveat));
   }

@@ -78,16 +78,18 @@ bool names_results(const std::string& source) { return extension_of(source) == "
 std::vector<Task> plan_run(const RunOptions& options, const std::vector<Format>& formats) {
   const std::vector<Output> outputs = outputs_of(options);
   check_period(options.excerpt.period);
+  Parts::named(options.parts);
   if (options.zero_lag && !options.pose.smooth)
     fail("--zero-lag is a way of smoothing, so it can't go with --no-smooth");
   const bool converts = std::ranges::any_of(options.sources, names_results);
   const bool chooses_poses = !(options.models.empty() && options.backends.empty() && options.boxes.empty() &&
-                               options.detector.empty() && options.dump.empty()) ||
+                               options.detector.empty() && options.parts.empty() && options.dump.empty()) ||
                              options.zero_lag || !options.pose.smooth || options.overlay.heatmap ||
                              options.pose.tracking.max_people != TrackerOptions().max_people;
   if (converts && chooses_poses)
     fail(
-        "saved results are converted as they are, so options for the model, its search, smoothing and heatmaps don't "
+        "saved results are converted as they are, so options for the model, its search, parts, smoothing and heatmaps "
+        "don't "
         "apply");
   if (!options.video.empty() && (!converts || options.sources.size() > 1)) fail("--video goes with one .jsonl file");
   warn_of_idle_flags(options.overlay, outputs, formats);

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/series.h"
 #include "results/playback.h"
+#include "results/privacy.h"
 
 namespace posescope {
 namespace {
@@ -19,7 +20,7 @@ class SavedFrames final : public Source {
     if (next_ == numbers_.size()) return std::nullopt;
     Frame frame = recording_.results(numbers_[next_++]).at(0).frame;
     if (plain_pictures_ && frame.size().empty()) fail("the results don't give the size of their frames");
-    if (plain_pictures_) frame.image = cv::Mat(frame.size(), CV_8UC3, cv::Scalar(23, 16, 13));
+    if (plain_pictures_) frame.image = plain_picture(frame.size());
     return frame;
   }
 

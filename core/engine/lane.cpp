@@ -35,22 +35,36 @@ Lane::Lane(LaneSpec spec, std::shared_ptr<const PoseModel> model, const std::sha
       detector(detector),
       backend(backend),
       can_search(detector || this->model->one_stage),
-      estimator_(this->model->one_stage ? one_stage(this->model) : top_down(this->model, detector)) {
-  const auto compile = [&](const Graph* graph) { runners_.try_emplace(graph, *graph, backend, options); };
+      pool_(std::make_shared<ThreadPool>(backend.device == "cpu" ? std::min(options.threads, available_cores()) : 1)),
+      estimator_(this->model->one_stage ? one_stage(this->model) : top_down(this->model, detector)),
+      hands_(this->spec.parts.hands ? load_hands() : nullptr),
+      face_(this->spec.parts.face ? load_face() : nullptr) {
+  const CompileOptions shared{options.threads, options.progress, pool_};
+  const auto compile = [&](const Graph* graph) { runners_.try_emplace(graph, *graph, backend, shared); };
   compile(&this->model->graph);
   if (detector) std::ranges::for_each(detector->networks(), compile);
+  for (const CloseUp* close_up : {hands_.get(), face_.get()}) {
+    if (close_up != nullptr) std::ranges::for_each(std::array{&close_up->finder, &close_up->landmarks}, compile);
+  }
 }
 
 LaneInfo Lane::info() const {
-  return {model->name, backend.name, caveat_of(backend, *runners_.at(&model->graph).program), model->skeleton,
-          detector ? detector_for(spec.model, spec.detector) : ""};
+  return {model->name,
+          backend.name,
+          caveat_of(backend, *runners_.at(&model->graph).program),
+          model->skeleton,
+          detector ? detector_for(spec.model, spec.detector) : "",
+          parts()};
 }
 
 RunBatch Lane::timed(Turn& turn, Timing& ms) {
   return [&](const Graph& graph, const Batch& batch) {
     Runner& runner = runners_.at(&graph);
-    Timing uncounted;  // a detector's networks are part of the search
+    Timing uncounted;  // the other networks count as a whole: as the search, the hands or the face
     Timing& stages = &graph == &model->graph ? ms : uncounted;
+    const SharedSampling sharing([&](int64_t count, const std::function<void(int64_t)>& job) {
+      pool_->for_each(count, [&](int64_t index, int) { job(index); });
+    });
     Laps laps(turn);
     for (size_t i = 0; i < batch.size; ++i) {
       batch.fill(i, runner.inputs[0]);
@@ -66,7 +80,7 @@ RunBatch Lane::timed(Turn& turn, Timing& ms) {
 
 Result Lane::lead(const Frame& frame, Tracker& tracker, Turn& turn) {
   Laps whole(turn);
-  Result result{frame};
+  Result result{.frame = frame, .parts = parts()};
   Timing& ms = result.ms;
   tracker.notice_cut(frame.image);
   result.people = tracker.update(estimator_->lead(frame, tracker, timed(turn, ms)), frame.image, frame.time);
@@ -86,10 +100,44 @@ void Lane::average_looks(Result& result, Turn& turn) {
 
 Result Lane::follow(const Frame& frame, const std::vector<Person>& found, Turn& turn) {
   Laps whole(turn);
-  Result result{frame};
+  Result result{.frame = frame, .parts = parts()};
   result.people = estimator_->follow(frame, found, timed(turn, result.ms));
   result.ms.total = whole.next();
   return result;
+}
+
+void Lane::add_close_ups(Result& result, Turn& turn, const CloseUpJob& job) {
+  for (const PointSet& set : point_sets) {
+    const bool is_face = set.side == Side::middle;
+    const CloseUp* close_up = (is_face ? face_ : hands_).get();
+    if (close_up == nullptr) continue;
+    Laps laps(turn);
+    for (Person& person : result.people) person.*set.points = job(*close_up, person, set.side, timed(turn, result.ms));
+    const double ms = laps.next();
+    (is_face ? result.ms.face : result.ms.hands) += ms;
+    result.ms.total += ms;
+  }
+}
+
+CloseUpCrops Lane::find_close_ups(Result& result, CloseUpCrops& next, Turn& turn) {
+  const CloseUpCrops before = std::exchange(next, {});
+  CloseUpCrops used;
+  add_close_ups(result, turn, [&](const CloseUp& close_up, const Person& person, Side side, const RunBatch& run) {
+    const std::pair key(person.id, side);
+    const auto [points, crop] = close_up.find({result.frame.image, person, side, run},
+                                              before.contains(key) ? std::optional(before.at(key)) : std::nullopt);
+    if (!points.empty()) std::tie(used[key], next[key]) = std::pair(crop, close_up.next_crop(points));
+    return points;
+  });
+  return used;
+}
+
+void Lane::follow_close_ups(Result& result, const CloseUpCrops& crops, Turn& turn) {
+  add_close_ups(result, turn, [&](const CloseUp& close_up, const Person& person, Side side, const RunBatch& run) {
+    const auto crop = crops.find({person.id, side});
+    return crop != crops.end() ? close_up.look(result.frame.image, crop->second, CloseUp::keep_presence, run)
+                               : Points();
+  });
 }
 
 }  // namespace posescope

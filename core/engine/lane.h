@@ -3,6 +3,7 @@
 #include "backends/backend.h"
 #include "engine/device_queue.h"
 #include "engine/estimator.h"
+#include "models/close_up.h"
 #include "models/families.h"
 
 namespace posescope {
@@ -10,9 +11,13 @@ namespace posescope {
 struct LaneSpec {
   std::string model, backend;
   std::string detector{};  // "" for the default
+  Parts parts{};
 
   bool operator==(const LaneSpec&) const = default;
 };
+
+/// Where the hands and faces of a frame are, by their owner's id and their side.
+using CloseUpCrops = std::map<std::pair<int, Side>, Crop>;
 
 /// A program and the tensors that it reads and writes.
 struct Runner {
@@ -53,11 +58,28 @@ class Lane {
   /// Steadies the poses of a picture, if the model places its own crops. A user's box gets just the one look.
   void average_looks(Result& result, Turn& turn);
 
+  /// Adds the hands and faces that the lane wants, and returns the crops that showed them. It tries those in `next`
+  /// first, and replaces them with those for the next frame.
+  CloseUpCrops find_close_ups(Result& result, CloseUpCrops& next, Turn& turn);
+
+  /// The same through the crops that another lane found.
+  void follow_close_ups(Result& result, const CloseUpCrops& crops, Turn& turn);
+
  private:
+  using CloseUpJob = std::function<Points(const CloseUp&, const Person&, Side, const RunBatch&)>;
+
+  /// Does the job for each hand and face, and times it.
+  void add_close_ups(Result& result, Turn& turn, const CloseUpJob& job);
+
+  /// Those of the spec that the model allows.
+  Parts parts() const { return {model->parts.world, spec.parts.hands, spec.parts.face, model->parts.mask}; }
+
   /// Adds the model's stages to `ms`.
   RunBatch timed(Turn& turn, Timing& ms);
 
+  std::shared_ptr<ThreadPool> pool_;  // for its crops, and for all its programs on the CPU
   std::unique_ptr<Estimator> estimator_;
+  std::unique_ptr<const CloseUp> hands_, face_;  // null unless they are wanted
   std::map<const Graph*, Runner> runners_;
 };
 

@@ -5,7 +5,8 @@
 namespace posescope {
 
 void LaneRecord::add(int64_t serial, Result result, double now) {
-  for (Person& person : recent_[serial] = result.people) person.heatmaps = {};
+  for (Person& person : recent_[serial] = result.people)
+    person = {.id = person.id, .keypoints = person.measured(), .skeleton = person.skeleton};
   if (recent_.size() > 300) recent_.erase(recent_.begin());
   if (view.result) view.latency.dropped += serial - serial_ - 1;
   view.latency.add({now, result.ms});

@@ -16,12 +16,13 @@ class LaneStore {
                                const CompileOptions& options);
 
  private:
-  std::shared_ptr<const PoseModel> shared_model(const std::string& name, const Progress& progress);
+  std::shared_ptr<const PoseModel> shared_model(const LaneSpec& spec, const Progress& progress);
   std::shared_ptr<Lane> lend(std::unique_ptr<Lane> lane);
 
   std::mutex mutex_;
   std::list<std::unique_ptr<Lane>> idle_;  // the last used first
-  std::map<std::string, std::weak_ptr<const PoseModel>> models_;
+  std::map<std::pair<std::string, std::vector<std::string>>, std::weak_ptr<const PoseModel>>
+      models_;  // by name and parts
 };
 
 }  // namespace posescope

@@ -33,7 +33,8 @@ Percentiles LatencyLog::network() const {
 Timing LatencyLog::mean_frame() const {
   Timing mean;
   for (const Sample& sample : samples_) {
-    for (const auto stage : {&Timing::search, &Timing::crop, &Timing::network, &Timing::decode, &Timing::total})
+    for (const auto stage : {&Timing::search, &Timing::crop, &Timing::network, &Timing::decode, &Timing::hands,
+                             &Timing::face, &Timing::total})
       mean.*stage += sample.ms.*stage / static_cast<double>(samples_.size());
   }
   return mean;

@@ -12,8 +12,11 @@ constexpr size_t waiting_frames = 20;  // which a kill would lose
 
 }  // namespace
 
-Recorder::Recorder(const fs::path& video, const SessionView& view)
-    : source_number_(view.player.source_number), header_(view.header()), video_(video, header_.source.fps, true) {
+Recorder::Recorder(const fs::path& video, const SessionView& view, Privacy privacy)
+    : source_number_(view.player.source_number),
+      header_(view.header()),
+      video_(video, header_.source.fps, true),
+      privacy_(privacy) {
   for (const LaneView& lane : view.lanes) all_lanes_.push_back(lane.id);
   for (const LaneView* lane : view.working_lanes()) recorded_lanes_.push_back(lane->id);
   const Output results{fs::path(video).replace_extension(".jsonl").string(), ""};
@@ -31,8 +34,13 @@ void Recorder::add(Result result, Origin origin) {
   if (origin.source_number != source_number_ || lane == recorded_lanes_.end()) return;
   result.lane = static_cast<int>(lane - recorded_lanes_.begin());
   const std::lock_guard lock(mutex_);
-  if (queue_.size() < waiting_frames * recorded_lanes_.size()) queue_.push_back(std::move(result));
+  if (queue_.size() < waiting_frames * recorded_lanes_.size()) queue_.emplace_back(std::move(result), privacy_);
   wake_.notify_all();
+}
+
+void Recorder::set_privacy(Privacy privacy) {
+  const std::lock_guard lock(mutex_);
+  privacy_ = privacy;
 }
 
 bool Recorder::fits(const SessionView& view) const {
@@ -54,7 +62,7 @@ std::string Recorder::finish() {
   return fault_;
 }
 
-void Recorder::write(Result result) {
+void Recorder::write(Result result, Privacy privacy) {
   const Frame& frame = result.frame;
   if (written_.empty() || frame.captured > last_.captured) {
     Frame next;
@@ -66,7 +74,7 @@ void Recorder::write(Result result) {
       next = {.index = before.index + 1,
               .time = before.time + (continuous ? seconds : 1 / (header_.source.fps > 0 ? header_.source.fps : 1))};
     }
-    written_[frame.captured] = {next, video_.write(frame.image, next.time)};
+    written_[frame.captured] = {next, video_.write(private_picture(result, privacy), next.time)};
     if (written_.size() > 1000) written_.erase(written_.begin());
     last_ = {.time = frame.time, .captured = frame.captured};
   }
@@ -86,9 +94,9 @@ void Recorder::run() {
     while (true) {
       wake_.wait(lock, [&] { return finishing_ || !queue_.empty(); });
       if (queue_.empty()) break;
-      Result result = std::move(queue_.front());
+      auto next = std::move(queue_.front());
       queue_.pop_front();
-      unlocked(lock, [&] { write(std::move(result)); });
+      unlocked(lock, [&] { write(std::move(next.first), next.second); });
     }
     if (written_.empty()) throw std::runtime_error("nothing was recorded: no frame was played");
   } catch (const std::exception& error) {

@@ -8,6 +8,7 @@
 
 #include "engine/session_view.h"
 #include "media/video_writer.h"
+#include "results/privacy.h"
 
 namespace posescope {
 
@@ -15,12 +16,15 @@ namespace posescope {
 class Recorder {
  public:
   /// Of the source and the working lanes in this view.
-  Recorder(const fs::path& video, const SessionView& view);
+  Recorder(const fs::path& video, const SessionView& view, Privacy privacy = Privacy::off);
   ~Recorder();
 
   /// Never waits. If the disk or the encoder can't keep up, the frame is left out and the video keeps its true speed.
   /// A result of any other source or lane is left out too.
   void add(Result result, Origin origin);
+
+  /// For the frames that are added from now on.
+  void set_privacy(Privacy privacy);
 
   /// Whether the source and the lanes are still those that it began with.
   bool fits(const SessionView& view) const;
@@ -40,7 +44,7 @@ class Recorder {
   };
 
   void run();
-  void write(Result result);
+  void write(Result result, Privacy privacy);
 
   const int64_t source_number_;
   std::vector<int64_t> all_lanes_, recorded_lanes_;  // their ids
@@ -51,7 +55,8 @@ class Recorder {
   Frame last_;                         // as the source numbered and timed it
   std::mutex mutex_;
   std::condition_variable wake_;
-  std::deque<Result> queue_;
+  std::deque<std::pair<Result, Privacy>> queue_;
+  Privacy privacy_;
   bool finishing_ = false;
   std::string fault_;
   std::thread thread_;

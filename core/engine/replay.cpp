@@ -5,8 +5,10 @@ namespace posescope {
 Replay::Replay(const Header& header) {
   for (const LaneInfo& info : header.lanes) {
     if (lanes_.size() == most_lanes) break;
-    lanes_.push_back(
-        {.id = std::ssize(lanes_), .spec = {info.model, info.backend}, .state = LaneView::State::ready, .info = info});
+    lanes_.push_back({.id = std::ssize(lanes_),
+                      .spec = {info.model, info.backend, "", info.parts},
+                      .state = LaneView::State::ready,
+                      .info = info});
   }
 }
 

@@ -17,6 +17,7 @@ struct Moment {
   Frame frame;
   Scene scene;
   std::optional<std::vector<Person>> found;  // by the lane that came first, unsmoothed
+  CloseUpCrops close_ups{};
 };
 
 /// What the set remembers from frame to frame.
@@ -24,6 +25,7 @@ struct Tracking {
   Tracker tracker;
   Scene scene;
   cv::Size size{};
+  CloseUpCrops close_ups{};  // for the next frame
 };
 
 /// What one lane of it remembers.

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "graph/rewrites.h"
+#include "models/outline.h"
 #include "pose/sampling.h"
 
 namespace posescope {
@@ -59,7 +60,7 @@ Point refined(Point unit, const Heatmaps& heatmaps, int joint) {
 
 class BlazePose final : public PoseModel {
  public:
-  explicit BlazePose(const Graph& network) {
+  explicit BlazePose(const Graph& network) : network_(network) {
     const auto output = [&](const Shape& shape) { return blazepose_output(network, shape); };
     graph = with_outputs(network,
                          {output({1, int64_t{points} * fields}), output({1, 1}), output({1, cells, cells, points})});
@@ -69,6 +70,18 @@ class BlazePose final : public PoseModel {
     output_names = {"landmarks", "presence", "heatmaps"};
     crop_convention = blazepose;
     places_own_crop = true;
+  }
+
+  void add_parts(const Parts& wanted) override {
+    std::vector<ValueId> outputs = graph.outputs;
+    const auto add = [&](const char* output_name, const Shape& shape) {
+      outputs.push_back(blazepose_output(network_, shape));
+      output_names.emplace_back(output_name);
+    };
+    parts = wanted.of_the_body();
+    if (parts.world) add("world", {1, int64_t{points} * 3});
+    if (parts.mask) add("mask", {1, side, side, 1});
+    graph = with_outputs(network_, outputs);
   }
 
   Crop crop_around(const Box& box) const override {
@@ -122,8 +135,16 @@ class BlazePose final : public PoseModel {
     person.next = body_crop(person.keypoints[body_points].at, person.keypoints[body_points + 1].at);
     person.keypoints.resize(body_points);
     person.heatmaps = {all.maps.slice(0, 0, body_points), true, all.span};
+    for (int64_t i = 0; parts.world && i < body_points; ++i) {
+      const float* point = outputs.at("world").floats() + 3 * i;
+      const Point level = turned({point[0], point[1]}, crop.angle);
+      person.world.emplace_back(level.x, level.y, point[2]);
+    }
+    if (parts.mask) person.mask = outline_of(cv::Mat1f(side, side, outputs.at("mask").floats()), crop);
     return {person};
   }
+
+  Graph network_;
 };
 
 }  // namespace

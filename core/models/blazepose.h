@@ -14,6 +14,9 @@ DetectorKind blazepose_detector();
 /// From a lite, full or heavy landmark network.
 std::shared_ptr<PoseModel> blazepose_model(const Graph& network);
 
+/// One of the networks that come with the program. Fails if it is missing.
+fs::path bundled_network(const std::string& file);
+
 /// MediaPipe's bundle of a detector and a landmark network.
 bool is_task_file(const std::string& name);
 

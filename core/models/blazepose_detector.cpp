@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "graph/rewrites.h"
+#include "models/anchors.h"
 #include "models/blazepose.h"
 #include "pose/duplicates.h"
 #include "pose/sampling.h"
@@ -13,48 +14,13 @@ namespace {
 constexpr int tile_side = 224, anchor_fields = 12, all_anchors = 2254;
 constexpr float hopeless_score = 0.02F;  // after a first look, not worth a second
 
-/// In the tile's own coordinates.
-struct FaceHit {
-  float score;
-  Point centre, size, hips, top;
-
-  Box face() const { return {centre - size / 2, centre + size / 2}; }
-};
-
-std::vector<FaceHit> hits_in(const float* boxes, const float* logits) {
-  std::vector<FaceHit> hits;
-  for (const auto& [grid, anchors] : {std::pair{28, 2}, {14, 2}, {7, 6}}) {
-    for (int i = 0; i < grid * grid * anchors; ++i, boxes += anchor_fields, ++logits) {
-      if (!(*logits > 0)) continue;
-      const cv::Point cell(i / anchors % grid, i / anchors / grid);
-      const Point anchor = (Point(cell) + Point(0.5F, 0.5F)) / grid;
-      const auto point = [&](int field) { return Point(boxes[field], boxes[field + 1]) / tile_side; };
-      hits.push_back({1 / (1 + std::exp(-*logits)), anchor + point(0), point(2), anchor + point(4), anchor + point(6)});
-    }
-  }
-  return hits;
-}
-
-/// Hits on one face are merged into their weighted mean.
+/// A hit's first points are the middle of the hips, and one on a circle around the body.
 std::vector<Candidate> decode(std::span<const Tensor> outputs, const Crop& tile) {
-  std::vector<FaceHit> hits = hits_in(outputs[0].floats(), outputs[1].floats());
-  std::ranges::stable_sort(hits, std::greater(), &FaceHit::score);
   std::vector<Candidate> candidates;
-  while (!hits.empty()) {
-    const FaceHit best = hits.front();
-    const auto rest = std::stable_partition(
-        hits.begin() + 1, hits.end(), [&](const FaceHit& hit) { return overlap(best.face(), hit.face()) > 0.3F; });
-    const auto mean = [&](Point FaceHit::*field) {
-      Point sum;
-      float total = 0;
-      for (auto hit = hits.begin(); hit != rest; total += hit->score, ++hit) sum += (*hit).*field * hit->score;
-      return sum / total;
-    };
-    const Point centre = mean(&FaceHit::centre), half = mean(&FaceHit::size) / 2;
-    candidates.push_back({best.score,
-                          {tile.to_frame(centre - half), tile.to_frame(centre + half)},
-                          body_crop(tile.to_frame(mean(&FaceHit::hips)), tile.to_frame(mean(&FaceHit::top)))});
-    hits.erase(hits.begin(), rest);
+  for (const Hit& hit : hits_in(outputs[0], outputs[1], {{28, 2}, {14, 2}, {7, 6}}, tile_side)) {
+    candidates.push_back({hit.score,
+                          {tile.to_frame(hit.box.tl()), tile.to_frame(hit.box.br())},
+                          body_crop(tile.to_frame(hit.points[0]), tile.to_frame(hit.points[1]))});
   }
   return candidates;
 }

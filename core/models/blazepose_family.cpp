@@ -9,12 +9,6 @@ namespace {
 
 const std::string landmarks_file = "pose_landmark_full.tflite";
 
-fs::path bundled_network(const std::string& file) {
-  fs::path path = data_folder() / file;
-  if (!fs::exists(path)) fail("the built-in model is missing: there is no {}; ./build.sh fetches it", path.string());
-  return path;
-}
-
 Graph read_from_task(const std::string& path, const std::string& file) {
   const Bytes task = map_file(path);
   return about(path, [&] {
@@ -50,6 +44,12 @@ std::vector<ListedModel> list() {
 }
 
 }  // namespace
+
+fs::path bundled_network(const std::string& file) {
+  fs::path path = data_folder() / file;
+  if (!fs::exists(path)) fail("the built-in model is missing: there is no {}; ./build.sh fetches it", path.string());
+  return path;
+}
 
 bool is_task_file(const std::string& name) { return extension_of(name) == ".task" && fs::is_regular_file(name); }
 

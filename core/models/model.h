@@ -55,6 +55,12 @@ class PoseModel {
 
   std::vector<InputSetting> input_settings;
 
+  /// Those that its people come with.
+  Parts parts;
+
+  /// While it is loaded: adds the outputs for those of the wanted parts that it can give.
+  virtual void add_parts(const Parts& /*wanted*/) {}
+
   /// The scores from which a track starts, and goes on.
   float start_score = 0.5F, keep_score = 0.2F;
 

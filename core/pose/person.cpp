@@ -4,13 +4,10 @@
 #include <numeric>
 
 namespace posescope {
-namespace {
 
 Point turned(Point p, float angle) {
   return {p.x * std::cos(angle) - p.y * std::sin(angle), p.x * std::sin(angle) + p.y * std::cos(angle)};
 }
-
-}  // namespace
 
 int Skeleton::find(std::string_view name) const {
   const auto found = std::ranges::find(joints, name);
@@ -20,6 +17,12 @@ int Skeleton::find(std::string_view name) const {
 Side Skeleton::side(int joint) const {
   const auto has = [&](const char* word) { return joints[joint].find(word) != std::string::npos; };
   return has("left") ? Side::left : has("right") ? Side::right : Side::middle;
+}
+
+bool Skeleton::on_the_head(int joint) const {
+  const std::string words = "_" + joints[joint];
+  return std::ranges::any_of(std::array{"_nose", "_eye", "_ear", "_mouth", "_face"},
+                             [&](const char* word) { return words.find(word) != std::string::npos; });
 }
 
 int Skeleton::opposite(int joint) const {
@@ -84,6 +87,11 @@ void rescale(Person& person, float factor) {
   const auto moved = [&](Point at) { return (at + to_corner) * factor - to_corner; };
   for (Keypoint& joint : person.keypoints) joint.at = moved(joint.at);
   person.box = {moved(person.box.tl()), person.box.size() * factor};
+  for (const PointSet& set : point_sets) {
+    for (cv::Point3f& point : person.*set.points)
+      point = {moved(flat(point)).x, moved(flat(point)).y, point.z * factor};
+  }
+  for (std::vector<Point>& ring : person.mask) std::ranges::transform(ring, ring.begin(), moved);
 }
 
 void hide_outside(Person& person, cv::Size frame) {
@@ -91,6 +99,10 @@ void hide_outside(Person& person, cv::Size frame) {
     if (std::isfinite(k.at.x + k.at.y) && !inside(k.at, frame)) k.score = 0;
   }
   person.box = box_around(person.keypoints);
+  const Point last = Point(cv::Point(frame)) - Point(0.5F, 0.5F);
+  for (std::vector<Point>& ring : person.mask) {
+    for (Point& point : ring) point = {std::clamp(point.x, -0.5F, last.x), std::clamp(point.y, -0.5F, last.y)};
+  }
 }
 
 Box box_around(const std::vector<Keypoint>& keypoints) {
@@ -113,6 +125,22 @@ Box head_box(const Person& person) {
   return box_around(seen);
 }
 
+Crop head_of(const Person& person) {
+  std::vector<Keypoint> joints;  // the nose, the eyes and the ears
+  for (const std::string& name : std::span(coco_joints()).first(5)) {
+    if (const Keypoint* k = person.joint(name)) joints.push_back(*k);
+  }
+  if (joints.size() < 5)
+    return {centre_of(person.box), cv::Size2f(1, 1) * std::max(person.box.width, person.box.height)};
+  const Box box = box_around(joints);
+  double side = 1.5 * std::max(box.width, box.height);
+  // From the side or from behind, those joints can lie close together.
+  const Keypoint *left = person.seen_joint("left_shoulder"), *right = person.seen_joint("right_shoulder");
+  if (left != nullptr && right != nullptr) side = std::max(side, cv::norm((left->at + right->at) / 2 - centre_of(box)));
+  const Point across = joints[1].at - joints[2].at;
+  return {centre_of(box), cv::Size2d(side, side), std::atan2(across.y, across.x)};
+}
+
 bool partly_clear(const Person& person) {
   const auto unseen = [&](const char* name) {
     const Keypoint* joint = person.joint(name);
@@ -126,13 +154,17 @@ bool partly_clear(const Person& person) {
   return std::accumulate(best.begin(), best.end(), 0.0F) >= 0.5F * static_cast<float>(best.size());
 }
 
+std::optional<float> joint_distance(const Person& a, const Person& b, size_t joint) {
+  const int other = a.skeleton == b.skeleton ? static_cast<int>(joint) : b.skeleton->find(a.skeleton->joints[joint]);
+  if (other < 0 || a.measured()[joint].score < default_confidence) return std::nullopt;
+  const auto distance = static_cast<float>(cv::norm(a.measured()[joint].at - b.measured()[other].at));
+  return std::isnan(distance) ? INFINITY : distance;
+}
+
 std::vector<float> joint_distances(const Person& a, const Person& b) {
   std::vector<float> distances;
-  for (size_t i = 0; i < a.keypoints.size(); ++i) {
-    const int other = a.skeleton == b.skeleton ? static_cast<int>(i) : b.skeleton->find(a.skeleton->joints[i]);
-    if (other < 0 || a.measured()[i].score < default_confidence) continue;
-    const auto distance = static_cast<float>(cv::norm(a.measured()[i].at - b.measured()[other].at));
-    distances.push_back(std::isnan(distance) ? INFINITY : distance);
+  for (size_t joint = 0; joint < a.keypoints.size(); ++joint) {
+    if (const auto distance = joint_distance(a, b, joint)) distances.push_back(*distance);
   }
   return distances;
 }

@@ -4,6 +4,7 @@
 #include <opencv2/core/types.hpp>
 #include <optional>
 
+#include "pose/parts.h"
 #include "tensor/tensor.h"
 
 namespace posescope {
@@ -12,6 +13,9 @@ using Point = cv::Point2f;
 using Box = cv::Rect2f;
 
 inline Point centre_of(const Box& box) { return (box.tl() + box.br()) / 2; }
+
+/// Clockwise.
+Point turned(Point p, float angle);
 
 /// With the margin added on every side.
 inline Box grown(const Box& box, float margin) {
@@ -40,6 +44,9 @@ struct Skeleton {
   /// The joint's index, or -1.
   int find(std::string_view name) const;
   Side side(int joint) const;
+
+  /// Whether it is a point of the face, or an ear.
+  bool on_the_head(int joint) const;
 
   /// The same joint of the other side, or itself.
   int opposite(int joint) const;
@@ -88,6 +95,11 @@ struct Person {
   std::optional<Box> given;     // the user's box, if the crop was made from one
   double vouched = 0;           // when the pose was last seen well, or a detector's box held it
 
+  // The parts. Each is empty unless it was asked for and seen.
+  Points world;                        // one for each joint, in metres from between the hips
+  Points left_hand, right_hand, face;  // in the frame's pixels
+  Outline mask;
+
   const std::vector<Keypoint>& measured() const { return unsmoothed.empty() ? keypoints : unsmoothed; }
 
   /// Null if the skeleton has no such joint.
@@ -100,6 +112,19 @@ struct Person {
   /// Null too if it scores under `default_confidence`.
   const Keypoint* seen_joint(std::string_view name) const;
 };
+
+/// The parts that networks of their own give.
+struct PointSet {
+  const char* name;
+  Points Person::*points;
+  size_t count;
+  bool Parts::*part;
+  Side side;
+};
+constexpr std::array<PointSet, 3> point_sets{
+    {{"left_hand", &Person::left_hand, hand_points, &Parts::hands, Side::left},
+     {"right_hand", &Person::right_hand, hand_points, &Parts::hands, Side::right},
+     {"face", &Person::face, face_points, &Parts::face, Side::middle}}};
 
 bool has_id(const std::vector<Person>& people, int id);
 
@@ -115,11 +140,18 @@ Box box_around(const std::vector<Keypoint>& keypoints);
 /// Around the nose, eyes and ears that are seen; empty if fewer than two are.
 Box head_box(const Person& person);
 
+/// A square about as large as the head, turned as the eyes are, also where the face is not seen. For a model with no
+/// joints there, it holds the whole person.
+Crop head_of(const Person& person);
+
 /// Whether the five best joints, as many as a head has, average 0.5. Someone who is mostly hidden passes, and a pose
 /// that is faint all over does not, though their mean scores are alike. Nor does a limb without a head or trunk.
 bool partly_clear(const Person& person);
 
-/// How far apart two lanes put each joint that both have and the first sees, in the frame's pixels.
+/// How far apart two lanes put a joint of the first's, in the frame's pixels, if the first sees it and both have it.
+std::optional<float> joint_distance(const Person& a, const Person& b, size_t joint);
+
+/// All of those.
 std::vector<float> joint_distances(const Person& a, const Person& b);
 
 /// The mean of those, over the people that both lanes have.

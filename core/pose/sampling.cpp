@@ -4,6 +4,7 @@
 
 #include <cstring>
 #include <opencv2/core.hpp>
+#include <utility>
 
 // clang-format off
 #define HWY_DISABLED_TARGETS ((HWY_AVX3 - 1) | (HWY_NEON - 2 * HWY_AVX2))
@@ -97,6 +98,18 @@ namespace posescope {
 
 HWY_EXPORT(sample_line);
 
+namespace {
+
+thread_local SharedSampling::Spread spread_rows = [](int64_t count, const std::function<void(int64_t)>& job) {
+  for (int64_t i = 0; i < count; ++i) job(i);
+};
+
+}  // namespace
+
+SharedSampling::SharedSampling(Spread spread) : before_(std::exchange(spread_rows, std::move(spread))) {}
+
+SharedSampling::~SharedSampling() { spread_rows = std::move(before_); }
+
 void sample(const cv::Mat& image, const Crop& crop, const Sampling& sampling, const Tensor& out) {
   const int64_t height = out.shape[0], width = out.shape[1], inset = sampling.to_last_pixel ? 1 : 0;
   const int64_t pixel_step = out.strides[1], channel_step = sampling.bgr ? -out.strides[2] : out.strides[2];
@@ -104,18 +117,20 @@ void sample(const cv::Mat& image, const Crop& crop, const Sampling& sampling, co
   const Point origin = crop.to_frame({0, 0});
   const Point right = (crop.to_frame({1, 0}) - origin) / static_cast<float>(width - inset),
               down = (crop.to_frame({0, 1}) - origin) / static_cast<float>(height - inset);
-  cv::Mat1f levels(3, static_cast<int>(cv::alignSize(width, HWY_NAMESPACE::batch)));
-  const auto line = [&](Point start) { HWY_DYNAMIC_DISPATCH(sample_line)(image, start, right, sampling, levels); };
-  const std::array<const float*, 3> rgb{levels[0], levels[1], levels[2]};
-  for (int64_t row = 0; row < height; ++row) {
-    line(origin + down * static_cast<float>(row));
-    float* target = red + row * out.strides[0];
-    for (int64_t column = 0; column < width; ++column, target += pixel_step) {
-      target[0] = rgb[0][column];
-      target[channel_step] = rgb[1][column];
-      target[2 * channel_step] = rgb[2][column];
+  constexpr int64_t band = 16;  // rows
+  spread_rows((height + band - 1) / band, [&](int64_t index) {
+    cv::Mat1f levels(3, static_cast<int>(cv::alignSize(width, HWY_NAMESPACE::batch)));
+    const std::array<const float*, 3> rgb{levels[0], levels[1], levels[2]};
+    for (int64_t row = index * band; row < std::min((index + 1) * band, height); ++row) {
+      HWY_DYNAMIC_DISPATCH(sample_line)(image, origin + down * static_cast<float>(row), right, sampling, levels);
+      float* target = red + row * out.strides[0];
+      for (int64_t column = 0; column < width; ++column, target += pixel_step) {
+        target[0] = rgb[0][column];
+        target[channel_step] = rgb[1][column];
+        target[2 * channel_step] = rgb[2][column];
+      }
     }
-  }
+  });
 }
 
 }  // namespace posescope

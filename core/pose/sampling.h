@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <opencv2/core/mat.hpp>
 
 #include "pose/person.h"
@@ -17,5 +18,19 @@ struct Sampling {
 /// Fills `out`, float32 [height, width, 3] with any strides, with the crop of a BGR image. Interpolates
 /// exactly and then rounds to whole levels, as SciPy does; `cv::warpAffine` would move joints by half a pixel.
 void sample(const cv::Mat& image, const Crop& crop, const Sampling& sampling, const Tensor& out);
+
+/// While one lives, `sample` on this thread shares its work through `spread`, which calls a job for each number below
+/// a count, on any threads, and waits. So models need know nothing of a lane's threads.
+class SharedSampling {
+ public:
+  using Spread = std::function<void(int64_t count, const std::function<void(int64_t)>& job)>;
+
+  explicit SharedSampling(Spread spread);
+  ~SharedSampling();
+  SharedSampling(const SharedSampling&) = delete;
+
+ private:
+  Spread before_;
+};
 
 }  // namespace posescope

@@ -38,8 +38,9 @@ void exchange(Person& person, size_t part) {
   if (person.unsmoothed.empty()) person.unsmoothed = person.keypoints;
   const Skeleton& skeleton = *person.skeleton;
   for (int joint = 0; joint < std::ssize(skeleton.joints); ++joint) {
-    if (skeleton.side(joint) == Side::left && part_of(skeleton.joints[joint]) == part)
-      std::swap(person.keypoints[joint], person.keypoints[skeleton.opposite(joint)]);
+    if (skeleton.side(joint) != Side::left || part_of(skeleton.joints[joint]) != part) continue;
+    std::swap(person.keypoints[joint], person.keypoints[skeleton.opposite(joint)]);
+    if (!person.world.empty()) std::swap(person.world[joint], person.world[skeleton.opposite(joint)]);
   }
 }
 

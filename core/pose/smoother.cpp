@@ -7,7 +7,7 @@
 namespace posescope {
 namespace {
 
-/// Speeds are in body sizes a second.
+/// Speeds are in body sizes a second, or in 3D, metres a second.
 struct Tuning {
   float least_cutoff_hz, hz_per_speed, speed_cutoff_hz;
 
@@ -54,24 +54,36 @@ Values filtered(const Values& values, std::span<const Sighting> run, const std::
   return one;
 }
 
+constexpr auto steady = [](float hz) { return [hz](size_t) { return hz; }; };
+
+/// One coordinate, whose speed counts in units of `size`.
+void smooth_axis(std::span<const Sighting> run, const std::function<float&(Person&)>& coordinate,
+                 float (*size)(const Person&)) {
+  Values values(run.size()), speeds(run.size());
+  for (size_t i = 0; i < run.size(); ++i) values[i] = coordinate(*run[i].person);
+  for (size_t i = 1; i < run.size(); ++i)
+    speeds[i] = (values[i] - values[i - 1]) / static_cast<float>(run[i].time - run[i - 1].time) / size(*run[i].person);
+  speeds[0] = speeds[1];
+  // Shaking cancels in the first mean. The second keeps the cutoff up through the instant at which a limb turns back.
+  speeds = filtered(speeds, run, steady(both_ways.speed_cutoff_hz));
+  for (float& speed : speeds) speed = std::abs(speed);
+  speeds = filtered(speeds, run, steady(both_ways.speed_cutoff_hz));
+  values = filtered(values, run, [&](size_t i) { return both_ways.cutoff_hz(speeds[i]); });
+  for (size_t i = 0; i < run.size(); ++i) coordinate(*run[i].person) = values[i];
+}
+
 /// One joint, through frames in which it is a number.
 void smooth_joint(std::span<const Sighting> run, size_t joint) {
   const auto keypoint = [&](size_t i) -> Keypoint& { return run[i].person->keypoints[joint]; };
-  const auto steady = [](float hz) { return [hz](size_t) { return hz; }; };
-  Values values(run.size()), speeds(run.size());
-  for (float Point::*axis : {&Point::x, &Point::y}) {
-    for (size_t i = 0; i < run.size(); ++i) values[i] = keypoint(i).at.*axis;
-    for (size_t i = 1; i < run.size(); ++i)
-      speeds[i] =
-          (values[i] - values[i - 1]) / static_cast<float>(run[i].time - run[i - 1].time) / body_size(*run[i].person);
-    speeds[0] = speeds[1];
-    // Shaking cancels in the first mean. The second keeps the cutoff up through the instant at which a limb turns back.
-    speeds = filtered(speeds, run, steady(both_ways.speed_cutoff_hz));
-    for (float& speed : speeds) speed = std::abs(speed);
-    speeds = filtered(speeds, run, steady(both_ways.speed_cutoff_hz));
-    values = filtered(values, run, [&](size_t i) { return both_ways.cutoff_hz(speeds[i]); });
-    for (size_t i = 0; i < run.size(); ++i) keypoint(i).at.*axis = values[i];
+  for (const auto axis : {&Point::x, &Point::y})
+    smooth_axis(
+        run, [&](Person& person) -> float& { return person.keypoints[joint].at.*axis; }, body_size);
+  for (const auto axis : {&cv::Point3f::x, &cv::Point3f::y, &cv::Point3f::z}) {
+    if (run[0].person->world.empty()) break;
+    smooth_axis(
+        run, [&](Person& person) -> float& { return person.world[joint].*axis; }, [](const Person&) { return 1.0F; });
   }
+  Values values(run.size());
   for (size_t i = 0; i < run.size(); ++i) values[i] = keypoint(i).score;
   values = filtered(values, run, steady(score_cutoff_hz));
   float shown = values[0];
@@ -83,11 +95,30 @@ void smooth_joint(std::span<const Sighting> run, size_t joint) {
 
 }  // namespace
 
+void Smoother::smooth_world(Points& points, std::vector<WorldJoint>& joints, float seconds) {
+  joints.resize(points.size(), {.value = cv::Vec3f::all(NAN)});
+  for (size_t i = 0; i < points.size(); ++i) {
+    WorldJoint& joint = joints[i];
+    const cv::Vec3f at = points[i];
+    if (!std::isfinite(at.dot(joint.value))) {
+      joint = {at, at, {}};
+      continue;
+    }
+    joint.speed += ((at - std::exchange(joint.measured, at)) / seconds - joint.speed) *
+                   weight_of_new(live.speed_cutoff_hz, seconds);
+    for (int axis = 0; axis < 3; ++axis)
+      joint.value[axis] =
+          std::lerp(joint.value[axis], at[axis], weight_of_new(live.cutoff_hz(joint.speed[axis]), seconds));
+    points[i] = joint.value;
+  }
+}
+
 void Smoother::apply(std::vector<Person>& people, double time, cv::Size frame) {
   const auto seconds = static_cast<float>(time - time_);
   std::map<int, std::vector<Joint>> before;
   if (seconds > 0 && seconds < 1) before.swap(people_);
   people_.clear();
+  std::erase_if(worlds_, [&](const auto& entry) { return before.empty() || !has_id(people, entry.first); });
   time_ = time;
 
   for (Person& person : people) {
@@ -116,6 +147,7 @@ void Smoother::apply(std::vector<Person>& people, double time, cv::Size frame) {
       at = joint.value;
     }
     person.box = box_around(person.keypoints);
+    if (!person.world.empty()) smooth_world(person.world, worlds_[person.id], seconds);
   }
 }
 

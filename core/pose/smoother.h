@@ -17,7 +17,14 @@ class Smoother {
     Point value, measured, speed;
     float mean_score, shown_score;
   };
+  struct WorldJoint {
+    cv::Vec3f value, measured, speed;
+  };
+
+  static void smooth_world(Points& points, std::vector<WorldJoint>& joints, float seconds);
+
   std::map<int, std::vector<Joint>> people_;
+  std::map<int, std::vector<WorldJoint>> worlds_;
   double time_ = 0;
 };
 

@@ -16,8 +16,10 @@ Names corrected(Names names, const std::vector<Correction>& corrections) {
 std::vector<Result> Excerpt::of(std::vector<Result> results) const {
   if (results.empty() || !period.begun(results[0].frame.time)) return {};
   for (Result& result : results) {
-    correct(result.people, result.frame.index, corrections);
-    std::erase_if(result.people, [&](const Person& one) { return person != 0 && one.id != person; });
+    change_people(result, [&](std::vector<Person>& people) {
+      correct(people, result.frame.index, corrections);
+      std::erase_if(people, [&](const Person& one) { return person != 0 && one.id != person; });
+    });
   }
   return results;
 }

@@ -1,5 +1,7 @@
 #include "results/jsonl.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/text.h"
 #include "results/formats.h"
@@ -7,19 +9,67 @@
 namespace posescope {
 namespace {
 
+OrderedJson points_json(const Points& points, double steps) {
+  OrderedJson list = OrderedJson::array();
+  for (const cv::Point3f& p : points) list.push_back({rounded(p.x, steps), rounded(p.y, steps), rounded(p.z, steps)});
+  return list;
+}
+
+void write_parts(const Person& person, OrderedJson& entry) {
+  if (!person.world.empty()) entry["world"] = points_json(person.world, 1e4);
+  if (!person.left_hand.empty()) entry["hands"]["left"] = points_json(person.left_hand, 100);
+  if (!person.right_hand.empty()) entry["hands"]["right"] = points_json(person.right_hand, 100);
+  if (!person.face.empty()) entry["face"] = points_json(person.face, 100);
+  for (const std::vector<Point>& ring : person.mask) {
+    OrderedJson& list = entry["mask"].emplace_back(OrderedJson::array());
+    for (const Point& p : ring) list.push_back({rounded(p.x, 10), rounded(p.y, 10)});
+  }
+}
+
 OrderedJson person_json(const Person& person) {
   OrderedJson keypoints = OrderedJson::array();
   for (const Keypoint& k : person.keypoints)
     keypoints.push_back({rounded(k.at.x, 1e3), rounded(k.at.y, 1e3), rounded(k.score, 1e4)});
   const Box& box = person.box;
-  return {{"id", person.id},
-          {"score", rounded(person.score, 1e4)},
-          {"box", {rounded(box.x, 10), rounded(box.y, 10), rounded(box.width, 10), rounded(box.height, 10)}},
-          {"keypoints", keypoints}};
+  OrderedJson entry{{"id", person.id},
+                    {"score", rounded(person.score, 1e4)},
+                    {"box", {rounded(box.x, 10), rounded(box.y, 10), rounded(box.width, 10), rounded(box.height, 10)}},
+                    {"keypoints", keypoints}};
+  write_parts(person, entry);
+  return entry;
 }
 
 /// JSON writes NaN as null.
 float real(const Json& value) { return value.is_null() ? NAN : value.get<float>(); }
+
+/// None if the key is absent.
+Points points_in(const Json& object, const char* key, size_t count) {
+  Points points;
+  if (!object.contains(key)) return points;
+  for (const Json& p : object[key]) points.emplace_back(real(p.at(0)), real(p.at(1)), real(p.at(2)));
+  if (!points.empty() && points.size() != count) fail("'{}' has {} points, not {}", key, points.size(), count);
+  return points;
+}
+
+void read_parts(const Json& entry, Person& person) {
+  person.world = points_in(entry, "world", person.keypoints.size());
+  person.face = points_in(entry, "face", face_points);
+  if (entry.contains("hands")) {
+    person.left_hand = points_in(entry["hands"], "left", hand_points);
+    person.right_hand = points_in(entry["hands"], "right", hand_points);
+  }
+  for (const Json& ring : entry.value("mask", Json::array())) {
+    person.mask.emplace_back();
+    for (const Json& p : ring) person.mask.back().emplace_back(real(p.at(0)), real(p.at(1)));
+  }
+}
+
+/// A later version may have more.
+Parts known_parts(const std::vector<std::string>& names) {
+  Parts parts;
+  for (const auto& [name, part] : all_parts) parts.*part = std::ranges::count(names, name) > 0;
+  return parts;
+}
 
 LaneInfo parse_lane(const Json& lane) {
   Skeleton skeleton{lane.at("joints").get<std::vector<std::string>>(), {}};
@@ -29,8 +79,9 @@ LaneInfo parse_lane(const Json& lane) {
     };
     skeleton.edges.push_back({joint(0), joint(1)});
   }
-  return {lane.value("model", "unknown"), lane.value("backend", "unknown"), lane.value("caveat", ""),
-          std::make_shared<Skeleton>(std::move(skeleton)), lane.value("detector", "")};
+  return {lane.value("model", "unknown"), lane.value("backend", "unknown"),
+          lane.value("caveat", ""),       std::make_shared<Skeleton>(std::move(skeleton)),
+          lane.value("detector", ""),     known_parts(lane.value("parts", std::vector<std::string>()))};
 }
 
 cv::Size size_in(const Json& object, cv::Size otherwise) {
@@ -78,6 +129,7 @@ OrderedJson to_json(const Header& header) {
                      {"edges", lane.skeleton->edges}});
     if (!lane.detector.empty()) lanes.back()["detector"] = lane.detector;
     if (!lane.caveat.empty()) lanes.back()["caveat"] = lane.caveat;
+    if (lane.parts != Parts()) lanes.back()["parts"] = lane.parts.names();
   }
   const SourceInfo& source = header.source;
   OrderedJson line{
@@ -103,6 +155,8 @@ OrderedJson to_json(const Result& result, const Header& header) {
                 {"crop", rounded(ms.crop, 100)},
                 {"network", rounded(ms.network, 100)},
                 {"decode", rounded(ms.decode, 100)}};
+  if (result.parts.hands) line["ms"]["hands"] = rounded(ms.hands, 100);
+  if (result.parts.face) line["ms"]["face"] = rounded(ms.face, 100);
   return line;
 }
 
@@ -133,6 +187,9 @@ Result parse_result(const Json& line, const Header& header) {
   const Json ms = line.value("ms", Json::object());
   result.ms = {ms.value("search", 0.0), ms.value("crop", 0.0), ms.value("network", 0.0), ms.value("decode", 0.0),
                ms.value("total", 0.0)};
+  result.ms.hands = ms.value("hands", 0.0);
+  result.ms.face = ms.value("face", 0.0);
+  result.parts = header.lanes[result.lane].parts;
   for (const Json& entry : line.at("people")) {
     Person person{.id = static_cast<int>(whole_number(entry.at("id"), "id", 0, INT_MAX)),
                   .score = real(entry.at("score")),
@@ -145,6 +202,7 @@ Result parse_result(const Json& line, const Header& header) {
     const Json box = entry.value("box", Json());
     person.box = box.is_null() ? box_around(person.keypoints)
                                : Box(real(box.at(0)), real(box.at(1)), real(box.at(2)), real(box.at(3)));
+    read_parts(entry, person);
     result.people.push_back(std::move(person));
   }
   result.ms.passes = static_cast<int>(result.people.size());

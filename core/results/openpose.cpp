@@ -25,6 +25,26 @@ Keypoint keypoint(const Person& person, const std::string& name) {
                                              : Keypoint{};
 }
 
+/// The mesh's points nearest to the 68 that OpenPose shares with iBUG: the jaw, brows, nose, eyes and lips.
+constexpr std::array<int, 68> face_68{
+    127, 234, 93,  132, 58,  136, 150, 176, 152, 400, 379, 365, 288, 361, 323, 454, 356, 70,  63,  105, 66,  107, 336,
+    296, 334, 293, 300, 168, 197, 5,   4,   98,  97,  2,   326, 327, 33,  160, 158, 133, 153, 144, 362, 385, 387, 263,
+    373, 380, 61,  40,  37,  0,   267, 270, 291, 321, 314, 17,  84,  91,  78,  81,  13,  311, 308, 402, 14,  178};
+
+/// In OpenPose's order, which for a hand is ours. Its face ends in the pupils, which the mesh doesn't have.
+std::vector<Keypoint> part_keypoints(const PointSet& set, const Person* person, const Frame& frame) {
+  const bool is_face = set.side == Side::middle;
+  std::vector<Keypoint> keypoints(is_face ? face_68.size() + 2 : hand_points);
+  if (person == nullptr || (person->*set.points).empty()) return keypoints;
+  for (size_t i = 0; i < std::min(keypoints.size(), face_68.size()); ++i)
+    keypoints[i] = as_keypoint(flat((person->*set.points)[is_face ? face_68[i] : i]), frame);
+  return keypoints;
+}
+
+void append(OrderedJson& list, const Keypoint& k) {
+  for (const float value : {k.at.x, k.at.y, k.score}) list.push_back(rounded(value, 1e3));
+}
+
 constexpr std::string_view file_ending = "_keypoints.json";
 constexpr size_t frame_digits = 12;
 
@@ -64,14 +84,17 @@ class OpenPoseWriter final : public Writer {
     OrderedJson people = OrderedJson::array();
     for (const Person* person : in_their_places(result)) {
       OrderedJson entry{{"person_id", {person != nullptr ? person->id : -1}}};
-      for (const char* name : body_25) {
-        const Keypoint k = person != nullptr ? keypoint(*person, name) : Keypoint();
-        for (const float value : {k.at.x, k.at.y, k.score}) entry["pose_keypoints_2d"].push_back(rounded(value, 1e3));
-      }
+      for (const char* name : body_25)
+        append(entry["pose_keypoints_2d"], person != nullptr ? keypoint(*person, name) : Keypoint());
       for (const char* part :
            {"face_keypoints_2d", "hand_left_keypoints_2d", "hand_right_keypoints_2d", "pose_keypoints_3d",
             "face_keypoints_3d", "hand_left_keypoints_3d", "hand_right_keypoints_3d"})
         entry[part] = OrderedJson::array();
+      for (const PointSet& set : point_sets) {
+        if (!(result.parts.*set.part)) continue;
+        const std::string key = set.side == Side::middle ? "face" : set.side == Side::left ? "hand_left" : "hand_right";
+        for (const Keypoint& k : part_keypoints(set, person, result.frame)) append(entry[key + "_keypoints_2d"], k);
+      }
       people.push_back(entry);
     }
     std::string stem = fs::path(result.frame.file).stem().string();

@@ -27,14 +27,13 @@ class OscWriter final : public Writer {
     lo_message_add_float(frame.get(), static_cast<float>(result.frame.time));
     send("/posescope/frame", frame);
     for (const Person& person : result.people) {
-      const Message pose = message();
-      lo_message_add_int32(pose.get(), result.lane);
-      lo_message_add_int32(pose.get(), person.id);
+      const Message pose = message_about(result, person);
       lo_message_add_float(pose.get(), person.score);
       for (const Keypoint& k : person.keypoints) {
         for (const float value : {k.at.x, k.at.y, k.score}) lo_message_add_float(pose.get(), value);
       }
       send("/posescope/person", pose);
+      send_parts(result, person);
     }
   }
 
@@ -44,8 +43,36 @@ class OscWriter final : public Writer {
   using Message = std::shared_ptr<std::remove_pointer_t<lo_message>>;
   static Message message() { return {lo_message_new(), lo_message_free}; }
 
-  void send(const char* path, const Message& content) const {
-    if (lo_send_message(address_.get(), path, content.get()) < 0)
+  static Message message_about(const Result& result, const Person& person) {
+    Message made = message();
+    for (const int value : {result.lane, person.id}) lo_message_add_int32(made.get(), value);
+    return made;
+  }
+
+  void send_parts(const Result& result, const Person& person) const {
+    const auto send_points = [&](const std::string& name, const Points& points) {
+      if (points.empty()) return;
+      const Message part = message_about(result, person);
+      for (const cv::Point3f& point : points) {
+        for (const float value : {point.x, point.y, point.z}) lo_message_add_float(part.get(), value);
+      }
+      send("/posescope/" + name, part);
+    };
+    send_points("world", person.world);
+    for (const PointSet& set : point_sets) send_points(set.name, person.*set.points);
+    for (const std::vector<Point>& ring : person.mask) {
+      // A datagram of macOS holds 9 KB, so a very ragged ring is thinned.
+      constexpr size_t most_points = 800;
+      const Message part = message_about(result, person);
+      for (size_t i = 0; i < ring.size(); i += 1 + ring.size() / most_points) {
+        for (const float value : {ring[i].x, ring[i].y}) lo_message_add_float(part.get(), value);
+      }
+      send("/posescope/mask", part);
+    }
+  }
+
+  void send(const std::string& path, const Message& content) const {
+    if (lo_send_message(address_.get(), path.c_str(), content.get()) < 0)
       fail("{}: {}", url_, lo_address_errstr(address_.get()));
   }
 

@@ -66,6 +66,7 @@ std::vector<Result> Playback::results(const Frame& frame) const {
     result.frame = frame;
     if (const int width = frame.image.cols / static_cast<int>(all.size()); side_by_side_)
       result.frame.image = frame.image.colRange(lane * width, (lane + 1) * width);
+    result.parts = recording->header.lanes[lane].parts;
     result.lane = lane++;
     for (Person& person : result.people) {
       if (scale_ != 1) rescale(person, scale_);

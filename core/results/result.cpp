@@ -1,5 +1,7 @@
 #include "results/result.h"
 
+#include <algorithm>
+
 namespace posescope {
 
 std::vector<Sample> samples_of(const Result& result) {
@@ -7,6 +9,27 @@ std::vector<Sample> samples_of(const Result& result) {
   for (const Person& person : result.people)
     samples.push_back({person.id, angles_of(person), result.frame.index, result.frame.time});
   return samples;
+}
+
+std::vector<Crop> heads_in(const Result& result) {
+  std::vector<Crop> heads = result.other_heads;
+  std::ranges::transform(result.people, std::back_inserter(heads), head_of);
+  return heads;
+}
+
+void change_people(Result& result, const std::function<void(std::vector<Person>&)>& change) {
+  std::vector<Crop> gone = heads_in(result);
+  change(result.people);
+  for (const Person& person : result.people) std::erase(gone, head_of(person));
+  result.other_heads = std::move(gone);
+}
+
+Parts Header::parts() const {
+  Parts any;
+  for (const LaneInfo& lane : lanes) {
+    for (const auto& [name, part] : all_parts) any.*part |= lane.parts.*part;
+  }
+  return any;
 }
 
 void round_as_saved(Result& result) {
@@ -19,6 +42,16 @@ void round_as_saved(Result& result) {
       round(joint.at.x, 1e3);
       round(joint.at.y, 1e3);
       round(joint.score, 1e4);
+    }
+    const auto round_all = [&](Points& points, double steps) {
+      for (cv::Point3f& point : points) {
+        for (float* value : {&point.x, &point.y, &point.z}) round(*value, steps);
+      }
+    };
+    round_all(person.world, 1e4);
+    for (const PointSet& set : point_sets) round_all(person.*set.points, 100);
+    for (std::vector<Point>& ring : person.mask) {
+      for (Point& point : ring) point = cv::Point2d(rounded(point.x, 10), rounded(point.y, 10));
     }
   }
 }

@@ -11,6 +11,7 @@ struct Timing {
   double search = 0, crop = 0, network = 0, decode = 0;
   double total = 0;
   int passes = 0;  // of the pose network, that `network` adds up
+  double hands = 0, face = 0;
 };
 
 /// What one lane made of one frame.
@@ -19,7 +20,20 @@ struct Result {
   int lane = 0;
   std::vector<Person> people;
   Timing ms;
+  Parts parts{};                    // that were looked for
+  std::vector<Crop> other_heads{};  // for privacy: found by another lane, or left out of `people`
 };
+
+/// A part's points have no scores of their own. For formats that need one, it is 1 in the frame and 0 outside.
+inline Keypoint as_keypoint(Point point, const Frame& frame) {
+  return {point, frame.size().empty() || inside(point, frame.size()) ? 1.0F : 0.0F};
+}
+
+/// Of everybody who was found.
+std::vector<Crop> heads_in(const Result& result);
+
+/// Removes or changes people, and keeps the heads of those who are gone, so that privacy still covers them.
+void change_people(Result& result, const std::function<void(std::vector<Person>&)>& change);
 
 /// One for each person.
 std::vector<Sample> samples_of(const Result& result);
@@ -32,6 +46,7 @@ struct LaneInfo {
   std::string caveat;
   std::shared_ptr<const Skeleton> skeleton;
   std::string detector{};  // "" if the people come from boxes or from a one-stage model
+  Parts parts{};
 };
 
 /// By id, for those whom the user has named.
@@ -47,6 +62,9 @@ struct Header {
   std::vector<LaneInfo> lanes;
   Names names{};
   std::shared_ptr<const Motion> motion{};  // of all that will be written, for a format that looks ahead
+
+  /// Those that any lane has.
+  Parts parts() const;
 
   /// The first lane's detector finds the people for all.
   void add(LaneInfo lane) {

@@ -50,19 +50,45 @@ class TableWriter : public Writer {
 
 class JointTable final : public TableWriter {
  public:
-  JointTable(const fs::path& path, const Header& header) : TableWriter(path, header) {
-    file_.write(fmt::format("{},joint,x,y,score{}\n", person_columns, name_heading()));
+  JointTable(const fs::path& path, const Header& header)
+      : TableWriter(path, header),
+        with_z_(header.parts().hands || header.parts().face),
+        with_world_(header.parts().world) {
+    file_.write(fmt::format("{},joint,x,y,score{}{}{}\n", person_columns, with_z_ ? ",z" : "",
+                            with_world_ ? ",world_x,world_y,world_z" : "", name_heading()));
   }
 
   void write(const Result& result) override {
-    for (const Person& person : result.people) {
-      const std::string start = person_cells(header_, result, person);
-      for (size_t i = 0; i < person.keypoints.size(); ++i)
-        file_.write(fmt::format("{},{}{}{}\n", start, text_cell(person.skeleton->joints[i]), cells(person.keypoints[i]),
-                                name_cell(person)));
-    }
+    for (const Person& person : result.people) write_person(result, person);
     file_.flush();
   }
+
+ private:
+  static std::string cell(float value, int digits) {
+    return std::isfinite(value) ? fmt::format(",{:.{}f}", value, digits) : ",";
+  }
+
+  void write_person(const Result& result, const Person& person) {
+    const std::string start = person_cells(header_, result, person), end = name_cell(person);
+    const cv::Point3f nowhere(NAN, NAN, NAN);
+    const auto row = [&](const std::string& name, const Keypoint& k, float z, const cv::Point3f& world) {
+      file_.write(fmt::format("{},{}{}{}{}{}\n", start, text_cell(name), cells(k), with_z_ ? cell(z, 2) : "",
+                              with_world_ ? cell(world.x, 4) + cell(world.y, 4) + cell(world.z, 4) : "", end));
+    };
+    for (size_t i = 0; i < person.keypoints.size(); ++i)
+      row(person.skeleton->joints[i], person.keypoints[i], NAN, person.world.empty() ? nowhere : person.world[i]);
+    for (const PointSet& set : point_sets) {
+      // The dot keeps them apart from a whole-body model's own joints, such as face_0.
+      for (size_t i = 0; const cv::Point3f& point : person.*set.points)
+        row(fmt::format("{}.{}", set.name, i++), as_keypoint(flat(point), result.frame), point.z, nowhere);
+    }
+    for (size_t ring = 0; ring < person.mask.size(); ++ring) {
+      for (size_t i = 0; const Point& point : person.mask[ring])
+        row(fmt::format("mask.{}.{}", ring, i++), {point, 1}, NAN, nowhere);
+    }
+  }
+
+  bool with_z_, with_world_;
 };
 
 class AngleTable final : public TableWriter {

@@ -1,0 +1,68 @@
+#pragma once
+
+#include "models/model.h"
+#include "pose/sampling.h"
+
+namespace posescope {
+
+/// Two networks that give the points of a hand or a face, for a person from any model. One finds the crop, and the
+/// other the points, which give the next crop. Like a model, it never changes.
+class CloseUp {
+ public:
+  /// Takes the names of two bundled networks. The second gives the points, and then their presence.
+  CloseUp(const std::string& finder_file, const std::string& points_file);
+  virtual ~CloseUp() = default;
+
+  const Graph finder, landmarks;
+
+  /// One hand or face of one frame. A face's `side` is the middle.
+  struct Wanted {
+    const cv::Mat& image;
+    const Person& person;
+    Side side;
+    const RunBatch& run;
+  };
+
+  /// There are no points if it is not seen.
+  struct Sight {
+    Points points;
+    Crop crop;
+  };
+
+  /// Through the crop that the frame before gave, or else through a new one.
+  Sight find(const Wanted& wanted, const std::optional<Crop>& followed) const;
+  virtual Crop next_crop(const Points& points) const = 0;
+
+  /// The presences from which a part counts as found, and as still there.
+  static constexpr float start_presence = 0.5F, keep_presence = 0.2F;
+
+  Points look(const cv::Mat& image, const Crop& crop, float least_presence, const RunBatch& run) const;
+
+ protected:
+  /// From 0 to 1, with the frame's edge pixels repeated beyond it.
+  static constexpr Sampling unit_pixels{.repeat_edges = true, .scale = {1.0F / 255, 1.0F / 255, 1.0F / 255}};
+
+  static void run_on(const Graph& graph, const cv::Mat& image, const Crop& crop, const Sampling& sampling,
+                     const RunBatch& run, const std::function<void(std::span<const Tensor>)>& read);
+
+  /// The square that is `scale` times the box's longer side, after the box has moved up by `lift` of its height.
+  static Crop square_around(const Crop& box, float scale, float lift = 0);
+
+  bool gives_logit_ = false;  // for its presence
+  float depth_unit_ = 1;      // of its z, in crop pixels
+
+ private:
+  /// The finder's crop, unless the pose shows no such part.
+  virtual std::optional<Crop> rough_crop(const Person& person, Side side) const = 0;
+  virtual std::optional<Crop> better_crop(const Wanted& wanted, const Crop& rough) const = 0;
+
+  virtual bool may_have_slipped(const Crop& /*crop*/, const Person& /*person*/, Side /*side*/) const { return false; }
+
+  /// Whether the points lie where the pose has this part, and not, say, on a neighbour's.
+  virtual bool belongs(const Points& points, const Person& person, Side side) const = 0;
+};
+
+std::unique_ptr<const CloseUp> load_hands();
+std::unique_ptr<const CloseUp> load_face();
+
+}  // namespace posescope

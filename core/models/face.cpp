@@ -1,0 +1,58 @@
+// MediaPipe's face networks. The crops' proportions are those of its Holistic graph.
+#include "models/anchors.h"
+#include "models/close_up.h"
+
+namespace posescope {
+namespace {
+
+/// Around the points, turned so that the eyes are level.
+Crop level_box(const std::vector<Keypoint>& points, Point right_eye, Point left_eye) {
+  const Box box = box_around(points);
+  return {centre_of(box), box.size(), std::atan2(left_eye.y - right_eye.y, left_eye.x - right_eye.x)};
+}
+
+class Face final : public CloseUp {
+ public:
+  Face() : CloseUp("face_detection_short_range.tflite", "face_landmark.tflite") { gives_logit_ = true; }
+
+ private:
+  Crop next_crop(const Points& points) const override {
+    std::vector<Keypoint> all;
+    for (const cv::Point3f& point : points) all.push_back({flat(point)});
+    return square_around(level_box(all, flat(points[33]), flat(points[263])), 1.5F);  // the eyes' outer corners
+  }
+
+  std::optional<Crop> rough_crop(const Person& person, Side) const override {
+    const Keypoint *nose = person.joint("nose"), *left = person.joint("left_eye"), *right = person.joint("right_eye");
+    if (nose == nullptr || left == nullptr || right == nullptr) return std::nullopt;
+    if (!(std::max({nose->score, left->score, right->score}) >= default_confidence)) return std::nullopt;
+    return square_around(head_of(person), 2);
+  }
+
+  std::optional<Crop> better_crop(const Wanted& wanted, const Crop& rough) const override {
+    const Keypoint* nose = wanted.person.joint("nose");
+    constexpr float unit = 2.0F / 255;
+    std::optional<Crop> nearest;
+    run_on(finder, wanted.image, rough, {.scale = {unit, unit, unit}, .offset = {-1, -1, -1}}, wanted.run,
+           [&](std::span<const Tensor> outputs) {
+             for (const Hit& hit : hits_in(outputs[0], outputs[1], {{16, 2}, {8, 6}}, 128)) {
+               std::vector<Keypoint> points;
+               for (const Point& point : hit.points) points.push_back({rough.to_frame(point)});
+               const Crop crop = square_around(level_box(points, points[0].at, points[1].at), 2, 0.1F);
+               if (!nearest || cv::norm(crop.centre - nose->at) < cv::norm(nearest->centre - nose->at)) nearest = crop;
+             }
+           });
+    return nearest;
+  }
+
+  bool belongs(const Points& points, const Person& person, Side) const override {
+    const Keypoint* nose = person.joint("nose");
+    return nose != nullptr && cv::norm(flat(points[1]) - nose->at) < 0.33F * next_crop(points).size.width;
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<const CloseUp> load_face() { return std::make_unique<Face>(); }
+
+}  // namespace posescope

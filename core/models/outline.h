@@ -1,0 +1,12 @@
+#pragma once
+
+#include <opencv2/core/mat.hpp>
+
+#include "pose/person.h"
+
+namespace posescope {
+
+/// Around where a crop's logits are positive, to a fraction of a cell, in the frame's pixels. Specks are left out.
+Outline outline_of(const cv::Mat1f& logits, const Crop& crop);
+
+}  // namespace posescope

@@ -1,0 +1,35 @@
+#include "results/privacy.h"
+
+#include <opencv2/imgproc.hpp>
+
+namespace posescope {
+namespace {
+
+/// Leaves only a few patches of colour, whatever the head's size. An ordinary blur can be partly undone.
+void blur_head(cv::Mat& picture, const Crop& head) {
+  constexpr int patches = 5;
+  const float radius = std::max(0.75F * head.size.width, 4.0F);  // with the hair, and room for an error of the pose
+  const Box around = grown({head.centre, cv::Size2f()}, radius) & Box(cv::Rect({}, picture.size()));
+  const cv::Rect area = cv::Rect(around) & cv::Rect({}, picture.size());
+  if (!std::isfinite(radius + head.centre.x + head.centre.y) || area.empty()) return;
+  const auto across = [&](int pixels) { return cvCeil(patches * static_cast<float>(pixels) / (2 * radius + 2)); };
+  cv::Mat few, soft, inside = cv::Mat1b::zeros(area.size());
+  cv::resize(picture(area), few, {across(area.width), across(area.height)}, 0, 0, cv::INTER_AREA);
+  cv::resize(few, soft, area.size(), 0, 0, cv::INTER_CUBIC);
+  cv::circle(inside, cv::Point(head.centre) - area.tl(), cvCeil(radius), 255, cv::FILLED);
+  soft.copyTo(picture(area), inside);
+}
+
+}  // namespace
+
+cv::Mat plain_picture(cv::Size size) { return {size, CV_8UC3, cv::Scalar(23, 16, 13)}; }
+
+cv::Mat private_picture(const Result& result, Privacy privacy) {
+  if (privacy == Privacy::off) return result.frame.image;
+  if (privacy == Privacy::plain) return plain_picture(result.frame.size());
+  cv::Mat picture = result.frame.image.clone();
+  for (const Crop& head : heads_in(result)) blur_head(picture, head);
+  return picture;
+}
+
+}  // namespace posescope
