@@ -124,8 +124,8 @@ CloseUpCrops Lane::find_close_ups(Result& result, CloseUpCrops& next, Turn& turn
   CloseUpCrops used;
   add_close_ups(result, turn, [&](const CloseUp& close_up, const Person& person, Side side, const RunBatch& run) {
     const std::pair key(person.id, side);
-    const auto [points, crop] = close_up.find({result.frame.image, person, side, run},
-                                              before.contains(key) ? std::optional(before.at(key)) : std::nullopt);
+    const auto [points, crop, offset] = close_up.find(
+        {result.frame.image, person, side, run}, before.contains(key) ? std::optional(before.at(key)) : std::nullopt);
     if (!points.empty()) std::tie(used[key], next[key]) = std::pair(crop, close_up.next_crop(points));
     return points;
   });

@@ -25,10 +25,15 @@ Result step(Moment& moment, ActiveLane& active, Tracking& tracking, bool smooth,
   if (std::exchange(active.scene, moment.scene) != moment.scene) active = {active.lane, {}, {}, moment.scene};
   if (smooth && moment.frame.still) active.lane->average_looks(result, turn);
   active.sides.apply(result.people, moment.frame.time);
-  if (follows)
-    active.lane->follow_close_ups(result, moment.close_ups, turn);
-  else
+  const Parts unsought = result.parts.without(moment.sought);
+  if (!follows) {
     moment.close_ups = active.lane->find_close_ups(result, tracking.close_ups, turn);
+    moment.sought = result.parts;
+  } else if (CloseUpCrops none; unsought.hands || unsought.face) {  // they were switched on while the frame stood still
+    active.lane->find_close_ups(result, none, turn);
+  } else {
+    active.lane->follow_close_ups(result, moment.close_ups, turn);
+  }
   if (smooth) active.smoother.apply(result.people, moment.frame.time, moment.frame.image.size());
   return result;
 }

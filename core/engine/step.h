@@ -17,6 +17,7 @@ struct Moment {
   Frame frame;
   Scene scene;
   std::optional<std::vector<Person>> found;  // by the lane that came first, unsmoothed
+  Parts sought{};                            // by that lane, which found these
   CloseUpCrops close_ups{};
 };
 

@@ -50,7 +50,9 @@ Points CloseUp::look(const cv::Mat& image, const Crop& crop, float least_presenc
 CloseUp::Sight CloseUp::find(const Wanted& wanted, const std::optional<Crop>& followed) const {
   const auto through = [&](const std::optional<Crop>& crop, float least_presence) {
     Points points = crop ? look(wanted.image, *crop, least_presence, wanted.run) : Points();
-    return !points.empty() && belongs(points, wanted.person, wanted.side) ? Sight{std::move(points), *crop} : Sight();
+    if (points.empty()) return Sight();
+    const double away = offset(points, wanted.person, wanted.side) / next_crop(points).size.width;
+    return away < most_offset_ ? Sight{std::move(points), *crop, away} : Sight();
   };
   const auto search = [&] {
     const std::optional<Crop> rough = rough_crop(wanted.person, wanted.side);
@@ -66,7 +68,9 @@ CloseUp::Sight CloseUp::find(const Wanted& wanted, const std::optional<Crop>& fo
     return sight.points.empty() ? through(followed, keep_presence) : sight;
   }
   const Sight sight = through(followed, keep_presence);
-  return sight.points.empty() ? through(search(), start_presence) : sight;
+  if (sight.offset < doubtful_offset_) return sight;
+  const Sight anew = through(search(), start_presence);
+  return anew.offset < sight.offset ? anew : sight;
 }
 
 }  // namespace posescope

@@ -27,6 +27,7 @@ class CloseUp {
   struct Sight {
     Points points;
     Crop crop;
+    double offset = INFINITY;  // from the pose, in sides of the next crop
   };
 
   /// Through the crop that the frame before gave, or else through a new one.
@@ -49,7 +50,10 @@ class CloseUp {
   static Crop square_around(const Crop& box, float scale, float lift = 0);
 
   bool gives_logit_ = false;  // for its presence
-  float depth_unit_ = 1;      // of its z, in crop pixels
+  // In sides of the crop. Points further from the pose's than the first may be left behind by a quick move, and those
+  // further than the second are someone else's.
+  float doubtful_offset_ = 0.5F, most_offset_ = 0.5F;
+  float depth_unit_ = 1;  // of its z, in crop pixels
 
  private:
   /// The finder's crop, unless the pose shows no such part.
@@ -58,8 +62,8 @@ class CloseUp {
 
   virtual bool may_have_slipped(const Crop& /*crop*/, const Person& /*person*/, Side /*side*/) const { return false; }
 
-  /// Whether the points lie where the pose has this part, and not, say, on a neighbour's.
-  virtual bool belongs(const Points& points, const Person& person, Side side) const = 0;
+  /// How far the points are from where the pose has this part, in pixels.
+  virtual double offset(const Points& points, const Person& person, Side side) const = 0;
 };
 
 std::unique_ptr<const CloseUp> load_hands();

@@ -13,7 +13,11 @@ Crop level_box(const std::vector<Keypoint>& points, Point right_eye, Point left_
 
 class Face final : public CloseUp {
  public:
-  Face() : CloseUp("face_detection_short_range.tflite", "face_landmark.tflite") { gives_logit_ = true; }
+  Face() : CloseUp("face_detection_short_range.tflite", "face_landmark.tflite") {
+    gives_logit_ = true;
+    doubtful_offset_ = 0.12F;
+    most_offset_ = 0.33F;
+  }
 
  private:
   Crop next_crop(const Points& points) const override {
@@ -26,7 +30,11 @@ class Face final : public CloseUp {
     const Keypoint *nose = person.joint("nose"), *left = person.joint("left_eye"), *right = person.joint("right_eye");
     if (nose == nullptr || left == nullptr || right == nullptr) return std::nullopt;
     if (!(std::max({nose->score, left->score, right->score}) >= default_confidence)) return std::nullopt;
-    return square_around(head_of(person), 2);
+    std::vector<Keypoint> features;
+    for (int joint = 0; joint < std::ssize(person.keypoints); ++joint) {
+      if (person.skeleton->on_the_head(joint)) features.push_back({person.keypoints[joint].at});
+    }
+    return square_around(level_box(features, right->at, left->at), 3);
   }
 
   std::optional<Crop> better_crop(const Wanted& wanted, const Crop& rough) const override {
@@ -45,9 +53,9 @@ class Face final : public CloseUp {
     return nearest;
   }
 
-  bool belongs(const Points& points, const Person& person, Side) const override {
+  double offset(const Points& points, const Person& person, Side) const override {
     const Keypoint* nose = person.joint("nose");
-    return nose != nullptr && cv::norm(flat(points[1]) - nose->at) < 0.33F * next_crop(points).size.width;
+    return nose != nullptr ? cv::norm(flat(points[1]) - nose->at) : INFINITY;
   }
 };
 

@@ -74,9 +74,9 @@ class Hands final : public CloseUp {
     return distance(side) > distance(side == Side::left ? Side::right : Side::left);
   }
 
-  bool belongs(const Points& points, const Person& person, Side side) const override {
+  double offset(const Points& points, const Person& person, Side side) const override {
     const std::optional<Palm> palm = palm_of(person, side);
-    return palm && cv::norm(flat(points[0]) - palm->wrist) < 0.5F * next_crop(points).size.width;
+    return palm ? cv::norm(flat(points[0]) - palm->wrist) : INFINITY;
   }
 };
 
