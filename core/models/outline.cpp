@@ -1,5 +1,6 @@
 #include "models/outline.h"
 
+#include <algorithm>
 #include <opencv2/imgproc.hpp>
 
 namespace posescope {
@@ -16,7 +17,10 @@ Point on_the_edge(const cv::Mat1f& logits, cv::Point cell) {
 
 }  // namespace
 
-Outline outline_of(const cv::Mat1f& logits, const Crop& crop) {
+Outline outline_of(const cv::Mat1f& rough, const Crop& crop) {
+  cv::Mat1f logits(rough.size());
+  std::transform(rough.begin(), rough.end(), logits.begin(), [](float x) { return x > -8 ? std::min(x, 8.0F) : -8; });
+  cv::GaussianBlur(logits, logits, {}, 1.2);  // the network's edge has steps
   constexpr double least_cells = 16, tolerance = 0.25;
   std::vector<std::vector<cv::Point>> borders;
   cv::findContours(logits > 0, borders, cv::RETR_LIST, cv::CHAIN_APPROX_NONE);
