@@ -8,7 +8,8 @@ namespace {
 /// Leaves only a few patches of colour, whatever the head's size. An ordinary blur can be partly undone.
 void blur_head(cv::Mat& picture, const Crop& head) {
   constexpr int patches = 5;
-  const float radius = std::max(0.75F * head.size.width, 4.0F);  // with the hair, and room for an error of the pose
+  const float radius =
+      std::clamp(0.75F * head.size.width, 4.0F, 1e5F);  // with the hair, and room for an error of the pose
   const Box around = grown({head.centre, cv::Size2f()}, radius) & Box(cv::Rect({}, picture.size()));
   const cv::Rect area = cv::Rect(around) & cv::Rect({}, picture.size());
   if (!std::isfinite(radius + head.centre.x + head.centre.y) || area.empty()) return;
@@ -21,6 +22,11 @@ void blur_head(cv::Mat& picture, const Crop& head) {
 }
 
 }  // namespace
+
+Result unsearched(const Frame& frame) {
+  const auto side = static_cast<float>(std::max(frame.size().width, frame.size().height));
+  return {.frame = frame, .other_heads = {{Point(cv::Point(frame.size())) / 2, {side, side}}}};
+}
 
 cv::Mat plain_picture(cv::Size size) { return {size, CV_8UC3, cv::Scalar(23, 16, 13)}; }
 

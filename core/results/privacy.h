@@ -10,6 +10,9 @@ enum class Privacy {
   plain,  // nothing of the picture is left
 };
 
+/// A frame in which nobody has looked for people. A face may be anywhere, so all of it counts as one.
+Result unsearched(const Frame& frame);
+
 cv::Mat plain_picture(cv::Size size);
 
 /// The frame's picture as it may be shown or saved. Everything that takes a frame's pixels out of the program gets

@@ -27,8 +27,9 @@ class AnnotatedWriter : public Writer {
     QPainter painter(&canvas);
     const QTransform view = fit(size, canvas.rect(), overlay_.mirror);
     const double scale = std::max(1.0, size.height / 600.0);
-    FramePainter().paint(painter, result.frame.image, view, canvas.rect());
-    paint_people(painter, result.people, view, overlay_, scale);
+    FramePainter frames;
+    paint_picture(painter, frames, result, view, canvas.rect(), overlay_);
+    paint_people(painter, result, view, canvas.rect(), overlay_, scale);
     const LaneInfo& lane = header_.lanes[result.lane];
     if (header_.lanes.size() > 1)
       paint_label(painter, QPointF(8, 8) * scale, QString::fromStdString(lane.model + " · " + lane.backend),

@@ -1,7 +1,6 @@
 #include "render/heat.h"
 
 #include <opencv2/core/hal/intrin.hpp>
-#include <opencv2/imgproc.hpp>
 
 namespace posescope {
 namespace {
@@ -30,36 +29,54 @@ QRect used_part(const QImage& cells) {
   return used;
 }
 
-}  // namespace
+using Ramp = std::array<QRgb, 256>;
 
-QRgb heat_colour(float probability) {
-  static const auto ramp = [] {
-    cv::Mat1b levels(1, 256);
-    for (int i = 0; i < 256; ++i) levels(i) = static_cast<uchar>(60 + i * 195 / 255);
-    cv::Mat3b bgr;
-    cv::applyColorMap(levels, bgr, cv::COLORMAP_INFERNO);
-    std::array<QRgb, 256> colours{};
-    for (int i = 0; i < 256; ++i)
-      colours[i] = qPremultiply(qRgba(bgr(i)[2], bgr(i)[1], bgr(i)[0], std::clamp(4 * (i - 3), 0, 225)));
-    return colours;
-  }();
-  return ramp[static_cast<size_t>(255 * std::max(0.0F, std::min(probability, 1.0F)))];
+/// Premultiplied. With a higher `power`, only the peaks show.
+Ramp violet_ramp(double power, int most_alpha) {
+  Ramp ramp{};
+  for (int i = 4; i < 256; ++i) {
+    const int alpha = qRound(most_alpha * std::pow(i / 255.0, power));
+    ramp[i] = qPremultiply(qRgba(std::min(130 + i * 3 / 4, 255), 50 + i * i / 440, 245, alpha));
+  }
+  return ramp;
 }
 
-QImage heat_image(const Heatmaps& heatmaps, int joint) {
-  const Shape& shape = heatmaps.maps.shape;
-  const int64_t first = std::max(joint, 0), last = joint < 0 ? shape[0] : joint + 1, step = heatmaps.maps.strides[0];
+/// The hottest of some joints, which are given as stretches from a first to before an end.
+QImage heat_of(const Heatmaps& heatmaps, const std::vector<std::array<int, 2>>& stretches, const Ramp& ramp) {
+  const Shape &shape = heatmaps.maps.shape, &strides = heatmaps.maps.strides;
   QImage image(static_cast<int>(shape[2]), static_cast<int>(shape[1]), QImage::Format_ARGB32_Premultiplied);
   for (int y = 0; y < image.height(); ++y) {
     auto* row = reinterpret_cast<QRgb*>(image.scanLine(y));
     for (int x = 0; x < image.width(); ++x) {
-      const float* cell = heatmaps.maps.floats() + y * heatmaps.maps.strides[1] + x * heatmaps.maps.strides[2];
+      const float* cell = heatmaps.maps.floats() + y * strides[1] + x * strides[2];
       constexpr float cold = -6;  // too cold to show, as a logit too
-      const float hottest = hottest_of(cell + first * step, last - first, step, cold);
-      row[x] = hottest > cold ? heat_colour(heatmaps.probability(hottest)) : 0;
+      float hottest = cold;
+      for (const auto& [first, end] : stretches)
+        hottest = hottest_of(cell + first * strides[0], end - first, strides[0], hottest);
+      row[x] = hottest > cold
+                   ? ramp[static_cast<size_t>(255 * std::max(0.0F, std::min(heatmaps.probability(hottest), 1.0F)))]
+                   : 0;
     }
   }
   return image;
+}
+
+}  // namespace
+
+QImage heat_image(const Heatmaps& heatmaps, int joint) {
+  static const Ramp strong = violet_ramp(0.5, 255);
+  return heat_of(heatmaps, {{joint, joint + 1}}, strong);
+}
+
+QImage body_glow(const Person& person) {
+  static const Ramp faint = violet_ramp(1.7, 210);
+  std::vector<std::array<int, 2>> stretches;
+  for (int joint = 0; joint < person.heatmaps.maps.shape[0]; ++joint) {
+    if (person.skeleton->on_the_head(joint)) continue;
+    if (stretches.empty() || stretches.back()[1] != joint) stretches.push_back({joint, joint});
+    ++stretches.back()[1];
+  }
+  return heat_of(person.heatmaps, stretches, faint);
 }
 
 QTransform crop_transform(const Crop& crop) {

@@ -8,11 +8,11 @@
 // Heatmaps as pixels, and where they lie in the frame.
 namespace posescope {
 
-/// From nothing at 0 to a hot glow at 1, premultiplied.
-QRgb heat_colour(float probability);
-
-/// One joint's heatmap, or with -1 the hottest of all joints.
+/// One joint's heatmap, from nothing at 0 to a strong glow at 1. It is violet, which no limb is.
 QImage heat_image(const Heatmaps& heatmaps, int joint);
+
+/// The hottest of all joints, faint enough to see the person through. Those of the head would hide the face.
+QImage body_glow(const Person& person);
 
 /// From a crop's own coordinates to the frame's.
 QTransform crop_transform(const Crop& crop);

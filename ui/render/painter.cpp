@@ -5,17 +5,13 @@
 #include <QGuiApplication>
 
 #include "base/error.h"
-#include "pose/angles.h"
+#include "render/angle_marks.h"
+#include "render/part_marks.h"
 
 namespace posescope {
 namespace {
 
-QPointF to_qt(Point p) { return {p.x, p.y}; }
-QRectF to_qt(const Box& box) { return {box.x, box.y, box.width, box.height}; }
-
-bool visible(const Keypoint& k, float confidence) {
-  return k.score >= confidence && std::abs(k.at.x) + std::abs(k.at.y) < 1e6F;
-}
+bool visible(const Keypoint& k, float confidence) { return k.score >= confidence && drawable(k.at); }
 
 /// Faces, hands and feet have many joints close together, which get finer strokes.
 bool is_detail(const std::string& joint) {
@@ -23,37 +19,45 @@ bool is_detail(const std::string& joint) {
                               [&](const char* part) { return joint.ends_with(part); });
 }
 
+/// Without the joints that a hand or the face shows better.
+Person body_of(Person person) {
+  for (int joint = 0; joint < std::ssize(person.keypoints); ++joint) {
+    const std::string& name = person.skeleton->joints[joint];
+    const Side side = person.skeleton->side(joint);
+    const bool in_hand =
+        std::ranges::any_of(std::array{"pinky", "index", "thumb", "finger", "hand"}, [&](const char* word) {
+          return name.find(word) != std::string::npos && name.find("foot") == std::string::npos;
+        });
+    const bool shown_better = in_hand ? !(side == Side::left ? person.left_hand : person.right_hand).empty()
+                                      : !person.face.empty() && person.skeleton->on_the_head(joint);
+    if (shown_better) person.keypoints[joint].score = -1;
+  }
+  return person;
+}
+
+void paint_person(QPainter& painter, Person person, const QTransform& view, const Overlay& overlay, bool with_angles,
+                  double scale) {
+  for (const PointSet& set : point_sets) {
+    if (overlay.hidden.*set.part) (person.*set.points).clear();
+  }
+  if (!overlay.hidden.mask && (overlay.mask == MaskLook::outline || overlay.privacy == Privacy::plain))
+    paint_outline(painter, person.mask, view, scale);
+  const int joint = person.skeleton->find(overlay.joint);
+  if (overlay.heatmap && person.heatmaps.maps && (joint >= 0 || overlay.joint.empty()))
+    paint_cells(painter, joint >= 0 ? heat_image(person.heatmaps, joint) : body_glow(person), person, view);
+  if (with_angles) paint_angle_arcs(painter, person, view, overlay.confidence);
+  if (overlay.skeleton) paint_skeleton(painter, body_of(person), view, overlay.confidence);
+  paint_face(painter, person.face, view, scale);
+  paint_hand(painter, person.left_hand, Side::left, view, scale);
+  paint_hand(painter, person.right_hand, Side::right, view, scale);
+}
+
+}  // namespace
+
 double stroke_of(const Person& person, const QTransform& view) {
   const QRectF box = view.mapRect(to_qt(person.box));
   return std::clamp(std::max(box.width(), box.height()) / 80, 1.6, 9.0);
 }
-
-void paint_angles(QPainter& painter, const Person& person, const QTransform& view, float confidence, double scale) {
-  const double radius = 5 * stroke_of(person, view);
-  const double middle = view.mapRect(to_qt(person.box)).center().x();
-  std::vector<QRectF> taken;
-  for (const Angle& angle : body_angles()) {
-    const auto value = degrees(person, angle, confidence);
-    if (!value) continue;
-    const auto place = [&](const std::string& name) { return view.map(to_qt(person.landmark(name)->at)); };
-    const QPointF joint = place(angle.joint);
-    const QLineF from(joint, place(angle.from)), to(joint, place(angle.to));
-    const double sweep = from.angleTo(to) > 180 ? from.angleTo(to) - 360 : from.angleTo(to);
-    const QColor colour = side_colour(person.skeleton->side(person.skeleton->find(angle.joint)));
-    painter.setPen(Qt::NoPen);
-    painter.setBrush(QColor(colour.red(), colour.green(), colour.blue(), 130));
-    painter.drawPie(QRectF(joint - QPointF(radius, radius), 2 * QSizeF(radius, radius)), qRound(16 * from.angle()),
-                    qRound(16 * sweep));
-    QRectF label(joint + QPointF(joint.x() < middle ? -radius - 40 * scale : radius, -9 * scale),
-                 QSizeF(40, 18) * scale);
-    while (std::ranges::any_of(taken, [&](const QRectF& other) { return other.intersects(label); }))
-      label.translate(0, 4 * scale);
-    taken.push_back(label);
-    paint_label(painter, label.topLeft(), QString("%1°").arg(qRound(*value)), scale, colour.lighter(125));
-  }
-}
-
-}  // namespace
 
 QFont typeface(int pixels, bool bold) {
   static const QString family = [] {
@@ -111,9 +115,13 @@ void paint_text(QPainter& painter, const QRectF& area, const QString& text, cons
                    painter.fontMetrics().elidedText(text, Qt::ElideRight, static_cast<int>(area.width())));
 }
 
+QSizeF label_size(const QString& text, double scale) {
+  return {QFontMetrics(typeface(qRound(11 * scale), true)).horizontalAdvance(text) + 12 * scale, 18 * scale};
+}
+
 void paint_label(QPainter& painter, const QPointF& corner, const QString& text, double scale, const QColor& ink) {
   painter.setFont(typeface(qRound(11 * scale), true));
-  const QRectF pill(corner, QSizeF(painter.fontMetrics().horizontalAdvance(text) + 12 * scale, 18 * scale));
+  const QRectF pill(corner, label_size(text, scale));
   painter.setPen(Qt::NoPen);
   painter.setBrush(QColor(8, 10, 16, 190));
   painter.drawRoundedRect(pill, 5 * scale, 5 * scale);
@@ -129,34 +137,55 @@ std::string encode_picture(const fs::path& path, const QImage& image) {
   return bytes.data().toStdString();
 }
 
-void paint_people(QPainter& painter, const std::vector<Person>& people, const QTransform& view, const Overlay& overlay,
-                  double text_scale) {
+void paint_picture(QPainter& painter, FramePainter& frames, const Result& result, const QTransform& view,
+                   const QRectF& area, const Overlay& overlay) {
+  const cv::Mat image = private_picture(result, overlay.privacy);
+  frames.paint(painter, image, view, area);
+  if (result.parts.mask && !overlay.hidden.mask && overlay.mask != MaskLook::outline &&
+      overlay.privacy != Privacy::plain)
+    paint_veil(painter, image, result.people, view, overlay.mask);
+}
+
+QRectF picture_area(const Frame& frame, const QTransform& view, const QRectF& area) {
+  return view.mapRect(QRectF(-0.5, -0.5, frame.size().width, frame.size().height)) & area;
+}
+
+void paint_people(QPainter& painter, const Result& result, const QTransform& view, const QRectF& area,
+                  const Overlay& overlay, double scale) {
+  const QRectF room = picture_area(result.frame, view, area);
+  painter.save();
+  painter.setClipRect(room.toRect());
   painter.setRenderHint(QPainter::Antialiasing);
-  const bool selection_here = has_id(people, overlay.person);
-  for (const Person& person : people) {
+  const bool selection_here = has_id(result.people, overlay.person);
+  std::vector<AngleLabel> angles;
+  for (const Person& person : result.people) {
     if (!std::isfinite(person.score + person.box.area())) continue;
     const bool selected = person.id == overlay.person, in_focus = selected || !selection_here;
     painter.setOpacity(in_focus ? 1 : 0.45);
-    const int joint = person.skeleton->find(overlay.joint);
-    if (overlay.heatmap && person.heatmaps.maps && (joint >= 0 || overlay.joint.empty()))
-      paint_cells(painter, heat_image(person.heatmaps, joint), person, view);
+    paint_person(painter, person, view, overlay, overlay.angles && in_focus, scale);
+    if (overlay.angles && in_focus)
+      place_angle_labels(person, result.people, view, room, overlay.confidence, scale, angles);
     const QRectF box = view.mapRect(to_qt(person.box)).adjusted(-8, -10, 8, 8);
     if (overlay.boxes) {
       painter.setBrush(Qt::NoBrush);
-      painter.setPen(QPen(QColor(255, 255, 255, 220), 1.2 * text_scale));
+      painter.setPen(QPen(QColor(255, 255, 255, 220), 1.2 * scale));
       painter.drawRoundedRect(box, 4, 4);
-      painter.setPen(QPen(QColor(255, 255, 255, 130), text_scale, Qt::DashLine));
+      painter.setPen(QPen(QColor(255, 255, 255, 130), scale, Qt::DashLine));
       painter.drawPolygon((crop_transform(person.crop) * view).map(QPolygonF(QRectF(0, 0, 1, 1))));
     }
-    if (overlay.skeleton) paint_skeleton(painter, person, view, overlay.confidence);
-    if (overlay.angles && in_focus) paint_angles(painter, person, view, overlay.confidence, text_scale);
     if (overlay.boxes || selected || overlay.names.contains(person.id)) {
       QString label = person.id > 0 ? qt(title_of(person.id, overlay.names)) : "#?";
       if (overlay.boxes || !overlay.names.contains(person.id)) label += "  " + QString::number(person.score, 'f', 2);
-      paint_label(painter, {box.left(), std::max(box.top() - 20 * text_scale, 2.0)}, label, text_scale);
+      const double left = std::max(std::min(box.left(), room.right() - label_size(label, scale).width()), room.left());
+      paint_label(painter, {left, std::max(box.top() - 20 * scale, room.top() + 2)}, label, scale);
     }
   }
   painter.setOpacity(1);
+  for (const AngleLabel& label : angles) {
+    const QColor ink = side_colour(label.joint.starts_with("left") ? Side::left : Side::right).lighter(125);
+    paint_label(painter, label.place.topLeft(), label.text, scale, ink);
+  }
+  painter.restore();
 }
 
 }  // namespace posescope

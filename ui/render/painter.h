@@ -3,10 +3,14 @@
 #include <QColor>
 #include <QFont>
 
+#include "render/frame_painter.h"
 #include "render/heat.h"
 #include "results/formats.h"
+#include "results/privacy.h"
 
 namespace posescope {
+
+enum class MaskLook { outline, dim, blur };
 
 /// What to draw over a frame.
 struct Overlay {
@@ -16,9 +20,22 @@ struct Overlay {
   int person = 0;     // the selected id, or 0
   Names names{};
   std::optional<size_t> chart{};  // of those in curves.h; by default, that of the repetitions
+  Parts hidden{};                 // the others are drawn if the people have them
+  MaskLook mask = MaskLook::outline;
+  Privacy privacy = Privacy::off;
 };
 
 inline QString qt(const std::string& text) { return QString::fromStdString(text); }
+inline QPointF to_qt(Point p) { return {p.x, p.y}; }
+inline QRectF to_qt(const Box& box) { return {box.x, box.y, box.width, box.height}; }
+
+/// It is a number, and not so far out that drawing to it would take long.
+inline bool drawable(Point p) { return std::abs(p.x) + std::abs(p.y) < 1e6F; }
+
+inline QColor translucent(QColor colour, int alpha) {
+  colour.setAlpha(alpha);
+  return colour;
+}
 
 /// The bundled typeface. Needs a QGuiApplication.
 QFont typeface(int pixels, bool bold = false);
@@ -30,12 +47,25 @@ QColor side_colour(Side side);
 void paint_skeleton(QPainter& painter, const Person& person, const QTransform& view, float confidence,
                     const QColor& colour = {}, double weight = 1);
 
-void paint_people(QPainter& painter, const std::vector<Person>& people, const QTransform& view, const Overlay& overlay,
-                  double text_scale = 1);
+/// The width of their limbs on the screen.
+double stroke_of(const Person& person, const QTransform& view);
+
+/// The frame within `area`, as privacy and the mask leave it.
+void paint_picture(QPainter& painter, FramePainter& frames, const Result& result, const QTransform& view,
+                   const QRectF& area, const Overlay& overlay);
+
+/// Where the frame lies, as far as that is within `area`.
+QRectF picture_area(const Frame& frame, const QTransform& view, const QRectF& area);
+
+/// Nothing is drawn outside the picture. `scale` is that of text and thin lines.
+void paint_people(QPainter& painter, const Result& result, const QTransform& view, const QRectF& area,
+                  const Overlay& overlay, double scale);
 
 /// One line, shortened to fit.
 void paint_text(QPainter& painter, const QRectF& area, const QString& text, const QFont& font, const QColor& colour,
                 Qt::Alignment alignment = Qt::AlignLeft);
+
+QSizeF label_size(const QString& text, double scale);
 
 /// White text on a dark pill, with its top left corner at `corner`.
 void paint_label(QPainter& painter, const QPointF& corner, const QString& text, double scale = 1,

@@ -24,6 +24,7 @@ bool same_cells(const Person& a, const Person& b) {
 
 DifferenceView::DifferenceView(ViewState& state) : FrameView(state) {
   setMouseTracking(true);
+  setMinimumSize(160, 90);
   setAccessibleName("Difference between two lanes");
   connect(&state, &ViewState::changed, this, &DifferenceView::measure);
 }
@@ -90,8 +91,9 @@ void DifferenceView::mouseMoveEvent(QMouseEvent* event) {
   update();
 }
 
-void DifferenceView::paint_overlay(QPainter& painter, const Result&, const QTransform& view) {
+void DifferenceView::paint_overlay(QPainter& painter, const Result& result, const QTransform& view) {
   if (!first_ || !second_) return;
+  painter.setClipRect(picture_area(result.frame, view, rect()).toRect());
   painter.fillRect(rect(), QColor(4, 6, 10, 165));
   for (const Map& map : maps_) {
     QImage cells(map.joint.cols, map.joint.rows, QImage::Format_ARGB32_Premultiplied);
@@ -110,8 +112,10 @@ void DifferenceView::paint_overlay(QPainter& painter, const Result&, const QTran
       paint_skeleton(painter, person, view, state_.overlay().confidence, theme().lanes[lane], lane == 0 ? 0.7 : 0.3);
     }
   }
+  painter.setClipping(false);
   paint_scale(painter);
-  if (const QString reading = reading_at(cursor_); !reading.isEmpty()) paint_label(painter, {12, 12}, reading, 1.15);
+  if (const QString reading = cursor_ ? reading_at(*cursor_) : ""; !reading.isEmpty())
+    paint_label(painter, {12, 12}, reading, 1.15);
 }
 
 void DifferenceView::paint_scale(QPainter& painter) const {

@@ -14,6 +14,8 @@ class DifferenceView : public FrameView {
   void compare(const std::shared_ptr<const Result>& first, std::shared_ptr<const Result> second, size_t other,
                const Notice& notice);
 
+  bool shows_heatmaps() const { return !maps_.empty(); }
+
   /// What lies under a point of the widget, or "".
   QString reading_at(QPointF point) const;
 
@@ -34,7 +36,7 @@ class DifferenceView : public FrameView {
   size_t other_ = 1;
   std::vector<Map> maps_;
   float range_ = 0;
-  QPointF cursor_{-1, -1};
+  std::optional<QPointF> cursor_;
 };
 
 }  // namespace posescope

@@ -8,7 +8,6 @@ namespace posescope {
 
 FrameView::FrameView(ViewState& state) : state_(state) {
   setAttribute(Qt::WA_OpaquePaintEvent);
-  setMinimumSize(160, 90);
   setAccessibleName("Frame and poses");
   connect(&state, &ViewState::changed, this, qOverload<>(&QWidget::update));
 }
@@ -30,14 +29,15 @@ QTransform FrameView::transform() const {
 void FrameView::paint_overlay(QPainter& painter, const Result& result, const QTransform& view) {
   Overlay overlay = state_.overlay();
   overlay.angles &= with_angles_;
-  paint_people(painter, result.people, view, overlay);
+  paint_people(painter, result, view, rect(), overlay,
+               std::max(1.0, picture_area(result.frame, view, rect()).height() / 640));
 }
 
 void FrameView::paintEvent(QPaintEvent*) {
   QPainter painter(this);
   painter.fillRect(rect(), theme().stage);
   if (result_) {
-    state_.frames.paint(painter, result_->frame.image, transform(), rect());
+    paint_picture(painter, state_.frames, *result_, transform(), rect(), state_.overlay());
     paint_overlay(painter, *result_, transform());
     if (std::exchange(fresh_, false)) emit painted(result_->frame.captured);
   }
@@ -87,9 +87,7 @@ void FrameView::mouseReleaseEvent(QMouseEvent* event) {
   // The smallest of those under the cursor, who would otherwise be out of reach.
   const Person* chosen = nullptr;
   for (const Person& person : result_->people) {
-    const QRectF box = transform()
-                           .mapRect(QRectF(person.box.x, person.box.y, person.box.width, person.box.height))
-                           .adjusted(-12, -12, 12, 12);
+    const QRectF box = transform().mapRect(to_qt(person.box)).adjusted(-12, -12, 12, 12);
     if (box.contains(event->position()) && (chosen == nullptr || person.box.area() < chosen->box.area()))
       chosen = &person;
   }

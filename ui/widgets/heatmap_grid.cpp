@@ -10,8 +10,8 @@ namespace {
 
 constexpr double gap = 4;
 
-/// A whole body's cells are too narrow for names, so only their tooltips give them.
-double caption_height(int joints) { return joints > 40 ? 0 : 13; }
+/// Small cells are too narrow for names, so only their tooltips give them.
+double caption_height(int joints, QSize panel) { return panel.width() * panel.height() < 2400 * joints ? 0 : 13; }
 
 QString short_name(const std::string& joint) {
   return qt(joint)
@@ -34,7 +34,7 @@ const Person* person_in_focus(const Result* result, int selected) {
 
 HeatmapGrid::HeatmapGrid(ViewState& state) : state_(state) {
   setAccessibleName("Heatmaps, one a joint");
-  setMinimumWidth(236);
+  setMinimumSize(160, 120);
   connect(&state, &ViewState::changed, this, qOverload<>(&QWidget::update));
 }
 
@@ -46,7 +46,7 @@ void HeatmapGrid::present(std::shared_ptr<const Result> result) {
 
 QRectF HeatmapGrid::cell(int joint, int joints) const {
   const QRectF room = QRectF(rect()).adjusted(10, 34, -10 + gap, -8 + gap);
-  const double caption = caption_height(joints);
+  const double caption = caption_height(joints, size());
   const auto rows = [&](int columns) { return (joints + columns - 1) / columns; };
   const auto side = [&](int columns) {
     return std::min(room.width() / columns, room.height() / rows(columns) - caption);
@@ -85,8 +85,8 @@ bool HeatmapGrid::event(QEvent* event) {
 void HeatmapGrid::paintEvent(QPaintEvent*) {
   QPainter painter(this);
   const Person* shown = person();
-  const QRectF room =
-      paint_panel(painter, rect(), "Heatmaps", shown != nullptr ? QString("person #%1").arg(shown->id) : "");
+  const QRectF room = paint_panel(painter, rect(), "Heatmaps",
+                                  shown != nullptr && shown->id > 0 ? QString("person #%1").arg(shown->id) : "");
   if (shown == nullptr || !shown->heatmaps.maps || !std::isfinite(shown->score)) {
     const char* reason = shown == nullptr                 ? "Nobody in view"
                          : shown->crop_convention.empty() ? "Result files hold no heatmaps"
@@ -109,7 +109,7 @@ void HeatmapGrid::paintEvent(QPaintEvent*) {
       bones << to_square.map(QLineF(from.at.x, from.at.y, to.at.x, to.at.y));
   }
   const QFont font = typeface(9);
-  const double caption = caption_height(joints);
+  const double caption = caption_height(joints, size());
   for (int joint = 0; joint < joints; ++joint) {
     const std::string& name = shown->skeleton->joints[joint];
     const QRectF area = cell(joint, joints);

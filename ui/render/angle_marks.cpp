@@ -1,0 +1,98 @@
+#include "render/angle_marks.h"
+
+#include "pose/angles.h"
+
+namespace posescope {
+namespace {
+
+/// An angle on the screen.
+struct Corner {
+  std::string joint;
+  float degrees;
+  QLineF from, to;  // both start at the joint
+
+  QPointF at() const { return from.p1(); }
+  double shorter_limb() const { return std::min(from.length(), to.length()); }
+  double sweep() const { return from.angleTo(to) > 180 ? from.angleTo(to) - 360 : from.angleTo(to); }
+};
+
+/// Those that matter most come first, and so get the best places.
+std::vector<Corner> corners_of(const Person& person, const QTransform& view, float confidence) {
+  std::vector<Corner> corners;
+  for (const size_t pair : {knees, elbows, hips, shoulders, ankles}) {
+    for (const Angle& angle : std::span(body_angles()).subspan(pair, 2)) {
+      const auto place = [&](const std::string& name) { return view.map(to_qt(person.landmark(name)->at)); };
+      if (const auto value = degrees(person, angle, confidence))
+        corners.push_back(
+            {angle.joint, *value, {place(angle.joint), place(angle.from)}, {place(angle.joint), place(angle.to)}});
+    }
+  }
+  return corners;
+}
+
+bool crosses(const QLineF& line, const QRectF& box) {
+  const auto cuts = [&](const QLineF& diagonal) { return line.intersects(diagonal) == QLineF::BoundedIntersection; };
+  return box.contains(line.p1()) || box.contains(line.p2()) || cuts({box.topLeft(), box.bottomRight()}) ||
+         cuts({box.topRight(), box.bottomLeft()});
+}
+
+bool covers(const QRectF& label, const Person& person, const QTransform& view, float confidence) {
+  const double margin = stroke_of(person, view);
+  const QRectF wide = label.adjusted(-margin, -margin, margin, margin);
+  const Crop head = head_of(person);
+  if (label.intersects(view.mapRect(to_qt(grown({head.centre, cv::Size2f()}, 0.4F * head.size.width))))) return true;
+  return std::ranges::any_of(person.skeleton->edges, [&](const std::array<int, 2>& edge) {
+    const Keypoint &a = person.keypoints[edge[0]], &b = person.keypoints[edge[1]];
+    return std::min(a.score, b.score) >= confidence && crosses(view.map(QLineF(to_qt(a.at), to_qt(b.at))), wide);
+  });
+}
+
+}  // namespace
+
+void place_angle_labels(const Person& person, const std::vector<Person>& everybody, const QTransform& view,
+                        const QRectF& room, float confidence, double scale, std::vector<AngleLabel>& labels) {
+  const std::vector<Corner> corners = corners_of(person, view, confidence);
+  const QPointF middle = view.map(to_qt(centre_of(person.box)));
+  for (const Corner& corner : corners) {
+    const QString text = QString("%1°").arg(qRound(corner.degrees));
+    const QSizeF size = label_size(text, scale);
+    if (std::max(corner.from.length(), corner.to.length()) < 1.5 * size.height()) continue;  // it would bury them
+
+    // Away from the joint's twin, so that a left label is on the left one's side; failing that, round about.
+    const Keypoint& twin = person.keypoints[person.skeleton->opposite(person.skeleton->find(corner.joint))];
+    const QPointF other = twin.score >= confidence ? view.map(to_qt(twin.at)) : middle;
+    for (const double turn : {0, 35, -35, 70, -70}) {
+      const QPointF way = QLineF::fromPolar(1, (corner.at().x() < other.x() ? 180 : 0) + turn).p2();
+      const double gap = 2.5 * stroke_of(person, view) + 2;
+      QRectF place({}, size);
+      place.moveCenter(corner.at() + QPointF(way.x() * (gap + size.width() / 2), way.y() * (gap + size.height() / 2)) *
+                                         (turn == 0 ? 1 : 1.2));
+      const auto distance = [&](const Corner& one) { return QLineF(place.center(), one.at()).length(); };
+      const auto taken = [&](const AngleLabel& label) { return label.place.adjusted(-2, -2, 2, 2).intersects(place); };
+      if (!room.contains(place) || std::ranges::any_of(labels, taken) ||
+          std::ranges::any_of(corners, [&](const Corner& one) { return distance(one) < distance(corner); }) ||
+          std::ranges::any_of(everybody, [&](const Person& one) { return covers(place, one, view, confidence); }))
+        continue;
+      labels.push_back({corner.joint, text, place});
+      break;
+    }
+  }
+}
+
+void paint_angle_arcs(QPainter& painter, const Person& person, const QTransform& view, float confidence) {
+  const double stroke = stroke_of(person, view);
+  for (const Corner& corner : corners_of(person, view, confidence)) {
+    const double radius = std::min(6 * stroke, 0.45 * corner.shorter_limb());
+    if (radius < 2 * stroke) continue;
+    const QRectF circle(corner.at() - QPointF(radius, radius), 2 * QSizeF(radius, radius));
+    const int start = qRound(16 * corner.from.angle()), sweep = qRound(16 * corner.sweep());
+    const QColor colour = side_colour(person.skeleton->side(person.skeleton->find(corner.joint)));
+    painter.setPen(Qt::NoPen);
+    painter.setBrush(translucent(colour, 60));
+    painter.drawPie(circle, start, sweep);
+    painter.setPen(QPen(colour.lighter(135), std::max(1.0, stroke / 3), Qt::SolidLine, Qt::FlatCap));
+    painter.drawArc(circle, start, sweep);
+  }
+}
+
+}  // namespace posescope

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "render/painter.h"
+
+namespace posescope {
+
+struct AngleLabel {
+  std::string joint;
+  QString text;
+  QRectF place;
+};
+
+/// Where each angle's figure goes, within `room`: beside its own joint, and off everybody's limbs and head and the
+/// other labels. An angle for which there is no such place gets none. The labels are added to those that are there.
+void place_angle_labels(const Person& person, const std::vector<Person>& everybody, const QTransform& view,
+                        const QRectF& room, float confidence, double scale, std::vector<AngleLabel>& labels);
+
+void paint_angle_arcs(QPainter& painter, const Person& person, const QTransform& view, float confidence);
+
+}  // namespace posescope
