@@ -58,6 +58,26 @@ void add_parts(CLI::App& command, FrameOptions& options) {
       ->allow_extra_args(false);
 }
 
+/// An option that takes one of some words, and sets `target` to that word's value.
+template <class Value, class Target>
+void add_choice(CLI::App& command, const char* name, Target& target, const std::map<std::string, Value>& values,
+                const char* help) {
+  command
+      .add_option_function<std::string>(
+          name, [&target, values](const std::string& word) { target = values.at(word); }, help)
+      ->check(CLI::IsMember(values));
+}
+
+template <class Mask, class Private>
+void add_picture_options(CLI::App& command, Mask& mask, Private& privacy) {
+  add_choice<MaskLook>(command, "--mask", mask,
+                       {{"outline", MaskLook::outline}, {"dim", MaskLook::dim}, {"blur", MaskLook::blur}},
+                       "How to draw the mask of --parts: as an outline, or by dimming or blurring the background");
+  add_choice<Privacy>(command, "--privacy", privacy,
+                      {{"off", Privacy::off}, {"faces", Privacy::faces}, {"plain", Privacy::plain}},
+                      "Blur the faces of those who are found, or draw on a plain background");
+}
+
 void add_excerpt_options(CLI::App& command, Excerpt& excerpt) {
   const auto seconds = CLI::Range(0.0, 1e9).description("");
   command.add_option("--start", excerpt.period.start, "Begin at this second of the source")->check(seconds);
@@ -77,6 +97,9 @@ class CommandLine {
     app_.require_subcommand(0, 1);
     add_frame_options(app_, window_);
     add_parts(app_, window_);
+    add_picture_options(app_, window_.mask, window_.privacy);
+    app_.add_flag("--present", window_.present, "Show only the pictures and large figures; Esc leaves");
+    app_.add_option("--osc", window_.osc, "Send the results over OSC")->type_name("HOST:PORT");
     app_.add_option("--screenshot", window_.screenshot, "Save the window after --frames frames, or the last, and exit");
     app_.add_option("--theme", window_.theme, "The window's colours")->check(CLI::IsMember({"dark", "light"}));
     app_.add_option("--size", window_.size, "The window's size, such as 1600x900");
@@ -133,6 +156,8 @@ class CommandLine {
         ->needs("--dump");
     r.add_option("--video", run_.video, "Draw saved results on this, if their source is not beside them");
     r.add_flag("--zero-lag", run_.zero_lag, "Smooth a file forwards and backwards, so that no joint trails");
+    r.add_flag("--realtime", run_.real_time, "Go no faster than the source's own time, as for OSC");
+    add_picture_options(r, run_.overlay.mask, run_.overlay.privacy);
     r.add_flag("--heatmap", run_.overlay.heatmap, "Draw the heatmaps");
     r.add_flag("--boxes", run_.overlay.boxes, "Draw boxes, crops and ids");
     r.add_flag("--angles", run_.overlay.angles, "Draw angles");

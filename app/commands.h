@@ -32,7 +32,10 @@ struct FrameOptions {
 void tell_of_assumptions(const Pipeline& pipeline);
 
 struct WindowOptions : FrameOptions {
-  std::string screenshot, theme, size, directory;
+  std::string screenshot, theme, size, directory, osc;
+  std::optional<MaskLook> mask;
+  std::optional<Privacy> privacy;
+  bool present = false;
 };
 int window(const WindowOptions& options);
 
@@ -41,7 +44,7 @@ struct RunOptions : FrameOptions {
   std::string dump, tensor, video;
   Excerpt excerpt;
   Overlay overlay;
-  bool zero_lag = false;
+  bool zero_lag = false, real_time = false;
 };
 int run(const RunOptions& options);
 

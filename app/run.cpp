@@ -1,9 +1,11 @@
 #include <QGuiApplication>
+#include <thread>
 
 #include "base/error.h"
 #include "base/scope_exit.h"
 #include "console.h"
 #include "engine/conversion.h"
+#include "engine/playhead.h"
 #include "engine/tensor_dump.h"
 #include "engine/zero_lag.h"
 #include "qt_arguments.h"
@@ -37,26 +39,37 @@ Kind& add_writer(Writers& writers, Arguments... arguments) {
   return static_cast<Kind&>(*writers.emplace_back(std::make_unique<Kind>(arguments...)));
 }
 
-/// Keeps the first lane's results, for the outputs that look ahead.
-class Keeper final : public Writer {
+/// Holds each frame back until its time has come.
+class Paced final : public Writer {
  public:
-  explicit Keeper(Header header) {
-    header.lanes.resize(1);
-    recording = Recording::temporary(header);
-  }
-  void write(const Result& result) override {
-    if (result.lane == 0) recording->append(result);
-  }
-  std::string finish(Ending) override { return ""; }
+  explicit Paced(std::unique_ptr<Writer> writer) : writer_(std::move(writer)) {}
 
-  std::shared_ptr<Recording> recording;
+  void write(const Result& result) override {
+    if (result.lane == 0)
+      std::this_thread::sleep_for(std::chrono::duration<double>(pacer_.delay(result.frame.time, steady_seconds())));
+    writer_->write(result);
+  }
+  std::string finish(Ending ending) override { return writer_->finish(ending); }
+
+ private:
+  std::unique_ptr<Writer> writer_;
+  Pacer pacer_;
 };
+
+/// Nobody follows a picture or a video as it is written.
+void pace_numbers(std::vector<Format>& formats) {
+  for (Format& format : std::span(formats).first(data_formats().size()))
+    format.open = [open = format.open](const fs::path& path, const Header& header) {
+      return std::make_unique<Paced>(open(path, header));
+    };
+}
 
 class Run {
  public:
   explicit Run(const RunOptions& options)
       : options_(options), formats_(all_formats(options.overlay)), engine_(std::make_shared<Engine>(options.engine)) {
     start_qt_for_pictures(formats_, qt_);
+    if (options.real_time) pace_numbers(formats_);
   }
 
   const std::vector<Format>& formats() const { return formats_; }
@@ -106,7 +119,12 @@ class Run {
     if (!task.dump.empty())
       writers.push_back(open_tensor_dump(task.dump, options_.tensor, pipeline.lane(0), options_.engine.threads));
     const Summary& summary = add_writer<Summary>(writers, info.kind);
-    const auto recording = later.empty() ? nullptr : add_writer<Keeper>(writers, pipeline.header(info)).recording;
+    // The outputs that look ahead get the first lane afterwards, with everybody in it, since privacy needs them.
+    const auto recording = later.empty() ? nullptr : Recording::temporary({info, {pipeline.lane(0).info()}});
+    const auto excerpt_of = [&](std::vector<Result> results) {
+      if (recording) recording->append(results[0]);
+      return options_.excerpt.of(std::move(results));
+    };
 
     const double start = steady_seconds();
     Next last = Next::enough;
@@ -119,13 +137,17 @@ class Run {
     const ScopeExit tell_of_damage([&] {
       if (source->info.damaged > 0) warn(fmt::format("{}: {}", info.name, describe_damage(source->info)));
     });
-    const auto process = [&](const Frame& frame) { return options_.excerpt.of(pipeline.process(frame, info.kind)); };
+    const auto process = [&](const Frame& frame) {
+      std::vector<Result> results = pipeline.process(frame, info.kind);
+      return zero_lag ? results : excerpt_of(std::move(results));
+    };
     Writers first_reading;
     ZeroLag& kept = add_writer<ZeroLag>(first_reading);
     const int64_t done =
         process_all(*source, options_.excerpt.period, process, zero_lag ? first_reading : writers, go_on, say);
-    if (zero_lag) write_kept(task, kept, done, last, pipeline, writers);
-    if (recording && !interrupted()) write({recording, {}, task.source, {}, later, formats_});
+    if (zero_lag) write_kept(task, kept, done, last, pipeline, excerpt_of, writers);
+    if (recording && !interrupted())
+      write({recording, {}, task.source, {.person = options_.excerpt.person}, later, formats_});
 
     const double seconds = steady_seconds() - start;
     say(fmt::format("{}{} frame{} in {:.2f} s, {:.1f} frames/s", interrupted() ? "Interrupted after " : "", done,
@@ -161,9 +183,10 @@ class Run {
 
   /// Reads the file again, since a whole video's pictures would not fit in memory.
   void write_kept(const Task& task, ZeroLag& kept, int64_t frames, Next last, Pipeline& pipeline,
+                  const std::function<std::vector<Result>(std::vector<Result>)>& excerpt_of,
                   const Writers& writers) const {
     const auto again = [&](const Frame& frame) {
-      std::vector<Result> results = kept.take(frame);
+      std::vector<Result> results = excerpt_of(kept.take(frame));
       for (Result& result : results) {
         if (options_.overlay.heatmap) pipeline.restore_heatmaps(result);
       }

@@ -33,6 +33,10 @@ void warn_of_idle_flags(const Overlay& overlay, const std::vector<Output>& outpu
     warn("--angles only draws on videos and pictures; for a table of angles, use --format angles");
   if (!drawn && (overlay.boxes || overlay.heatmap))
     warn("--boxes and --heatmap only draw on videos and pictures, and none is written");
+  if (!drawn && (overlay.privacy != Privacy::off || overlay.mask != MaskLook::outline))
+    warn("--privacy and --mask only change videos and pictures, and none is written");
+  if (drawn && overlay.privacy == Privacy::faces)
+    say("Someone who isn't found isn't blurred, so look before you share");
 }
 
 std::string name_of(const std::string& source) {
@@ -78,7 +82,9 @@ bool names_results(const std::string& source) { return extension_of(source) == "
 std::vector<Task> plan_run(const RunOptions& options, const std::vector<Format>& formats) {
   const std::vector<Output> outputs = outputs_of(options);
   check_period(options.excerpt.period);
-  Parts::named(options.parts);
+  const Parts parts = Parts::named(options.parts);
+  if (options.overlay.privacy != Privacy::off && !options.tensor.empty())
+    fail("--tensor can hold the picture itself, so it can't go with --privacy");
   if (options.zero_lag && !options.pose.smooth)
     fail("--zero-lag is a way of smoothing, so it can't go with --no-smooth");
   const bool converts = std::ranges::any_of(options.sources, names_results);
@@ -91,6 +97,7 @@ std::vector<Task> plan_run(const RunOptions& options, const std::vector<Format>&
         "saved results are converted as they are, so options for the model, its search, parts, smoothing and heatmaps "
         "don't "
         "apply");
+  if (options.overlay.mask != MaskLook::outline && !converts && !parts.mask) fail("--mask needs --parts mask");
   if (!options.video.empty() && (!converts || options.sources.size() > 1)) fail("--video goes with one .jsonl file");
   warn_of_idle_flags(options.overlay, outputs, formats);
 
