@@ -1,16 +1,19 @@
 #pragma once
 
 #include <QLabel>
+#include <QToolButton>
 #include <QTreeWidget>
 
 #include "engine/jobs.h"
 #include "engine/validation.h"
 #include "widgets/difference_view.h"
+#include "widgets/error_chart.h"
 #include "widgets/picker.h"
 
 namespace posescope {
 
-/// The first lane against another on the paused frame: where they differ in the picture, and in which layer.
+/// The first lane against another on the paused frame: where they differ in the picture, at which joint, and in which
+/// layer.
 class ComparePage : public QWidget {
  public:
   ComparePage(const Session& session, ViewState& state);
@@ -21,16 +24,30 @@ class ComparePage : public QWidget {
   void abandon();
 
  private:
+  struct Table {
+    QStringList headings;
+    QList<QStringList> rows;
+    QStringList tips;
+    QList<int> near_limit;  // the rows whose largest value is
+    ErrorChart::Bars bars;
+  };
+
   void list_lanes(const SessionView& view);
-  void compare_layers(const LaneView& a, const LaneView& b);
-  void show_layers(const Validation& report);
+  void compare_joints(const Person& a, const Person& b);
+  void compare_layers(const LaneView& a, const LaneView& b, const Person& person);
+  void take_layers(const Validation& report);
+  void show_table();
 
   const Session& session_;
   ViewState& state_;
   DifferenceView* picture_;
   QLabel *first_, *verdict_;
   Picker* other_;
-  QTreeWidget* layers_;
+  QToolButton *by_layer_, *by_joint_;
+  ErrorChart* chart_;
+  QTreeWidget* table_;
+  Table layers_, joints_;
+  bool same_model_ = true;
   QStringList lane_titles_;
   std::array<std::shared_ptr<const Result>, 2> compared_;
   int compared_person_ = 0;

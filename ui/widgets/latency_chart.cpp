@@ -3,18 +3,6 @@
 #include "widgets/theme.h"
 
 namespace posescope {
-namespace {
-
-/// The next of 1, 2, 4, 6, 10, 20…, whose halves are round too.
-double round_above(double value) {
-  const double decade = std::pow(10, std::floor(std::log10(value)));
-  for (const double step : {1, 2, 4, 6}) {
-    if (step * decade >= value) return step * decade;
-  }
-  return 10 * decade;
-}
-
-}  // namespace
 
 LatencyChart::LatencyChart() {
   setAccessibleName("Latency chart");

@@ -29,7 +29,6 @@ class LatencyTable : public QWidget {
     QString title;
     QStringList figures;
     Timing stages;
-    bool caveat;
   };
 
   void paintEvent(QPaintEvent* event) override;

@@ -15,17 +15,14 @@ constexpr std::array<Column, 7> columns{
 struct Stage {
   const char* name;
   double Timing::*ms;
-  double strength;
+  QRgb colour;  // the same in every lane, and none that a lane has
 };
-constexpr std::array<Stage, 4> stages{{{"search", &Timing::search, 0.3},
-                                       {"crop", &Timing::crop, 0.65},
-                                       {"network", &Timing::network, 1},
-                                       {"decode", &Timing::decode, 0.48}}};
-
-QColor faded(QColor colour, double strength) {
-  colour.setAlphaF(static_cast<float>(strength));
-  return colour;
-}
+constexpr std::array<Stage, 6> stages{{{"search", &Timing::search, 0x64748b},
+                                       {"crop", &Timing::crop, 0xa5b4cb},
+                                       {"network", &Timing::network, 0x4f7df9},
+                                       {"decode", &Timing::decode, 0x7dd3fc},
+                                       {"hands", &Timing::hands, 0xf59e5b},
+                                       {"face", &Timing::face, 0x84cc6a}}};
 
 }  // namespace
 
@@ -44,15 +41,15 @@ void LatencyTable::present(const std::vector<LaneView>& lanes, const std::vector
     const double first = lanes[0].latency.network().p50, rate = lane.latency.frames_per_second();
     const QString speed_up = first > 0 && p.p50 > 0 ? QString("%1×").arg(first / p.p50, 0, 'f', 2) : "–";
     const Row& row =
-        rows_.emplace_back(Row{qt(model_title(lane.spec.model)) + " · " + backend_title(lane.spec.backend),
+        rows_.emplace_back(Row{lane_title(lane.spec) + (lane.info.caveat.empty() ? "" : " *"),
                                {milliseconds(p.p50), milliseconds(p.p95), milliseconds(p.p99), speed_up,
                                 rate > 0 ? QString::number(rate, 'f', rate < 9.95 ? 1 : 0) : "–",
                                 QString::number(lane.latency.dropped), milliseconds(paint_delays_ms[rows_.size()])},
-                               lane.latency.mean_frame(),
-                               !lane.info.caveat.empty()});
-    if (row.caveat) rows_.back().title = qt(model_title(lane.spec.model)) + " · " + qt(lane.spec.backend) + " *";
+                               lane.latency.mean_frame()});
     tip += "\n" + row.title + ":";
-    for (const Stage& stage : stages) tip += QString(" %1 %2").arg(stage.name, milliseconds(row.stages.*stage.ms));
+    for (const Stage& stage : stages) {
+      if (row.stages.*stage.ms > 0) tip += QString(" %1 %2").arg(stage.name, milliseconds(row.stages.*stage.ms));
+    }
   }
   footnote_.clear();
   for (const LaneView& lane : lanes) {
@@ -69,8 +66,12 @@ void LatencyTable::paintEvent(QPaintEvent*) {
   const QRectF room = paint_panel(painter, rect(), "Lanes");
   double figures_width = 0, longest = 1e-9;
   for (const Column& column : columns) figures_width += column.width;
-  for (const Row& row : rows_) longest = std::max(longest, row.stages.total);
-  const double title_width = std::clamp((room.width() - figures_width) * 0.42, 130.0, 260.0),
+  double widest_title = 100;
+  for (const Row& row : rows_) {
+    longest = std::max(longest, row.stages.total);
+    widest_title = std::max(widest_title, QFontMetricsF(typeface(12, true)).horizontalAdvance(row.title) + 2);
+  }
+  const double title_width = std::min(widest_title, room.width() - figures_width),
                bars_left = room.left() + title_width + figures_width + 20;
   const bool with_bars = room.right() - bars_left > 90;
   const auto paint_figures = [&](double top, double height, const auto& text_of, const QFont& font,
@@ -97,7 +98,7 @@ void LatencyTable::paintEvent(QPaintEvent*) {
     for (const Stage& stage : stages) {
       const double length = (room.right() - bars_left - 38) * (row.stages.*stage.ms) / longest;
       painter.fillRect(QRectF(x, top + pitch / 2 - 6, std::max(length - 1, std::min(length, 1.0)), 12),
-                       faded(theme().lanes[i], stage.strength));
+                       QColor(stage.colour));
       x += length;
     }
     paint_text(painter, {x + 5, top, 40, pitch}, milliseconds(row.stages.total), typeface(12), theme().text);
@@ -105,9 +106,10 @@ void LatencyTable::paintEvent(QPaintEvent*) {
 
   QRectF legend(room.left(), room.bottom() - 14, room.width(), 16);
   for (auto stage = stages.rbegin(); with_bars && stage != stages.rend(); ++stage) {
+    if (std::ranges::none_of(rows_, [&](const Row& row) { return row.stages.*stage->ms > 0; })) continue;
     paint_text(painter, legend, stage->name, typeface(10), theme().muted, Qt::AlignRight);
     legend.setRight(legend.right() - painter.fontMetrics().horizontalAdvance(stage->name) - 22);
-    painter.fillRect(QRectF(legend.right() + 10, legend.top() + 4, 8, 8), faded(theme().text, stage->strength));
+    painter.fillRect(QRectF(legend.right() + 10, legend.top() + 4, 8, 8), QColor(stage->colour));
   }
   paint_text(painter, legend, footnote_, typeface(11), theme().doubtful);
 }

@@ -41,9 +41,12 @@ constexpr const char* style_sheet = R"(
   QMenu { background: %2; border: 1px solid %3; padding: 4px; }
   QMenu::item { padding: 5px 22px 5px 12px; }
   QMenu::item:disabled, QToolButton:disabled, QStatusBar, #muted, #Time { color: %5; }
-  QToolBar { spacing: 3px; padding: 4px 8px; }
+  QSplitter::handle { background: transparent; image: none; }
+  QSplitter::handle:hover { background: %3; }
+  QToolBar { spacing: 2px; padding: 4px 8px; }
   QToolBar::separator { background: %3; width: 1px; margin: 6px; }
-  QToolButton { border: 1px solid transparent; border-radius: 6px; padding: 4px 8px; }
+  QToolButton { border: 1px solid transparent; border-radius: 6px; padding: 4px 5px; }
+  QFileDialog QToolButton { padding: 1px; background: %5; }
   QToolButton:hover { background: %3; }
   QToolButton#Advice { color: %6; font-size: 12px; }
   QToolButton:checked { background: %2; border-color: %3; color: %6; }
@@ -56,7 +59,12 @@ constexpr const char* style_sheet = R"(
   QSlider::sub-page:horizontal:disabled, QSlider::handle:horizontal:disabled { background: %3; }
   QSlider::handle:horizontal { background: %4; width: 12px; margin: -4px 0; border-radius: 6px; }
   QSlider::handle:horizontal:focus { background: %6; }
-  QTreeWidget { background: %2; border: none; border-radius: 8px; padding: 6px; }
+  QTreeWidget { background: %2; border: none; border-radius: 8px; padding: 6px; font-size: 12px; }
+  QTreeWidget::item { padding: 2px 4px; }
+  QScrollBar { background: transparent; width: 8px; height: 8px; }
+  QScrollBar::handle { background: %3; border-radius: 4px; min-height: 24px; min-width: 8px; }
+  QScrollBar::add-line, QScrollBar::sub-line { width: 0; height: 0; }
+  QScrollBar::add-page, QScrollBar::sub-page { background: none; }
   QHeaderView::section { background: %2; color: %5; border: none; border-bottom: 1px solid %3; padding: 4px; }
 )";
 
@@ -116,6 +124,16 @@ QRectF paint_panel(QPainter& painter, const QRectF& area, const QString& heading
 QString backend_title(const std::string& name) {
   const auto found = std::ranges::find(all_backends(), name, &Backend::name);
   return qt(found != all_backends().end() ? found->title : name);
+}
+
+QString lane_title(const LaneSpec& lane) { return qt(model_title(lane.model)) + " · " + backend_title(lane.backend); }
+
+double round_above(double value) {
+  const double decade = std::pow(10, std::floor(std::log10(value)));
+  for (const double step : {1, 2, 4, 6}) {
+    if (step * decade >= value) return step * decade;
+  }
+  return 10 * decade;
 }
 
 QString milliseconds(double ms) { return ms > 0 ? QString::number(ms, 'f', ms < 99.95 ? 1 : 0) : "–"; }

@@ -26,6 +26,10 @@ QIcon symbol_icon(Symbol symbol, const QColor& colour);
 QRectF paint_panel(QPainter& painter, const QRectF& area, const QString& heading, const QString& note = {});
 
 QString backend_title(const std::string& name);
+QString lane_title(const LaneSpec& lane);
+
+/// The next of 1, 2, 4, 6, 10, 20…, whose halves are round too.
+double round_above(double value);
 
 /// With three significant digits or so; a dash for zero.
 QString milliseconds(double ms);

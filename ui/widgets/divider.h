@@ -1,0 +1,40 @@
+#pragma once
+
+#include <QSplitter>
+#include <functional>
+#include <map>
+
+namespace posescope {
+
+/// Panels whose sizes can be dragged. One takes what the others leave, and each of those has its usual size until the
+/// user chooses another.
+class Divider : public QSplitter {
+  Q_OBJECT
+
+ public:
+  Divider(Qt::Orientation orientation, const QString& name, QWidget* main);
+
+  /// The name is stored with the user's choice.
+  void add(int place, QWidget* panel, const QString& name, std::function<int()> usual_size);
+
+  /// After a panel is shown or hidden, or its usual size has changed.
+  void arrange();
+
+  /// By the panels' names, as shares of the whole.
+  QVariantMap chosen;
+
+ private:
+  struct Panel {
+    QString name;
+    std::function<int()> usual_size;
+  };
+
+  int length() const { return orientation() == Qt::Horizontal ? width() : height(); }
+  void resizeEvent(QResizeEvent* event) override;
+
+  QWidget* main_;
+  std::map<QWidget*, Panel> panels_;
+  QList<int> arranged_;
+};
+
+}  // namespace posescope
