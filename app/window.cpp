@@ -1,4 +1,5 @@
 #include <QApplication>
+#include <QScreen>
 #include <QSocketNotifier>
 
 #include "base/error.h"
@@ -26,6 +27,26 @@ QSize parse_size(const std::string& text) {
   if (parts.size() != 2 || std::min(width, height) < 200 || std::max(width, height) > 8192)
     fail("--size takes WIDTHxHEIGHT from 200 to 8192, not '{}'", text);
   return QSizeF(width, height).toSize();
+}
+
+/// How many times over a room of this many pixels holds an ordinary screen.
+int zoom_for(QSize room) { return std::max(1, std::min(room.width() / 1800, room.height() / 1000)); }
+
+/// Where the desktop leaves a 4K screen unscaled, text would be tiny. Qt takes its scale only as it starts, and the
+/// screen is known only after that, so it may have to start twice. `size` comes back in the scaled pixels.
+std::unique_ptr<QApplication> start_qt(QtArguments& arguments, QSize& size) {
+  const auto start = [&] { return std::make_unique<QApplication>(arguments.count, arguments.words()); };
+  const QtArguments first = arguments;  // Qt takes out those that it knows
+  std::unique_ptr<QApplication> application = start();
+  const int zoom = zoom_for(size.isValid() ? size : QApplication::primaryScreen()->size());
+  if (zoom == 1 || application->devicePixelRatio() > 1 || qEnvironmentVariableIsSet("QT_SCALE_FACTOR") ||
+      QApplication::platformName() == "cocoa")
+    return application;
+  application.reset();
+  qputenv("QT_SCALE_FACTOR", QByteArray::number(zoom));
+  arguments = first;
+  if (size.isValid()) size = {(size.width() + zoom - 1) / zoom, (size.height() + zoom - 1) / zoom};
+  return start();
 }
 
 /// The fault that a screenshot shows, or "".
@@ -61,6 +82,8 @@ int window(const WindowOptions& options) {
   const bool screenshot = !options.screenshot.empty();
   const bool lanes_given = !options.models.empty() || !options.backends.empty() || !options.detector.empty();
   const std::vector<LaneSpec> lanes = lanes_given ? options.lanes() : std::vector<LaneSpec>();
+  Parts parts = Parts::named(options.parts);
+  parts.mask |= options.mask.has_value();
   if (lanes.size() > most_lanes) fail("the window holds at most {} lanes, not {}", most_lanes, lanes.size());
   for (const LaneSpec& lane : lanes) find_backend(lane.backend);
   find_detector(options.detector);
@@ -75,14 +98,22 @@ int window(const WindowOptions& options) {
     fail("there is no display for the window; posescope run and --screenshot need none");
 
   QtArguments arguments(!has_display());
-  const QApplication application(arguments.count, arguments.words());
+  QSize size = options.size.empty() ? QSize() : parse_size(options.size);
+  const std::unique_ptr<QApplication> application = start_qt(arguments, size);
   QApplication::setOrganizationName("posescope");
   QApplication::setApplicationVersion(POSESCOPE_VERSION);
   QApplication::setDesktopFileName("posescope");
   catch_interrupts();
-  MainWindow window(session, lanes, !screenshot);
+  MainWindow window(session, lanes, !screenshot, parts != Parts() ? std::optional(parts) : std::nullopt);
   if (!options.theme.empty()) window.set_dark(options.theme == "dark");
-  if (!options.size.empty()) window.resize(parse_size(options.size));
+  if (size.isValid()) {
+    window.setWindowState(Qt::WindowNoState);  // it may have been left full screen
+    window.resize(size);
+  }
+  if (options.mask) window.state().set_mask_look(*options.mask);
+  if (options.privacy) window.state().set_privacy(*options.privacy);
+  if (options.present) window.set_presenting(true, !size.isValid() && !screenshot);
+  if (!options.osc.empty()) window.osc().start(options.osc);
   window.open(!options.source.empty()             ? options.source
               : screenshot && options.frames == 0 ? "demo"
                                                   : SourceMenu::usual_source());

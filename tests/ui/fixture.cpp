@@ -22,6 +22,15 @@ int main(int count, char** arguments) {
 
 namespace posescope::test {
 
+fs::path saved(QStandardPaths::StandardLocation place, const char* extension) {
+  std::error_code absent;
+  for (const auto& entry :
+       fs::directory_iterator(fs::path(QStandardPaths::writableLocation(place).toStdString()) / "posescope", absent)) {
+    if (entry.path().extension() == extension) return entry.path();
+  }
+  return {};
+}
+
 Window::Window() { QSettings::setPath(QSettings::IniFormat, QSettings::UserScope, home.path.c_str()); }
 
 void Window::start(const std::string& source, const std::vector<LaneSpec>& lanes, const SessionOptions& options,

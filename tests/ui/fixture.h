@@ -1,12 +1,16 @@
 #pragma once
 
 #include <QApplication>
+#include <QStandardPaths>
 #include <QTest>
 
 #include "support.h"
 #include "window/main_window.h"
 
 namespace posescope::test {
+
+/// A snapshot or recording with this extension.
+fs::path saved(QStandardPaths::StandardLocation place, const char* extension);
 
 /// The real window, with no display, and with its settings and saved files in a folder of its own.
 class Window : public testing::Test {

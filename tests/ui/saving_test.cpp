@@ -2,7 +2,6 @@
 #include <QProgressBar>
 #include <QProgressDialog>
 #include <QPushButton>
-#include <QStandardPaths>
 #include <QStatusBar>
 #include <opencv2/core.hpp>
 
@@ -11,15 +10,6 @@
 
 namespace posescope::test {
 namespace {
-
-fs::path saved(QStandardPaths::StandardLocation place, const char* extension) {
-  std::error_code absent;
-  for (const auto& entry :
-       fs::directory_iterator(fs::path(QStandardPaths::writableLocation(place).toStdString()) / "posescope", absent)) {
-    if (entry.path().extension() == extension) return entry.path();
-  }
-  return {};
-}
 
 TEST_F(Window, RecordsAtTrueSpeedAndReplaysWithoutAModel) {
   start("demo", {{"blazepose", "cpu"}});

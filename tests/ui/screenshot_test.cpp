@@ -32,13 +32,17 @@ std::optional<cpu::Kernels> pinned_kernels() {
   return std::nullopt;
 }
 
-/// Gives the second lane a known difference from the first.
-void offset_heatmaps(Graph& graph) {
-  const auto last = std::ranges::find(graph.nodes, graph.outputs.back(), &Node::output);
-  if (graph.values[last->output].name != "Identity_3") return;
-  Tensor& bias = graph.values[last->inputs[2]].constant;
-  bias = bias.as(DType::f32).clone();
-  for (int64_t i = 0; i < bias.size(); ++i) bias.floats()[i] += i % 2 == 0 ? 0.05F : -0.05F;
+/// Gives the second lane's pose network known differences from the first's: in a middle layer, and in the heatmaps.
+void plant_offsets(Graph& graph) {
+  if (graph.shape(graph.inputs.at(0)) != Shape{1, 256, 256, 3}) return;
+  for (const Node& node : graph.nodes) {
+    const std::string& name = graph.values[node.output].name;
+    const float offset = name == "Identity_3" ? 0.05F : name == "model_1/model/re_lu_15/Relu6" ? 0.002F : 0;
+    if (offset == 0 || !std::holds_alternative<Conv>(node.op)) continue;
+    Tensor& bias = graph.values[node.inputs[2]].constant;
+    bias = bias.as(DType::f32).clone();
+    for (int64_t i = 0; i < bias.size(); ++i) bias.floats()[i] += i % 2 == 0 ? offset : -offset;
+  }
 }
 
 /// The injected clock moves only when a network runs, by a set amount.
@@ -86,27 +90,38 @@ class Screenshot : public Window, public testing::WithParamInterface<bool> {
     return home / "walk_%02d.png";
   }
 
-  void play(const std::string& source, const std::string& second_model = "blazepose", float nudge = 0) {
+  /// Twelve frames of a part of the demo clip, at its full size.
+  std::string near_clip(int first, cv::Rect part) const {
+    const auto demo = open_source("demo", {});
+    demo->seek(first);
+    for (int i = 0; i < 12; ++i) cv::imwrite(home / fmt::format("near_{:02}.png", i), demo->read()->image(part));
+    return home / "near_%02d.png";
+  }
+
+  void play(const std::string& source, const std::string& second_model = "blazepose", float nudge = 0,
+            const Parts& parts = {}) {
     window.reset();
     now = 0;
     playing = true;
     for (const size_t lane : {0, 1}) {
       backends[lane] = find_backend(lane == 0 ? "cpu" : "ane-sim");
       backends[lane].compile = [this, lane, nudge](Graph graph, const CompileOptions& options) {
-        if (lane == 1) offset_heatmaps(graph);
+        if (lane == 1) plant_offsets(graph);
         const bool analyses = playing && now > 0 && window->session().view().player.ended;
         return std::make_unique<Timed>(graph,
                                        cpu::compile(graph, pinned_kernels().value(), cpu::Precision::float32, options),
                                        analyses ? unseen_time : now, lane == 0 ? 6 : 9, lane == 1 ? nudge : 0);
       };
     }
-    start(source, {{"blazepose", "cpu"}, {second_model, "ane-sim"}},
+    start("", {{"blazepose", "cpu"}, {second_model, "ane-sim"}},
           {.engine = {.clock = [this] { return now.load(); },
                       .find_backend = [this](std::string_view name) -> const Backend& {
                         return backends[name == "cpu" ? 0 : 1];
                       }},
            .player = {12}});
     window->set_dark(GetParam());
+    window->state().set_parts(parts);
+    if (!source.empty()) window->open(source);
     ASSERT_TRUE(until([&] {
       return view.settled && (view.player.ended || view.player.state == PlayerStatus::State::failed || source.empty());
     }));
@@ -121,8 +136,10 @@ class Screenshot : public Window, public testing::WithParamInterface<bool> {
            fmt::format("{}-{}-{}x.png", name, GetParam() ? "dark" : "light", qApp->devicePixelRatio());
   }
 
-  void expect_like(const std::string& name) const {
-    const cv::Mat actual = to_mat(window->screenshot());
+  void expect_like(const std::string& name) const { expect_like(name, window->screenshot()); }
+
+  static void expect_like(const std::string& name, const QImage& image) {
+    const cv::Mat actual = to_mat(image);
     const cv::Mat changed = changed_pixels(actual, cv::imread(reference(name)));
     if (cv::countNonZero(changed) <= allowed_pixels) return;
     if (!environment("POSESCOPE_RENEW_SCREENSHOTS").empty())
@@ -145,9 +162,32 @@ TEST_P(Screenshot, MainViews) {
   expect_like("lanes");
   for (const char* name : {"Heatmap", "Angles", "Boxes", "Mirror", "Select next person"}) action(name)->trigger();
   expect_like("angles");
-  for (const char* name : {"Angles", "Mirror", "Latency", "Compare"}) action(name)->trigger();
+  for (const char* name : {"Angles", "Mirror", "Compare"}) action(name)->trigger();
   ASSERT_TRUE(until([&] { return find<QTreeWidget>()->topLevelItemCount() > 0; }));
   expect_like("compare");
+}
+
+/// Each in one theme, which keeps the references few.
+TEST_P(Screenshot, PartsAndStage) {
+  const Parts all{true, true, true, true};
+  play(near_clip(56, {450, 20, 410, 460}), "blazepose", 0, all);  // with a face
+  if (GetParam()) {
+    expect_like("parts");
+    play(near_clip(92, {860, 490, 400, 330}), "blazepose", 0, all);  // with hands
+    action("Dim the background")->trigger();
+    window->set_presenting(true, false);
+    return expect_like("stage");
+  }
+  for (const char* name : {"Blur the background", "Blur faces", "Heatmap"}) action(name)->trigger();
+  expect_like("blurred");
+  for (const char* name : {"Plain background", "Angles"}) action(name)->trigger();
+  expect_like("plain");
+  action("Compare")->trigger();
+  ASSERT_TRUE(until([&] { return find<QTreeWidget>()->topLevelItemCount() > 0; }));
+  window->findChild<QToolButton*>("Joints")->click();
+  expect_like("joints");
+  action("Keys")->trigger();
+  expect_like("keys", window->findChild<QWidget*>("Keys")->grab().toImage());
 }
 
 TEST_P(Screenshot, EmptyAndErrorStates) {

@@ -178,7 +178,7 @@ TEST_F(Window, SurvivesRandomUse) {
   const std::array keys{
       Qt::Key_I,     Qt::Key_O,    Qt::Key_X,     Qt::Key_R, Qt::Key_K, Qt::Key_Z, Qt::Key_End, Qt::Key_BracketRight,
       Qt::Key_Space, Qt::Key_Left, Qt::Key_Right, Qt::Key_C, Qt::Key_A, Qt::Key_J, Qt::Key_P,   Qt::Key_F,
-      Qt::Key_Plus,  Qt::Key_M};
+      Qt::Key_Plus,  Qt::Key_M,    Qt::Key_1,     Qt::Key_2, Qt::Key_3, Qt::Key_4, Qt::Key_7,   Qt::Key_V};
   start("demo");
   for (int turn = 0; turn < 300; ++turn) {
     switch (random.between(0, 24)) {

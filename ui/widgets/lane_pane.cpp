@@ -1,13 +1,12 @@
 #include "widgets/lane_pane.h"
 
-#include <QBoxLayout>
-
+#include "base/text.h"
 #include "widgets/theme.h"
 
 namespace posescope {
 namespace {
 
-constexpr int header_height = 38, footer_height = 28, figures_width = 128;
+constexpr int pickers_left = 22, latency_width = 70, rate_width = 52, button_width = 28, control_height = 26;
 
 Notice notice_for(const PlayerStatus& player, const LaneView& lane) {
   if (player.state == PlayerStatus::State::failed)
@@ -49,8 +48,10 @@ QString describe(const Placement& placement) {
 
 }  // namespace
 
-LanePane::LanePane(Session& session, ViewState& state, size_t index)
-    : session_(session),
+LanePane::LanePane(Session& session, ViewState& state, size_t index, QWidget* parent)
+    : QWidget(parent),
+      session_(session),
+      state_(state),
       index_(index),
       model_(new NetworkPicker("Model", listed_models, true)),
       backend_(new Picker("Backend", false)),
@@ -65,7 +66,6 @@ LanePane::LanePane(Session& session, ViewState& state, size_t index)
                   obstacle.empty());
   }
   advise_->setObjectName("Advice");
-  advise_->hide();
   cancel_->setText("Cancel");
   cancel_->setObjectName("Cancel");
   cancel_->setToolTip("Stop loading. A download goes on from here next time");
@@ -73,24 +73,13 @@ LanePane::LanePane(Session& session, ViewState& state, size_t index)
   close_->setToolTip("Close this lane");
   close_->setAccessibleName("Close this lane");
 
-  auto* header = new QHBoxLayout;
-  header->setContentsMargins(22, 0, 4, 0);
-  header->setSpacing(0);
-  header->addStrut(header_height);
-  for (QWidget* widget : std::initializer_list<QWidget*>{model_, backend_, advise_}) header->addWidget(widget);
-  header->addStretch();
-  header->addSpacing(figures_width);
-  for (QWidget* button : {cancel_, close_}) header->addWidget(button);
-  auto* layout = new QVBoxLayout(this);
-  layout->setContentsMargins(0, 0, 0, footer_height);
-  layout->setSpacing(0);
-  layout->addLayout(header);
-  layout->addWidget(frame_, 1);
+  for (QWidget* child : std::initializer_list<QWidget*>{model_, backend_, advise_, cancel_, close_, frame_})
+    child->setParent(this);
 
   connect(model_, &NetworkPicker::picked, this, &LanePane::change_model);
   connect(advise_, &QToolButton::clicked, this, &LanePane::take_advice);
   connect(backend_, &QComboBox::activated, this, [this](int item) {
-    session_.change_lane(index_, {spec_.model, backend_->name_at(item), spec_.detector});
+    session_.change_lane(index_, {spec_.model, backend_->name_at(item), spec_.detector, spec_.parts});
   });
   connect(cancel_, &QToolButton::clicked, this, [this] { session_.cancel_loading(index_); });
   connect(close_, &QToolButton::clicked, this, [this] { session_.remove_lane(index_); });
@@ -100,7 +89,37 @@ LanePane::LanePane(Session& session, ViewState& state, size_t index)
   });
 }
 
-/// Only the first lane of a model offers it, and only if the pickers leave room.
+int LanePane::one_line_width() const {
+  return pickers_left + model_->sizeHint().width() + backend_->sizeHint().width() + latency_width + rate_width +
+         button_width + 4;
+}
+
+void LanePane::set_look(const PaneLook& look) {
+  const PaneLook before = std::exchange(look_, look);
+  if (before.heading != look.heading || before.zoom != look.zoom) update();
+  lay_out();
+}
+
+void LanePane::lay_out() {
+  const bool controls = look_.heading != PaneLook::Heading::stage,
+             two_lines = look_.heading == PaneLook::Heading::two_lines;
+  const auto place = [](QWidget* widget, bool shown, int left, int top, int right) {
+    widget->setVisible(shown);
+    widget->setGeometry(left, top, std::min(widget->sizeHint().width(), right - left), control_height);
+    return widget->geometry().right() + 1;
+  };
+  const int first = two_lines ? 4 : 6, second = two_lines ? 29 : 6, end = width() - 4 - (closable_ ? button_width : 8);
+  const int figures = end - latency_width - (two_lines ? 0 : rate_width);
+  const int after_model = place(model_, controls, pickers_left, first, figures);
+  const int after_backend = place(backend_, controls, two_lines ? pickers_left : after_model, second, width());
+  const int advice = two_lines ? after_model : after_backend;
+  place(advise_, controls && advice_ && advice + advise_->sizeHint().width() <= figures, advice, first, figures);
+  place(cancel_, controls && loading_, end - cancel_->sizeHint().width(), first, end);
+  place(close_, controls && closable_, end, first, end + button_width);
+  frame_->setGeometry(0, look_.header(), width(), height() - look_.header() - look_.footer());
+}
+
+/// Only the first lane of a model offers it.
 void LanePane::present_advice(const SessionView& view) {
   const LaneView& lane = view.lanes[index_];
   const auto first =
@@ -111,9 +130,6 @@ void LanePane::present_advice(const SessionView& view) {
     advise_->setText(qt(advice_->label));
     advise_->setToolTip(plain_tip(qt(advice_->reason)));
   }
-  const int needed =
-      model_->sizeHint().width() + backend_->sizeHint().width() + advise_->sizeHint().width() + figures_width + 60;
-  advise_->setVisible(advice_ && width() >= needed);
 }
 
 void LanePane::take_advice() {
@@ -130,7 +146,7 @@ void LanePane::present_frame(const SessionView& view) {
   if (lane.result || !view.frame)
     bare_frame_.reset();
   else if (!bare_frame_ || bare_frame_->frame.image.data != view.frame->image.data)
-    bare_frame_ = std::make_shared<Result>(Result{*view.frame});
+    bare_frame_ = std::make_shared<Result>(unsearched(*view.frame));
   const bool lost = view.player.state == PlayerStatus::State::failed;
   frame_->present(lost          ? nullptr
                   : lane.result ? lane.result
@@ -150,8 +166,9 @@ void LanePane::present_figures(const SessionView& view) {
   model_->setEnabled(!replay);
   backend_->setEnabled(!replay);
   present_advice(view);
-  cancel_->setVisible(lane.state == LaneView::State::loading);
-  close_->setVisible(view.lanes.size() > 1 && !replay);
+  loading_ = lane.state == LaneView::State::loading;
+  closable_ = view.lanes.size() > 1 && !replay;
+  lay_out();
   if (close_->property("colour") != theme().muted) close_->setIcon(symbol_icon(Symbol::close, theme().muted));
   close_->setProperty("colour", theme().muted);
 
@@ -178,7 +195,11 @@ void LanePane::present_figures(const SessionView& view) {
   }
   caveat_ = !lane.info.caveat.empty();
   const QString assumed = assumptions_of(lane);
-  QStringList notes{qt(lane.info.caveat), lane.placement ? describe(*lane.placement) : "",
+  const Parts lacking = lane.state == LaneView::State::ready ? lane.spec.parts.without(lane.info.parts) : Parts();
+  QStringList notes{qt(lane.info.caveat),
+                    state_.privacy() == Privacy::faces ? "only those found are blurred" : "",
+                    lacking != Parts() ? "gives no " + qt(join(lacking.names(), " or ")).replace("world", "3D") : "",
+                    lane.placement ? describe(*lane.placement) : "",
                     assumed.isEmpty() ? "" : "input settings assumed",
                     replay                                               ? "replayed from a file"
                     : lane.leads && view.lanes.size() > 1 && lane.result ? "leads the search"
@@ -191,8 +212,8 @@ void LanePane::present_figures(const SessionView& view) {
   }
   setToolTip(plain_tip(tip));
   setAccessibleDescription(verdict_ + ". " + note_);
-  update(0, 0, width(), header_height);
-  update(0, height() - footer_height, width(), footer_height);
+  update(0, 0, width(), look_.header());
+  update(0, height() - look_.footer(), width(), look_.footer());
 }
 
 void LanePane::paintEvent(QPaintEvent*) {
@@ -201,17 +222,47 @@ void LanePane::paintEvent(QPaintEvent*) {
   painter.setPen(Qt::NoPen);
   painter.setBrush(theme().panel);
   painter.drawRoundedRect(rect(), 8, 8);
-  painter.setBrush(theme().lanes[index_]);
-  painter.drawEllipse(QPointF(16, header_height / 2.0), 4.5, 4.5);
+  look_.heading == PaneLook::Heading::stage ? paint_stage_heading(painter) : paint_heading(painter);
+  paint_footer(painter);
+}
 
-  const double right = close_->isVisible() ? close_->x() - 2 : width() - 12;
-  paint_text(painter, {right - 50, 0, 50, header_height}, rate_, typeface(12), theme().muted, Qt::AlignRight);
-  paint_text(painter, {right - figures_width, 0, figures_width - (rate_.isEmpty() ? 0.0 : 50.0), header_height},
-             latency_, typeface(16, true), theme().lanes[index_], Qt::AlignRight);
-  const QRectF footer(12, height() - footer_height, width() - 24, footer_height);
+void LanePane::paint_heading(QPainter& painter) const {
+  const QRectF first = model_->geometry(), second = backend_->geometry();
+  painter.setBrush(theme().lanes[index_]);
+  painter.drawEllipse(QPointF(16, first.center().y()), 4.5, 4.5);
+  const bool two_lines = look_.heading == PaneLook::Heading::two_lines;
+  const double end = close_->x(), rate_end = two_lines ? width() - 12 : end,
+               latency_end = two_lines || rate_.isEmpty() ? end : end - rate_width;
+  paint_text(painter, {latency_end - latency_width, first.top(), latency_width, control_height}, latency_,
+             typeface(16, true), theme().lanes[index_], Qt::AlignRight);
+  if (rate_end - rate_width + 10 >= second.right())
+    paint_text(painter, {rate_end - rate_width, second.top(), rate_width, control_height}, rate_, typeface(12),
+               theme().muted, Qt::AlignRight);
+}
+
+void LanePane::paint_stage_heading(QPainter& painter) const {
+  painter.save();
+  painter.scale(look_.zoom, look_.zoom);
+  const QRectF line(14, 8, width() / look_.zoom - 28, 40), below = QRectF(14, 46, line.width(), 20);
+  constexpr double figure_width = 160;
+  paint_text(painter, line, latency_, typeface(38, true), theme().lanes[index_], Qt::AlignRight);
+  paint_text(painter, line.adjusted(0, 4, -figure_width, 0), backend_title(spec_.backend), typeface(20, true),
+             theme().text);
+  paint_text(painter, below.adjusted(0, 0, -figure_width, 0), qt(model_title(spec_.model)), typeface(15),
+             theme().muted);
+  if (!latency_.isEmpty())
+    paint_text(painter, below, rate_.isEmpty() ? "per person" : "per person · " + rate_, typeface(15), theme().muted,
+               Qt::AlignRight);
+  painter.restore();
+}
+
+void LanePane::paint_footer(QPainter& painter) const {
+  painter.translate(0, height() - look_.footer());
+  painter.scale(look_.zoom, look_.zoom);
+  const QRectF footer(12, 0, width() / look_.zoom - 24, 28);
   // A caveat matters more than the verdict, so the verdict gives way.
-  const double kept =
-      caveat_ ? std::min<double>(QFontMetrics(typeface(11)).horizontalAdvance(note_) + 16, footer.width() / 2) : 0;
+  const double note_width = QFontMetrics(typeface(11)).horizontalAdvance(note_) + 16;
+  const double kept = caveat_ ? std::min(note_width, std::max(footer.width() / 2, footer.width() - 110)) : 0;
   const bool fits = QFontMetrics(typeface(12, true)).horizontalAdvance(verdict_) <= footer.width() - kept;
   const QString verdict = fits ? verdict_ : brief_verdict_;
   paint_text(painter, footer.adjusted(0, 0, -kept, 0), verdict, typeface(12, true), verdict_colour_);

@@ -25,22 +25,30 @@ void Study::follow(const SessionView& live) {
       subject = {player.source_number, lane.spec, session_.pose_options().smooth};
   }
   if (!subject.lane && live.frame) subject.source_number = player.source_number;
-  if (std::exchange(subject_, subject) != subject) start(live);
-  view_ = live;
+  // Parts change no id, so the corrections outlast a switch of them, and the loading that follows it.
+  const bool same_people =
+      subject_.lane && subject.source_number == subject_.source_number && !player.playback &&
+      subject_.smooth == session_.pose_options().smooth &&
+      lane.spec == LaneSpec{subject_.lane->model, subject_.lane->backend, subject_.lane->detector, lane.spec.parts};
+  if (same_people && lane.state == LaneView::State::loading) subject = subject_;
+  if (std::exchange(subject_, subject) != subject) start(live, same_people && subject.lane);
+  if (!same_people || lane.state != LaneView::State::loading) view_ = live;
   if (player.source.kind == SourceKind::live) return remember_live(lane.result);
   const Frame frame = lane.result ? lane.result->frame : live.frame.value_or(Frame());
   now_ = {.index = frame.index, .time = frame.still ? static_cast<double>(frame.index) : frame.time};
 }
 
-void Study::start(const SessionView& view) {
+void Study::start(const SessionView& view, bool keep_corrections) {
   job_.cancel();
-  if (has_unsaved_corrections()) emit left_unsaved(work());
+  if (!keep_corrections && has_unsaved_corrections()) emit left_unsaved(work());
+  const std::vector<Correction> kept = keep_corrections ? clip_.corrections() : std::vector<Correction>();
   const PlayerStatus& player = view.player;
   analysis_.reset();
   status_ = {};
-  saved_ = {};
+  if (!keep_corrections) saved_ = {};
   now_ = {};
   clip_ = Clip(player.source, player.playback ? player.playback->recording->header.names : Names());
+  for (const Correction& correction : kept) clip_.correct(correction);
   if (subject_.lane) {
     try {
       analysis_ = player.playback ? std::make_shared<Analysis>(player.playback->recording)
@@ -96,7 +104,9 @@ Study::Adopted Study::adopt(const std::shared_ptr<const Result>& live, bool main
     const std::vector<Result> known =
         analysed ? recording.results(recording.frame_at(frame.time).value_or(frame.index)) : std::vector<Result>();
     take_ids(with_ids.people, known.empty() ? std::vector<Person>() : known[0].people);
-    with_poses.people = main && !known.empty() ? known[0].people : with_ids.people;
+    change_people(with_poses, [&](std::vector<Person>& people) {
+      people = main && !known.empty() ? known[0].people : with_ids.people;
+    });
     for (size_t i = 0; i < with_ids.people.size(); ++i) {
       const Person& seen = with_ids.people[i];
       const auto same = std::ranges::find(with_poses.people, seen.id, &Person::id);
@@ -108,7 +118,9 @@ Study::Adopted Study::adopt(const std::shared_ptr<const Result>& live, bool main
         QTimer::singleShot(0, this, [this, id = seen.id] { state_.select_person(id); });
     }
   }
-  for (Result* result : {&with_ids, &with_poses}) posescope::correct(result->people, frame.index, clip_.corrections());
+  for (Result* result : {&with_ids, &with_poses})
+    change_people(*result,
+                  [&](std::vector<Person>& people) { posescope::correct(people, frame.index, clip_.corrections()); });
   return {live, std::make_shared<Result>(with_ids), std::make_shared<Result>(with_poses), analysed};
 }
 

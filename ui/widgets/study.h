@@ -69,7 +69,7 @@ class Study : public QObject {
     bool analysed = false;
   };
 
-  void start(const SessionView& view);
+  void start(const SessionView& view, bool keep_corrections);
   void take_news();
   void remember_live(const std::shared_ptr<const Result>& result);
   Adopted adopt(const std::shared_ptr<const Result>& live, bool main);

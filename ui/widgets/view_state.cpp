@@ -1,5 +1,7 @@
 #include "widgets/view_state.h"
 
+#include <QActionGroup>
+
 namespace posescope {
 
 QAction* make_action(QObject* parent, const QString& text, const QKeySequence& shortcut, const QString& tip,
@@ -18,6 +20,17 @@ ViewState::ViewState()
       boxes(make_action(this, "Boxes", Qt::Key_B, "Draw each person's box, crop, id and score", true)),
       angles(make_action(this, "Angles", Qt::Key_A, "Draw joint angles, and plot them over time", true)),
       mirror(make_action(this, "Mirror", Qt::Key_M, "Mirror the view; left and right keep their meaning", true)),
+      hands(make_action(this, "Hands", Qt::Key_1, "Find 21 points in each hand that is near enough", true)),
+      face(make_action(this, "Face", Qt::Key_2, "Find the mesh of each face that is near enough", true)),
+      world(make_action(this, "3D", Qt::Key_3, "Show an estimate of the selected person in 3D", true)),
+      mask(make_action(this, "Mask", Qt::Key_4, "Tell the people from the background", true)),
+      mask_outline(make_action(this, "Outline the mask", Qt::Key_5, "Draw a line around each person", true)),
+      dim_background(make_action(this, "Dim the background", Qt::Key_6, "Darken all but the people", true)),
+      blur_background(make_action(this, "Blur the background", Qt::Key_7, "Blur all but the people", true)),
+      blur_faces(make_action(this, "Blur faces", Qt::Key_V,
+                             "Here and in all that is saved. Someone who isn't found isn't blurred", true)),
+      plain_background(make_action(this, "Plain background", QKeySequence("Shift+V"),
+                                   "Show only what is drawn, here and in all that is saved", true)),
       zoom_in(make_action(this, "Zoom in", Qt::Key_Plus, "Zoom every pane in")),
       zoom_out(make_action(this, "Zoom out", Qt::Key_Minus, "Zoom every pane out")),
       zoom_reset(make_action(this, "Fit", Qt::Key_0, "Show the whole frame")),
@@ -27,14 +40,70 @@ ViewState::ViewState()
   heatmap->setChecked(true);
   for (QAction* toggle : {skeleton, heatmap, boxes, angles, mirror})
     connect(toggle, &QAction::toggled, this, &ViewState::changed);
+  for (const auto& [toggle, part] : part_switches())
+    connect(toggle, &QAction::toggled, this, &ViewState::parts_changed);
+  auto *looks = new QActionGroup(this), *privacies = new QActionGroup(this);
+  mask_outline->setChecked(true);
+  for (QAction* look : {mask_outline, dim_background, blur_background}) {
+    connect(looks->addAction(look), &QAction::toggled, this, &ViewState::changed);
+    connect(look, &QAction::triggered, this, [this] { mask->setChecked(true); });
+  }
+  privacies->setExclusionPolicy(QActionGroup::ExclusionPolicy::ExclusiveOptional);
+  for (QAction* kind : {blur_faces, plain_background})
+    connect(privacies->addAction(kind), &QAction::toggled, this, &ViewState::privacy_changed);
+  for (const auto signal : {&ViewState::parts_changed, &ViewState::privacy_changed})
+    connect(this, signal, this, &ViewState::changed);
   connect(zoom_in, &QAction::triggered, this, [this] { zoom_by(1.4); });
   connect(zoom_out, &QAction::triggered, this, [this] { zoom_by(1 / 1.4); });
   connect(zoom_reset, &QAction::triggered, this, [this] { zoom_by(0); });
 }
 
 Overlay ViewState::overlay() const {
-  return {skeleton->isChecked(), heatmap->isChecked(), boxes->isChecked(), angles->isChecked(), mirror->isChecked(),
-          overlay_.confidence,   overlay_.joint,       overlay_.person,    overlay_.names,      overlay_.chart};
+  Overlay overlay = overlay_;
+  overlay.skeleton = skeleton->isChecked();
+  overlay.heatmap = heatmap->isChecked();
+  overlay.boxes = boxes->isChecked();
+  overlay.angles = angles->isChecked();
+  overlay.mirror = mirror->isChecked();
+  overlay.hidden = Parts{true, true, true, true}.without(parts());
+  overlay.mask = dim_background->isChecked()    ? MaskLook::dim
+                 : blur_background->isChecked() ? MaskLook::blur
+                                                : MaskLook::outline;
+  overlay.privacy = privacy();
+  return overlay;
+}
+
+std::array<std::pair<QAction*, bool Parts::*>, 4> ViewState::part_switches() const {
+  return {{{hands, &Parts::hands}, {face, &Parts::face}, {world, &Parts::world}, {mask, &Parts::mask}}};
+}
+
+Parts ViewState::parts() const {
+  Parts parts;
+  for (const auto& [toggle, part] : part_switches()) parts.*part = toggle->isChecked();
+  return parts;
+}
+
+void ViewState::set_parts(const Parts& parts) {
+  for (const auto& [toggle, part] : part_switches()) toggle->setChecked(parts.*part);
+}
+
+void ViewState::add_parts(const Parts& parts) {
+  for (const auto& [toggle, part] : part_switches()) {
+    if (parts.*part) toggle->setChecked(true);
+  }
+}
+
+void ViewState::set_mask_look(MaskLook look) {
+  (look == MaskLook::dim ? dim_background : look == MaskLook::blur ? blur_background : mask_outline)->setChecked(true);
+}
+
+Privacy ViewState::privacy() const {
+  return plain_background->isChecked() ? Privacy::plain : blur_faces->isChecked() ? Privacy::faces : Privacy::off;
+}
+
+void ViewState::set_privacy(Privacy privacy) {
+  if (privacy != Privacy::off) return (privacy == Privacy::faces ? blur_faces : plain_background)->setChecked(true);
+  for (QAction* kind : {blur_faces, plain_background}) kind->setChecked(false);
 }
 
 QTransform ViewState::transform(cv::Size frame, const QRectF& area) const {

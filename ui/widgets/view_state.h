@@ -2,7 +2,6 @@
 
 #include <QAction>
 
-#include "render/frame_painter.h"
 #include "render/painter.h"
 
 namespace posescope {
@@ -19,10 +18,22 @@ class ViewState : public QObject {
   ViewState();
 
   QAction *skeleton, *heatmap, *boxes, *angles, *mirror;
+  QAction *hands, *face, *world, *mask;
+  QAction *mask_outline, *dim_background, *blur_background;  // one is checked
+  QAction *blur_faces, *plain_background;                    // at most one is
   QAction *zoom_in, *zoom_out, *zoom_reset, *next_person, *next_joint;
   FramePainter frames;
 
   Overlay overlay() const;
+  Parts parts() const;
+  Privacy privacy() const;
+
+  void set_parts(const Parts& parts);
+
+  /// Switches these on, and leaves the others.
+  void add_parts(const Parts& parts);
+  void set_mask_look(MaskLook look);
+  void set_privacy(Privacy privacy);
 
   /// From the frame's pixels to a pane's.
   QTransform transform(cv::Size frame, const QRectF& area) const;
@@ -41,8 +52,12 @@ class ViewState : public QObject {
 
  signals:
   void changed();
+  void parts_changed();
+  void privacy_changed();
 
  private:
+  std::array<std::pair<QAction*, bool Parts::*>, 4> part_switches() const;
+
   Overlay overlay_;
   double zoom_ = 1;
   QPointF pan_;

@@ -1,10 +1,13 @@
 // The window's layout, and how it follows the session.
 #include "window/main_window.h"
 
+#include <QBoxLayout>
 #include <QCoreApplication>
 #include <QDropEvent>
+#include <QMenuBar>
 #include <QMimeData>
 #include <QStatusBar>
+#include <QToolBar>
 
 #include "widgets/theme.h"
 
@@ -12,15 +15,7 @@ namespace posescope {
 namespace {
 
 constexpr int figures_interval_ms = 200;
-constexpr int pane_width = 380, curves_width = 480, curves_height = 176;  // the least for each
-
-template <class Layout>
-Layout* tight(QWidget* parent) {
-  auto* layout = new Layout(parent);
-  layout->setContentsMargins({});
-  layout->setSpacing(8);
-  return layout;
-}
+constexpr int curves_width = 480, curves_height = 176;  // the least for each
 
 SessionOptions preparing(SessionOptions options, FramePainter& frames) {
   options.player.prepare = [&frames](const cv::Mat& image) { frames.prepare(image); };
@@ -34,7 +29,7 @@ std::vector<LaneSpec> usual_lanes() {
   return {{default_model, "cpu"}, {default_model, has_engine ? "ane" : "ane-sim"}};
 }
 
-MainWindow::MainWindow(SessionOptions options, std::vector<LaneSpec> lanes, bool remember)
+MainWindow::MainWindow(SessionOptions options, std::vector<LaneSpec> lanes, bool remember, std::optional<Parts> parts)
     : remember_(remember),
       session_(preparing(std::move(options), state_.frames),
                [this] {
@@ -44,7 +39,8 @@ MainWindow::MainWindow(SessionOptions options, std::vector<LaneSpec> lanes, bool
       study_(session_, state_),
       source_menu_(new SourceMenu(session_.player(), this)),
       saver_(new Saver(session_, study_, state_, this)),
-      exporter_(new Exporter(session_, study_, state_, this)) {
+      exporter_(new Exporter(session_, study_, state_, this)),
+      osc_(new OscSender(this)) {
   setAcceptDrops(true);
   setContextMenuPolicy(Qt::NoContextMenu);
   setWindowIcon(QIcon(qt(data_folder() / "posescope.png")));
@@ -54,7 +50,13 @@ MainWindow::MainWindow(SessionOptions options, std::vector<LaneSpec> lanes, bool
   const std::vector<LaneSpec> remembered = remember ? restore_settings() : std::vector<LaneSpec>();
   apply_theme(!light_->isChecked());
   if (lanes.empty()) lanes = remembered.empty() ? usual_lanes() : remembered;
-  for (const LaneSpec& spec : lanes) session_.add_lane(spec);
+  if (parts) state_.set_parts(*parts);
+  for (LaneSpec& spec : lanes) {
+    spec.parts = state_.parts();
+    session_.add_lane(spec);
+  }
+  connect(&state_, &ViewState::parts_changed, this,
+          [this] { session_.change_lanes([this](LaneSpec& spec) { spec.parts = state_.parts(); }); });
 
   figures_timer_.setSingleShot(true);
   connect(&figures_timer_, &QTimer::timeout, this, &MainWindow::refresh_figures);
@@ -64,11 +66,18 @@ MainWindow::MainWindow(SessionOptions options, std::vector<LaneSpec> lanes, bool
   connect(saver_, &Saver::said, this, say);
   connect(exporter_, &Exporter::said, this, say);
   connect(&study_, &Study::said, this, say);
+  connect(osc_, &OscSender::said, this, say);
+  connect(&state_, &ViewState::privacy_changed, this, [this, say] {
+    say(state_.privacy() == Privacy::faces
+            ? "Faces are blurred, also in all that is saved. Someone who isn't found isn't blurred."
+            : "");
+  });
   refresh_frames();
   refresh_figures();
 }
 
 MainWindow::~MainWindow() {
+  if (filled_to_present_) setWindowState(windowState() & ~Qt::WindowFullScreen);
   if (remember_) save_settings();
   // These use the session, which as a member would end before them.
   delete saver_;
@@ -77,41 +86,33 @@ MainWindow::~MainWindow() {
 }
 
 void MainWindow::build_layout() {
-  lanes_page_ = new QWidget;
-  auto* lanes = tight<QHBoxLayout>(lanes_page_);
-  lanes->addWidget(pane_area_ = new QWidget, 11);
-  lanes->addWidget(grid_ = new HeatmapGrid(state_), 2);
-  tight<QGridLayout>(pane_area_);
-  // The panes are arranged to fit the window. An arrangement that is about to change must not enlarge it.
-  pane_area_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
-  pane_area_->setMinimumSize(pane_width, 160);
+  side_ = new Divider(Qt::Vertical, "side", grid_ = new HeatmapGrid(state_));
+  side_->add(0, world_ = new WorldView(state_), "3d", [this] { return side_->height() * 9 / 20; });
+  lanes_page_ = new Divider(Qt::Horizontal, "lanes", pane_area_ = new PaneArea(session_, state_));
+  lanes_page_->add(1, side_, "side", [this] { return std::max(236, lanes_page_->width() * 2 / 13); });
+  latency_row_ = new Divider(Qt::Horizontal, "latency", table_ = new LatencyTable);
+  latency_row_->add(0, chart_ = new LatencyChart, "chart", [this] { return latency_row_->width() * 3 / 10; });
+  latency_row_->setMinimumHeight(100);
 
-  latency_row_ = new QWidget;
-  auto* latency = tight<QHBoxLayout>(latency_row_);
-  latency->addWidget(chart_ = new LatencyChart, 2);
-  latency->addWidget(table_ = new LatencyTable, 4);
-  latency_row_->setMinimumHeight(140);
-  latency_row_->setMaximumHeight(260);
+  auto* player = new QWidget;
+  auto* column = new QVBoxLayout(player);
+  column->setContentsMargins({});
+  column->addWidget(lanes_page_, 1);
+  column->addWidget(compare_page_ = new ComparePage(session_, state_), 1);
+  column->addWidget(transport_ = new Transport(session_.player(), study_, state_));
+  saver_->prefer_page(compare_page_);
+  curves_ = new CurvesPanel(session_.player(), study_, state_);
+  curves_->setParent(this);  // until it is placed
+  curves_->setMinimumSize(curves_width, curves_height);
+  rows_ = new Divider(Qt::Vertical, "rows", player);
+  rows_->add(1, latency_row_, "latency", [this] { return std::clamp(rows_->height() / 6, 132, 240); });
 
   setCentralWidget(new QWidget);
-  auto* column = tight<QVBoxLayout>(centralWidget());
-  column->setContentsMargins(10, 2, 10, 0);
-  column->setSpacing(6);
-  column->addWidget(lanes_page_, 4);
-  column->addWidget(compare_page_ = new ComparePage(session_, state_), 4);
-  column->addWidget(transport_ = new Transport(session_.player(), study_, state_));
-  column->addWidget(curves_ = new CurvesPanel(session_.player(), study_, state_));
-  column->addWidget(latency_row_, 1);
-  saver_->prefer_page(compare_page_);
-  curves_->setFixedHeight(curves_height);
+  auto* margins = new QVBoxLayout(centralWidget());
+  margins->setContentsMargins(10, 2, 10, 0);
+  margins->addWidget(rows_);
   centralWidget()->setFocusPolicy(Qt::ClickFocus);
   centralWidget()->setFocus();
-
-  statusBar()->setSizeGripEnabled(false);
-  statusBar()->addPermanentWidget(source_label_ = new QLabel);
-  source_label_->setObjectName("muted");
-  source_label_->setTextFormat(Qt::PlainText);
-  statusBar()->setContentsMargins(6, 0, 12, 2);
 }
 
 void MainWindow::open(const std::string& source) {
@@ -123,52 +124,45 @@ void MainWindow::open(const std::string& source) {
 
 void MainWindow::set_dark(bool dark) { light_->setChecked(!dark); }
 
-/// In as many columns as make the frames largest.
-void MainWindow::arrange_panes() {
-  const size_t count = view_.lanes.size();
-  if (panes_.size() != count) pane_columns_ = 0;
-  for (; panes_.size() > count; panes_.pop_back()) delete panes_.back();
-  while (panes_.size() < count) panes_.push_back(new LanePane(session_, state_, panes_.size()));
-
-  const double aspect = view_.frame ? view_.frame->image.size().aspectRatio() : 16.0 / 9;
-  const auto frame_width = [&](size_t columns) {
-    const double rows = std::ceil(static_cast<double>(count) / static_cast<double>(columns)),
-                 room = pane_area_->width() / static_cast<double>(columns);
-    return columns > 1 && room < pane_width ? 0 : std::min(room, (pane_area_->height() / rows - 74) * aspect);
-  };
-  size_t best = 1;
-  for (size_t columns = 2; columns <= count; ++columns)
-    best = frame_width(columns) > frame_width(best) ? columns : best;
-  if (std::exchange(pane_columns_, best) == best) return;
-  delete pane_area_->layout();
-  auto* layout = tight<QGridLayout>(pane_area_);
-  for (size_t i = 0; i < count; ++i) {
-    const int row = static_cast<int>(i / best), column = static_cast<int>(i % best);
-    layout->addWidget(panes_[i], row, column);
-    layout->setRowStretch(row, 1);
-    layout->setColumnStretch(column, 1);
-  }
+void MainWindow::set_presenting(bool on, bool fill_the_screen) {
+  present_->setChecked(on);
+  if (on) compare_->setChecked(false);
+  const bool fills = on && fill_the_screen && !isFullScreen();
+  if (fills || (!on && filled_to_present_)) setWindowState(windowState().setFlag(Qt::WindowFullScreen, on));
+  filled_to_present_ = fills;
+  for (QWidget* widget : std::initializer_list<QWidget*>{tools_, statusBar(), transport_}) widget->setVisible(!on);
+  if (!menuBar()->isNativeMenuBar()) menuBar()->setVisible(!on);
+  pane_area_->set_on_stage(on);
+  refresh_frames();
 }
 
 /// An upright video leaves room at its side, and needs all the height. There the curves take the heatmap grid's place.
-void MainWindow::place_curves() {
-  const int panes_width = static_cast<int>(view_.lanes.size()) * (pane_width + 8);
-  const bool shown = state_.angles->isChecked(), upright = view_.frame && view_.frame->size().aspectRatio() < 1;
+void MainWindow::place_panels() {
+  const bool compares = compare_->isChecked(), panels = !present_->isChecked() && !compares;
+  const bool with_curves = panels && state_.angles->isChecked(), with_world = panels && state_.world->isChecked();
+  const auto beside_panes = [this] {
+    return lanes_page_->width() - pane_area_->width_for(lanes_page_->height()) - 8 -
+           (side_->isHidden() ? 0 : side_->width() + 8);
+  };
+  const bool upright = view_.frame && view_.frame->size().aspectRatio() < 1;
   const bool beside =
-      shown && upright && !compare_->isChecked() && centralWidget()->width() >= panes_width + curves_width + 20;
-  if (beside != (curves_->parentWidget() == lanes_page_)) {
-    auto* column = static_cast<QBoxLayout*>(centralWidget()->layout());
-    if (beside)
-      static_cast<QBoxLayout*>(lanes_page_->layout())->addWidget(curves_, 100);
-    else
-      column->insertWidget(column->indexOf(latency_row_), curves_);
-    curves_->setMaximumHeight(beside ? QWIDGETSIZE_MAX : curves_height);
-  }
-  const int wanted = static_cast<int>(view_.lanes.size()) * (lanes_page_->height() - 66) * 9 / 16;
-  pane_area_->setMinimumWidth(beside ? std::clamp(wanted, panes_width, centralWidget()->width() - curves_width - 20)
-                                     : pane_width);
-  curves_->setVisible(shown);
-  grid_->setVisible(show_grid_->isChecked() && !beside);
+      with_curves && upright && rows_->width() >= pane_area_->least_row_width() + curves_width + (with_world ? 252 : 8);
+  if (beside && curves_->parentWidget() != lanes_page_)
+    lanes_page_->add(2, curves_, "curves", [beside_panes] { return std::max(curves_width, beside_panes()); });
+  if (!beside && curves_->parentWidget() != rows_)
+    rows_->add(1, curves_, "curves", [this] { return std::max(curves_height, rows_->height() / 5); });
+
+  const bool with_grid = panels && show_grid_->isChecked() && !beside;
+  for (const auto& [panel, shown] :
+       std::initializer_list<std::pair<QWidget*, bool>>{{lanes_page_, !compares},
+                                                        {compare_page_, compares},
+                                                        {curves_, with_curves},
+                                                        {world_, with_world},
+                                                        {grid_, with_grid},
+                                                        {side_, with_grid || with_world},
+                                                        {latency_row_, panels && show_latency_->isChecked()}})
+    panel->setVisible(shown);
+  for (Divider* divider : {rows_, lanes_page_, side_}) divider->arrange();
 }
 
 void MainWindow::refresh_frames() {
@@ -179,14 +173,14 @@ void MainWindow::refresh_frames() {
   if (view_.player.source_number != before.player.source_number) state_.select_person(0);
   if (view_.player.notice != before.player.notice && !view_.player.notice.empty())
     statusBar()->showMessage(qt(view_.player.notice), 10'000);
+  if (view_.player.playback && view_.player.playback != before.player.playback)
+    state_.add_parts(view_.player.playback->recording->header.parts());
   if (view_.player.playing && !before.player.playing) compare_->setChecked(false);
 
-  lanes_page_->setVisible(!compare_->isChecked());
-  compare_page_->setVisible(compare_->isChecked());
-  place_curves();
-  latency_row_->setVisible(show_latency_->isChecked());
-  arrange_panes();
-  for (LanePane* pane : panes_) pane->present_frame(view_);
+  pane_area_->present(view_);
+  place_panels();
+  world_->present(view_.main_lane().result);
+  osc_->present(live);
   if (compare_->isChecked()) compare_page_->present(study_.shown(live, true));
   transport_->present(view_);
   if (view_.player.source.kind != SourceKind::live) curves_->present(view_.player);
@@ -195,7 +189,7 @@ void MainWindow::refresh_frames() {
 
 void MainWindow::refresh_figures() {
   std::vector<double> delays;
-  for (LanePane* pane : panes_) {
+  for (LanePane* pane : pane_area_->panes()) {
     pane->present_figures(view_);
     delays.push_back(pane->paint_delay_ms());
   }
@@ -243,8 +237,7 @@ void MainWindow::dropEvent(QDropEvent* event) {
 
 void MainWindow::resizeEvent(QResizeEvent* event) {
   QMainWindow::resizeEvent(event);
-  place_curves();
-  arrange_panes();
+  place_panels();
 }
 
 }  // namespace posescope

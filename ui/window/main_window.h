@@ -1,16 +1,18 @@
 #pragma once
 
-#include <QGridLayout>
 #include <QMainWindow>
 #include <QTimer>
 
 #include "widgets/compare_page.h"
 #include "widgets/curves_panel.h"
+#include "widgets/divider.h"
 #include "widgets/heatmap_grid.h"
-#include "widgets/lane_pane.h"
 #include "widgets/latency_panels.h"
+#include "widgets/pane_area.h"
 #include "widgets/transport.h"
+#include "widgets/world_view.h"
 #include "window/exporter.h"
+#include "window/osc_sender.h"
 #include "window/people_menu.h"
 #include "window/saver.h"
 #include "window/source_menu.h"
@@ -25,13 +27,16 @@ class MainWindow : public QMainWindow {
   Q_OBJECT
 
  public:
-  /// With `remember`, it takes up the last run's settings, and saves its own. Lanes that are given take precedence.
-  MainWindow(SessionOptions options, std::vector<LaneSpec> lanes, bool remember);
+  /// With `remember`, it takes up the last run's settings, and saves its own. Lanes and parts that are given take
+  /// precedence.
+  MainWindow(SessionOptions options, std::vector<LaneSpec> lanes, bool remember, std::optional<Parts> parts = {});
   ~MainWindow() override;
 
   Session& session() { return session_; }
   Study& study() { return study_; }
   Exporter& exporter() { return *exporter_; }
+  ViewState& state() { return state_; }
+  OscSender& osc() { return *osc_; }
 
   /// As the panes have it.
   const SessionView& shown() const { return view_; }
@@ -39,21 +44,24 @@ class MainWindow : public QMainWindow {
   void open(const std::string& source);
   void set_dark(bool dark);
 
+  /// Shows only the pictures and their figures.
+  void set_presenting(bool on, bool fill_the_screen = true);
+
   /// Brings everything up to date at once, and draws it.
   QImage screenshot();
 
  private:
   void build_layout();
   void build_actions();
-  void build_toolbar(const QList<QAction*>& toggles);
+  void build_toolbar(const QList<QAction*>& toggles, const QList<QAction*>& parts);
+  void build_status_bar();
   std::vector<LaneSpec> restore_settings();
   void save_settings() const;
   std::map<QString, QAction*> remembered_toggles() const;
 
   void refresh_frames();
   void refresh_figures();
-  void arrange_panes();
-  void place_curves();
+  void place_panels();
   void present_detector();
   void open_model(const std::string& name, const QPoint& place);
   void add_lane();
@@ -76,13 +84,16 @@ class MainWindow : public QMainWindow {
   SourceMenu* source_menu_;
   Saver* saver_;
   Exporter* exporter_;
+  OscSender* osc_;
   QAction *add_lane_ = nullptr, *remove_lane_ = nullptr, *compare_ = nullptr, *smooth_ = nullptr, *show_grid_ = nullptr,
-          *show_latency_ = nullptr, *light_ = nullptr;
+          *show_latency_ = nullptr, *light_ = nullptr, *present_ = nullptr;
   QSlider* confidence_ = nullptr;
   NetworkPicker* detector_ = nullptr;
-  QWidget *lanes_page_ = nullptr, *pane_area_ = nullptr, *latency_row_ = nullptr;
-  std::vector<LanePane*> panes_;
-  size_t pane_columns_ = 0;
+  QToolBar* tools_ = nullptr;
+  Divider *rows_ = nullptr, *lanes_page_ = nullptr, *side_ = nullptr, *latency_row_ = nullptr;
+  PaneArea* pane_area_ = nullptr;
+  WorldView* world_ = nullptr;
+  bool filled_to_present_ = false;
   HeatmapGrid* grid_ = nullptr;
   ComparePage* compare_page_ = nullptr;
   Transport* transport_ = nullptr;

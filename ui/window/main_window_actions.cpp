@@ -6,6 +6,7 @@
 #include <QToolBar>
 
 #include "widgets/theme.h"
+#include "window/keys_dialog.h"
 #include "window/main_window.h"
 
 namespace posescope {
@@ -25,6 +26,7 @@ void MainWindow::build_actions() {
   compare_ = action(
       "Compare", "C", "Pause, and compare two lanes down to their layers",
       [this](bool on) {
+        if (on && present_->isChecked()) set_presenting(false);
         on ? session_.player().set_playing(false) : compare_page_->abandon();
         emit state_.changed();
       },
@@ -43,8 +45,15 @@ void MainWindow::build_actions() {
       false);
   QAction* full_screen = action("Full screen", "F11", "Fill the screen",
                                 [this](bool) { setWindowState(windowState() ^ Qt::WindowFullScreen); });
+  present_ = make_action(this, "Present", Qt::Key_F5, "Show only the pictures and large figures; Esc leaves", true);
+  connect(present_, &QAction::triggered, this, [this](bool on) { set_presenting(on); });
+  QAction* leave = action("Leave presentation and full screen", "Esc", "Go back to the ordinary window", [this](bool) {
+    set_presenting(false);
+    setWindowState(windowState() & ~Qt::WindowFullScreen);
+  });
+  QAction* keys = action("Keys", "F1", "List every key", [this](bool) { show_keys(*menuBar(), this); });
   QAction* quit = action("Quit", "Ctrl+Q", "Close any recording, and quit", [this](bool) { close(); });
-  QAction* about = action("About posescope", "F1", "Version and credits", [this](bool) {
+  QAction* about = action("About posescope", "Shift+F1", "Version and credits", [this](bool) {
     QMessageBox::about(this, "posescope",
                        "posescope " + QCoreApplication::applicationVersion() + "\n\nFrames stay on this machine.\n" +
                            qt(join_families(&Family::credit, "\n")) + "\nThe demo clip is from Sports2D.");
@@ -65,8 +74,11 @@ void MainWindow::build_actions() {
     addActions(made->actions());
   };
   const QList<QAction*> toggles{state_.skeleton, state_.heatmap, state_.boxes, state_.angles, state_.mirror};
-  menu("&File", {saver_->snapshot, saver_->record, nullptr, exporter_->export_all, exporter_->export_person,
-                 exporter_->save_figure, exporter_->save_curve_video, exporter_->save_results, nullptr, quit});
+  const QList<QAction*> parts{state_.hands, state_.face, state_.world, state_.mask};
+  menu("&File", source_menu_->openers() + QList<QAction*>{nullptr, saver_->snapshot, saver_->record, osc_->send,
+                                                          nullptr, exporter_->export_all, exporter_->export_person,
+                                                          exporter_->save_figure, exporter_->save_curve_video,
+                                                          exporter_->save_results, nullptr, quit});
   menuBar()->addMenu(source_menu_);
   menu("&Play", {transport_->play, transport_->previous, transport_->next, transport_->restart, transport_->to_end,
                  nullptr, transport_->mark_in, transport_->mark_out, transport_->clear_range, nullptr, transport_->loop,
@@ -77,15 +89,18 @@ void MainWindow::build_actions() {
   transport_->timeline->setContextMenuPolicy(Qt::ActionsContextMenu);
   transport_->timeline->addActions(people->actions().mid(2) << exporter_->export_person);
   menu("&Lanes", {add_lane_, remove_lane_, nullptr, compare_, smooth_});
+  menu("P&arts", parts + QList<QAction*>{nullptr, state_.mask_outline, state_.dim_background, state_.blur_background});
   menu("&View", toggles + QList<QAction*>{nullptr, state_.next_joint, curves_->next_chart, curves_->zoom, nullptr,
                                           state_.zoom_in, state_.zoom_out, state_.zoom_reset, nullptr, show_grid_,
-                                          show_latency_, light_, full_screen});
-  menu("&Help", {about});
-  build_toolbar(toggles);
+                                          show_latency_, light_, nullptr, present_, full_screen, leave});
+  menu("P&rivacy", {state_.blur_faces, state_.plain_background});
+  menu("&Help", {keys, about});
+  build_toolbar(toggles, parts);
+  build_status_bar();
 }
 
-void MainWindow::build_toolbar(const QList<QAction*>& toggles) {
-  QToolBar* bar = addToolBar("Tools");
+void MainWindow::build_toolbar(const QList<QAction*>& toggles, const QList<QAction*>& parts) {
+  QToolBar* bar = tools_ = addToolBar("Tools");
   bar->setMovable(false);
   bar->setIconSize({14, 14});
   auto* source = new QToolButton;
@@ -98,6 +113,19 @@ void MainWindow::build_toolbar(const QList<QAction*>& toggles) {
   bar->addSeparator();
   bar->addActions(toggles);
   bar->addSeparator();
+  bar->addActions(parts);
+  auto* space = new QWidget;
+  space->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
+  bar->addWidget(space);
+  bar->addActions({present_, exporter_->export_all, saver_->snapshot, saver_->record});
+  static_cast<QToolButton*>(bar->widgetForAction(saver_->record))->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+}
+
+void MainWindow::build_status_bar() {
+  source_label_ = new QLabel;
+  source_label_->setObjectName("muted");
+  source_label_->setTextFormat(Qt::PlainText);
+  source_label_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
 
   auto* label = new QLabel;
   label->setObjectName("muted");
@@ -113,18 +141,17 @@ void MainWindow::build_toolbar(const QList<QAction*>& toggles) {
     state_.set_confidence(static_cast<float>(percent) / 100);
   });
   confidence_->setValue(qRound(100 * default_confidence));
-  auto* space = new QWidget;
-  space->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
-  for (QWidget* widget : std::initializer_list<QWidget*>{label, confidence_}) bar->addWidget(widget);
-  bar->addSeparator();
 
   detector_ = new NetworkPicker("Detector", listed_detectors, false);
   detector_->select("Automatic: the first lane's own", "");
   connect(detector_, &NetworkPicker::picked, this,
           [this](const std::string& name) { session_.change_lanes([&](LaneSpec& spec) { spec.detector = name; }); });
-  for (QWidget* widget : std::initializer_list<QWidget*>{detector_, space}) bar->addWidget(widget);
-  bar->addActions({exporter_->export_all, saver_->snapshot, saver_->record});
-  static_cast<QToolButton*>(bar->widgetForAction(saver_->record))->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+
+  statusBar()->setSizeGripEnabled(false);
+  statusBar()->setContentsMargins(8, 0, 12, 0);
+  statusBar()->addWidget(source_label_, 1);
+  for (QWidget* widget : std::initializer_list<QWidget*>{detector_, label, confidence_})
+    statusBar()->addPermanentWidget(widget);
 }
 
 /// One detector finds the people for all lanes: that of the first lane that works.
@@ -140,19 +167,20 @@ void MainWindow::present_detector() {
 /// In the lane at this place, or else in a new lane, or else in the last.
 void MainWindow::open_model(const std::string& name, const QPoint& place) {
   if (view_.player.playback) return statusBar()->showMessage("A replay runs no model. Open a source first.", 10'000);
-  const auto under = std::ranges::find_if(panes_, [&](const LanePane* pane) {
+  const std::vector<LanePane*>& panes = pane_area_->panes();
+  const auto under = std::ranges::find_if(panes, [&](const LanePane* pane) {
     return pane->isVisible() && pane->rect().contains(pane->mapFrom(this, place));
   });
-  if (under != panes_.end()) return (*under)->change_model(name);
-  if (panes_.size() == most_lanes) return panes_.back()->change_model(name);
-  session_.add_lane({name, view_.lanes[0].spec.backend, view_.lanes[0].spec.detector});
+  if (under != panes.end()) return (*under)->change_model(name);
+  if (panes.size() == most_lanes) return panes.back()->change_model(name);
+  session_.add_lane({name, view_.lanes[0].spec.backend, view_.lanes[0].spec.detector, state_.parts()});
 }
 
 /// The last lane's model, on a backend that no lane has for it yet.
 void MainWindow::add_lane() {
   LaneSpec spec = view_.lanes.back().spec;
   for (const Backend& backend : all_backends()) {
-    const LaneSpec candidate{spec.model, backend.name, spec.detector};
+    const LaneSpec candidate{spec.model, backend.name, spec.detector, spec.parts};
     if (backend.by_name_only || std::ranges::count(view_.lanes, candidate, &LaneView::spec) > 0 ||
         !backend.obstacle().empty())
       continue;

@@ -13,6 +13,8 @@ std::vector<LaneSpec> MainWindow::restore_settings() {
   confidence_->setValue(settings.value("confidence", confidence_->value()).toInt());
   for (const auto& [key, toggle] : remembered_toggles())
     toggle->setChecked(settings.value(key, toggle->isChecked()).toBool());
+  for (Divider* divider : findChildren<Divider*>())
+    divider->chosen = settings.value("panels/" + divider->objectName()).toMap();
   if (!may_smooth) smooth_->setChecked(false);
   std::vector<LaneSpec> lanes;
   for (int count = std::min<int>(settings.beginReadArray("lanes"), most_lanes), i = 0; i < count; ++i) {
@@ -28,6 +30,8 @@ void MainWindow::save_settings() const {
   settings.setValue("geometry", saveGeometry());
   settings.setValue("confidence", confidence_->value());
   for (const auto& [key, toggle] : remembered_toggles()) settings.setValue(key, toggle->isChecked());
+  for (const Divider* divider : findChildren<Divider*>())
+    settings.setValue("panels/" + divider->objectName(), divider->chosen);
   settings.beginWriteArray("lanes");
   int index = 0;
   for (const LaneSpec& spec : session_.lanes()) {
@@ -48,6 +52,14 @@ std::map<QString, QAction*> MainWindow::remembered_toggles() const {
           {"show/mirror", state_.mirror},
           {"show/grid", show_grid_},
           {"show/latency", show_latency_},
+          {"parts/hands", state_.hands},
+          {"parts/face", state_.face},
+          {"parts/world", state_.world},
+          {"parts/mask", state_.mask},
+          {"mask/dim", state_.dim_background},
+          {"mask/blur", state_.blur_background},
+          {"privacy/faces", state_.blur_faces},
+          {"privacy/plain", state_.plain_background},
           {"light", light_},
           {"smooth", smooth_}};
 }

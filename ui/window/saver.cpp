@@ -34,6 +34,9 @@ Saver::Saver(Session& session, Study& study, const ViewState& state, QWidget* wi
       study_(study),
       state_(state) {
   record->setIcon(symbol_icon(Symbol::record, 0xf43f5e));
+  connect(&state, &ViewState::privacy_changed, this, [this] {
+    if (recorder_) recorder_->set_privacy(state_.privacy());
+  });
   connect(snapshot, &QAction::triggered, this, &Saver::take_snapshot);
   connect(record, &QAction::toggled, this, [this](bool on) { on ? start_recording() : stop_recording(); });
 }
@@ -78,7 +81,7 @@ void Saver::start_recording() {
   try {
     if (!view.can_save()) fail("the lanes have no results yet");
     recording_path_ = new_path(QStandardPaths::MoviesLocation, ".mp4");
-    recorder_ = std::make_shared<Recorder>(recording_path_, view);
+    recorder_ = std::make_shared<Recorder>(recording_path_, view, state_.privacy());
   } catch (const std::exception& error) {
     record->setChecked(false);
     emit said("Can't record: " + qt(error.what()));

@@ -11,6 +11,9 @@ class SourceMenu : public QMenu {
  public:
   SourceMenu(Player& player, QWidget* parent);
 
+  /// Those that ask what to open.
+  QList<QAction*> openers() const { return actions().mid(0, 3); }
+
   /// A camera opens in the mode that was last chosen for it.
   void open(const std::string& name);
 

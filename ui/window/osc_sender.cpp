@@ -1,0 +1,74 @@
+#include "window/osc_sender.h"
+
+#include <QInputDialog>
+#include <QSettings>
+
+#include "widgets/view_state.h"
+
+namespace posescope {
+
+OscSender::OscSender(QWidget* window)
+    : QObject(window),
+      send(make_action(this, "Send OSC…", QKeySequence("Ctrl+Shift+U"), "Send every lane's results to another program",
+                       true)) {
+  connect(send, &QAction::triggered, this, [this, window](bool on) {
+    stop(on ? "" : "Stopped sending OSC");
+    if (!on) return;
+    const QString last = QSettings().value("osc", "127.0.0.1:9000").toString();
+    const QString address =
+        QInputDialog::getText(window, "Send OSC", "Host and port:", QLineEdit::Normal, last).trimmed();
+    if (address.isEmpty()) return;
+    try {
+      start(address.toStdString());
+      QSettings().setValue("osc", address);
+    } catch (const std::exception& error) {
+      emit said("Can't send OSC: " + qt(error.what()));
+    }
+  });
+}
+
+void OscSender::start(const std::string& address) {
+  const std::string url = address.starts_with("osc://") ? address : "osc://" + address;
+  writer_ = osc_format().open(url, {});
+  send->setChecked(true);
+  emit said("Sending to " + qt(url));
+  sent_ = {};
+  send_fresh();
+}
+
+void OscSender::stop(const QString& message) {
+  writer_.reset();
+  send->setChecked(false);
+  emit said(message);
+}
+
+void OscSender::present(const SessionView& view) {
+  for (size_t lane = 0; lane < most_lanes; ++lane)
+    newest_[lane] = lane < view.lanes.size() ? view.lanes[lane].result : nullptr;
+  send_fresh();
+}
+
+void OscSender::send_fresh() {
+  if (!writer_ || busy_ || newest_ == sent_) return;
+  busy_ = true;
+  const auto finish = [this, writer = writer_](const std::string& fault) {
+    QMetaObject::invokeMethod(this, [this, writer, fault] {
+      busy_ = false;
+      if (!fault.empty() && writer == writer_) stop("Stopped sending OSC: " + qt(fault));
+      send_fresh();
+    });
+  };
+  jobs_.start(
+      [finish, writer = writer_, before = std::exchange(sent_, newest_), fresh = newest_](const CancelToken&) {
+        for (size_t lane = 0; lane < most_lanes; ++lane) {
+          if (!fresh[lane] || fresh[lane] == before[lane]) continue;
+          Result result = *fresh[lane];
+          result.lane = static_cast<int>(lane);
+          writer->write(result);
+        }
+        finish("");
+      },
+      [finish](const std::string& fault, const CancelToken&) { finish(fault); });
+}
+
+}  // namespace posescope

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <QAction>
+
+#include "engine/jobs.h"
+#include "engine/session_view.h"
+
+namespace posescope {
+
+/// Sends each lane's results over OSC as they come. Looking up the host can take long, so jobs do the sending.
+class OscSender : public QObject {
+  Q_OBJECT
+
+ public:
+  explicit OscSender(QWidget* window);
+
+  QAction* send;
+
+  /// To HOST:PORT, with or without "osc://". Fails if it is not like that.
+  void start(const std::string& address);
+  void present(const SessionView& view);
+
+ signals:
+  void said(const QString& message);
+
+ private:
+  void stop(const QString& message);
+  void send_fresh();
+
+  std::shared_ptr<Writer> writer_;
+  std::array<std::shared_ptr<const Result>, most_lanes> newest_, sent_;
+  bool busy_ = false;
+  Jobs jobs_;
+};
+
+}  // namespace posescope
