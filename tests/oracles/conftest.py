@@ -2,6 +2,7 @@ import os
 import subprocess
 from pathlib import Path
 
+import cv2
 import make_standin
 import numpy as np
 import pytest
@@ -31,6 +32,24 @@ def real_crops(model, folder):
     tensor = "input_1" if model == "blazepose" else "pixel_values"
     posescope("run", "demo", "-m", model, *boxes, "--frames", 1, "--dump", folder / "crop%d.npy", "--tensor", tensor)
     return np.load(folder / "crop0.npy")[:, None]
+
+
+PART_NETWORKS = {
+    "hand_recrop": 256,
+    "hand_landmark_full": 224,
+    "face_detection_short_range": 128,
+    "face_landmark": 192,
+}
+
+
+def part_input(network):
+    """The woman's hand or the man's face in the demo clip."""
+    frame, (x, y, side) = (100, (889, 657, 80)) if network.startswith("hand") else (66, (596, 38, 64))
+    video = cv2.VideoCapture(str(BUNDLED / "demo.mp4"))
+    video.set(cv2.CAP_PROP_POS_FRAMES, frame)
+    crop = cv2.resize(video.read()[1][y : y + side, x : x + side, ::-1], (PART_NETWORKS[network],) * 2)
+    crop = crop[None].astype(np.float32) / 255
+    return 2 * crop - 1 if "detection" in network else crop
 
 
 def detector_input(folder):

@@ -4,7 +4,7 @@ import struct
 import mil
 import numpy as np
 import pytest
-from conftest import BUNDLED, SMALL, detector_input, infer, posescope, real_crops
+from conftest import BUNDLED, PART_NETWORKS, SMALL, detector_input, infer, part_input, posescope, real_crops
 from coremltools.converters.mil.backend.mil.passes.sanitize_name_strings import NameSanitizer
 from scipy.special import expit
 
@@ -72,6 +72,21 @@ def test_blazepose_packages(tmp_path):
             assert got.keys() == expected.keys()
             for name in [] if half else got:
                 assert np.abs(got[name] - expected[name]).max() < 1e-2 * max(1, np.abs(expected[name]).max()), name
+
+
+@pytest.mark.parametrize("network", PART_NETWORKS)
+def test_hand_and_face_packages(network, tmp_path):
+    path, crop = BUNDLED / f"{network}.tflite", part_input(network)
+    posescope("export", path, "-o", tmp_path / "p.mlpackage")
+    function, expected = checked(tmp_path / "p.mlpackage"), infer(path, crop, "reference", tmp_path)
+    for half in (False, True):
+        got = mil.evaluate(function, crop.transpose(0, 3, 1, 2), half)
+        for (name, x), wanted in zip(sorted(got.items()), (expected[key] for key in sorted(expected)), strict=True):
+            if (network, x.size) == ("face_landmark", 1):  # the logit of its presence
+                x, wanted = expit(x), expit(wanted)
+            error = np.abs(x.ravel() - wanted.ravel()).max() / max(1, np.abs(wanted).max())
+            print(f"{name}, float{16 if half else 32}: {error:.1e}")
+            assert error < 1e-2, name
 
 
 @pytest.mark.parametrize("model", [*SMALL, "standin"], ids=lambda model: str(model).rsplit("/")[-1])

@@ -1,14 +1,17 @@
 import numpy as np
 import pytest
 from ai_edge_litert.interpreter import Interpreter
-from conftest import BUNDLED, detector_input, infer, real_crops
+from conftest import BUNDLED, PART_NETWORKS, detector_input, infer, part_input, real_crops
 
 
 @pytest.mark.parametrize("backend", ["cpu", "reference"])
-@pytest.mark.parametrize("network", ["pose_landmark_full", "pose_detection"])
+@pytest.mark.parametrize("network", ["pose_landmark_full", "pose_detection", *PART_NETWORKS])
 def test_networks_agree_with_litert(network, backend, tmp_path):
     path = BUNDLED / f"{network}.tflite"
-    real = detector_input(tmp_path) if network == "pose_detection" else real_crops("blazepose", tmp_path)[0]
+    if network in PART_NETWORKS:
+        real = part_input(network)
+    else:
+        real = detector_input(tmp_path) if network == "pose_detection" else real_crops("blazepose", tmp_path)[0]
     oracle = Interpreter(str(path))
     oracle.allocate_tensors()
     worst = 0
@@ -21,6 +24,7 @@ def test_networks_agree_with_litert(network, backend, tmp_path):
             expected = oracle.get_tensor(port["index"])
             assert ours[port["name"]].shape == expected.shape
             error = np.abs(ours[port["name"]] - expected).max() / max(1, np.abs(expected).max())
-            assert error < (1e-2 if port["name"] == "Identity_2" else 1e-3), port["name"]
+            is_mask = (network, port["name"]) == ("pose_landmark_full", "Identity_2")
+            assert error < (1e-2 if is_mask else 1e-3), port["name"]
             worst = max(worst, error)
     print(f"largest error over largest magnitude: {worst:.1e}")
