@@ -30,7 +30,7 @@ HWY_NOINLINE void depthwise_tile(const DepthwiseRow& job, int64_t x) {
 
 template <int Window, int Stride, int Tile>
 void depthwise_tiles(const DepthwiseRow& job) {
-  if constexpr (Tile > 2) {
+  if constexpr (Tile > 2 && Tile % 2 == 0) {
     if (job.out_width <= Tile / 2) return depthwise_tiles<Window, Stride, Tile / 2>(job);
   }
   for (int64_t x = 0; x < job.out_width; x += Tile) {
@@ -59,6 +59,11 @@ void depthwise_any_window(const DepthwiseRow& job) {
 }
 
 void depthwise(const DepthwiseRow& job) {
+  // The late layers of a network for 224 pixels, whose rows would end in a short tile.
+  if (job.out_width % 7 == 0 && job.out_width % 8 != 0 && job.stride == 1) {
+    if (job.window_width == 3) return depthwise_tiles<3, 1, 7>(job);
+    if (job.window_width == 5) return depthwise_tiles<5, 1, 7>(job);
+  }
   if (job.window_width == 3 && job.stride == 1) return depthwise_tiles<3, 1, 8>(job);
   if (job.window_width == 3 && job.stride == 2) return depthwise_tiles<3, 2, 8>(job);
   if (job.window_width == 5 && job.stride == 1) return depthwise_tiles<5, 1, 8>(job);
