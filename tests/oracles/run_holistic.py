@@ -29,7 +29,8 @@ def person_of(found: Any, width: int, height: int) -> dict[str, Any]:
 
 
 video, with_masks = cv2.VideoCapture(sys.argv[1]), len(sys.argv) > 3
-lines, masks, times = [], {}, []
+lines: list[str] = []
+masks, times = {}, []
 with mp.solutions.holistic.Holistic(enable_segmentation=with_masks, smooth_segmentation=False) as holistic:
     while True:
         start = time.perf_counter()
