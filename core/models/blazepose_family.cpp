@@ -61,7 +61,7 @@ Graph read_face_detector(const std::string& name) {
 Family blazepose_family() {
   return {.files = "a .tflite network or .task bundle",
           .file_pattern = "*.tflite *.task",
-          .credit = "BlazePose is from Google's MediaPipe.",
+          .credit = "BlazePose and the hand and face networks are from Google's MediaPipe.",
           .recognises = recognises,
           .load = load,
           .networks = networks,
