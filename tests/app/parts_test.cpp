@@ -111,8 +111,10 @@ TEST_F(Command, PrivacyAlsoCoversThoseWhoAreLeftOut) {
   sh("posescope run two.mkv" + options + "direct.png curves.mkv --format png,curves");
   EXPECT_THAT(last.err, HasSubstr("isn't found isn't blurred"));
   sh("posescope run a.jsonl" + options + "converted.png; ff -i curves.mkv -update 1 curves.png");
+  sh("posescope run two.mkv -b cpu,cpu -o - | grep -v '\"lane\":0' > skipped.jsonl");
+  sh("posescope run skipped.jsonl --privacy faces -o skipped.png");
   for (const Json& person : people) {
-    for (const char* file : {"direct.png", "converted.png", "curves.png"})
+    for (const char* file : {"direct.png", "converted.png", "curves.png", "skipped.png"})
       EXPECT_LT(detail(file, person), detail("plain.png", person) / 2) << file << " " << person["id"];
   }
   sh("posescope run two.mkv --privacy plain --confidence 1 -o none.png");
