@@ -20,18 +20,18 @@ Point on_the_edge(const cv::Mat1f& logits, cv::Point cell) {
 Outline outline_of(const cv::Mat1f& rough, const Crop& crop) {
   cv::Mat1f logits(rough.size());
   std::transform(rough.begin(), rough.end(), logits.begin(), [](float x) { return x > -8 ? std::min(x, 8.0F) : -8; });
-  cv::GaussianBlur(logits, logits, {}, 1.2);  // the network's edge has steps
-  constexpr double least_cells = 16, tolerance = 0.25;
+  cv::GaussianBlur(logits, logits, {}, 1.2);        // the network's edge has steps
+  constexpr size_t shortest_border = 16, step = 3;  // in cells
   std::vector<std::vector<cv::Point>> borders;
   cv::findContours(logits > 0, borders, cv::RETR_LIST, cv::CHAIN_APPROX_NONE);
   Outline outline;
   for (const std::vector<cv::Point>& border : borders) {
-    if (cv::contourArea(border) < least_cells) continue;
-    std::vector<Point> exact;
-    for (const cv::Point& cell : border) exact.push_back(on_the_edge(logits, cell));
-    cv::approxPolyDP(exact, outline.emplace_back(), tolerance, true);
-    for (Point& point : outline.back())
-      point = crop.to_frame({point.x / static_cast<float>(logits.cols), point.y / static_cast<float>(logits.rows)});
+    if (border.size() < shortest_border) continue;
+    std::vector<Point>& ring = outline.emplace_back();
+    for (size_t i = 0; i < border.size(); i += step) {
+      const Point at = on_the_edge(logits, border[i]);
+      ring.push_back(crop.to_frame({at.x / static_cast<float>(logits.cols), at.y / static_cast<float>(logits.rows)}));
+    }
   }
   return outline;
 }
