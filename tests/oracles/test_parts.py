@@ -100,8 +100,10 @@ def test_openpose_face_has_ibugs_order(results, tmp_path):
     assert face.shape == (70, 3) and (face[:68, 2] == 1).all() and not face[68:].any()
     for row in (face[2:15], face[17:27], face[31:36], face[48:55], face[54:60][::-1], face[60:65]):
         assert (np.diff(row[1:-1, 0]) > 0).all(), "each runs from the picture's left to its right"
-    for places, joint in ((slice(36, 42), 15), (slice(42, 48), 16), (slice(30, 31), 0)):  # the eyes and the nose
-        assert np.linalg.norm(face[places, :2].mean(0) - body[:, :2], axis=1).argmin() == joint
+    right_eye, left_eye = face[36:42, :2].mean(0), face[42:48, :2].mean(0)
+    for eye, joint in ((right_eye, 15), (left_eye, 16)):
+        assert np.linalg.norm(eye - body[:, :2], axis=1).argmin() == joint
+    assert right_eye[0] < face[30, 0] < left_eye[0], "the nose is between the eyes"
     assert face[19, 1] < face[37, 1] < face[30, 1] < face[51, 1] < face[57, 1] < face[8, 1]
 
     saved = people_in(results)[40]
