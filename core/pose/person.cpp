@@ -137,8 +137,7 @@ Crop head_of(const Person& person) {
   // From the side or from behind, those joints can lie close together.
   const Keypoint *left = person.seen_joint("left_shoulder"), *right = person.seen_joint("right_shoulder");
   if (left != nullptr && right != nullptr) side = std::max(side, cv::norm((left->at + right->at) / 2 - centre_of(box)));
-  const Point across = joints[1].at - joints[2].at;
-  return {centre_of(box), cv::Size2d(side, side), std::atan2(across.y, across.x)};
+  return {centre_of(box), cv::Size2d(side, side)};
 }
 
 bool partly_clear(const Person& person) {

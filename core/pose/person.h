@@ -140,8 +140,8 @@ Box box_around(const std::vector<Keypoint>& keypoints);
 /// Around the nose, eyes and ears that are seen; empty if fewer than two are.
 Box head_box(const Person& person);
 
-/// A square about as large as the head, turned as the eyes are, also where the face is not seen. For a model with no
-/// joints there, it holds the whole person.
+/// A square about as large as the head, also where the face is not seen. For a model with no joints there, it holds
+/// the whole person.
 Crop head_of(const Person& person);
 
 /// Whether the five best joints, as many as a head has, average 0.5. Someone who is mostly hidden passes, and a pose
