@@ -5,8 +5,10 @@
 namespace posescope {
 
 void LaneRecord::add(int64_t serial, Result result, double now) {
-  for (Person& person : recent_[serial] = result.people)
-    person = {.id = person.id, .keypoints = person.measured(), .skeleton = person.skeleton};
+  std::vector<Person> joints_only;
+  for (const Person& person : result.people)
+    joints_only.push_back({.id = person.id, .keypoints = person.measured(), .skeleton = person.skeleton});
+  recent_[serial] = std::move(joints_only);
   if (recent_.size() > 300) recent_.erase(recent_.begin());
   if (view.result) view.latency.dropped += serial - serial_ - 1;
   view.latency.add({now, result.ms});
