@@ -28,6 +28,7 @@ if(POSESCOPE_SANITIZE)
 endif()
 
 include(cmake/dependencies.cmake)
+include(cmake/wheels.cmake)
 include(cmake/data.cmake)
 
 function(posescope_warnings target)
