@@ -1,17 +1,10 @@
 // A person's curves and their table, as a page to send.
-#include <QBuffer>
-#include <QPdfWriter>
-
 #include "base/error.h"
-#include "render/curves.h"
+#include "render/pages.h"
 #include "render/painter.h"
 
 namespace posescope {
 namespace {
-
-constexpr QSizeF page(1123, 794);  // A4 on its side, at 96 pixels to the inch
-constexpr double margin = 40;
-const Inks inks{0xffffff, 0xe1e5ec, 0x151a24, 0x5b667a, 0x3456d1};
 
 void paint_repetition_list(QPainter& painter, const QRectF& area, const Findings& findings) {
   constexpr size_t rows = 7, most = 2 * rows;
@@ -29,15 +22,15 @@ void paint_repetition_list(QPainter& painter, const QRectF& area, const Findings
   if (count == 0) return;
   paint_text(painter, {area.topLeft(), QSizeF(area.width(), 15)},
              count > most ? QString("The first %1 repetitions").arg(most) : "Repetitions", typeface(11, true),
-             inks.accent);
+             page_inks.accent);
   for (size_t i = 0; i < std::min(count, most); ++i) {
     const Repetition& one = findings.repetitions[i];
-    if (i % rows == 0) paint_row(i / rows, 0, {"", "start", "lasts", joint}, 10, inks.muted);
+    if (i % rows == 0) paint_row(i / rows, 0, {"", "start", "lasts", joint}, 10, page_inks.muted);
     paint_row(i / rows, i % rows + 1,
               {QString::number(i + 1), clock_text(one.start.time, 2),
                one.finished ? QString::number(one.end.time - one.start.time, 'f', 2) + " s" : "unfinished",
                QString::number(one.turn.degrees[findings.counted], 'f', 1) + "°"},
-              12, inks.text);
+              12, page_inks.text);
   }
 }
 
@@ -53,70 +46,40 @@ class Figure final : public Writer {
   }
 
   std::string finish(Ending ending) override {
-    const std::string extension = extension_of(path_);
-    file_.write(extension == ".png" || extension.starts_with(".jp") ? picture() : document());
+    // A picture is of the person who is seen longest. A document has a page for each.
+    std::vector<int> ids{seen_longest(motion_)};
+    if (!names_a_picture(path_) && !motion_.empty()) {
+      ids.clear();
+      for (const auto& track : motion_) ids.push_back(track.first);
+    }
+    std::vector<PaintPage> pages;
+    for (const int id : ids) pages.emplace_back([this, id](QPainter& painter) { paint_page(painter, id); });
+    file_.write(encode_pages(path_, qt(header_.source.name), pages));
     return file_.commit(ending);
   }
 
  private:
-  /// Of the person who is seen longest.
-  std::string picture() const {
-    QImage image((2 * page).toSize(), QImage::Format_RGB32);
-    QPainter painter(&image);
-    painter.scale(2, 2);
-    paint_page(painter, seen_longest(motion_));
-    painter.end();
-    return encode_picture(path_, image);
-  }
-
-  /// A page for each person.
-  std::string document() const {
-    QBuffer bytes;
-    bytes.open(QIODevice::WriteOnly);
-    QPdfWriter pdf(&bytes);
-    pdf.setPageLayout({QPageSize(QPageSize::A4), QPageLayout::Landscape, {}});
-    pdf.setResolution(96);
-    pdf.setCreator("posescope");
-    pdf.setTitle(qt(header_.source.name));
-    QPainter painter(&pdf);
-    if (motion_.empty()) paint_page(painter, 0);
-    for (const auto& track : motion_) {
-      if (track.first != motion_.begin()->first) pdf.newPage();
-      paint_page(painter, track.first);
-    }
-    painter.end();
-    return bytes.data().toStdString();
-  }
-
   void paint_page(QPainter& painter, int id) const {
     const std::span<const Sample> samples = motion_.contains(id) ? motion_.at(id) : std::span<const Sample>();
     const Findings findings = findings_of(samples);
-    const QRectF inside = QRectF({}, page).adjusted(margin, margin - 8, -margin, -margin + 12);
-    const auto line = [&](double y, double height) { return QRectF(inside.left(), y, inside.width(), height); };
-    painter.fillRect(QRectF({}, page), inks.paper);
-    paint_text(painter, line(inside.top(), 28),
-               qt((samples.empty() ? "Nobody" : title_of(id, header_.names)) + " in " + header_.source.name),
-               typeface(22, true), inks.text);
-    paint_text(
-        painter, line(inside.top() + 30, 18),
-        clock_text(period_.start, 2) + " to " + clock_text(period_.end, 2) + " · " + describe_repetitions(findings),
-        typeface(13), inks.muted);
+    const QRectF inside = page_inside;
+    paint_heading(
+        painter, qt((samples.empty() ? "Nobody" : title_of(id, header_.names)) + " in " + header_.source.name),
+        clock_text(period_.start, 2) + " to " + clock_text(period_.end, 2) + " · " + describe_repetitions(findings));
 
     const QSizeF cell((inside.width() - 24) / 2, 158);
     for (int place = 0; const Chart& chart : all_charts()) {
       const int row = place / 2, column = place++ % 2;
       const QRectF area(inside.topLeft() + QPointF(column * (cell.width() + 24), 58 + row * cell.height()), cell);
-      paint_text(painter, {area.topLeft(), QSizeF(area.width(), 18)}, chart.title, typeface(13, true), inks.text);
-      paint_chart(painter, area.adjusted(0, 18, 0, -6), chart, samples, findings, period_, inks);
+      paint_text(painter, {area.topLeft(), QSizeF(area.width(), 18)}, chart.title, typeface(13, true), page_inks.text);
+      paint_chart(painter, area.adjusted(0, 18, 0, -6), chart, samples, findings, period_, page_inks);
     }
     const QRectF below(inside.topLeft() + QPointF(0, 66 + 3 * cell.height()), QSizeF(cell.width(), 164));
-    paint_table(painter, below, findings, nullptr, inks);
+    paint_table(painter, below, findings, nullptr, page_inks);
     paint_repetition_list(painter, below.translated(cell.width() + 48, 0), findings);
     const LaneInfo& lane = header_.lanes[0];
-    paint_text(painter, line(inside.bottom() - 16, 16), angles_note, typeface(11), inks.muted);
-    paint_text(painter, line(inside.bottom() - 16, 16).adjusted(cell.width(), 0, 0, 0),
-               qt("posescope · " + fs::path(lane.model).filename().string() + " on " + lane.backend), typeface(11),
-               inks.muted, Qt::AlignRight);
+    paint_footing(painter, angles_note,
+                  qt("posescope · " + fs::path(lane.model).filename().string() + " on " + lane.backend));
   }
 
   fs::path path_;
