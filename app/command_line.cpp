@@ -231,7 +231,7 @@ class CommandLine {
 
   void add_model_commands() {
     CLI::App& e = command(app_, "export", "Write a Core ML package", "export " + default_model + " -o pose.mlpackage",
-                          [&] { return export_package(subject_, output_); });
+                          [&] { return export_model(subject_, output_); });
     e.add_option("model", subject_, model_help())->required();
     e.add_option("-o,--output", output_, "FILE.mlpackage")->required();
 

@@ -85,7 +85,7 @@ struct DiffOptions {
 int diff(const DiffOptions& options);
 
 int inspect(const std::string& file, const std::string& tensor, const RawOptions& raw);
-int export_package(const std::string& model, const std::string& output);
+int export_model(const std::string& model, const std::string& output);
 int list_models();
 int pull_model(const std::string& name);
 int list_backends(bool verbose);

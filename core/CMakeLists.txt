@@ -23,7 +23,8 @@ function(protobuf_library name folder stem)
   target_link_libraries(${name} PUBLIC PkgConfig::protobuf)
 endfunction()
 protobuf_library(mil_schema backends/coreml schema)
-protobuf_library(onnx_schema models/onnx onnx)
+protobuf_library(onnx_schema onnx onnx)
+posescope_layer(onnx GLOB *.cpp USES graph onnx_schema)
 
 posescope_layer(backends GLOB *.cpp */*.cpp USES graph apple mil_schema PkgConfig::highway)
 target_compile_options(backends PRIVATE -O3 -fopenmp-simd)
@@ -42,7 +43,7 @@ add_custom_command(
   OUTPUT ${generated}/tflite_generated.h
   COMMAND ${FLATC} --cpp -o ${generated} ${CMAKE_CURRENT_SOURCE_DIR}/models/tflite.fbs
   DEPENDS models/tflite.fbs)
-posescope_layer(models GLOB *.cpp */*.cpp USES graph pose onnx_schema opencv::imgproc CURL::libcurl LibArchive::LibArchive)
+posescope_layer(models GLOB *.cpp */*.cpp USES graph pose onnx opencv::imgproc CURL::libcurl LibArchive::LibArchive)
 file(GLOB_RECURSE families CONFIGURE_DEPENDS models/*family.cpp) # whose functions have the same names
 set_source_files_properties(${families} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_sources(models PRIVATE ${generated}/tflite_generated.h)

@@ -11,7 +11,9 @@ extern const std::string default_model;
 struct Network {
   std::string name;
   Graph graph;
-  bool free_size = false;  // the setting `size` can give its input another height and width
+  bool free_size = false;                         // the setting `size` can give its input another height and width
+  std::map<std::string, std::string> metadata{};  // that an ONNX copy needs to be read as this is
+  fs::path file{};                                // if it came from an ONNX file
 };
 
 /// A model or detector that has a name. A figure that is not known is 0 or "".

@@ -66,17 +66,21 @@ bool vitpose_files(const GetFile& get) {
          std::ranges::all_of(shards_of(*index), [&](const std::string& shard) { return get(shard).has_value(); });
 }
 
+Sampling vitpose_sampling(const fs::path& folder) {
+  const fs::path path = folder / sampling_file;
+  const Json config = fs::exists(path) ? read_json(path) : Json::object();
+  return about(path.string(), [&] { return parse_sampling(config); });
+}
+
 std::shared_ptr<PoseModel> load_vitpose(const fs::path& folder) {
-  const fs::path config_path = folder / config_file, sampling_path = folder / sampling_file;
+  const fs::path config_path = folder / config_file;
   if (!fs::exists(config_path))
     fail("{}: there is no config.json; expected a ViTPose folder with that and model.safetensors", folder.string());
   const Bytes text = map_file(config_path);
   const VitPoseConfig config = about(config_path.string(), [&] { return parse_vitpose_config(text.view); });
   const std::vector<NamedTensor> tensors = read_weights(folder);
   Graph graph = about((folder / weights_file).string(), [&] { return build_vitpose(config, tensors); });
-  const Json preprocessing = fs::exists(sampling_path) ? read_json(sampling_path) : Json::object();
-  const Sampling sampling = about(sampling_path.string(), [&] { return parse_sampling(preprocessing); });
-  const std::shared_ptr<PoseModel> model = heatmap_model(std::move(graph), sampling, usual_padding);
+  const std::shared_ptr<PoseModel> model = heatmap_model(std::move(graph), vitpose_sampling(folder), usual_padding);
   model->skeleton = std::make_shared<Skeleton>(config.skeleton);
   return model;
 }

@@ -2,6 +2,7 @@
 
 #include "models/families.h"
 #include "models/hub_cache.h"
+#include "pose/sampling.h"
 
 namespace posescope {
 
@@ -14,6 +15,7 @@ inline const std::string usual_vitpose = "usyd-community/vitpose-base-simple";
 Family vitpose_family();
 
 std::shared_ptr<PoseModel> load_vitpose(const fs::path& folder);
+Sampling vitpose_sampling(const fs::path& folder);
 
 /// What config.json says, with the defaults that it omits.
 struct VitPoseConfig {

@@ -5,6 +5,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "models/vitpose.h"
+#include "pose/skeletons.h"
 
 namespace posescope {
 namespace {
@@ -13,16 +14,6 @@ constexpr int64_t largest = 1 << 14;
 
 Json field(const Json& object, const char* key, const Json& otherwise) {
   return object.contains(key) && !object[key].is_null() ? object[key] : otherwise;
-}
-
-/// "L_Eye" and "Left Eye" become "left_eye".
-std::string joint_name(const std::string& label) {
-  std::string name = lower_case(label);
-  std::ranges::replace(name, ' ', '_');
-  if (name.size() > 1) std::replace(name.begin() + 1, name.end(), '-', '_');
-  if (name.starts_with("l_")) return "left" + name.substr(1);
-  if (name.starts_with("r_")) return "right" + name.substr(1);
-  return name;
 }
 
 Skeleton parse_skeleton(const Json& config) {

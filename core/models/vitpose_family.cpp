@@ -3,6 +3,8 @@
 
 #include "base/error.h"
 #include "models/hub.h"
+#include "models/onnx/settings.h"
+#include "models/top_down_model.h"
 #include "models/vitpose.h"
 
 namespace posescope {
@@ -26,8 +28,19 @@ fs::path fetch(const std::string& name, const Progress& progress) {
                   [&] { return about(name, [&] { return Hub().fetch(name, vitpose_files, progress); }); });
 }
 
+fs::path folder_of(const std::string& name, const Progress& progress) {
+  return fs::exists(name) ? without_file(name) : fetch(name, progress);
+}
+
 std::shared_ptr<PoseModel> load(const std::string& name, const Progress& progress) {
-  return load_vitpose(fs::exists(name) ? without_file(name) : fetch(name, progress));
+  return load_vitpose(folder_of(name, progress));
+}
+
+std::vector<Network> networks(const std::string& name, const Progress& progress) {
+  const fs::path folder = folder_of(name, progress);
+  Settings settings = onnx::settings_of(vitpose_sampling(folder));
+  settings["padding"] = fmt::format("{}", usual_padding);
+  return {{.name = "vitpose", .graph = load_vitpose(folder)->graph, .metadata = onnx::as_metadata(settings)}};
 }
 
 std::optional<std::string> title(const std::string& name) {
@@ -74,10 +87,7 @@ Family vitpose_family() {
           .file_pattern = "model.safetensors",
           .recognises = recognises,
           .load = load,
-          .networks =
-              [](const std::string& name, const Progress& progress) {
-                return std::vector<Network>{{"vitpose", load(name, progress)->graph}};
-              },
+          .networks = networks,
           .fetch =
               [](const std::string& name, const Progress& progress) {
                 return is_hub_name(name) ? std::optional(fetch(name, progress)) : std::nullopt;

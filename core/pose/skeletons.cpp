@@ -1,6 +1,9 @@
 #include "pose/skeletons.h"
 
+#include <algorithm>
+
 #include "base/error.h"
+#include "base/text.h"
 
 namespace posescope {
 namespace {
@@ -60,6 +63,15 @@ Skeleton whole_body() {
 }
 
 }  // namespace
+
+std::string joint_name(const std::string& label) {
+  std::string name = lower_case(label);
+  std::ranges::replace(name, ' ', '_');
+  if (name.size() > 1) std::replace(name.begin() + 1, name.end(), '-', '_');
+  if (name.starts_with("l_")) return "left" + name.substr(1);
+  if (name.starts_with("r_")) return "right" + name.substr(1);
+  return name;
+}
 
 std::shared_ptr<const Skeleton> usual_skeleton(int64_t joints) {
   if (joints > most_joints) fail("{} joints are past the limit of {}", joints, most_joints);

@@ -5,6 +5,8 @@ from pathlib import Path
 import cv2
 import make_standin
 import numpy as np
+import onnx
+import onnxruntime
 import pytest
 from safetensors.numpy import load_file
 
@@ -24,6 +26,15 @@ def infer(model, crop, backend, folder):
     np.save(folder / "input.npy", crop)
     posescope("infer", model, "--input", folder / "input.npy", "--output", folder / backend, "--backend", backend)
     return {path.stem: np.load(path) for path in (folder / backend).iterdir()}
+
+
+def run_exported(model, x, folder, written="exported.onnx"):
+    """What ONNX Runtime makes of the model's ONNX export."""
+    posescope("export", model, "-o", folder / "exported.onnx")
+    onnx.checker.check_model(folder / written, full_check=True)
+    session = onnxruntime.InferenceSession(folder / written)
+    names = [output.name for output in session.get_outputs()]
+    return dict(zip(names, session.run(None, {session.get_inputs()[0].name: x})))
 
 
 def real_crops(model, folder):

@@ -11,7 +11,7 @@ import onnxruntime
 import pytest
 import rtmlib
 import torch
-from conftest import ROOT, infer, posescope
+from conftest import ROOT, infer, posescope, run_exported
 from test_coreml import checked
 
 REAL = ["tinypose", "rtmpose-t-standin", "yolox-nano", "rtmdet-nano", "yolo11"]
@@ -104,6 +104,14 @@ def test_outputs_match_onnx_runtime(model, backend, picture, tmp_path):
     assert max(map(error, onnx_runtime(model, x[..., ::-1].copy()).values(), expected.values())) > 5e-3, (
         "it must see the picture"
     )
+
+
+@pytest.mark.parametrize("model", REAL + TINY, indirect=True, ids=lambda model: getattr(model, "name", model))
+def test_the_export_equals_the_original(model, picture, tmp_path):
+    x, name = real_input(model, picture)
+    expected, got = onnx_runtime(model, x), run_exported(name, x, tmp_path)
+    assert got.keys() == expected.keys()
+    assert max(error(got[key], expected[key]) for key in got) < 1e-3
 
 
 def test_infer_takes_a_free_size_from_its_input(tmp_path):

@@ -7,7 +7,7 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
-from conftest import infer, posescope
+from conftest import infer, posescope, run_exported
 from onnx import helper, numpy_helper
 from test_coreml import checked
 
@@ -114,6 +114,8 @@ def test_operator(case, tmp_path):
     for backend in ("cpu", "reference"):
         (got,) = infer(path, X, backend, tmp_path).values()
         np.testing.assert_allclose(got, expected, atol=1e-5, rtol=1e-5, strict=True)
+    (got,) = run_exported(path, X, tmp_path).values()
+    np.testing.assert_allclose(got, expected, atol=1e-5, rtol=1e-5, strict=True)
     posescope("export", path, "-o", tmp_path / "m.mlpackage")
     (got,) = mil.evaluate(checked(tmp_path / "m.mlpackage"), X, half=False).values()
     summary = mil.rebuild(tmp_path / "m.mlpackage")[0].description.output[0].shortDescription

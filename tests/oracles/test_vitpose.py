@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 import torch
-from conftest import PROGRAM, infer, posescope, real_crops
+from conftest import PROGRAM, SMALL, infer, posescope, real_crops, run_exported
 from PIL import Image
 from transformers import VitPoseForPoseEstimation, VitPoseImageProcessor
 
@@ -48,6 +48,15 @@ def test_full_size_heatmaps_agree_with_pytorch(standin, oracle, backend, tmp_pat
     error = np.abs(infer(standin, crop, backend, tmp_path)["heatmaps"] - expected).max()
     print(f"largest error: {error:.1e}")
     assert error < 1e-3
+
+
+@pytest.mark.parametrize("model", [*SMALL, "standin"], ids=lambda model: str(model).rsplit("/")[-1])
+def test_the_onnx_export_agrees_with_pytorch(model, request, tmp_path):
+    model = request.getfixturevalue("standin") if model == "standin" else model
+    crop = real_crops(model, tmp_path)[0]
+    network = VitPoseForPoseEstimation.from_pretrained(model).eval()
+    expected = network(torch.from_numpy(crop), dataset_index=torch.tensor([0])).heatmaps.numpy()
+    assert np.abs(run_exported(model, crop, tmp_path)["heatmaps"] - expected).max() < 1e-3
 
 
 def test_joints_agree_with_transformers(standin, oracle, people):

@@ -64,6 +64,7 @@ auto with_source(const std::string& name, const Progress& progress, const Job& j
   const Bytes bytes = map_file(path);
   return about(path.string(), [&] {
     onnx::Source source = extension_of(path) == ".zip" ? from_zip(bytes) : from_file(path, bytes);
+    source.path = path;
     source.by_user = parts.second;
     if (published != nullptr) source.by_file["size"] = published->size;
     return job(source, published != nullptr);
@@ -81,7 +82,8 @@ std::shared_ptr<PoseModel> load(const std::string& name, const Progress& progres
 std::vector<Network> networks(const std::string& name, const Progress& progress) {
   return {with_source(name, progress, [](const onnx::Source& source, bool) {
     const Shape& declared = source.file.inputs[0].shape;
-    return Network{"network", onnx::make_graph(source), declared.size() == 4 && declared[2] * declared[3] == 0};
+    return Network{"network", onnx::make_graph(source), declared.size() == 4 && declared[2] * declared[3] == 0,
+                   onnx::metadata_of(source), source.path};
   })};
 }
 

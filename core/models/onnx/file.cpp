@@ -103,6 +103,12 @@ File::File(const Bytes& bytes, ReadExternal read_external) : read_external_(std:
 
 std::string File::metadata(std::string_view key) const { return value_at(model_->metadata(), key); }
 
+std::map<std::string, std::string> File::all_metadata() const {
+  std::map<std::string, std::string> all;
+  for (const proto::Entry& entry : model_->metadata()) all.emplace(entry.key(), entry.value());
+  return all;
+}
+
 bool File::has_operator(std::string_view type) const {
   const auto& nodes = model_->network().nodes();
   return std::any_of(nodes.begin(), nodes.end(), [&](const proto::Node& node) { return node.type() == type; });

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 
 #include "base/files.h"
 #include "tensor/tensor.h"
@@ -36,6 +37,7 @@ class File {
 
   /// "" if the key is absent.
   std::string metadata(std::string_view key) const;
+  std::map<std::string, std::string> all_metadata() const;
   bool has_operator(std::string_view type) const;
 
   /// It shares the file's memory where it can.

@@ -152,6 +152,15 @@ std::shared_ptr<PoseModel> make_model(const Source& source) {
   return model;
 }
 
+Settings metadata_of(const Source& source) {
+  Settings stated, metadata = source.file.all_metadata();
+  for (const InputSetting& setting : Input(source, kind_of(source.file)).settings) {
+    if (!setting.assumed) stated[setting.key] = setting.value;
+  }
+  for (const auto& [key, value] : as_metadata(stated)) metadata[key] = value;
+  return metadata;
+}
+
 Graph make_graph(const Source& source) {
   const Kind kind = kind_of(source.file);
   return import_kind(source.file, kind, Input(source, kind));

@@ -8,6 +8,7 @@ namespace posescope::onnx {
 struct Source {
   File file;
   Settings by_user, by_file;
+  fs::path path{};
 };
 
 /// Recognises the kind of network, and puts around it what that needs. A detector gives a model of `only_boxes`.
@@ -15,5 +16,8 @@ std::shared_ptr<PoseModel> make_model(const Source& source);
 
 /// The network alone, even if it is of no known kind.
 Graph make_graph(const Source& source);
+
+/// The file's own, and the settings that it or the user has stated.
+Settings metadata_of(const Source& source);
 
 }  // namespace posescope::onnx

@@ -10,6 +10,7 @@ namespace posescope::onnx {
 namespace {
 
 constexpr double longest_side = 4096;
+const std::string own_metadata = "posescope.";
 
 const std::vector<std::pair<std::string, std::string>> keys{
     {"order", "rgb or bgr"},
@@ -68,7 +69,29 @@ Settings settings_in_metadata(const File& file) {
   }
   if (const std::vector<double> size = numbers_in(file.metadata("imgsz")); size.size() == 2)
     settings["size"] = fmt::format("{}x{}", size[1], size[0]);
+  for (const auto& [key, help] : keys) {
+    if (const std::string value = file.metadata(own_metadata + key); !value.empty()) settings[key] = value;
+  }
   return settings;
+}
+
+Settings as_metadata(const Settings& settings) {
+  Settings metadata;
+  for (const auto& [key, value] : settings) metadata[own_metadata + key] = value;
+  return metadata;
+}
+
+Settings settings_of(const Sampling& sampling) {
+  std::array<double, 3> mean{}, deviation{};
+  for (size_t channel = 0; channel < 3; ++channel) {
+    const size_t colour = sampling.bgr ? 2 - channel : channel;
+    deviation[channel] = 1.0 / sampling.scale[colour];
+    mean[channel] = 0 - sampling.offset[colour] * deviation[channel];
+  }
+  return {{"order", sampling.bgr ? "bgr" : "rgb"},
+          {"mean", fmt::format("{:.6g}", fmt::join(mean, "/"))},
+          {"std", fmt::format("{:.6g}", fmt::join(deviation, "/"))},
+          {"grid", sampling.to_last_pixel ? "udp" : "stride"}};
 }
 
 std::vector<InputSetting> settle(const Settings& by_user, const Settings& by_file, const Settings& usual) {

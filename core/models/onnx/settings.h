@@ -11,6 +11,10 @@ namespace posescope::onnx {
 Settings settings_in_pipeline(const Json& pipeline);
 Settings settings_in_metadata(const File& file);
 
+/// What `export` writes, for that to read.
+Settings as_metadata(const Settings& settings);
+Settings settings_of(const Sampling& sampling);
+
 /// Fails on a key that `usual` lacks. What neither the user nor the file says is taken from `usual`.
 std::vector<InputSetting> settle(const Settings& by_user, const Settings& by_file, const Settings& usual);
 

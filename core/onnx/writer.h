@@ -1,0 +1,23 @@
+#pragma once
+
+#include <map>
+
+#include "base/files.h"
+#include "graph/graph.h"
+
+// A graph as an ONNX network of opset 17, in float32. Its inputs and outputs keep their names and layouts.
+namespace posescope::onnx {
+
+using Metadata = std::map<std::string, std::string>;
+
+/// Protocol Buffers end at 2 GB, and the nodes need some of that.
+constexpr int64_t most_inner_bytes = int64_t{2000} << 20;
+
+/// Fails if the weights don't fit in it.
+std::string serialised(const Graph& graph);
+
+/// Weights past `inner_bytes` go into PATH.data. Returns the files.
+std::vector<fs::path> write(const Graph& graph, const fs::path& path, const Metadata& metadata,
+                            int64_t inner_bytes = most_inner_bytes);
+
+}  // namespace posescope::onnx
