@@ -6,6 +6,7 @@ if(APPLE)
 endif()
 
 option(POSESCOPE_TESTS "Build the tests" OFF)
+option(POSESCOPE_OPENVINO "Fetch OpenVINO, and build its lanes" OFF)
 option(POSESCOPE_WERROR "Treat warnings in the product's source as errors" OFF)
 set(POSESCOPE_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
 # Parsing the libraries' headers again for every file takes most of a build. No Mac has tried it this way.
@@ -30,6 +31,9 @@ endif()
 include(cmake/dependencies.cmake)
 include(cmake/wheels.cmake)
 include(cmake/data.cmake)
+if(POSESCOPE_OPENVINO)
+  include(cmake/openvino.cmake)
+endif()
 
 function(posescope_warnings target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${POSESCOPE_WERROR}>:-Werror>)

@@ -6,16 +6,23 @@
 #   ./build.sh test         then runs the tests
 #   ./build.sh screenshots  then renews the screenshot references that no longer match
 #   ./build.sh package      then makes a .deb, or on macOS a .dmg
+#
+# --openvino, before any of these, adds the lanes of Intel's OpenVINO (61 MB). They stay until --no-openvino.
 set -euo pipefail
 root=$(cd "$(dirname "$0")" && pwd)
+options=()
+case ${1:-} in
+  --openvino) options+=(-DPOSESCOPE_OPENVINO=ON) && shift ;;
+  --no-openvino) options+=(-DPOSESCOPE_OPENVINO=OFF) && shift ;;
+esac
 job=${1:-build}
 case $job in
   test | screenshots) tests=ON ;;
   build | run | package) tests=${POSESCOPE_TESTS:-OFF} ;;
-  *) sed -n '2,8s/^# \{0,1\}//p' "$0" >&2 && exit 2 ;;
+  *) sed -n '2,10s/^# \{0,1\}//p' "$0" >&2 && exit 2 ;;
 esac
 
-options=(-DPOSESCOPE_TESTS="$tests" -DPOSESCOPE_WERROR="${POSESCOPE_WERROR:-OFF}")
+options+=(-DPOSESCOPE_TESTS="$tests" -DPOSESCOPE_WERROR="${POSESCOPE_WERROR:-OFF}")
 if [ "$(uname)" = Darwin ]; then
   # shellcheck source=cmake/mac-set-up.sh
   . "$root/cmake/mac-set-up.sh"

@@ -27,6 +27,13 @@ protobuf_library(onnx_schema onnx onnx)
 posescope_layer(onnx GLOB *.cpp USES graph onnx_schema)
 
 posescope_layer(backends GLOB *.cpp */*.cpp USES graph apple mil_schema PkgConfig::highway)
+# OpenVINO, or the reason why there is none.
+if(POSESCOPE_OPENVINO)
+  target_sources(backends PRIVATE backends/openvino/runtime/present.cpp)
+  target_link_libraries(backends PRIVATE onnx openvino)
+else()
+  target_sources(backends PRIVATE backends/openvino/runtime/absent.cpp)
+endif()
 target_compile_options(backends PRIVATE -O3 -fopenmp-simd)
 set_source_files_properties(backends/cpu/kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON) # it includes itself
 if(POSESCOPE_SANITIZE MATCHES undefined)

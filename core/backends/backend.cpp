@@ -12,6 +12,7 @@
 
 #include "backends/coreml/coreml.h"
 #include "backends/cpu/cpu.h"
+#include "backends/openvino/openvino.h"
 #include "backends/reference/reference.h"
 #include "base/error.h"
 #include "base/text.h"
@@ -37,9 +38,20 @@ const std::vector<Backend>& all_backends() {
       coreml::public_backend(coreml::Device::gpu),
       coreml::public_backend(coreml::Device::cpu),
       coreml::e5_backend(),
+      openvino::backend(openvino::Device::cpu),
+      openvino::backend(openvino::Device::gpu),
+      openvino::backend(openvino::Device::npu),
       cpu::simulator_backend(),
   };
   return backends;
+}
+
+const Backend& usual_peer() {
+  for (const char* name : {"ane", "openvino-npu", "openvino-cpu"}) {
+    const Backend& backend = *std::ranges::find(all_backends(), name, &Backend::name);
+    if (backend.obstacle().empty()) return backend;
+  }
+  return find_backend("ane-sim");
 }
 
 const Backend& find_backend(std::string_view name) {

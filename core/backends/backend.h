@@ -90,6 +90,7 @@ struct Backend {
   std::string summary;
   std::string device = "cpu";  // backends that name the same one take turns on it
   std::string caveat{};        // goes wherever the backend's time is shown
+  bool simulated = false;      // so its time says nothing of the device
   bool by_name_only = false;   // never picked for the user
 
   /// Why it can't run here, or "".
@@ -108,6 +109,9 @@ struct Backend {
 std::string caveat_of(const Backend& backend, const Program& program);
 
 const std::vector<Backend>& all_backends();
+
+/// What is best shown beside `cpu` here: a neural processor, or else another runtime, or else a simulation.
+const Backend& usual_peer();
 
 /// Fails with the valid names, or with the reason why the backend can't run here.
 const Backend& find_backend(std::string_view name);

@@ -91,6 +91,12 @@ double Graph::flops() const {
   return total;
 }
 
+std::vector<ValueId> node_outputs(const Graph& graph) {
+  std::vector<ValueId> all;
+  for (const Node& node : graph.nodes) all.push_back(node.output);
+  return all;
+}
+
 Uses::Uses(const Graph& graph) : producer(graph.values.size()), count(graph.values.size()) {
   for (const Node& node : graph.nodes) {
     producer[node.output] = &node;

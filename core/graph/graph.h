@@ -52,6 +52,9 @@ struct Graph {
   ValueId add_value(Value value);
 };
 
+/// Every value that a node gives.
+std::vector<ValueId> node_outputs(const Graph& graph);
+
 /// Who makes and who uses each value.
 struct Uses {
   std::vector<const Node*> producer;

@@ -46,6 +46,20 @@ TEST_F(Window, LanesAreAddedSwitchedAndClosedWhilePlaying) {
   EXPECT_TRUE(view.player.playing);
 }
 
+TEST_F(Window, SwitchesToOpenVinoWhilePlaying) {
+  const auto backend = std::ranges::find(all_backends(), "openvino-cpu", &Backend::name);
+  if (!backend->obstacle().empty()) GTEST_SKIP() << backend->obstacle();
+  start("demo");
+  ASSERT_TRUE(until([&] { return view.lanes[1].result != nullptr; }));
+  auto* picker = pane(1)->findChild<QComboBox*>("Backend");
+  while (picker->currentIndex() > backend - all_backends().begin()) QTest::keyClick(picker, Qt::Key_Up);
+  ASSERT_TRUE(until([&] { return view.lanes[1].info.backend == "openvino-cpu" && view.lanes[1].result; }));
+  EXPECT_TRUE(view.player.playing);
+  pause_at(100);
+  const auto hip = [&](int lane) { return view.lanes[lane].result->people.at(1).joint("left_hip")->at; };
+  EXPECT_LT(cv::norm(hip(0) - hip(1)), 0.1);
+}
+
 TEST_F(Window, ClicksSelectAPersonAndIsolateAJointAndZoomIsLinked) {
   start("demo");
   pause_at(100);

@@ -24,10 +24,7 @@ SessionOptions preparing(SessionOptions options, FramePainter& frames) {
 
 }  // namespace
 
-std::vector<LaneSpec> usual_lanes() {
-  const bool has_engine = std::ranges::find(all_backends(), "ane", &Backend::name)->obstacle().empty();
-  return {{default_model, "cpu"}, {default_model, has_engine ? "ane" : "ane-sim"}};
-}
+std::vector<LaneSpec> usual_lanes() { return {{default_model, "cpu"}, {default_model, usual_peer().name}}; }
 
 MainWindow::MainWindow(SessionOptions options, std::vector<LaneSpec> lanes, bool remember, std::optional<Parts> parts)
     : remember_(remember),

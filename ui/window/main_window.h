@@ -19,7 +19,6 @@
 
 namespace posescope {
 
-/// `cpu` beside `ane` where there is one, and beside `ane-sim` elsewhere.
 std::vector<LaneSpec> usual_lanes();
 
 /// Shows what its session publishes. It computes no poses, and does nothing while nothing changes.

@@ -172,7 +172,8 @@ Backend simulator_backend() {
   return complete<Precision::float16>({.name = "ane-sim",
                                        .title = "Neural Engine (simulated)",
                                        .summary = "The CPU, rounding to float16 as the Neural Engine roughly does",
-                                       .caveat = "simulated: not the Neural Engine's speed"});
+                                       .caveat = "simulated: not the Neural Engine's speed",
+                                       .simulated = true});
 }
 
 }  // namespace posescope::cpu

@@ -279,12 +279,7 @@ Backend reference_backend() {
               [](const Graph& graph, const CompileOptions& options) {
                 return std::make_unique<ReferenceProgram>(graph, std::min(options.threads, available_cores()));
               },
-          .exposable =
-              [](const Graph& graph) {
-                std::vector<ValueId> all;
-                for (const Node& node : graph.nodes) all.push_back(node.output);
-                return all;
-              }};
+          .exposable = node_outputs};
 }
 
 }  // namespace posescope

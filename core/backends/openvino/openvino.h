@@ -1,0 +1,16 @@
+#pragma once
+
+#include "backends/backend.h"
+
+namespace posescope::openvino {
+
+enum class Device { cpu, gpu, npu };
+
+Backend backend(Device device);
+
+// The calls into OpenVINO. A build without it has only the obstacle.
+std::string obstacle(Device device);
+std::string details(Device device, bool verbose);
+std::unique_ptr<Program> compile(Device device, const Graph& graph, const CompileOptions& options);
+
+}  // namespace posescope::openvino
