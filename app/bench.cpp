@@ -6,6 +6,7 @@
 #include "commands.h"
 #include "console.h"
 #include "engine/latency.h"
+#include "timings.h"
 
 namespace posescope::app {
 namespace {
@@ -58,26 +59,19 @@ void measure(std::vector<Contender>& lanes, Source& source, const BenchOptions& 
   }
 }
 
-OrderedJson summary(const std::vector<double>& samples) {
-  const Percentiles p = percentiles(samples);
-  return {{"p50", rounded(p.p50, 1e3)}, {"p95", rounded(p.p95, 1e3)}, {"p99", rounded(p.p99, 1e3)}};
-}
-
 OrderedJson report(Contender& contender, const BenchOptions& options) {
   Lane& lane = contender.lane();
   OrderedJson json{{"model", lane.model->name},
                    {"backend", lane.backend.name},
                    {"threads", std::min(options.engine.threads, available_cores())},
                    {"load_ms", rounded(contender.load_ms, 10)},
-                   {"network_ms", summary(contender.network)},
-                   {"frame_ms", summary(contender.frame)},
+                   {"network_ms", spread_of(contender.network)},
+                   {"frame_ms", spread_of(contender.frame)},
                    {"frames", contender.frame.size()},
-                   {"gflop", lane.model->graph.flops() / 1e9},
-                   {"kernels", lane.backend.details(false)}};
+                   {"gflop", lane.model->graph.flops() / 1e9}};
+  json.update(how_it_ran(lane));
   if (lane.detector) json["detector"] = lane.info().detector;
   if (const Parts parts = lane.info().parts; parts != Parts()) json["parts"] = parts.names();
-  if (const std::string caveat = lane.info().caveat; !caveat.empty()) json["caveat"] = caveat;
-  if (const auto share = lane.pose().program->reduced_share()) json["reduced_share"] = rounded(*share, 1e4);
   if (const auto placement = lane.pose().program->placement()) {
     json["placement"] = {
         {"bound_directly", placement->bound_directly ? OrderedJson(*placement->bound_directly) : OrderedJson()},
@@ -89,7 +83,7 @@ OrderedJson report(Contender& contender, const BenchOptions& options) {
   for (const Program::Path& path : lane.pose().program->paths()) {
     std::vector<double> samples;
     while (path.call && samples.size() < contender.network.size()) samples.push_back(time_ms(path.call) / path.passes);
-    json["paths"][path.name] = path.call ? summary(samples) : OrderedJson();
+    json["paths"][path.name] = spread_of(samples);
   }
   if (!options.layers) return json;
   Turn turn = contender.pipeline.engine().take_turn(lane.backend);
@@ -104,14 +98,9 @@ OrderedJson report(Contender& contender, const BenchOptions& options) {
 }
 
 void print(const OrderedJson& all) {
-  const auto number = [](const OrderedJson& value) { return fmt::format("{:.2f}", value.get<double>()); };
-  const auto spread = [&](const OrderedJson& p) {
-    return p.is_null() ? "" : fmt::format("{} / {} / {}", number(p["p50"]), number(p["p95"]), number(p["p99"]));
-  };
   const OrderedJson& lanes = all["lanes"];
   clear_status();
-  fmt::print("posescope {} on {}, {} cores, {} threads; {} frames of {}, {}\n\n", POSESCOPE_VERSION, processor_name(),
-             available_cores(), lanes[0]["threads"].get<int>(), lanes[0]["frames"].get<int>(),
+  fmt::print("{}; {} frames of {}, {}\n\n", describe_machine(lanes[0]["threads"]), lanes[0]["frames"].get<int>(),
              all["source"].get<std::string>(),
              all["fps"] > 0 ? fmt::format("paced at {} a second", all["fps"].get<double>()) : "back to back");
   std::vector<std::vector<std::string>> rows{
@@ -119,25 +108,33 @@ void print(const OrderedJson& all) {
   for (const OrderedJson& lane : lanes) {
     const double speed_up = lanes[0]["network_ms"]["p50"].get<double>() / lane["network_ms"]["p50"].get<double>();
     rows.push_back({lane["model"], lane["backend"], fmt::format("{:.0f}", lane["load_ms"].get<double>()),
-                    spread(lane["network_ms"]), spread(lane["frame_ms"]), fmt::format("{:.2f}×", speed_up),
-                    lane["kernels"].get<std::string>() +
-                        (lane.contains("caveat") ? "; " + lane["caveat"].get<std::string>() : "")});
+                    spread_text(lane["network_ms"]), spread_text(lane["frame_ms"]), fmt::format("{:.2f}×", speed_up),
+                    kernels_text(lane)});
     const OrderedJson paths = lane.value("paths", OrderedJson::object());
-    for (const auto& path : paths.items()) rows.push_back({"", "", "", spread(path.value()), "", "", path.key()});
+    for (const auto& path : paths.items()) rows.push_back({"", "", "", spread_text(path.value()), "", "", path.key()});
   }
   print_table(rows);
   for (const OrderedJson& lane : lanes) {
-    const std::string title =
-        fmt::format("{} on {}", lane["model"].get<std::string>(), lane["backend"].get<std::string>());
+    const std::string title = lane_title(lane);
     if (lane.contains("placement")) fmt::print("\nWhere {} ran: {}\n", title, to_text(lane["placement"]));
     if (!lane.contains("layers")) continue;
-    fmt::print("\n{}{}\n\n", title, lane.contains("caveat") ? " (" + lane["caveat"].get<std::string>() + ")" : "");
+    fmt::print("\n{}\n\n", title);
     rows = {{"layer", "operators", "ms", "GFLOP/s"}};
     for (const OrderedJson& layer : lane["layers"])
       rows.push_back({layer["name"], layer["kind"], fmt::format("{:.3f}", layer["ms"].get<double>()),
                       layer["gflops"] > 0 ? layer["gflops"].dump() : ""});
     print_table(rows);
   }
+}
+
+void save_samples(std::vector<Contender>& lanes, OutputFile& file) {
+  file.write("lane,backend,sample,network_ms,frame_ms\n");
+  for (size_t i = 0; i < lanes.size(); ++i) {
+    for (size_t n = 0; n < lanes[i].frame.size(); ++n)
+      file.write(fmt::format("{},{},{},{:.4f},{:.4f}\n", i, lanes[i].lane().backend.name, n, lanes[i].network[n],
+                             lanes[i].frame[n]));
+  }
+  file.commit();
 }
 
 }  // namespace
@@ -155,30 +152,21 @@ int bench(const BenchOptions& options) {
     const double start = steady_seconds();
     Pipeline pipeline(std::make_shared<Engine>(options.engine), {spec}, options.pose_options(), show_progress);
     lanes.push_back({std::move(pipeline), 1e3 * (steady_seconds() - start)});
-    tell_of_assumptions(lanes.back().pipeline);
+    tell_of_assumptions(lanes.back().pipeline.lanes());
   }
   measure(lanes, *source, options);
 
-  OrderedJson all{{"processor", processor_name()},
-                  {"cores", available_cores()},
-                  {"version", POSESCOPE_VERSION},
-                  {"source", source->info.name},
-                  {"fps", options.fps}};
+  OrderedJson all = machine_report();
+  all.update({{"source", source->info.name}, {"fps", options.fps}});
   for (Contender& lane : lanes) all["lanes"].push_back(report(lane, options));
+  all["failures"] = over_budget(all["lanes"], options.budget);
   clear_status();
   if (options.json)
     fmt::print("{}\n", to_text(all));
   else
     print(all);
-  if (!samples) return success;
-  samples->write("lane,backend,sample,network_ms,frame_ms\n");
-  for (size_t i = 0; i < lanes.size(); ++i) {
-    for (size_t n = 0; n < lanes[i].frame.size(); ++n)
-      samples->write(fmt::format("{},{},{},{:.4f},{:.4f}\n", i, lanes[i].lane().backend.name, n, lanes[i].network[n],
-                                 lanes[i].frame[n]));
-  }
-  samples->commit();
-  return success;
+  if (samples) save_samples(lanes, *samples);
+  return status_after(all["failures"]);
 }
 
 }  // namespace posescope::app

@@ -26,15 +26,23 @@ void add_threads(CLI::App& command, int& threads) {
       ->capture_default_str();
 }
 
-void add_pose_options(CLI::App& command, FrameOptions& options) {
+/// CLI11's own ranges let a NaN through, and no measurement would ever pass that.
+template <class Number>
+CLI::Option* add_limit(CLI::App& command, const char* name, Number& limit, const char* help, double most = INFINITY) {
+  return command.add_option(name, limit, help)->check([most](const std::string& text) {
+    const double value = parse_number(text).value_or(NAN);
+    if (value >= 0 && value <= most) return std::string();
+    return fmt::format("it takes a number from 0 {}, not '{}'", std::isinf(most) ? "up" : fmt::format("to {}", most),
+                       text);
+  });
+}
+
+void add_lane_options(CLI::App& command, FrameOptions& options) {
   command.add_option("-m,--model", options.models, "Comma-separated: " + model_help())->allow_extra_args(false);
   command.add_option("-b,--backend", options.backends, "Comma-separated; posescope backends lists them")
       ->delimiter(',')
       ->allow_extra_args(false);
   command.add_option("--detector", options.detector, "Who finds the people: " + detector_names());
-  command.add_option("--box", options.boxes, "A person's box in pixels, in place of the search; repeatable")
-      ->type_name("X,Y,W,H")
-      ->allow_extra_args(false);
   command.add_option("--frames", options.frames, "Stop after this many frames")
       ->check(CLI::Range(int64_t{1}, INT64_MAX).description(""));
   command
@@ -43,6 +51,13 @@ void add_pose_options(CLI::App& command, FrameOptions& options) {
       ->check(CLI::Range(1, 1000));
   command.add_flag("--smooth,!--no-smooth", options.pose.smooth, "Smooth the joints over time (the default)");
   add_threads(command, options.engine.threads);
+}
+
+void add_pose_options(CLI::App& command, FrameOptions& options) {
+  add_lane_options(command, options);
+  command.add_option("--box", options.boxes, "A person's box in pixels, in place of the search; repeatable")
+      ->type_name("X,Y,W,H")
+      ->allow_extra_args(false);
 }
 
 constexpr const char* source_help = "A camera number, video, picture, folder, %04d series, stream URL, - or demo";
@@ -105,7 +120,8 @@ class CommandLine {
     app_.add_option("--size", window_.size, "The window's size, such as 1600x900");
     app_.add_option("--directory", window_.directory, "Take relative names from this folder")
         ->check(CLI::ExistingDirectory);
-    add_frame_commands();
+    add_result_commands();
+    add_measuring_commands();
     add_tensor_commands();
     add_model_commands();
     app_.footer("Example: posescope demo --backend cpu,ane-sim");
@@ -135,7 +151,7 @@ class CommandLine {
                 ->preparse_callback([this, action](size_t) { action_ = action; });
   }
 
-  void add_frame_commands() {
+  void add_result_commands() {
     CLI::App& r = command(app_, "run", "Write poses to files, with no window", "run demo -o poses.jsonl -o poses.mp4",
                           [&] { return run(run_); });
     add_pose_options(r, run_);
@@ -169,7 +185,9 @@ class CommandLine {
     s.add_option("results", subject_, "A .jsonl file")->required();
     s.add_flag("--json", json_, "Print JSON");
     add_excerpt_options(s, excerpt_);
+  }
 
+  void add_measuring_commands() {
     CLI::App& b = command(app_, "bench", "Measure each lane's latency", "bench --backend cpu,ane-sim --frames 50",
                           [&] { return bench(bench_); });
     add_frame_options(b, bench_);
@@ -178,20 +196,36 @@ class CommandLine {
     b.add_flag("--layers", bench_.layers, "Also give time and GFLOP/s per operator");
     b.add_option("--fps", bench_.fps, "Pace the runs as a camera of this rate would")->check(CLI::Range(0.1, 1000.0));
     b.add_option("--samples", bench_.samples, "Save every sample to this CSV file");
+    add_limit(b, "--budget", bench_.budget, "Fail if a lane's p95 frame time is over this many ms");
+
+    CLI::App& e = command(app_, "eval", "Score each lane against COCO-format keypoint labels",
+                          "eval val2017 --labels person_keypoints_val2017.json --chart chart.png",
+                          [&] { return evaluate(eval_); });
+    add_lane_options(e, eval_);
+    e.add_option("pictures", eval_.source, "The folder that the labels' file names start from")->required();
+    e.add_option("--labels", eval_.labels, "A JSON file in COCO's keypoint format")->required();
+    e.add_flag("--labelled-boxes", eval_.labelled_boxes, "Look in the labels' boxes, in place of each lane's search");
+    e.add_flag("--json", eval_.json, "Print JSON");
+    e.add_option("--chart", eval_.chart, "Save accuracy against time, as .png, .jpg or .pdf");
+    e.add_option("--worst", eval_.worst, "Save the worst pictures in this folder, with the labels drawn");
+    e.add_option("--worst-count", eval_.worst_count, "How many of those")
+        ->check(CLI::Range(1, 1000))
+        ->needs("--worst")
+        ->capture_default_str();
+    add_limit(e, "--min-ap", eval_.least_ap, "Fail if a lane's AP is under this", 1);
+    add_limit(e, "--max-loss", eval_.most_loss, "Fail if a lane's AP is more than this under the first lane's", 1);
+    add_limit(e, "--budget", eval_.budget, "Fail if a lane's p95 time for a picture is over this many ms");
 
     CLI::App& v = command(app_, "validate", "Check backend B against backend A on identical crops",
                           "validate --backend reference,cpu", [&] { return validate(validate_); });
     add_frame_options(v, validate_);
     v.add_flag("--json", validate_.json, "Print JSON");
     v.add_flag("--layers,!--no-layers", validate_.layers, "List the error at each layer (the default)");
-    v.add_option("--pass", validate_.tolerances.pass, "Outputs closer than this pass")
-        ->check(CLI::NonNegativeNumber)
-        ->capture_default_str();
-    v.add_option("--warn", validate_.tolerances.warn, "Outputs closer than this only warn")
-        ->check(CLI::NonNegativeNumber)
-        ->capture_default_str();
-    v.add_option("--max-px", validate_.tolerances.pixels, "Fail if a seen joint moves by more pixels of the frame")
-        ->check(CLI::NonNegativeNumber);
+    add_limit(v, "--pass", validate_.tolerances.pass, "Outputs closer than this pass")->capture_default_str();
+    add_limit(v, "--warn", validate_.tolerances.warn, "Outputs closer than this only warn")->capture_default_str();
+    add_limit(v, "--max-error", validate_.tolerances.most,
+              "Fail if outputs differ by more, whatever --pass and --warn say");
+    add_limit(v, "--max-px", validate_.tolerances.pixels, "Fail if a seen joint moves by more pixels of the frame");
   }
 
   void add_tensor_commands() {
@@ -215,9 +249,8 @@ class CommandLine {
                           "diff a_%04d.npy b_%04d.dat --maxerr 1e-3", [&] { return diff(diff_); });
     d.add_option("a", diff_.a, "A file or series")->required();
     d.add_option("b", diff_.b, "A file or series")->required();
-    d.add_option("--maxerr", diff_.max_error, "The largest absolute error allowed; with no limits, 0")
-        ->check(CLI::NonNegativeNumber);
-    d.add_option("--avgerr", diff_.mean_error, "The mean squared error allowed")->check(CLI::NonNegativeNumber);
+    add_limit(d, "--maxerr", diff_.max_error, "The largest absolute error allowed; with no limits, 0");
+    add_limit(d, "--avgerr", diff_.mean_error, "The mean squared error allowed");
     d.add_option("--region", diff_.region, "A range per axis, such as 0,8:24,:");
     d.add_option("--tensor", diff_.tensor, "Which tensor, in a file with several");
     add_raw_options(d, diff_.raw);
@@ -230,10 +263,11 @@ class CommandLine {
   }
 
   void add_model_commands() {
-    CLI::App& e = command(app_, "export", "Write a Core ML package", "export " + default_model + " -o pose.mlpackage",
-                          [&] { return export_model(subject_, output_); });
+    CLI::App& e =
+        command(app_, "export", "Write a Core ML package or an ONNX network",
+                "export " + default_model + " -o pose.mlpackage", [&] { return export_model(subject_, output_); });
     e.add_option("model", subject_, model_help())->required();
-    e.add_option("-o,--output", output_, "FILE.mlpackage")->required();
+    e.add_option("-o,--output", output_, "FILE.mlpackage or FILE.onnx")->required();
 
     CLI::App& m = command(app_, "models", "List the models, or download one", "models", list_models);
     command(m, "pull", "Download a model from the Hugging Face hub", "models pull " + example_hub_name(),
@@ -254,6 +288,7 @@ class CommandLine {
   WindowOptions window_;
   RunOptions run_;
   BenchOptions bench_;
+  EvalOptions eval_;
   ValidateOptions validate_;
   InferOptions infer_;
   DiffOptions diff_;
@@ -271,7 +306,7 @@ int command_line(int count, char** arguments) {
   configure_media_libraries();
   try {
     const int status = CommandLine().execute(count, arguments);
-    if (std::fflush(stdout) != 0) fail("standard output: {}", std::generic_category().message(errno));
+    flush_output();
     return status;
   } catch (const std::exception& error) {
     say(std::string("posescope: ") + error.what());

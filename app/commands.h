@@ -29,7 +29,7 @@ struct FrameOptions {
 
 /// Says on standard error what was assumed of each network's input, how much of it runs in reduced precision, and if
 /// --detector or --parts has nothing to do.
-void tell_of_assumptions(const Pipeline& pipeline);
+void tell_of_assumptions(const std::vector<ActiveLane>& lanes);
 
 struct WindowOptions : FrameOptions {
   std::string screenshot, theme, size, directory, osc;
@@ -54,10 +54,18 @@ int summarise(const std::string& results, const Excerpt& excerpt, bool json);
 
 struct BenchOptions : FrameOptions {
   bool json = false, layers = false;
-  double fps = 0;
+  double fps = 0, budget = INFINITY;
   std::string samples;
 };
 int bench(const BenchOptions& options);
+
+struct EvalOptions : FrameOptions {
+  std::string labels, chart, worst;
+  size_t worst_count = 10;
+  bool json = false, labelled_boxes = false;
+  double budget = INFINITY, least_ap = 0, most_loss = INFINITY;
+};
+int evaluate(const EvalOptions& options);
 
 struct ValidateOptions : FrameOptions {
   bool json = false, layers = true;

@@ -4,6 +4,7 @@
 #include <array>
 #include <atomic>
 #include <csignal>
+#include <system_error>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -70,6 +71,10 @@ void clear_status() {
 void show_progress(const std::string& activity, double fraction) {
   if (interrupted()) throw Cancelled();
   show_status(fraction < 0 ? activity : fmt::format("{} {:.0f}%", activity, 100 * fraction));
+}
+
+void flush_output() {
+  if (std::fflush(stdout) != 0) fail("standard output: {}", std::generic_category().message(errno));
 }
 
 void print_table(const std::vector<std::vector<std::string>>& rows) {

@@ -27,6 +27,9 @@ void clear_status();
 /// A `Progress` that shows as the status, and cancels on Ctrl-C.
 void show_progress(const std::string& activity, double fraction);
 
+/// Fails if standard output can't be written.
+void flush_output();
+
 /// A Markdown table on standard output. The first row is the heading.
 void print_table(const std::vector<std::vector<std::string>>& rows);
 

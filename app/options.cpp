@@ -36,27 +36,27 @@ void check_period(Period period) {
   if (!(period.start < period.end)) fail("--end must come after --start");
 }
 
-void tell_of_assumptions(const Pipeline& pipeline) {
+void tell_of_assumptions(const std::vector<ActiveLane>& lanes) {
   std::set<std::string> told;
   const auto tell = [&](const std::string& name, const std::vector<InputSetting>& settings) {
     if (const std::string assumed = assumptions(settings); !assumed.empty() && told.insert(name).second)
       say(fmt::format("The file does not say how it wants its pixels. To change what is assumed, edit this name: {}{}",
                       name, assumed));
   };
-  for (const ActiveLane& active : pipeline.lanes()) {
+  for (const ActiveLane& active : lanes) {
     Lane& lane = *active.lane;
     tell(lane.model->name, lane.model->input_settings);
+    if (lane.detector) tell(lane.info().detector, lane.detector->input_settings);
     const Parts lacking = lane.spec.parts.without(lane.info().parts);
     if (lacking != Parts() && told.insert(lane.model->name + " lacks").second)
       warn(fmt::format("{} gives no {}; {} does", lane.model->name, join(lacking.names(), " or "), default_model));
     if (lane.pose().program->reduced_share())
       say(fmt::format("{} on {}: {}", lane.model->name, lane.backend.name, lane.info().caveat));
   }
-  const Lane& first = *pipeline.lanes()[0].lane;
-  if (first.detector) tell(first.info().detector, first.detector->input_settings);
+  const Lane& first = *lanes[0].lane;
   if (!first.detector && !first.spec.detector.empty())
     warn(fmt::format("--detector is not used, since {}",
-                     first.model->one_stage ? "this model finds people itself" : "--box replaces the search"));
+                     first.model->one_stage ? "this model finds people itself" : "boxes replace the search"));
 }
 
 }  // namespace posescope::app

@@ -114,7 +114,7 @@ class Run {
     catch_interrupts();
     Pipeline pipeline(engine_, options_.lanes(), pose, show_progress);
     for (const ActiveLane& active : pipeline.lanes()) active.lane->model->require_joints();
-    tell_of_assumptions(pipeline);
+    tell_of_assumptions(pipeline.lanes());
     Writers writers = open_writers(direct, formats_, pipeline.header(info));
     if (!task.dump.empty())
       writers.push_back(open_tensor_dump(task.dump, options_.tensor, pipeline.lane(0), options_.engine.threads));

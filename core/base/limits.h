@@ -7,6 +7,7 @@ namespace posescope::limits {
 
 constexpr int64_t picture_pixels = int64_t{1} << 27;
 constexpr int64_t header_bytes = int64_t{4} << 20;  // a JSON file or header, or one line of results
+constexpr int64_t label_bytes = int64_t{1} << 30;
 constexpr int json_depth = 32;
 constexpr int tensor_rank = 8;
 constexpr int64_t tensor_elements = int64_t{1} << 30;

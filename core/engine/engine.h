@@ -19,6 +19,14 @@ class Engine {
 
   const EngineOptions options;
 
+  /// Fails on a backend or detector that can't be had, before any model is downloaded.
+  void check_names(const std::vector<LaneSpec>& specs) const {
+    for (const LaneSpec& spec : specs) {
+      options.find_backend(spec.backend);
+      find_detector(spec.detector);
+    }
+  }
+
   /// The lane must be dropped before the engine's end.
   std::shared_ptr<Lane> borrow(const LaneSpec& spec, bool can_search, const Progress& progress) {
     return store_.borrow(spec, options.find_backend(spec.backend), can_search, {options.threads, progress});

@@ -9,10 +9,7 @@ namespace posescope {
 Pipeline::Pipeline(std::shared_ptr<Engine> engine, const std::vector<LaneSpec>& specs, const PoseOptions& options,
                    const Progress& progress)
     : engine_(std::move(engine)), tracking_{Tracker(options.tracking)}, smooth_(options.smooth) {
-  for (const LaneSpec& spec : specs) {  // before any download
-    engine_->options.find_backend(spec.backend);
-    find_detector(spec.detector);
-  }
+  engine_->check_names(specs);
   for (const LaneSpec& spec : specs)
     lanes_.push_back({engine_->borrow(spec, lanes_.empty() && options.tracking.boxes.empty(), progress)});
 }

@@ -12,9 +12,11 @@ std::string_view name_of(Verdict verdict);
 /// On the largest absolute difference of what is judged.
 struct Tolerances {
   double pass = 1e-3, warn = 1e-1;
+  double most = INFINITY;    // fails, whatever those say
   double pixels = INFINITY;  // of the frame, for any seen joint
 
   Verdict judge(double max_abs) const {
+    if (max_abs > most) return Verdict::fail;
     return max_abs < pass ? Verdict::pass : max_abs < warn ? Verdict::warn : Verdict::fail;
   }
 };

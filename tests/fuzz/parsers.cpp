@@ -8,6 +8,8 @@
 #include "models/onnx/kinds.h"
 #include "models/tflite.h"
 #include "models/vitpose.h"
+#include "onnx/writer.h"
+#include "results/labels.h"
 #include "results/recording.h"
 #include "tensor/compare.h"
 #include "tensor/formats.h"
@@ -42,6 +44,7 @@ void fuzz_onnx(const Bytes& file) {
   const std::vector<Tensor> outputs = program->run(tensors_for(program->inputs()));
   onnx::make_model(source)->read(outputs, {{}, {32, 64}});
   coreml::Package{graph};
+  onnx::serialised(graph);
 }
 
 void fuzz_zip(const Bytes& file) {
@@ -56,6 +59,7 @@ const std::map<std::string, void (*)(const Bytes&)> parsers{
     {"pipeline", [](const Bytes& file) { onnx::settings_in_pipeline(parse_json(file.view)); }},
     {"safetensors", fuzz_safetensors},
     {"config", fuzz_config},
+    {"labels", [](const Bytes& file) { parse_labels(file.view, [](const std::string&) {}); }},
     {"npy", [](const Bytes& file) { statistics(parse_npy(file)); }},
     {"nnef", [](const Bytes& file) { statistics(parse_nnef(file)); }},
     {"jsonl",

@@ -1,0 +1,65 @@
+#include "engine/evaluation.h"
+
+#include "base/error.h"
+
+namespace posescope {
+
+Evaluation::Evaluation(Engine& engine, const std::vector<LaneSpec>& specs, const Labels& labels,
+                       EvaluationOptions options, const Progress& progress)
+    : engine_(engine), options_(std::move(options)) {
+  engine.check_names(specs);
+  for (const LaneSpec& spec : specs) {
+    entrants_.push_back({engine.borrow(spec, !options_.labelled_boxes, progress)});
+    const PoseModel& model = *entrants_.back().lane->model;
+    model.require_joints();
+    for (const int joint : labels.joints) {
+      if (model.skeleton->find(coco_joints()[joint]) < 0)
+        fail("{} has no joint {}, which the labels have", model.name, coco_joints()[joint]);
+    }
+  }
+}
+
+std::vector<Person> Evaluation::look(Entrant& entrant, const cv::Mat& image, const TrackerOptions& tracking) {
+  const auto once = [&] {
+    Moment moment{{.image = image, .still = true}};
+    ActiveLane active{entrant.lane};
+    Tracking anew{Tracker(tracking)};
+    Turn turn = engine_.take_turn(entrant.lane->backend);
+    return step(moment, active, anew, options_.pose.smooth, turn);
+  };
+  if (entrant.frame_ms.empty()) once();  // to warm up
+  Result result = once();
+  entrant.frame_ms.push_back(result.ms.total);
+  if (result.ms.passes > 0) entrant.network_ms.push_back(result.ms.network / result.ms.passes);
+  round_as_saved(result);
+  for (Person& person : result.people) person.heatmaps = {};
+  return std::move(result.people);
+}
+
+void Evaluation::add(const LabelledPicture& picture, const cv::Mat& image) {
+  TrackerOptions tracking = options_.pose.tracking;
+  for (const LabelledPerson& person : picture.people) {
+    if (options_.labelled_boxes && person.counts && !person.box.empty()) tracking.boxes.push_back(person.box);
+  }
+  const bool blank = image.empty() || (options_.labelled_boxes && tracking.boxes.empty());
+  Poor poor{0, &picture};
+  for (Entrant& entrant : entrants_) {
+    poor.poses.push_back(blank ? std::vector<Person>() : look(entrant, image, tracking));
+    poor.loss += entrant.scorer.add(picture, poor.poses.back());
+  }
+  if (image.empty() || poor.loss == 0) return;
+  const auto place = std::ranges::upper_bound(worst_, poor.loss, std::greater(), &Poor::loss);
+  worst_.insert(place, std::move(poor));
+  if (worst_.size() > options_.worst) worst_.pop_back();
+}
+
+cv::Mat read_labelled(const fs::path& folder, const LabelledPicture& picture) {
+  const fs::path path = folder / picture.file;
+  cv::Mat image = read_picture(path);
+  if (!picture.size.empty() && image.size() != picture.size)
+    fail("{}: it is {}×{} when upright, but is labelled as {}×{}", path.string(), image.cols, image.rows,
+         picture.size.width, picture.size.height);
+  return image;
+}
+
+}  // namespace posescope

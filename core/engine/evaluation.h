@@ -1,0 +1,53 @@
+#pragma once
+
+#include "engine/engine.h"
+#include "engine/step.h"
+#include "results/scoring.h"
+
+namespace posescope {
+
+struct EvaluationOptions {
+  PoseOptions pose;
+  bool labelled_boxes = false;  // in place of each lane's search
+  size_t worst = 0;             // how many of the worst pictures to remember
+};
+
+/// Scores lanes on labelled pictures, each with its own search. It holds one picture at a time.
+class Evaluation {
+ public:
+  struct Entrant {
+    std::shared_ptr<Lane> lane;
+    Scorer scorer;
+    std::vector<double> network_ms, frame_ms;  // of one pass; of one picture
+  };
+
+  struct Poor {
+    double loss;  // over all lanes
+    const LabelledPicture* picture;
+    std::vector<std::vector<Person>> poses;  // of each lane
+  };
+
+  Evaluation(Engine& engine, const std::vector<LaneSpec>& specs, const Labels& labels, EvaluationOptions options,
+             const Progress& progress);
+
+  /// The lanes take turns, so that they meet the same heat. Everybody is missed in an empty image.
+  void add(const LabelledPicture& picture, const cv::Mat& image);
+
+  const std::vector<Entrant>& entrants() const { return entrants_; }
+
+  /// The worst first.
+  const std::vector<Poor>& worst() const { return worst_; }
+
+ private:
+  std::vector<Person> look(Entrant& entrant, const cv::Mat& image, const TrackerOptions& tracking);
+
+  Engine& engine_;
+  EvaluationOptions options_;
+  std::vector<Entrant> entrants_;
+  std::vector<Poor> worst_;
+};
+
+/// Fails if it can't be read, or has not the size that the labels state.
+cv::Mat read_labelled(const fs::path& folder, const LabelledPicture& picture);
+
+}  // namespace posescope

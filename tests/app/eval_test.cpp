@@ -1,0 +1,140 @@
+#include <opencv2/imgcodecs.hpp>
+
+#include "backends/openvino/openvino.h"
+#include "base/output_file.h"
+#include "command.h"
+#include "pose/skeletons.h"
+
+namespace posescope::test {
+namespace {
+
+/// The labels are the program's own joints, so that a test can plant an error whose score it knows.
+class Eval : public Command {
+ protected:
+  Eval() {
+    make_picture();
+    sh("mkdir pictures && cp plain.png pictures/1.png && cp plain.png pictures/2.png");
+    const std::vector<Json> lines = poses("plain.png");
+    const std::vector<std::string> names = lines[0]["lanes"][0]["joints"];
+    Json keypoints;
+    for (const std::string& name : coco_joints()) {
+      const Json& joint = lines[1]["people"][0]["keypoints"][std::ranges::find(names, name) - names.begin()];
+      for (const Json& value : {joint[0], joint[1], Json(2)}) keypoints.push_back(value);
+    }
+    labels["categories"] = {{{"id", 1}, {"name", "person"}, {"keypoints", coco_joints()}}};
+    for (const int id : {1, 2}) {
+      labels["images"].push_back(
+          {{"id", id}, {"file_name", fmt::format("{}.png", id)}, {"width", 480}, {"height", 640}});
+      labels["annotations"].push_back({{"id", id},
+                                       {"image_id", id},
+                                       {"category_id", 1},
+                                       {"bbox", lines[1]["people"][0]["box"]},
+                                       {"area", 40000},
+                                       {"keypoints", keypoints}});
+    }
+  }
+
+  std::string command(const std::string& options = "") const {
+    write_file(folder / "labels.json", labels.dump());
+    return "posescope eval pictures --labels labels.json " + options;
+  }
+  Json report(const std::string& options = "", int status = 0) {
+    return Json::parse(sh(command("--json " + options), status));
+  }
+
+  Json labels;
+};
+
+TEST_F(Eval, GivesThePlantedErrorOfAJoint) {
+  Json& wrist_x = labels["annotations"][0]["keypoints"][3 * 9];
+  wrist_x = wrist_x.get<double>() + 20;
+  const Json all = report(), &lane = all["lanes"][0];
+  EXPECT_EQ(all["people"], 2);
+  EXPECT_EQ(lane["ap"], 1);
+  EXPECT_EQ(lane["joints"]["left_wrist"], Json({{"count", 2}, {"px", 10}, {"relative", 0.05}}));
+  EXPECT_EQ(lane["joints"]["right_wrist"]["px"], 0);
+  EXPECT_GT(lane["frame_ms"]["p50"], lane["network_ms"]["p50"]);
+  EXPECT_THAT(sh(command()), HasSubstr("2 labelled people in 2 pictures"));
+}
+
+TEST_F(Eval, APictureThatCannotBeUsedIsMissedAndNamed) {
+  for (const char* harm :
+       {"rm pictures/2.png", "echo words >pictures/2.png", "ff -i plain.png -s 48x64 pictures/2.png"}) {
+    sh(harm);
+    const Json all = report();
+    EXPECT_THAT(last.err, HasSubstr("2.png")) << harm;
+    EXPECT_EQ(all["missed"], Json({"2.png"}));
+    EXPECT_EQ(all["lanes"][0]["ar"], 0.5);
+    EXPECT_NEAR(all["lanes"][0]["ap"].get<double>(), 51.0 / 101, 1e-4);  // COCO samples 101 recalls
+  }
+  sh("rm pictures/*");
+  refuses(command(), "none of the labelled pictures, such as 1.png");
+}
+
+TEST_F(Eval, LimitsSetTheStatus) {
+  EXPECT_EQ(report("--min-ap 1 --max-loss 0 --budget 1e6")["failures"], Json::array());
+  EXPECT_THAT(report("--budget 0", 1)["failures"].dump(), HasSubstr("over the budget"));
+  const std::string both = "-m blazepose," + checkpoint("simple").string();
+  EXPECT_THAT(report(both + " --min-ap 0.5 --max-loss 0.5", 1)["failures"], testing::SizeIs(2));
+  EXPECT_THAT(last.err, HasSubstr("under the first lane's"));
+  refuses(command("--min-ap 57"), "from 0 to 1");
+  refuses(command("--budget nan"), "from 0 up");
+}
+
+TEST_F(Eval, SavesAChartAndTheWorstPictures) {
+  labels["annotations"][1]["keypoints"][0] = 0;
+  sh(command("-b cpu,ane-sim --chart chart.pdf --worst worst --worst-count 1"));
+  EXPECT_THAT(sh("pdftotext chart.pdf -"), testing::AllOf(HasSubstr("simulated"), HasSubstr("2 labelled people")));
+  EXPECT_EQ(sh("ls worst"), "worst-01-2.jpg\n");
+  EXPECT_GE(cv::imread(folder / "worst/worst-01-2.jpg").cols, 2 * 480);
+  refuses(command("--chart pictures/1.png"), "also the input");
+  refuses(command("--worst pictures"), "also the input");
+}
+
+TEST_F(Eval, NamesWhatIsWrongWithTheLabels) {
+  const Json clean = labels;
+  const auto refuses_with = [&](const char* place, const Json& value, const char* cause) {
+    labels = clean;
+    labels[Json::json_pointer(place)] = value;
+    refuses(command(), cause);
+  };
+  refuses_with("", clean["annotations"], "a list, as COCO's results are");
+  refuses_with("/images/1/id", 1, "another image has its id");
+  refuses_with("/annotations/1/bbox", {1, 2}, "entry 2 of its annotations: its bbox");
+  refuses_with("/annotations/1/keypoints", {1, 2, 2}, "3 numbers for 17 keypoints");
+  refuses_with("/annotations/0/keypoints/4", "x", "list of numbers");
+  refuses_with("/categories/0/keypoints", {"snout", "tail"}, "none of COCO's names");
+}
+
+TEST_F(Command, BenchAndValidateFailPastALimit) {
+  sh("posescope bench --frames 2 --budget 1e6");
+  const Json report =
+      Json::parse(sh("posescope bench --frames 2 --budget 0.001 --json --samples s.csv && test -s s.csv", 1));
+  EXPECT_THAT(report["failures"].dump(), HasSubstr("blazepose on cpu: its p95 frame time"));
+  EXPECT_TRUE(fs::exists(folder / "s.csv"));
+  const std::string validate = "posescope validate --frames 1 --no-layers -b cpu,ane-sim --max-error ";
+  sh(validate + "0.5");
+  sh(validate + "1e-6", 1);
+}
+
+TEST_F(Command, BackendsGiveOpenVinosPrecisionOrHowToGetIt) {
+  const bool built = openvino::obstacle(openvino::Device::cpu).empty();
+  EXPECT_THAT(sh("posescope backends | grep -A1 openvino-cpu"), HasSubstr(built ? "float32" : "./build.sh --openvino"));
+}
+
+TEST_F(Command, AnExportedOnnxFileGivesTheSamePoses) {
+  make_picture();
+  for (const std::string& model : {checkpoint("simple").string(), network("heatmaps") + ":order=bgr:mean=9:std=70"}) {
+    EXPECT_EQ(sh("posescope export -o copy.onnx " + model), "copy.onnx\n");
+    const auto joints = [&](const std::string& name) {
+      return poses("plain.png --box 90,60,300,500 -m " + name)[1]["people"][0]["keypoints"];
+    };
+    const Json expected = joints(model), got = joints("copy.onnx");
+    for (size_t joint = 0; joint < expected.size(); ++joint)
+      EXPECT_NEAR(got[joint][0].get<double>(), expected[joint][0].get<double>(), 0.05) << model;
+  }
+  refuses("posescope export copy.onnx -o copy.onnx", "also the input");
+}
+
+}  // namespace
+}  // namespace posescope::test

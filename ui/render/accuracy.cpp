@@ -1,0 +1,152 @@
+#include "render/accuracy.h"
+
+#include "pose/skeletons.h"
+#include "render/painter.h"
+
+namespace posescope {
+namespace {
+
+constexpr double point_radius = 10;
+
+/// The steps of 1, 2 and 5 that take in all the times.
+std::vector<double> millisecond_ticks(const std::vector<Standing>& lanes) {
+  const auto [fastest, slowest] = std::ranges::minmax(lanes, {}, &Standing::ms);
+  std::vector<double> ticks;
+  for (int step = 0; ticks.size() < 2 || ticks.back() < 1.15 * slowest.ms; ++step) {
+    const int decade = step / 3 - 2;
+    const double ms = std::array{1, 2, 5}.at(step % 3) * std::pow(10, decade);
+    if (ms < fastest.ms / 1.15) ticks.clear();
+    ticks.push_back(ms);
+  }
+  return ticks;
+}
+
+/// No other real lane is both faster and more accurate.
+bool unbeaten(const Standing& lane, const std::vector<Standing>& lanes) {
+  return !lane.simulated && std::ranges::none_of(lanes, [&](const Standing& other) {
+    return !other.simulated && other.ms < lane.ms && other.ap >= lane.ap;
+  });
+}
+
+void paint_point(QPainter& painter, QPointF at, size_t index, const std::vector<Standing>& lanes) {
+  const bool hollow = lanes[index].simulated;
+  const QColor colour = unbeaten(lanes[index], lanes) ? page_inks.accent : page_inks.muted;
+  painter.setPen(QPen(hollow ? colour : page_inks.paper, 1.2));
+  painter.setBrush(hollow ? page_inks.paper : colour);
+  painter.drawEllipse(at, point_radius, point_radius);
+  paint_text(painter, {at - QPointF(15, 10), QSizeF(30, 20)}, QString::number(index + 1), typeface(11, true),
+             hollow ? colour : page_inks.paper, Qt::AlignHCenter);
+}
+
+void paint_plot(QPainter& painter, const QRectF& plot, const std::vector<Standing>& lanes) {
+  const std::vector<double> ticks = millisecond_ticks(lanes);
+  const int tenths = std::min(static_cast<int>(10 * std::ranges::max(lanes, {}, &Standing::ap).ap + 1.3), 10);
+  const auto place = [&](double ms, double ap) {
+    return QPointF(
+        plot.left() + plot.width() * std::log(std::max(ms / ticks[0], 1.0)) / std::log(ticks.back() / ticks[0]),
+        plot.bottom() - plot.height() * ap * 10 / tenths);
+  };
+  const auto paint_tick = [&](const QLineF& line, const QRectF& label, double value, Qt::Alignment alignment) {
+    painter.setPen(QPen(page_inks.line, 1));
+    painter.drawLine(line);
+    paint_text(painter, label, QString::number(value), typeface(12), page_inks.muted, alignment);
+  };
+  for (const double ms : ticks) {
+    const QPointF foot = place(ms, 0);
+    paint_tick({foot, {foot.x(), plot.top()}}, {foot + QPointF(-30, 6), QSizeF(60, 16)}, ms, Qt::AlignHCenter);
+  }
+  for (int tenth = 0; tenth <= tenths; ++tenth) {
+    const QPointF left = place(ticks[0], tenth / 10.0);
+    paint_tick({left, {plot.right(), left.y()}}, {left - QPointF(48, 8), QSizeF(40, 16)}, tenth / 10.0, Qt::AlignRight);
+  }
+  paint_text(painter, {plot.topLeft() - QPointF(34, 32), QSizeF(200, 18)}, "Keypoint AP", typeface(13, true),
+             page_inks.text);
+  paint_text(painter, {plot.bottomLeft() + QPointF(0, 26), QSizeF(plot.width(), 18)},
+             "Median milliseconds a picture, on a logarithmic scale", typeface(13, true), page_inks.text,
+             Qt::AlignHCenter);
+
+  // A number that would hide another hangs below its place.
+  std::vector<QPointF> taken;
+  for (size_t i = 0; i < lanes.size(); ++i) {
+    const QPointF exact = place(lanes[i].ms, lanes[i].ap);
+    QPointF at = exact;
+    while (std::ranges::any_of(taken, [&](QPointF other) { return QLineF(at, other).length() < 1.6 * point_radius; }))
+      at.ry() += exact.y() < plot.center().y() ? 2.6 * point_radius : -2.6 * point_radius;
+    painter.setPen(QPen(page_inks.muted, 1));
+    painter.drawLine(exact, taken.emplace_back(at));
+  }
+  for (size_t i = 0; i < lanes.size(); ++i) paint_point(painter, taken[i], i, lanes);
+}
+
+void paint_key(QPainter& painter, const QRectF& area, const std::vector<Standing>& lanes) {
+  const double row = std::min(62.0, area.height() / static_cast<double>(lanes.size()));
+  for (size_t i = 0; i < lanes.size(); ++i) {
+    const Standing& lane = lanes[i];
+    painter.save();
+    painter.translate(area.left(), area.top() + row * static_cast<double>(i));
+    const double scale = std::min(1.0, row / 52), width = area.width() / scale - 30;
+    painter.scale(scale, scale);
+    paint_point(painter, {point_radius, 9}, i, lanes);
+    paint_text(painter, {30, 0, width, 18}, lane.model, typeface(13, true), page_inks.text);
+    paint_text(painter, {30, 18, width, 15}, lane.where, typeface(11), page_inks.muted);
+    paint_text(painter, {30, 33, width, 15}, QString("AP %1 · %2 ms").arg(lane.ap, 0, 'f', 3).arg(lane.ms, 0, 'f', 1),
+               typeface(11), page_inks.text);
+    painter.restore();
+  }
+}
+
+void paint_labels(QPainter& painter, const LabelledPicture& labels, const QTransform& view, const QColor& colour) {
+  const auto skeleton = usual_skeleton(std::ssize(coco_joints()));
+  for (const LabelledPerson& label : labels.people) {
+    if (label.counts) {
+      paint_skeleton(painter, {.box = label.box, .keypoints = label.keypoints, .skeleton = skeleton}, view, 1, colour,
+                     0.7);
+    }
+    painter.setBrush(Qt::NoBrush);
+    painter.setPen(QPen(translucent(colour, 170), 1, label.counts ? Qt::SolidLine : Qt::DashLine));
+    painter.drawRect(view.mapRect(to_qt(label.box)));
+  }
+}
+
+}  // namespace
+
+PaintPage accuracy_chart(const std::vector<Standing>& lanes, const QString& basis, const QString& origin) {
+  return [=](QPainter& painter) {
+    painter.setRenderHint(QPainter::Antialiasing);
+    paint_heading(painter, "Accuracy against time", basis);
+    const QRectF plot = page_inside.adjusted(34, 100, -350, -76);
+    paint_plot(painter, plot, lanes);
+    paint_key(painter, {QPointF(plot.right() + 32, plot.top()), QPointF(page_inside.right(), plot.bottom())}, lanes);
+    paint_footing(painter, "Blue: no other lane is faster and as accurate. Hollow: the time is a simulation's.",
+                  origin);
+  };
+}
+
+QImage labelled_picture(const cv::Mat& image, const LabelledPicture& labels, const std::vector<Standing>& lanes,
+                        const std::vector<std::vector<Person>>& poses) {
+  const QColor green(0x4ade80);
+  const QSize pane = QSize(image.cols, image.rows).scaled(960, 960, Qt::KeepAspectRatio).expandedTo({480, 120});
+  const int count = static_cast<int>(lanes.size()), columns = count == 4 ? 2 : std::min(count, 3), caption = 48;
+  QImage canvas(columns * pane.width(), (count + columns - 1) / columns * (pane.height() + caption),
+                QImage::Format_RGB32);
+  canvas.fill(0x161b26);
+  QPainter painter(&canvas);
+  painter.setRenderHint(QPainter::Antialiasing);
+  FramePainter frames;
+  for (int i = 0; i < count; ++i) {
+    const QRect area({i % columns * pane.width(), i / columns * (pane.height() + caption) + caption}, pane);
+    const QRectF line(area.left() + 10, area.top() - caption + 5, area.width() - 20, 20);
+    paint_text(painter, line, lanes[i].model + " · " + lanes[i].where, typeface(14, true), Qt::white);
+    paint_text(painter, line.translated(0, 19), "The labels are green. A dashed box is not scored.", typeface(12),
+               green);
+    const QTransform view = fit(image.size(), area, false);
+    painter.setClipRect(area);
+    frames.paint(painter, image, view, area);
+    for (const Person& pose : poses[i]) paint_skeleton(painter, pose, view, 0);  // every joint is scored, seen or not
+    paint_labels(painter, labels, view, green);
+    painter.setClipping(false);
+  }
+  return canvas;
+}
+
+}  // namespace posescope
