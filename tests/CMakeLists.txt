@@ -48,6 +48,10 @@ add_suite(ui_tests TEST_FILTER Screenshot* TEST_SUFFIX .2x PROPERTIES ENVIRONMEN
 add_executable(window_benchmark benchmarks/window.cpp)
 target_link_libraries(window_benchmark PRIVATE test_support window)
 
+add_executable(peak_benchmark benchmarks/peak.cpp)
+target_compile_options(peak_benchmark PRIVATE -O2)
+target_link_libraries(peak_benchmark PRIVATE backends)
+
 add_library(fuzz_targets OBJECT fuzz/parsers.cpp)
 target_link_libraries(fuzz_targets PUBLIC backends models results)
 target_compile_definitions(fuzz_targets PRIVATE TESTS="${CMAKE_CURRENT_SOURCE_DIR}")

@@ -1,6 +1,6 @@
 // Matrix products with Intel's AMX. Compiled by kernels.cpp for AVX-512 only.
 
-/// All eight tile registers as 16 rows of 64 bytes: 0 to 3 hold 32 × 32 sums, 4 and 5 inputs, and 6 and 7 weights.
+/// Tile registers 0 to 3 hold 32 × 32 sums, 4 and 5 inputs, and 6 and 7 weights.
 class Tiles {
  public:
   static constexpr int64_t side = 32, row_bytes = 64;
@@ -8,15 +8,7 @@ class Tiles {
   /// The rows of a panel that one product takes.
   static constexpr int64_t turn_floats = 16 * side;
 
-  Tiles() {
-    struct alignas(64) Config {
-      uint8_t palette = 1, reserved[15] = {};
-      uint16_t bytes[16] = {64, 64, 64, 64, 64, 64, 64, 64};
-      uint8_t rows[16] = {16, 16, 16, 16, 16, 16, 16, 16};
-    };
-    static constexpr Config config;
-    asm volatile("ldtilecfg %0" : : "m"(config));
-  }
+  Tiles() { asm volatile("ldtilecfg %0" : : "m"(whole_tiles)); }
   ~Tiles() { asm volatile("tilerelease"); }
   Tiles(const Tiles&) = delete;
   Tiles& operator=(const Tiles&) = delete;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 namespace posescope::cpu {
 
 /// The instructions that Highway does not look for, where both the processor and the system allow them.
@@ -9,5 +11,13 @@ struct Extensions {
 };
 
 const Extensions& extensions();
+
+/// What AMX's `ldtilecfg` takes: all eight tile registers as 16 rows of 64 bytes.
+struct alignas(64) TileShapes {
+  uint8_t palette = 1, reserved[15] = {};
+  uint16_t bytes[16] = {64, 64, 64, 64, 64, 64, 64, 64};
+  uint8_t rows[16] = {16, 16, 16, 16, 16, 16, 16, 16};
+};
+inline constexpr TileShapes whole_tiles;
 
 }  // namespace posescope::cpu
