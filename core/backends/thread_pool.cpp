@@ -21,7 +21,7 @@ bool spin_until(const Condition& met) {
 
 }  // namespace
 
-ThreadPool::ThreadPool(int threads) {
+ThreadPool::ThreadPool(int threads) : shares_(std::max(threads, 1)) {
   for (int thread = 1; thread < threads; ++thread) workers_.emplace_back([this, thread] { work(thread); });
 }
 
@@ -35,13 +35,20 @@ ThreadPool::~ThreadPool() {
 }
 
 void ThreadPool::dispatch(int64_t count, const void* task, Call call) {
-  task_ = task;
-  call_ = call;
-  count_ = count;
+  if (count == 0) return;
+  if (count == 1) return call(task, 0, 0);
   unfinished_ = count;
-  unclaimed_ = count;
-  if (sleepers_ > 0 && count > 1) {
+  const auto start_of = [&](int thread) { return (count * thread + threads() - 1) / threads(); };
+  for (int thread = threads() - 1; thread >= 0; --thread) {
+    Share& share = shares_[thread];
+    share.task = task;
+    share.call = call;
+    share.end = start_of(thread + 1);
+    share.left = share.end - start_of(thread);
+  }
+  if (sleepers_ > 0) {
     const std::lock_guard lock(mutex_);
+    ++alarms_;
     wake_.notify_all();
   }
   drain(0);
@@ -50,20 +57,25 @@ void ThreadPool::dispatch(int64_t count, const void* task, Call call) {
 }
 
 void ThreadPool::drain(int thread) {
-  for (int64_t left = unclaimed_; left > 0; left = unclaimed_) {
-    if (!unclaimed_.compare_exchange_weak(left, left - 1)) continue;
-    call_(task_, count_ - left, thread);
-    --unfinished_;
+  int64_t done = 0;
+  for (int turn = 0; turn < threads(); ++turn) {
+    Share& share = shares_[(thread + turn) % threads()];
+    for (int64_t left = share.left; left > 0; left = share.left) {
+      if (!share.left.compare_exchange_weak(left, left - 1)) continue;
+      share.call(share.task, share.end - left, thread);
+      ++done;
+    }
   }
+  unfinished_ -= done;
 }
 
 void ThreadPool::work(int thread) {
-  const auto has_work = [&] { return unclaimed_ > 0; };
+  const auto has_work = [&] { return shares_[thread].left > 0; };
   while (true) {
     if (!spin_until(has_work)) {
       std::unique_lock lock(mutex_);
       ++sleepers_;
-      wake_.wait(lock, [&] { return stopping_ || has_work(); });
+      wake_.wait(lock, [&, heard = alarms_] { return stopping_ || alarms_ != heard || has_work(); });
       --sleepers_;
       if (stopping_) return;
     }

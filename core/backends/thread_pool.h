@@ -8,14 +8,14 @@
 
 namespace posescope {
 
-/// Workers spin between the steps of a run and sleep between runs. Tasks are claimed, not assigned, so a worker that
-/// has no core holds nobody back.
+/// Workers spin between the steps of a run and sleep between runs. Each thread starts on the same part of every step,
+/// whose data its own cache holds. It then takes what others have left, so a worker with no core holds nobody back.
 class ThreadPool {
  public:
   explicit ThreadPool(int threads);
   ~ThreadPool();
 
-  int threads() const { return static_cast<int>(workers_.size()) + 1; }
+  int threads() const { return static_cast<int>(shares_.size()); }
 
   /// Calls `task(index, thread)` for each index below `count`, and waits. The task must not throw. Never allocates.
   template <class Task>
@@ -31,12 +31,18 @@ class ThreadPool {
   void drain(int thread);
   void work(int thread);
 
-  const void* task_ = nullptr;
-  Call call_ = nullptr;
-  int64_t count_ = 0;
-  alignas(64) std::atomic<int64_t> unclaimed_ = 0;
+  /// The `left` indices before `end` are unclaimed.
+  struct alignas(64) Share {
+    std::atomic<int64_t> left = 0;
+    int64_t end = 0;
+    const void* task = nullptr;
+    Call call = nullptr;
+  };
+
+  std::vector<Share> shares_;
   alignas(64) std::atomic<int64_t> unfinished_ = 0;
   std::atomic<int> sleepers_ = 0;
+  uint64_t alarms_ = 0;
   bool stopping_ = false;
   std::mutex mutex_;
   std::condition_variable wake_;
