@@ -26,9 +26,13 @@ Graph fold_padding(const Graph& graph);
 /// Moves an `Activate` into the convolution or sum before it.
 Graph fuse_activations(const Graph& graph);
 
-/// Turns upsampling and then convolution into a 1×1 convolution per tap at low resolution, upsampling, and a shifted
-/// sum. Both are linear, so the order is free; a fourfold enlargement then needs a sixteenth of the products.
-Graph convolve_before_upsampling(const Graph& graph);
+/// YOLOX stacks the four pixels of each 2×2 square as channels, and convolves those. This convolves the picture itself,
+/// with twice the window and stride.
+Graph fold_space_to_depth(const Graph& graph);
+
+/// Turns a convolution to few channels into a 1×1 convolution per tap and a shifted sum, which gathers no windows. An
+/// upsampling before it goes between the two: a fourfold enlargement then needs a sixteenth of the products.
+Graph convolve_by_taps(const Graph& graph);
 
 /// Turns a transposed convolution into a 1×1 convolution per tap and a shifted sum.
 Graph split_transposed_convolutions(const Graph& graph);

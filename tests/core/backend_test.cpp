@@ -132,7 +132,7 @@ TEST(Rewrites, TheDecodersShortcutEqualsThePlainWay) {
     Networks n;
     const ValueId active = n.graph.add("relu", Activate{Activation::relu}, {n.graph.add_input("x", {1, 5, 4, 48})});
     n.graph.outputs = {n.conv(n.graph.add("up", Resize{5 * scale, 4 * scale}, {active}), 5, 3, 3, {1, {1, 1, 1, 1}})};
-    const Graph shortcut = convolve_before_upsampling(n.graph);
+    const Graph shortcut = convolve_by_taps(n.graph);
     EXPECT_DOUBLE_EQ(shortcut.flops() * static_cast<double>(scale * scale), n.graph.flops());
     const std::vector<Tensor> input{n.random.tensor({1, 5, 4, 48})};
     EXPECT_LT(compare(expected_of(n.graph, input)[0], expected_of(shortcut, input)[0]).max_abs, 1e-5);

@@ -1,8 +1,7 @@
-#include "backends/cpu/plan.h"
-
 #include <map>
 
 #include "backends/cpu/kernels.h"
+#include "backends/cpu/plan.h"
 #include "graph/rewrites.h"
 
 namespace posescope::cpu {
@@ -15,7 +14,7 @@ std::vector<const Node*> Group::nodes() const {
 
 Graph prepare(const Graph& graph) {
   return fuse_activations(
-      split_transposed_convolutions(convolve_before_upsampling(fold_padding(merge_gathers(graph)))));
+      split_transposed_convolutions(convolve_by_taps(fold_padding(merge_gathers(fold_space_to_depth(graph))))));
 }
 
 bool is_pointwise(const Graph& graph, const Node& conv) {
