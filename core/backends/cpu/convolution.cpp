@@ -1,21 +1,22 @@
 #include "backends/cpu/convolution.h"
 
-#include <cstring>
-
 namespace posescope::cpu {
 namespace {
 
-Dims window_of(const Shape& weights) { return Dims({1, weights[1], weights[2], weights[3]}); }
+Windows windows_of(const Graph& graph, const Node& node) {
+  const auto& op = std::get<Conv>(node.op);
+  const Shape& w = graph.shape(node.inputs[1]);
+  return {Dims(graph.shape(node.inputs[0])), w[1], w[2], op.stride, op.padding, Dims(graph.shape(node.output)).width};
+}
 
 }  // namespace
 
 Convolution::Convolution(Workspace& space, const Node& node)
-    : op_(std::get<Conv>(node.op)),
-      in_(space.graph.shape(node.inputs[0])),
-      out_(space.graph.shape(node.output)),
-      window_(window_of(space.graph.shape(node.inputs[1]))),
-      pointwise_(is_pointwise(space.graph, node)) {
-  matrix = Matrix(window_.pixels() * in_.channels, out_.channels, space.kernels.lanes);
+    : pointwise(is_pointwise(space.graph, node)),
+      windows(windows_of(space.graph, node)),
+      matrix(windows.height * windows.width * windows.in.channels, space.graph.shape(node.output)[3],
+             space.kernels.lanes),
+      kernels_(&space.kernels) {
   matrix.data = space.allocate(matrix.floats());
   const Tensor weights = space.weights(node.inputs[1]), bias = space.weights(node.inputs[2]);
   space.pool.for_each(matrix.panels(), [&](int64_t panel, int) {
@@ -23,38 +24,20 @@ Convolution::Convolution(Workspace& space, const Node& node)
   });
 }
 
-void Convolution::gather(const float* in, int64_t first, int64_t pixels, float* rows) const {
-  const int64_t run = window_.width * in_.channels, row_floats = in_.width * in_.channels;
-  constexpr int64_t short_run = 12;  // a fixed length compiles to a few moves; the next run covers what spills over
-  int64_t y = first / out_.width, x = first % out_.width;
-  for (int64_t left = pixels; left > 0; --left) {
-    const int64_t start = (x * op_.stride - op_.padding.left) * in_.channels;
-    const int64_t begin = std::clamp<int64_t>(-start, 0, run), end = std::clamp(row_floats - start, begin, run);
-    for (int64_t ky = 0; ky < window_.height; ++ky, rows += run) {
-      const int64_t source = y * op_.stride - op_.padding.top + ky;
-      const bool inside = source >= 0 && source < in_.height, whole = inside && end - begin == run;
-      if (whole && run <= short_run && left > short_run) {
-        std::memcpy(rows, in + source * row_floats + start, short_run * sizeof(float));
-        continue;
-      }
-      if (!whole) std::fill_n(rows, run, 0);
-      if (inside && end > begin) std::copy_n(in + (source * row_floats + start + begin), end - begin, rows + begin);
-    }
-    if (++x == out_.width) {
-      x = 0;
-      ++y;
-    }
+void Convolution::compute(const float* in, const Part& part, float* out, int64_t out_stride, const Finish& finish,
+                          float* scratch) const {
+  const int64_t at_once = pointwise ? 96 : gathered_at_once();
+  for (int64_t done = 0; done < part.pixels; done += at_once) {
+    const int64_t first = part.first + done, pixels = std::min(at_once, part.pixels - done);
+    if (!pointwise) kernels_->gather_windows(windows, in, first, pixels, scratch);
+    kernels_->multiply({pointwise ? in + first * matrix.depth : scratch, matrix.depth, pixels, matrix, part.begin,
+                        part.end, out + done * out_stride, out_stride, finish.at(done * out_stride)});
   }
 }
 
-const float* Convolution::rows(const float* in, int64_t first, int64_t pixels, float* scratch) const {
-  if (pointwise()) return in + first * matrix.depth;
-  gather(in, first, pixels, scratch);
-  return scratch;
-}
-
 Finish finish_of(Workspace& space, const Group& group) {
-  Finish finish{.activation = std::get<Conv>(group.project->op).activation, .half = space.half()};
+  Finish finish{.half = space.half()};
+  if (group.project != nullptr) finish.activation = std::get<Conv>(group.project->op).activation;
   if (group.add != nullptr) {
     finish.residual = space.data(group.residual);
     finish.after = std::get<Add>(group.add->op).activation;
@@ -70,28 +53,26 @@ Step convolution_step(Workspace& space, const Group& group) {
   const int64_t pixels = Dims(space.graph.shape(group.output())).pixels(), depth = conv.matrix.depth,
                 columns = conv.matrix.columns;
 
-  // Threads split whichever is larger, the rows or the weights, and each reads all of the other.
-  if (pixels >= columns) {
-    constexpr int64_t rows_at_once = 96;
-    space.reserve_scratch(conv.scratch_floats(rows_at_once));
+  // Threads that split the pixels each read all the weights. Those that split the weights trade pixels between caches.
+  if (pixels >= columns || pixels * (conv.windows.in.channels + columns) >= depth * columns) {
+    space.reserve_scratch(conv.scratch_floats());
     return [=, &space] {
-      space.split(pixels, 8, rows_at_once, [&](int64_t begin, int64_t end, int thread) {
-        const float* rows = conv.rows(in, begin, end - begin, space.scratch(thread));
-        space.kernels.multiply({rows, depth, end - begin, conv.matrix, 0, columns, out + begin * columns, columns,
-                                finish.at(begin * columns)});
+      space.split(pixels, 8, 192, [&](int64_t begin, int64_t end, int thread) {
+        conv.compute(in, {begin, end - begin, 0, columns}, out + begin * columns, columns, finish.at(begin * columns),
+                     space.scratch(thread));
       });
     };
   }
-  space.reserve_shared(conv.scratch_floats(pixels));
+  if (!conv.pointwise) space.reserve_shared(pixels * depth);
   return [=, &space] {
-    if (!conv.pointwise()) {
-      space.split(pixels, 16, pixels, [&](int64_t begin, int64_t end, int) {
-        conv.gather(in, begin, end - begin, space.shared() + begin * depth);
+    if (!conv.pointwise) {
+      space.split(pixels, 8, pixels, [&](int64_t begin, int64_t end, int) {
+        space.kernels.gather_windows(conv.windows, in, begin, end - begin, space.shared() + begin * depth);
       });
     }
     space.split(columns, conv.matrix.panel, 8 * conv.matrix.panel, [&](int64_t begin, int64_t end, int) {
-      space.kernels.multiply({conv.pointwise() ? in : space.shared(), depth, pixels, conv.matrix, begin, end,
-                              out + begin, columns, finish.at(begin)});
+      space.kernels.multiply({conv.pointwise ? in : space.shared(), depth, pixels, conv.matrix, begin, end, out + begin,
+                              columns, finish.at(begin)});
     });
   };
 }

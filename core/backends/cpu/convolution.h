@@ -9,25 +9,27 @@ class Convolution {
  public:
   Convolution(Workspace& space, const Node& node);
 
+  const bool pointwise;  // so the input already is the product's rows
+  const Windows windows;
   Matrix matrix;
 
-  /// Scratch that `rows` needs for this many pixels.
-  int64_t scratch_floats(int64_t pixels) const { return pointwise() ? 0 : round_up(pixels * matrix.depth, 16) + slack; }
-  bool pointwise() const { return pointwise_; }
+  int64_t scratch_floats() const { return pointwise ? 0 : gathered_at_once() * matrix.depth; }
 
-  /// Writes the inputs of `pixels` output pixels from the `first`th, a row each.
-  void gather(const float* in, int64_t first, int64_t pixels, float* rows) const;
-
-  /// The same rows: in `scratch`, or in the input itself where they already are.
-  const float* rows(const float* in, int64_t first, int64_t pixels, float* scratch) const;
+  /// Output pixels from the `first`th on, and their channels `begin` to `end`.
+  struct Part {
+    int64_t first, pixels, begin, end;
+  };
+  void compute(const float* in, const Part& part, float* out, int64_t out_stride, const Finish& finish,
+               float* scratch) const;
 
  private:
-  Conv op_;
-  Dims in_, out_, window_;
-  bool pointwise_;
+  /// Few enough that their rows stay in the nearest cache.
+  int64_t gathered_at_once() const { return 24 * std::clamp<int64_t>(200 / matrix.depth, 1, 4); }
+
+  const Kernels* kernels_;
 };
 
-/// What follows the group's `project` convolution.
+/// What follows the group's `project` convolution, or its `other` operator.
 Finish finish_of(Workspace& space, const Group& group);
 
 }  // namespace posescope::cpu

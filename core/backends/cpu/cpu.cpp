@@ -16,7 +16,7 @@ bool is_wide_linear(const Graph& graph, const Group& group) {
 }
 
 Step make_step(Workspace& space, const Group& group) {
-  if (group.other != nullptr) return operator_step(space, *group.other);
+  if (group.other != nullptr) return operator_step(space, group);
   if (group.depthwise != nullptr) return separable_step(space, group);
   if (is_wide_linear(space.graph, group)) {
     if (space.kernels.reduced) return reduced_step(space, group);
@@ -46,6 +46,7 @@ class CpuProgram final : public Program {
   CpuProgram(const Graph& graph, const Kernels& kernels, Precision precision, const CompileOptions& options)
       : Program(graph),
         graph_(prepare(graph)),
+        orders_(absorb_transposes(graph_)),
         groups_(fuse(graph_)),
         pool_(options.pool ? options.pool : std::make_shared<ThreadPool>(options.threads)),
         space_(graph_, lay_out(graph_, groups_), kernels, precision, *pool_) {
@@ -59,6 +60,7 @@ class CpuProgram final : public Program {
     }
     space_.finish_planning();
     for (const ValueId id : graph_.inputs) inputs_.push_back(space_.tensor(id));
+    given_ = inputs_;
     for (const ValueId id : graph_.outputs) outputs_.push_back(space_.tensor(id));
   }
 
@@ -72,7 +74,12 @@ class CpuProgram final : public Program {
  private:
   void execute(std::span<const Tensor> inputs, std::span<const Tensor> outputs, const AfterStep& after_step) override {
     for (size_t i = 0; i < inputs.size(); ++i) {
-      copy(inputs[i], inputs_[i]);
+      Tensor& given = given_[i];  // a view that is only rewritten, since a run never allocates
+      given.type = inputs[i].type;
+      given.data = inputs[i].data;
+      for (size_t axis = 0; axis < given.shape.size(); ++axis)
+        given.strides[axis] = inputs[i].strides[orders_[i][axis]];
+      transfer(space_, given, inputs_[i]);
       if (space_.half())
         space_.kernels.finish(inputs_[i].floats(), inputs_[i].floats(), inputs_[i].size(), {.half = true});
     }
@@ -80,16 +87,17 @@ class CpuProgram final : public Program {
       steps_[i]();
       if (after_step) after_step(infos_[i]);
     }
-    for (size_t i = 0; i < outputs.size(); ++i) copy(outputs_[i], outputs[i]);
+    for (size_t i = 0; i < outputs.size(); ++i) transfer(space_, outputs_[i], outputs[i]);
   }
 
   Graph graph_;
+  std::vector<Shape> orders_;  // of each input's axes
   std::vector<Group> groups_;
   std::shared_ptr<ThreadPool> pool_;
   Workspace space_;
   std::vector<Step> steps_;
   std::vector<StepInfo> infos_;
-  std::vector<Tensor> inputs_, outputs_;
+  std::vector<Tensor> given_, inputs_, outputs_;
 };
 
 /// The best kernel set that passes its check.

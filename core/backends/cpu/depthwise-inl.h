@@ -2,10 +2,10 @@
 
 /// `Tile` output pixels from `x` on. Each input is loaded once per window row, for all the sums that use it.
 template <int Window, int Stride, int Tile, bool AtEdge>
-HWY_NOINLINE void depthwise_tile(const DepthwiseRow& job, int64_t x) {
+HWY_NOINLINE HWY_FLATTEN void depthwise_tile(const DepthwiseRow& job, int64_t x) {
   const int64_t first = x * Stride - job.pad_left, in_width = job.in_width, in_stride = job.in_stride;
   const int64_t channels = job.channels, weights_stride = job.weights_stride, window_height = job.window_height;
-  const Finish finish = job.finish;
+  const Finish finish{.activation = job.finish.activation, .half = job.finish.half};
   for (int64_t c = 0; c < channels; c += lanes) {
     V sums[Tile][1];
     UNROLLED for (int t = 0; t < Tile; ++t) sums[t][0] = load(job.weights + c);
@@ -59,8 +59,8 @@ void depthwise_any_window(const DepthwiseRow& job) {
 }
 
 void depthwise(const DepthwiseRow& job) {
-  // The late layers of a network for 224 pixels, whose rows would end in a short tile.
-  if (job.out_width % 7 == 0 && job.out_width % 8 != 0 && job.stride == 1) {
+  // Rows such as 7, 13 and 26 pixels take as many tiles of 7 as of 8.
+  if (job.out_width > 4 && divide_up(job.out_width, 7) == divide_up(job.out_width, 8) && job.stride == 1) {
     if (job.window_width == 3) return depthwise_tiles<3, 1, 7>(job);
     if (job.window_width == 5) return depthwise_tiles<5, 1, 7>(job);
   }

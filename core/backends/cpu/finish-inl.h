@@ -22,7 +22,7 @@ HWY_INLINE V load_first(const float* from, int64_t count) {
 
 HWY_INLINE void store_first(V v, float* to, int64_t count) {
   if (count >= lanes) return hn::StoreU(v, d, to);
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+#if X86_VECTORS
   hn::BlendedStore(v, hn::FirstN(d, count), d, to);
 #else
   float part[lanes];
@@ -114,7 +114,7 @@ HWY_NOINLINE void finish_rows(const float* in, int64_t in_stride, float* out, in
   };
   if (finish.residual == nullptr && finish.after == Activation::none && !finish.half && length % lanes == 0) {
     if (finish.activation == Activation::gelu) return only(Activation::gelu);
-    if (finish.activation == Activation::silu) return only(Activation::silu);
+    if (finish.activation == Activation::sigmoid) return only(Activation::sigmoid);
   }
   const auto rounded = [&](V v) HWY_ATTR { return finish.half ? round_to_half(v) : v; };
   for (int64_t row = 0; row < rows; ++row) {
@@ -129,10 +129,6 @@ HWY_NOINLINE void finish_rows(const float* in, int64_t in_stride, float* out, in
   }
 }
 
-void finish_row(const float* in, float* out, int64_t length, const Finish& finish) {
-  finish_rows(in, 0, out, 0, 1, length, finish);
-}
-
 /// Calls `job(vector, row, column)` for each vector of a tile.
 template <class Vector, int Rows, int Vectors, class Job>
 HWY_INLINE void each_of(Vector (&tile)[Rows][Vectors], const Job& job) {
@@ -143,24 +139,47 @@ HWY_INLINE void each_of(Vector (&tile)[Rows][Vectors], const Job& job) {
 template <int Rows, int Vectors>
 HWY_INLINE void store_tile(V (&sums)[Rows][Vectors], float* out, int64_t stride, int64_t rows, int64_t columns,
                            const Finish& finish, int64_t residual_offset) {
-  const bool usual = (finish.activation == Activation::none || finish.activation == Activation::relu6) &&
-                     finish.after == Activation::none;
-  if (usual && rows >= Rows && columns >= Vectors * lanes) {
-    const auto round = [](V& sum, int, int) HWY_ATTR { sum = round_to_half(sum); };
-    if (finish.half) each_of(sums, round);
-    if (finish.activation == Activation::relu6)
-      each_of(sums, [](V& sum, int, int) HWY_ATTR { sum = activate(Activation::relu6, sum); });
-    if (finish.residual != nullptr) {
-      const float* residual = finish.residual + residual_offset;
-      each_of(sums,
-              [&](V& sum, int r, int v) HWY_ATTR { sum = hn::Add(sum, load(residual + r * stride + v * lanes)); });
-      if (finish.half) each_of(sums, round);
-    }
-    each_of(sums, [&](V& sum, int r, int v) HWY_ATTR { hn::StoreU(sum, d, out + r * stride + v * lanes); });
-    return;
+  using enum Activation;
+  const Activation first = finish.activation;
+  const int64_t last_count = columns - (Vectors - 1) * lanes;
+  if (!(first == none || first == relu || first == relu6 || (first == silu && !finish.half)) ||
+      !(finish.after == none || finish.after == relu) || last_count <= 0) {
+    HWY_ALIGN float tile[lanes * Rows * Vectors];
+    each_of(sums, [&](V& sum, int r, int v) HWY_ATTR { hn::Store(sum, d, tile + (r * Vectors + v) * lanes); });
+    return finish_rows(tile, Vectors * lanes, out, stride, std::min<int64_t>(rows, Rows),
+                       std::min(columns, Vectors * lanes), finish.at(residual_offset));
   }
-  HWY_ALIGN float tile[lanes * Rows * Vectors];
-  each_of(sums, [&](V& sum, int r, int v) HWY_ATTR { hn::Store(sum, d, tile + (r * Vectors + v) * lanes); });
-  finish_rows(tile, Vectors * lanes, out, stride, std::min<int64_t>(rows, Rows), std::min(columns, Vectors * lanes),
-              finish.at(residual_offset));
+  const auto count = [&](int v) { return v + 1 < Vectors ? lanes : last_count; };
+  const auto round = [](V& sum, int, int) HWY_ATTR { sum = round_to_half(sum); };
+  const auto rectify = [](V& sum, int, int) HWY_ATTR { sum = at_least(splat(0), sum); };
+  if (finish.half) each_of(sums, round);
+  if (first == relu || first == relu6) each_of(sums, rectify);
+  if (first == relu6) each_of(sums, [](V& sum, int, int) HWY_ATTR { sum = at_most(splat(6), sum); });
+  if (first == silu)
+    each_of(
+        sums, [](V & sum, int, int) HWY_ATTR __attribute__((always_inline)) { sum = gated(sum, sum); });
+  if (finish.residual != nullptr) {
+    each_of(sums, [&, residual = finish.residual + residual_offset](V& sum, int r, int v) HWY_ATTR {
+      if (r < rows) sum = hn::Add(sum, load_first(residual + r * stride + v * lanes, count(v)));
+    });
+    if (finish.half) each_of(sums, round);
+  }
+  if (finish.after == relu) each_of(sums, rectify);
+  if (rows >= Rows && last_count >= lanes)
+    return each_of(sums, [&](V& sum, int r, int v) HWY_ATTR { hn::StoreU(sum, d, out + r * stride + v * lanes); });
+  each_of(sums, [&](V& sum, int r, int v) HWY_ATTR {
+    if (r < rows) store_first(sum, out + r * stride + v * lanes, count(v));
+  });
+}
+
+HWY_FLATTEN void finish_row(const float* in, float* out, int64_t length, const Finish& asked) {
+  constexpr int vectors = 8;
+  const Finish finish = asked;
+  int64_t i = 0;
+  for (; i + vectors * lanes <= length; i += vectors * lanes) {
+    V tile[1][vectors];
+    each_of(tile, [&](V& value, int, int v) HWY_ATTR { value = load(in + i + v * lanes); });
+    store_tile(tile, out + i, 0, 1, vectors * lanes, finish, i);
+  }
+  finish_rows(in + i, 0, out + i, 0, 1, length - i, finish.at(i));
 }

@@ -30,6 +30,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 #include "backends/cpu/finish-inl.h"
 // Each group needs those above it.
+#include "backends/cpu/copies-inl.h"
 #include "backends/cpu/depthwise-inl.h"
 #include "backends/cpu/product-inl.h"
 #include "backends/cpu/rows-inl.h"
@@ -45,7 +46,8 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 void add_sets(Precision precision, std::vector<Kernels>* sets) {
   const std::string name = HWY_TARGET == HWY_AVX3 ? "AVX-512" : X86_VECTORS ? "AVX2" : ARM_VECTORS ? "NEON" : "plain";
-  const Kernels plain{name, lanes, multiply, depthwise, finish_row, blend, prelu, layer_norm, softmax};
+  const Kernels plain{name,      lanes,   multiply,         depthwise, finish_row, gather_windows,
+                      pick_rows, stretch, interleave_three, prelu,     layer_norm, softmax};
   if (precision == Precision::float32 || precision == Precision::float16) {
 #ifdef __APPLE__
     if (precision == Precision::float32 && sets->empty()) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <optional>
 
 #include "backends/cpu/reduced.h"
@@ -77,6 +78,25 @@ struct DepthwiseRow {
   Finish finish;  // with no residual
 };
 
+/// Where a convolution finds each output pixel's inputs.
+struct Windows {
+  Dims in;
+  int64_t height, width, stride;
+  Padding padding;
+  int64_t out_width;
+};
+
+/// The next floats of a gathered row: a run of the first source, or a mixture of one vector from each of the two.
+struct Pick {
+  struct Source {
+    const float* start = nullptr;  // in the first row
+    int64_t row_floats = 0;
+  };
+  std::array<Source, 2> sources;
+  int64_t length = 0;
+  std::array<int32_t, 16> places{};  // in the two vectors, end to end
+};
+
 /// Like `Product`, for one panel, in the layouts of reduced.h.
 struct ReducedProduct {
   const uint8_t* a;
@@ -102,7 +122,10 @@ struct Kernels {
   void (*multiply)(const Product&);
   void (*depthwise)(const DepthwiseRow&);
   void (*finish)(const float* in, float* out, int64_t length, const Finish&);
-  void (*blend)(const float* a, const float* b, float weight_of_b, float* out, int64_t length);
+  void (*gather_windows)(const Windows&, const float* in, int64_t first, int64_t pixels, float* rows);
+  void (*pick_rows)(std::span<const Pick>, int64_t top, int64_t bottom, float* rows, int64_t width);
+  void (*stretch)(const float* in, std::span<const ResizeTap>, int64_t channels, float* out);
+  void (*interleave_three)(const float* in, int64_t plane, int64_t pixels, float* out);
   void (*prelu)(const float* in, const float* slopes, float* out, int64_t length);
   void (*layer_norm)(const float* in, const float* scale, const float* shift, float epsilon, float* out,
                      int64_t length);

@@ -1,5 +1,5 @@
 // The steps of the operators that are not convolutions.
-#include "backends/cpu/workspace.h"
+#include "backends/cpu/convolution.h"
 #include "base/error.h"
 
 namespace posescope::cpu {
@@ -7,9 +7,10 @@ namespace {
 
 struct StepMaker {
   Workspace& space;
-  const Node& node;
+  const Group& group;
+  const Node& node = *group.other;
   const float* in = space.data(node.inputs[0]);
-  float* out = space.data(node.output);
+  float* out = space.data(group.output());
 
   Dims from() const { return Dims(space.graph.shape(node.inputs[0])); }
   Dims to() const { return Dims(space.graph.shape(node.output)); }
@@ -30,7 +31,7 @@ struct StepMaker {
 
   Step elementwise(const Finish& finish) const {
     return [&space = space, in = in, out = out, finish, size = count(space.graph.shape(node.output))] {
-      space.split(size, 4096, size, [&](int64_t begin, int64_t end, int) {
+      space.split(size, size < 4096 ? size : 256, size, [&](int64_t begin, int64_t end, int) {
         space.kernels.finish(in + begin, out + begin, end - begin, finish.at(begin));
       });
     };
@@ -52,7 +53,9 @@ struct StepMaker {
   }
   Step operator()(const Activate& op) const { return elementwise({.activation = op.activation, .half = space.half()}); }
   Step operator()(const Combine& op) const { return rounded(combine_step(space, node, op.kind)); }
-  Step operator()(const Reshape&) const { return elementwise({}); }
+  Step operator()(const Reshape&) const {
+    return in == out ? Step([] {}) : elementwise({});
+  }
   Step operator()(const Transpose& op) const { return transpose_step(space, node, op.axes); }
   Step operator()(const Gather& op) const { return gather_step(space, node, op); }
   Step operator()(const Concat& op) const {
@@ -157,24 +160,29 @@ struct StepMaker {
   }
 
   Step operator()(const Resize& op) const {
-    const int64_t channels = from().channels, length = from().width * channels, height = from().height;
+    const int64_t channels = from().channels, height = from().height;
+    const int64_t length = from().width * channels, stretched = op.width * channels;
     std::vector<ResizeTap> columns;
     for (int64_t x = 0; x < op.width; ++x) columns.push_back(resize_tap(x, from().width, op.width, op.mode));
-    if (op.mode == Resize::Mode::repeat) {
-      return by_rows([=, in = in](int64_t y, float* row, float*) {
-        const float* source = in + y * height / op.height * length;
-        for (const ResizeTap& u : columns) row = std::copy_n(source + u.first * channels, channels, row);
+    space.reserve_scratch(length + slack + stretched);
+    return [=, &space = space, in = in, out = out, finish = finish_of(space, group)] {
+      space.split(op.height, 1, op.height, [&](int64_t top, int64_t bottom, int thread) {
+        float* between = space.scratch(thread);
+        for (int64_t y = top; y < bottom; ++y) {
+          const ResizeTap v = resize_tap(y, height, op.height, op.mode);
+          float* row = finish.residual != nullptr ? between + round_up(length, 16) : out + y * stretched;
+          if (op.mode == Resize::Mode::repeat) {
+            for (float* to = row; const ResizeTap& u : columns)
+              to = std::copy_n(in + v.first * length + u.first * channels, channels, to);
+          } else {
+            space.kernels.stretch(in, {&v, 1}, length, between);
+            space.kernels.stretch(between, columns, channels, row);
+          }
+          if (finish.half || finish.residual != nullptr)
+            space.kernels.finish(row, out + y * stretched, stretched, finish.at(y * stretched));
+        }
       });
-    }
-    space.reserve_scratch(length);
-    return by_rows([=, in = in, blend = space.kernels.blend](int64_t y, float* row, float* between) {
-      const ResizeTap v = resize_tap(y, height, op.height, op.mode);
-      blend(in + v.first * length, in + v.second * length, v.weight, between, length);
-      for (const ResizeTap& u : columns) {
-        blend(between + u.first * channels, between + u.second * channels, u.weight, row, channels);
-        row += channels;
-      }
-    });
+    };
   }
 
   Step operator()(const OverlapAdd& op) const {
@@ -236,6 +244,8 @@ struct StepMaker {
 
 }  // namespace
 
-Step operator_step(Workspace& space, const Node& node) { return std::visit(StepMaker{space, node}, node.op); }
+Step operator_step(Workspace& space, const Group& group) {
+  return std::visit(StepMaker{space, group}, group.other->op);
+}
 
 }  // namespace posescope::cpu

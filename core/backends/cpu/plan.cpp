@@ -1,13 +1,27 @@
+#include "backends/cpu/plan.h"
+
 #include <map>
 
 #include "backends/cpu/kernels.h"
-#include "backends/cpu/plan.h"
 #include "graph/rewrites.h"
 
 namespace posescope::cpu {
+namespace {
+
+/// The inputs whose place a step's result may take, since it reads each element just before it writes that.
+std::vector<ValueId> overwritable(const Group& group) {
+  if (group.other == nullptr) return {};
+  if (group.add != nullptr) return {group.residual};
+  const Op& op = group.other->op;
+  const bool elementwise =
+      std::holds_alternative<Add>(op) || std::holds_alternative<Activate>(op) || std::holds_alternative<Reshape>(op);
+  return elementwise ? group.other->inputs : std::vector<ValueId>();
+}
+
+}  // namespace
 
 std::vector<const Node*> Group::nodes() const {
-  std::vector<const Node*> all{expand, depthwise, project, add, other};
+  std::vector<const Node*> all{expand, depthwise, project, other, add};
   std::erase(all, nullptr);
   return all;
 }
@@ -15,6 +29,20 @@ std::vector<const Node*> Group::nodes() const {
 Graph prepare(const Graph& graph) {
   return fuse_activations(
       split_transposed_convolutions(convolve_by_taps(fold_padding(merge_gathers(fold_space_to_depth(graph))))));
+}
+
+std::vector<Shape> absorb_transposes(Graph& prepared) {
+  const std::vector<int> uses = Uses(prepared).count;
+  std::vector<Shape> orders;
+  for (ValueId& input : prepared.inputs) {
+    Shape& order = orders.emplace_back(in_order(prepared.shape(input).size()));
+    const auto user = std::ranges::find(prepared.nodes, std::vector{input}, &Node::inputs);
+    if (uses[input] != 1 || user == prepared.nodes.end() || !std::holds_alternative<Transpose>(user->op)) continue;
+    order = std::get<Transpose>(user->op).axes;
+    input = user->output;
+    prepared.nodes.erase(user);
+  }
+  return orders;
 }
 
 bool is_pointwise(const Graph& graph, const Node& conv) {
@@ -30,7 +58,7 @@ std::vector<Group> fuse(const Graph& prepared) {
     return node != nullptr && std::get<Conv>(node->op).depthwise == depthwise ? node : nullptr;
   };
   const auto feeds_on_rows = [&](const Node& conv) {
-    return is_pointwise(prepared, conv) && Dims(prepared.shape(conv.output)).pixels() >= large_picture;
+    return is_pointwise(prepared, conv) && splits_by_rows(Dims(prepared.shape(conv.inputs[0])));
   };
 
   // From the end, each node takes in those before it that only it uses.
@@ -44,7 +72,8 @@ std::vector<Group> fuse(const Graph& prepared) {
     for (size_t side = 0; side < 2 && std::holds_alternative<Add>(node->op) && group.add == nullptr; ++side) {
       group.project = sole_conv(node->inputs[side], false);
       group.residual = node->inputs[1 - side];
-      if (group.project != nullptr) group.add = &*node;
+      group.other = uses.sole<Resize>(node->inputs[side]);
+      if (group.project != nullptr || group.other != nullptr) group.add = &*node;
     }
     if (group.project != nullptr && feeds_on_rows(*group.project))
       group.depthwise = sole_conv(group.project->inputs[0], true);
@@ -73,10 +102,17 @@ Layout lay_out(const Graph& prepared, const std::vector<Group>& groups) {
   std::vector<int> uses_left = Uses(prepared).count;
   for (const ValueId id : prepared.inputs) place(id);
   for (const Group& group : groups) {
-    place(group.output());
+    const std::vector<ValueId> candidates = overwritable(group);
+    const auto spent =
+        std::ranges::find_if(candidates, [&](ValueId id) { return uses_left[id] == 1 && layout.offsets[id] >= 0; });
+    if (spent == candidates.end())
+      place(group.output());
+    else
+      layout.offsets[group.output()] = layout.offsets[*spent];
     for (const Node* node : group.nodes()) {
       for (const ValueId id : node->inputs) {
-        if (--uses_left[id] == 0) live.erase(layout.offsets[id]);
+        if (--uses_left[id] == 0 && layout.offsets[id] != layout.offsets[group.output()])
+          live.erase(layout.offsets[id]);
       }
     }
   }

@@ -1,27 +1,33 @@
 #pragma once
 
+#include <algorithm>
+
 #include "graph/graph.h"
 
 namespace posescope::cpu {
 
-/// Nodes that run as one step. Either `other` is set, or any of the rest, which run in this order.
+/// Nodes that run as one step, in this order.
 struct Group {
   const Node* expand = nullptr;  // a convolution whose result goes to `depthwise` without leaving the cache
   const Node* depthwise = nullptr;
   const Node* project = nullptr;  // a convolution
-  const Node* add = nullptr;      // of `project`'s result and `residual`
-  const Node* other = nullptr;
+  const Node* other = nullptr;    // in place of those three
+  const Node* add = nullptr;      // of the result so far and `residual`
   ValueId residual = 0;
 
   std::vector<const Node*> nodes() const;
   ValueId output() const { return nodes().back()->output; }
 };
 
-/// Pictures from this size on are split among threads by rows; smaller ones by channels.
-constexpr int64_t large_picture = 700;
+/// Whether threads split a depthwise convolution with this result by rows, rather than by channels.
+inline bool splits_by_rows(const Dims& size) { return size.pixels() >= std::clamp<int64_t>(size.channels, 128, 700); }
 
 /// The rewrites that the steps rely on.
 Graph prepare(const Graph& graph);
+
+/// An input that is only transposed can be transposed as it is copied in. This makes the results the inputs, and gives
+/// each one's order of axes.
+std::vector<Shape> absorb_transposes(Graph& prepared);
 
 std::vector<Group> fuse(const Graph& prepared);
 

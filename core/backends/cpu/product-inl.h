@@ -4,7 +4,7 @@ constexpr bool many_registers = lanes == 16 || HWY_ARCH_ARM_A64;
 
 /// Multiplies rows from `row` on by one panel, as many tiles as fit, and then the rest with shorter tiles.
 template <int Rows, int Vectors>
-HWY_NOINLINE void multiply_panel(const Product& job, int64_t column, int64_t row) {
+HWY_NOINLINE HWY_FLATTEN void multiply_panel(const Product& job, int64_t column, int64_t row) {
   constexpr int64_t width = Vectors * lanes;
   const int64_t depth = job.matrix.depth, a_stride = job.a_stride, out_stride = job.out_stride,
                 columns = job.end - column;

@@ -1,12 +1,5 @@
 // Kernels that work on one row. Compiled once per instruction set by kernels.cpp.
 
-void blend(const float* a, const float* b, float weight_of_b, float* out, int64_t length) {
-  for (int64_t i = 0; i < length; i += lanes) {
-    store_first(hn::MulAdd(load(b + i), splat(weight_of_b), hn::Mul(load(a + i), splat(1 - weight_of_b))), out + i,
-                length - i);
-  }
-}
-
 void prelu(const float* in, const float* slopes, float* out, int64_t length) {
   for (int64_t i = 0; i < length; i += lanes) {
     const V x = load(in + i);

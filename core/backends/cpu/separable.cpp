@@ -15,7 +15,9 @@ class Separable {
         wide_(space.graph.shape(group.depthwise->inputs[0])),
         size_(space.graph.shape(group.depthwise->output)),
         window_(space.graph.shape(group.depthwise->inputs[1])),
-        by_rows_(size_.pixels() >= large_picture),
+        by_rows_(splits_by_rows(size_)),
+        lanes_(space.kernels.lanes),
+        padded_(round_up(size_.channels, lanes_)),
         in_(space.data(group.nodes().front()->inputs[0])),
         out_(space.data(group.output())) {
     if (group.expand != nullptr) {
@@ -26,20 +28,22 @@ class Separable {
       project_.emplace(space, *group.project);
       project_finish_ = finish_of(space, group);
     }
-    weights_ = space.allocate((window_.pixels() + 1) * size_.channels);
+    weights_ = space.allocate((window_.pixels() + 1) * padded_);
+    const Tensor weights = space.weights(group.depthwise->inputs[1]);
     std::copy_n(space.weights(group.depthwise->inputs[2]).floats(), size_.channels, weights_);
-    std::copy_n(space.weights(group.depthwise->inputs[1]).floats(), window_.pixels() * size_.channels,
-                weights_ + size_.channels);
+    for (int64_t tap = 0; tap < window_.pixels(); ++tap)
+      std::copy_n(weights.floats() + tap * size_.channels, size_.channels, weights_ + (tap + 1) * padded_);
 
-    // A band of rows keeps only the window's rows of the expansion; a slice of channels keeps all its rows.
-    slice_ = by_rows_ ? size_.channels : 2 * (expand_ ? expand_->matrix.panel : 3 * space.kernels.lanes);
-    kept_rows_ = by_rows_ ? window_.height : wide_.height;
+    // Short rows go several at a time, so that the products have enough pixels to pay for reading their weights.
+    rows_at_once_ = by_rows_ ? std::min(divide_up(48, size_.width), size_.height) : size_.height;
+    kept_rows_ = std::min((rows_at_once_ - 1) * op_.stride + window_.height, wide_.height);
+    panel_ = expand_ ? expand_->matrix.panel : 3 * lanes_;
     int64_t used = 0;
     const auto next = [&](int64_t floats) { return std::exchange(used, used + round_up(floats, 16) + slack); };
     pointers_at_ = next(window_.height * 2);
-    expanded_at_ = next(expand_ ? kept_rows_ * wide_.width * slice_ : 0);
-    gathered_at_ = next(expand_ ? expand_->scratch_floats(by_rows_ ? wide_.width : wide_.pixels()) : 0);
-    row_at_ = next(project_ ? size_.width * size_.channels : 0);
+    expanded_at_ = next(expand_ ? kept_rows_ * wide_.width * (by_rows_ ? padded_ : 2 * panel_) : 0);
+    gathered_at_ = next(expand_ ? expand_->scratch_floats() : 0);
+    filtered_at_ = next(project_ ? rows_at_once_ * size_.width * padded_ : 0);
     space.reserve_scratch(used);
   }
 
@@ -48,57 +52,57 @@ class Separable {
       space_->split(size_.height, 1, size_.height,
                     [&](int64_t top, int64_t bottom, int thread) { compute(top, bottom, 0, size_.channels, thread); });
     } else {
-      space_->split(size_.channels, slice_, slice_,
+      space_->split(size_.channels, panel_, 2 * panel_,
                     [&](int64_t begin, int64_t end, int thread) { compute(0, size_.height, begin, end, thread); });
     }
   }
 
  private:
-  /// Output rows `top` to `bottom`, from channels `begin` to `end`.
+  int64_t first_source(int64_t y) const { return y * op_.stride - op_.padding.top; }
+
+  /// Output rows `top` to `bottom`, from channels `begin` to `end`. In the scratch, pixels are whole vectors.
   void compute(int64_t top, int64_t bottom, int64_t begin, int64_t end, int thread) const {
-    const Kernels& kernels = space_->kernels;
     float* scratch = space_->scratch(thread);
     auto* rows = reinterpret_cast<const float**>(scratch + pointers_at_);
-    const int64_t channels = end - begin;
-    const auto expanded_row = [&](int64_t y) {
-      return scratch + expanded_at_ + y % kept_rows_ * wide_.width * channels;
-    };
-    int64_t expanded = 0;  // rows before this one are done, or not needed
+    const int64_t padded = round_up(end - begin, lanes_);
+    const auto expanded_row = [&](int64_t y) { return scratch + expanded_at_ + y % kept_rows_ * wide_.width * padded; };
+    DepthwiseRow job{.rows = rows,
+                     .in_width = wide_.width,
+                     .in_stride = expand_ ? padded : wide_.channels,
+                     .weights = weights_ + begin,
+                     .weights_stride = padded_,
+                     .window_height = window_.height,
+                     .window_width = window_.width,
+                     .stride = op_.stride,
+                     .pad_left = op_.padding.left,
+                     .channels = project_ ? padded : end - begin,
+                     .out_width = size_.width,
+                     .out_stride = project_ ? padded : size_.channels,
+                     .finish = {.activation = op_.activation, .half = space_->half()}};
 
-    for (int64_t y = top; y < bottom; ++y) {
-      for (int64_t ky = 0; ky < window_.height; ++ky) {
-        const int64_t source = y * op_.stride - op_.padding.top + ky;
-        if (source < 0 || source >= wide_.height) {
-          rows[ky] = nullptr;
-          continue;
-        }
-        rows[ky] = expand_ ? expanded_row(source) : in_ + source * wide_.width * wide_.channels + begin;
-        if (!expand_ || source < expanded) continue;
-        expanded = by_rows_ ? source + 1 : wide_.height;
-        const int64_t pixels = (expanded - source) * wide_.width;
-        const float* a = expand_->rows(in_, source * wide_.width, pixels, scratch + gathered_at_);
-        kernels.multiply({a, expand_->matrix.depth, pixels, expand_->matrix, begin, end, expanded_row(source), channels,
-                          expand_finish_});
+    for (int64_t first = top, expanded = 0; first < bottom; first += rows_at_once_) {
+      const int64_t last = std::min(first + rows_at_once_, bottom) - 1;
+      const int64_t needed = std::min(first_source(last) + window_.height, wide_.height);
+      for (expanded = std::max(expanded, first_source(first)); expand_ && expanded < needed;) {
+        const int64_t count = std::min(needed - expanded, kept_rows_ - expanded % kept_rows_);
+        expand_->compute(in_, {expanded * wide_.width, count * wide_.width, begin, begin + padded},
+                         expanded_row(expanded), padded, expand_finish_, scratch + gathered_at_);
+        expanded += count;
       }
-      float* row = project_ ? scratch + row_at_ : out_ + y * size_.width * size_.channels + begin;
-      kernels.depthwise({rows,
-                         wide_.width,
-                         expand_ ? channels : wide_.channels,
-                         weights_ + begin,
-                         size_.channels,
-                         window_.height,
-                         window_.width,
-                         op_.stride,
-                         op_.padding.left,
-                         channels,
-                         row,
-                         size_.width,
-                         size_.channels,
-                         {.activation = op_.activation, .half = space_->half()}});
+      for (int64_t y = first; y <= last; ++y) {
+        for (int64_t ky = 0, source = first_source(y); ky < window_.height; ++ky, ++source) {
+          rows[ky] = source < 0 || source >= wide_.height ? nullptr
+                     : expand_                            ? expanded_row(source)
+                                                          : in_ + source * wide_.width * wide_.channels + begin;
+        }
+        job.out = project_ ? scratch + filtered_at_ + (y - first) * size_.width * padded
+                           : out_ + y * size_.width * size_.channels + begin;
+        space_->kernels.depthwise(job);
+      }
       if (!project_) continue;
-      const int64_t columns = project_->matrix.columns, offset = y * size_.width * columns;
-      kernels.multiply({row, size_.channels, size_.width, project_->matrix, 0, columns, out_ + offset, columns,
-                        project_finish_.at(offset)});
+      const int64_t columns = project_->matrix.columns, offset = first * size_.width * columns;
+      space_->kernels.multiply({scratch + filtered_at_, padded, (last + 1 - first) * size_.width, project_->matrix, 0,
+                                columns, out_ + offset, columns, project_finish_.at(offset)});
     }
   }
 
@@ -106,13 +110,14 @@ class Separable {
   Conv op_;
   Dims wide_, size_, window_;  // the depthwise convolution's input, output and weights
   bool by_rows_;
+  int64_t lanes_, padded_;
   const float* in_;
   float* out_;
   std::optional<Convolution> expand_, project_;
   Finish expand_finish_, project_finish_;
   float* weights_;
-  int64_t slice_, kept_rows_;
-  int64_t pointers_at_, expanded_at_, gathered_at_, row_at_;  // in a thread's scratch
+  int64_t rows_at_once_, kept_rows_, panel_;
+  int64_t pointers_at_, expanded_at_, gathered_at_, filtered_at_;  // in a thread's scratch
 };
 
 }  // namespace

@@ -1,4 +1,7 @@
 // The steps that read their inputs in another order than they write.
+#include <bit>
+#include <cstring>
+
 #include "backends/cpu/workspace.h"
 
 namespace posescope::cpu {
@@ -62,7 +65,7 @@ class Walk {
 /// Floats that lie side by side in each row of one input, and of the result.
 struct Stretch {
   const float* from;
-  int64_t row_floats, to, length;
+  int64_t row_floats, length;
 };
 
 std::vector<Stretch> stretches_of(Workspace& space, const Node& node, const Gather& op, int64_t inner) {
@@ -77,9 +80,45 @@ std::vector<Stretch> stretches_of(Workspace& space, const Node& node, const Gath
       stretches.back().length += inner;
     else
       stretches.push_back(
-          {space.data(node.inputs[part]) + (place - start) * inner, (ends[part] - start) * inner, i * inner, inner});
+          {space.data(node.inputs[part]) + (place - start) * inner, (ends[part] - start) * inner, inner});
   }
   return stretches;
+}
+
+/// Adds one float to a mixture, if one of its two vectors holds that.
+bool mix_in(Pick& pick, const Stretch& stretch, int64_t lanes) {
+  for (int64_t i = 0; i < 2 && pick.length < lanes; ++i) {
+    Pick::Source& source = pick.sources[i];
+    if (source.start == nullptr) source = {stretch.from, stretch.row_floats};
+    const auto lane = static_cast<int64_t>(
+        (std::bit_cast<uintptr_t>(stretch.from) - std::bit_cast<uintptr_t>(source.start)) / sizeof(float));
+    if (source.row_floats != stretch.row_floats || lane >= lanes) continue;
+    pick.places[pick.length++] = static_cast<int32_t>(i * lanes + lane);
+    return true;
+  }
+  return false;
+}
+
+std::vector<Pick> picks_of(const std::vector<Stretch>& stretches, int64_t lanes) {
+  std::vector<Pick> picks;
+  Pick mixture;
+  const auto end_mixture = [&] {
+    if (mixture.sources[1].start == nullptr) mixture.sources[1] = mixture.sources[0];
+    if (mixture.length > 0) picks.push_back(mixture);
+    mixture = {};
+  };
+  for (Stretch stretch : stretches) {
+    if (2 * stretch.length >= lanes) {
+      end_mixture();
+      picks.push_back({{{{stretch.from, stretch.row_floats}}}, stretch.length});
+      continue;
+    }
+    for (; stretch.length > 0; --stretch.length, ++stretch.from) {
+      while (!mix_in(mixture, stretch, lanes)) end_mixture();
+    }
+  }
+  end_mixture();
+  return picks;
 }
 
 }  // namespace
@@ -116,24 +155,32 @@ Step transpose_step(Workspace& space, const Node& node, const Shape& axes) {
 
 Step gather_step(Workspace& space, const Node& node, const Gather& op) {
   const Around size(space.graph.shape(node.output), op.axis);
-  const int64_t width = size.length * size.inner, rows_at_once = divide_up(least_floats, width);
-  return [=, &space, stretches = stretches_of(space, node, op, size.inner), out = space.data(node.output)] {
-    space.split(size.outer, rows_at_once, size.outer, [&](int64_t begin, int64_t end, int) {
-      for (int64_t top = begin; top < end; top += rows_at_once) {
-        const int64_t bottom = std::min(top + rows_at_once, end);
-        for (const auto [from, row_floats, to, length] : stretches) {
-          if (length < 4) {
-            for (int64_t i = 0; i < length; ++i) {
-              for (int64_t row = top; row < bottom; ++row) out[row * width + to + i] = from[row * row_floats + i];
-            }
-          } else {
-            for (int64_t row = top; row < bottom; ++row)
-              std::copy_n(from + row * row_floats, length, out + row * width + to);
-          }
-        }
-      }
-    });
+  const int64_t width = size.length * size.inner;
+  return [=, &space, picks = picks_of(stretches_of(space, node, op, size.inner), space.kernels.lanes),
+          out = space.data(node.output)] {
+    space.split(size.outer, size.outer * width < least_floats ? size.outer : 1, size.outer,
+                [&](int64_t top, int64_t bottom, int) {
+                  space.kernels.pick_rows(picks, top, bottom, out + top * width, width);
+                });
   };
+}
+
+void transfer(Workspace& space, const Tensor& from, const Tensor& to) {
+  const int64_t size = from.size(), plane = size / 3;
+  if (size < 4 * least_floats || from.type != DType::f32 || to.type != DType::f32 || !to.is_dense())
+    return copy(from, to);
+  if (from.is_dense()) {
+    return space.split(size, 256, size, [&](int64_t begin, int64_t end, int) {
+      std::memcpy(to.floats() + begin, from.floats() + begin, (end - begin) * sizeof(float));
+    });
+  }
+  const Shape &shape = from.shape, &strides = from.strides;
+  const bool three_planes =
+      shape.size() == 4 && shape[0] == 1 && shape[3] == 3 && strides[1] == shape[2] && strides[2] == 1;
+  if (!three_planes || std::bit_cast<uintptr_t>(from.data) % alignof(float) != 0) return copy(from, to);
+  space.split(plane, 64, plane, [&](int64_t begin, int64_t end, int) {
+    space.kernels.interleave_three(from.floats() + begin, strides[3], end - begin, to.floats() + 3 * begin);
+  });
 }
 
 }  // namespace posescope::cpu
