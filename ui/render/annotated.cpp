@@ -22,24 +22,23 @@ class AnnotatedWriter : public Writer {
 
   void write(const Result& result) final {
     const cv::Size size = result.frame.image.size();
-    cv::Mat pane(size, CV_8UC4);
-    QImage canvas(pane.data, pane.cols, pane.rows, static_cast<qsizetype>(pane.step), QImage::Format_RGB32);
+    pane_.create(size, CV_8UC4);
+    QImage canvas(pane_.data, pane_.cols, pane_.rows, static_cast<qsizetype>(pane_.step), QImage::Format_RGB32);
     QPainter painter(&canvas);
     const QTransform view = fit(size, canvas.rect(), overlay_.mirror);
     const double scale = std::max(1.0, size.height / 600.0);
-    FramePainter frames;
-    paint_picture(painter, frames, result, view, canvas.rect(), overlay_);
+    paint_picture(painter, frames_, result, view, canvas.rect(), overlay_);
     paint_people(painter, result, view, canvas.rect(), overlay_, scale);
     const LaneInfo& lane = header_.lanes[result.lane];
     if (header_.lanes.size() > 1)
       paint_label(painter, QPointF(8, 8) * scale, QString::fromStdString(lane.model + " · " + lane.backend),
                   1.2 * scale);
     painter.end();
-    cv::cvtColor(pane, panes_.emplace_back(), cv::COLOR_BGRA2BGR);
-    if (panes_.size() < header_.lanes.size()) return;
-    cv::Mat all;
-    cv::hconcat(std::exchange(panes_, {}), all);
-    write_picture(all, result.frame);
+    const int lanes = static_cast<int>(header_.lanes.size());
+    all_.create(size.height, lanes * size.width, CV_8UC3);
+    cv::cvtColor(pane_, all_(cv::Rect({painted_ * size.width, 0}, size)), cv::COLOR_BGRA2BGR);
+    painted_ = (painted_ + 1) % lanes;
+    if (painted_ == 0) write_picture(all_, result.frame);
   }
 
  private:
@@ -47,7 +46,9 @@ class AnnotatedWriter : public Writer {
 
   Header header_;
   Overlay overlay_;
-  std::vector<cv::Mat> panes_;
+  FramePainter frames_;
+  cv::Mat pane_, all_;  // kept, since fresh memory of this size costs more than painting it
+  int painted_ = 0;
 };
 
 class AnnotatedVideo final : public AnnotatedWriter {
@@ -164,7 +165,7 @@ class AnnotatedPictures final : public AnnotatedWriter {
     if (files_)
       write_file(files_->place(series_->file(frame.index)), encoded(picture));
     else
-      last_ = picture;
+      picture.copyTo(last_);
   }
 
   fs::path path_;

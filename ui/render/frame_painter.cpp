@@ -27,8 +27,8 @@ cv::Mat FramePainter::scale(const cv::Mat& image, const Request& request) {
   // Scaling to twice the size and then averaging avoids shimmer, at a cost that doesn't grow with the frame.
   cv::Mat larger = image(request.part), small, bgra;
   if (larger.cols > 3 * request.size.width) cv::resize(image(request.part), larger, request.size * 2);
-  cv::resize(larger, small, request.size);
-  cv::cvtColor(small, bgra, cv::COLOR_BGR2BGRA);
+  if (larger.size() != request.size) cv::resize(larger, small, request.size);
+  cv::cvtColor(small.empty() ? larger : small, bgra, cv::COLOR_BGR2BGRA);
   if (request.mirror) cv::flip(bgra, bgra, 1);
   lock.lock();
   if (kept_.size() == kept_frames) kept_.pop_front();
