@@ -10,7 +10,7 @@ using cpu::Precision;
 
 TEST(Cpu, AgreesWithReferenceOnRandomNetworksForEveryKernelSet) {
   Networks networks;
-  for (int trial = 0; trial < 240; ++trial) {
+  for (int trial = 0; trial < 300; ++trial) {
     networks.make_next();
     const Graph& graph = networks.graph;
     const std::vector<Tensor> input{networks.random.tensor(graph.shape(0), 2)}, expected = expected_of(graph, input);
@@ -61,6 +61,50 @@ TEST(Cpu, WideLayersLoseNoMoreThanTheirRounding) {
           EXPECT_LT(compare(expected[0], program->run(input)[0]).relative(), limit) << "trial " << trial;
         },
         negative_weights);
+  }
+}
+
+// Asking for a value in between keeps its step apart, and makes the next one encode it afresh.
+TEST(Cpu, WideLayersGiveTheSameWhenTheyShareSteps) {
+  Networks n;
+  const ValueId x = n.graph.add_input("x", {1, 3, 15, 128});
+  const ValueId hidden = n.conv(x, 384, 1, 1, {.activation = Activation::gelu}), first = n.conv(hidden, 260, 1, 1, {});
+  const ValueId second = n.conv(x, 256, 1, 1, {}), third = n.conv(x, 270, 1, 1, {});
+  const std::vector<Tensor> input{n.random.tensor(n.graph.shape(x), 2)};
+  for_each_wide_kernel([&](const cpu::Kernels& kernels, Precision precision) {
+    const auto run = [&](const std::vector<ValueId>& outputs) {
+      return cpu::compile(with_outputs(n.graph, outputs), kernels, precision, {3})->run(input);
+    };
+    const std::vector<Tensor> together = run({first, second, third});
+    EXPECT_EQ(compare(together[0], run({first, hidden})[0]).max_abs, 0);
+    EXPECT_EQ(compare(together[1], run({second})[0]).max_abs, 0);
+    EXPECT_EQ(compare(together[2], run({third})[0]).max_abs, 0);
+  });
+}
+
+TEST(Cpu, AttentionLosesNoMoreThanItsRounding) {
+  for (const Shape& shape : {Shape{1, 4, 8, 192}, Shape{1, 16, 8, 64}, Shape{1, 5, 8, 64}}) {
+    Networks n;
+    const ValueId x = n.graph.add_input("x", shape);
+    n.graph.outputs = {n.graph.add("attention", Attention{2}, {x, n.weights(shape), n.weights(shape)})};
+    const std::vector<Tensor> input{n.random.tensor(shape, 4)}, expected = expected_of(n.graph, input);
+    for_each_wide_kernel([&](const cpu::Kernels& kernels, Precision precision) {
+      // Two products, each as in a wide layer.
+      EXPECT_LT(compare(expected[0], cpu::compile(n.graph, kernels, precision, {2})->run(input)[0]).relative(),
+                kernels.attention ? 8e-3 : 1e-5);
+    });
+  }
+}
+
+TEST(Cpu, TransposesLargeInputsAsItCopiesThem) {
+  for (const Shape& axes : {Shape{0, 2, 3, 1}, Shape{0, 3, 2, 1}, Shape{0, 1, 2, 3}}) {
+    Networks n;
+    const Tensor x = n.random.tensor({1, 3, 77, 79});
+    n.graph.outputs = {n.graph.add("turn", Transpose{axes}, {n.graph.add_input("x", x.shape)})};
+    for (const cpu::Kernels& kernels : cpu::executable_kernels(Precision::float32)) {
+      const Tensor got = cpu::compile(n.graph, kernels, Precision::float32, {3})->run(std::vector{x})[0];
+      EXPECT_EQ(compare(x.permuted(axes), got).max_abs, 0) << kernels.name;
+    }
   }
 }
 

@@ -16,6 +16,7 @@ class Networks {
     const int64_t side = random.between(0, 2) == 0 ? 44 : 12;  // both ways of splitting the work
     ValueId x = graph.add_input(
         "x", {1, random.between(side / 2 - 5, side), random.between(side / 2 - 5, side), random.between(1, 40)});
+    if (random.between(0, 5) == 0) x = graph.add("turn", Transpose{{0, 2, 3, 1}}, {x});
     for (int64_t layers = random.between(1, 4); layers > 0 && count(graph.shape(x)) < 200'000; --layers) {
       x = layer(x);
       if (random.between(0, 3) == 0) graph.outputs.push_back(x);
@@ -81,10 +82,30 @@ class Networks {
     return graph.add("gather", op, {x});
   }
 
+  ValueId shuffle(ValueId x) {
+    const int64_t half = graph.shape(x)[3];
+    Gather op{3};
+    for (int64_t i = 0; i < 2 * half; ++i) op.places.push_back(i % 2 * half + i / 2);
+    return graph.add("shuffle", op, {graph.add("concat", Concat{3}, {x, linear(x, half)})});
+  }
+
+  /// Sometimes a corner comes twice, which no wider window can stand for.
+  ValueId space_to_depth(ValueId x) {
+    const auto every_second = [&](ValueId from, int64_t axis, int64_t start) {
+      Gather op{axis};
+      for (int64_t i = start; i < graph.shape(from)[axis]; i += 2) op.places.push_back(i);
+      return graph.add("slice", op, {from});
+    };
+    std::vector<ValueId> corners;
+    for (const int64_t corner : Shape{0, 2, 1, random.between(0, 3) == 0 ? 1 : 3})
+      corners.push_back(every_second(every_second(x, 1, corner / 2), 2, corner % 2));
+    return graph.add("stack", Concat{3}, corners);
+  }
+
   ValueId layer(ValueId x) {
     const Dims size(graph.shape(x));
     const int64_t k = 2 * random.between(1, 2) + 1;
-    switch (random.between(0, 20)) {
+    switch (random.between(0, 24)) {
       case 0: return window(x, false);
       case 1: return window(x, true);
       case 2: return linear(window(window(x, false), true), random.between(1, 50));
@@ -116,6 +137,14 @@ class Networks {
       case 17: return graph.add("softmax", Softmax{}, {x});
       case 18: return graph.add("root", Activate{Activation::sqrt}, {positive(x)});
       case 19: return graph.add("leak", Prelu{}, {x, weights({size.channels})});
+      case 20: return linear(shuffle(x), size.channels);
+      case 21: return conv(linear(x, 8 * k), k, k, k, {1, {k / 2, k / 2, k / 2, k / 2}, false, activation()});
+      case 22:
+        return window(space_to_depth(graph.add("even", Pad{{0, 0, size.height % 2, size.width % 2}}, {x})), false);
+      case 23: {
+        const ValueId small = graph.add("pool", MaxPool{1, 2}, {x});
+        return graph.add("add", Add{activation()}, {graph.add("resize", Resize{size.height, size.width}, {small}), x});
+      }
       default: return graph.add("reshape", Reshape{{1, size.width, size.height, size.channels}}, {x});
     }
   }

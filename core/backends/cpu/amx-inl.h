@@ -65,14 +65,19 @@ class Tiles {
 
 static_assert(Tiles::side == panel_width && Tiles::side <= spare_rows);
 
-HWY_INLINE void finish_tiles(const ReducedProduct& job, int64_t row, const float* sums) {
-  finish_rows(sums, Tiles::side, job.out + row * job.out_stride, job.out_stride, std::min(Tiles::side, job.rows - row),
-              std::min(Tiles::side, job.columns), job.finish.at(row * job.out_stride));
+HWY_NOINLINE HWY_FLATTEN void finish_tiles(const ReducedProduct& job, int64_t row, const float* sums) {
+  constexpr int rows = 8;
+  for (const int64_t end = std::min(row + Tiles::side, job.rows); row < end; row += rows, sums += rows * Tiles::side) {
+    V part[rows][reduced_panel_vectors];
+    each_of(part, [&](V& sum, int r, int v) HWY_ATTR { sum = load(sums + r * Tiles::side + v * lanes); });
+    store_tile(part, job.out + row * job.out_stride, job.out_stride, end - row, job.columns, job.finish,
+               row * job.out_stride);
+  }
 }
 
 void multiply_bf16_amx(const ReducedProduct& job) {
   const Tiles tiles;
-  const int64_t turns = job.blocks * bf16_block_rows / 16;
+  const int64_t turns = job.depth / bf16_inputs;
   const float* b = job.panel + Tiles::side;
   Lookahead next_panel(b + turns * Tiles::turn_floats, Tiles::turn_floats / divide_up(job.rows, Tiles::side));
   HWY_ALIGN float sums[Tiles::side][Tiles::side];
@@ -91,8 +96,9 @@ void multiply_bf16_amx(const ReducedProduct& job) {
 void multiply_int8_amx(const ReducedProduct& job) {
   const Tiles tiles;
   constexpr int64_t block_floats = int8_block_rows * Tiles::side;
+  const int64_t blocks = job.depth / block_inputs;
   const float* first_block = job.panel + Tiles::side;
-  Lookahead next_panel(first_block + job.blocks * block_floats, block_floats / divide_up(job.rows, Tiles::side));
+  Lookahead next_panel(first_block + blocks * block_floats, block_floats / divide_up(job.rows, Tiles::side));
   HWY_ALIGN float sums[Tiles::side][Tiles::side];
   HWY_ALIGN int32_t whole[Tiles::side][Tiles::side];
   for (int64_t row = 0; row < job.rows; row += Tiles::side) {
@@ -107,18 +113,18 @@ void multiply_int8_amx(const ReducedProduct& job) {
       }
     };
     start_block(0);
-    for (int64_t block = 0; block < job.blocks; ++block) {
+    for (int64_t block = 0; block < blocks; ++block) {
       Tiles::save(whole);
-      if (block + 1 < job.blocks) start_block(block + 1);  // the tiles work while the vectors scale
+      if (block + 1 < blocks) start_block(block + 1);  // the tiles work while the vectors scale
       next_panel.fetch();
-      for (int64_t r = 0; r < rows; ++r) {
-        const Scaling scaling =
-            reinterpret_cast<const Scaling*>(a + r * job.a_stride + job.blocks * block_inputs)[block];
-        UNROLLED for (int64_t n = 0; n < Tiles::side; n += lanes) {
-          const V sum = add_scaled(load((block == 0 ? job.panel : sums[r]) + n), hn::Load(DI(), whole[r] + n),
-                                   first_block + block * block_floats + n, scaling);
-          hn::Store(sum, d, sums[r] + n);
-        }
+      const float* weights = first_block + block * block_floats;
+      const ColumnScaling left(weights), right(weights + lanes);
+      const uint8_t* scalings = a + job.depth + block * sizeof(Scaling);
+      for (int64_t r = 0, stride = job.a_stride; r < rows; ++r) {
+        const Scaling scaling = *reinterpret_cast<const Scaling*>(scalings + r * stride);
+        const float* before = block == 0 ? job.panel : sums[r];
+        hn::Store(left.add(load(before), hn::Load(DI(), whole[r]), scaling), d, sums[r]);
+        hn::Store(right.add(load(before + lanes), hn::Load(DI(), whole[r] + lanes), scaling), d, sums[r] + lanes);
       }
     }
     finish_tiles(job, row, sums[0]);

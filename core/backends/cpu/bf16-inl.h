@@ -1,8 +1,8 @@
 // Matrix products with AVX512-BF16. Compiled by kernels.cpp for AVX-512 only.
 
-void encode_bf16(const float* in, uint8_t* row, int64_t depth) {
+void encode_bf16(const float* in, int64_t length, uint8_t* row, Scaling*) {
   const hn::Half<D> half;
-  for (int64_t i = 0; i < depth; i += lanes) {
+  for (int64_t i = 0; i < length; i += lanes) {
     // Bochs 3.0 gets vcvtne2ps2bf16 wrong, so the form that takes two vectors could not be tested.
     hn::Vec<decltype(half)> pairs;
     asm("vcvtneps2bf16 %1, %0" : "=v"(pairs.raw) : "v"(load(in + i).raw));
@@ -17,17 +17,16 @@ HWY_INLINE V add_pairs(V sum, V inputs, V weights) {
 
 template <int Rows>
 HWY_NOINLINE HWY_FLATTEN void multiply_bf16_rows(const ReducedProduct& job, int64_t row) {
-  constexpr int64_t block_floats = bf16_block_rows * panel_width;
-  const int64_t blocks = job.blocks, stride = job.a_stride;
+  const int64_t depth = job.depth, stride = job.a_stride;
   const float* b = job.panel + panel_width;
-  Lookahead next_panel(b + blocks * block_floats, block_floats * Rows / job.rows);
+  Lookahead next_panel(b + depth / 2 * panel_width, block_inputs / 2 * panel_width * Rows / job.rows);
   for (; row + Rows <= job.rows; row += Rows) {
     V sums[Rows][reduced_panel_vectors];
     each_of(sums, [&](V& sum, int, int v) HWY_ATTR { sum = load(job.panel + v * lanes); });
-    for (int64_t block = 0; block < blocks; ++block) {
+    for (int64_t k = 0; k < depth; k += block_inputs) {
       next_panel.fetch();
-      add_groups(sums, job.a + row * stride + 2 * block * block_inputs, stride, b + block * block_floats,
-                 bf16_block_rows, add_pairs);
+      add_groups(sums, job.a + row * stride + 2 * k, stride, b + k / 2 * panel_width,
+                 std::min(block_inputs, depth - k) / 2, add_pairs);
     }
     store_tile(sums, job.out + row * job.out_stride, job.out_stride, Rows, job.columns, job.finish,
                row * job.out_stride);

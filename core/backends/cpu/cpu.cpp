@@ -8,33 +8,32 @@
 namespace posescope::cpu {
 namespace {
 
-/// Smaller layers gain too little from another number format or library to pay for the detour.
-bool is_wide_linear(const Graph& graph, const Group& group) {
-  if (group.project == nullptr || group.depthwise != nullptr) return false;
-  const Shape& w = graph.shape(group.project->inputs[1]);
-  return is_pointwise(graph, *group.project) && w[3] % block_inputs == 0 && w[0] >= 256;
+bool is_reduced(const Workspace& space, const Group& group) {
+  return group.other != nullptr ? attends_in_bf16(space, *group.other)
+                                : space.kernels.reduced && is_wide_linear(space.graph, group);
 }
 
-Step make_step(Workspace& space, const Group& group) {
+Step make_step(Workspace& space, const Group& group, const Group* previous) {
   if (group.other != nullptr) return operator_step(space, group);
   if (group.depthwise != nullptr) return separable_step(space, group);
-  if (is_wide_linear(space.graph, group)) {
-    if (space.kernels.reduced) return reduced_step(space, group);
-    if (space.kernels.blas != nullptr) return blas_step(space, group);
+  if (is_reduced(space, group)) {
+    // Queries, keys and values come from one input.
+    return reduced_step(space, group,
+                        previous != nullptr && previous->other == nullptr && is_reduced(space, *previous) &&
+                            previous->input() == group.input());
   }
+  if (space.kernels.blas != nullptr && is_wide_linear(space.graph, group)) return blas_step(space, group);
   return convolution_step(space, group);
 }
 
 StepInfo describe(const Workspace& space, const Group& group) {
   const Graph& graph = space.graph;
-  const bool reduced = space.kernels.reduced && is_wide_linear(graph, group);
-  const std::string_view reduced_name = space.precision == Precision::int8 ? "conv_int8" : "conv_bf16";
   StepInfo step{graph.values[group.output()].name, "", 0};
   std::vector<std::string> kinds;
   for (const Node* node : group.nodes()) {
-    kinds.emplace_back(node == group.depthwise            ? "depthwise"
-                       : node == group.project && reduced ? reduced_name
-                                                          : name_of(node->op));
+    kinds.emplace_back(node == group.depthwise ? "depthwise" : name_of(node->op));
+    if (is_reduced(space, group) && node != group.add)
+      kinds.back() += space.precision == Precision::int8 && node != group.other ? "_int8" : "_bf16";
     step.flops += graph.flops(*node);
   }
   step.kind = join(kinds, "+");
@@ -47,12 +46,12 @@ class CpuProgram final : public Program {
       : Program(graph),
         graph_(prepare(graph)),
         orders_(absorb_transposes(graph_)),
-        groups_(fuse(graph_)),
+        groups_(fuse(graph_, kernels.reduced.has_value())),
         pool_(options.pool ? options.pool : std::make_shared<ThreadPool>(options.threads)),
         space_(graph_, lay_out(graph_, groups_), kernels, precision, *pool_) {
     for (const Group& group : groups_) {
       options.progress("Packing weights", static_cast<double>(steps_.size()) / static_cast<double>(groups_.size()));
-      steps_.push_back(make_step(space_, group));
+      steps_.push_back(make_step(space_, group, steps_.empty() ? nullptr : &groups_[steps_.size() - 1]));
       infos_.push_back(describe(space_, group));
       for (const Node* node : group.nodes()) {
         for (const ValueId id : node->inputs) release_pages(graph_.values[id].constant);
@@ -60,26 +59,23 @@ class CpuProgram final : public Program {
     }
     space_.finish_planning();
     for (const ValueId id : graph_.inputs) inputs_.push_back(space_.tensor(id));
-    given_ = inputs_;
+    for (size_t i = 0; i < inputs_.size(); ++i)
+      given_.push_back(Tensor::view(DType::f32, graph.shape(graph.inputs[i]), nullptr).permuted(orders_[i]));
     for (const ValueId id : graph_.outputs) outputs_.push_back(space_.tensor(id));
   }
 
   std::optional<double> reduced_share() const override {
     if (!space_.kernels.reduced) return std::nullopt;
     double reduced = 0;
-    for (const Group& group : groups_) reduced += is_wide_linear(graph_, group) ? graph_.flops(*group.project) : 0;
+    for (size_t i = 0; i < groups_.size(); ++i) reduced += is_reduced(space_, groups_[i]) ? infos_[i].flops : 0;
     return reduced > 0 ? reduced / graph_.flops() : 0;
   }
 
  private:
   void execute(std::span<const Tensor> inputs, std::span<const Tensor> outputs, const AfterStep& after_step) override {
     for (size_t i = 0; i < inputs.size(); ++i) {
-      Tensor& given = given_[i];  // a view that is only rewritten, since a run never allocates
-      given.type = inputs[i].type;
-      given.data = inputs[i].data;
-      for (size_t axis = 0; axis < given.shape.size(); ++axis)
-        given.strides[axis] = inputs[i].strides[orders_[i][axis]];
-      transfer(space_, given, inputs_[i]);
+      given_[i].data = inputs[i].data;
+      transfer(space_, given_[i], inputs_[i]);
       if (space_.half())
         space_.kernels.finish(inputs_[i].floats(), inputs_[i].floats(), inputs_[i].size(), {.half = true});
     }
@@ -97,7 +93,8 @@ class CpuProgram final : public Program {
   Workspace space_;
   std::vector<Step> steps_;
   std::vector<StepInfo> infos_;
-  std::vector<Tensor> given_, inputs_, outputs_;
+  std::vector<Tensor> given_;  // the caller's inputs in that order; made here, since a run never allocates
+  std::vector<Tensor> inputs_, outputs_;
 };
 
 /// The best kernel set that passes its check.
@@ -142,7 +139,7 @@ Backend complete(Backend backend) {
   backend.exposable = [](const Graph& graph) {
     const Graph prepared = prepare(graph);
     std::vector<ValueId> stored;
-    for (const Group& group : fuse(prepared)) {
+    for (const Group& group : fuse(prepared, precision == Precision::bfloat16 || precision == Precision::int8)) {
       if (group.output() < graph.values.size()) stored.push_back(group.output());
     }
     return stored;
@@ -165,7 +162,7 @@ Backend bfloat16_backend() {
   return complete<Precision::bfloat16>(
       {.name = "cpu-bf16",
        .title = "CPU bfloat16",
-       .summary = "Wide linear layers in bfloat16: faster and nearly as exact for transformers",
+       .summary = "Wide linear layers and attention in bfloat16: faster and nearly as exact for transformers",
        .by_name_only = true});
 }
 

@@ -32,11 +32,11 @@ HWY_INLINE Scaling fit_block(const float* in) {
 }
 
 template <Encoding encoding>
-HWY_FLATTEN void encode_int8(const float* in, uint8_t* row, int64_t depth) {
+HWY_FLATTEN void encode_int8(const float* in, int64_t length, uint8_t* row, Scaling* first_scaling) {
   // x86 multiplies signed weights by unsigned inputs, and Arm by signed ones.
   constexpr uint32_t sign_bits = HWY_ARCH_X86 ? 0 : 0x80808080;
   const hn::RebindToUnsigned<D> words;
-  const std::span scalings(reinterpret_cast<Scaling*>(row + depth), depth / block_inputs);
+  const std::span scalings(first_scaling, length / block_inputs);
   for (size_t block = 0; block < scalings.size(); ++block)
     scalings[block] = fit_block<encoding>(in + block * block_inputs);
   for (Scaling& scaling : scalings) {
@@ -54,17 +54,24 @@ HWY_FLATTEN void encode_int8(const float* in, uint8_t* row, int64_t depth) {
   }
 }
 
-/// Adds one block's whole sum for a vector of columns, whose rows begin at `block`, to the sum so far.
-HWY_INLINE V add_scaled(V sum, VI whole, const float* block, const Scaling& row) {
-  const V offset = hn::MulAdd(load(block + total_row * panel_width), splat(row.offset), sum);
-  return hn::MulAdd(hn::Mul(hn::ConvertTo(d, whole), load(block + scale_row * panel_width)), splat(row.scale), offset);
-}
+/// What turns a block's whole sums for a vector of columns, whose rows begin at `block`, into real ones.
+struct ColumnScaling {
+  V scale, total;
+
+  HWY_INLINE explicit ColumnScaling(const float* block)
+      : scale(load(block + scale_row * panel_width)), total(load(block + total_row * panel_width)) {}
+
+  HWY_INLINE V add(V sum, VI whole, const Scaling& row) const {
+    return hn::MulAdd(hn::Mul(hn::ConvertTo(d, whole), scale), splat(row.scale),
+                      hn::MulAdd(total, splat(row.offset), sum));
+  }
+};
 
 /// `Sums` says how a block's products are summed: `start`, `add` for each group, and `widen`.
 template <class Sums, int Rows>
 HWY_NOINLINE HWY_FLATTEN void multiply_int8_rows(const ReducedProduct& job, int64_t row) {
   constexpr int64_t block_floats = int8_block_rows * panel_width;
-  const int64_t blocks = job.blocks, stride = job.a_stride;
+  const int64_t blocks = job.depth / block_inputs, stride = job.a_stride;
   Lookahead next_panel(job.panel + panel_width + blocks * block_floats, block_floats * Rows / job.rows);
   for (; row + Rows <= job.rows; row += Rows) {
     V sums[Rows][reduced_panel_vectors];
@@ -82,7 +89,7 @@ HWY_NOINLINE HWY_FLATTEN void multiply_int8_rows(const ReducedProduct& job, int6
       each_of(whole, [&](VI& sum, int r, int v) HWY_ATTR { sum = Sums::start(b + v * lanes, scaling(r)); });
       add_groups(whole, a, stride, b + first_group_row * panel_width, block_inputs / 4, Sums::add);
       each_of(sums, [&](V& sum, int r, int v) HWY_ATTR {
-        sum = add_scaled(sum, Sums::widen(whole[r][v]), b + v * lanes, scaling(r));
+        sum = ColumnScaling(b + v * lanes).add(sum, Sums::widen(whole[r][v]), scaling(r));
         asm volatile("" : "+m"(sum));  // the registers are for the whole sums
       });
     }

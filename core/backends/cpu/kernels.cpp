@@ -60,10 +60,15 @@ void add_sets(Precision precision, std::vector<Kernels>* sets) {
   }
 
   [[maybe_unused]] const Extensions& has = extensions();
+  std::optional<ReducedKernels> attention;
   [[maybe_unused]] const auto offer = [&](bool present, std::string_view suffix, const ReducedKernels& reduced) {
-    if (!present || (reduced.encoding == Encoding::bfloat16) != (precision == Precision::bfloat16)) return;
-    sets->emplace_back(plain).name += suffix;
-    sets->back().reduced = reduced;
+    const bool bf16 = reduced.encoding == Encoding::bfloat16;
+    if (present && bf16 && reduced.gains && !attention) attention = reduced;
+    if (!present || bf16 != (precision == Precision::bfloat16)) return;
+    Kernels& set = sets->emplace_back(plain);
+    set.name += suffix;
+    set.reduced = reduced;
+    set.attention = bf16 ? reduced : attention;
   };
 #if X86_VECTORS
 #if HWY_TARGET <= HWY_AVX3

@@ -100,7 +100,7 @@ struct Pick {
 /// Like `Product`, for one panel, in the layouts of reduced.h.
 struct ReducedProduct {
   const uint8_t* a;
-  int64_t a_stride, rows, blocks;
+  int64_t a_stride, rows, depth;
   const float* panel;
   int64_t columns;  // from this panel's first to the end of the job
   float* out;
@@ -110,7 +110,7 @@ struct ReducedProduct {
 
 struct ReducedKernels {
   Encoding encoding;
-  void (*encode)(const float* in, uint8_t* row, int64_t depth);
+  void (*encode)(const float* in, int64_t length, uint8_t* row, Scaling* scalings);
   void (*multiply)(const ReducedProduct&);
   bool gains = true;  // over float32, on this processor
 };
@@ -131,8 +131,8 @@ struct Kernels {
                      int64_t length);
   void (*softmax)(float* row, float scale, int64_t length);
 
-  // Other ways to do wide linear layers.
-  std::optional<ReducedKernels> reduced{};
+  // Other ways to do wide linear layers, and attention.
+  std::optional<ReducedKernels> reduced{}, attention{};  // the second is in bfloat16
   void (*blas)(const float* a, const float* weights, float* out, int rows, int columns, int depth) = nullptr;
 };
 

@@ -212,34 +212,7 @@ struct StepMaker {
     });
   }
 
-  /// A head at a time, and within it a few queries at a time, so that the scores never leave the cache.
-  Step operator()(const Attention& op) const {
-    constexpr int64_t queries = 24;
-    const int64_t tokens = to().pixels(), channels = to().channels, depth = channels / op.heads;
-    const Matrix key_layout(depth, tokens, space.kernels.lanes), value_layout(tokens, depth, space.kernels.lanes);
-    space.reserve_scratch(key_layout.floats() + value_layout.floats() + queries * tokens);
-    return [=, &space = space, q = in, k = space.data(node.inputs[1]), v = space.data(node.inputs[2]), out = out] {
-      space.pool.for_each(op.heads, [&](int64_t head, int thread) {
-        Matrix keys = key_layout, values = value_layout;
-        keys.data = space.scratch(thread);
-        values.data = keys.data + keys.floats();
-        float* scores = values.data + values.floats();
-        for (int64_t panel = 0; panel < keys.panels(); ++panel)
-          keys.pack(panel, k + head * depth, 1, channels, nullptr);
-        for (int64_t panel = 0; panel < values.panels(); ++panel)
-          values.pack(panel, v + head * depth, channels, 1, nullptr);
-        const Finish finish{.half = space.half()};
-        for (int64_t first = 0; first < tokens; first += queries) {
-          const int64_t rows = std::min(queries, tokens - first), at = first * channels + head * depth;
-          space.kernels.multiply({q + at, channels, rows, keys, 0, tokens, scores, tokens, finish});
-          for (int64_t r = 0; r < rows; ++r)
-            space.kernels.softmax(scores + r * tokens, 1 / std::sqrt(static_cast<float>(depth)), tokens);
-          if (space.half()) space.kernels.finish(scores, scores, rows * tokens, finish);
-          space.kernels.multiply({scores, tokens, rows, values, 0, depth, out + at, channels, finish});
-        }
-      });
-    };
-  }
+  Step operator()(const Attention&) const { return attention_step(space, node); }
 };
 
 }  // namespace

@@ -51,7 +51,13 @@ bool is_pointwise(const Graph& graph, const Node& conv) {
   return w[1] * w[2] == 1 && op.stride == 1 && op.padding == Padding{};
 }
 
-std::vector<Group> fuse(const Graph& prepared) {
+bool is_wide_linear(const Graph& graph, const Group& group) {
+  if (group.project == nullptr || group.depthwise != nullptr) return false;
+  const Shape& w = graph.shape(group.project->inputs[1]);
+  return is_pointwise(graph, *group.project) && w[3] % block_inputs == 0 && w[0] >= 256;
+}
+
+std::vector<Group> fuse(const Graph& prepared, bool reduced) {
   const Uses uses(prepared);
   const auto sole_conv = [&](ValueId id, bool depthwise) {
     const Node* node = uses.sole<Conv>(id);
@@ -81,6 +87,10 @@ std::vector<Group> fuse(const Graph& prepared) {
     // An expansion of another depthwise result is better left to that one, as its projection.
     if (group.expand != nullptr && feeds_on_rows(*group.expand) && sole_conv(group.expand->inputs[0], true) != nullptr)
       group.expand = nullptr;
+    if (reduced && is_wide_linear(prepared, group)) {
+      const Node* before = sole_conv(group.project->inputs[0], false);
+      if (is_wide_linear(prepared, {.project = before})) group.expand = before;
+    }
     if (group.nodes().empty()) group.other = &*node;
     for (const Node* member : group.nodes()) taken[member->output] = true;
   }

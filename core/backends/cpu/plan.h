@@ -8,7 +8,7 @@ namespace posescope::cpu {
 
 /// Nodes that run as one step, in this order.
 struct Group {
-  const Node* expand = nullptr;  // a convolution whose result goes to `depthwise` without leaving the cache
+  const Node* expand = nullptr;  // a convolution whose result goes on without leaving the cache
   const Node* depthwise = nullptr;
   const Node* project = nullptr;  // a convolution
   const Node* other = nullptr;    // in place of those three
@@ -16,6 +16,7 @@ struct Group {
   ValueId residual = 0;
 
   std::vector<const Node*> nodes() const;
+  ValueId input() const { return nodes().front()->inputs[0]; }
   ValueId output() const { return nodes().back()->output; }
 };
 
@@ -29,10 +30,14 @@ Graph prepare(const Graph& graph);
 /// each one's order of axes.
 std::vector<Shape> absorb_transposes(Graph& prepared);
 
-std::vector<Group> fuse(const Graph& prepared);
+/// `reduced` says that wide linear layers run in another number format.
+std::vector<Group> fuse(const Graph& prepared, bool reduced);
 
 /// Whether a convolution takes each pixel alone, so that its input already is the rows of a matrix product.
 bool is_pointwise(const Graph& graph, const Node& conv);
+
+/// Smaller layers gain too little from another number format or library to pay for the detour.
+bool is_wide_linear(const Graph& graph, const Group& group);
 
 /// Where each activation lies in one block of memory. Values that are never alive together share a place.
 struct Layout {

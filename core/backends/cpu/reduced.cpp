@@ -49,57 +49,96 @@ void pack_int8(Encoding encoding, const Block& weights, float* out, int64_t widt
   out[half_totals_row * width] = std::bit_cast<float>(totals);
 }
 
-}  // namespace
+/// A layer's packed weights, and the layout of its encoded inputs.
+class Layer {
+ public:
+  Layer(Workspace& space, const Node& node);
 
-Step reduced_step(Workspace& space, const Group& group) {
-  const Node& node = *group.project;
-  const ReducedKernels kernels = space.kernels.reduced.value();
-  const Shape& w = space.graph.shape(node.inputs[1]);
-  const int64_t columns = w[0], depth = w[3], blocks = depth / block_inputs;
-  const bool bf16 = kernels.encoding == Encoding::bfloat16;
+  int64_t columns, depth, width;
+  int64_t row_bytes;
 
-  const int64_t width = reduced_panel_vectors * space.kernels.lanes;
-  const int64_t block_floats = (bf16 ? bf16_block_rows : int8_block_rows) * width;
-  const int64_t panel_floats = width + blocks * block_floats;
-  float* packed = space.allocate(divide_up(columns, width) * panel_floats);
+  /// Inputs `begin` to `end` of one row, which are whole blocks. `in` points at the first of them.
+  void encode(const float* in, int64_t begin, int64_t end, uint8_t* row) const {
+    if (bf16()) return kernels_.encode(in, end - begin, row + 2 * begin, nullptr);
+    kernels_.encode(in, end - begin, row + begin, reinterpret_cast<Scaling*>(row + depth) + begin / block_inputs);
+  }
+
+  /// Columns `begin` to `end`. `out` points at the first of them.
+  void multiply(const uint8_t* rows, int64_t pixels, int64_t begin, int64_t end, float* out, int64_t out_stride,
+                const Finish& finish) const {
+    for (int64_t n = begin; n < end; n += width)
+      kernels_.multiply({rows, row_bytes, pixels, depth, packed_ + n / width * panel_floats_, end - n, out + n - begin,
+                         out_stride, finish.at(n - begin)});
+  }
+
+ private:
+  bool bf16() const { return kernels_.encoding == Encoding::bfloat16; }
+
+  ReducedKernels kernels_;
+  int64_t panel_floats_;
+  float* packed_;
+};
+
+Layer::Layer(Workspace& space, const Node& node)
+    : columns(space.graph.shape(node.inputs[1])[0]),
+      depth(space.graph.shape(node.inputs[1])[3]),
+      width(reduced_panel_vectors * space.kernels.lanes),
+      kernels_(space.kernels.reduced.value()) {
+  const int64_t blocks = depth / block_inputs, block_floats = (bf16() ? block_inputs / 2 : int8_block_rows) * width;
+  // An odd number of cache lines spreads the rows over all of the cache's sets.
+  row_bytes = 64 * (divide_up(bf16() ? 2 * depth : depth + blocks * int64_t{sizeof(Scaling)}, 64) | 1);
+  panel_floats_ = width + blocks * block_floats;
+  packed_ = space.allocate(divide_up(columns, width) * panel_floats_);
   const Tensor weights = space.weights(node.inputs[1]), bias = space.weights(node.inputs[2]);
   std::array<int64_t, block_inputs> places{};
   for (int64_t k = 0; k < block_inputs; ++k) places[k] = int8_place(k, space.kernels.lanes);
   space.split(columns, width, columns, [&](int64_t begin, int64_t end, int) {
     for (int64_t n = begin; n < end; ++n) {
-      float* column = packed + n / width * panel_floats + n % width;
+      float* column = packed_ + n / width * panel_floats_ + n % width;
       *column = bias.floats()[n];
       for (int64_t b = 0; b < blocks; ++b) {
         const float* source = weights.floats() + n * depth + b * block_inputs;
         float* target = column + width + b * block_floats;
-        if (bf16) {
+        if (bf16()) {
           pack_bf16(source, target, width);
           continue;
         }
         Block placed;
         for (int64_t k = 0; k < block_inputs; ++k) placed[places[k]] = source[k];
-        pack_int8(kernels.encoding, placed, target, width);
+        pack_int8(kernels_.encoding, placed, target, width);
       }
     }
   });
+}
 
-  // An odd number of cache lines spreads the rows over all of the cache's sets.
-  const int64_t stride = 64 * (divide_up(bf16 ? 2 * depth : depth + blocks * int64_t{sizeof(Scaling)}, 64) | 1);
-  const int64_t pixels = Dims(space.graph.shape(node.output)).pixels();
-  space.reserve_shared((pixels + spare_rows) * stride / int64_t{sizeof(float)});
-  return
-      [=, &space, in = space.data(node.inputs[0]), out = space.data(group.output()), finish = finish_of(space, group)] {
-        auto* rows = reinterpret_cast<uint8_t*>(space.shared());
-        space.split(pixels, 8, pixels, [&](int64_t begin, int64_t end, int) {
-          for (int64_t row = begin; row < end; ++row) kernels.encode(in + row * depth, rows + row * stride, depth);
-        });
-        space.split(columns, width, 6 * width, [&](int64_t begin, int64_t end, int) {
-          for (int64_t n = begin; n < end; n += width) {
-            kernels.multiply({rows, stride, pixels, blocks, packed + n / width * panel_floats, end - n, out + n,
-                              columns, finish.at(n)});
-          }
-        });
-      };
+}  // namespace
+
+Step reduced_step(Workspace& space, const Group& group, bool already_encoded) {
+  const Layer last(space, *group.project), first = group.expand != nullptr ? Layer(space, *group.expand) : last;
+  const int64_t pixels = Dims(space.graph.shape(group.output())).pixels();
+  const int64_t last_at = group.expand != nullptr ? (pixels + spare_rows) * first.row_bytes : 0;
+  space.reserve_shared((last_at + (pixels + spare_rows) * last.row_bytes) / int64_t{sizeof(float)});
+  if (group.expand != nullptr) space.reserve_scratch(pixels * block_inputs);
+  const Finish between{.activation = std::get<Conv>(group.nodes().front()->op).activation};
+
+  return [=, &space, in = space.data(group.input()), out = space.data(group.output()),
+          finish = finish_of(space, group)] {
+    auto* rows = reinterpret_cast<uint8_t*>(space.shared());
+    space.split(already_encoded ? 0 : pixels, 8, pixels, [&](int64_t begin, int64_t end, int) {
+      for (int64_t row = begin; row < end; ++row)
+        first.encode(in + row * first.depth, 0, first.depth, rows + row * first.row_bytes);
+    });
+    // The wide result between two layers is encoded a block at a time, and so never leaves the cache as float32.
+    space.split(last_at > 0 ? last.depth : 0, block_inputs, block_inputs, [&](int64_t begin, int64_t end, int thread) {
+      float* block = space.scratch(thread);
+      first.multiply(rows, pixels, begin, end, block, block_inputs, between);
+      for (int64_t row = 0; row < pixels; ++row)
+        last.encode(block + row * block_inputs, begin, end, rows + last_at + row * last.row_bytes);
+    });
+    space.split(last.columns, last.width, 2 * last.width, [&](int64_t begin, int64_t end, int) {
+      last.multiply(rows + last_at, pixels, begin, end, out + begin, last.columns, finish.at(begin));
+    });
+  };
 }
 
 }  // namespace posescope::cpu

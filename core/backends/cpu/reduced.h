@@ -8,16 +8,16 @@ namespace posescope::cpu {
 
 enum class Encoding { int8, narrow_int8, bfloat16 };
 
-constexpr int64_t block_inputs = 128;
+constexpr int64_t block_inputs = 128, bf16_inputs = 32;  // a depth is a multiple of these
 constexpr int64_t reduced_panel_vectors = 2;
 
 /// A kernel may read this many rows past the last.
 constexpr int64_t spare_rows = 32;
 
-/// A panel is rows of four bytes a column: the bias, and then the blocks. A bfloat16 block is pairs of weights. An int8
+/// A panel is rows of four bytes a column: the bias, and then pairs of bfloat16 weights, or int8 blocks. Such a
 /// block is these three rows, and then groups of four weights.
 enum Int8Row : int64_t { scale_row, total_row, half_totals_row, first_group_row };
-constexpr int64_t int8_block_rows = first_group_row + block_inputs / 4, bf16_block_rows = block_inputs / 2;
+constexpr int64_t int8_block_rows = first_group_row + block_inputs / 4;
 
 /// Where a block's input lies among its bytes. A group takes the same lane of four vectors, which needs no shuffles.
 constexpr int64_t int8_place(int64_t input, int64_t lanes) {

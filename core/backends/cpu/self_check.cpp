@@ -41,8 +41,15 @@ std::string self_check(const Kernels& kernels, Precision precision) {
             {x, weights({1, window, window, 20}, 1), weights({20}, 1)});
   }
   layer(Resize{2, 50}, {layer(LayerNorm{1e-6F}, {layer(Attention{2}, {x, x, x}), weights({20}, 1), weights({20}, 1)})});
+  layer(Gather{3, {0, 10, 1, 11, 19, 2, 3, 18}}, {x});
+  layer(Conv{2, {1, 1, 1, 1}}, {x, weights({8, 3, 3, 20}, 0.1F), weights({8}, 1)});
   if (kernels.reduced || kernels.blas != nullptr)
     linear(linear(x, 2 * block_inputs, Activation::none), 261, Activation::none);
+
+  if (kernels.attention) {
+    const ValueId tokens = layer(Gather{2, in_order(bf16_inputs)}, {linear(x, 2 * bf16_inputs, Activation::none)});
+    layer(Attention{1}, {tokens, tokens, tokens});
+  }
 
   const std::vector<Tensor> input{noise(graph.shape(x), 2)};
   const auto expected = reference_backend().compile(graph, {})->run(input),

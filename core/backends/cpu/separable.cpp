@@ -18,7 +18,7 @@ class Separable {
         by_rows_(splits_by_rows(size_)),
         lanes_(space.kernels.lanes),
         padded_(round_up(size_.channels, lanes_)),
-        in_(space.data(group.nodes().front()->inputs[0])),
+        in_(space.data(group.input())),
         out_(space.data(group.output())) {
     if (group.expand != nullptr) {
       expand_.emplace(space, *group.expand);

@@ -167,8 +167,7 @@ Step gather_step(Workspace& space, const Node& node, const Gather& op) {
 
 void transfer(Workspace& space, const Tensor& from, const Tensor& to) {
   const int64_t size = from.size(), plane = size / 3;
-  if (size < 4 * least_floats || from.type != DType::f32 || to.type != DType::f32 || !to.is_dense())
-    return copy(from, to);
+  if (size < 4 * least_floats) return copy(from, to);
   if (from.is_dense()) {
     return space.split(size, 256, size, [&](int64_t begin, int64_t end, int) {
       std::memcpy(to.floats() + begin, from.floats() + begin, (end - begin) * sizeof(float));

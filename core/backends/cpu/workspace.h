@@ -68,15 +68,17 @@ class Workspace {
 Step convolution_step(Workspace& space, const Group& group);
 Step separable_step(Workspace& space, const Group& group);
 Step operator_step(Workspace& space, const Group& group);
+Step attention_step(Workspace& space, const Node& node);
+bool attends_in_bf16(const Workspace& space, const Node& node);
 Step combine_step(Workspace& space, const Node& node, Combine::Kind kind);
 Step transpose_step(Workspace& space, const Node& node, const Shape& axes);
 Step gather_step(Workspace& space, const Node& node, const Gather& op);
 
-/// `copy`, on all threads where that is simple.
+/// `copy` from float32 to dense float32, on all threads where that is simple.
 void transfer(Workspace& space, const Tensor& from, const Tensor& to);
 
 // These two take a wide linear layer: a 1×1 convolution whose inputs are whole blocks.
-Step reduced_step(Workspace& space, const Group& group);
+Step reduced_step(Workspace& space, const Group& group, bool already_encoded);
 Step blas_step(Workspace& space, const Group& group);
 
 }  // namespace posescope::cpu

@@ -1,0 +1,143 @@
+// Attention, a head at a time, and within it a few queries at a time, so that the scores never leave the cache.
+#include <cstring>
+#include <utility>
+
+#include "backends/cpu/workspace.h"
+
+namespace posescope::cpu {
+namespace {
+
+struct Heads {
+  int64_t count, tokens, channels, depth;
+  float scale;
+
+  Heads(const Graph& graph, const Node& node)
+      : count(std::get<Attention>(node.op).heads),
+        tokens(Dims(graph.shape(node.output)).pixels()),
+        channels(Dims(graph.shape(node.output)).channels),
+        depth(channels / count),
+        scale(1 / std::sqrt(static_cast<float>(depth))) {}
+};
+
+/// The parts of the queries, keys, values and result that belong to one head.
+struct Head {
+  const float *q, *k, *v;
+  float* out;
+};
+
+template <class Attend>
+Step for_each_head(Workspace& space, const Node& node, Attend attend) {
+  const Head all{space.data(node.inputs[0]), space.data(node.inputs[1]), space.data(node.inputs[2]),
+                 space.data(node.output)};
+  return [=, &space, size = Heads(space.graph, node)] {
+    space.pool.for_each(size.count, [&](int64_t index, int thread) {
+      const int64_t at = index * size.depth;
+      const Head head{all.q + at, all.k + at, all.v + at, all.out + at};
+      attend(head, space.scratch(thread));
+    });
+  };
+}
+
+Step float32_attention(Workspace& space, const Node& node) {
+  constexpr int64_t queries = 24;
+  const Heads size(space.graph, node);
+  const Matrix key_layout(size.depth, size.tokens, space.kernels.lanes),
+      value_layout(size.tokens, size.depth, space.kernels.lanes);
+  space.reserve_scratch(key_layout.floats() + value_layout.floats() + queries * size.tokens);
+  return for_each_head(
+      space, node,
+      [=, &kernels = space.kernels, finish = Finish{.half = space.half()}](const Head& head, float* scratch) {
+        const auto [count, tokens, channels, depth, scale] = size;
+        Matrix keys = key_layout, values = value_layout;
+        keys.data = scratch;
+        values.data = keys.data + keys.floats();
+        float* scores = values.data + values.floats();
+        for (int64_t panel = 0; panel < keys.panels(); ++panel) keys.pack(panel, head.k, 1, channels, nullptr);
+        for (int64_t panel = 0; panel < values.panels(); ++panel) values.pack(panel, head.v, channels, 1, nullptr);
+        for (int64_t first = 0; first < tokens; first += queries) {
+          const int64_t rows = std::min(queries, tokens - first);
+          kernels.multiply({head.q + first * channels, channels, rows, keys, 0, tokens, scores, tokens, finish});
+          for (int64_t r = 0; r < rows; ++r) kernels.softmax(scores + r * tokens, scale, tokens);
+          if (finish.half) kernels.finish(scores, scores, rows * tokens, finish);
+          kernels.multiply({scores, tokens, rows, values, 0, depth, head.out + first * channels, channels, finish});
+        }
+      });
+}
+
+/// A [depth × columns] matrix in the bfloat16 panels of reduced.h, with no bias.
+struct Pairs {
+  static constexpr int64_t width = bf16_inputs;
+  int64_t depth, columns;
+  float* data = nullptr;
+
+  int64_t floats() const { return (depth / 2 + 1) * columns; }
+  float* panel(int64_t column) const { return data + column / width * width * (depth / 2 + 1); }
+
+  /// Rows `k` and `k + 1` of a column.
+  float* at(int64_t k, int64_t column) const { return panel(column) + (k / 2 + 1) * width + column % width; }
+
+  /// Encodes `rows` rows of `in` into `encoded`, and multiplies them by the matrix.
+  void multiply(const ReducedKernels& kernels, const float* in, int64_t in_stride, int64_t rows, uint8_t* encoded,
+                float* out, int64_t out_stride) const {
+    for (int64_t r = 0; r < rows; ++r) kernels.encode(in + r * in_stride, depth, encoded + 2 * r * depth, nullptr);
+    for (int64_t n = 0; n < columns; n += width) {
+      std::fill_n(panel(n), width, 0);
+      kernels.multiply({encoded, 2 * depth, rows, depth, panel(n), columns - n, out + n, out_stride, {}});
+    }
+  }
+};
+
+Step bf16_attention(Workspace& space, const Node& node) {
+  constexpr int64_t queries = 96;
+  const Heads size(space.graph, node);
+  space.reserve_scratch(Pairs{size.depth, size.tokens}.floats() + Pairs{size.tokens, size.depth}.floats() +
+                        queries * (size.tokens + std::max(size.tokens, size.depth) / 2));
+  return for_each_head(space, node,
+                       [=, kernels = space.kernels.attention.value(), softmax = space.kernels.softmax](const Head& head,
+                                                                                                       float* scratch) {
+                         const auto [count, tokens, channels, depth, scale] = size;
+                         const Pairs keys{depth, tokens, scratch}, values{tokens, depth, keys.data + keys.floats()};
+                         float* scores = values.data + values.floats();
+                         auto* encoded = reinterpret_cast<uint8_t*>(scores + queries * tokens);
+                         for (int64_t token = 0; token < tokens; ++token) {
+                           kernels.encode(head.k + token * channels, depth, encoded, nullptr);
+                           float* column = keys.at(0, token);
+                           for (int64_t pair = 0; pair < depth / 2; ++pair)
+                             std::memcpy(column + pair * Pairs::width, encoded + 4 * pair, 4);
+                         }
+                         for (int64_t token = 0; token < tokens; token += 2) {
+                           for (int64_t n = 0; n < depth; n += Pairs::width) {
+                             std::array<uint16_t, Pairs::width> even, odd;
+                             std::array<uint32_t, Pairs::width> both;
+                             kernels.encode(head.v + token * channels + n, Pairs::width,
+                                            reinterpret_cast<uint8_t*>(even.data()), nullptr);
+                             kernels.encode(head.v + (token + 1) * channels + n, Pairs::width,
+                                            reinterpret_cast<uint8_t*>(odd.data()), nullptr);
+                             std::ranges::transform(even, odd, both.begin(),
+                                                    [](uint32_t low, uint32_t high) { return low | high << 16; });
+                             std::memcpy(values.at(token, n), both.data(), sizeof both);
+                           }
+                         }
+                         for (int64_t first = 0; first < tokens; first += queries) {
+                           const int64_t rows = std::min(queries, tokens - first);
+                           keys.multiply(kernels, head.q + first * channels, channels, rows, encoded, scores, tokens);
+                           for (int64_t r = 0; r < rows; ++r) softmax(scores + r * tokens, scale, tokens);
+                           values.multiply(kernels, scores, tokens, rows, encoded, head.out + first * channels,
+                                           channels);
+                         }
+                       });
+}
+
+}  // namespace
+
+bool attends_in_bf16(const Workspace& space, const Node& node) {
+  if (!space.kernels.attention || !std::holds_alternative<Attention>(node.op)) return false;
+  const Heads size(space.graph, node);
+  return size.tokens % bf16_inputs == 0 && size.depth % bf16_inputs == 0;
+}
+
+Step attention_step(Workspace& space, const Node& node) {
+  return attends_in_bf16(space, node) ? bf16_attention(space, node) : float32_attention(space, node);
+}
+
+}  // namespace posescope::cpu
