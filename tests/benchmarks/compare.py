@@ -1,6 +1,6 @@
 """Time posescope and its peers in turns, on two threads, and print the table of docs/performance.md.
 
-Usage: compare.py MEDIAPIPE_PYTHON VITPOSE_FOLDER VIDEO [--rounds 5] [--parts]     tests/benchmarks/run sets this up.
+tests/benchmarks/run sets this up.
 """
 
 import argparse
@@ -11,43 +11,47 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 HERE = Path(__file__).parent
 BUILD = HERE.parents[1] / "build/release"
 PROGRAM = BUILD / "posescope"
 BOX = "590,80,130,370"  # the man in the demo clip
+FLOAT32_PEERS = ("litert", "pytorch", "onnxruntime", "openvino")
+ONNX_TARGETS = {"tinypose": 2, "yolox-nano": 1.3, "rtmdet-nano": 1.3, "rtmpose-t-standin": 1.3}
+
+Times = dict[str, float]
 
 
 def output(*command: object) -> str:
     return subprocess.run([str(part) for part in command], check=True, capture_output=True, text=True).stdout
 
 
-def network_ms(model: object, backend: str, frames: int, threads: int = 2) -> float:
-    report = output(
-        PROGRAM,
-        "bench",
-        "-m",
-        model,
-        "-b",
-        backend,
-        "--box",
-        BOX,
-        "--threads",
-        threads,
-        "--frames",
-        frames,
-        "--json",
-    )
-    return float(json.loads(report)["lanes"][0]["network_ms"]["p50"])
+def bench(model: object, backend: str, frames: int, threads: int = 2) -> dict[str, Any]:
+    options = ["-m", model, "-b", backend, "--box", BOX, "--threads", threads, "--frames", frames]
+    return json.loads(output(PROGRAM, "bench", *options, "--json"))["lanes"][0]
 
 
-def frame_ms(video: Path, *options: str) -> float:
+def network_times(model: object, file: Path, backends: list[str], frames: int) -> Times:
+    ours = {backend: bench(model, backend, frames)["network_ms"]["p50"] for backend in backends}
+    return ours | json.loads(output(sys.executable, HERE / "time_peers.py", file, "--threads", 2).splitlines()[-1])
+
+
+def frame_ms(video: Path, *options: object) -> float:
     """As run_mediapipe.py measures it: the mean time between results, with decoding, after the first ten."""
-    command = [str(PROGRAM), "run", str(video), "-o", "-", "--threads", "2", *options]
+    command = [str(part) for part in (PROGRAM, "run", video, "-o", "-", "--threads", 2, *options)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         steady = [time.perf_counter() for _ in process.stdout or []][11:]
     return 1e3 * (steady[-1] - steady[0]) / (len(steady) - 1)
+
+
+def frame_times(mediapipe: Path, script: Path, video: Path, *options: str) -> Times:
+    with tempfile.NamedTemporaryFile() as scratch:
+        return {"cpu": frame_ms(video, *options), "mediapipe": float(output(mediapipe, script, video, scratch.name))}
 
 
 def command_ms(*arguments: object) -> float:
@@ -56,70 +60,100 @@ def command_ms(*arguments: object) -> float:
     return 1e3 * (time.perf_counter() - start)
 
 
-def measure_parts(mediapipe: Path, video: Path) -> dict[str, float]:
-    with tempfile.NamedTemporaryFile() as scratch:
-        holistic = float(output(mediapipe, HERE.parent / "oracles/run_holistic.py", video, scratch.name))
-    return {"parts cpu": frame_ms(video, "--parts", "hands,face"), "parts holistic": holistic}
+def other_times(vitpose: Path, video: Path) -> Times:
+    with tempfile.TemporaryDirectory() as folder:
+        return {
+            "landmarks on 2 threads": bench("blazepose", "cpu", 100)["network_ms"]["p50"],
+            "landmarks on 16 threads": bench("blazepose", "cpu", 100, 16)["network_ms"]["p50"],
+            "a frame": frame_ms(video),
+            "a frame with an annotated video": frame_ms(video, "-o", f"{folder}/a.mp4"),
+            "launch to a saved first frame": command_ms("demo", "--frames", 1, "--screenshot", f"{folder}/a.jpg"),
+            "loading ViTPose": bench(vitpose, "cpu", 1)["load_ms"],
+        }
 
 
-def measure(mediapipe: Path, vitpose: Path, video: Path) -> dict[str, float]:
-    def peers(work: str, model: Path) -> dict[str, float]:
-        report = output(sys.executable, HERE / "time_peers.py", model, "--threads", 2)
-        return {f"{work} {peer}": ms for peer, ms in json.loads(report.splitlines()[-1]).items()}
+@dataclass
+class Row:
+    title: str
+    work: str
+    target: float
+    peers: tuple[str, ...] = FLOAT32_PEERS
+    model: object = None  # for the arithmetic limit
+    backend: str = "cpu"
+    number_format: str = "float32"
 
-    times = {"landmarks cpu": network_ms("blazepose", "cpu", 100)}
-    times |= peers("landmarks", BUILD / "data/pose_landmark_full.tflite")
-    times["landmarks cpu on 16 threads"] = network_ms("blazepose", "cpu", 100, 16)
-    with tempfile.NamedTemporaryFile(suffix=".jpg") as picture:
-        times["launch to a saved first frame"] = command_ms("demo", "--frames", 1, "--screenshot", picture.name)
-    times["launch to vitpose's first pose"] = command_ms(
-        "run", "demo", "-m", vitpose, "--frames", 1, "--box", BOX, "-o", "-"
-    )
-    times["frame cpu"] = frame_ms(video)
-    with tempfile.NamedTemporaryFile() as scratch:
-        times["frame mediapipe"] = float(output(mediapipe, HERE / "run_mediapipe.py", video, scratch.name))
-    times |= measure_parts(mediapipe, video)
+    def cells(self, samples: dict[str, dict[str, list[float]]]) -> list[object]:
+        rounds = samples[self.work]
+        median = {key: statistics.median(values) for key, values in rounds.items()}
+        peers = [peer for peer in self.peers if peer in median]
+        if self.backend not in median or not peers:
+            return [self.title, "can't run here", "", "", "", self.target, "", ""]
+        best, ours = min(peers, key=lambda peer: median[peer]), median[self.backend]
+        ratios = [theirs / own for theirs, own in zip(rounds[best], rounds[self.backend])]
+        cells: list[object] = [
+            self.title,
+            f"{ours:.1f} ms",
+            f"{median[best]:.1f} ms, {best}",
+            f"{median[best] / ours:.2f}",
+        ]
+        cells += [f"{min(ratios):.2f} to {max(ratios):.2f}", self.target]
+        if not (self.model and (peaks := samples["peak"].get(self.number_format))):
+            return [*cells, "", ""]
+        limit = 1e3 * bench(self.model, "cpu", 1)["gflop"] / statistics.median(peaks)
+        return [*cells, f"{limit:.1f} ms", f"{limit / ours:.0%}"]
+
+
+def plan(args: argparse.Namespace) -> tuple[dict[str, Callable[[], Times]], list[Row]]:
+    """What a round measures, and the rows that come of it."""
+    if args.parts:
+        parts = partial(
+            frame_times, args.mediapipe, HERE.parent / "oracles/run_holistic.py", args.video, "--parts", "hands,face"
+        )
+        return {"parts": parts}, [Row("A frame with hands and face", "parts", 2, ("mediapipe",))]
     ready = [line.split()[1] for line in output(PROGRAM, "backends").splitlines() if "ready" in line]
-    times |= {f"vitpose {name}": network_ms(vitpose, name, 10) for name in ready if name.startswith("cpu")}
-    return times | peers("vitpose", vitpose)
+    works: dict[str, Callable[[], Times]] = {
+        "peak": lambda: json.loads(output(BUILD / "peak_benchmark")),
+        "landmarks": partial(network_times, "blazepose", BUILD / "data/pose_landmark_full.tflite", ["cpu"], 100),
+        "frame": partial(frame_times, args.mediapipe, HERE / "run_mediapipe.py", args.video),
+        "vitpose": partial(
+            network_times, args.vitpose, args.vitpose, [name for name in ready if name.startswith("cpu")], 10
+        ),
+        "others": partial(other_times, args.vitpose, args.video),
+    }
+    kernels = bench("blazepose", "cpu-int8", 1)["kernels"] if "cpu-int8" in ready else ""
+    int8_target = 1.7 if "VNNI" in kernels or "AMX" in kernels else 1.5
+    rows = [
+        Row("BlazePose's landmark network", "landmarks", 2, model="blazepose"),
+        Row("A frame, with decoding and search", "frame", 3, ("mediapipe",)),
+        Row("ViTPose-B on `cpu`", "vitpose", 1.15, model=args.vitpose),
+        Row("ViTPose-B on `cpu-bf16`", "vitpose", 1.1, ("openvino-bf16",), args.vitpose, "cpu-bf16", "bfloat16"),
+        Row("ViTPose-B on `cpu-int8`", "vitpose", int8_target, ("onnxruntime-int8",), args.vitpose, "cpu-int8", "int8"),
+    ]
+    for file in args.networks:
+        works[file.stem] = partial(network_times, file, file, ["cpu"], 100)
+        rows.append(Row(file.name, file.stem, ONNX_TARGETS.get(file.stem, 1), model=file))
+    return works, rows
 
-
-# The work, our key, the peers' keys, and the target ratio.
-ROWS = [
-    ("BlazePose landmarks", "landmarks cpu", ["landmarks litert", "landmarks openvino"], 1.5),
-    ("A frame of the video", "frame cpu", ["frame mediapipe"], 2),
-    ("The same with hands and face", "parts cpu", ["parts holistic"], 2),
-    ("ViTPose-B, cpu", "vitpose cpu", ["vitpose pytorch", "vitpose onnxruntime", "vitpose openvino"], 1.15),
-    ("ViTPose-B, cpu-int8", "vitpose cpu-int8", ["vitpose onnxruntime-int8"], 1.5),
-    ("ViTPose-B, cpu-bf16", "vitpose cpu-bf16", ["vitpose openvino-bf16"], 1.1),
-]
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("mediapipe", "vitpose", "video"):
-        parser.add_argument(name, type=Path)
+    parser.add_argument("video", type=Path, help="of one person")
+    parser.add_argument("networks", type=Path, nargs="*", help="ONNX files")
+    parser.add_argument("--mediapipe", type=Path, required=True, help="a Python that has it")
+    parser.add_argument("--vitpose", type=Path, default=HERE.parents[1] / "build/standin")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--parts", action="store_true", help="only the row with hands and face")
     args = parser.parse_args()
-    samples: dict[str, list[float]] = defaultdict(list)
+    works, rows = plan(args)
+    samples: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for _ in range(args.rounds):
-        times = (
-            measure_parts(args.mediapipe, args.video)
-            if args.parts
-            else measure(args.mediapipe, args.vitpose, args.video)
-        )
-        for key, ms in times.items():
-            samples[key].append(ms)
-    median = {key: statistics.median(values) for key, values in samples.items()}
+        for work, measure in works.items():
+            for key, value in measure().items():
+                samples[work][key].append(round(value, 2))
     print(output(PROGRAM, "bench", "--frames", 1).splitlines()[0].split(";")[0])
-    print("\n| Work | posescope | Best peer | Ratio | Target |\n|---|---|---|---|---|")
-    for work, ours, others, target in ROWS:
-        best = min((key for key in others if key in median), key=lambda key: median[key], default=None)
-        if ours in median and best:
-            print(f"| {work} | {median[ours]:.1f} ms | {median[best]:.1f} ms, {best.split()[1]} ", end="")
-            print(f"| {median[best] / median[ours]:.2f} | {target} |")
-        elif not args.parts:
-            print(f"| {work} | can't run here | | | {target} |")
-    print("\nEvery round:", json.dumps({key: [round(ms, 1) for ms in values] for key, values in samples.items()}))
+    print("\n| Work | posescope | Best peer | Ratio | Single rounds | Target | Limit | Share |\n" + "|---" * 8 + "|")
+    for row in rows:
+        print("|", " | ".join(map(str, row.cells(samples))), "|")
+    print("\nEvery round:", json.dumps(samples))
     if not args.parts:
         print("The window:", output(BUILD / "window_benchmark"))
