@@ -72,8 +72,12 @@ def test_joints_agree_with_transformers(standin, oracle, people):
     assert np.percentile(distances, 90) < 0.5
 
 
+def is_ready(backend):
+    return any(f" {backend} " in line and "ready" in line for line in posescope("backends").splitlines())
+
+
 def require(backend):
-    if not any(f" {backend} " in line and "ready" in line for line in posescope("backends").splitlines()):
+    if not is_ready(backend):
         pytest.skip(f"{PROGRAM.name} has no {backend} on this processor")
 
 
@@ -107,9 +111,11 @@ def test_validate_on_the_full_size(standin, backend, verdicts):
     assert not any(layer["not_finite"] for layer in report["layers"])
 
 
-def test_the_share_in_reduced_precision_is_that_of_the_linear_layers(standin):
+def test_the_share_in_reduced_precision_is_that_of_the_linear_layers_and_attention(standin):
     require("cpu-int8")
     lane = json.loads(posescope("bench", "-m", standin, "-b", "cpu-int8", "--frames", 1, "--json"))["lanes"][0]
     # Multiplications for each of the 192 tokens. The decoder runs before its upsampling, as nine taps for each joint.
     linear, attention, patch, decoder = 12 * 12 * 768**2, 12 * 2 * 192 * 768, 16 * 16 * 3 * 768, 768 * 9 * 17
-    assert lane["reduced_share"] == pytest.approx(linear / (linear + attention + patch + decoder), abs=1e-3)
+    assert lane["reduced_share"] == pytest.approx(
+        (linear + is_ready("cpu-bf16") * attention) / (linear + attention + patch + decoder), abs=1e-3
+    )
