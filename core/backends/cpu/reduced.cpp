@@ -26,9 +26,9 @@ float narrow_scale(const Block& weights) {
   return std::max({full_scale(weights), pair / 127, length / (longest_weights - rounding_length)});
 }
 
-/// These pack one column's block, at `out`, into a panel that is `width` columns wide.
-void pack_bf16(const float* weights, float* out, int64_t width) {
-  for (int64_t k = 0; k < block_inputs; ++k)
+/// These pack a column, or one block of it, at `out`, into a panel that is `width` columns wide.
+void pack_bf16(const float* weights, int64_t depth, float* out, int64_t width) {
+  for (int64_t k = 0; k < depth; ++k)
     reinterpret_cast<BrainFloat*>(out + k / 2 * width)[k % 2] = BrainFloat::from(weights[k]);
 }
 
@@ -84,10 +84,10 @@ Layer::Layer(Workspace& space, const Node& node)
       depth(space.graph.shape(node.inputs[1])[3]),
       width(reduced_panel_vectors * space.kernels.lanes),
       kernels_(space.kernels.reduced.value()) {
-  const int64_t blocks = depth / block_inputs, block_floats = (bf16() ? block_inputs / 2 : int8_block_rows) * width;
+  const int64_t blocks = bf16() ? 0 : depth / block_inputs, block_floats = int8_block_rows * width;
   // An odd number of cache lines spreads the rows over all of the cache's sets.
   row_bytes = 64 * (divide_up(bf16() ? 2 * depth : depth + blocks * int64_t{sizeof(Scaling)}, 64) | 1);
-  panel_floats_ = width + blocks * block_floats;
+  panel_floats_ = width + (bf16() ? depth / 2 * width : blocks * block_floats);
   packed_ = space.allocate(divide_up(columns, width) * panel_floats_);
   const Tensor weights = space.weights(node.inputs[1]), bias = space.weights(node.inputs[2]);
   std::array<int64_t, block_inputs> places{};
@@ -96,16 +96,12 @@ Layer::Layer(Workspace& space, const Node& node)
     for (int64_t n = begin; n < end; ++n) {
       float* column = packed_ + n / width * panel_floats_ + n % width;
       *column = bias.floats()[n];
+      if (bf16()) pack_bf16(weights.floats() + n * depth, depth, column + width, width);
       for (int64_t b = 0; b < blocks; ++b) {
         const float* source = weights.floats() + n * depth + b * block_inputs;
-        float* target = column + width + b * block_floats;
-        if (bf16()) {
-          pack_bf16(source, target, width);
-          continue;
-        }
         Block placed;
         for (int64_t k = 0; k < block_inputs; ++k) placed[places[k]] = source[k];
-        pack_int8(kernels_.encoding, placed, target, width);
+        pack_int8(kernels_.encoding, placed, column + width + b * block_floats, width);
       }
     }
   });
