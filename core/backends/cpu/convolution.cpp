@@ -70,9 +70,16 @@ Step convolution_step(Workspace& space, const Group& group) {
         space.kernels.gather_windows(conv.windows, in, begin, end - begin, space.shared() + begin * depth);
       });
     }
-    space.split(columns, conv.matrix.panel, 8 * conv.matrix.panel, [&](int64_t begin, int64_t end, int) {
-      space.kernels.multiply({conv.pointwise ? in : space.shared(), depth, pixels, conv.matrix, begin, end, out + begin,
-                              columns, finish.at(begin)});
+    // Panel after panel. A task may end within one, or three panels would keep one of two threads waiting.
+    const int64_t panel = conv.matrix.panel, height = round_up(pixels, 8);
+    space.split(conv.matrix.panels() * height, 8, 2 * height, [&](int64_t begin, int64_t end, int) {
+      for (int64_t index = begin / height; index * height < end; ++index) {
+        const int64_t top = std::max<int64_t>(begin - index * height, 0),
+                      bottom = std::min(end - index * height, pixels);
+        const int64_t left = index * panel, at = top * columns + left;
+        space.kernels.multiply({(conv.pointwise ? in : space.shared()) + top * depth, depth, bottom - top, conv.matrix,
+                                left, std::min(left + panel, columns), out + at, columns, finish.at(at)});
+      }
     });
   };
 }

@@ -12,8 +12,9 @@ HWY_NOINLINE HWY_FLATTEN void multiply_panel(const Product& job, int64_t column,
   const Finish finish = job.finish;
   // Large weights come from far away. Fetch the next panel meanwhile, a piece before each tile.
   const int64_t panel_floats = (depth + 1) * width;
-  const int64_t piece =
-      columns > width && job.matrix.floats() > 1 << 16 ? round_up(panel_floats * Rows / job.rows, 16) : 0;
+  const int64_t piece = column + width < job.matrix.columns && job.matrix.floats() > 1 << 13
+                            ? round_up(panel_floats * Rows / job.rows, 16)
+                            : 0;
   const float* ahead = panel + panel_floats;
 
   for (; row + Rows <= job.rows; row += Rows) {
