@@ -144,7 +144,9 @@ Graph convolve_by_taps(const Graph& graph) {
     const Node* resize = uses.sole<Resize>(node.inputs[0]);
     const bool before_resize = resize != nullptr && size * size * w[0] <= w[3] &&
                                count(graph.shape(resize->inputs[0])) < count(graph.shape(resize->output));
-    if (!square || !(before_resize || (size > 1 && 8 * w[0] <= w[3] && 2 * margin + 1 >= size))) return node;
+    const bool small_head = size > 1 && 8 * w[0] <= w[3] && 2 * margin + 1 >= size &&
+                            Dims(graph.shape(node.output)).pixels() <= 1024;  // so that the products stay in cache
+    if (!square || !(before_resize || small_head)) return node;
 
     const std::string& name = graph.values[node.output].name;
     ValueId patches = products_per_tap(out, node, (before_resize ? *resize : node).inputs[0], true);
