@@ -1,5 +1,5 @@
-// Highway compiles this file once per instruction set, for the same sets as backends/cpu/kernels.cpp. All give the same
-// numbers, since none fuses a product with a sum.
+// Highway compiles this file once per instruction set. All give the same numbers, since none fuses a product with a
+// sum.
 #include "pose/sampling.h"
 
 #include <cstring>
@@ -7,7 +7,7 @@
 #include <utility>
 
 // clang-format off
-#define HWY_DISABLED_TARGETS ((HWY_AVX3 - 1) | (HWY_NEON - 2 * HWY_AVX2))
+#include "base/vector_targets.h"
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "pose/sampling.cpp"
 #include <hwy/foreach_target.h>

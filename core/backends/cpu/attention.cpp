@@ -1,6 +1,5 @@
 // Attention, a head at a time, and within it a few queries at a time, so that the scores never leave the cache.
 #include <cstring>
-#include <utility>
 
 #include "backends/cpu/workspace.h"
 
@@ -32,8 +31,7 @@ Step for_each_head(Workspace& space, const Node& node, Attend attend) {
   return [=, &space, size = Heads(space.graph, node)] {
     space.pool.for_each(size.count, [&](int64_t index, int thread) {
       const int64_t at = index * size.depth;
-      const Head head{all.q + at, all.k + at, all.v + at, all.out + at};
-      attend(head, space.scratch(thread));
+      attend(Head{all.q + at, all.k + at, all.v + at, all.out + at}, space.scratch(thread));
     });
   };
 }

@@ -1,7 +1,4 @@
-// Highway compiles this file once per instruction set: AVX-512, AVX2, NEON and plain C++. Its other sets add nothing
-// that the kernels use, or are scalable, which tiles of vectors can't be. Each release has more of them, so they are
-// ruled out as ranges of its bits, in which a better set has a lower bit: those before AVX-512, and those from AVX2 to
-// NEON.
+// Highway compiles this file once per instruction set.
 #include "backends/cpu/kernels.h"
 
 #include <cstring>
@@ -12,7 +9,7 @@
 #endif
 
 // clang-format off
-#define HWY_DISABLED_TARGETS ((HWY_AVX3 - 1) | (HWY_NEON - 2 * HWY_AVX2))
+#include "base/vector_targets.h"
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "backends/cpu/kernels.cpp"
 #include <hwy/foreach_target.h>
