@@ -1,6 +1,5 @@
 #include "backends/cpu/cpu.h"
 #include "graph/rewrites.h"
-#include "models/families.h"
 #include "networks.h"
 
 namespace posescope::test {
@@ -194,10 +193,11 @@ TEST(Graph, RefusesWhatDoesNotFit) {
 TEST(Backends, StartNoMoreThreadsThanThereAreCores) {
   if (!fs::exists("/proc/self/task")) GTEST_SKIP() << "threads are counted in /proc";
   const auto threads = [] { return std::distance(fs::directory_iterator("/proc/self/task"), {}); };
-  const auto model = load_model(checkpoint("simple"));
+  Networks networks;
+  networks.make_wide();
   for (const char* name : {"reference", "cpu", "ane-sim"}) {
     const auto before = threads();
-    const auto program = find_backend(name).compile(model->graph, {available_cores() + 8});
+    const auto program = find_backend(name).compile(networks.graph, {available_cores() + 8});
     EXPECT_LT(threads() - before, available_cores()) << name;
   }
 }
