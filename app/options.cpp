@@ -55,8 +55,9 @@ void tell_of_assumptions(const std::vector<ActiveLane>& lanes) {
   }
   const Lane& first = *lanes[0].lane;
   if (!first.detector && !first.spec.detector.empty())
-    warn(fmt::format("--detector is not used, since {}",
-                     first.model->one_stage ? "this model finds people itself" : "boxes replace the search"));
+    warn(fmt::format("--detector is not used, since {}", first.model->one_stage
+                                                             ? "this model finds people itself"
+                                                             : "--box or --labelled-boxes replaces the search"));
 }
 
 }  // namespace posescope::app
