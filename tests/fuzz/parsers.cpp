@@ -43,7 +43,7 @@ void fuzz_onnx(const Bytes& file) {
   const auto program = find_backend("cpu").compile(graph, {});
   const std::vector<Tensor> outputs = program->run(tensors_for(program->inputs()));
   onnx::make_model(source)->read(outputs, {{}, {32, 64}});
-  coreml::Package{graph};
+  const coreml::Package package(graph);
   onnx::serialised(graph);
 }
 
