@@ -54,7 +54,7 @@ def test_full_size_heatmaps_agree_with_pytorch(standin, oracle, backend, tmp_pat
 def test_the_onnx_export_agrees_with_pytorch(model, request, tmp_path):
     model = request.getfixturevalue("standin") if model == "standin" else model
     crop = real_crops(model, tmp_path)[0]
-    network = VitPoseForPoseEstimation.from_pretrained(model).eval()
+    network = VitPoseForPoseEstimation.from_pretrained(model, dtype=torch.float32).eval()
     expected = network(torch.from_numpy(crop), dataset_index=torch.tensor([0])).heatmaps.numpy()
     assert np.abs(run_exported(model, crop, tmp_path)["heatmaps"] - expected).max() < 1e-3
 
