@@ -85,45 +85,50 @@ struct Pairs {
   }
 };
 
+/// Each token's row of `in` becomes a column. `encoded` has room for one row.
+void pack_keys(const ReducedKernels& kernels, const float* in, int64_t stride, uint8_t* encoded, const Pairs& keys) {
+  for (int64_t token = 0; token < keys.columns; ++token) {
+    kernels.encode(in + token * stride, keys.depth, encoded, nullptr);
+    float* column = keys.at(0, token);
+    for (int64_t pair = 0; pair < keys.depth / 2; ++pair)
+      std::memcpy(column + pair * Pairs::width, encoded + 4 * pair, 4);
+  }
+}
+
+/// Each two tokens' rows of `in` become a row of pairs.
+void pack_values(const ReducedKernels& kernels, const float* in, int64_t stride, const Pairs& values) {
+  for (int64_t token = 0; token < values.depth; token += 2) {
+    for (int64_t n = 0; n < values.columns; n += Pairs::width) {
+      std::array<uint16_t, Pairs::width> even, odd;
+      std::array<uint32_t, Pairs::width> both;
+      kernels.encode(in + token * stride + n, Pairs::width, reinterpret_cast<uint8_t*>(even.data()), nullptr);
+      kernels.encode(in + (token + 1) * stride + n, Pairs::width, reinterpret_cast<uint8_t*>(odd.data()), nullptr);
+      std::ranges::transform(even, odd, both.begin(), [](uint32_t low, uint32_t high) { return low | high << 16; });
+      std::memcpy(values.at(token, n), both.data(), sizeof both);
+    }
+  }
+}
+
 Step bf16_attention(Workspace& space, const Node& node) {
   constexpr int64_t queries = 96;
   const Heads size(space.graph, node);
+  const ReducedKernels kernels = space.kernels.attention.value();
   space.reserve_scratch(Pairs{size.depth, size.tokens}.floats() + Pairs{size.tokens, size.depth}.floats() +
                         queries * (size.tokens + std::max(size.tokens, size.depth) / 2));
-  return for_each_head(space, node,
-                       [=, kernels = space.kernels.attention.value(), softmax = space.kernels.softmax](const Head& head,
-                                                                                                       float* scratch) {
-                         const auto [count, tokens, channels, depth, scale] = size;
-                         const Pairs keys{depth, tokens, scratch}, values{tokens, depth, keys.data + keys.floats()};
-                         float* scores = values.data + values.floats();
-                         auto* encoded = reinterpret_cast<uint8_t*>(scores + queries * tokens);
-                         for (int64_t token = 0; token < tokens; ++token) {
-                           kernels.encode(head.k + token * channels, depth, encoded, nullptr);
-                           float* column = keys.at(0, token);
-                           for (int64_t pair = 0; pair < depth / 2; ++pair)
-                             std::memcpy(column + pair * Pairs::width, encoded + 4 * pair, 4);
-                         }
-                         for (int64_t token = 0; token < tokens; token += 2) {
-                           for (int64_t n = 0; n < depth; n += Pairs::width) {
-                             std::array<uint16_t, Pairs::width> even, odd;
-                             std::array<uint32_t, Pairs::width> both;
-                             kernels.encode(head.v + token * channels + n, Pairs::width,
-                                            reinterpret_cast<uint8_t*>(even.data()), nullptr);
-                             kernels.encode(head.v + (token + 1) * channels + n, Pairs::width,
-                                            reinterpret_cast<uint8_t*>(odd.data()), nullptr);
-                             std::ranges::transform(even, odd, both.begin(),
-                                                    [](uint32_t low, uint32_t high) { return low | high << 16; });
-                             std::memcpy(values.at(token, n), both.data(), sizeof both);
-                           }
-                         }
-                         for (int64_t first = 0; first < tokens; first += queries) {
-                           const int64_t rows = std::min(queries, tokens - first);
-                           keys.multiply(kernels, head.q + first * channels, channels, rows, encoded, scores, tokens);
-                           for (int64_t r = 0; r < rows; ++r) softmax(scores + r * tokens, scale, tokens);
-                           values.multiply(kernels, scores, tokens, rows, encoded, head.out + first * channels,
-                                           channels);
-                         }
-                       });
+  return for_each_head(space, node, [=, softmax = space.kernels.softmax](const Head& head, float* scratch) {
+    const auto [count, tokens, channels, depth, scale] = size;
+    const Pairs keys{depth, tokens, scratch}, values{tokens, depth, keys.data + keys.floats()};
+    float* scores = values.data + values.floats();
+    auto* encoded = reinterpret_cast<uint8_t*>(scores + queries * tokens);
+    pack_keys(kernels, head.k, channels, encoded, keys);
+    pack_values(kernels, head.v, channels, values);
+    for (int64_t first = 0; first < tokens; first += queries) {
+      const int64_t rows = std::min(queries, tokens - first);
+      keys.multiply(kernels, head.q + first * channels, channels, rows, encoded, scores, tokens);
+      for (int64_t r = 0; r < rows; ++r) softmax(scores + r * tokens, scale, tokens);
+      values.multiply(kernels, scores, tokens, rows, encoded, head.out + first * channels, channels);
+    }
+  });
 }
 
 }  // namespace
