@@ -74,7 +74,7 @@ void show_progress(const std::string& activity, double fraction) {
 }
 
 void flush_output() {
-  if (std::fflush(stdout) != 0) fail("standard output: {}", std::generic_category().message(errno));
+  if (std::fflush(stdout) != 0) fail_with_errno("standard output");
 }
 
 void print_table(const std::vector<std::vector<std::string>>& rows) {

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cerrno>
 #include <fmt/format.h>
 #include <stdexcept>
+#include <system_error>
 
 namespace posescope {
 
@@ -18,6 +20,11 @@ struct Cancelled : Error {
 template <class... Args>
 [[noreturn]] void fail(fmt::format_string<Args...> message, Args&&... args) {
   throw Error(fmt::format(message, std::forward<Args>(args)...));
+}
+
+/// In the system's own words.
+[[noreturn]] inline void fail_with_errno(std::string_view subject, int code = errno) {
+  fail("{}: {}", subject, std::generic_category().message(code));
 }
 
 /// Runs `job`, and puts `subject` (usually a file's name) before the message of any failure.

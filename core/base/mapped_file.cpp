@@ -91,18 +91,17 @@ struct Unmap {
 }  // namespace
 
 Bytes map_file(const fs::path& path) {
-  const auto refuse = [&](int code) { fail("{}: {}", path.string(), std::generic_category().message(code)); };
   struct stat status {};
-  if (stat(path.c_str(), &status) != 0) refuse(errno);
-  if (S_ISDIR(status.st_mode)) refuse(EISDIR);
+  if (stat(path.c_str(), &status) != 0) fail_with_errno(path.native());
+  if (S_ISDIR(status.st_mode)) fail_with_errno(path.native(), EISDIR);
   if (!S_ISREG(status.st_mode)) fail("{}: this is a pipe or device, where a file is needed", path.string());
   if (status.st_size == 0) fail("{}: the file is empty", path.string());
   const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (file < 0) refuse(errno);
+  if (file < 0) fail_with_errno(path.native());
   void* data = mmap(nullptr, static_cast<size_t>(status.st_size), PROT_READ, MAP_PRIVATE, file, 0);
   if (const int code = errno; data == MAP_FAILED) {
     close(file);
-    refuse(code);
+    fail_with_errno(path.native(), code);
   }
   auto* mapping = new Mapping{path.string(), file, status, static_cast<char*>(data)};
   Guard::instance().watch(mapping);

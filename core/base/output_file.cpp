@@ -23,7 +23,7 @@ fs::path target_of(const fs::path& name) {
   fs::path path = fs::absolute(name);
   std::error_code ignored;
   for (int links = 0; !is_descriptor(path) && fs::is_symlink(path, ignored); ++links) {
-    if (links == most_links) fail("{}: {}", name.string(), std::generic_category().message(ELOOP));
+    if (links == most_links) fail_with_errno(name.native(), ELOOP);
     path = path.parent_path() / fs::read_symlink(path);
   }
   return path;
@@ -79,12 +79,12 @@ OutputFile::OutputFile(const fs::path& path, bool hidden) : name_(path == "-" ? 
   } else {
     path_ = target_of(path);
     if (!fs::is_directory(path_.parent_path())) fail("{}: there is no folder {}", name_, path_.parent_path().string());
-    if (fs::exists(path_) && access(path_.c_str(), W_OK) != 0) fail_with_errno();
+    if (fs::exists(path_) && access(path_.c_str(), W_OK) != 0) fail_with_errno(name_);
     working_ = hidden ? scratch_name(path_) : partial_name(path_);
     file_ = std::fopen(working_.c_str(), "wbx");
     if (file_ != nullptr) pass_on_permissions(path_, working_);
   }
-  if (file_ == nullptr) fail_with_errno();
+  if (file_ == nullptr) fail_with_errno(name_);
 }
 
 OutputFile::~OutputFile() {
@@ -94,14 +94,12 @@ OutputFile::~OutputFile() {
   if (!previous_.empty()) fs::rename(previous_, path_, ignored);
 }
 
-void OutputFile::fail_with_errno() const { fail("{}: {}", name_, std::generic_category().message(errno)); }
-
 void OutputFile::write(std::string_view bytes) {
-  if (!bytes.empty() && std::fwrite(bytes.data(), 1, bytes.size(), file_) != bytes.size()) fail_with_errno();
+  if (!bytes.empty() && std::fwrite(bytes.data(), 1, bytes.size(), file_) != bytes.size()) fail_with_errno(name_);
 }
 
 void OutputFile::flush() {
-  if (std::fflush(file_) != 0) fail_with_errno();
+  if (std::fflush(file_) != 0) fail_with_errno(name_);
 }
 
 void OutputFile::publish() {
@@ -120,7 +118,7 @@ void OutputFile::publish() {
 
 std::string OutputFile::commit(Ending ending) {
   // A partial result is worth keeping even if its last bytes found no room.
-  if (std::fclose(std::exchange(file_, nullptr)) != 0 && ending == Ending::whole) fail_with_errno();
+  if (std::fclose(std::exchange(file_, nullptr)) != 0 && ending == Ending::whole) fail_with_errno(name_);
   const bool published = working_ == path_, has_older = published ? !previous_.empty() : fs::exists(path_);
   if (ending == Ending::whole || !has_older) {
     if (!published) fs::rename(working_, path_);

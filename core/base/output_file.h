@@ -38,8 +38,6 @@ class OutputFile {
   const fs::path& working_path() const { return working_; }
 
  private:
-  [[noreturn]] void fail_with_errno() const;
-
   std::string name_;
   fs::path path_, working_, previous_;
   std::FILE* file_ = nullptr;

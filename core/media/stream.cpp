@@ -196,7 +196,7 @@ std::unique_ptr<Source> open_pipe(const fs::path& path, const Warn& warn, const 
   const bool standard = path == "/dev/stdin";
   const std::string name = standard ? "standard input" : path.string();
   const int pipe = standard ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (pipe < 0) fail("{}: {}", name, std::generic_category().message(errno));
+  if (pipe < 0) fail_with_errno(name);
   const Address address{fmt::format("pipe:{}", pipe), "pipe", 0, cancel, {nullptr, [pipe](void*) { close(pipe); }}};
   fcntl(pipe, F_SETFL, O_NONBLOCK);  // so that a wait can be cancelled
   return advising("A pipe can't carry an MP4 whose index is at its end; name the file, or send Matroska", [&] {

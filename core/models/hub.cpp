@@ -25,10 +25,6 @@ bool is_true(const std::string& value) {
   return flag == "1" || flag == "true" || flag == "yes" || flag == "on";
 }
 
-[[noreturn]] void fail_on_disk(const fs::path& path) {
-  fail("{}: {}", path.string(), std::generic_category().message(errno));
-}
-
 /// Large files are known by their SHA-256, and small ones by their Git object's SHA-1.
 bool matches(const fs::path& path, const std::string& hash) {
   if (fs::file_size(path) == 0) return false;
@@ -136,7 +132,7 @@ void Hub::download(const Remote& remote, const fs::path& partial, std::FILE* fil
   int64_t furthest = have;
   bool first = true;
   const auto restart = [&] {
-    if (std::fflush(file) != 0) fail_on_disk(partial);
+    if (std::fflush(file) != 0) fail_with_errno(partial.native());
     fs::resize_file(partial, 0);
     have = 0;
   };
@@ -144,7 +140,7 @@ void Hub::download(const Remote& remote, const fs::path& partial, std::FILE* fil
     if (std::exchange(first, false) && response.status != 206) restart();  // the server ignores ranges
     if (remote.size >= 0 && have + std::ssize(bytes) > remote.size)
       fail("the hub sends more than the {} bytes that it announced", remote.size);
-    if (std::fwrite(bytes.data(), 1, bytes.size(), file) != bytes.size()) fail_on_disk(partial);
+    if (std::fwrite(bytes.data(), 1, bytes.size(), file) != bytes.size()) fail_with_errno(partial.native());
     furthest = std::max(furthest, have += std::ssize(bytes));
   };
   const auto tick = [&] {
@@ -158,7 +154,7 @@ void Hub::download(const Remote& remote, const fs::path& partial, std::FILE* fil
     if (have < remote.size) throw PassingFault("the connection failed: it closed before the file's end", true);
   };
   retrying(attempt, furthest, progress);
-  if (std::fflush(file) != 0) fail_on_disk(partial);
+  if (std::fflush(file) != 0) fail_with_errno(partial.native());
 
   progress("Checking " + label, -1);
   if (!matches(partial, remote.hash)) {
@@ -175,7 +171,7 @@ void Hub::store(const Remote& remote, const fs::path& blob, const fs::path& targ
   const std::shared_ptr<std::FILE> file(std::fopen(partial.c_str(), "ab"), [](std::FILE* opened) {
     return opened != nullptr && std::fclose(opened) == 0;
   });
-  if (!file) fail_on_disk(partial);
+  if (!file) fail_with_errno(partial.native());
   while (flock(fileno(file.get()), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
     progress("Waiting for another download of " + label, -1);
     std::this_thread::sleep_for(std::chrono::milliseconds(100));

@@ -64,7 +64,7 @@ std::shared_ptr<Recording> Recording::open(const fs::path& path) {
 std::shared_ptr<Recording> Recording::temporary(const Header& header) {
   std::string path = fs::temp_directory_path() / "posescope-XXXXXX";
   const int made = mkstemp(path.data());
-  if (made < 0) fail("{}: {}", path, std::generic_category().message(errno));
+  if (made < 0) fail_with_errno(path);
   auto text = std::make_unique<std::fstream>(path, std::ios::in | std::ios::out | std::ios::binary);
   close(made);
   fs::remove(path);
