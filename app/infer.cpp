@@ -84,8 +84,7 @@ int infer(const InferOptions& options) {
     const Tensor read = input.read();
     Tensor tensor = read;
     // Other floating types lose nothing that matters. Integers are likely unscaled pixels, and the port refuses them.
-    if (const Kind kind = info(tensor.type).kind; kind == Kind::floating || kind == Kind::brain_floating)
-      tensor = tensor.as(DType::f32);
+    if (is_real(tensor.type)) tensor = tensor.as(DType::f32);
     const std::vector<Tensor> outputs = about(options.input, [&] { return program->run(std::span(&tensor, 1)); });
     require_unchanged(read.owner);
     std::error_code error;

@@ -8,11 +8,9 @@ namespace {
 void print_tensor(const std::string& name, const Tensor& tensor) {
   std::vector<Exact> first(std::min<int64_t>(tensor.size(), 16));
   read_values(tensor, 0, first);
-  const Kind kind = info(tensor.type).kind;
   std::string values;
   for (const Exact& value : first)
-    values += kind == Kind::floating || kind == Kind::brain_floating ? fmt::format(" {:.7g}", value.nearest)
-                                                                     : " " + value.whole_digits();
+    values += is_real(tensor.type) ? fmt::format(" {:.7g}", value.nearest) : " " + value.whole_digits();
   const Statistics s = statistics(tensor);
   fmt::print("name:   {}\ntype:   {}\nshape:  {}\ncount:  {}\nvalues:{}{}\n", name, info(tensor.type).name,
              to_string(tensor.shape), tensor.size(), values, tensor.size() > 16 ? " ..." : "");

@@ -25,9 +25,7 @@ class Builder {
     Tensor tensor = pick_tensor(tensors_, name);
     if (tensor.shape != shape)
       fail("tensor '{}' has shape {}, but the config asks for {}", name, to_string(tensor.shape), to_string(shape));
-    const DTypeInfo& type = info(tensor.type);
-    if (type.kind != Kind::floating && type.kind != Kind::brain_floating)
-      fail("tensor '{}' is {}, not floating point", name, type.name);
+    if (!is_real(tensor.type)) fail("tensor '{}' is {}, not floating point", name, info(tensor.type).name);
     return tensor;
   }
 

@@ -21,6 +21,8 @@ struct DTypeInfo {
 const DTypeInfo& info(DType type);
 DType dtype_of(Kind kind, int64_t bits);
 
+inline bool is_real(DType type) { return info(type).kind == Kind::floating || info(type).kind == Kind::brain_floating; }
+
 /// Takes "float32" or "f32", in any case.
 DType parse_dtype(std::string_view name);
 

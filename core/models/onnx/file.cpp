@@ -65,8 +65,6 @@ DType element_type(int64_t code) {
   return types.at(code);
 }
 
-bool is_real(DType type) { return info(type).kind == Kind::floating || info(type).kind == Kind::brain_floating; }
-
 File::File(const Bytes& bytes, ReadExternal read_external) : read_external_(std::move(read_external)) {
   if (bytes.view.size() > INT_MAX) fail("an ONNX file is at most 2 GB; larger networks keep their weights beside it");
   const auto model = std::make_shared<proto::Model>();

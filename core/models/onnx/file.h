@@ -53,6 +53,4 @@ class File {
 /// From ONNX's number for an element type.
 DType element_type(int64_t code);
 
-bool is_real(DType type);
-
 }  // namespace posescope::onnx
