@@ -63,7 +63,7 @@ OrderedJson report(Contender& contender, const BenchOptions& options) {
   Lane& lane = contender.lane();
   OrderedJson json{{"model", lane.model->name},
                    {"backend", lane.backend.name},
-                   {"threads", std::min(options.engine.threads, available_cores())},
+                   {"threads", usable_threads(options.engine.threads)},
                    {"load_ms", rounded(contender.load_ms, 10)},
                    {"network_ms", spread_of(contender.network)},
                    {"frame_ms", spread_of(contender.frame)},

@@ -137,7 +137,7 @@ int evaluate(const EvalOptions& options) {
                  {"labelled_boxes", options.labelled_boxes}});
   for (const Evaluation::Entrant& entrant : evaluation.entrants()) {
     report["lanes"].push_back(to_json(entrant, labels));
-    report["lanes"].back()["threads"] = std::min(options.engine.threads, available_cores());
+    report["lanes"].back()["threads"] = usable_threads(options.engine.threads);
   }
   report["failures"] = broken_limits(report["lanes"], options);
   clear_status();

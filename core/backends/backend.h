@@ -6,6 +6,7 @@
 #include "backends/thread_pool.h"
 #include "base/callbacks.h"
 #include "base/files.h"
+#include "base/machine.h"
 #include "graph/graph.h"
 
 namespace posescope {
@@ -115,10 +116,5 @@ const Backend& usual_peer();
 
 /// Fails with the valid names, or with the reason why the backend can't run here.
 const Backend& find_backend(std::string_view name);
-
-/// The cores that this process may use.
-int available_cores();
-
-std::string processor_name();
 
 }  // namespace posescope

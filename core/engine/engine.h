@@ -7,7 +7,7 @@
 namespace posescope {
 
 struct EngineOptions {
-  int threads = std::min(available_cores(), 8);
+  int threads = usable_threads(8);
   Clock clock = steady_seconds;
   std::function<const Backend&(std::string_view name)> find_backend = posescope::find_backend;
 };

@@ -35,7 +35,7 @@ Lane::Lane(LaneSpec spec, std::shared_ptr<const PoseModel> model, const std::sha
       detector(detector),
       backend(backend),
       can_search(detector || this->model->one_stage),
-      pool_(std::make_shared<ThreadPool>(backend.device == "cpu" ? std::min(options.threads, available_cores()) : 1)),
+      pool_(std::make_shared<ThreadPool>(backend.device == "cpu" ? usable_threads(options.threads) : 1)),
       estimator_(this->model->one_stage ? one_stage(this->model) : top_down(this->model, detector)),
       hands_(this->spec.parts.hands ? load_hands() : nullptr),
       face_(this->spec.parts.face ? load_face() : nullptr) {

@@ -3,7 +3,7 @@
 
 namespace posescope {
 
-int available_cores() { return 2; }
+int available_cores() { return 2; }  // so that work is split, though Bochs has one
 
 const Backend& find_backend(std::string_view) {
   static const Backend backend = cpu::float32_backend();

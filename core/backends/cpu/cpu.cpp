@@ -132,9 +132,8 @@ Backend complete(Backend backend) {
     return fmt::format("{} kernels{}", chosen.kernels ? chosen.kernels->name : "no", chosen.failures);
   };
   backend.compile = [](const Graph& graph, const CompileOptions& options) {
-    // Threads beyond the cores would only take turns, and split the work into worse pieces.
     return compile(graph, choice<precision>().kernels.value(), precision,
-                   {std::min(options.threads, available_cores()), options.progress, options.pool});
+                   {usable_threads(options.threads), options.progress, options.pool});
   };
   backend.exposable = [](const Graph& graph) {
     const Graph prepared = prepare(graph);

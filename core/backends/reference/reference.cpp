@@ -277,7 +277,7 @@ Backend reference_backend() {
           .details = [](bool) { return "plain loops"; },
           .compile =
               [](const Graph& graph, const CompileOptions& options) {
-                return std::make_unique<ReferenceProgram>(graph, std::min(options.threads, available_cores()));
+                return std::make_unique<ReferenceProgram>(graph, usable_threads(options.threads));
               },
           .exposable = node_outputs};
 }

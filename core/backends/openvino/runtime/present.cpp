@@ -37,7 +37,7 @@ ov::AnyMap settings_for(Device device, int threads) {
   if (device != Device::cpu) return settings;
   // Left alone, it takes bfloat16 where the processor has that, and pins our threads to its cores.
   settings.insert({ov::hint::inference_precision(ov::element::f32), ov::hint::enable_cpu_pinning(false),
-                   ov::inference_num_threads(std::min(threads, available_cores()))});
+                   ov::inference_num_threads(usable_threads(threads))});
   return settings;
 }
 
