@@ -23,6 +23,11 @@ struct Conv {
   Padding padding{};
   bool depthwise = false;
   Activation activation = Activation::none;
+
+  /// Whether a window of this size takes each pixel alone.
+  bool is_pointwise(int64_t height, int64_t width) const {
+    return height * width == 1 && stride == 1 && padding == Padding{};
+  }
 };
 
 /// Takes x, weights [out, size, size, in] and bias [out].
@@ -102,6 +107,9 @@ struct Gather {
   static constexpr std::string_view name = "gather";
   int64_t axis;
   std::vector<int64_t> places;
+
+  /// The distance between the places if they rise evenly, as a slice's do, or else 0.
+  int64_t step() const;
 };
 
 /// Leaves the axis with length 1.

@@ -61,7 +61,7 @@ class Lowering {
 
   Held operator()(const Conv& op) {
     const Tensor& w = constant(1);
-    const bool pointwise = w.shape[1] * w.shape[2] == 1 && op.stride == 1 && op.padding == Padding{} && !op.depthwise;
+    const bool pointwise = op.is_pointwise(w.shape[1], w.shape[2]) && !op.depthwise;
     if (pointwise && order_of(input(0)) == pixels) {  // a transformer's linear layer
       const std::string product =
           emit("MatMul", {operand(0, pixels), weights(w.reshaped({w.shape[0], w.shape[3]}).permuted({1, 0}))});
@@ -143,9 +143,8 @@ class Lowering {
   Held operator()(const Gather& op) {
     const auto [joined, order] = (*this)(Concat{op.axis});
     const Shape& places = op.places;
-    const int64_t axis = inverse(order)[op.axis], step = places.size() > 1 ? places[1] - places[0] : 1;
-    const auto uneven = [&](int64_t a, int64_t b) { return b - a != step; };
-    if (step > 0 && std::ranges::adjacent_find(places, uneven) == places.end()) {
+    const int64_t axis = inverse(order)[op.axis];
+    if (const int64_t step = op.step(); step > 0) {
       return {emit("Slice",
                    {joined, integers({places[0]}), integers({places.back() + 1}), integers({axis}), integers({step})}),
               order};
@@ -153,8 +152,8 @@ class Lowering {
     if (node_->inputs.size() == 1 && graph_.shape(input(0))[op.axis] == std::ssize(places) && is_shuffle(places)) {
       const Shape shape = pick(graph_.shape(node_->output), order);
       Shape groups = shape, axes = in_order(shape.size() + 1);
-      groups[axis] = step;
-      groups.insert(groups.begin() + axis, shape[axis] / step);
+      groups[axis] = places[1];
+      groups.insert(groups.begin() + axis, shape[axis] / places[1]);
       std::swap(axes[axis], axes[axis + 1]);
       return {reshaped(transposed(reshaped(joined, groups), axes), shape), order};
     }

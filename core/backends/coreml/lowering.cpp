@@ -164,7 +164,7 @@ class Lowering {
   Held lower(const Conv& op) {
     const Shape& w = kernel().shape;
     if (!op.depthwise && op.stride > widest_kernel && w[1] == op.stride && w[2] == op.stride) return lower_patches(op);
-    const bool pointwise = w[1] * w[2] == 1 && op.stride == 1 && op.padding == Padding{};
+    const bool pointwise = op.is_pointwise(w[1], w[2]);
     const Var x = pointwise ? pixels() : picture();
     const Shape shape = pointwise ? Shape{1, result_shape()[1], x.shape[2], x.shape[3]} : result_shape();
     const auto arguments = convolution(x, kernel().permuted(op.depthwise ? Shape{3, 0, 1, 2} : channels_first),
@@ -285,16 +285,15 @@ class Lowering {
   Held lower(const Gather& op) {
     if (node_->inputs.size() > 1) return lower(OverlapAdd{});
     const Shape &from = graph_.shape(node_->inputs[0]), &places = op.places;
-    const int64_t step = places.size() > 1 ? places[1] - places[0] : 1;
-    const bool even = step > 0 && std::ranges::adjacent_find(
-                                      places, [&](int64_t a, int64_t b) { return b - a != step; }) == places.end();
-    if (!even && from.size() == 4 && from[0] == 1 && op.axis == 3 && from[3] * std::ssize(places) <= largest_shuffle)
+    const int64_t step = op.step();
+    if (step == 0 && from.size() == 4 && from[0] == 1 && op.axis == 3 &&
+        from[3] * std::ssize(places) <= largest_shuffle)
       return lower_shuffle(op);
 
     const Shape axes = held(node_->inputs[0]).axes, shape = pick(graph_.shape(node_->output), axes);
     const Var x = arranged(node_->inputs[0], axes);
     const int64_t axis = inverse(axes)[op.axis];
-    if (!even) {
+    if (step == 0) {
       return {mil_.op("gather",
                       {{"x", x},
                        {"indices", mil_.integers(places)},

@@ -47,8 +47,7 @@ std::vector<Shape> absorb_transposes(Graph& prepared) {
 
 bool is_pointwise(const Graph& graph, const Node& conv) {
   const Shape& w = graph.shape(conv.inputs[1]);
-  const auto& op = std::get<Conv>(conv.op);
-  return w[1] * w[2] == 1 && op.stride == 1 && op.padding == Padding{};
+  return std::get<Conv>(conv.op).is_pointwise(w[1], w[2]);
 }
 
 bool is_wide_linear(const Graph& graph, const Group& group) {

@@ -100,7 +100,7 @@ Operand conv(const Call& call) {
     const std::vector weights{build.weights(own(w).permuted(channels_last), "weight"),
                               build.weights(own(bias), "bias")};
     // Where each pixel goes alone, their order doesn't matter.
-    const bool pointwise = w.shape[2] * w.shape[3] == 1 && op.stride == 1 && op.padding == Padding{};
+    const bool pointwise = op.is_pointwise(w.shape[2], w.shape[3]);
     parts.push_back(pointwise ? build.along(1, op, part, weights) : build.on_picture(op, part, weights));
   }
   return build.joined(parts, 1);
