@@ -34,7 +34,12 @@ struct Checker final : nlohmann::json_sax<Json> {
 
 }  // namespace
 
+void refuse_foreign_text(std::string_view text) {
+  if (text.starts_with('<') || text.starts_with("version ")) fail_as_foreign(text, "JSON");
+}
+
 Json parse_json(std::string_view text) {
+  refuse_foreign_text(text);
   if (std::ssize(text) > limits::header_bytes)
     fail("JSON is larger than the limit of {} MB", limits::header_bytes >> 20);
   Checker checker;
@@ -44,10 +49,7 @@ Json parse_json(std::string_view text) {
 
 Json read_json(const fs::path& path) {
   const Bytes bytes = map_file(path);
-  return about(path.string(), [&] {
-    if (bytes.view.starts_with('<') || bytes.view.starts_with("version ")) fail_as_foreign(bytes.view, "JSON");
-    return parse_json(bytes.view);
-  });
+  return about(path.string(), [&] { return parse_json(bytes.view); });
 }
 
 std::string to_text(const OrderedJson& json) {

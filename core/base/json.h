@@ -9,6 +9,9 @@ namespace posescope {
 using Json = nlohmann::json;
 using OrderedJson = nlohmann::ordered_json;
 
+/// Fails on a web page or a Git LFS pointer, which a failed download leaves in place of a JSON file.
+void refuse_foreign_text(std::string_view text);
+
 /// Parses within the limits on size and nesting.
 Json parse_json(std::string_view text);
 Json read_json(const fs::path& path);

@@ -56,7 +56,6 @@ int64_t last_stage(const Json& backbone, int64_t layers) {
 }  // namespace
 
 VitPoseConfig parse_vitpose_config(std::string_view json) {
-  if (json.starts_with('<') || json.starts_with("version ")) fail_as_foreign(json, "JSON");
   const Json config = parse_json(json), backbone = field(config, "backbone_config", Json::object());
   if (const Json type = field(config, "model_type", "unknown"); type != "vitpose")
     fail("this model's type is {:.40}, not \"vitpose\"", type.dump());

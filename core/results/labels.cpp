@@ -210,7 +210,7 @@ int64_t Labels::ignored() const { return count_people(*this, false); }
 Labels parse_labels(std::string_view text, const Warn& warn) {
   if (std::ssize(text) > limits::label_bytes)
     fail("labels are larger than the limit of {} GB", limits::label_bytes >> 30);
-  if (text.starts_with('<') || text.starts_with("version ")) fail_as_foreign(text, "JSON");
+  refuse_foreign_text(text);
   LabelReader reader;
   reader.read(text);
   return reader.finish(warn);
