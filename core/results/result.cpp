@@ -34,24 +34,27 @@ Parts Header::parts() const {
 
 void round_as_saved(Result& result) {
   const auto round = [](float& value, double steps) { value = static_cast<float>(rounded(value, steps)); };
-  result.frame.time = rounded(result.frame.time, 1e6);
+  result.frame.time = rounded(result.frame.time, saved_steps::time);
   for (Person& person : result.people) {
-    round(person.score, 1e4);
-    for (float* value : {&person.box.x, &person.box.y, &person.box.width, &person.box.height}) round(*value, 10);
+    round(person.score, saved_steps::score);
+    for (float* value : {&person.box.x, &person.box.y, &person.box.width, &person.box.height})
+      round(*value, saved_steps::box);
     for (Keypoint& joint : person.keypoints) {
-      round(joint.at.x, 1e3);
-      round(joint.at.y, 1e3);
-      round(joint.score, 1e4);
+      round(joint.at.x, saved_steps::joint);
+      round(joint.at.y, saved_steps::joint);
+      round(joint.score, saved_steps::score);
     }
     const auto round_all = [&](Points& points, double steps) {
       for (cv::Point3f& point : points) {
         for (float* value : {&point.x, &point.y, &point.z}) round(*value, steps);
       }
     };
-    round_all(person.world, 1e4);
-    for (const PointSet& set : point_sets) round_all(person.*set.points, 100);
+    round_all(person.world, saved_steps::world);
+    for (const PointSet& set : point_sets) round_all(person.*set.points, saved_steps::part);
     for (std::vector<Point>& ring : person.mask) {
-      for (Point& point : ring) point = cv::Point2d(rounded(point.x, 10), rounded(point.y, 10));
+      for (Point& point : ring) {
+        for (float* value : {&point.x, &point.y}) round(*value, saved_steps::outline);
+      }
     }
   }
 }

@@ -38,6 +38,11 @@ void change_people(Result& result, const std::function<void(std::vector<Person>&
 /// One for each person.
 std::vector<Sample> samples_of(const Result& result);
 
+/// How many steps of a second, a pixel, a score or a metre a .jsonl keeps.
+namespace saved_steps {
+constexpr double time = 1e6, joint = 1e3, part = 100, outline = 10, box = 10, score = 1e4, world = 1e4;
+}  // namespace saved_steps
+
 /// Rounds as a .jsonl does, so that every format is the same whether it is written directly or from that file.
 void round_as_saved(Result& result);
 
