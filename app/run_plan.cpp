@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/series.h"
 #include "console.h"
+#include "results/recording.h"
 
 namespace posescope::app {
 namespace {
@@ -77,8 +78,6 @@ void check_apart(const std::vector<Task>& tasks) {
 
 std::string shown_name(const std::string& source) { return is_live(source) ? without_secrets(source) : source; }
 
-bool names_results(const std::string& source) { return extension_of(source) == ".jsonl" && !is_live(source); }
-
 std::vector<Task> plan_run(const RunOptions& options, const std::vector<Format>& formats) {
   const std::vector<Output> outputs = outputs_of(options);
   check_period(options.excerpt.period);
@@ -95,8 +94,7 @@ std::vector<Task> plan_run(const RunOptions& options, const std::vector<Format>&
   if (converts && chooses_poses)
     fail(
         "saved results are converted as they are, so options for the model, its search, parts, smoothing and heatmaps "
-        "don't "
-        "apply");
+        "don't apply");
   if (options.overlay.mask != MaskLook::outline && !converts && !parts.mask) fail("--mask needs --parts mask");
   if (!options.video.empty() && (!converts || options.sources.size() > 1)) fail("--video goes with one .jsonl file");
   warn_of_idle_flags(options.overlay, outputs, formats);

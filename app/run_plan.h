@@ -14,8 +14,6 @@ struct Task {
 
 /// As it was typed, but with no password.
 std::string shown_name(const std::string& source);
-bool names_results(const std::string& source);
-
 /// With `{name}` filled in. Fails on a mistake in the command, before any work is done.
 std::vector<Task> plan_run(const RunOptions& options, const std::vector<Format>& formats);
 

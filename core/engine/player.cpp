@@ -118,7 +118,7 @@ std::unique_ptr<Source> Player::open_requested(const CancelToken& replaced, Lock
   };
   std::shared_ptr<const Playback> playback;
   std::unique_ptr<Source> source = unlocked(lock, [&, name = status_.name, mode = camera_mode_] {
-    if (extension_of(name) != ".jsonl" || is_live(name)) return open_source(name, warn, mode, replaced);
+    if (!names_results(name)) return open_source(name, warn, mode, replaced);
     const auto recording = Recording::open(name);
     const std::optional<fs::path> path = find_source(*recording, name);
     if (!path) fail("{}: its source '{}' is not in the same folder", name, recording->header.source.name);

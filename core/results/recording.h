@@ -7,6 +7,9 @@
 
 namespace posescope {
 
+/// Whether a source's name is that of saved results.
+inline bool names_results(const std::string& name) { return extension_of(name) == ".jsonl" && !is_live(name); }
+
 /// A .jsonl result file, of which only an index is in memory. A last line that was cut off is ignored. Safe on any
 /// thread.
 class Recording {
