@@ -151,7 +151,7 @@ class BlazePose final : public PoseModel {
 
 Crop body_crop(Point hips, Point top) {
   const Point up = top - hips;
-  return {hips, cv::Size2f(2.5F, 2.5F) * static_cast<float>(cv::norm(up)), std::atan2(up.x, -up.y)};
+  return {hips, cv::Size2f(2.5F, 2.5F) * static_cast<float>(cv::norm(up)), upright_angle(up)};
 }
 
 ValueId blazepose_output(const Graph& network, const Shape& shape) {

@@ -6,9 +6,6 @@ namespace {
 
 constexpr float least_wrist_score = 0.1F;
 
-/// The turn that makes this direction point up.
-float upright(Point direction) { return std::atan2(direction.x, -direction.y); }
-
 struct Palm {
   Point wrist, knuckles;
   float score;
@@ -39,7 +36,7 @@ class Hands final : public CloseUp {
   /// Around the palm and the fingers' first bones, so that it holds still while the fingers move.
   Crop next_crop(const Points& points) const override {
     const Point ahead = flat(points[5] + 2 * points[9] + points[13]) / 4 - flat(points[0]);
-    const Crop axes{flat(points[0]), {1, 1}, upright(ahead)};
+    const Crop axes{flat(points[0]), {1, 1}, upright_angle(ahead)};
     std::vector<Keypoint> turned;
     for (const int i : {0, 1, 2, 3, 5, 6, 9, 10, 13, 14, 17, 18}) turned.push_back({axes.from_frame(flat(points[i]))});
     const Box box = box_around(turned);
@@ -49,8 +46,8 @@ class Hands final : public CloseUp {
   std::optional<Crop> rough_crop(const Person& person, Side side) const override {
     const std::optional<Palm> palm = palm_of(person, side);
     if (!palm || !(palm->score >= least_wrist_score)) return std::nullopt;
-    return square_around({palm->knuckles, cv::Size2f(2, 2) * palm->length(), upright(palm->knuckles - palm->wrist)},
-                         2.7F, 0.1F);
+    return square_around(
+        {palm->knuckles, cv::Size2f(2, 2) * palm->length(), upright_angle(palm->knuckles - palm->wrist)}, 2.7F, 0.1F);
   }
 
   std::optional<Crop> better_crop(const Wanted& wanted, const Crop& rough) const override {
@@ -59,7 +56,8 @@ class Hands final : public CloseUp {
       const float* p = outputs[0].floats();
       const Point centre = rough.to_frame(Point(p[0], p[1]) / 256), below = rough.to_frame(Point(p[2], p[3]) / 256);
       better = square_around(
-          {centre, cv::Size2f(2, 2) * static_cast<float>(cv::norm(centre - below)), upright(centre - below)}, 1, 0.1F);
+          {centre, cv::Size2f(2, 2) * static_cast<float>(cv::norm(centre - below)), upright_angle(centre - below)}, 1,
+          0.1F);
     });
     return better;
   }

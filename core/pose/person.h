@@ -17,6 +17,9 @@ inline Point centre_of(const Box& box) { return (box.tl() + box.br()) / 2; }
 /// Clockwise.
 Point turned(Point p, float angle);
 
+/// The angle of a crop in which this direction points up.
+inline float upright_angle(Point direction) { return std::atan2(direction.x, -direction.y); }
+
 /// With the margin added on every side.
 inline Box grown(const Box& box, float margin) {
   return box - Point(margin, margin) + cv::Size2f(2 * margin, 2 * margin);
