@@ -10,11 +10,6 @@ QColor ink_of(const Chart& chart, size_t side, const Inks& inks) {
   return side_colour(side == 0 ? Side::left : Side::right).darker(inks.paper.lightness() > 128 ? 135 : 100);
 }
 
-QColor faded(QColor colour, int alpha) {
-  colour.setAlpha(alpha);
-  return colour;
-}
-
 QString degrees_text(float degrees) { return std::isfinite(degrees) ? QString::number(degrees, 'f', 1) : "–"; }
 
 struct Scale {
@@ -42,7 +37,7 @@ void paint_repetitions(QPainter& painter, const QRectF& plot, const Findings& fi
     const QRectF band = QRectF(left, plot.top() - 16, right - left, plot.height() + 16) & plot.adjusted(0, -16, 0, 0);
     if (band.isEmpty()) continue;
     painter.fillRect(band.adjusted(band.width() > 4 ? 1 : 0, 0, 0, 0),
-                     faded(inks.accent, repetition.finished ? 36 : 16));
+                     translucent(inks.accent, repetition.finished ? 36 : 16));
     const QString label = QString::number(number) + (repetition.finished ? ""
                                                      : band.width() > 84 ? " · unfinished"
                                                                          : "…");
@@ -71,7 +66,7 @@ QString describe_repetitions(const Findings& findings) {
   const auto unfinished = std::ranges::count(findings.repetitions, false, &Repetition::finished);
   return QString("%1 repetition%2 of the %3%4")
       .arg(count)
-      .arg(count == 1 ? "" : "s", QString::fromStdString(angle_name(findings.counted)).replace('_', ' '),
+      .arg(count == 1 ? "" : "s", qt(angle_name(findings.counted)).replace('_', ' '),
            unfinished > 0 ? QString(", %1 unfinished").arg(unfinished) : "");
 }
 
@@ -204,7 +199,7 @@ void paint_table(QPainter& painter, const QRectF& area, const Findings& findings
                       15);
     const QColor ink = ink_of(all_charts()[0], side, inks);
     paint_text(painter, over, side == 0 ? "Left" : "Right", typeface(11, true), ink, Qt::AlignHCenter);
-    painter.fillRect(QRectF(over.left(), over.bottom(), over.width(), 1), faded(ink, 120));
+    painter.fillRect(QRectF(over.left(), over.bottom(), over.width(), 1), translucent(ink, 120));
     paint_cells(side, over.translated(0, 16), headings, 10, inks.muted, inks.muted);
   }
   for (size_t place = 0; const Chart& chart : all_charts()) {

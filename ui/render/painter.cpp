@@ -61,8 +61,8 @@ double stroke_of(const Person& person, const QTransform& view) {
 
 QFont typeface(int pixels, bool bold) {
   static const QString family = [] {
-    QFontDatabase::addApplicationFont(QString::fromStdString(data_folder() / "Inter-SemiBold.otf"));
-    const int regular = QFontDatabase::addApplicationFont(QString::fromStdString(data_folder() / "Inter-Regular.otf"));
+    QFontDatabase::addApplicationFont(qt(data_folder() / "Inter-SemiBold.otf"));
+    const int regular = QFontDatabase::addApplicationFont(qt(data_folder() / "Inter-Regular.otf"));
     return QFontDatabase::applicationFontFamilies(regular).value(0, QGuiApplication::font().family());
   }();
   QFont font(family);

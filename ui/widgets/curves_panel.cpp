@@ -101,9 +101,7 @@ double CurvesPanel::time_at(double x) const {
 }
 
 void CurvesPanel::paint_backdrop() {
-  backdrop_ = QPixmap(size() * devicePixelRatio());
-  backdrop_.setDevicePixelRatio(devicePixelRatio());
-  backdrop_.fill(theme().window);
+  backdrop_ = blank_backdrop(*this);
   QPainter painter(&backdrop_);
   const int id = study_.person();
   const QString note = kind_ == SourceKind::pictures ? "Curves need a video"
@@ -119,8 +117,7 @@ void CurvesPanel::paint_backdrop() {
   painter.drawRoundedRect(table_row(table_area(), chart()), 4, 4);
   paint_chart(painter, chart_area(), all_charts()[chart()], samples(), findings(), period(), inks());
 
-  QColor veil = theme().panel;
-  veil.setAlpha(190);
+  const QColor veil = translucent(theme().panel, 190);
   const Period range = study_.clip().period_of(mode_), shown = period();
   const QRectF inside = plot().adjusted(-1, -2, 1, 2);
   if (range.start > shown.start)

@@ -3,6 +3,7 @@
 #include <QApplication>
 #include <QPainterPath>
 #include <QStyle>
+#include <QWidget>
 
 #include "render/painter.h"
 
@@ -119,6 +120,13 @@ QRectF paint_panel(QPainter& painter, const QRectF& area, const QString& heading
   paint_text(painter, line.adjusted(painter.fontMetrics().horizontalAdvance(heading) + 8, 0, 0, 0), note, typeface(11),
              theme().muted);
   return area.adjusted(12, 34, -12, -8);
+}
+
+QPixmap blank_backdrop(const QWidget& widget) {
+  QPixmap backdrop(widget.size() * widget.devicePixelRatio());
+  backdrop.setDevicePixelRatio(widget.devicePixelRatio());
+  backdrop.fill(theme().window);
+  return backdrop;
 }
 
 QString backend_title(const std::string& name) {

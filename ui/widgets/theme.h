@@ -8,6 +8,7 @@
 #include "render/painter.h"
 
 class QPainter;
+class QWidget;
 
 namespace posescope {
 
@@ -24,6 +25,9 @@ QIcon symbol_icon(Symbol symbol, const QColor& colour);
 
 /// A rounded panel with a small heading. Returns the room inside.
 QRectF paint_panel(QPainter& painter, const QRectF& area, const QString& heading, const QString& note = {});
+
+/// As large and as sharp as the widget, in the window's colour.
+QPixmap blank_backdrop(const QWidget& widget);
 
 QString backend_title(const std::string& name);
 QString lane_title(const LaneSpec& lane);

@@ -87,9 +87,7 @@ const Timeline::Bar* Timeline::bar_at(QPointF place) const {
 }
 
 void Timeline::paint_backdrop() {
-  backdrop_ = QPixmap(size() * devicePixelRatio());
-  backdrop_.setDevicePixelRatio(devicePixelRatio());
-  backdrop_.fill(theme().window);
+  backdrop_ = blank_backdrop(*this);
   QPainter painter(&backdrop_);
   paint_panel(painter, rect(), {});
   list_bars();
@@ -122,8 +120,7 @@ void Timeline::paint_backdrop() {
                typeface(11), theme().muted, Qt::AlignRight);
   }
 
-  QColor veil = theme().window;
-  veil.setAlpha(170);
+  const QColor veil = translucent(theme().window, 170);
   const auto paint_end = [&](int64_t frame, double outer, double inwards) {
     const double x = std::round(place_of(frame).x());
     painter.fillRect(QRectF(QPointF(outer, 0), QPointF(x, height())).normalized(), veil);
