@@ -4,7 +4,7 @@
 
 #include "engine/pipeline.h"
 #include "engine/validation.h"
-#include "render/painter.h"
+#include "render/picture_formats.h"
 
 // One function per command. Each returns the exit status, or throws.
 namespace posescope::app {

@@ -8,7 +8,7 @@
 #include "media/video_writer.h"
 #include "render/curves.h"
 #include "render/frame_painter.h"
-#include "render/painter.h"
+#include "render/picture_formats.h"
 
 namespace posescope {
 namespace {

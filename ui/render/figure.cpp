@@ -1,7 +1,7 @@
 // A person's curves and their table, as a page to send.
 #include "base/error.h"
 #include "render/pages.h"
-#include "render/painter.h"
+#include "render/picture_formats.h"
 
 namespace posescope {
 namespace {

@@ -5,7 +5,6 @@
 
 #include "render/frame_painter.h"
 #include "render/heat.h"
-#include "results/formats.h"
 #include "results/privacy.h"
 
 namespace posescope {
@@ -73,10 +72,5 @@ void paint_label(QPainter& painter, const QPointF& corner, const QString& text, 
 
 /// As JPEG if the name says so, or else as PNG.
 std::string encode_picture(const fs::path& path, const QImage& image);
-
-Format figure_format();
-
-/// The data formats, and those that hold pictures.
-std::vector<Format> all_formats(const Overlay& overlay);
 
 }  // namespace posescope

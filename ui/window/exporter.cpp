@@ -5,6 +5,8 @@
 #include <QProgressBar>
 #include <QProgressDialog>
 
+#include "render/picture_formats.h"
+
 namespace posescope {
 namespace {
 

@@ -4,6 +4,7 @@
 #include <QStandardPaths>
 
 #include "engine/saving.h"
+#include "render/picture_formats.h"
 #include "widgets/theme.h"
 
 namespace posescope {

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "render/painter.h"
+#include "results/formats.h"
+
+namespace posescope {
+
+Format figure_format();
+
+/// The data formats, and those that hold pictures.
+std::vector<Format> all_formats(const Overlay& overlay);
+
+}  // namespace posescope
