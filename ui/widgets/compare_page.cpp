@@ -6,7 +6,6 @@
 
 #include "base/text.h"
 #include "widgets/divider.h"
-#include "widgets/heatmap_grid.h"
 #include "widgets/theme.h"
 
 namespace posescope {

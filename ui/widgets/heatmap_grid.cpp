@@ -26,12 +26,6 @@ QString short_name(const std::string& joint) {
 
 }  // namespace
 
-const Person* person_in_focus(const Result* result, int selected) {
-  if (result == nullptr || result->people.empty()) return nullptr;
-  const auto found = std::ranges::find(result->people, selected, &Person::id);
-  return found != result->people.end() ? &*found : result->people.data();
-}
-
 HeatmapGrid::HeatmapGrid(ViewState& state) : state_(state) {
   setAccessibleName("Heatmaps, one a joint");
   setMinimumSize(160, 120);

@@ -6,9 +6,6 @@
 
 namespace posescope {
 
-/// The selected person, or else the first. Null if there is nobody.
-const Person* person_in_focus(const Result* result, int selected);
-
 /// One heatmap a joint, for the person in focus. A click isolates a joint.
 class HeatmapGrid : public QWidget {
  public:

@@ -14,6 +14,12 @@ QAction* make_action(QObject* parent, const QString& text, const QKeySequence& s
   return action;
 }
 
+const Person* person_in_focus(const Result* result, int selected) {
+  if (result == nullptr || result->people.empty()) return nullptr;
+  const auto found = std::ranges::find(result->people, selected, &Person::id);
+  return found != result->people.end() ? &*found : result->people.data();
+}
+
 ViewState::ViewState()
     : skeleton(make_action(this, "Skeleton", Qt::Key_S, "Draw skeletons: left is blue, right is orange", true)),
       heatmap(make_action(this, "Heatmap", Qt::Key_H, "Draw the heatmaps' glow", true)),

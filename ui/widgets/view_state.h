@@ -10,6 +10,9 @@ namespace posescope {
 QAction* make_action(QObject* parent, const QString& text, const QKeySequence& shortcut, const QString& tip,
                      bool checkable = false);
 
+/// The selected person, or else the first. Null if there is nobody.
+const Person* person_in_focus(const Result* result, int selected);
+
 /// What the panes draw and where they look. All panes share it, which links their zoom and pan.
 class ViewState : public QObject {
   Q_OBJECT

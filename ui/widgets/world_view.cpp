@@ -3,7 +3,6 @@
 #include <QMouseEvent>
 #include <numbers>
 
-#include "widgets/heatmap_grid.h"
 #include "widgets/theme.h"
 
 namespace posescope {
