@@ -4,8 +4,8 @@ namespace posescope {
 namespace {
 
 constexpr int news_interval_ms = 250;
-constexpr int64_t kept_live_frames = 10'000;  // of a camera that are kept, at least
-constexpr double kept_live_seconds = 300;
+constexpr double kept_live_seconds = 300;  // of a camera's past, at least
+constexpr int64_t frames_between_pruning = 10'000;
 
 }  // namespace
 
@@ -92,7 +92,7 @@ void Study::remember_live(const std::shared_ptr<const Result>& result) {
   AnalysedFrame frame{now_.index, now_.time, samples_of(*result)};
   for (Sample& sample : frame.people) sample.frame = now_.index;
   clip_.add(std::move(frame));
-  if (now_.index % kept_live_frames == 0) clip_.forget_before(now_.time - kept_live_seconds);
+  if (now_.index % frames_between_pruning == 0) clip_.forget_before(now_.time - kept_live_seconds);
 }
 
 Study::Adopted Study::adopt(const std::shared_ptr<const Result>& live, bool main) {
