@@ -18,15 +18,14 @@ HWY_INLINE V add_pairs(V sum, V inputs, V weights) {
 template <int Rows>
 HWY_NOINLINE HWY_FLATTEN void multiply_bf16_rows(const ReducedProduct& job, int64_t row) {
   const int64_t depth = job.depth, stride = job.a_stride;
-  const float* b = job.panel + panel_width;
-  Lookahead next_panel(b + depth / 2 * panel_width, block_inputs / 2 * panel_width * Rows / job.rows);
+  Lookahead next_panel(job.panel + (1 + depth / 2) * panel_width, bf16_inputs / 2 * panel_width * Rows / job.rows);
   for (; row + Rows <= job.rows; row += Rows) {
     V sums[Rows][reduced_panel_vectors];
     each_of(sums, [&](V& sum, int, int v) HWY_ATTR { sum = load(job.panel + v * lanes); });
-    for (int64_t k = 0; k < depth; k += block_inputs) {
+    const float* b = job.panel + panel_width;
+    for (const uint8_t *a = job.a + row * stride, *end = a + 2 * depth; a < end;) {
       next_panel.fetch();
-      add_groups(sums, job.a + row * stride + 2 * k, stride, b + k / 2 * panel_width,
-                 std::min(block_inputs, depth - k) / 2, add_pairs);
+      add_groups<bf16_inputs / 2>(sums, a, stride, b, add_pairs);
     }
     store_tile(sums, job.out + row * job.out_stride, job.out_stride, Rows, job.columns, job.finish,
                row * job.out_stride);

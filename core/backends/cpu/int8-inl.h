@@ -82,12 +82,12 @@ HWY_NOINLINE HWY_FLATTEN void multiply_int8_rows(const ReducedProduct& job, int6
     const auto scaling = [&](int r) -> const Scaling& {
       return *reinterpret_cast<const Scaling*>(scalings + r * stride);
     };
-    for (int64_t block = 0; block < blocks;
-         ++block, a += block_inputs, b += block_floats, scalings += sizeof(Scaling)) {
+    for (int64_t block = 0; block < blocks; ++block, b += block_floats, scalings += sizeof(Scaling)) {
       next_panel.fetch();
       VI whole[Rows][reduced_panel_vectors];
       each_of(whole, [&](VI& sum, int r, int v) HWY_ATTR { sum = Sums::start(b + v * lanes, scaling(r)); });
-      add_groups(whole, a, stride, b + first_group_row * panel_width, block_inputs / 4, Sums::add);
+      const float* groups = b + first_group_row * panel_width;
+      add_groups<block_inputs / 4>(whole, a, stride, groups, Sums::add);
       each_of(sums, [&](V& sum, int r, int v) HWY_ATTR {
         sum = ColumnScaling(b + v * lanes).add(sum, Sums::widen(whole[r][v]), scaling(r));
         asm volatile("" : "+m"(sum));  // the registers are for the whole sums

@@ -26,18 +26,17 @@ HWY_INLINE V splat_bytes(const void* from) {
   return splat(four);
 }
 
-/// Does `sum = add(sum, inputs, weights)` over a tile, for each group of four bytes of its rows.
-template <class Sum, int Rows>
-HWY_INLINE void add_groups(Sum (&sums)[Rows][reduced_panel_vectors], const uint8_t* a, int64_t stride, const float* b,
-                           int64_t groups, Sum (&add)(Sum, V, V)) {
-  _Pragma("GCC unroll 1") for (const uint8_t* end = a + 4 * groups; a < end;) {
-    UNROLLED for (int turn = 0; turn < 4; ++turn, a += 4, b += panel_width) {
-      const V left = load(b), right = load(b + lanes);
-      UNROLLED for (int r = 0; r < Rows; ++r) {
-        const V inputs = splat_bytes(a + r * stride);
-        sums[r][0] = add(sums[r][0], inputs, left);
-        sums[r][1] = add(sums[r][1], inputs, right);
-      }
+/// Does `sum = add(sum, inputs, weights)` over a tile, for the next groups of four bytes of its rows, and moves past
+/// them.
+template <int Groups, class Sum, int Rows>
+HWY_INLINE void add_groups(Sum (&sums)[Rows][reduced_panel_vectors], const uint8_t*& a, int64_t stride, const float*& b,
+                           Sum (&add)(Sum, V, V)) {
+  UNROLLED for (int group = 0; group < Groups; ++group, a += 4, b += panel_width) {
+    const V left = load(b), right = load(b + lanes);
+    UNROLLED for (int r = 0; r < Rows; ++r) {
+      const V inputs = splat_bytes(a + r * stride);
+      sums[r][0] = add(sums[r][0], inputs, left);
+      sums[r][1] = add(sums[r][1], inputs, right);
     }
   }
 }
