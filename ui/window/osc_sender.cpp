@@ -3,6 +3,7 @@
 #include <QInputDialog>
 #include <QSettings>
 
+#include "results/formats.h"
 #include "widgets/view_state.h"
 
 namespace posescope {
