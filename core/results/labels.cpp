@@ -70,6 +70,8 @@ class LabelReader {
       [[maybe_unused]] const Json emptied = Json::parse(text, keep);
     } catch (const Json::parse_error& error) {
       fail("not valid UTF-8 JSON at byte {}", error.byte);
+    } catch (const Json::out_of_range&) {
+      fail("it holds a number beyond the range of a double");
     }
   }
 

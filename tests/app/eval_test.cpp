@@ -104,6 +104,8 @@ TEST_F(Eval, NamesWhatIsWrongWithTheLabels) {
   refuses_with("/annotations/1/keypoints", {1, 2, 2}, "3 numbers for 17 keypoints");
   refuses_with("/annotations/0/keypoints/4", "x", "list of numbers");
   refuses_with("/categories/0/keypoints", {"snout", "tail"}, "none of COCO's names");
+  write_file(folder / "huge.json", R"({"images": [{"width": 1e999}]})");
+  refuses("posescope eval pictures --labels huge.json", "huge.json: it holds a number beyond the range");
 }
 
 TEST_F(Command, BenchAndValidateFailPastALimit) {
