@@ -1,4 +1,5 @@
 // However a run ends, what was there before survives, and so does what can't be made again.
+#include <csignal>
 #include <opencv2/core.hpp>
 
 #include "command.h"
@@ -45,6 +46,7 @@ TEST_F(KeptWork, AKilledRecordingPlaysAllButItsLastTwoSeconds) {
 }
 
 TEST_F(KeptWork, AClosedTerminalClosesEveryFile) {
+  std::signal(SIGHUP, SIG_DFL);  // under nohup, the run would inherit its deafness and never end
   sh(signalled(camera.url() + " -o a.jsonl -o a.mp4 -o a.json", 10, "HUP"));
   EXPECT_EQ(sh("ffprobe -v error -show_entries stream=nb_frames -of csv=p=0 a.mp4"),
             fmt::format("{}\n", lines_in("a.jsonl") - 1))
