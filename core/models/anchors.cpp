@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "pose/duplicates.h"
+#include "pose/sampling.h"
 
 namespace posescope {
 namespace {
@@ -31,12 +32,9 @@ std::vector<AnchorHit> likely_anchors(const Tensor& boxes, const Tensor& logits,
   return hits;
 }
 
-}  // namespace
-
-std::vector<Hit> hits_in(const Tensor& boxes, const Tensor& logits, const std::vector<AnchorGrid>& grids, int side) {
-  std::vector<AnchorHit> left = likely_anchors(boxes, logits, grids, side);
+std::vector<AnchorHit> merged_by_face(std::vector<AnchorHit> left) {
   std::ranges::stable_sort(left, std::greater(), &AnchorHit::score);
-  std::vector<Hit> merged;
+  std::vector<AnchorHit> merged;
   while (!left.empty()) {
     AnchorHit mean = left.front();
     const auto rest = std::stable_partition(
@@ -47,10 +45,36 @@ std::vector<Hit> hits_in(const Tensor& boxes, const Tensor& logits, const std::v
       for (auto hit = left.begin(); hit != rest; total += hit->score, ++hit) sum += hit->fields[field] * hit->score;
       mean.fields[field] = sum / total;
     }
-    merged.push_back({mean.score, mean.box(), {mean.fields.begin() + 2, mean.fields.end()}});
+    merged.push_back(mean);
     left.erase(left.begin(), rest);
   }
   return merged;
+}
+
+Hit in_frame(const AnchorHit& found, const Crop& tile) {
+  const Point half(found.fields[1].x * tile.size.width / 2, found.fields[1].y * tile.size.height / 2),
+      centre = tile.to_frame(found.fields[0]);
+  Hit hit{found.score, {centre - half, centre + half}, {}, tile.angle};
+  for (const Point& point : std::span(found.fields).subspan(2)) hit.points.push_back(tile.to_frame(point));
+  return hit;
+}
+
+}  // namespace
+
+std::vector<Hit> detect_in(const cv::Mat& image, std::span<const Crop> tiles, const Graph& network,
+                           const std::vector<AnchorGrid>& grids, const RunBatch& run) {
+  constexpr float unit = 2.0F / 255;
+  const auto side = static_cast<int>(network.shape(network.inputs[0])[1]);
+  const auto fill = [&](size_t i, const Tensor& input) {
+    sample(image, tiles[i], {.scale = {unit, unit, unit}, .offset = {-1, -1, -1}}, input.reshaped({side, side, 3}));
+  };
+  std::vector<Hit> hits;
+  const auto read = [&](size_t i, std::span<const Tensor> outputs) {
+    for (const AnchorHit& found : merged_by_face(likely_anchors(outputs[0], outputs[1], grids, side)))
+      hits.push_back(in_frame(found, tiles[i]));
+  };
+  run(network, {tiles.size(), fill, read});
+  return hits;
 }
 
 }  // namespace posescope

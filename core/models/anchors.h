@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pose/person.h"
+#include "models/model.h"
 
 // The outputs of MediaPipe's detectors, which give a box and some points for each anchor.
 namespace posescope {
@@ -9,15 +9,17 @@ struct AnchorGrid {
   int cells, anchors;  // along a side, and in a cell
 };
 
-/// A face, in the input's own coordinates.
+/// A face, in the frame's pixels.
 struct Hit {
   float score;
   Box box;
   std::vector<Point> points;
+  float angle;  // of the tile that showed it
 };
 
-/// From `boxes` [1, anchors, 4 + 2 × points] in input pixels, and `logits`. The anchors that see one face are merged
-/// into their weighted mean. The best comes first.
-std::vector<Hit> hits_in(const Tensor& boxes, const Tensor& logits, const std::vector<AnchorGrid>& grids, int side);
+/// Shows each tile to a network whose outputs are boxes [1, anchors, 4 + 2 × points] in input pixels, and logits. The
+/// anchors that see one face are merged into their weighted mean. Each tile's best comes first.
+std::vector<Hit> detect_in(const cv::Mat& image, std::span<const Crop> tiles, const Graph& network,
+                           const std::vector<AnchorGrid>& grids, const RunBatch& run);
 
 }  // namespace posescope

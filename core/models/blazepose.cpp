@@ -70,6 +70,7 @@ class BlazePose final : public PoseModel {
     output_names = {"landmarks", "presence", "heatmaps"};
     crop_convention = blazepose;
     places_own_crop = true;
+    blends_neighbours = true;
   }
 
   void add_parts(const Parts& wanted) override {

@@ -21,7 +21,7 @@ fs::path bundled_network(const std::string& file);
 bool is_task_file(const std::string& name);
 
 /// The built-in one, or that of a .task file.
-Graph read_face_detector(const std::string& name);
+Graph read_pose_detector(const std::string& name);
 
 /// The output of this shape. Fails if there is none.
 ValueId blazepose_output(const Graph& network, const Shape& shape);

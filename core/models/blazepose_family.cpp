@@ -34,7 +34,7 @@ std::shared_ptr<PoseModel> load(const std::string& name, const Progress&) {
 
 std::vector<Network> networks(const std::string& name, const Progress&) {
   std::vector<Network> all{{"landmarks", read_landmarks(name)}};
-  if (name == blazepose || is_task_file(name)) all.push_back({"detector", read_face_detector(name)});
+  if (name == blazepose || is_task_file(name)) all.push_back({"detector", read_pose_detector(name)});
   return all;
 }
 
@@ -53,7 +53,7 @@ fs::path bundled_network(const std::string& file) {
 
 bool is_task_file(const std::string& name) { return extension_of(name) == ".task" && fs::is_regular_file(name); }
 
-Graph read_face_detector(const std::string& name) {
+Graph read_pose_detector(const std::string& name) {
   return is_task_file(name) ? read_from_task(name, "pose_detector.tflite")
                             : read_tflite(bundled_network("pose_detection.tflite"));
 }

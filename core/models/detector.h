@@ -8,9 +8,11 @@ namespace posescope {
 /// A place where somebody may be.
 struct Candidate {
   float score = 0;
-  Box box;                   // around what the detector looks for, which may be only a face
-  std::optional<Crop> crop;  // for `confirm`, if the box is not enough
-  bool sure = false;         // somebody is there, so the model need only see some of them
+  Box box;                      // around what the detector looks for, which may be only a face
+  std::optional<Crop> crop;     // for `confirm`, if the box is not enough
+  bool sure = false;            // somebody is there, so the model need only see some of them
+  bool is_face = false;         // a face detector gave the box, so it is a sign of a person by itself
+  std::vector<Circle> heads{};  // all that are known in the frame, for a model that must not see its neighbours'
 };
 
 /// Finds people for one top-down model. Like a model, it never changes. The defaults suit a detector of whole bodies.
@@ -24,6 +26,9 @@ class Detector {
   /// Its boxes hold whole bodies, so they can vouch for a track whose pose is poorly seen, and set its crop right.
   bool boxes_bodies = false;
 
+  /// It finds faces and heads, so every track must show one, or another sign of a person.
+  bool finds_heads = false;
+
   std::vector<InputSetting> input_settings;
 
   /// All that it runs, so that a lane can compile them beforehand.
@@ -32,6 +37,14 @@ class Detector {
   /// In the frame's pixels. Tiles overlap, so one person may be there several times.
   virtual std::vector<Candidate> detect(const cv::Mat& image, std::span<const Crop> tiles,
                                         const RunBatch& run) const = 0;
+
+  /// If it `finds_heads`: the faces at and around this pose's head.
+  virtual std::vector<Candidate> faces_around(const cv::Mat& /*image*/, const Person&, const RunBatch&) const {
+    return {};
+  }
+
+  /// If it `finds_heads`: whether a close look shows a head where the pose has one, even if it is turned away.
+  virtual bool sees_head(const cv::Mat& /*image*/, const Person&, const RunBatch&) const { return false; }
 
   /// Where to look for someone whom the tracker has lost.
   virtual Candidate expect(const Person& missing) const;

@@ -39,17 +39,13 @@ class Face final : public CloseUp {
 
   std::optional<Crop> better_crop(const Wanted& wanted, const Crop& rough) const override {
     const Keypoint* nose = wanted.person.joint("nose");
-    constexpr float unit = 2.0F / 255;
     std::optional<Crop> nearest;
-    run_on(finder, wanted.image, rough, {.scale = {unit, unit, unit}, .offset = {-1, -1, -1}}, wanted.run,
-           [&](std::span<const Tensor> outputs) {
-             for (const Hit& hit : hits_in(outputs[0], outputs[1], {{16, 2}, {8, 6}}, 128)) {
-               std::vector<Keypoint> points;
-               for (const Point& point : hit.points) points.push_back({rough.to_frame(point)});
-               const Crop crop = square_around(level_box(points, points[0].at, points[1].at), 2, 0.1F);
-               if (!nearest || cv::norm(crop.centre - nose->at) < cv::norm(nearest->centre - nose->at)) nearest = crop;
-             }
-           });
+    for (const Hit& hit : detect_in(wanted.image, std::span(&rough, 1), finder, {{16, 2}, {8, 6}}, wanted.run)) {
+      std::vector<Keypoint> points;
+      for (const Point& point : hit.points) points.push_back({point});
+      const Crop crop = square_around(level_box(points, points[0].at, points[1].at), 2, 0.1F);
+      if (!nearest || cv::norm(crop.centre - nose->at) < cv::norm(nearest->centre - nose->at)) nearest = crop;
+    }
     return nearest;
   }
 

@@ -24,7 +24,7 @@ std::optional<Palm> palm_of(const Person& person, Side side) {
     return Palm{wrist->at, (2 * index->at + pinky->at) / 3, std::max({wrist->score, index->score, pinky->score})};
   // A forearm that points at the camera says nothing of the hand's size, which the head then gives.
   const Point forearm = wrist->at - elbow->at;
-  const double length = std::max(0.3 * cv::norm(forearm), 0.3 * head_of(person).size.width);
+  const double length = std::max(0.3 * cv::norm(forearm), 0.6 * head_of(person).radius);
   return Palm{wrist->at, wrist->at + forearm * (length / cv::norm(forearm)), wrist->score};
 }
 

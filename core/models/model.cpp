@@ -1,9 +1,9 @@
 #include "models/model.h"
 
-#include <opencv2/core.hpp>
-
 #include "base/error.h"
 #include "pose/duplicates.h"
+#include "pose/fusion.h"
+#include "pose/heads.h"
 
 namespace posescope {
 
@@ -36,24 +36,17 @@ Person PoseModel::look_at_one(const cv::Mat& image, const Crop& crop, const RunB
 }
 
 void PoseModel::average_looks(Person& person, const cv::Mat& image, const RunBatch& run) const {
-  std::array crops{person.next, person.next, person.crop};
-  for (Crop& crop : std::span(crops).subspan(1)) crop.size.width *= -1;
-  std::vector<Person> looks = look(image, crops, run);
-  looks.push_back(person);
-
-  std::vector<cv::Point3f> sums(person.keypoints.size());
-  for (Person& one : looks) {
-    Person mirrored = one;
-    for (int joint = 0; joint < std::ssize(sums); ++joint)
-      mirrored.keypoints[joint] = one.keypoints[skeleton->opposite(joint)];
-    const auto distance = [&](const Person& other) { return cv::sum(joint_distances(person, other))[0]; };
-    if (distance(mirrored) < distance(one)) one = std::move(mirrored);
-    for (size_t joint = 0; joint < sums.size() && one.score > 0; ++joint)
-      sums[joint] += cv::Point3f(one.keypoints[joint].at.x, one.keypoints[joint].at.y, 1) * one.score * one.score;
+  const auto mirrored = [](Crop crop) {
+    crop.size.width *= -1;
+    return crop;
+  };
+  std::vector crops{mirrored(person.crop)};
+  for (const float turn : {-0.2F, 0.2F}) {
+    Crop crop = person.next;
+    crop.angle += turn;
+    crops.insert(crops.end(), {crop, mirrored(crop)});
   }
-  person.unsmoothed = person.keypoints;
-  for (size_t joint = 0; joint < sums.size() && sums[joint].z > 0; ++joint)
-    person.keypoints[joint].at = Point(sums[joint].x, sums[joint].y) / sums[joint].z;
+  fuse_looks(person, look(image, crops, run));
   hide_outside(person, image.size());
 }
 
@@ -68,12 +61,18 @@ std::vector<Person> PoseModel::read(std::span<const Tensor> outputs, const Crop&
     person.crop = crop;
     person.crop_convention = crop_convention;
     if (person.next == Crop()) person.next = crop_from_joints(person);
+    person.next.painted = crop.painted;
   }
   return people;
 }
 
 Crop PoseModel::crop_for(const Person& person) const {
   return person.crop_convention == crop_convention ? person.next : crop_from_joints(person);
+}
+
+Crop PoseModel::isolated(Crop crop, const Circle& own, const std::vector<Circle>& heads) const {
+  crop.painted = blends_neighbours ? neighbours_in(crop, own, heads) : std::vector<Circle>();
+  return crop;
 }
 
 Crop PoseModel::crop_from_joints(const Person& person) const { return crop_around(body_box(person)); }

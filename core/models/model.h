@@ -53,6 +53,9 @@ class PoseModel {
   /// It was trained on crops that it had placed itself, so a first look through a box only gives the right crop.
   bool places_own_crop = false;
 
+  /// It blends the people in its crop, unless it sees only one head there.
+  bool blends_neighbours = false;
+
   std::vector<InputSetting> input_settings;
 
   /// Those that its people come with.
@@ -64,6 +67,9 @@ class PoseModel {
   /// The scores from which a track starts, and goes on.
   float start_score = 0.5F, keep_score = 0.2F;
 
+  /// Things that only resemble a person seldom score this much.
+  float clear_score() const { return start_score + 0.1F; }
+
   /// Fails if it gives only boxes.
   void require_joints() const;
 
@@ -71,8 +77,8 @@ class PoseModel {
   std::vector<Person> look(const cv::Mat& image, std::span<const Crop> crops, const RunBatch& run) const;
   Person look_at_one(const cv::Mat& image, const Crop& crop, const RunBatch& run) const;
 
-  /// The mean of this look and three more: through the crop that it gives, and through both crops mirrored. For a
-  /// picture, that does what smoothing does for a video.
+  /// Fuses this look with five more, through crops that are turned or mirrored. For a picture, that does what
+  /// smoothing does for a video.
   void average_looks(Person& person, const cv::Mat& image, const RunBatch& run) const;
 
   /// The people in one run's outputs. They own copies of their heatmaps.
@@ -83,6 +89,10 @@ class PoseModel {
 
   /// Where to look next for someone whom any model has seen.
   Crop crop_for(const Person& person) const;
+
+  /// The crop of the person with the `own` head, with the other `heads` painted out if this model needs that.
+  Crop isolated(Crop crop, const Circle& own, const std::vector<Circle>& heads) const;
+
   Crop crop_of_frame(const cv::Mat& image) const { return crop_around({Point(), cv::Size2f(image.size())}); }
 
   virtual Crop crop_around(const Box& box) const = 0;

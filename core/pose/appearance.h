@@ -6,6 +6,9 @@
 
 namespace posescope {
 
+/// One person in new light has this much likeness to themselves. Two in different clothes have less.
+constexpr float least_likeness = 0.4F;
+
 /// The colours under a pose: a histogram each for the head, torso, upper arms, thighs and shins.
 class Appearance {
  public:

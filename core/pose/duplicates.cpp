@@ -44,8 +44,20 @@ const Person* most_overlapping(const std::vector<Person>& people, const Box& box
 }
 
 bool among(const Person& person, const std::vector<Person>& people) {
-  return std::ranges::any_of(people,
-                             [&](const Person& other) { return same_body(person, other) || echoes(person, other); });
+  const Person from_behind = with_sides_exchanged(person);  // a network that sees no face may read a body either way
+  return std::ranges::any_of(people, [&](const Person& other) {
+    return same_body(person, other) || same_body(from_behind, other) || echoes(person, other);
+  });
+}
+
+bool same_shoulders(const Person& a, const Person& b) {
+  const float reach = std::min(head_of(a).radius, head_of(b).radius);
+  const auto meet = [&](const char* of_a, const char* of_b) {
+    const Keypoint *one = a.seen_joint(of_a), *other = b.seen_joint(of_b);
+    return one != nullptr && other != nullptr && cv::norm(one->at - other->at) < reach;
+  };
+  const char *left = "left_shoulder", *right = "right_shoulder";
+  return (meet(left, left) && meet(right, right)) || (meet(left, right) && meet(right, left));
 }
 
 std::vector<Person> distinct(std::vector<Person> people) {

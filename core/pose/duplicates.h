@@ -23,6 +23,9 @@ const Person* most_overlapping(const std::vector<Person>& people, const Box& box
 /// Whether the pose is a second reading of someone in `people`.
 bool among(const Person& person, const std::vector<Person>& people);
 
+/// Whether both poses hang from the same shoulders, wherever their heads are.
+bool same_shoulders(const Person& a, const Person& b);
+
 /// The best pose of each body, the highest score first.
 std::vector<Person> distinct(std::vector<Person> people);
 

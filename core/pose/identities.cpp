@@ -10,7 +10,6 @@ namespace {
 
 constexpr double memory_seconds = 1.5;  // a gap of a second, and the time it takes to find someone again
 constexpr double coasting_seconds = 0.7;
-constexpr float least_likeness = 0.4F;      // of one person in new light; two in other clothes have less
 constexpr float returning_likeness = 0.5F;  // of every part, so that a pose made of two people fails
 constexpr Appearance::Likeness unknown_likeness{0.5F, 0.5F};
 

@@ -82,6 +82,13 @@ const Keypoint* Person::seen_joint(std::string_view name) const {
 
 bool has_id(const std::vector<Person>& people, int id) { return std::ranges::count(people, id, &Person::id) > 0; }
 
+Person with_sides_exchanged(const Person& person) {
+  Person exchanged{.box = person.box, .skeleton = person.skeleton};
+  for (int joint = 0; joint < std::ssize(person.keypoints); ++joint)
+    exchanged.keypoints.push_back(person.measured()[person.skeleton->opposite(joint)]);
+  return exchanged;
+}
+
 void rescale(Person& person, float factor) {
   const Point to_corner(0.5F, 0.5F);  // pixel centres are at whole numbers
   const auto moved = [&](Point at) { return (at + to_corner) * factor - to_corner; };
@@ -125,19 +132,18 @@ Box head_box(const Person& person) {
   return box_around(seen);
 }
 
-Crop head_of(const Person& person) {
+Circle head_of(const Person& person) {
   std::vector<Keypoint> joints;  // the nose, the eyes and the ears
   for (const std::string& name : std::span(coco_joints()).first(5)) {
     if (const Keypoint* k = person.joint(name)) joints.push_back(*k);
   }
-  if (joints.size() < 5)
-    return {centre_of(person.box), cv::Size2f(1, 1) * std::max(person.box.width, person.box.height)};
+  if (joints.size() < 5) return {centre_of(person.box), std::max(person.box.width, person.box.height) / 2};
   const Box box = box_around(joints);
   double side = 1.5 * std::max(box.width, box.height);
   // From the side or from behind, those joints can lie close together.
   const Keypoint *left = person.seen_joint("left_shoulder"), *right = person.seen_joint("right_shoulder");
   if (left != nullptr && right != nullptr) side = std::max(side, cv::norm((left->at + right->at) / 2 - centre_of(box)));
-  return {centre_of(box), cv::Size2d(side, side)};
+  return {centre_of(box), static_cast<float>(side / 2)};
 }
 
 bool partly_clear(const Person& person) {

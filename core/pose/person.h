@@ -58,11 +58,21 @@ struct Skeleton {
 /// In COCO's order.
 const std::vector<std::string>& coco_joints();
 
+/// Around a head, in the frame's pixels.
+struct Circle {
+  Point centre;
+  float radius = 0;
+
+  bool contains(Point place) const { return cv::norm(place - centre) < radius; }
+  bool operator==(const Circle&) const = default;
+};
+
 /// A rectangle of the frame, turned clockwise about its centre.
 struct Crop {
   Point centre;
   cv::Size2f size;
   float angle = 0;
+  std::vector<Circle> painted{};  // what the network sees as grey: the neighbours' heads
 
   /// From the crop's own coordinates, which run from 0 to 1, to the frame's pixels.
   Point to_frame(Point unit) const;
@@ -84,6 +94,8 @@ struct Heatmaps {
   Tensor probabilities() const;
 };
 
+class Appearance;
+
 struct Person {
   int id = 0;
   float score = 0;
@@ -91,17 +103,25 @@ struct Person {
   std::vector<Keypoint> keypoints;
   std::vector<Keypoint> unsmoothed;  // as the network gave them, if `keypoints` are no longer those
   std::shared_ptr<const Skeleton> skeleton;
-  Crop crop;                    // what the network saw
-  Crop next;                    // where to look in the next frame
-  std::string crop_convention;  // which models those two crops suit
-  Heatmaps heatmaps;            // empty if the model has none
-  std::optional<Box> given;     // the user's box, if the crop was made from one
-  double vouched = 0;           // when the pose was last seen well, or a detector's box held it
+  Crop crop;                                           // what the network saw
+  Crop next;                                           // where to look in the next frame
+  std::string crop_convention;                         // which models those two crops suit
+  Heatmaps heatmaps;                                   // empty if the model has none
+  std::optional<Box> given;                            // the user's box, if the crop was made from one
+  double vouched = 0;                                  // when there was last a sign that somebody is there
+  std::shared_ptr<const Appearance> detected_colours;  // under the pose, when a detector last saw its head
 
   // The parts. Each is empty unless it was asked for and seen.
   Points world;                        // one for each joint, in metres from between the hips
   Points left_hand, right_hand, face;  // in the frame's pixels
   Outline mask;
+
+  /// Makes this pose the next of the earlier one's track.
+  void continue_track(const Person& earlier) {
+    id = earlier.id;
+    vouched = earlier.vouched;
+    detected_colours = earlier.detected_colours;
+  }
 
   const std::vector<Keypoint>& measured() const { return unsmoothed.empty() ? keypoints : unsmoothed; }
 
@@ -131,6 +151,9 @@ constexpr std::array<PointSet, 3> point_sets{
 
 bool has_id(const std::vector<Person>& people, int id);
 
+/// Only the joints, with left and right exchanged.
+Person with_sides_exchanged(const Person& person);
+
 /// As if the frame had been resized by this factor.
 void rescale(Person& person, float factor);
 
@@ -143,9 +166,9 @@ Box box_around(const std::vector<Keypoint>& keypoints);
 /// Around the nose, eyes and ears that are seen; empty if fewer than two are.
 Box head_box(const Person& person);
 
-/// A square about as large as the head, also where the face is not seen. For a model with no joints there, it holds
+/// A circle about as large as the head, also where the face is not seen. For a model with no joints there, it holds
 /// the whole person.
-Crop head_of(const Person& person);
+Circle head_of(const Person& person);
 
 /// Whether the five best joints, as many as a head has, average 0.5. Someone who is mostly hidden passes, and a pose
 /// that is faint all over does not, though their mean scores are alike. Nor does a limb without a head or trunk.

@@ -104,6 +104,21 @@ thread_local SharedSampling::Spread spread_rows = [](int64_t count, const std::f
   for (int64_t i = 0; i < count; ++i) job(i);
 };
 
+/// Makes grey those of the places at `start` + n × `step` that lie in the circle.
+void paint_out(const Circle& circle, Point start, Point step, const Sampling& sampling, cv::Mat1f& rows) {
+  constexpr float grey = 128;
+  const Point to_centre = circle.centre - start;
+  const double length = cv::norm(step), along = to_centre.ddot(step) / length, aside = to_centre.cross(step) / length;
+  const double half_chord = std::sqrt(circle.radius * circle.radius - aside * aside);
+  const double first = std::ceil((along - half_chord) / length), end = std::floor((along + half_chord) / length) + 1;
+  if (!(first < rows.cols && end > 0)) return;  // they are NaN if the line misses the circle
+  const cv::Range places(static_cast<int>(std::max(first, 0.0)), static_cast<int>(std::min<double>(end, rows.cols)));
+  for (int channel = 0; channel < 3; ++channel) {
+    std::fill(rows[channel] + places.start, rows[channel] + places.end,
+              grey * sampling.scale[channel] + sampling.offset[channel]);
+  }
+}
+
 }  // namespace
 
 SharedSampling::SharedSampling(Spread spread) : before_(std::exchange(spread_rows, std::move(spread))) {}
@@ -122,7 +137,9 @@ void sample(const cv::Mat& image, const Crop& crop, const Sampling& sampling, co
     cv::Mat1f levels(3, static_cast<int>(cv::alignSize(width, HWY_NAMESPACE::batch)));
     const std::array<const float*, 3> rgb{levels[0], levels[1], levels[2]};
     for (int64_t row = index * band; row < std::min((index + 1) * band, height); ++row) {
-      HWY_DYNAMIC_DISPATCH(sample_line)(image, origin + down * static_cast<float>(row), right, sampling, levels);
+      const Point start = origin + down * static_cast<float>(row);
+      HWY_DYNAMIC_DISPATCH(sample_line)(image, start, right, sampling, levels);
+      for (const Circle& circle : crop.painted) paint_out(circle, start, right, sampling, levels);
       float* target = red + row * out.strides[0];
       for (int64_t column = 0; column < width; ++column, target += pixel_step) {
         target[0] = rgb[0][column];

@@ -18,12 +18,13 @@ std::vector<float> centres(float length, float side, float overlap) {
 
 }  // namespace
 
-void SearchPlan::lay_tiles() {
+void SearchPlan::lay_tiles(bool still) {
   const cv::Size2f size(frame_);
   tiles_.clear();
   for (const Tiling::Scale& scale : tiling_.scales) {
     const float side = scale.share * std::max(size.width, size.height);
     if (side < tiling_.least_side && !tiles_.empty()) break;
+    if (std::isinf(scale.period) && !still) continue;
     const double period = side < tiling_.blurry_side && !tiles_.empty() ? 2 * scale.period : scale.period;
     for (const float y : centres(size.height, side, tiling_.overlap)) {
       for (const float x : centres(size.width, side, tiling_.overlap))
@@ -32,13 +33,13 @@ void SearchPlan::lay_tiles() {
   }
 }
 
-std::vector<Crop> SearchPlan::next(const Tiling& tiling, cv::Size frame, double time) {
+std::vector<Crop> SearchPlan::next(const Tiling& tiling, cv::Size frame, double time, bool still) {
   const double seconds = time - std::exchange(time_, time);
   std::vector<Crop> crops;
   if (frame != frame_ || tiling != tiling_) {
     frame_ = frame;
     tiling_ = tiling;
-    lay_tiles();
+    lay_tiles(still);
     for (const Tile& tile : tiles_) crops.push_back(tile.crop);
     return crops;
   }
@@ -57,9 +58,13 @@ std::vector<Crop> SearchPlan::next(const Tiling& tiling, cv::Size frame, double 
   return crops;
 }
 
-bool SearchPlan::takes_closer_look() {
-  if (std::abs(time_ - looked_closer_) < tiling_.missing_period) return false;
-  looked_closer_ = time_;
+bool SearchPlan::takes_closer_look() { return take_if_due(looked_closer_, tiling_.missing_period); }
+
+bool SearchPlan::checks_heads() { return take_if_due(checked_heads_, 0.2); }
+
+bool SearchPlan::take_if_due(double& last, double period) const {
+  if (std::abs(time_ - last) < period) return false;
+  last = time_;
   return true;
 }
 

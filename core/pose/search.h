@@ -8,7 +8,7 @@ namespace posescope {
 struct Tiling {
   struct Scale {
     float share;    // of the frame's long side
-    double period;  // seconds between looks
+    double period;  // seconds between looks; infinite if it is only for still pictures
     bool operator==(const Scale&) const = default;
   };
 
@@ -26,22 +26,26 @@ struct Tiling {
 class SearchPlan {
  public:
   /// Every tile at first. After that the few that are most overdue, so that a frame's cost stays level.
-  std::vector<Crop> next(const Tiling& tiling, cv::Size frame, double time);
+  std::vector<Crop> next(const Tiling& tiling, cv::Size frame, double time, bool still = false);
 
   /// Whether a closer look for someone missing is due. If it is, it counts as taken.
   bool takes_closer_look();
+
+  /// The same for a look at everybody's head.
+  bool checks_heads();
 
  private:
   struct Tile {
     Crop crop;
     double period, searched;
   };
-  void lay_tiles();
+  void lay_tiles(bool still);
+  bool take_if_due(double& last, double period) const;
 
   Tiling tiling_;
   cv::Size frame_;
   std::vector<Tile> tiles_;
-  double time_ = 0, looked_closer_ = -INFINITY;
+  double time_ = 0, looked_closer_ = -INFINITY, checked_heads_ = -INFINITY;
 };
 
 }  // namespace posescope

@@ -82,6 +82,7 @@ std::vector<Person> Tracker::update(std::vector<Person> people, const cv::Mat& i
 
 void Tracker::cut() {
   plan = {};
+  strays = {};
   identities_.forget_all();
   people_.clear();
   frames_ = 0;

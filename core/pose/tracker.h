@@ -1,6 +1,7 @@
 #pragma once
 
 #include "pose/cuts.h"
+#include "pose/heads.h"
 #include "pose/identities.h"
 #include "pose/search.h"
 
@@ -19,6 +20,7 @@ class Tracker {
 
   TrackerOptions options;
   SearchPlan plan;
+  StrayFaces strays;
 
   /// Those of the last frame.
   const std::vector<Person>& people() const { return people_; }

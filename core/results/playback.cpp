@@ -63,7 +63,7 @@ std::vector<Result> Playback::results(const Frame& frame) const {
   // As JSON, since that is how a name that isn't UTF-8 was saved.
   if (numbers_ && numbers_->contains(to_text(frame.file))) all = recording->results(numbers_->at(to_text(frame.file)));
   // A slow lane has no line for some frames, whose faces privacy must still cover.
-  std::vector<Crop> heads = all.empty() ? heads_in(unsearched(frame)) : std::vector<Crop>();
+  std::vector<Circle> heads = all.empty() ? heads_in(unsearched(frame)) : std::vector<Circle>();
   all.resize(recording->header.lanes.size());
   for (int lane = 0; Result & result : all) {
     result.frame = frame;

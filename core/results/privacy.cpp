@@ -6,10 +6,10 @@ namespace posescope {
 namespace {
 
 /// Leaves only a few patches of colour, whatever the head's size. An ordinary blur can be partly undone.
-void blur_head(cv::Mat& picture, const Crop& head) {
+void blur_head(cv::Mat& picture, const Circle& head) {
   constexpr int patches = 5;
   const float radius =
-      std::clamp(0.75F * head.size.width, 4.0F, 1e5F);  // with the hair, and room for an error of the pose
+      std::clamp(1.5F * head.radius, 4.0F, 1e5F);  // with the hair, and room for an error of the pose
   const Box around = grown({head.centre, cv::Size2f()}, radius) & Box(cv::Rect({}, picture.size()));
   const cv::Rect area = cv::Rect(around) & cv::Rect({}, picture.size());
   if (!std::isfinite(radius + head.centre.x + head.centre.y) || area.empty()) return;
@@ -25,7 +25,7 @@ void blur_head(cv::Mat& picture, const Crop& head) {
 
 Result unsearched(const Frame& frame) {
   const auto side = static_cast<float>(std::max(frame.size().width, frame.size().height));
-  return {.frame = frame, .other_heads = {{Point(cv::Point(frame.size())) / 2, {side, side}}}};
+  return {.frame = frame, .other_heads = {{Point(cv::Point(frame.size())) / 2, side / 2}}};
 }
 
 cv::Mat plain_picture(cv::Size size) { return {size, CV_8UC3, cv::Scalar(23, 16, 13)}; }
@@ -34,7 +34,7 @@ cv::Mat private_picture(const Result& result, Privacy privacy) {
   if (privacy == Privacy::off) return result.frame.image;
   if (privacy == Privacy::plain) return plain_picture(result.frame.size());
   cv::Mat picture = result.frame.image.clone();
-  for (const Crop& head : heads_in(result)) blur_head(picture, head);
+  for (const Circle& head : heads_in(result)) blur_head(picture, head);
   return picture;
 }
 

@@ -11,14 +11,14 @@ std::vector<Sample> samples_of(const Result& result) {
   return samples;
 }
 
-std::vector<Crop> heads_in(const Result& result) {
-  std::vector<Crop> heads = result.other_heads;
+std::vector<Circle> heads_in(const Result& result) {
+  std::vector<Circle> heads = result.other_heads;
   std::ranges::transform(result.people, std::back_inserter(heads), head_of);
   return heads;
 }
 
 void change_people(Result& result, const std::function<void(std::vector<Person>&)>& change) {
-  std::vector<Crop> gone = heads_in(result);
+  std::vector<Circle> gone = heads_in(result);
   change(result.people);
   for (const Person& person : result.people) std::erase(gone, head_of(person));
   result.other_heads = std::move(gone);

@@ -21,7 +21,7 @@ struct Result {
   std::vector<Person> people;
   Timing ms;
   Parts parts{};                    // that were looked for
-  std::vector<Crop> other_heads{};  // for privacy: found by another lane, or left out of `people`
+  std::vector<Circle> other_heads{};  // for privacy: found by another lane, or left out of `people`
 };
 
 /// A part's points have no scores of their own. For formats that need one, it is 1 in the frame and 0 outside.
@@ -30,7 +30,7 @@ inline Keypoint as_keypoint(Point point, const Frame& frame) {
 }
 
 /// Of everybody who was found.
-std::vector<Crop> heads_in(const Result& result);
+std::vector<Circle> heads_in(const Result& result);
 
 /// Removes or changes people, and keeps the heads of those who are gone, so that privacy still covers them.
 void change_people(Result& result, const std::function<void(std::vector<Person>&)>& change);

@@ -52,7 +52,7 @@ TEST(Privacy, CopesWithAnyHeadAndLeavesTheFrameAlone) {
   for (const float x : {-1e30F, -14.0F, 0.0F, 60.0F, 119.4F, 134.0F, 1e30F, NAN, INFINITY}) {
     for (const float side : {0.0F, 20.0F, 1e4F, 1e30F, NAN}) {
       const cv::Mat shown =
-          private_picture({.frame = {image}, .other_heads = {{{x, 40}, {side, side}}}}, Privacy::faces);
+          private_picture({.frame = {image}, .other_heads = {{{x, 40}, side / 2}}}, Privacy::faces);
       if (x >= 0 && x < 120 && side >= 0)
         EXPECT_NE(shown.at<cv::Vec3b>(40, cvRound(x)), image(40, cvRound(x))) << x << " " << side;
     }

@@ -145,7 +145,7 @@ TEST_F(SessionTest, SwitchingBackendsCompilesEachNetworkOnce) {
     session.change_lane(0, {"blazepose", turn % 2 == 0 ? "ane-sim" : "cpu"});
     if (turn % 50 < 2) ASSERT_TRUE(shows([](const SessionView& v) { return v.lanes[0].result != nullptr; }));
   }
-  EXPECT_EQ(compilations, 4) << "the detector and the landmarks, on two backends";
+  EXPECT_EQ(compilations, 6) << "the two detectors and the landmarks, on two backends";
 }
 
 TEST_F(SessionWithABox, ALaneThatFailsAfterAGoodFrameKeepsNoDistance) {

@@ -50,6 +50,7 @@ PART_NETWORKS = {
     "hand_landmark_full": 224,
     "face_detection_short_range": 128,
     "face_landmark": 192,
+    "face_detection_full_range_sparse": 192,
 }
 
 

@@ -12,7 +12,7 @@ from pycocotools.cocoeval import COCOeval
 def test_coco_pictures_and_their_export(data, tmp_path):
     posescope("run", data / "coco/images", "-o", tmp_path / "r.jsonl", "-o", tmp_path / "r.json")
     scores = score.coco(score.read(tmp_path / "r.jsonl"), data / "coco/keypoints.json")
-    assert scores["ap"] >= 0.26 and scores["ghosts"] <= 5, scores
+    assert scores["ap"] >= 0.29 and scores["ghosts"] <= 3, scores
 
     truth = COCO(data / "coco/keypoints.json")
     truth.dataset.setdefault("info", {})

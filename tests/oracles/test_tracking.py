@@ -69,6 +69,19 @@ def test_a_bystander(run, data):
     assert scores["found"] >= 0.9 and scores["mirrored"] <= 5, scores
 
 
+@pytest.mark.parametrize("run", ["blazepose"], indirect=True)
+@pytest.mark.parametrize("clip, people", [("trio.mp4", 3), ("classroom.gif", 4)])
+def test_everyone_in_a_group_has_their_own_skeleton(run, data, clip, people):
+    scores = score.group(run(data / clip), (data / clip).with_suffix(".group.json"))
+    assert scores["found"] >= 0.95 and scores["wrong_per_frame"] <= 0.05 and scores["ids"] == people, scores
+
+
+@pytest.mark.parametrize("run", ["blazepose"], indirect=True)
+def test_someone_who_turns_to_lying_and_upside_down(run, edit):
+    frames = run(edit(f"trim=end_frame=1,{STILL.format(119)},rotate='min(t,2.5)*PI/2.5':c=gray", "yoga.mp4"))
+    assert all(frame["people"] for frame in frames) and ids(frames) == {1}
+
+
 def test_an_empty_room(run, edit):
     for part in ("crop=230:400:0:100", "crop=200:400:376:100"):
         clip = edit(f"{part},noise=alls=4:allf=t", "yoga.mp4")

@@ -39,8 +39,8 @@ bool crosses(const QLineF& line, const QRectF& box) {
 bool covers(const QRectF& label, const Person& person, const QTransform& view, float confidence) {
   const double margin = stroke_of(person, view);
   const QRectF wide = label.adjusted(-margin, -margin, margin, margin);
-  const Crop head = head_of(person);
-  if (label.intersects(view.mapRect(to_qt(grown({head.centre, cv::Size2f()}, 0.4F * head.size.width))))) return true;
+  const Circle head = head_of(person);
+  if (label.intersects(view.mapRect(to_qt(grown({head.centre, cv::Size2f()}, 0.8F * head.radius))))) return true;
   return std::ranges::any_of(person.skeleton->edges, [&](const std::array<int, 2>& edge) {
     const Keypoint &a = person.keypoints[edge[0]], &b = person.keypoints[edge[1]];
     return std::min(a.score, b.score) >= confidence && crosses(view.map(QLineF(to_qt(a.at), to_qt(b.at))), wide);

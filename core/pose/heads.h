@@ -1,0 +1,44 @@
+#pragma once
+
+#include "pose/person.h"
+
+// The heads in a frame: whose each is, and which of them a network must not see.
+namespace posescope {
+
+/// From a face detector's box, which ends at the brows and the chin.
+inline Circle head_around(const Box& face) { return {centre_of(face), 0.75F * face.width}; }
+
+std::vector<Circle> heads_of(const std::vector<Person>& people);
+
+/// Whether two findings are of one head.
+inline bool same_head(const Circle& a, const Circle& b) {
+  return cv::norm(a.centre - b.centre) < 0.8F * std::min(a.radius, b.radius);
+}
+
+/// Whether the pose has its nose in this face, its ears beside it, and its shoulders near enough to carry it.
+bool owns_face(const Person& person, const Box& face);
+
+/// Those of `heads` that reach into the crop, each made small enough to spare the `own` head.
+std::vector<Circle> neighbours_in(const Crop& crop, const Circle& own, const std::vector<Circle>& heads);
+
+/// Faces that belong to no track, such as those of people who are left out or mostly hidden.
+class StrayFaces {
+ public:
+  /// Takes a face that nobody owns. Returns false if it was there a moment ago, and so has had its look.
+  bool add(const Circle& head, double time);
+
+  /// Drops those that are due for another look, or that are now somebody's.
+  void prune(double time, const std::vector<Person>& people);
+
+  /// All the heads that are known.
+  std::vector<Circle> with_heads_of(const std::vector<Person>& people) const;
+
+ private:
+  struct Stray {
+    Circle head;
+    double since;
+  };
+  std::vector<Stray> strays_;
+};
+
+}  // namespace posescope

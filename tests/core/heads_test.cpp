@@ -1,0 +1,173 @@
+// Keeping neighbours apart, and the second sign that a track needs.
+#include "pose/heads.h"
+
+#include <opencv2/imgproc.hpp>
+
+#include "engine/estimator.h"
+#include "figures.h"
+#include "pose/duplicates.h"
+#include "pose/fusion.h"
+#include "pose/sampling.h"
+#include "support.h"
+
+namespace posescope::test {
+namespace {
+
+TEST(PaintedCrops, AreGreyInTheCircleAndUnchangedElsewhere) {
+  const cv::Mat3b white(200, 200, cv::Vec3b(255, 255, 255));
+  const Circle head{{120, 90}, 21.3F};
+  for (const Crop& crop : {Crop{{100, 100}, {128, 128}, 0, {head}}, Crop{{110, 95}, {-90, 90}, 0.7F, {head}}}) {
+    const Tensor input = Tensor::zeros(DType::f32, {64, 64, 3});
+    sample(white, crop, {.scale = {1, 1, 1}, .offset = {}}, input);
+    for (int64_t place = 0; place < 64 * 64; ++place) {
+      const Point unit = Point(cv::Point(static_cast<int>(place % 64), static_cast<int>(place / 64))) / 64;
+      ASSERT_EQ(input.floats()[3 * place + 1], head.contains(crop.to_frame(unit)) ? 128 : 255) << unit;
+    }
+  }
+}
+
+TEST(Neighbours, AreThoseInTheCropAndSpareTheOwnHead) {
+  const Circle own{{100, 100}, 10}, touching{{125, 100}, 20}, far{{400, 100}, 10};
+  const std::vector<Circle> painted = neighbours_in({{100, 150}, {150, 150}}, own, {own, touching, far});
+  EXPECT_THAT(painted, testing::ElementsAre(Circle{touching.centre, 15}));
+}
+
+TEST(Duplicates, IncludeTheSameBodyReadFromBehind) {
+  Person wide = figure_at({100, 100});
+  for (Keypoint& joint : wide.keypoints) joint.at.x = 100 + 3 * (joint.at.x - 100);
+  const Person from_behind = with_sides_exchanged(wide);
+  EXPECT_TRUE(among(from_behind, {wide}));
+  EXPECT_TRUE(same_shoulders(from_behind, wide));
+  EXPECT_FALSE(among(figure_at({200, 100}), {wide}));
+}
+
+TEST(FusedLooks, IgnoreAStrayOneButLowerTheScore) {
+  const Person steady = figure_at({100, 100});
+  Person agreed = steady, disputed = steady;
+  fuse_looks(agreed, {steady, steady, steady});
+  fuse_looks(disputed, {steady, steady, figure_at({160, 100})});
+  EXPECT_FLOAT_EQ(agreed.score, steady.score);
+  EXPECT_NEAR(disputed.score, steady.score * (1 + 0.75) / 2, 0.05);
+  EXPECT_NEAR(disputed.keypoints[0].at.x, steady.keypoints[0].at.x, 2) << "the mean would be 15 further";
+}
+
+/// Like a landmark network, it reports somebody wherever it is told to look.
+struct CredulousModel final : PoseModel {
+  CredulousModel() {
+    skeleton = figure_at({}).skeleton;
+    crop_convention = "square";
+    blends_neighbours = true;
+  }
+
+  Crop crop_around(const Box& box) const override { return {centre_of(box), {200, 200}}; }
+  void fill_input(const cv::Mat&, const Crop&, const Tensor&) const override {}
+  std::vector<Person> decode(const Outputs&, const Crop& crop) const override {
+    Person person = figure_at(crop.centre + drift);
+    person.score = score;
+    person.next = {crop.centre + drift, crop.size};
+    return {person};
+  }
+
+  Point drift;
+  float score = 0.9F;
+};
+
+/// It sees the faces of the figures in `facing`, and confirms them at their true places.
+struct ScriptedDetector final : Detector {
+  explicit ScriptedDetector(const std::shared_ptr<CredulousModel>& model) : Detector(model), credulous(model) {
+    finds_heads = true;
+  }
+
+  std::vector<const Graph*> networks() const override { return {}; }
+  std::vector<Candidate> detect(const cv::Mat&, std::span<const Crop>, const RunBatch&) const override {
+    std::vector<Candidate> faces;
+    for (const Point place : facing) {
+      const Circle head = head_of(figure_at(place));
+      const Box face = grown({head.centre, cv::Size2f()}, head.radius);
+      faces.push_back({.score = 0.9F, .box = face, .crop = Crop{place, {200, 200}}, .sure = true, .is_face = true});
+    }
+    return faces;
+  }
+  std::vector<Candidate> faces_around(const cv::Mat& image, const Person&, const RunBatch& run) const override {
+    return detect(image, {}, run);
+  }
+  std::optional<Person> confirm(const cv::Mat& image, const Candidate& candidate, const std::vector<Person>& known,
+                                const RunBatch& run) const override {
+    Candidate exact = candidate;
+    exact.crop->centre -= credulous->drift;
+    return Detector::confirm(image, exact, known, run);
+  }
+
+  std::shared_ptr<CredulousModel> credulous;
+  std::vector<Point> facing;
+};
+
+struct SecondSign : testing::Test {
+  static void run(const Graph&, const Batch& batch) {
+    for (size_t i = 0; i < batch.size; ++i) batch.read(i, {});
+  }
+
+  /// The people after this long, at 30 frames a second.
+  std::vector<Person> after(double seconds) {
+    for (const double end = frame.time + seconds; frame.time < end; frame.time += 1.0 / 30)
+      tracker.update(estimator->lead(frame, tracker, run), frame.image, frame.time);
+    return tracker.people();
+  }
+
+  Frame frame{cv::Mat(360, 640, CV_8UC3, cv::Scalar(0, 0, 220))};
+  Tracker tracker;
+  std::shared_ptr<CredulousModel> model = std::make_shared<CredulousModel>();
+  std::shared_ptr<ScriptedDetector> detector = std::make_shared<ScriptedDetector>(model);
+  std::unique_ptr<Estimator> estimator = top_down(model, detector);
+};
+
+TEST_F(SecondSign, SomeoneWhoTurnsAwayIsFollowedOn) {
+  detector->facing = {{200, 180}};
+  after(0.5);
+  detector->facing = {};
+  EXPECT_THAT(after(5), testing::ElementsAre(testing::Field(&Person::id, 1)));
+}
+
+TEST_F(SecondSign, AFaintTrackWithNoFaceEndsWithinHalfASecond) {
+  detector->facing = {{200, 180}};
+  ASSERT_EQ(after(0.5).size(), 1);
+  detector->facing = {};
+  model->score = 0.4F;
+  EXPECT_THAT(after(0.5), testing::IsEmpty());
+  EXPECT_THAT(after(2), testing::IsEmpty());
+}
+
+TEST_F(SecondSign, AClearTrackEndsOnceItsColoursHaveSlowlyBecomeOthers) {
+  detector->facing = {{200, 180}};
+  ASSERT_EQ(after(0.5).size(), 1);
+  detector->facing = {};
+  for (int blue = 0; blue <= 220; blue += 5) {
+    frame.image = cv::Mat(frame.image.size(), CV_8UC3, cv::Scalar(blue, 0, 220 - blue));
+    after(0.5);
+  }
+  EXPECT_THAT(tracker.people(), testing::IsEmpty());
+}
+
+TEST_F(SecondSign, ATrackThatDriftsIsSetRightAndKeepsItsId) {
+  detector->facing = {{200, 180}};
+  after(0.1);
+  model->drift = {0.5F, 0};
+  for (int round = 0; round < 20; ++round) {
+    const std::vector<Person> people = after(0.5);
+    ASSERT_THAT(people, testing::ElementsAre(testing::Field(&Person::id, 1)));
+    EXPECT_LT(std::abs(people[0].keypoints[0].at.x - 200), 2 * head_of(people[0]).radius);
+  }
+}
+
+TEST_F(SecondSign, NeighboursArePaintedOutAlikeForLeaderAndFollower) {
+  detector->facing = {{200, 180}, {270, 180}, {550, 180}};
+  const std::vector<Person> led = after(0.2), followed = estimator->follow(frame, led, run);
+  ASSERT_EQ(led.size(), 3);
+  for (size_t i = 0; i < 3; ++i) {
+    EXPECT_EQ(led[i].crop.painted.size(), led[i].crop.centre.x < 500 ? 1 : 0);
+    EXPECT_EQ(followed[i].crop, led[i].crop);
+  }
+}
+
+}  // namespace
+}  // namespace posescope::test
