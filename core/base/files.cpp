@@ -27,6 +27,8 @@ fs::path program_path() {
 
 }  // namespace
 
+std::string last_name(const fs::path& path) { return (path.has_filename() ? path : path.parent_path()).filename(); }
+
 std::string extension_of(const fs::path& path) { return lower_case(path.extension().string()); }
 
 void fail_as_foreign(std::string_view bytes, std::string_view expected) {

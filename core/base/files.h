@@ -30,6 +30,9 @@ void require_unchanged(const std::shared_ptr<const void>& owner);
 /// and they are read again when next touched.
 void release_pages(const std::shared_ptr<const void>& owner, const void* data, size_t size);
 
+/// Of a file or folder, without the folders above it.
+std::string last_name(const fs::path& path);
+
 /// With its dot, in lower case.
 std::string extension_of(const fs::path& path);
 

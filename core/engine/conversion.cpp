@@ -49,7 +49,7 @@ std::vector<int64_t> frames_within(const Recording& recording, Period period) {
 /// With every file that must not be written over. Some formats also tell pictures apart by these.
 Header header_for(const Conversion& job, const std::vector<int64_t>& frames) {
   Header header = job.recording->header;
-  header.names = corrected(header.names, job.excerpt.corrections);
+  header.names = job.excerpt.names_from(header.names);
   std::vector<fs::path>& files = header.source.files;
   const std::optional<Series> series = Series::parse(job.source);
   if (series) files = series->files();

@@ -71,7 +71,7 @@ int64_t export_results(const std::shared_ptr<Engine>& engine, const ExportReques
   Pipeline pipeline(engine, specs, request.pose,
                     [&](const std::string& activity, double) { until_cancelled(activity, 0); });
   Header header = pipeline.header(source->info);
-  header.names = corrected({}, request.excerpt.corrections);
+  header.names = request.excerpt.names_from({});
   int64_t written = 0;
   const auto process = [&](const Frame& frame) {
     written += request.excerpt.period.begun(frame.time) ? 1 : 0;

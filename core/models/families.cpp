@@ -130,8 +130,7 @@ std::string model_title(const std::string& name) {
   for (const Family& family : families()) {
     if (const auto title = family.title ? family.title(name) : std::nullopt) return *title;
   }
-  const fs::path path = name;
-  return (path.has_filename() ? path : path.parent_path()).filename();
+  return last_name(name);
 }
 
 std::string lasting_name(const std::string& name) {

@@ -13,6 +13,12 @@ Names corrected(Names names, const std::vector<Correction>& corrections) {
   return names;
 }
 
+Names Excerpt::names_from(const Names& names) const {
+  Names wanted = corrected(names, corrections);
+  std::erase_if(wanted, [&](const auto& entry) { return person != 0 && entry.first != person; });
+  return wanted;
+}
+
 std::vector<Result> Excerpt::of(std::vector<Result> results) const {
   if (results.empty() || !period.begun(results[0].frame.time)) return {};
   for (Result& result : results) {

@@ -55,6 +55,9 @@ struct Excerpt {
   int person = 0;  // the only one, after the corrections; 0 for everybody
   std::vector<Correction> corrections{};
 
+  /// The names of those who are wanted, after the corrections.
+  Names names_from(const Names& names) const;
+
   /// Of one frame's lanes. There are none before the period.
   std::vector<Result> of(std::vector<Result> results) const;
 };

@@ -31,7 +31,7 @@ class AnnotatedWriter : public Writer {
     paint_people(painter, result, view, canvas.rect(), overlay_, scale);
     const LaneInfo& lane = header_.lanes[result.lane];
     if (header_.lanes.size() > 1)
-      paint_label(painter, QPointF(8, 8) * scale, qt(lane.model + " · " + lane.backend), 1.2 * scale);
+      paint_label(painter, QPointF(8, 8) * scale, qt(last_name(lane.model) + " · " + lane.backend), 1.2 * scale);
     painter.end();
     const int lanes = static_cast<int>(header_.lanes.size());
     all_.create(size.height, lanes * size.width, CV_8UC3);

@@ -78,8 +78,7 @@ class Figure final : public Writer {
     paint_table(painter, below, findings, nullptr, page_inks);
     paint_repetition_list(painter, below.translated(cell.width() + 48, 0), findings);
     const LaneInfo& lane = header_.lanes[0];
-    paint_footing(painter, angles_note,
-                  qt("posescope · " + fs::path(lane.model).filename().string() + " on " + lane.backend));
+    paint_footing(painter, angles_note, qt("posescope · " + last_name(lane.model) + " on " + lane.backend));
   }
 
   fs::path path_;
