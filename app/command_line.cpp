@@ -83,14 +83,19 @@ void add_choice(CLI::App& command, const char* name, Target& target, const std::
       ->check(CLI::IsMember(values));
 }
 
+template <class Target>
+void add_privacy(CLI::App& command, Target& privacy) {
+  add_choice<Privacy>(command, "--privacy", privacy,
+                      {{"off", Privacy::off}, {"faces", Privacy::faces}, {"plain", Privacy::plain}},
+                      "Blur all but the bodies of those who are found, or draw on a plain background");
+}
+
 template <class Mask, class Private>
 void add_picture_options(CLI::App& command, Mask& mask, Private& privacy) {
   add_choice<MaskLook>(command, "--mask", mask,
                        {{"outline", MaskLook::outline}, {"dim", MaskLook::dim}, {"blur", MaskLook::blur}},
                        "How to draw the mask of --parts: as an outline, or by dimming or blurring the background");
-  add_choice<Privacy>(command, "--privacy", privacy,
-                      {{"off", Privacy::off}, {"faces", Privacy::faces}, {"plain", Privacy::plain}},
-                      "Blur the faces of those who are found, or draw on a plain background");
+  add_privacy(command, privacy);
 }
 
 void add_excerpt_options(CLI::App& command, Excerpt& excerpt) {
@@ -212,6 +217,7 @@ class CommandLine {
         ->check(CLI::Range(1, 1000))
         ->needs("--worst")
         ->capture_default_str();
+    add_privacy(e, eval_.privacy);
     add_limit(e, "--min-ap", eval_.least_ap, "Fail if a lane's AP is under this", 1);
     add_limit(e, "--max-loss", eval_.most_loss, "Fail if a lane's AP is more than this under the first lane's", 1);
     add_limit(e, "--budget", eval_.budget, "Fail if a lane's p95 time for a picture is over this many ms");

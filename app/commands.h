@@ -62,6 +62,7 @@ int bench(const BenchOptions& options);
 struct EvalOptions : FrameOptions {
   std::string labels, chart, worst;
   size_t worst_count = 10;
+  Privacy privacy = Privacy::off;
   bool json = false, labelled_boxes = false;
   double budget = INFINITY, least_ap = 0, most_loss = INFINITY;
 };

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/output_set.h"
 #include "console.h"
+#include "engine/face_finder.h"
 #include "engine/latency.h"
 #include "qt_arguments.h"
 #include "render/accuracy.h"
@@ -22,6 +23,17 @@ Standing standing_of(const Evaluation::Entrant& entrant) {
           percentiles(entrant.frame_ms).p50, entrant.lane->backend.simulated};
 }
 
+/// One picture serves all lanes. It shows the first lane's people, and spares every lane's heads.
+cv::Mat private_background(const Evaluation::Poor& poor, const EvalOptions& options) {
+  Result result{.frame = {read_labelled(options.source, *poor.picture)}, .people = poor.poses[0]};
+  if (options.privacy == Privacy::faces) {
+    result.faces = find_faces(result.frame.image, result.people);
+    for (const std::vector<Person>& poses : poor.poses)
+      std::ranges::transform(poses, std::back_inserter(result.removed_heads), head_of);
+  }
+  return private_picture(result, options.privacy);
+}
+
 void save_worst(const Evaluation& evaluation, const std::vector<Standing>& lanes, const EvalOptions& options) {
   std::vector<fs::path> older;
   for (const fs::path& file : fs::directory_iterator(options.worst)) {
@@ -31,7 +43,7 @@ void save_worst(const Evaluation& evaluation, const std::vector<Standing>& lanes
   for (int rank = 0; const Evaluation::Poor& poor : evaluation.worst()) {
     const fs::path name =
         fmt::format("{}{:02}-{}.jpg", worst_prefix, ++rank, fs::path(poor.picture->file).stem().string());
-    const cv::Mat image = read_labelled(options.source, *poor.picture);
+    const cv::Mat image = private_background(poor, options);
     write_file(files.place(name), encode_picture(name, labelled_picture(image, *poor.picture, lanes, poor.poses)));
   }
   if (const std::string note = files.commit(Ending::whole); !note.empty()) say(note);

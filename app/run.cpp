@@ -5,6 +5,7 @@
 #include "base/scope_exit.h"
 #include "console.h"
 #include "engine/conversion.h"
+#include "engine/face_finder.h"
 #include "engine/playhead.h"
 #include "engine/tensor_dump.h"
 #include "engine/zero_lag.h"
@@ -69,6 +70,7 @@ class Run {
   explicit Run(const RunOptions& options)
       : options_(options), formats_(all_formats(options.overlay)), engine_(std::make_shared<Engine>(options.engine)) {
     start_qt_for_pictures(formats_, qt_);
+    if (options.overlay.privacy == Privacy::faces) find_faces_before_drawing(formats_);
     if (options.real_time) pace_numbers(formats_);
   }
 

@@ -36,8 +36,6 @@ void warn_of_idle_flags(const Overlay& overlay, const std::vector<Output>& outpu
     warn("--boxes and --heatmap only draw on videos and pictures, and none is written");
   if (!drawn && (overlay.privacy != Privacy::off || overlay.mask != MaskLook::outline))
     warn("--privacy and --mask only change videos and pictures, and none is written");
-  if (drawn && overlay.privacy == Privacy::faces)
-    say("Someone who isn't found isn't blurred, so look before you share");
 }
 
 std::string name_of(const std::string& source) {

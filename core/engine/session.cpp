@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/unlocked.h"
+#include "engine/face_finder.h"
 #include "engine/lane_record.h"
 #include "engine/leader.h"
 
@@ -121,6 +122,16 @@ void Session::set_smoothing(bool on) {
   pose_.smooth = on;
 }
 
+void Session::set_finding_faces(bool on) {
+  Lock lock(mutex_);
+  if (std::exchange(finding_faces_, on) == on) return;
+  wake_.notify_all();
+  const std::optional<int64_t> replayed = replay_ ? std::optional(newest_.moment.frame.index) : std::nullopt;
+  lock.unlock();
+  // A replay gets its faces as each frame is delivered, so a paused one needs its frame again.
+  if (on && replayed && !player_->status().playing) player_->seek(*replayed);
+}
+
 void Session::set_listener(Listener listener) {
   const Lock lock(mutex_);
   listener_ = std::move(listener);
@@ -129,7 +140,8 @@ void Session::set_listener(Listener listener) {
 bool Session::settled() const {
   return replay_ || std::ranges::all_of(workers_, [&](const auto& worker) {
            const State state = worker->record.view.state;
-           return state == State::failed || (state == State::ready && worker->record.serial() >= newest_.serial);
+           return state == State::failed ||
+                  (state == State::ready && worker->record.serial() >= newest_.serial && !lacks_faces(*worker));
          });
 }
 
@@ -140,6 +152,10 @@ bool Session::can_lead(const Worker& worker) const {
 bool Session::can_follow(const Worker& worker) const {
   return worker.record.view.state == State::ready && led_.serial > worker.record.serial() &&
          led_.moment.scene.source == newest_.moment.scene.source;
+}
+
+bool Session::lacks_faces(const Worker& worker) const {
+  return finding_faces_ && worker.record.view.result && !worker.record.view.result->faces;
 }
 
 void Session::cancel_work(Worker& worker) {
@@ -175,7 +191,14 @@ void Session::deliver(Player::Delivery delivery) {
   wait_in_lockstep();
   delivery.frame.captured = engine->options.clock();
   std::vector<Result> recorded;
-  if (delivery.playback) recorded = unlocked(lock, [&] { return delivery.playback->results(delivery.frame); });
+  if (delivery.playback) {
+    unlocked(lock, [&, with_faces = finding_faces_] {
+      recorded = delivery.playback->results(delivery.frame);
+      for (Result& result : recorded) {
+        if (with_faces) result.faces = find_faces(result.frame.image, result.people);
+      }
+    });
+  }
 
   if (delivery.scene.source != newest_.moment.scene.source) {
     replay_ = delivery.playback ? std::optional(Replay(delivery.playback->recording->header)) : std::nullopt;
@@ -198,12 +221,18 @@ void Session::work(Worker& worker) {
   ActiveLane active;
   Lock lock(mutex_);
   const auto must_load = [&] { return worker.record.view.state == State::loading; };
+  const auto has_frame = [&] { return can_lead(worker) || can_follow(worker); };
   while (true) {
-    wake_.wait(lock, [&] { return worker.retired || must_load() || can_lead(worker) || can_follow(worker); });
+    wake_.wait(lock, [&] { return worker.retired || must_load() || has_frame() || lacks_faces(worker); });
     if (worker.retired) break;
     const CancelToken cancel = worker.cancel;
     try {
-      must_load() ? load(worker, active, cancel, lock) : process(worker, active, cancel, lock);
+      if (must_load())
+        load(worker, active, cancel, lock);
+      else if (has_frame())
+        process(worker, active, cancel, lock);
+      else
+        add_faces(worker, lock);
     } catch (const std::exception& error) {
       if (!cancel.cancelled()) worker.record.fail(error.what());
     }
@@ -249,6 +278,9 @@ void Session::process(Worker& worker, ActiveLane& active, const CancelToken& can
   });
   Result result =
       unlocked(lock, [&, smooth = pose_.smooth] { return step(taken.moment, active, tracking_, smooth, turn); });
+  if (finding_faces_ && !taken.moment.faces)
+    taken.moment.faces = unlocked(lock, [&] { return find_faces(result.frame.image, *taken.moment.found); });
+  result.faces = taken.moment.faces;
   if (leads) led_ = taken;
 
   const int64_t source = taken.moment.scene.source;
@@ -256,6 +288,14 @@ void Session::process(Worker& worker, ActiveLane& active, const CancelToken& can
   if (listener_) listener_(result, {source, worker.record.view.id});
   worker.record.view.placement = active.lane->pose().program->placement();
   worker.record.add(taken.serial, std::move(result), engine->options.clock());
+}
+
+/// For a result that was made before privacy was switched on, and stays on show.
+void Session::add_faces(Worker& worker, Lock& lock) {
+  const std::shared_ptr<const Result> shown = worker.record.view.result;
+  auto searched = std::make_shared<Result>(*shown);
+  searched->faces = unlocked(lock, [&] { return find_faces(shown->frame.image, shown->people); });
+  if (worker.record.view.result == shown) worker.record.view.result = std::move(searched);
 }
 
 }  // namespace posescope

@@ -37,6 +37,9 @@ class Session {
   void cancel_loading(size_t index);
   void set_smoothing(bool on);
 
+  /// Whether results come with their `faces`, as `Privacy::faces` needs. Those on show get them too.
+  void set_finding_faces(bool on);
+
   /// Hears every result, on the lane's thread. It must be quick, and must not call the session.
   void set_listener(Listener listener);
 
@@ -54,6 +57,7 @@ class Session {
   bool settled() const;
   bool can_lead(const Worker& worker) const;
   bool can_follow(const Worker& worker) const;
+  bool lacks_faces(const Worker& worker) const;
   void cancel_work(Worker& worker);
   void announce();
 
@@ -61,6 +65,7 @@ class Session {
   void work(Worker& worker);
   void load(Worker& worker, ActiveLane& active, const CancelToken& cancel, Lock& lock);
   void process(Worker& worker, ActiveLane& active, const CancelToken& cancel, Lock& lock);
+  void add_faces(Worker& worker, Lock& lock);
 
   const std::function<void()> changed_;
   const bool lockstep_;
@@ -75,7 +80,7 @@ class Session {
   Delivered newest_, led_;        // the last frame, and the last whose people are known
   std::optional<Replay> replay_;
   Listener listener_;
-  bool stopping_ = false;
+  bool finding_faces_ = false, stopping_ = false;
   std::optional<Player> player_;
 };
 

@@ -10,7 +10,6 @@ Result step(Moment& moment, ActiveLane& active, Tracking& tracking, bool smooth,
   const bool follows = moment.found.has_value();
   if (follows) {
     result = active.lane->follow(moment.frame, *moment.found, turn);
-    std::ranges::transform(*moment.found, std::back_inserter(result.other_heads), head_of);
   } else {
     const Scene before = std::exchange(tracking.scene, moment.scene);
     if (before.source != moment.scene.source) tracking.tracker = Tracker(tracking.tracker.options);  // ids start anew

@@ -19,6 +19,7 @@ struct Moment {
   std::optional<std::vector<Person>> found;  // by the lane that came first, unsmoothed
   Parts sought{};                            // by that lane, which found these
   CloseUpCrops close_ups{};
+  std::optional<std::vector<Circle>> faces{};  // for privacy, around those who were found
 };
 
 /// What the set remembers from frame to frame.

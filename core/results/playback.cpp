@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "base/series.h"
-#include "results/privacy.h"
 
 namespace posescope {
 
@@ -62,8 +61,6 @@ std::vector<Result> Playback::results(const Frame& frame) const {
     all = recording->results(frame.still ? frame.index : recording->frame_at(frame.time).value_or(frame.index));
   // As JSON, since that is how a name that isn't UTF-8 was saved.
   if (numbers_ && numbers_->contains(to_text(frame.file))) all = recording->results(numbers_->at(to_text(frame.file)));
-  // A slow lane has no line for some frames, whose faces privacy must still cover.
-  std::vector<Circle> heads = all.empty() ? heads_in(unsearched(frame)) : std::vector<Circle>();
   all.resize(recording->header.lanes.size());
   for (int lane = 0; Result & result : all) {
     result.frame = frame;
@@ -73,10 +70,8 @@ std::vector<Result> Playback::results(const Frame& frame) const {
     result.lane = lane++;
     for (Person& person : result.people) {
       if (scale_ != 1) rescale(person, scale_);
-      if (all.size() > 1) heads.push_back(head_of(person));
     }
   }
-  for (Result& result : all) result.other_heads = heads;
   return all;
 }
 

@@ -2,39 +2,110 @@
 
 #include <opencv2/imgproc.hpp>
 
+#include "pose/heads.h"
+
 namespace posescope {
 namespace {
 
-/// Leaves only a few patches of colour, whatever the head's size. An ordinary blur can be partly undone.
-void blur_head(cv::Mat& picture, const Circle& head) {
-  constexpr int patches = 5;
-  const float radius =
-      std::clamp(1.5F * head.radius, 4.0F, 1e5F);  // with the hair, and room for an error of the pose
-  const Box around = grown({head.centre, cv::Size2f()}, radius) & Box(cv::Rect({}, picture.size()));
-  const cv::Rect area = cv::Rect(around) & cv::Rect({}, picture.size());
-  if (!std::isfinite(radius + head.centre.x + head.centre.y) || area.empty()) return;
-  const auto across = [&](int pixels) { return cvCeil(patches * static_cast<float>(pixels) / (2 * radius + 2)); };
-  cv::Mat few, soft, inside = cv::Mat1b::zeros(area.size());
-  cv::resize(picture(area), few, {across(area.width), across(area.height)}, 0, 0, cv::INTER_AREA);
-  cv::resize(few, soft, area.size(), 0, 0, cv::INTER_CUBIC);
-  cv::circle(inside, cv::Point(head.centre) - area.tl(), cvCeil(radius), 255, cv::FILLED);
-  soft.copyTo(picture(area), inside);
+/// Leaves only patches of colour, since an ordinary blur can be partly undone. A face that fills a quarter of the
+/// picture is four patches wide.
+cv::Mat blurred(const cv::Mat& image) {
+  constexpr int samples = 16;  // along a patch
+  const double patch = std::sqrt(static_cast<double>(image.total())) / 8;
+  const cv::Size patches(cvCeil(image.cols / patch), cvCeil(image.rows / patch));
+  cv::Mat sampled, few, soft, whole;
+  cv::resize(image, sampled, patches * samples);
+  cv::resize(sampled, few, patches, 0, 0, cv::INTER_AREA);
+  cv::resize(few, soft, sampled.size(), 0, 0, cv::INTER_CUBIC);
+  cv::blur(soft, soft, {samples / 2 + 1, samples / 2 + 1});
+  cv::resize(soft, whole, image.size());
+  return whole;
 }
+
+/// Which parts of a frame stay sharp. It is smaller than the frame, which is quick and softens its edges.
+class SharpMask {
+ public:
+  explicit SharpMask(cv::Size frame)
+      : frame_(frame),
+        scale_(std::min(1.0F, longest_side / static_cast<float>(std::max(frame.width, frame.height)))),
+        cells_(cv::Mat1b::zeros(cvCeil(static_cast<float>(frame.height) * scale_),
+                                cvCeil(static_cast<float>(frame.width) * scale_))) {}
+
+  /// The trunk and the limbs, with widths in proportion to the head.
+  void add_body(const Person& person) {
+    const float head = head_of(person).radius;
+    if (!(head < reach)) return;
+    std::vector<cv::Point> trunk, hull;
+    for (const char* name : {"left_shoulder", "right_shoulder", "left_hip", "right_hip"}) {
+      if (const Keypoint* joint = person.joint(name); joint != nullptr && placed(*joint))
+        trunk.push_back(cell_of(joint->at));
+    }
+    if (trunk.empty()) return;
+    cv::convexHull(trunk, hull);
+    cv::fillConvexPoly(cells_, hull, 255);
+    cv::polylines(cells_, hull, true, 255, thickness_of(1.8F * head));
+    for (const auto& [a, b] : person.skeleton->edges) {
+      const Keypoint &from = person.keypoints[a], &to = person.keypoints[b];
+      if (!person.skeleton->on_the_head(a) && !person.skeleton->on_the_head(b) && placed(from) && placed(to))
+        cv::line(cells_, cell_of(from.at), cell_of(to.at), 255, thickness_of(1.6F * head));
+    }
+  }
+
+  /// With the hair, room for an error of the pose, and the width of the soft edge.
+  void remove_head(const Circle& head) {
+    if (within_reach(head.centre) && head.radius >= 0 && head.radius < reach)
+      cv::circle(cells_, cell_of(head.centre), cvCeil(1.4F * head.radius * scale_) + soft_edge / 2 + 1, 0, cv::FILLED);
+  }
+
+  void copy_sharp_parts(const cv::Mat& image, cv::Mat& picture) const {
+    cv::Mat1b soft, weights;
+    cv::blur(cells_, soft, {soft_edge, soft_edge});
+    cv::resize(soft, weights, frame_);
+    for (int y = 0; y < weights.rows; ++y) {
+      const uchar *weight = weights[y], *sharp = image.ptr(y);
+      uchar* shown = picture.ptr(y);
+      for (int x = 0; x < weights.cols; ++x) {
+        if (weight[x] == 0) continue;
+        for (int i = 3 * x; i < 3 * x + 3; ++i)
+          shown[i] = static_cast<uchar>((weight[x] * sharp[i] + (255 - weight[x]) * shown[i]) / 255);
+      }
+    }
+  }
+
+ private:
+  static constexpr float longest_side = 480, reach = 1e5F;  // in cells; in pixels
+  static constexpr int soft_edge = 5;                       // in cells
+
+  static bool within_reach(Point place) { return std::abs(place.x) + std::abs(place.y) < reach; }
+
+  /// A joint beyond the frame still tells where its limb leaves the picture.
+  bool placed(const Keypoint& joint) const {
+    return within_reach(joint.at) && (joint.score >= default_confidence || !inside(joint.at, frame_));
+  }
+
+  cv::Point cell_of(Point place) const { return place * scale_; }
+  int thickness_of(float pixels) const { return std::clamp(cvRound(pixels * scale_), 1, cvRound(longest_side)); }
+
+  cv::Size frame_;
+  float scale_;
+  cv::Mat1b cells_;
+};
 
 }  // namespace
-
-Result unsearched(const Frame& frame) {
-  const auto side = static_cast<float>(std::max(frame.size().width, frame.size().height));
-  return {.frame = frame, .other_heads = {{Point(cv::Point(frame.size())) / 2, side / 2}}};
-}
 
 cv::Mat plain_picture(cv::Size size) { return {size, CV_8UC3, cv::Scalar(23, 16, 13)}; }
 
 cv::Mat private_picture(const Result& result, Privacy privacy) {
   if (privacy == Privacy::off) return result.frame.image;
   if (privacy == Privacy::plain) return plain_picture(result.frame.size());
-  cv::Mat picture = result.frame.image.clone();
-  for (const Circle& head : heads_in(result)) blur_head(picture, head);
+  cv::Mat picture = blurred(result.frame.image);
+  if (!result.faces) return picture;
+  SharpMask mask(picture.size());
+  for (const Person& person : result.people) mask.add_body(person);
+  for (const std::vector<Circle>& heads : {heads_of(result.people), result.removed_heads, *result.faces}) {
+    for (const Circle& head : heads) mask.remove_head(head);
+  }
+  mask.copy_sharp_parts(result.frame.image, picture);
   return picture;
 }
 

@@ -6,12 +6,9 @@ namespace posescope {
 
 enum class Privacy {
   off,
-  faces,  // of those who were found are blurred
+  faces,  // all is blurred but the bodies of those who were found
   plain,  // nothing of the picture is left
 };
-
-/// A frame in which nobody has looked for people. A face may be anywhere, so all of it counts as one.
-Result unsearched(const Frame& frame);
 
 cv::Mat plain_picture(cv::Size size);
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "pose/heads.h"
+
 namespace posescope {
 
 std::vector<Sample> samples_of(const Result& result) {
@@ -11,17 +13,11 @@ std::vector<Sample> samples_of(const Result& result) {
   return samples;
 }
 
-std::vector<Circle> heads_in(const Result& result) {
-  std::vector<Circle> heads = result.other_heads;
-  std::ranges::transform(result.people, std::back_inserter(heads), head_of);
-  return heads;
-}
-
 void change_people(Result& result, const std::function<void(std::vector<Person>&)>& change) {
-  std::vector<Circle> gone = heads_in(result);
+  std::vector<Circle> gone = heads_of(result.people);
   change(result.people);
   for (const Person& person : result.people) std::erase(gone, head_of(person));
-  result.other_heads = std::move(gone);
+  std::ranges::copy(gone, std::back_inserter(result.removed_heads));
 }
 
 Parts Header::parts() const {

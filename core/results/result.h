@@ -20,17 +20,17 @@ struct Result {
   int lane = 0;
   std::vector<Person> people;
   Timing ms;
-  Parts parts{};                    // that were looked for
-  std::vector<Circle> other_heads{};  // for privacy: found by another lane, or left out of `people`
+  Parts parts{};  // that were looked for
+
+  // For privacy, which shows nothing sharply until the faces have been sought.
+  std::optional<std::vector<Circle>> faces{};  // all that a face detector sees on and around the people
+  std::vector<Circle> removed_heads{};         // of those who were taken out of `people`
 };
 
 /// A part's points have no scores of their own. For formats that need one, it is 1 in the frame and 0 outside.
 inline Keypoint as_keypoint(Point point, const Frame& frame) {
   return {point, frame.size().empty() || inside(point, frame.size()) ? 1.0F : 0.0F};
 }
-
-/// Of everybody who was found.
-std::vector<Circle> heads_in(const Result& result);
 
 /// Removes or changes people, and keeps the heads of those who are gone, so that privacy still covers them.
 void change_people(Result& result, const std::function<void(std::vector<Person>&)>& change);

@@ -91,6 +91,17 @@ TEST_F(Eval, SavesAChartAndTheWorstPictures) {
   refuses(command("--worst pictures"), "also the input");
 }
 
+TEST_F(Eval, TheWorstPicturesKeepPrivacy) {
+  labels["annotations"][1]["keypoints"][0] = 0;
+  const auto grass_detail = [&](const std::string& privacy) {
+    sh(command("--worst-count 1 --worst worst --privacy " + privacy));
+    const cv::Mat picture = cv::imread(folder / "worst/worst-01-2.jpg");
+    const cv::Rect grass(0, picture.rows - 100, 50, 90);
+    return cv::norm(picture(grass), picture(grass + cv::Point(2, 2)), cv::NORM_L1);
+  };
+  EXPECT_LT(grass_detail("faces"), grass_detail("off") / 5);
+}
+
 TEST_F(Eval, NamesWhatIsWrongWithTheLabels) {
   const Json clean = labels;
   const auto refuses_with = [&](const char* place, const Json& value, const char* cause) {

@@ -3,7 +3,6 @@
 #include "figures.h"
 #include "models/outline.h"
 #include "pose/sampling.h"
-#include "results/privacy.h"
 #include "support.h"
 
 namespace posescope::test {
@@ -43,21 +42,6 @@ TEST(Outline, FollowsARingToAFractionOfACell) {
     for (const Point& point : ring) EXPECT_NEAR(std::abs(cv::norm(point - Point(300, 200)) - 140), 40, 0.3);
   }
   EXPECT_THAT(outline_of(cv::Mat1f(256, 256, NAN), {}), testing::IsEmpty());
-}
-
-TEST(Privacy, CopesWithAnyHeadAndLeavesTheFrameAlone) {
-  cv::Mat3b image(90, 120);
-  cv::RNG(1).fill(image, cv::RNG::UNIFORM, 0, 256);
-  const cv::Mat before = image.clone();
-  for (const float x : {-1e30F, -14.0F, 0.0F, 60.0F, 119.4F, 134.0F, 1e30F, NAN, INFINITY}) {
-    for (const float side : {0.0F, 20.0F, 1e4F, 1e30F, NAN}) {
-      const cv::Mat shown =
-          private_picture({.frame = {image}, .other_heads = {{{x, 40}, side / 2}}}, Privacy::faces);
-      if (x >= 0 && x < 120 && side >= 0)
-        EXPECT_NE(shown.at<cv::Vec3b>(40, cvRound(x)), image(40, cvRound(x))) << x << " " << side;
-    }
-  }
-  EXPECT_EQ(cv::norm(image, before), 0);
 }
 
 TEST(Parts, MoveWithTheJointsWhenAPictureIsResized) {

@@ -1,4 +1,5 @@
 // Parts, privacy, presenting, OSC and the layout.
+#include <QSettings>
 #include <QStatusBar>
 #include <QToolBar>
 #include <opencv2/core.hpp>
@@ -105,7 +106,32 @@ TEST_F(Stage, ALaneWithNoPosesShowsNoFace) {
   const double sharp = detail();
   press(Qt::Key_V);
   EXPECT_LT(detail(), sharp / 4);
-  EXPECT_THAT(window->statusBar()->currentMessage().toStdString(), HasSubstr("isn't found isn't blurred"));
+  EXPECT_THAT(window->statusBar()->currentMessage().toStdString(), HasSubstr("Only the bodies"));
+}
+
+TEST_F(Stage, PrivacyOnAPausedFrameStillShowsTheBodies) {
+  ASSERT_EQ(shell(home, "posescope run -o near.jsonl " + portrait()).status, 0);
+  for (const char* source : {"near.mp4", "near.jsonl"}) {
+    start(home / source);
+    pause_at(2);
+    ASSERT_FALSE(view.lanes[0].result->faces);
+    press(Qt::Key_V);
+    EXPECT_TRUE(until([&] {
+      return std::ranges::all_of(view.lanes, [](const LaneView& lane) { return lane.result && lane.result->faces; });
+    })) << source;
+    EXPECT_EQ(view.lanes[0].result->frame.index, 2);
+  }
+}
+
+TEST_F(Stage, PrivacyIsStoredAtOnceAndOutlastsAnotherWindow) {
+  auto other = std::make_unique<MainWindow>(SessionOptions(), std::vector<LaneSpec>{{"blazepose", "cpu"}}, true);
+  start("", {{"blazepose", "cpu"}}, {}, true);
+  press(Qt::Key_V);
+  EXPECT_THAT(contents(QSettings().fileName().toStdString()), HasSubstr("faces=true"));
+  window.reset();
+  other.reset();
+  start("", {{"blazepose", "cpu"}}, {}, true);
+  EXPECT_EQ(window->state().privacy(), Privacy::faces);
 }
 
 TEST_F(Stage, PresentingLeavesOnlyThePanesUntilEscape) {

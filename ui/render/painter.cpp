@@ -40,6 +40,7 @@ void paint_person(QPainter& painter, Person person, const QTransform& view, cons
   for (const PointSet& set : point_sets) {
     if (overlay.hidden.*set.part) (person.*set.points).clear();
   }
+  if (overlay.privacy != Privacy::off) person.face.clear();  // its mesh is a likeness
   if (!overlay.hidden.mask && (overlay.mask == MaskLook::outline || overlay.privacy == Privacy::plain))
     paint_outline(painter, person.mask, view, scale);
   const int joint = person.skeleton->find(overlay.joint);

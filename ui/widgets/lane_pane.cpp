@@ -146,7 +146,7 @@ void LanePane::present_frame(const SessionView& view) {
   if (lane.result || !view.frame)
     bare_frame_.reset();
   else if (!bare_frame_ || bare_frame_->frame.image.data != view.frame->image.data)
-    bare_frame_ = std::make_shared<Result>(unsearched(*view.frame));
+    bare_frame_ = std::make_shared<Result>(Result{*view.frame});
   const bool lost = view.player.state == PlayerStatus::State::failed;
   frame_->present(lost          ? nullptr
                   : lane.result ? lane.result
@@ -197,10 +197,8 @@ void LanePane::present_figures(const SessionView& view) {
   const QString assumed = assumptions_of(lane);
   const Parts lacking = lane.state == LaneView::State::ready ? lane.spec.parts.without(lane.info.parts) : Parts();
   QStringList notes{qt(lane.info.caveat),
-                    state_.privacy() == Privacy::faces ? "only those found are blurred" : "",
                     lacking != Parts() ? "gives no " + qt(join(lacking.names(), " or ")).replace("world", "3D") : "",
-                    lane.placement ? describe(*lane.placement) : "",
-                    assumed.isEmpty() ? "" : "input settings assumed",
+                    lane.placement ? describe(*lane.placement) : "", assumed.isEmpty() ? "" : "input settings assumed",
                     replay                                               ? "replayed from a file"
                     : lane.leads && view.lanes.size() > 1 && lane.result ? "leads the search"
                                                                          : ""};

@@ -2,6 +2,9 @@
 
 #include <QActionGroup>
 
+#include "engine/face_finder.h"
+#include "render/picture_formats.h"
+
 namespace posescope {
 
 QAction* make_action(QObject* parent, const QString& text, const QKeySequence& shortcut, const QString& tip,
@@ -12,6 +15,12 @@ QAction* make_action(QObject* parent, const QString& text, const QKeySequence& s
   action->setToolTip(QString("%1 (%2)").arg(tip, shortcut.toString(QKeySequence::NativeText)));
   action->setCheckable(checkable);
   return action;
+}
+
+std::vector<Format> formats_showing(const Overlay& overlay) {
+  std::vector<Format> formats = all_formats(overlay);
+  if (overlay.privacy == Privacy::faces) find_faces_before_drawing(formats);
+  return formats;
 }
 
 const Person* person_in_focus(const Result* result, int selected) {
@@ -34,7 +43,7 @@ ViewState::ViewState()
       dim_background(make_action(this, "Dim the background", Qt::Key_6, "Darken all but the people", true)),
       blur_background(make_action(this, "Blur the background", Qt::Key_7, "Blur all but the people", true)),
       blur_faces(make_action(this, "Blur faces", Qt::Key_V,
-                             "Here and in all that is saved. Someone who isn't found isn't blurred", true)),
+                             "Blur all but the bodies of those who are found, here and in all that is saved", true)),
       plain_background(make_action(this, "Plain background", QKeySequence("Shift+V"),
                                    "Show only what is drawn, here and in all that is saved", true)),
       zoom_in(make_action(this, "Zoom in", Qt::Key_Plus, "Zoom every pane in")),

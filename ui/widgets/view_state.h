@@ -3,12 +3,16 @@
 #include <QAction>
 
 #include "render/painter.h"
+#include "results/formats.h"
 
 namespace posescope {
 
 /// An action with a shortcut, and a tooltip that names it.
 QAction* make_action(QObject* parent, const QString& text, const QKeySequence& shortcut, const QString& tip,
                      bool checkable = false);
+
+/// Every format, with those that show frames drawing them as the window does.
+std::vector<Format> formats_showing(const Overlay& overlay);
 
 /// The selected person, or else the first. Null if there is nobody.
 const Person* person_in_focus(const Result* result, int selected);

@@ -159,7 +159,7 @@ void Exporter::export_to(const Output& output, int person) {
   start({view,
          session_.pose_options(),
          output,
-         all_formats(state_.overlay()),
+         formats_showing(state_.overlay()),
          {study_.clip().period_of(view.player.mode), person, work.corrections},
          work.analysis,
          person != 0,

@@ -48,6 +48,7 @@ MainWindow::MainWindow(SessionOptions options, std::vector<LaneSpec> lanes, bool
   apply_theme(!light_->isChecked());
   if (lanes.empty()) lanes = remembered.empty() ? usual_lanes() : remembered;
   if (parts) state_.set_parts(*parts);
+  session_.set_finding_faces(state_.privacy() == Privacy::faces);
   for (LaneSpec& spec : lanes) {
     spec.parts = state_.parts();
     session_.add_lane(spec);
@@ -65,9 +66,10 @@ MainWindow::MainWindow(SessionOptions options, std::vector<LaneSpec> lanes, bool
   connect(&study_, &Study::said, this, say);
   connect(osc_, &OscSender::said, this, say);
   connect(&state_, &ViewState::privacy_changed, this, [this, say] {
-    say(state_.privacy() == Privacy::faces
-            ? "Faces are blurred, also in all that is saved. Someone who isn't found isn't blurred."
-            : "");
+    const bool blurs = state_.privacy() == Privacy::faces;
+    session_.set_finding_faces(blurs);
+    if (remember_) save_privacy();
+    say(blurs ? "Only the bodies of those who are found stay sharp, also in all that is saved." : "");
   });
   refresh_frames();
   refresh_figures();

@@ -56,6 +56,8 @@ class MainWindow : public QMainWindow {
   void build_status_bar();
   std::vector<LaneSpec> restore_settings();
   void save_settings() const;
+  void save_privacy() const;
+  std::map<QString, QAction*> privacy_toggles() const;
   std::map<QString, QAction*> remembered_toggles() const;
 
   void refresh_frames();

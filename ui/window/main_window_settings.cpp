@@ -11,8 +11,9 @@ std::vector<LaneSpec> MainWindow::restore_settings() {
   QSettings settings;
   restoreGeometry(settings.value("geometry").toByteArray());
   confidence_->setValue(settings.value("confidence", confidence_->value()).toInt());
-  for (const auto& [key, toggle] : remembered_toggles())
-    toggle->setChecked(settings.value(key, toggle->isChecked()).toBool());
+  for (const auto& toggles : {remembered_toggles(), privacy_toggles()}) {
+    for (const auto& [key, toggle] : toggles) toggle->setChecked(settings.value(key, toggle->isChecked()).toBool());
+  }
   for (Divider* divider : findChildren<Divider*>())
     divider->chosen = settings.value("panels/" + divider->objectName()).toMap();
   if (!may_smooth) smooth_->setChecked(false);
@@ -43,6 +44,16 @@ void MainWindow::save_settings() const {
   settings.endArray();
 }
 
+/// It is stored when it changes, and never on closing, so that neither a kill nor another window can undo it.
+void MainWindow::save_privacy() const {
+  QSettings settings;
+  for (const auto& [key, toggle] : privacy_toggles()) settings.setValue(key, toggle->isChecked());
+}
+
+std::map<QString, QAction*> MainWindow::privacy_toggles() const {
+  return {{"privacy/faces", state_.blur_faces}, {"privacy/plain", state_.plain_background}};
+}
+
 /// The keys are stored on users' disks, and must not change.
 std::map<QString, QAction*> MainWindow::remembered_toggles() const {
   return {{"show/skeleton", state_.skeleton},
@@ -58,8 +69,6 @@ std::map<QString, QAction*> MainWindow::remembered_toggles() const {
           {"parts/mask", state_.mask},
           {"mask/dim", state_.dim_background},
           {"mask/blur", state_.blur_background},
-          {"privacy/faces", state_.blur_faces},
-          {"privacy/plain", state_.plain_background},
           {"light", light_},
           {"smooth", smooth_}};
 }

@@ -4,7 +4,6 @@
 #include <QStandardPaths>
 
 #include "engine/saving.h"
-#include "render/picture_formats.h"
 #include "widgets/theme.h"
 
 namespace posescope {
@@ -72,7 +71,7 @@ void Saver::take_snapshot() {
   start_job([view, overlay](const CancelToken&) {
     const std::lock_guard lock(naming);
     const fs::path picture = new_path(QStandardPaths::PicturesLocation, ".png");
-    save_snapshot(view, overlay.names, picture, all_formats(overlay));
+    save_snapshot(view, overlay.names, picture, formats_showing(overlay));
     return "Saved " + qt(picture.string()) + " and its .jsonl";
   });
 }
