@@ -133,8 +133,6 @@ class CommandLine {
   }
 
   int execute(int count, char** arguments) {
-    // One -o takes several files only where the source comes first. Otherwise it would take the source too.
-    outputs_->allow_extra_args(count > 2 && (arguments[2][0] != '-' || arguments[2][1] == '\0'));
     try {
       app_.parse(count, arguments);
     } catch (const CLI::Success& done) {
@@ -164,9 +162,10 @@ class CommandLine {
     r.add_option("source", run_.sources, std::string(source_help) + "; or .jsonl results to convert; or several")
         ->required();
     add_excerpt_options(r, run_.excerpt);
-    outputs_ = r.add_option("-o,--output", run_.outputs,
-                            "Files (.jsonl .csv .json .mp4 .png .pdf), - for standard output, or osc://HOST:PORT. "
-                            "{name} is the source's name");
+    r.add_option("-o,--output", run_.outputs,
+                 "A file (.jsonl .csv .json .mp4 .png .pdf), - for standard output, or osc://HOST:PORT; repeatable. "
+                 "{name} is the source's name")
+        ->allow_extra_args(false);
     std::vector<std::string> formats;
     for (const Format& format : all_formats({})) formats.push_back(format.name);
     r.add_option("--format", run_.formats, join(formats, ", ") + ": one for all outputs, or one each")
@@ -290,7 +289,6 @@ class CommandLine {
       "Shows what a pose model sees, and what each processor makes of it. With no command, it opens the window.",
       "posescope"};
   std::function<int()> action_;
-  CLI::Option* outputs_ = nullptr;
   WindowOptions window_;
   RunOptions run_;
   BenchOptions bench_;

@@ -119,5 +119,12 @@ TEST_F(KeptWork, PermissionsAndLinksStay) {
   EXPECT_TRUE(Json::accept(contents(folder / "d/new.json")));
 }
 
+TEST_F(KeptWork, AWordAfterAnOutputIsASource) {
+  make_video();
+  sh("cp plain.mp4 b.mp4; posescope run plain.mp4 -o '{name}.csv' b.mp4; cmp plain.mp4 b.mp4; cmp plain.csv b.csv");
+  refuses("posescope run plain.mp4 -o a.csv b.mp4", "each source needs an output of its own");
+  sh("cmp plain.mp4 b.mp4");
+}
+
 }  // namespace
 }  // namespace posescope::test

@@ -42,8 +42,8 @@ TEST_F(WithParts, AddToTheResultsAndChangeNothingElse) {
 TEST_F(WithParts, SurviveConversion) {
   make_near();
   const std::string formats = " --format jsonl,csv,openpose,png";
-  sh("posescope run near.mkv -o a.jsonl a.csv a a.png" + formats + all);
-  sh("posescope run a.jsonl -o b.jsonl b.csv b b.png" + formats);
+  sh("posescope run near.mkv -o a.jsonl -o a.csv -o a -o a.png" + formats + all);
+  sh("posescope run a.jsonl -o b.jsonl -o b.csv -o b -o b.png" + formats);
   sh("cmp a.jsonl b.jsonl && cmp a.csv b.csv && diff -r a b && cmp a.png b.png");
   EXPECT_THAT(contents(folder / "a.csv"),
               testing::StartsWith("frame,time,file,lane,model,backend,person,joint,x,y,score,z,world_x,"));

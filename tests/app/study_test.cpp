@@ -65,7 +65,8 @@ TEST_F(Script, AnExcerptKeepsTheSourcesNumbersAndTimes) {
 TEST_F(Script, AConvertedFileEqualsTheOneWrittenDirectly) {
   make_results();
   sh("mkdir pictures; ff -i two.mp4 -frames:v 2 pictures/%d.jpg");
-  const std::string outputs = " --format csv,angles,deeplabcut,coco,openpose -o $to/j $to/a $to/d $to/c $to/o";
+  const std::string outputs =
+      " --format csv,angles,deeplabcut,coco,openpose -o $to/j -o $to/a -o $to/d -o $to/c -o $to/o";
   for (const std::string source : {"two.mp4", "two.mp4 --zero-lag", "pictures"}) {
     sh("rm -rf direct converted; mkdir direct converted; to=direct; posescope run " + source + outputs);
     sh("posescope run " + source + " -o saved.jsonl; to=converted; posescope run saved.jsonl" + outputs);

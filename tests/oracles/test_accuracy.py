@@ -65,7 +65,16 @@ def test_one_person_close_up_stays_one(data):
 
 def test_movement_loads_the_deeplabcut_export(tmp_path):
     posescope(
-        "run", "demo", "--frames", 80, "-o", tmp_path / "r.jsonl", tmp_path / "r.csv", "--format", "jsonl,deeplabcut"
+        "run",
+        "demo",
+        "--frames",
+        80,
+        "-o",
+        tmp_path / "r.jsonl",
+        "-o",
+        tmp_path / "r.csv",
+        "--format",
+        "jsonl,deeplabcut",
     )
     header, *frames = map(json.loads, (tmp_path / "r.jsonl").read_text().splitlines())
     position = load_poses.from_dlc_file(tmp_path / "r.csv", fps=30).position
