@@ -79,6 +79,10 @@ int infer(const InferOptions& options) {
   for (const Port& output : program->outputs()) {
     if (inputs[0].number) std::ranges::copy(series_of(output).files(), std::back_inserter(older));
   }
+  std::error_code error;
+  if (const fs::path above = fs::path(options.output).parent_path(); !above.empty())
+    fs::create_directories(above, error);
+  if (error) fail("{}: {}", options.output, error.message());
   OutputSet files(options.output, "", older, OutputSet::Stale::set_aside);
   for (const Input& input : inputs) {
     const Tensor read = input.read();
@@ -87,9 +91,6 @@ int infer(const InferOptions& options) {
     if (is_real(tensor.type)) tensor = tensor.as(DType::f32);
     const std::vector<Tensor> outputs = about(options.input, [&] { return program->run(std::span(&tensor, 1)); });
     require_unchanged(read.owner);
-    std::error_code error;
-    fs::create_directories(options.output, error);
-    if (error) fail("{}: {}", options.output, error.message());
     for (size_t i = 0; i < outputs.size(); ++i) {
       const Port& output = program->outputs()[i];
       const fs::path file = input.number ? series_of(output).file(*input.number)

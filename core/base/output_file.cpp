@@ -80,6 +80,7 @@ OutputFile::OutputFile(const fs::path& path, bool hidden) : name_(path == "-" ? 
     path_ = target_of(path);
     if (!fs::is_directory(path_.parent_path())) fail("{}: there is no folder {}", name_, path_.parent_path().string());
     if (fs::exists(path_) && access(path_.c_str(), W_OK) != 0) fail_with_errno(name_);
+    WriteLock::require_free(path_, name_);
     working_ = hidden ? scratch_name(path_) : partial_name(path_);
     file_ = std::fopen(working_.c_str(), "wbx");
     if (file_ != nullptr) pass_on_permissions(path_, working_);
@@ -90,7 +91,7 @@ OutputFile::OutputFile(const fs::path& path, bool hidden) : name_(path == "-" ? 
 OutputFile::~OutputFile() {
   if (file_ != nullptr) std::fclose(file_);
   std::error_code ignored;
-  if (working_ != path_) fs::remove(working_, ignored);
+  if (!working_.empty()) fs::remove(working_, ignored);
   if (!previous_.empty()) fs::rename(previous_, path_, ignored);
 }
 
@@ -105,6 +106,8 @@ void OutputFile::flush() {
 void OutputFile::publish() {
   flush();
   if (working_ == path_) return;
+  lock_.emplace(working_);
+  WriteLock::require_free(path_, name_);
   if (fs::exists(path_)) {
     fs::path aside = path_;
     do aside += ".previous";
@@ -119,18 +122,26 @@ void OutputFile::publish() {
 std::string OutputFile::commit(Ending ending) {
   // A partial result is worth keeping even if its last bytes found no room.
   if (std::fclose(std::exchange(file_, nullptr)) != 0 && ending == Ending::whole) fail_with_errno(name_);
-  const bool published = working_ == path_, has_older = published ? !previous_.empty() : fs::exists(path_);
-  if (ending == Ending::whole || !has_older) {
-    if (!published) fs::rename(working_, path_);
-    working_ = path_;
+  if (working_.empty()) return "";
+  const bool published = working_ == path_;
+  if (ending == Ending::whole) {
+    if (!published) {
+      WriteLock::require_free(path_, name_);
+      fs::rename(working_, path_);
+    }
+    working_.clear();
     if (!previous_.empty()) fs::remove(std::exchange(previous_, {}));
+    lock_.reset();
     return "";
   }
-  const fs::path partial = published ? partial_name(path_) : std::exchange(working_, path_);
+  fs::path partial = std::exchange(working_, {});
   if (published) {
+    partial = partial_name(path_);
     fs::rename(path_, partial);
-    fs::rename(std::exchange(previous_, {}), path_);
+    if (!previous_.empty()) fs::rename(std::exchange(previous_, {}), path_);
   }
+  lock_.reset();
+  if (!fs::exists(path_)) return "The unfinished result is " + partial.string();
   return fmt::format("{} is as it was, and the unfinished result is {}", name_, partial.string());
 }
 

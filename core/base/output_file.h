@@ -3,11 +3,11 @@
 #include <cstdio>
 #include <optional>
 
-#include "base/files.h"
+#include "base/write_lock.h"
 
 namespace posescope {
 
-/// How a job ended. A partial result never replaces an older file.
+/// How a job ended. A partial result never gets the name of a whole one.
 enum class Ending { whole, partial };
 
 /// A file that takes its name only once it is whole, so that a failed job leaves an existing file as it was. Until then
@@ -25,7 +25,7 @@ class OutputFile {
   void flush();
 
   /// Gives the file its name now, for formats that can be read while they grow. An existing file waits beside it as
-  /// NAME.previous, and returns unless the job ends whole.
+  /// NAME.previous. Unless the job ends whole, the name is given back. No other job can write it meanwhile.
   void publish();
 
   /// Returns a line that says where things are, if the result could not take its name.
@@ -41,6 +41,7 @@ class OutputFile {
   std::string name_;
   fs::path path_, working_, previous_;
   std::FILE* file_ = nullptr;
+  std::optional<WriteLock> lock_;
 };
 
 void write_file(const fs::path& path, std::string_view bytes);

@@ -19,7 +19,16 @@ fs::path new_folder(const fs::path& name) {
 
 OutputSet::OutputSet(fs::path folder, std::string prefix, std::vector<fs::path> older, Stale stale)
     : folder_(std::move(folder)), prefix_(std::move(prefix)), older_(std::move(older)), stale_(stale) {
-  if (!older_.empty()) waiting_ = new_folder(folder_ / (prefix_ + "partial"));
+  const fs::path whole = fs::absolute(folder_ / ".").lexically_normal().parent_path();
+  const fs::path inside = folder_ / (prefix_ + "partial"), beside = whole.string() + "." + prefix_ + "partial";
+  for (const fs::path& usual : {inside, beside}) {
+    // A job that was killed leaves its folder, so one that still runs may have the next number.
+    fs::path taken = usual;
+    for (int copy = 2; fs::exists(taken); taken = fmt::format("{}-{}", usual.string(), copy++))
+      WriteLock::require_free(taken, (folder_ / (prefix_ + "*")).string());
+  }
+  waiting_ = new_folder(fs::exists(whole) ? inside : beside);
+  lock_.emplace(waiting_);
 }
 
 OutputSet::~OutputSet() {
@@ -28,12 +37,15 @@ OutputSet::~OutputSet() {
 }
 
 std::string OutputSet::commit(Ending ending) {
-  if (waiting_.empty()) return "";
   const fs::path waiting = std::exchange(waiting_, {});
-  if (ending == Ending::partial)
-    return fmt::format("The older files are as they were, and the unfinished result is in {}", waiting.string());
+  if (ending == Ending::partial) {
+    return fmt::format("The {}unfinished result is in {}",
+                       older_.empty() ? "" : "older files are as they were, and the ", waiting.string());
+  }
 
-  std::erase_if(older_, [&](const fs::path& file) { return fs::exists(waiting / file.filename()); });
+  std::erase_if(older_,
+                [&](const fs::path& file) { return fs::exists(waiting / file.filename()) || !fs::exists(file); });
+  if (!folder_.empty()) fs::create_directory(folder_);
   for (const fs::path& file : std::vector<fs::path>(fs::directory_iterator(waiting), {}))
     replace_file(file, folder_ / file.filename());
   fs::remove(waiting);

@@ -6,8 +6,9 @@
 
 namespace posescope {
 
-/// Many files in a folder that make one result. If an older result is there, they wait in the folder PREFIXpartial
-/// until the job ends whole, so that the two are never mixed.
+/// Many files in a folder that make one result. They wait in the folder PREFIXpartial until the job ends whole, so that
+/// they are never taken for a whole result or mixed with an older one. If their folder doesn't exist yet, they wait
+/// beside it, in FOLDER.PREFIXpartial.
 class OutputSet {
  public:
   /// What becomes of older files that the new result has no successor for.
@@ -22,7 +23,7 @@ class OutputSet {
   ~OutputSet();
 
   /// Where to write the file of this name.
-  fs::path place(const fs::path& file) const { return (waiting_.empty() ? folder_ : waiting_) / file.filename(); }
+  fs::path place(const fs::path& file) const { return waiting_ / file.filename(); }
 
   /// Returns a line that says where things are, if any are not under their own names.
   std::string commit(Ending ending);
@@ -32,6 +33,7 @@ class OutputSet {
   std::string prefix_;
   std::vector<fs::path> older_;
   Stale stale_;
+  std::optional<WriteLock> lock_;
 };
 
 }  // namespace posescope

@@ -105,16 +105,18 @@ void Recorder::run() {
   if (written_.empty()) return;
   // Whatever went wrong, what has been written can't be had again.
   const Ending ending = fault_.empty() ? Ending::whole : Ending::partial;
-  const std::string fault = unlocked(lock, [&]() -> std::string {
+  const auto finish_file = [&](auto& file) {
+    std::string news;
     try {
-      video_.finish(ending);
-      results_->finish(ending);
-      return "";
+      const std::string note = unlocked(lock, [&] { return file.finish(ending); });
+      if (ending == Ending::partial) news = note;
     } catch (const std::exception& error) {
-      return error.what();
+      news = error.what();
     }
-  });
-  if (fault_.empty()) fault_ = fault;
+    fault_ += (fault_.empty() || news.empty() ? "" : ". ") + news;
+  };
+  finish_file(video_);
+  finish_file(*results_);
 }
 
 }  // namespace posescope

@@ -50,12 +50,12 @@ constexpr size_t frame_digits = 12;
 
 std::string prefix_of(const SourceInfo& source) { return fs::path(source.name).stem().string() + "_"; }
 
-/// Makes the folder if need be, and lists what an earlier run on this source left in it.
+/// What an earlier run on this source left in the folder.
 std::vector<fs::path> older_files(const fs::path& folder, const SourceInfo& source) {
   if (descriptor_named(folder)) fail("{}: OpenPose's format is a folder of files, so it needs a name", folder.string());
-  std::error_code error;
-  fs::create_directory(folder, error);
-  if (error) fail("{}: a folder is needed for OpenPose's files ({})", folder.string(), error.message());
+  if (!fs::exists(folder)) return {};
+  if (!fs::is_directory(folder))
+    fail("{}: a folder is needed for OpenPose's files, and this is a file", folder.string());
   std::set<std::string> pictures;
   for (const fs::path& file : source.files) {
     pictures.insert(file.stem().string());

@@ -203,11 +203,11 @@ TEST_F(Inputs, CtrlCClosesEveryFileAndAKillLeavesWholeLines) {
       "rm -f a.*; set -m; posescope run demo -o a.jsonl -o a.mp4 -o a.json & until [ $(cat a.jsonl | wc -l) -gt 3 ]; "
       "do sleep 0.05; done; ";
   sh(start + "kill -INT $!; wait $!", 2);
-  const size_t frames = lines_of(contents(folder / "a.jsonl")).size() - 1;
+  const size_t frames = lines_of(contents(folder / "a.partial.jsonl")).size() - 1;
   EXPECT_LT(frames, 230);
-  EXPECT_EQ(sh("ffprobe -v error -count_frames -show_entries stream=nb_read_frames -of csv=p=0 a.mp4"),
+  EXPECT_EQ(sh("ffprobe -v error -count_frames -show_entries stream=nb_read_frames -of csv=p=0 a.partial.mp4"),
             std::to_string(frames) + "\n");
-  EXPECT_TRUE(Json::accept(contents(folder / "a.json")));
+  EXPECT_TRUE(Json::accept(contents(folder / "a.partial.json")));
   sh(start + R"(kill -KILL $!; wait $!; printf '{"frame":999,"ti' >> a.jsonl)");
   const auto recording = Recording::open(folder / "a.jsonl");
   EXPECT_EQ(recording->results(2)[0].people.size(), 1);

@@ -58,7 +58,7 @@ TEST_F(KeptWork, AFullDiskKeepsTheRecordingSoFarAndTheOlderOne) {
   sh("echo old > a.mp4; ulimit -f 600; posescope run " + camera.url() + " -o a.mp4 -o a.jsonl", 2);
   EXPECT_THAT(last.err, AllOf(HasSubstr("a.partial.mp4"), HasSubstr("File too large")));
   EXPECT_EQ(contents(folder / "a.mp4"), "old\n");
-  EXPECT_THAT(frames_in("a.partial.mp4"), AllOf(Gt(20), Gt(lines_in("a.jsonl") - 60)));
+  EXPECT_THAT(frames_in("a.partial.mp4"), AllOf(Gt(20), Gt(lines_in("a.partial.jsonl") - 60)));
 }
 
 TEST_F(KeptWork, CtrlCOnAFileKeepsBothResults) {
@@ -124,6 +124,27 @@ TEST_F(KeptWork, AWordAfterAnOutputIsASource) {
   sh("cp plain.mp4 b.mp4; posescope run plain.mp4 -o '{name}.csv' b.mp4; cmp plain.mp4 b.mp4; cmp plain.csv b.csv");
   refuses("posescope run plain.mp4 -o a.csv b.mp4", "each source needs an output of its own");
   sh("cmp plain.mp4 b.mp4");
+}
+
+TEST_F(KeptWork, AnUnfinishedResultNeverHasTheFinalName) {
+  const std::string outputs = "demo -o a.jsonl -o op -o f_%d.jpg --format jsonl,openpose,png";
+  sh("posescope run " + outputs + ",jsonl -o >(head -c 5000 >/dev/null)", 2);
+  EXPECT_EQ(sh("ls -A"), "") << "a failed job drops its files";
+  sh(signalled(outputs, 3, "INT"), 2);
+  EXPECT_EQ(sh("ls -A | xargs"), "a.partial.jsonl f_partial op.demo_partial\n");
+}
+
+TEST_F(KeptWork, ASecondRunOnTheSameOutputIsRefused) {
+  for (const std::string output : {"a.jsonl", "f_%d.png"}) {
+    sh("echo old > a.jsonl; set -m; posescope run " + camera.url() +
+           " -o a.jsonl -o f_%d.png & until grep -q '^..frame.:' a.jsonl; do sleep 0.05; "
+           "done 2>/dev/null; "
+           "posescope run demo --frames 2 -o " +
+           output + "; status=$?; kill -INT $!; wait $!; exit $status",
+       2);
+    EXPECT_THAT(last.err, HasSubstr("another job is still writing")) << output;
+    EXPECT_GT(lines_in("a.jsonl"), 1);
+  }
 }
 
 }  // namespace

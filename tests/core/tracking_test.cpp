@@ -260,7 +260,7 @@ TEST(OpenPose, KeepsEachPersonInOnePlace) {
     Result result{{.index = frame, .time = time}};
     for (const int id : ids) result.people.emplace_back(figure_at({100, 100})).id = id;
     writer->write(result);
-    const Json file = Json::parse(contents(folder / fmt::format("out/a_{:012}_keypoints.json", frame++)));
+    const Json file = Json::parse(contents(folder / fmt::format("out.a_partial/a_{:012}_keypoints.json", frame++)));
     std::vector<int> places;
     for (const Json& entry : file["people"]) {
       places.push_back(entry["person_id"][0]);

@@ -100,7 +100,8 @@ void Saver::stop_recording() {
   start_job([recorder = std::exchange(recorder_, nullptr), path = recording_path_](const CancelToken&) {
     const std::string fault = recorder->finish();
     if (!recorder->kept_anything()) throw Error(fault);
-    return "Saved " + qt(path.string()) + " and its .jsonl" + qt(fault.empty() ? "" : ", up to this fault: " + fault);
+    if (!fault.empty()) return "Saved up to this fault: " + qt(fault);
+    return "Saved " + qt(path.string()) + " and its .jsonl";
   });
 }
 
