@@ -77,7 +77,8 @@ class Run {
   const std::vector<Format>& formats() const { return formats_; }
 
   int convert_saved(const Task& task) const {
-    Conversion job{Recording::open(task.source), task.source, options_.video, options_.excerpt, task.outputs, formats_};
+    Conversion job{
+        Recording::open(task.source, warn), task.source, options_.video, options_.excerpt, task.outputs, formats_};
     require_times(job.recording->header.source);
     if (job.source.empty()) job.source = find_source(*job.recording, task.source).value_or("");
     for (const Output& output : task.outputs) {

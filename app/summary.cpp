@@ -65,7 +65,7 @@ void print(const OrderedJson& person, const Findings& findings) {
 int summarise(const std::string& results, const Excerpt& excerpt, bool json) {
   check_period(excerpt.period);
   const auto recording =
-      advising("summary takes the .jsonl that posescope run writes", [&] { return Recording::open(results); });
+      advising("summary takes the .jsonl that posescope run writes", [&] { return Recording::open(results, warn); });
   const Motion motion = motion_of(*recording, excerpt, show_progress);
   clear_status();
   if (excerpt.person != 0 && motion.empty()) fail("{}: nobody has id {}", results, excerpt.person);

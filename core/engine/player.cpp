@@ -119,7 +119,7 @@ std::unique_ptr<Source> Player::open_requested(const CancelToken& replaced, Lock
   std::shared_ptr<const Playback> playback;
   std::unique_ptr<Source> source = unlocked(lock, [&, name = status_.name, mode = camera_mode_] {
     if (!names_results(name)) return open_source(name, warn, mode, replaced);
-    const auto recording = Recording::open(name);
+    const auto recording = Recording::open(name, warn);
     const std::optional<fs::path> path = find_source(*recording, name);
     if (!path) fail("{}: its source '{}' is not in the same folder", name, recording->header.source.name);
     std::unique_ptr<Source> opened = open_source(*path, warn);

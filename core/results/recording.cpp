@@ -39,9 +39,10 @@ Recording::Recording(std::unique_ptr<std::iostream> text, std::string name)
     if (text_->fail()) fail("{}: line {} is longer than the limit of {} MB", name_, number, limits::header_bytes >> 20);
     const bool ended = !text_->eof();
     const std::string_view line(buffer.data(), taken - (ended ? 1 : 0));
-    if (!ended && !header.lanes.empty() && !Json::accept(line)) break;
-    if (line.find_first_not_of(" \t\r") != std::string_view::npos)
-      about(fmt::format("{}: line {}", name_, number), [&] { add_line(line, number, offset); });
+    const bool blank = line.find_first_not_of(" \t\r") == std::string_view::npos;
+    cut_off_ = !ended && !blank && !header.lanes.empty() && !Json::accept(line);
+    if (cut_off_) break;
+    if (!blank) about(fmt::format("{}: line {}", name_, number), [&] { add_line(line, number, offset); });
     offset += taken;
   }
   if (header.lanes.empty()) fail("{}: this is not a posescope result file", name_);
@@ -56,9 +57,14 @@ Recording::Recording(std::unique_ptr<std::iostream> text, std::string name)
 
 Recording::~Recording() = default;
 
-std::shared_ptr<Recording> Recording::open(const fs::path& path) {
+std::shared_ptr<Recording> Recording::open(const fs::path& path, const Warn& warn) {
   map_file(path);  // names the cause if it is missing, empty or unreadable
-  return std::make_shared<Recording>(std::make_unique<std::fstream>(path, std::ios::in | std::ios::binary), path);
+  auto recording =
+      std::make_shared<Recording>(std::make_unique<std::fstream>(path, std::ios::in | std::ios::binary), path);
+  if (recording->cut_off_)
+    warn(fmt::format("{} is cut short in mid-line, so it is not a whole result; {} frames could be read", path.string(),
+                     recording->frames().size()));
+  return recording;
 }
 
 std::shared_ptr<Recording> Recording::temporary(const Header& header) {

@@ -16,7 +16,9 @@ class Recording {
  public:
   Recording(std::unique_ptr<std::iostream> text, std::string name);
   ~Recording();
-  static std::shared_ptr<Recording> open(const fs::path& path);
+
+  /// Warns if the last line is cut off.
+  static std::shared_ptr<Recording> open(const fs::path& path, const Warn& warn);
 
   /// An empty one in a temporary file, which goes when it does.
   static std::shared_ptr<Recording> temporary(const Header& header);
@@ -50,7 +52,7 @@ class Recording {
   mutable std::mutex mutex_;
   std::unique_ptr<std::iostream> text_;
   std::vector<Line> lines_;  // by frame
-  bool timed_ = true;
+  bool timed_ = true, cut_off_ = false;
 };
 
 }  // namespace posescope

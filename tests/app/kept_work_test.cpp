@@ -147,5 +147,15 @@ TEST_F(KeptWork, ASecondRunOnTheSameOutputIsRefused) {
   }
 }
 
+TEST_F(KeptWork, ResultsThatAreCutInMidLineSaySo) {
+  sh("posescope run demo --frames 3 -o a.jsonl; head -c $(($(wc -c < a.jsonl) - 100)) a.jsonl > cut.jsonl");
+  for (const std::string command : {"summary ", "run -o - "}) {
+    sh("posescope " + command + "cut.jsonl");
+    EXPECT_THAT(last.err, AllOf(HasSubstr("cut.jsonl is cut short"), HasSubstr("2 frames")));
+    sh("posescope " + command + "a.jsonl");
+    EXPECT_THAT(last.err, testing::Not(HasSubstr("cut short")));
+  }
+}
+
 }  // namespace
 }  // namespace posescope::test

@@ -191,7 +191,7 @@ TEST_F(SessionWithABox, ARecordingKeepsEachLanesJointsUnderItsOwnHeader) {
   session.set_listener({});
   ASSERT_EQ(recorder.finish(), "");
 
-  const std::vector<Result> results = Recording::open(folder / "take.jsonl")->results(0);
+  const std::vector<Result> results = Recording::open(folder / "take.jsonl", {})->results(0);
   EXPECT_THAT(results.at(0).people, testing::IsEmpty());
   EXPECT_THAT(results.at(1).people, testing::SizeIs(1));
   EXPECT_EQ(std::ranges::count(contents(folder / "take.jsonl"), '\n'), 2) << "nothing of the lane that was changed";

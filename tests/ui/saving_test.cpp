@@ -23,7 +23,7 @@ TEST_F(Window, RecordsAtTrueSpeedAndReplaysWithoutAModel) {
   }
   press(Qt::Key_R, Qt::ControlModifier);
   window.reset();  // which waits for both
-  EXPECT_EQ(Recording::open(saved(QStandardPaths::PicturesLocation, ".jsonl"))->results(0)[0].people.size(), 2);
+  EXPECT_EQ(Recording::open(saved(QStandardPaths::PicturesLocation, ".jsonl"), {})->results(0)[0].people.size(), 2);
 
   start(saved(QStandardPaths::MoviesLocation, ".jsonl"), {{"no model", "cpu"}});
   pause_at(2);
@@ -106,7 +106,7 @@ TEST_F(Window, TheWorkingLanesAreSavedWhenTheFirstHasABadModel) {
   window.reset();
   for (const fs::path& path : {home / "all.jsonl", saved(QStandardPaths::PicturesLocation, ".jsonl"),
                                saved(QStandardPaths::MoviesLocation, ".jsonl")}) {
-    const auto recording = Recording::open(path);
+    const auto recording = Recording::open(path, {});
     EXPECT_THAT(recording->header.lanes, testing::ElementsAre(testing::Field(&LaneInfo::backend, "ane-sim")));
     EXPECT_FALSE(recording->results(0)[0].people.empty()) << path;
   }
