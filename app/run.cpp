@@ -159,7 +159,7 @@ class Run {
       warn(fmt::format("nobody has id {}", options_.excerpt.person));
     else
       std::ranges::for_each(summary.lines(), say);
-    return interrupted() && info.kind != SourceKind::live ? stopped : success;
+    return interrupted() && !info.real_time ? stopped : success;
   }
 
  private:

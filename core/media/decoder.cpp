@@ -1,6 +1,8 @@
 #include "media/decoder.h"
 
 #include <opencv2/core.hpp>
+#include <poll.h>
+#include <unistd.h>
 
 #include "base/limits.h"
 
@@ -62,6 +64,14 @@ void Decoder::open_container() {
                                          (self.address_.patience > 0 && steady_seconds() > self.deadline_);
                                 },
                                 this};
+  if (address_.pipe) {
+    constexpr int size = 1 << 15;
+    const auto read = [](void* self, uint8_t* bytes, int most) {
+      return static_cast<Decoder*>(self)->read_pipe(bytes, most);
+    };
+    pipe_.reset(avio_alloc_context(static_cast<uint8_t*>(av_malloc(size)), size, 0, this, read, nullptr, nullptr));
+    opened->pb = pipe_.get();
+  }
   AVDictionary* options = nullptr;
   if (!address_.protocols.empty()) av_dict_set(&options, "protocol_whitelist", address_.protocols.c_str(), 0);
   av_dict_set(&options, "pattern_type", "none", 0);
@@ -83,6 +93,19 @@ void Decoder::open_container() {
   if (endless_) opened->max_analyze_duration = AV_TIME_BASE / 5;
   deadline_ = steady_seconds() + 2 * address_.patience;
   check(avformat_find_stream_info(opened, nullptr), "the video is damaged");
+}
+
+/// It waits in short polls, so that it can be cancelled. Making the pipe non-blocking instead would change it for every
+/// program that shares it.
+int Decoder::read_pipe(uint8_t* bytes, int most) const {
+  while (!stopped_ && !address_.cancel.cancelled()) {
+    pollfd waiting{*address_.pipe, POLLIN, 0};
+    if (poll(&waiting, 1, 50) <= 0) continue;
+    const ssize_t count = ::read(*address_.pipe, bytes, static_cast<size_t>(most));
+    if (count >= 0) return count > 0 ? static_cast<int>(count) : AVERROR_EOF;
+    if (errno != EINTR && errno != EAGAIN) return AVERROR(errno);
+  }
+  return AVERROR_EXIT;
 }
 
 bool Decoder::timed() const {
@@ -111,6 +134,10 @@ double Decoder::length() const {
 
 int64_t Decoder::frames() const { return stream_->nb_frames > 0 ? stream_->nb_frames : std::llround(length() * fps()); }
 
+bool Decoder::broke_off() const {
+  return file_->pb != nullptr && file_->pb->error < 0 && file_->pb->error != AVERROR_EOF;
+}
+
 bool Decoder::incomplete(int64_t frames_read, double last_time) const {
   if (unreadable_ || rejected_ > 0) return true;
   if (file_->duration_estimation_method == AVFMT_DURATION_FROM_BITRATE) return false;
@@ -129,8 +156,7 @@ bool Decoder::read(AVPacket& packet) {
     if (stopped_ || address_.cancel.cancelled()) return false;
     if (result < 0) {
       if (address_.patience > 0 && steady_seconds() > deadline_) fail("the stream stalled");
-      const bool cut_off = file_->pb != nullptr && file_->pb->error < 0 && file_->pb->error != AVERROR_EOF;
-      unreadable_ |= result != AVERROR_EOF || cut_off;
+      unreadable_ |= result != AVERROR_EOF || broke_off();
       return false;
     }
     unreadable_ |= (packet.flags & AV_PKT_FLAG_CORRUPT) != 0;

@@ -17,7 +17,7 @@ struct Address {
   std::string protocols{};  // the only ones that it may use, or "" for any
   double patience = 0;      // the seconds of silence that count as a stall, or 0
   CancelToken cancel{};
-  std::shared_ptr<void> pipe{};  // keeps the descriptor in `url` open
+  std::shared_ptr<const int> pipe{};  // a descriptor to read in place of `url`
 };
 
 /// The video in a container, as upright pictures with square pixels. It goes straight through FFmpeg, because OpenCV
@@ -60,17 +60,22 @@ class Decoder {
   /// The packets so far that could not be decoded.
   int64_t rejected() const { return rejected_; }
 
+  /// At the end: whether the disk or the connection failed.
+  bool broke_off() const;
+
   /// At the end: whether something was unreadable, or less came than the container promised.
   bool incomplete(int64_t frames_read, double last_time) const;
 
  private:
   void open_container();
+  int read_pipe(uint8_t* bytes, int most) const;
   double length() const;
   double promised_end() const;
 
   Address address_;
   std::atomic<double> deadline_ = 0;
   std::atomic<bool> stopped_ = false;
+  ffmpeg::Owned<AVIOContext> pipe_;  // outlives the file that reads from it
   ffmpeg::Owned<AVFormatContext> file_;
   AVStream* stream_ = nullptr;
   ffmpeg::Owned<AVCodecContext> codec_;

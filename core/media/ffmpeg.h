@@ -17,6 +17,10 @@ struct Free {
   void operator()(AVFrame* frame) const { av_frame_free(&frame); }
   void operator()(AVPacket* packet) const { av_packet_free(&packet); }
   void operator()(SwsContext* scaler) const { sws_freeContext(scaler); }
+  void operator()(AVIOContext* input) const {
+    av_freep(&input->buffer);
+    avio_context_free(&input);
+  }
   void operator()(AVFormatContext* file) const {
     if (file->iformat != nullptr) return avformat_close_input(&file);
     avio_closep(&file->pb);

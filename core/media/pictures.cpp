@@ -57,7 +57,8 @@ class Pictures final : public Source {
         ++next_;
         return frame;
       } catch (const Error& error) {
-        if (info.frames == 1) throw;
+        // A picture that has gone since it was listed is no broken one: the source itself has changed.
+        if (info.frames == 1 || !fs::exists(fs::symlink_status(path))) throw;
         warn_(fmt::format("{}; skipped", error.what()));
         info.files.erase(info.files.begin() + next_);
         --info.frames;

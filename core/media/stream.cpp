@@ -197,8 +197,11 @@ std::unique_ptr<Source> open_pipe(const fs::path& path, const Warn& warn, const 
   const std::string name = standard ? "standard input" : path.string();
   const int pipe = standard ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (pipe < 0) fail_with_errno(name);
-  const Address address{fmt::format("pipe:{}", pipe), "pipe", 0, cancel, {nullptr, [pipe](void*) { close(pipe); }}};
-  fcntl(pipe, F_SETFL, O_NONBLOCK);  // so that a wait can be cancelled
+  const auto close_pipe = [](const int* descriptor) {
+    close(*descriptor);
+    delete descriptor;
+  };
+  const Address address{"pipe:", "pipe", 0, cancel, {new int(pipe), close_pipe}};
   return advising("A pipe can't carry an MP4 whose index is at its end; name the file, or send Matroska", [&] {
     return about(name, [&] { return play_once(std::make_unique<Decoder>(address), name, warn); });
   });

@@ -19,6 +19,7 @@ class Video final : public Source {
         title_(known.files.empty() ? known.name : known.files[0].string()),
         warn_(std::move(warn)) {
     info = std::move(known);
+    if (!info.files.empty()) at_the_start_ = map_file(info.files[0]);
     info.fps = decoder_->fps() > 0 ? decoder_->fps() : usual_fps;
     info.frames = decoder_->frames();
     if (!decoder_->decode()) fail("none of its frames can be decoded");
@@ -31,7 +32,9 @@ class Video final : public Source {
     if (waiting_) return std::exchange(waiting_, std::nullopt);
     return about(title_, [&]() -> std::optional<Frame> {
       if (decoder_->decode()) return convert();
-      if (decoder_->incomplete(next_, time_) && !std::exchange(warned_of_end_, true))
+      const bool incomplete = decoder_->incomplete(next_, time_);
+      require_same_source(incomplete);
+      if (incomplete && !std::exchange(warned_of_end_, true))
         warn_(fmt::format("{}: the video is cut short or damaged; {} frames could be read", title_, next_));
       if (next_ > 0) info.frames = next_;
       return std::nullopt;
@@ -74,6 +77,15 @@ class Video final : public Source {
   }
 
  private:
+  /// A video that was damaged all along has given what it has. One that broke off while it was read has not.
+  void require_same_source(bool incomplete) const {
+    if (decoder_->broke_off()) fail("reading it broke off after {} frames", next_);
+    if (!has_changed(at_the_start_.owner)) return;
+    std::error_code gone;
+    if (incomplete || fs::file_size(info.files[0], gone) < at_the_start_.view.size())
+      fail("it changed while it was read, after {} frames", next_);
+  }
+
   void reopen() {
     decoder_ = std::make_unique<Decoder>(*file_);
     next_ = 0;
@@ -129,6 +141,7 @@ class Video final : public Source {
 
   std::unique_ptr<Decoder> decoder_;
   std::optional<Address> file_;
+  Bytes at_the_start_;  // of a file; only to tell whether it changes
   std::string title_;
   Warn warn_;
   std::vector<int64_t> stamps_;

@@ -1,6 +1,8 @@
 // However a run ends, what was there before survives, and so does what can't be made again.
 #include <csignal>
+#include <fcntl.h>
 #include <opencv2/core.hpp>
+#include <unistd.h>
 
 #include "command.h"
 #include "media/source.h"
@@ -154,6 +156,40 @@ TEST_F(KeptWork, ResultsThatAreCutInMidLineSaySo) {
     EXPECT_THAT(last.err, AllOf(HasSubstr("cut.jsonl is cut short"), HasSubstr("2 frames")));
     sh("posescope " + command + "a.jsonl");
     EXPECT_THAT(last.err, testing::Not(HasSubstr("cut short")));
+  }
+}
+
+TEST_F(KeptWork, AnInterruptedPipeIsAnUnfinishedJob) {
+  sh("ff -f lavfi -i testsrc=s=64x64:d=20 a.mkv; mkfifo pipe; echo old > a.csv");
+  sh("exec 3<>pipe; head -c $(($(wc -c < a.mkv) * 9 / 10)) a.mkv >&3 & " +
+         signalled("- -o a.jsonl -o a.csv <pipe", 3, "INT"),
+     2);
+  EXPECT_THAT(last.err, HasSubstr("a.partial.csv"));
+  EXPECT_EQ(contents(folder / "a.csv"), "old\n");
+}
+
+TEST_F(KeptWork, StandardInputIsLeftBlocking) {
+  sh("ff -f lavfi -i testsrc=s=64x64:d=0.2 a.mkv");
+  std::array<int, 2> ends{};
+  ASSERT_EQ(pipe(ends.data()), 0);
+  const std::string video = contents(folder / "a.mkv");
+  ASSERT_EQ(write(ends[1], video.data(), video.size()), std::ssize(video));
+  close(ends[1]);
+  EXPECT_EQ(poses(fmt::format("- <&{}", ends[0])).size(), 6);
+  EXPECT_EQ(fcntl(ends[0], F_GETFL) & O_NONBLOCK, 0);
+  close(ends[0]);
+}
+
+TEST_F(KeptWork, ASourceThatShrinksMeanwhileReplacesNothing) {
+  sh("ff -f lavfi -i testsrc2=s=320x240:d=8 -c:v mjpeg a.avi; mkdir d; ff -i a.avi -frames:v 30 d/%d.jpg");
+  for (const auto& [source, harm] : {std::pair("a.avi", ": > a.avi"), {"d", "rm d/30.jpg"}}) {
+    // The run stands still while its source is harmed, so that it can't finish first.
+    sh(fmt::format("rm -f a.*jsonl; echo old > a.csv; set -m; posescope run {} -o a.csv -o a.jsonl & "
+                   "until [ -s a.jsonl ]; do sleep 0.02; done; kill -STOP $!; {}; kill -CONT $!; "
+                   "while kill -0 $! 2>/dev/null; do sleep 0.05; done; wait $!",
+                   source, harm),
+       2);
+    EXPECT_EQ(contents(folder / "a.csv"), "old\n") << source;
   }
 }
 

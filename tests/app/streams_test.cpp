@@ -60,7 +60,7 @@ TEST_F(Streams, ANewSizeIsKeptAndNamed) {
   EXPECT_THAT(last.err, HasSubstr("from 64×48 to 48×96 at frame 2"));
 }
 
-TEST_F(Streams, AHalfDeliveredVideoGetsAWarning) {
+TEST_F(Streams, AHalfDeliveredVideoIsAnUnfinishedJob) {
   for (const std::string name : {"a.mp4", "a.mkv", "a.ts"}) {
     sh("ff -f lavfi -i testsrc2=s=128x96 -frames:v 60 -g 1 -c:v libx264 -movflags faststart " + name);
     const std::string video = contents(folder / name),
@@ -70,8 +70,9 @@ TEST_F(Streams, AHalfDeliveredVideoGetsAWarning) {
     ASSERT_EQ(lines.size(), 61) << name;
     EXPECT_NEAR(lines[60]["time"], 59 / 25.0, 1e-3);
     EXPECT_THAT(last.err, Not(HasSubstr("warning"))) << name;
-    EXPECT_LT(poses(half.url()).size(), 40);
-    EXPECT_THAT(last.err, HasSubstr("cut short")) << name;
+    const size_t delivered = lines_of(sh("posescope run -o - " + half.url(), 2)).size();
+    EXPECT_THAT(delivered, testing::AllOf(testing::Gt(20), testing::Lt(40)));
+    EXPECT_THAT(last.err, HasSubstr("broke off")) << name;
   }
 }
 
