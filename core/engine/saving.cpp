@@ -38,6 +38,7 @@ void save_snapshot(const SessionView& view, const Names& names, const fs::path& 
   Header header = view.header();
   header.source.name = picture.filename().string();
   header.names = names;
+  header.is_snapshot = true;
   header.source.size = view.main_lane().result->frame.size();
   const std::vector<Output> outputs{{picture.string(), ""},
                                     {fs::path(picture).replace_extension(".jsonl").string(), ""}};

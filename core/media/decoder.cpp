@@ -113,6 +113,11 @@ bool Decoder::timed() const {
          !std::string_view(file_->iformat->name).ends_with("_pipe");
 }
 
+std::string Decoder::comment() const {
+  const AVDictionaryEntry* entry = av_dict_get(file_->metadata, "comment", nullptr, 0);
+  return entry != nullptr ? entry->value : "";
+}
+
 double Decoder::fps() const {
   const AVRational rate =
       stream_->avg_frame_rate.num > 0 ? stream_->avg_frame_rate : av_guess_frame_rate(file_.get(), stream_, nullptr);

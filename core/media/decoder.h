@@ -33,6 +33,9 @@ class Decoder {
   /// Whether the container says when each frame is due. If not, FFmpeg makes up 25 a second.
   bool timed() const;
 
+  /// The container's, or "".
+  std::string comment() const;
+
   /// As the container states them; 0 if it doesn't.
   double fps() const;
   int64_t frames() const;

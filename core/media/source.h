@@ -108,6 +108,12 @@ std::string without_secrets(const std::string& url);
 bool has_picture_extension(const fs::path& path);
 cv::Mat read_picture(const fs::path& path);
 
+/// The comment in the pictures and videos on which we have drawn.
+constexpr const char* annotated_comment = "annotated by posescope";
+
+/// Whether a file has that comment, and so is no clean source for saved results.
+bool is_annotated(const fs::path& path);
+
 /// A GIF, or a PNG with several frames.
 bool is_animation(std::string_view file);
 

@@ -10,6 +10,9 @@ namespace {
 constexpr double usual_fps = 30;
 constexpr int64_t short_way = 30;  // frames that are quicker to decode than to jump
 
+/// A playlist in disguise must not reach the network.
+Address address_of(const fs::path& path) { return {"file:" + path.string(), "file"}; }
+
 class Video final : public Source {
  public:
   /// Only a video with a `file` to open again can seek.
@@ -154,11 +157,21 @@ class Video final : public Source {
 }  // namespace
 
 std::unique_ptr<Source> open_video(const fs::path& path, const Warn& warn) {
-  const Address file{"file:" + path.string(), "file"};  // a playlist in disguise must not reach the network
+  const Address file = address_of(path);
   return about(path.string(), [&] {
     return std::make_unique<Video>(std::make_unique<Decoder>(file),
                                    SourceInfo{.name = path.filename().string(), .files = {path}}, file, warn);
   });
+}
+
+bool is_annotated(const fs::path& path) {
+  constexpr size_t picture_header = 1024;  // bytes, which hold the comment of a PNG or JPEG that we wrote
+  try {
+    if (!has_picture_extension(path)) return Decoder(address_of(path)).comment() == annotated_comment;
+    return map_file(path).view.substr(0, picture_header).find(annotated_comment) != std::string_view::npos;
+  } catch (const Error&) {
+    return false;  // opening it as a source names the cause
+  }
 }
 
 std::unique_ptr<Source> play_once(std::unique_ptr<Decoder> decoder, const std::string& name, const Warn& warn) {

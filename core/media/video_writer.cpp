@@ -56,6 +56,7 @@ void add_index(const fs::path& path, const AVOutputFormat* format) {
   const AVStream* source = opened->streams[0];
   AVStream* stream = avformat_new_stream(to.get(), nullptr);
   check(avcodec_parameters_copy(stream->codecpar, source->codecpar), "out of memory");
+  av_dict_copy(&to->metadata, opened->metadata, 0);
   stream->time_base = source->time_base;
   stream->avg_frame_rate = source->avg_frame_rate;
   check(avformat_write_header(to.get(), nullptr), "writing failed");
@@ -72,13 +73,14 @@ void add_index(const fs::path& path, const AVOutputFormat* format) {
 }  // namespace
 
 struct VideoWriter::State {
-  State(const fs::path& path, double fps, bool live)
-      : name(path.string()), output(path), fps(fps > 0 ? fps : 30), live(live) {}
+  State(const fs::path& path, double fps, bool live, std::string comment)
+      : name(path.string()), output(path), fps(fps > 0 ? fps : 30), live(live), comment(std::move(comment)) {}
 
   std::string name;
   OutputFile output;
   double fps;
   bool live;
+  std::string comment;
   Owned<AVFormatContext> file;
   Owned<AVCodecContext> codec;
   Owned<AVFrame> frame{av_frame_alloc()};
@@ -91,6 +93,7 @@ struct VideoWriter::State {
     // As a pipe, it is never gone back over, so what has been written stays valid.
     file = new_container(av_guess_format(nullptr, name.c_str(), nullptr), fmt::format("pipe:{}", output.descriptor()));
     file->flush_packets = 1;
+    if (!comment.empty()) av_dict_set(&file->metadata, "comment", comment.c_str(), 0);
     av_opt_set(file->priv_data, "movflags", "empty_moov+default_base_moof", 0);
     av_opt_set(file->priv_data, "frag_duration", "500000", 0);    // MP4's pieces, in microseconds
     av_opt_set(file->priv_data, "cluster_time_limit", "500", 0);  // Matroska's, in milliseconds
@@ -128,8 +131,8 @@ struct VideoWriter::State {
   }
 };
 
-VideoWriter::VideoWriter(const fs::path& path, double fps, bool live)
-    : state_(std::make_unique<State>(path, fps, live)) {}
+VideoWriter::VideoWriter(const fs::path& path, double fps, bool live, std::string comment)
+    : state_(std::make_unique<State>(path, fps, live, std::move(comment))) {}
 VideoWriter::~VideoWriter() = default;
 
 double VideoWriter::write(const cv::Mat& image, double time) {

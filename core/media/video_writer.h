@@ -11,7 +11,7 @@ namespace posescope {
 class VideoWriter {
  public:
   /// A `live` video takes its name with its first frame, and its encoder holds no frames back.
-  VideoWriter(const fs::path& path, double fps, bool live);
+  VideoWriter(const fs::path& path, double fps, bool live, std::string comment = "");
   ~VideoWriter();
 
   /// BGR. The first frame sets the video's size, and its time 0. Others are fitted in at the top left; this returns

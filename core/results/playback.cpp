@@ -6,21 +6,34 @@
 
 namespace posescope {
 
+namespace {
+
+/// Whether there is such a file, folder or series, and it is not one of our own annotated outputs.
+bool is_clean_source(const fs::path& path) {
+  if (const std::optional<Series> series = Series::parse(path)) {
+    const std::vector<fs::path> files = series->files();
+    return !files.empty() && !is_annotated(files[0]);
+  }
+  return fs::is_directory(path) || (fs::is_regular_file(path) && !is_annotated(path));
+}
+
+}  // namespace
+
 std::optional<fs::path> find_source(const Recording& recording, const fs::path& own_path) {
   // Only the name counts, so that a file from someone else can't point at a camera, a URL or another folder.
   const SourceInfo& source = recording.header.source;
   const fs::path folder = fs::absolute(own_path).parent_path(), name = fs::path(source.name).filename();
   if (!name.empty() && name != "." && name != "..") {
-    for (const fs::path& path : {folder / name, (folder / own_path.filename()).replace_extension(name.extension())}) {
-      const std::optional<Series> series = Series::parse(path);
-      if (series ? !series->numbers().empty() : fs::exists(path)) return path;
-    }
+    if (is_clean_source(folder / name)) return folder / name;
+    const fs::path demo = data_folder() / "demo.mp4";
+    if (name == demo.filename() && open_video(demo, [](const std::string&) {})->info.size == source.size) return demo;
+    const fs::path renamed_alike = (folder / own_path.filename()).replace_extension(name.extension());
+    if (is_clean_source(renamed_alike)) return renamed_alike;
   }
   if (source.kind == SourceKind::pictures) {
-    const fs::path picture = fs::path(recording.results(recording.frames()[0])[0].frame.file).filename();
-    if (fs::is_regular_file(folder / picture)) return folder;
+    const fs::path picture = folder / fs::path(recording.results(recording.frames()[0])[0].frame.file).filename();
+    if (fs::is_regular_file(picture) && !is_annotated(picture)) return folder;
   }
-  if (name == "demo.mp4") return data_folder() / name;
   return std::nullopt;
 }
 

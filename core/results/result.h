@@ -67,6 +67,7 @@ struct Header {
   std::vector<LaneInfo> lanes;
   Names names{};
   std::shared_ptr<const Motion> motion{};  // of all that will be written, for a format that looks ahead
+  bool is_snapshot = false;                // its annotated picture is the only source that its results have
 
   /// Those that any lane has.
   Parts parts() const;

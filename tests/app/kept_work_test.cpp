@@ -193,5 +193,21 @@ TEST_F(KeptWork, ASourceThatShrinksMeanwhileReplacesNothing) {
   }
 }
 
+TEST_F(KeptWork, AnAnnotatedOutputIsNeverTakenForTheSource) {
+  sh("posescope run demo --frames 3 -o poses.jsonl -o poses.mp4 -o direct.png; posescope run poses.jsonl -o again.png");
+  sh("cmp direct.png again.png");
+  make_video();
+  make_picture();
+  for (const std::string kind : {"mp4", "mkv", "png", "jpg"}) {
+    const std::string source = "plain." + kind;
+    sh("[ -e " + source + " ] || ff -i plain." + (kind == "mkv" ? "mp4 " : "png ") + source);
+    sh(fmt::format("mkdir {0}; posescope run {1} -o {0}/plain.jsonl -o {0}/{1}; posescope run {0}/plain.jsonl -o a.png",
+                   kind, source));
+    EXPECT_THAT(last.err, HasSubstr("has a plain background")) << kind;
+  }
+  sh("posescope run plain.mp4 -o plain.jsonl -o direct.png; mv plain.mp4 take.mp4; mv plain.jsonl take.jsonl; "
+     "posescope run take.jsonl -o again.png; cmp direct.png again.png");
+}
+
 }  // namespace
 }  // namespace posescope::test

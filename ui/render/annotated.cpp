@@ -1,5 +1,4 @@
 // The outputs that hold pictures.
-#include <opencv2/imgcodecs.hpp>
 #include <opencv2/imgproc.hpp>
 
 #include "base/error.h"
@@ -55,7 +54,7 @@ class AnnotatedVideo final : public AnnotatedWriter {
   AnnotatedVideo(const fs::path& path, const Header& header, const Overlay& overlay)
       : AnnotatedWriter(header, overlay),
         timed_(header.source.kind != SourceKind::pictures),
-        video_(path, timed_ ? header.source.fps : 1, header.source.kind == SourceKind::live) {}
+        video_(path, timed_ ? header.source.fps : 1, header.source.kind == SourceKind::live, annotated_comment) {}
   std::string finish(Ending ending) override { return video_.finish(ending); }
 
  private:
@@ -71,7 +70,9 @@ class AnnotatedVideo final : public AnnotatedWriter {
 class CurveVideo final : public AnnotatedWriter {
  public:
   CurveVideo(const fs::path& path, const Header& header, const Overlay& overlay)
-      : AnnotatedWriter(header, overlay), motion_(header.motion), video_(path, header.source.fps, false) {
+      : AnnotatedWriter(header, overlay),
+        motion_(header.motion),
+        video_(path, header.source.fps, false, annotated_comment) {
     if (header.source.kind == SourceKind::pictures) fail("{}: curves need a video, not pictures", path.string());
     const int id = motion_->contains(overlay.person) ? overlay.person : seen_longest(*motion_);
     if (id == 0) fail("{}: nobody is seen, so there is no curve", path.string());
@@ -139,7 +140,7 @@ class CurveVideo final : public AnnotatedWriter {
 class AnnotatedPictures final : public AnnotatedWriter {
  public:
   AnnotatedPictures(const fs::path& path, const Header& header, const Overlay& overlay)
-      : AnnotatedWriter(header, overlay), path_(path), series_(Series::parse(path)) {
+      : AnnotatedWriter(header, overlay), path_(path), series_(Series::parse(path)), is_snapshot_(header.is_snapshot) {
     if (series_)
       files_.emplace(series_->folder, series_->prefix, series_->files(), OutputSet::Stale::set_aside);
     else
@@ -155,9 +156,9 @@ class AnnotatedPictures final : public AnnotatedWriter {
 
  private:
   std::string encoded(const cv::Mat& picture) const {
-    std::vector<uchar> bytes;
-    cv::imencode(extension_of(path_).starts_with(".jp") ? ".jpg" : ".png", picture, bytes);
-    return {bytes.begin(), bytes.end()};
+    QImage image(picture.data, picture.cols, picture.rows, static_cast<qsizetype>(picture.step), QImage::Format_BGR888);
+    if (!is_snapshot_) image.setText("Comment", annotated_comment);
+    return encode_picture(path_, image);
   }
 
   void write_picture(const cv::Mat& picture, const Frame& frame) override {
@@ -169,6 +170,7 @@ class AnnotatedPictures final : public AnnotatedWriter {
 
   fs::path path_;
   std::optional<Series> series_;
+  bool is_snapshot_;
   std::optional<OutputSet> files_;
   std::optional<OutputFile> single_;
   cv::Mat last_;

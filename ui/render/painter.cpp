@@ -133,7 +133,8 @@ void paint_label(QPainter& painter, const QPointF& corner, const QString& text, 
 std::string encode_picture(const fs::path& path, const QImage& image) {
   QBuffer bytes;
   const bool jpeg = extension_of(path).starts_with(".jp");
-  if (!image.save(&bytes, jpeg ? "jpg" : "png", jpeg ? 95 : -1))
+  constexpr int quick_png = 80;  // for a PNG, a higher quality is less compression
+  if (!image.save(&bytes, jpeg ? "jpg" : "png", jpeg ? 95 : quick_png))
     fail("{}: the picture can't be encoded", path.string());
   return bytes.data().toStdString();
 }
