@@ -73,7 +73,8 @@ void print_scores(const OrderedJson& report) {
   print_table(joints);
 }
 
-std::vector<std::string> broken_limits(const OrderedJson& lanes, const EvalOptions& options) {
+std::vector<std::string> broken_limits(const Evaluation& evaluation, const OrderedJson& lanes,
+                                       const EvalOptions& options) {
   std::vector<std::string> broken = over_budget(lanes, options.budget);
   for (const OrderedJson& lane : lanes) {
     const double ap = lane["ap"], loss = rounded(lanes[0]["ap"].get<double>() - ap, 1e4);
@@ -82,6 +83,12 @@ std::vector<std::string> broken_limits(const OrderedJson& lanes, const EvalOptio
     if (loss > options.most_loss)
       broken.push_back(fmt::format("{}: its AP is {} under the first lane's, which is more than {}", lane_title(lane),
                                    loss, options.most_loss));
+  }
+  if (std::isinf(options.most_loss)) return broken;
+  if (lanes[0]["ap"] == 0) broken.emplace_back("the first lane's AP is 0, so no loss could be checked");
+  for (const Evaluation::Entrant& entrant : evaluation.entrants()) {
+    if (const std::string why = why_unused(entrant.lane->backend, *entrant.lane->pose().program); !why.empty())
+      broken.push_back(fmt::format("{}: {}, so its loss was not checked", entrant.lane->model->name, why));
   }
   return broken;
 }
@@ -110,6 +117,8 @@ int evaluate(const EvalOptions& options) {
   const fs::path folder = options.source;
   if (!fs::is_directory(folder))
     fail("{}: this is no folder; eval takes the one that holds the pictures", options.source);
+  if (!std::isinf(options.most_loss) && options.lanes().size() < 2)
+    fail("--max-loss compares lanes, so it needs a second model or backend");
   Labels labels = read_labels(options.labels, warn);
   if (options.frames > 0 && options.frames < std::ssize(labels.pictures)) labels.pictures.resize(options.frames);
   if (labels.people() == 0) fail("nobody in the first {} pictures has a labelled joint", options.frames);
@@ -139,7 +148,7 @@ int evaluate(const EvalOptions& options) {
     report["lanes"].push_back(to_json(entrant, labels));
     report["lanes"].back()["threads"] = usable_threads(options.engine.threads);
   }
-  report["failures"] = broken_limits(report["lanes"], options);
+  report["failures"] = broken_limits(evaluation, report["lanes"], options);
   clear_status();
   if (options.json)
     fmt::print("{}\n", to_text(report));

@@ -47,7 +47,10 @@ std::string lane_title(const OrderedJson& lane) {
 std::vector<std::string> over_budget(const OrderedJson& lanes, double budget) {
   std::vector<std::string> lines;
   for (const OrderedJson& lane : lanes) {
-    if (const OrderedJson& frame = lane["frame_ms"]; !frame.is_null() && frame["p95"] > budget)
+    const OrderedJson& frame = lane["frame_ms"];
+    if (frame.is_null() && !std::isinf(budget))
+      lines.push_back(lane_title(lane) + ": no frame was timed, so the budget was not checked");
+    else if (!frame.is_null() && frame["p95"] > budget)
       lines.push_back(fmt::format("{}: its p95 frame time of {} ms is over the budget of {} ms", lane_title(lane),
                                   frame["p95"].dump(), budget));
   }

@@ -37,6 +37,7 @@ void feed(Validator& validator, const std::shared_ptr<Engine>& engine, const Pos
 OrderedJson to_json(const Validation& report, const ValidateOptions& options) {
   const Difference& whole = report.difference;
   OrderedJson json{{"verdict", name_of(report.verdict)},
+                   {"fault", report.fault.empty() ? OrderedJson() : OrderedJson(report.fault)},
                    {"judged", report.judged},
                    {"max_abs", whole.max_abs},
                    {"keypoint_px", report.keypoint_px},
@@ -89,8 +90,8 @@ void print(const Validation& report, const ValidateOptions& options) {
   if (!report.first_wrong.empty()) fmt::print("they part: at {}\n", report.first_wrong);
   fmt::print("verdict:   {}{}\n", name_of(report.verdict),
              report.verdict == Verdict::warn ? " (the size of the usual float16 loss)"
-             : report.joint_fault.empty()    ? ""
-                                             : " (" + report.joint_fault + ")");
+             : report.fault.empty()          ? ""
+                                             : " (" + report.fault + ")");
 }
 
 }  // namespace

@@ -20,6 +20,16 @@ std::string caveat_of(const Backend& backend, const Program& program) {
                      *share < 1 ? std::clamp(100 * *share, 1.0, 99.0) : 100);
 }
 
+std::string why_unused(const Backend& backend, const Program& program) {
+  if (program.reduced_share() == 0.0) return fmt::format("nothing of this model runs in {}'s precision", backend.name);
+  const std::optional<Placement> placed = program.placement();
+  if (!placed || !placed->known) return "";
+  if ((backend.device == "neural engine" && placed->neural_engine == 0) ||
+      (backend.device == "gpu" && placed->gpu == 0))
+    return fmt::format("nothing of this model runs on {}'s device", backend.name);
+  return "";
+}
+
 const std::vector<Backend>& all_backends() {
   static const std::vector<Backend> backends{
       cpu::float32_backend(),

@@ -109,6 +109,9 @@ struct Backend {
 /// What must be said wherever this program's time or error is shown, or "".
 std::string caveat_of(const Backend& backend, const Program& program);
 
+/// Why a check of this backend would say nothing of it, since the program does none of its work that way; or "".
+std::string why_unused(const Backend& backend, const Program& program);
+
 const std::vector<Backend>& all_backends();
 
 /// What is best shown beside `cpu` here: a neural processor, or else another runtime, or else a simulation.

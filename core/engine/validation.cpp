@@ -46,6 +46,7 @@ Validator::Validator(Engine& engine, std::shared_ptr<const PoseModel> model, con
   for (size_t side = 0; side < 2; ++side) {
     const Backend& backend = *backends_[side];
     const Program& program = *runners_.emplace_back(model_->graph, backend, options_).program;
+    if (unused_.empty()) unused_ = why_unused(backend, program);
     report_.reduced_share[side] = program.reduced_share();
     if (program.reduced_share()) report_.notes.push_back(backend.name + ": " + caveat_of(backend, program));
   }
@@ -83,7 +84,8 @@ bool Validator::compare_joints(const std::vector<Person>& of_a, const std::vecto
     const Person* b = model_->one_stage ? most_overlapping(of_b, a.box, 0) : of_b.data();
     for (const float distance : b != nullptr ? joint_distances(a, *b) : std::vector{INFINITY}) {
       largest = std::max<double>(largest, distance);
-      report_.mean_keypoint_px += (distance - report_.mean_keypoint_px) / static_cast<double>(++joints_);
+      sum_px_ += distance;
+      report_.mean_keypoint_px = sum_px_ / static_cast<double>(++joints_);
       moved_joints_ += distance > plain_shift * std::max(a.crop.size.width, a.crop.size.height) ? 1 : 0;
     }
   }
@@ -160,11 +162,14 @@ Validation Validator::finish(bool with_layers) {
   if (with_layers && worst_input_) report_.layers = compare_layers();
   for (const LayerReport& layer : report_.layers) not_finite_ |= layer.difference.not_finite > 0;
   if (2 * moved_joints_ > joints_)
-    report_.joint_fault = fmt::format("most joints moved by over {:g}% of their crop", 100 * plain_shift);
+    report_.fault = fmt::format("most joints moved by over {:g}% of their crop", 100 * plain_shift);
   if (report_.keypoint_px > tolerances_.pixels)
-    report_.joint_fault = fmt::format("a joint moved by over {:g} px", tolerances_.pixels);
-  report_.verdict =
-      not_finite_ || !report_.joint_fault.empty() ? Verdict::fail : tolerances_.judge(report_.difference.max_abs);
+    report_.fault = fmt::format("a joint moved by over {:g} px", tolerances_.pixels);
+  if (std::isfinite(tolerances_.pixels) && joints_ == 0) report_.fault = "no joint was seen, so no shift was checked";
+  if (report_.crops == 0) report_.fault = "there was no frame to compare";
+  if (!unused_.empty()) report_.fault = unused_ + ", so it was not checked";
+  if (not_finite_) report_.fault = "a value is NaN or infinite";
+  report_.verdict = !report_.fault.empty() ? Verdict::fail : tolerances_.judge(report_.difference.max_abs);
   if (moved_joints_ > 0) report_.verdict = std::max(report_.verdict, Verdict::warn);
   if (report_.verdict == Verdict::pass) return report_;
   // If the early layers agree to float32's precision, the first that doesn't is the culprit. If not, one backend

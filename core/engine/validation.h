@@ -34,7 +34,7 @@ struct Validation {
   Difference difference;
   std::string judged = "heatmaps";  // if the network gives nothing else, or else "outputs"
   double keypoint_px = 0, mean_keypoint_px = 0;
-  std::string joint_fault;  // why the joints' shifts fail the comparison, or ""
+  std::string fault;  // why the comparison fails whatever the outputs' difference is, or ""
   int64_t frames = 0, frames_matched = 0, crops = 0;
   int64_t people = 0;  // the crops that held someone
   std::array<std::optional<double>, 2> reduced_share;
@@ -71,6 +71,8 @@ class Validator {
   std::vector<Runner> runners_;
   Validation report_;
   Tensor worst_input_;
+  std::string unused_;  // why one of the backends is not really checked, or ""
+  double sum_px_ = 0;
   int64_t joints_ = 0, moved_joints_ = 0;
   bool not_finite_ = false;
 };

@@ -72,13 +72,20 @@ TEST_F(Eval, APictureThatCannotBeUsedIsMissedAndNamed) {
 }
 
 TEST_F(Eval, LimitsSetTheStatus) {
-  EXPECT_EQ(report("--min-ap 1 --max-loss 0 --budget 1e6")["failures"], Json::array());
+  EXPECT_EQ(report("-b cpu,cpu --min-ap 1 --max-loss 0 --budget 1e6")["failures"], Json::array());
   EXPECT_THAT(report("--budget 0", 1)["failures"].dump(), HasSubstr("over the budget"));
   const std::string both = "-m blazepose," + checkpoint("simple").string();
   EXPECT_THAT(report(both + " --min-ap 0.5 --max-loss 0.5", 1)["failures"], testing::SizeIs(2));
   EXPECT_THAT(last.err, HasSubstr("under the first lane's"));
   refuses(command("--min-ap 57"), "from 0 to 1");
   refuses(command("--budget nan"), "from 0 up");
+}
+
+TEST_F(Eval, ALossThatWasNotMeasuredDoesNotPass) {
+  refuses(command("--max-loss 0.1"), "needs a second model or backend");
+  if (!std::ranges::find(all_backends(), "cpu-int8", &Backend::name)->obstacle().empty())
+    GTEST_SKIP() << "this processor has no int8 kernels";
+  EXPECT_THAT(report("-b cpu,cpu-int8 --max-loss 0.1", 1)["failures"].dump(), HasSubstr("its loss was not checked"));
 }
 
 TEST_F(Eval, SavesAChartAndTheWorstPictures) {

@@ -18,8 +18,10 @@ TEST_F(Truthful, ReducedPrecisionSaysHowMuchItCovers) {
     GTEST_SKIP() << "this processor has no int8 kernels";
   const std::string nothing = "0% of the work is in reduced precision";
   EXPECT_THAT(sh("posescope bench --frames 1 -b cpu-int8"), HasSubstr(nothing));
-  EXPECT_THAT(sh("posescope validate --frames 1 --no-layers -b cpu,cpu-int8"), HasSubstr("cpu-int8: " + nothing));
-  EXPECT_EQ(Json::parse(sh("posescope validate --frames 1 --json -b cpu,cpu-int8"))["reduced_share"]["cpu-int8"], 0);
+  EXPECT_THAT(
+      sh("posescope validate --frames 1 --no-layers -b cpu,cpu-int8", 1),
+      AllOf(HasSubstr("cpu-int8: " + nothing), HasSubstr("fail (nothing of this model runs in cpu-int8's precision")));
+  EXPECT_EQ(Json::parse(sh("posescope validate --frames 1 --json -b cpu,cpu-int8", 1))["reduced_share"]["cpu-int8"], 0);
   const Json lanes = poses("demo --frames 1 -b cpu,cpu-int8")[0]["lanes"];
   EXPECT_THAT(last.err, HasSubstr(nothing));
   EXPECT_FALSE(lanes[0].contains("caveat"));
@@ -34,6 +36,13 @@ TEST_F(Truthful, ValidateHasALimitInPixelsAndCountsThePeople) {
   const Json report = Json::parse(sh(validate + "nobody.mp4 --json"));
   EXPECT_EQ(report["crops"], 2);
   EXPECT_EQ(report["people"], 0);
+}
+
+TEST_F(Truthful, AnOverflowIsNamedAndPrintsNoNan) {
+  // Such a deviation makes the pixels too large for float16.
+  const std::string out =
+      sh("posescope validate --frames 1 -b cpu,ane-sim -m " + network("simcc17") + ":mean=0:std=1e-5", 1);
+  EXPECT_THAT(out, AllOf(HasSubstr("fail (a value is NaN or infinite)"), Not(HasSubstr("nan"))));
 }
 
 TEST_F(Truthful, OnlyADamagedVideoIsCalledDamaged) {

@@ -171,6 +171,7 @@ void ComparePage::take_layers(const Validation& report) {
                         .arg(word, qt(report.judged))
                         .arg(report.difference.max_abs, 0, 'e', 1)
                         .arg(report.keypoint_px, 0, 'f', 2) +
+                    (report.fault.empty() ? "" : qt("; " + report.fault)) +
                     (report.notes.empty() ? "" : qt(". " + join(report.notes, ". "))));
   layers_ = {.headings = {"Layer", "Max error", "Relative", "Largest", "A ms", "B ms"},
              .bars = {.title = "Error by layer",
