@@ -35,26 +35,21 @@ bool is_hash(std::string_view text) {
 
 HubCache::HubCache()
     : home(path_variable("HF_HOME", cache_home() / "huggingface")),
-      folder(path_variable("HF_HUB_CACHE", path_variable("HUGGINGFACE_HUB_CACHE", home / "hub"))),
-      former_folder(environment("HF_HUB_CACHE")) {
-  const fs::path former_home = environment("HF_HOME");
-  if (former_folder.empty()) former_folder = (former_home.empty() ? home : former_home) / "hub";
-}
+      folder(path_variable("HF_HUB_CACHE", path_variable("HUGGINGFACE_HUB_CACHE", home / "hub"))) {}
 
 fs::path HubCache::folder_of(const std::string& name) const { return folder / folder_name(name); }
 
 std::optional<fs::path> HubCache::find(const std::string& name, const WantedFiles& wanted, bool certain) const {
-  for (const fs::path& model : {folder_of(name), former_folder / folder_name(name)}) {
-    const std::string commit = first_word(model / "refs" / "main");
-    const fs::path snapshot = model / "snapshots" / commit;
-    bool known = true;
-    const auto get = [&](const std::string& file) -> std::optional<fs::path> {
-      if (fs::exists(snapshot / file)) return snapshot / file;
-      known &= fs::exists(model / ".no_exist" / commit / file);
-      return std::nullopt;
-    };
-    if (is_hash(commit) && wanted(get) && (known || !certain)) return snapshot;
-  }
+  const fs::path model = folder_of(name);
+  const std::string commit = first_word(model / "refs" / "main");
+  const fs::path snapshot = model / "snapshots" / commit;
+  bool known = true;
+  const auto get = [&](const std::string& file) -> std::optional<fs::path> {
+    if (fs::exists(snapshot / file)) return snapshot / file;
+    known &= fs::exists(model / ".no_exist" / commit / file);
+    return std::nullopt;
+  };
+  if (is_hash(commit) && wanted(get) && (known || !certain)) return snapshot;
   return std::nullopt;
 }
 
@@ -69,14 +64,12 @@ std::optional<fs::path> HubCache::find_file(const std::string& name, const std::
 std::vector<std::string> HubCache::names() const {
   std::set<std::string> names;
   std::error_code ignored;
-  for (const fs::path& place : {folder, former_folder}) {
-    for (const auto& entry : fs::directory_iterator(place, ignored)) {
-      std::string name = entry.path().filename().string();
-      const size_t dashes = name.find("--", 8);
-      if (name.starts_with("models--") && dashes != std::string::npos &&
-          is_hub_name(name = name.replace(dashes, 2, "/").substr(8)))
-        names.insert(name);
-    }
+  for (const auto& entry : fs::directory_iterator(folder, ignored)) {
+    std::string name = entry.path().filename().string();
+    const size_t dashes = name.find("--", 8);
+    if (name.starts_with("models--") && dashes != std::string::npos &&
+        is_hub_name(name = name.replace(dashes, 2, "/").substr(8)))
+      names.insert(name);
   }
   return {names.begin(), names.end()};
 }

@@ -27,9 +27,6 @@ struct HubCache {
 
   fs::path home, folder;
 
-  /// Where the first release downloaded to. It read neither `~` nor HUGGINGFACE_HUB_CACHE. This one is only read.
-  fs::path former_folder;
-
   fs::path folder_of(const std::string& name) const;
 
   /// The model's folder, if the cache has these files. If `certain`, it must also know that the others don't exist.

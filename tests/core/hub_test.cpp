@@ -22,7 +22,7 @@ class HubTest : public testing::Test {
  protected:
   HubTest() {
     hub.endpoint = site.url();
-    hub.cache.folder = hub.cache.former_folder = folder.path;
+    hub.cache.folder = folder.path;
     hub.first_wait_seconds = 0;
     hub.symbolic_links = true;
     hub.token = "secret";
@@ -175,17 +175,13 @@ TEST(Hub, ReadsTheEnvironment) {
             std::tuple("/home/hub", "http://127.0.0.1:1", "t", true));
 }
 
-TEST(Hub, ReadsTheOlderVariablesAndKeepsWhatItDownloadedWithoutThem) {
+TEST(Hub, ReadsTheOlderVariablesOfTheHubsClient) {
   const Folder folder;
   write_file(folder / "secret", "t\r\n");
   const Variable home("HOME", folder.path), hf_home("HF_HOME", folder / "before"), cache("HF_HUB_CACHE", ""),
       older("HUGGINGFACE_HUB_CACHE", "~/models"), token("HF_TOKEN", ""), token_path("HF_TOKEN_PATH", "~/secret");
   const Hub hub;
   EXPECT_EQ(std::tuple(hub.cache.folder, hub.token), std::tuple(folder / "models", "t"));
-  fs::create_directories(folder / "before/hub/models--a--b/refs");
-  write_file(folder / "before/hub/models--a--b/refs/main", commit);
-  EXPECT_EQ(hub.cache.find("a/b", [](const GetFile&) { return true; }),
-            folder / "before/hub/models--a--b/snapshots" / commit);
 }
 
 }  // namespace
