@@ -35,10 +35,13 @@ cv::Mat private_background(const Evaluation::Poor& poor, const EvalOptions& opti
 }
 
 void save_worst(const Evaluation& evaluation, const std::vector<Standing>& lanes, const EvalOptions& options) {
-  std::vector<fs::path> older;
-  for (const fs::path& file : fs::directory_iterator(options.worst)) {
-    if (file.filename().string().starts_with(worst_prefix) && file.extension() == ".jpg") older.push_back(file);
-  }
+  const auto older = [&] {
+    std::vector<fs::path> found;
+    for (const fs::path& file : fs::directory_iterator(options.worst)) {
+      if (file.filename().string().starts_with(worst_prefix) && file.extension() == ".jpg") found.push_back(file);
+    }
+    return found;
+  };
   OutputSet files(options.worst, worst_prefix, older, OutputSet::Stale::set_aside);
   for (int rank = 0; const Evaluation::Poor& poor : evaluation.worst()) {
     const fs::path name =

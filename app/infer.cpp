@@ -75,10 +75,13 @@ int infer(const InferOptions& options) {
   const auto series_of = [&](const Port& output) {
     return Series{options.output, file_stem(output.name) + "_", "." + options.format, 4};
   };
-  std::vector<fs::path> older;
-  for (const Port& output : program->outputs()) {
-    if (inputs[0].number) std::ranges::copy(series_of(output).files(), std::back_inserter(older));
-  }
+  const auto older = [&] {
+    std::vector<fs::path> found;
+    for (const Port& output : program->outputs()) {
+      if (inputs[0].number) std::ranges::copy(series_of(output).files(), std::back_inserter(found));
+    }
+    return found;
+  };
   std::error_code error;
   if (const fs::path above = fs::path(options.output).parent_path(); !above.empty())
     fs::create_directories(above, error);

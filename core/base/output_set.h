@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "base/output_file.h"
@@ -17,7 +18,10 @@ class OutputSet {
     set_aside,  // in PREFIXprevious, since only their names suggest that they are ours
   };
 
-  OutputSet(fs::path folder, std::string prefix, std::vector<fs::path> older, Stale stale);
+  /// Lists the files of an older result. It is asked at the end, since another job may write one meanwhile.
+  using ListOlder = std::function<std::vector<fs::path>()>;
+
+  OutputSet(fs::path folder, std::string prefix, ListOlder list_older, Stale stale);
   OutputSet(const OutputSet&) = delete;
   OutputSet& operator=(const OutputSet&) = delete;
   ~OutputSet();
@@ -31,9 +35,8 @@ class OutputSet {
  private:
   fs::path folder_, waiting_;
   std::string prefix_;
-  std::vector<fs::path> older_;
+  ListOlder list_older_;
   Stale stale_;
-  std::optional<WriteLock> lock_;
 };
 
 }  // namespace posescope

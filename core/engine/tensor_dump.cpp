@@ -16,7 +16,8 @@ class TensorDump final : public Writer {
  public:
   TensorDump(Series series, ValueId tensor, const Lane& lane, int threads)
       : series_(std::move(series)),
-        files_(series_.folder, series_.prefix, series_.files(), OutputSet::Stale::set_aside),
+        files_(
+            series_.folder, series_.prefix, [this] { return series_.files(); }, OutputSet::Stale::set_aside),
         model_(lane.model),
         runner_(with_outputs(model_->graph, {tensor}), lane.backend, {threads}) {}
 

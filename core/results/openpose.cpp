@@ -50,12 +50,14 @@ constexpr size_t frame_digits = 12;
 
 std::string prefix_of(const SourceInfo& source) { return fs::path(source.name).stem().string() + "_"; }
 
+const fs::path& named(const fs::path& folder) {
+  if (descriptor_named(folder)) fail("{}: OpenPose's format is a folder of files, so it needs a name", folder.string());
+  return folder;
+}
+
 /// What an earlier run on this source left in the folder.
 std::vector<fs::path> older_files(const fs::path& folder, const SourceInfo& source) {
-  if (descriptor_named(folder)) fail("{}: OpenPose's format is a folder of files, so it needs a name", folder.string());
-  if (!fs::exists(folder)) return {};
-  if (!fs::is_directory(folder))
-    fail("{}: a folder is needed for OpenPose's files, and this is a file", folder.string());
+  if (!fs::is_directory(folder)) return {};
   std::set<std::string> pictures;
   for (const fs::path& file : source.files) {
     pictures.insert(file.stem().string());
@@ -78,7 +80,9 @@ class OpenPoseWriter final : public Writer {
  public:
   OpenPoseWriter(const fs::path& folder, const Header& header)
       : source_(header.source),
-        files_(folder, prefix_of(source_), older_files(folder, source_), OutputSet::Stale::removed) {}
+        files_(
+            named(folder), prefix_of(source_), [this, folder] { return older_files(folder, source_); },
+            OutputSet::Stale::removed) {}
 
   void write(const Result& result) override {
     OrderedJson people = OrderedJson::array();

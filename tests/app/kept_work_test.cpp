@@ -136,17 +136,18 @@ TEST_F(KeptWork, AnUnfinishedResultNeverHasTheFinalName) {
   EXPECT_EQ(sh("ls -A | xargs"), "a.partial.jsonl f_partial op.demo_partial\n");
 }
 
-TEST_F(KeptWork, ASecondRunOnTheSameOutputIsRefused) {
-  for (const std::string output : {"a.jsonl", "f_%d.png"}) {
-    sh("echo old > a.jsonl; set -m; posescope run " + camera.url() +
-           " -o a.jsonl -o f_%d.png & until grep -q '^..frame.:' a.jsonl; do sleep 0.05; "
-           "done 2>/dev/null; "
-           "posescope run demo --frames 2 -o " +
-           output + "; status=$?; kill -INT $!; wait $!; exit $status",
-       2);
-    EXPECT_THAT(last.err, HasSubstr("another job is still writing")) << output;
-    EXPECT_GT(lines_in("a.jsonl"), 1);
-  }
+TEST_F(KeptWork, TwoRunsOnOneOutputNeverSpoilEachOther) {
+  const std::string first =
+                        "echo old > a.jsonl; set -m; posescope run demo -o a.jsonl -o f_%d.jpg & "
+                        "until grep -q '^..frame.:' a.jsonl; do sleep 0.05; done 2>/dev/null; kill -STOP $!; ",
+                    interrupt =
+                        "; status=$?; kill -INT $!; kill -CONT $!; "
+                        "while kill -0 $! 2>/dev/null; do sleep 0.05; done; exit $status";
+  sh(first + "posescope run demo --frames 2 -o a.jsonl" + interrupt, 2);
+  EXPECT_THAT(last.err, HasSubstr("a.jsonl: another job is still writing"));
+  EXPECT_EQ(contents(folder / "a.jsonl"), "old\n");
+  sh(first + "posescope run demo --frames 2 -o f_%d.jpg -o f_%d.png" + interrupt);
+  EXPECT_EQ(sh("ls f_*.* | xargs"), "f_0.jpg f_0.png f_1.jpg f_1.png\n");
 }
 
 TEST_F(KeptWork, ResultsThatAreCutInMidLineSaySo) {

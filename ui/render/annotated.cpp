@@ -142,7 +142,8 @@ class AnnotatedPictures final : public AnnotatedWriter {
   AnnotatedPictures(const fs::path& path, const Header& header, const Overlay& overlay)
       : AnnotatedWriter(header, overlay), path_(path), series_(Series::parse(path)), is_snapshot_(header.is_snapshot) {
     if (series_)
-      files_.emplace(series_->folder, series_->prefix, series_->files(), OutputSet::Stale::set_aside);
+      files_.emplace(
+          series_->folder, series_->prefix, [this] { return series_->files(); }, OutputSet::Stale::set_aside);
     else
       single_.emplace(path);
   }
