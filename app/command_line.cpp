@@ -202,12 +202,13 @@ class CommandLine {
     b.add_option("--samples", bench_.samples, "Save every sample to this CSV file");
     add_limit(b, "--budget", bench_.budget, "Fail if a lane's p95 frame time is over this many ms");
 
-    CLI::App& e = command(app_, "eval", "Score each lane against COCO-format keypoint labels",
+    CLI::App& e = command(app_, "eval", "Score each lane against keypoint labels",
                           "eval val2017 --labels person_keypoints_val2017.json --chart chart.png",
                           [&] { return evaluate(eval_); });
     add_lane_options(e, eval_);
     e.add_option("pictures", eval_.source, "The folder that the labels' file names start from")->required();
-    e.add_option("--labels", eval_.labels, "A JSON file in COCO's keypoint format")->required();
+    e.add_option("--labels", eval_.labels, "A JSON file in COCO's keypoint format, or a folder of YOLO's .txt files")
+        ->required();
     e.add_flag("--labelled-boxes", eval_.labelled_boxes, "Look in the labels' boxes, in place of each lane's search");
     e.add_flag("--json", eval_.json, "Print JSON");
     e.add_option("--chart", eval_.chart, "Save accuracy against time, as .png, .jpg or .pdf");

@@ -94,16 +94,25 @@ std::vector<std::string> broken_limits(const Evaluation& evaluation, const Order
 }
 
 /// Returns the files that could not be used.
-std::vector<std::string> score_all(Evaluation& evaluation, const fs::path& folder, const Labels& labels) {
+std::vector<std::string> score_all(Evaluation& evaluation, const fs::path& folder, Labels& labels) {
   std::vector<std::string> missed;
-  for (double done = 0; const LabelledPicture& picture : labels.pictures) {
+  for (double done = 0; LabelledPicture & picture : labels.pictures) {
     show_progress("Scoring", done++ / static_cast<double>(labels.pictures.size()));
+    const fs::path path = folder / picture.file;
     cv::Mat image;
+    std::string fault;
     try {
-      image = read_labelled(folder, picture);
+      image = read_picture(path);
     } catch (const Error& error) {
-      warn(fmt::format("{}; it counts as missed", error.what()));
+      fault = error.what();
+    }
+    if (!image.empty() && !picture.fit_to(image.size()))
+      fault = fmt::format("{}: it is {}×{} when upright, but is labelled as {}×{}", path.string(), image.cols,
+                          image.rows, picture.size.width, picture.size.height);
+    if (!fault.empty()) {
+      warn(fault + "; it counts as missed");
       missed.push_back(picture.file);
+      image.release();
     }
     evaluation.add(picture, image);
   }
@@ -119,7 +128,7 @@ int evaluate(const EvalOptions& options) {
     fail("{}: this is no folder; eval takes the one that holds the pictures", options.source);
   if (!std::isinf(options.most_loss) && options.lanes().size() < 2)
     fail("--max-loss compares lanes, so it needs a second model or backend");
-  Labels labels = read_labels(options.labels, warn);
+  Labels labels = read_labels(options.labels, folder, warn);
   if (options.frames > 0 && options.frames < std::ssize(labels.pictures)) labels.pictures.resize(options.frames);
   if (labels.people() == 0) fail("nobody in the first {} pictures has a labelled joint", options.frames);
   std::error_code unreachable;

@@ -25,7 +25,7 @@ Standing standing_of(const Evaluation::Entrant& entrant) {
 
 /// One picture serves all lanes. It shows the first lane's people, and spares every lane's heads.
 cv::Mat private_background(const Evaluation::Poor& poor, const EvalOptions& options) {
-  Result result{.frame = {read_labelled(options.source, *poor.picture)}, .people = poor.poses[0]};
+  Result result{.frame = {read_picture(fs::path(options.source) / poor.picture->file)}, .people = poor.poses[0]};
   if (options.privacy == Privacy::faces) {
     result.faces = find_faces(result.frame.image, result.people);
     for (const std::vector<Person>& poses : poor.poses)

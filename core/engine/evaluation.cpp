@@ -53,13 +53,4 @@ void Evaluation::add(const LabelledPicture& picture, const cv::Mat& image) {
   if (worst_.size() > options_.worst) worst_.pop_back();
 }
 
-cv::Mat read_labelled(const fs::path& folder, const LabelledPicture& picture) {
-  const fs::path path = folder / picture.file;
-  cv::Mat image = read_picture(path);
-  if (!picture.size.empty() && image.size() != picture.size)
-    fail("{}: it is {}×{} when upright, but is labelled as {}×{}", path.string(), image.cols, image.rows,
-         picture.size.width, picture.size.height);
-  return image;
-}
-
 }  // namespace posescope

@@ -47,7 +47,4 @@ class Evaluation {
   std::vector<Poor> worst_;
 };
 
-/// Fails if it can't be read, or has not the size that the labels state.
-cv::Mat read_labelled(const fs::path& folder, const LabelledPicture& picture);
-
 }  // namespace posescope

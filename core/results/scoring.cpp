@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cfloat>
+#include <opencv2/imgproc.hpp>
 
 namespace posescope {
 namespace {
@@ -45,6 +46,19 @@ int best_match(const std::vector<LabelledPerson>& labels, const std::vector<doub
   return match;
 }
 
+/// Whether most of the joints that the pose sees lie where nobody was labelled.
+bool in_ignore_regions(const Person& pose, const LabelledPicture& picture) {
+  int balance = 0;
+  for (const Keypoint& joint : pose.keypoints) {
+    if (!(joint.score >= default_confidence) || !std::isfinite(joint.at.x + joint.at.y)) continue;
+    const auto holds = [&](const std::vector<Point>& region) {
+      return cv::pointPolygonTest(region, joint.at, false) >= 0;
+    };
+    balance += std::ranges::any_of(picture.ignore_regions, holds) ? 1 : -1;
+  }
+  return balance > 0;
+}
+
 /// The mean, over 101 recalls, of the best precision at that recall or above. `precisions` has one for each hit.
 double average_precision(std::vector<double> precisions, int64_t people) {
   for (size_t hit = precisions.size(); hit-- > 1;) precisions[hit - 1] = std::max(precisions[hit - 1], precisions[hit]);
@@ -61,7 +75,10 @@ double average_precision(std::vector<double> precisions, int64_t people) {
 }  // namespace
 
 double Scorer::add(const LabelledPicture& picture, std::vector<Person> poses) {
-  std::erase_if(poses, [](const Person& pose) { return std::isnan(pose.score); });
+  std::erase_if(poses, [&](const Person& pose) {
+    const auto fits = [&](const LabelledPerson& label) { return label.counts && similarity(label, pose) >= 0.5; };
+    return std::isnan(pose.score) || (in_ignore_regions(pose, picture) && std::ranges::none_of(picture.people, fits));
+  });
   std::ranges::stable_sort(poses, std::greater(), &Person::score);
   poses.resize(std::min(poses.size(), most_poses));
   const std::vector<LabelledPerson>& labels = picture.people;

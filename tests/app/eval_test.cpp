@@ -109,6 +109,54 @@ TEST_F(Eval, TheWorstPicturesKeepPrivacy) {
   EXPECT_LT(grass_detail("faces"), grass_detail("off") / 5);
 }
 
+TEST_F(Eval, RefusesUnnamedJointsInAnotherOrder) {
+  labels["categories"][0].erase("keypoints");
+  for (Json& person : labels["annotations"]) {
+    std::vector<Json> values = person["keypoints"];
+    std::swap_ranges(values.begin() + 3, values.begin() + 9, values.begin() + 45);  // the eyes and the ankles
+    person["keypoints"] = values;
+  }
+  sh(command(), 2);
+  EXPECT_THAT(last.err, HasSubstr("not in COCO's order"));
+}
+
+TEST_F(Eval, RefusesLabelsOfAPhotoLyingOnItsSide) {
+  labels["images"][0].update({{"width", 640}, {"height", 480}});
+  EXPECT_EQ(report()["lanes"][0]["ap"], 1);
+  labels["annotations"][0]["bbox"] = {100, 100, 500, 200};
+  refuses(command(), "lying on its side");
+}
+
+TEST_F(Eval, APoseInAnIgnoreRegionIsNoGhost) {
+  labels["annotations"].erase(1);
+  EXPECT_EQ(report()["lanes"][0]["ghosts"], 1);
+  for (Json& image : labels["images"])
+    image.update({{"ignore_regions_x", {{0, 480, 480, 0}, Json::array()}},
+                  {"ignore_regions_y", {{0, 0, 640, 640}, Json::array()}}});
+  const Json lane = report()["lanes"][0];
+  EXPECT_EQ(std::pair(lane["ghosts"], lane["found"]), std::pair(Json(0), Json(1)));
+}
+
+TEST_F(Eval, ReadsYolosFilesAsTheyAreSaved) {
+  const std::vector<double> values = labels["annotations"][0]["keypoints"];
+  std::string three = "0 0.5 0.5 0.5 0.8", two = three;
+  for (size_t i = 0; i < values.size(); i += 3) {
+    two += fmt::format(" {} {}", values[i] / 480, values[i + 1] / 640);
+    three += fmt::format("\t{} {} 2.0", values[i] / 480, values[i + 1] / 640);
+  }
+  sh("mkdir yolo; echo person > yolo/classes.txt");
+  write_file(folder / "yolo/1.txt", "\xEF\xBB\xBF" + three + "\r\n\r\n");
+  write_file(folder / "yolo/2.txt", two);
+  const std::string eval = "posescope eval pictures --labels yolo --json";
+  const Json all = Json::parse(sh(eval));
+  EXPECT_EQ(std::pair(all["people"], all["lanes"][0]["ap"]), std::pair(Json(2), Json(1)));
+  EXPECT_EQ(all["lanes"][0]["joints"]["left_wrist"]["px"], 0);
+  refuses("cp yolo/1.txt yolo/3.txt; " + eval, "3.txt: pictures has no picture of that name");
+  refuses("rm yolo/3.txt; echo 0 0.5 0.5 0.2 0.2 > yolo/2.txt; " + eval, "2.txt: line 1: it has only a box");
+  write_file(folder / "yolo/2.txt", "0 240 320" + two.substr(9));
+  refuses(eval, "from 0 to 1");
+}
+
 TEST_F(Eval, NamesWhatIsWrongWithTheLabels) {
   const Json clean = labels;
   const auto refuses_with = [&](const char* place, const Json& value, const char* cause) {
@@ -122,6 +170,10 @@ TEST_F(Eval, NamesWhatIsWrongWithTheLabels) {
   refuses_with("/annotations/1/keypoints", {1, 2, 2}, "3 numbers for 17 keypoints");
   refuses_with("/annotations/0/keypoints/4", "x", "list of numbers");
   refuses_with("/categories/0/keypoints", {"snout", "tail"}, "none of COCO's names");
+  refuses_with("/categories/0/keypoints/5", "Schulter links", "Schulter links can't be matched");
+  refuses_with("/annotations/1/image_id", 9, "image_id 9 is not among the images");
+  refuses_with("/images/1/file_name", "other/1.png", "would be the picture");
+  refuses_with("/images/1/ignore_regions_x", {{1, 2, 3}}, "of the same shape");
   write_file(folder / "huge.json", R"({"images": [{"width": 1e999}]})");
   refuses("posescope eval pictures --labels huge.json", "huge.json: it holds a number beyond the range");
 }

@@ -59,7 +59,7 @@ const std::map<std::string, void (*)(const Bytes&)> parsers{
     {"pipeline", [](const Bytes& file) { onnx::settings_in_pipeline(parse_json(file.view)); }},
     {"safetensors", fuzz_safetensors},
     {"config", fuzz_config},
-    {"labels", [](const Bytes& file) { parse_labels(file.view, [](const std::string&) {}); }},
+    {"labels", [](const Bytes& file) { parse_coco_labels(file.view, [](const std::string&) {}); }},
     {"npy", [](const Bytes& file) { statistics(parse_npy(file)); }},
     {"nnef", [](const Bytes& file) { statistics(parse_nnef(file)); }},
     {"jsonl",

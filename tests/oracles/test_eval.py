@@ -1,7 +1,10 @@
 """`eval` against pycocotools, which scores what `run` finds in the same pictures."""
 
 import json
+import subprocess
+import sys
 
+import make_labels
 import numpy as np
 import pytest
 from conftest import posescope
@@ -17,14 +20,11 @@ def compare(data, options, results):
     report = json.loads(
         posescope("eval", data / "coco/images", "--labels", data / "coco/keypoints.json", "--json", *options)
     )
-    truth = COCO(data / "coco/keypoints.json")
-    truth.dataset.setdefault("info", {})
-    run = COCOeval(truth, truth.loadRes(results), "keypoints")
-    run.evaluate(), run.accumulate(), run.summarize()
+    theirs = scored_by_pycocotools(data / "coco/keypoints.json", results)
     ours = [report["lanes"][0][key] for key in ("ap", "ap50", "ap75", "ar")]
-    print(ours, run.stats[[0, 1, 2, 5]])
-    np.testing.assert_allclose(ours, run.stats[[0, 1, 2, 5]], atol=0.002)
-    labels = truth.dataset["annotations"]
+    print(ours, theirs)
+    np.testing.assert_allclose(ours, theirs, atol=0.002)
+    labels = json.loads((data / "coco/keypoints.json").read_text())["annotations"]
     assert any(label["iscrowd"] for label in labels) and any(not label["num_keypoints"] for label in labels)
     assert report["people"] == sum(label["num_keypoints"] > 0 and not label["iscrowd"] for label in labels)
     assert report["people"] + report["ignored"] == len(labels) and ours[0] > 0.2
@@ -45,6 +45,38 @@ def test_with_labelled_boxes(data, tmp_path):
             posescope("run", data / "coco/images" / image["file_name"], *model, *options, "-o", tmp_path / "r.json")
             results += json.loads((tmp_path / "r.json").read_text())
     compare(data, [*model, "--labelled-boxes"], results)
+
+
+def scored_by_pycocotools(labels, results):
+    truth = COCO(labels)
+    truth.dataset.setdefault("info", {})
+    run = COCOeval(truth, truth.loadRes(results), "keypoints")
+    run.evaluate(), run.accumulate(), run.summarize()
+    return run.stats[[0, 1, 2, 5]]
+
+
+def test_labels_as_tools_export_them(data, tmp_path):
+    subprocess.run(
+        [sys.executable, make_labels.__file__, data / "coco/images", data / "coco/keypoints.json", tmp_path], check=True
+    )
+
+    def ap(labels, pictures="images"):
+        report = json.loads(
+            posescope("eval", tmp_path / pictures, "--labels", tmp_path / labels, "--json", *tinypose(data))
+        )
+        assert not report["missed"], labels
+        return report["lanes"][0]["ap"]
+
+    posescope("run", tmp_path / "images", *tinypose(data), "-o", tmp_path / "results.json")
+    plain = scored_by_pycocotools(tmp_path / "plain.json", str(tmp_path / "results.json"))[0]
+    for name in make_labels.SHAPES.keys() - {"exif", "no_area"}:
+        assert ap(f"{name}.json") == pytest.approx(plain, abs=1e-4), name
+    assert ap("labels") == ap("no_area.json")
+
+    # The turned pictures were saved again, which moves their poses.
+    posescope("run", tmp_path / "exif", *tinypose(data), "-o", tmp_path / "turned.json")
+    turned = scored_by_pycocotools(tmp_path / "plain.json", str(tmp_path / "turned.json"))[0]
+    assert ap("exif.json", "exif") == pytest.approx(turned, abs=1e-4)
 
 
 @pytest.mark.parametrize("model", ["blazepose", "standin", "tinypose"])
