@@ -8,7 +8,7 @@ namespace {
 
 OrderedJson to_json(const Evaluation::Entrant& entrant, const Labels& labels) {
   const LaneInfo info = entrant.lane->info();
-  const Accuracy accuracy = entrant.scorer.accuracy();
+  const Accuracy accuracy = entrant.accuracy();
   OrderedJson json{{"model", info.model},
                    {"detector", info.detector.empty() ? OrderedJson() : OrderedJson(info.detector)},
                    {"backend", info.backend},

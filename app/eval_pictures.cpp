@@ -19,7 +19,7 @@ Standing standing_of(const Evaluation::Entrant& entrant) {
   const LaneInfo lane = entrant.lane->info();
   const bool other_detector = !lane.detector.empty() && lane.detector != lane.model;
   return {qt(model_title(lane.model) + (other_detector ? " after " + model_title(lane.detector) : "")),
-          qt(lane.backend + (lane.caveat.empty() ? "" : "; " + lane.caveat)), entrant.scorer.accuracy().ap,
+          qt(lane.backend + (lane.caveat.empty() ? "" : "; " + lane.caveat)), entrant.accuracy().ap,
           percentiles(entrant.frame_ms).p50, entrant.lane->backend.simulated};
 }
 

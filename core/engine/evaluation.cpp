@@ -12,11 +12,21 @@ Evaluation::Evaluation(Engine& engine, const std::vector<LaneSpec>& specs, const
     entrants_.push_back({engine.borrow(spec, !options_.labelled_boxes, progress)});
     const PoseModel& model = *entrants_.back().lane->model;
     model.require_joints();
+    if (model.one_stage && !options_.labelled_boxes && options_.pose.tracking.max_people == 0)
+      entrants_.back().with_faint_poses.emplace();
     for (const int joint : labels.joints) {
       if (model.skeleton->find(coco_joints()[joint]) < 0)
         fail("{} has no joint {}, which the labels have", model.name, coco_joints()[joint]);
     }
   }
+}
+
+Accuracy Evaluation::Entrant::accuracy() const {
+  Accuracy all = scorer.accuracy();
+  if (!with_faint_poses) return all;
+  const Accuracy ranked = with_faint_poses->accuracy();
+  std::tie(all.ap, all.ap50, all.ap75, all.ar) = std::tie(ranked.ap, ranked.ap50, ranked.ap75, ranked.ar);
+  return all;
 }
 
 std::vector<Person> Evaluation::look(Entrant& entrant, const cv::Mat& image, const TrackerOptions& tracking) {
@@ -46,6 +56,12 @@ void Evaluation::add(const LabelledPicture& picture, const cv::Mat& image) {
   for (Entrant& entrant : entrants_) {
     poor.poses.push_back(blank ? std::vector<Person>() : look(entrant, image, tracking));
     poor.loss += entrant.scorer.add(picture, poor.poses.back());
+    if (!entrant.with_faint_poses) continue;
+    // The lane's outputs are still those of this picture.
+    Lane& lane = *entrant.lane;
+    entrant.with_faint_poses->add(
+        picture,
+        blank ? std::vector<Person>() : lane.model->read_all(lane.pose().outputs, lane.model->crop_of_frame(image)));
   }
   if (image.empty() || poor.loss == 0) return;
   const auto place = std::ranges::upper_bound(worst_, poor.loss, std::greater(), &Poor::loss);

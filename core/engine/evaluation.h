@@ -19,6 +19,11 @@ class Evaluation {
     std::shared_ptr<Lane> lane;
     Scorer scorer;
     std::vector<double> network_ms, frame_ms;  // of one pass; of one picture
+
+    /// Of a one-stage model's faint poses too. The usual protocol ranks those for its AP, though no user is shown them.
+    std::optional<Scorer> with_faint_poses{};
+
+    Accuracy accuracy() const;
   };
 
   struct Poor {

@@ -51,9 +51,20 @@ void PoseModel::average_looks(Person& person, const cv::Mat& image, const RunBat
 }
 
 std::vector<Person> PoseModel::read(std::span<const Tensor> outputs, const Crop& crop) const {
+  return completed(decode(by_name(outputs), crop), crop);
+}
+
+std::vector<Person> PoseModel::read_all(std::span<const Tensor> outputs, const Crop& crop) const {
+  return completed(decode_all(by_name(outputs), crop), crop);
+}
+
+PoseModel::Outputs PoseModel::by_name(std::span<const Tensor> outputs) const {
   Outputs named;
   for (size_t i = 0; i < outputs.size(); ++i) named[output_names.at(i)] = outputs[i];
-  std::vector<Person> people = decode(named, crop);
+  return named;
+}
+
+std::vector<Person> PoseModel::completed(std::vector<Person> people, const Crop& crop) const {
   if (!one_stage && people.size() != 1) fail("{}: a top-down model must give one person a crop", name);
   for (Person& person : people) {
     person.skeleton = skeleton;

@@ -84,6 +84,9 @@ class PoseModel {
   /// The people in one run's outputs. They own copies of their heatmaps.
   std::vector<Person> read(std::span<const Tensor> outputs, const Crop& crop) const;
 
+  /// The same with the faint ones too, which a one-stage model's AP needs.
+  std::vector<Person> read_all(std::span<const Tensor> outputs, const Crop& crop) const;
+
   /// Makes one run's outputs fit to be compared with another's, by taking out what means nothing.
   virtual void keep_meaningful(std::span<const Tensor> /*outputs*/) const {}
 
@@ -101,6 +104,16 @@ class PoseModel {
  private:
   /// Gives each person's score and keypoints, and their heatmaps and next crop if the network has those.
   virtual std::vector<Person> decode(const Outputs& outputs, const Crop& crop) const = 0;
+
+  /// Also those far under `keep_score`, if `decode` leaves them out.
+  virtual std::vector<Person> decode_all(const Outputs& outputs, const Crop& crop) const {
+    return decode(outputs, crop);
+  }
+
+  Outputs by_name(std::span<const Tensor> outputs) const;
+
+  /// Adds what is the same for every model to the decoded people.
+  std::vector<Person> completed(std::vector<Person> people, const Crop& crop) const;
 
   /// For a score that depends on which joints the frame holds.
   virtual float score_within(const Person& person, cv::Size /*frame*/) const { return person.score; }

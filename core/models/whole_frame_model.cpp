@@ -79,13 +79,20 @@ class WholeFrameModel : public PoseModel {
   float most_overlap_ = 0.6F;  // of two people's boxes
 
  private:
-  /// Those that score at least `keep_score`.
-  virtual std::vector<Hit> hits(const Outputs& outputs) const = 0;
+  virtual std::vector<Hit> hits(const Outputs& outputs, float least_score) const = 0;
 
   virtual std::vector<Keypoint> joints(const Outputs&, const Hit& hit) const { return corners(hit); }
 
   std::vector<Person> decode(const Outputs& outputs, const Crop& crop) const override {
-    std::vector<Hit> all = hits(outputs), kept;
+    return people_from(outputs, crop, keep_score);
+  }
+
+  std::vector<Person> decode_all(const Outputs& outputs, const Crop& crop) const override {
+    return people_from(outputs, crop, 0.001F);  // as Ultralytics' validation takes
+  }
+
+  std::vector<Person> people_from(const Outputs& outputs, const Crop& crop, float least_score) const {
+    std::vector<Hit> all = hits(outputs, least_score), kept;
     std::ranges::stable_sort(all, std::greater(), &Hit::score);
     std::vector<Person> people;
     for (const Hit& hit : all) {
@@ -122,14 +129,14 @@ class Yolo final : public WholeFrameModel {
 
  private:
   /// Every class of a pose model has the joints. A detector's first class is people.
-  std::vector<Hit> hits(const Outputs& outputs) const override {
+  std::vector<Hit> hits(const Outputs& outputs, float least_score) const override {
     std::vector<Hit> found;
     const float* rows = outputs.at("boxes").floats();
     for (int64_t i = 0; i < anchors_; ++i) {
       const auto at = [&](int64_t row) { return rows[row * anchors_ + i]; };
       float score = at(4);
       for (int64_t row = 5; row < first_joint_ && !only_boxes; ++row) score = std::max(score, at(row));
-      if (score >= keep_score) found.push_back({score, box_at({at(0), at(1)}, {at(2), at(3)}), i});
+      if (score >= least_score) found.push_back({score, box_at({at(0), at(1)}, {at(2), at(3)}), i});
     }
     return found;
   }
@@ -170,13 +177,13 @@ class Yolox final : public WholeFrameModel {
  private:
   static constexpr std::array strides{8, 16, 32};
 
-  std::vector<Hit> hits(const Outputs& outputs) const override {
+  std::vector<Hit> hits(const Outputs& outputs, float least_score) const override {
     std::vector<Hit> found;
     const float* row = outputs.at("boxes").floats();
     for (const int stride : strides) {
       const cv::Size grid = size_ / stride;
       for (int i = 0; i < grid.area(); ++i, row += output_shape()[2]) {
-        if (!(row[4] * row[5] >= keep_score)) continue;
+        if (!(row[4] * row[5] >= least_score)) continue;
         const Point cell = cv::Point(i % grid.width, i / grid.width), size(std::exp(row[2]), std::exp(row[3]));
         found.push_back({row[4] * row[5], box_at((cell + Point(row[0], row[1])) * stride, size * stride)});
       }
@@ -194,12 +201,12 @@ class Corners final : public WholeFrameModel {
   }
 
  private:
-  std::vector<Hit> hits(const Outputs& outputs) const override {
+  std::vector<Hit> hits(const Outputs& outputs, float least_score) const override {
     std::vector<Hit> found;
     const Tensor &boxes = outputs.at("boxes"), &scores = outputs.at("scores");
     for (int64_t i = 0; i < boxes.shape[1]; ++i) {
       const float score = scores.floats()[i * scores.shape[2]], *box = boxes.floats() + 4 * i;
-      if (score >= keep_score) found.push_back({score, {Point(box[0], box[1]), Point(box[2], box[3])}});
+      if (score >= least_score) found.push_back({score, {Point(box[0], box[1]), Point(box[2], box[3])}});
     }
     return found;
   }

@@ -1,11 +1,15 @@
 """`eval` against pycocotools, which scores what `run` finds in the same pictures."""
 
+import copy
 import json
+import os
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 
 import make_labels
 import numpy as np
+import onnx
 import pytest
 from conftest import posescope
 from pycocotools.coco import COCO
@@ -53,6 +57,42 @@ def scored_by_pycocotools(labels, results):
     run = COCOeval(truth, truth.loadRes(results), "keypoints")
     run.evaluate(), run.accumulate(), run.summarize()
     return run.stats[[0, 1, 2, 5]]
+
+
+def test_a_one_stage_model_is_scored_by_the_usual_protocol(data, tmp_path):
+    """Ultralytics finds the poses, down to the score that its validation uses."""
+    os.environ.update(
+        YOLO_OFFLINE="true", YOLO_AUTOINSTALL="false", YOLO_CONFIG_DIR=str(tmp_path), YOLO_VERBOSE="false"
+    )
+    from ultralytics import YOLO
+
+    network = in_float32(onnx.load(data / "brought/yolo11n-pose-half.onnx"))
+    onnx.save(network, tmp_path / "yolo.onnx")
+    theirs, results = YOLO(tmp_path / "yolo.onnx", task="pose"), []
+    for image in json.loads((data / "coco/keypoints.json").read_text())["images"]:
+        found = theirs.predict(str(data / "coco/images" / image["file_name"]), conf=0.001)[0]
+        for joints, score in zip(found.keypoints.data.tolist(), found.boxes.conf.tolist(), strict=True):
+            results.append(
+                {"image_id": image["id"], "category_id": 1, "score": score, "keypoints": np.ravel(joints).tolist()}
+            )
+    compare(data, ["-m", tmp_path / "yolo.onnx"], results)
+
+
+def in_float32(model):
+    """A half-precision export with float32 weights, and with its nodes in order."""
+    graph = model.graph
+    for tensor in [*graph.initializer, *(a.t for node in graph.node for a in node.attribute)]:
+        if tensor.data_type == onnx.TensorProto.FLOAT16:
+            tensor.CopyFrom(onnx.numpy_helper.from_array(onnx.numpy_helper.to_array(tensor).astype("f4"), tensor.name))
+    for attribute in (a for node in graph.node if node.op_type == "Cast" for a in node.attribute):
+        attribute.i = onnx.TensorProto.FLOAT if attribute.i == onnx.TensorProto.FLOAT16 else attribute.i
+    del graph.value_info[:]
+    makers = {name: place for place, node in enumerate(graph.node) for name in node.output}
+    needs = {place: [makers[name] for name in node.input if name in makers] for place, node in enumerate(graph.node)}
+    nodes = [copy.deepcopy(graph.node[place]) for place in TopologicalSorter(needs).static_order()]
+    del graph.node[:]
+    graph.node.extend(nodes)
+    return model
 
 
 def test_labels_as_tools_export_them(data, tmp_path):
