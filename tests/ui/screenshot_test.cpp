@@ -179,6 +179,7 @@ TEST_P(Screenshot, PartsAndStage) {
     return expect_like("stage");
   }
   for (const char* name : {"Blur the background", "Blur faces", "Heatmap"}) action(name)->trigger();
+  ASSERT_TRUE(until([&] { return view.settled; }));  // which waits for the faces
   expect_like("blurred");
   for (const char* name : {"Plain background", "Angles"}) action(name)->trigger();
   expect_like("plain");
