@@ -4,7 +4,7 @@
 
 #include "base/output_file.h"
 #include "command.h"
-#include "server.h"
+#include "pretend_hub.h"
 
 namespace posescope::test {
 namespace {
@@ -62,14 +62,19 @@ TEST_P(Release, DownloadedModelsOpen) {
     fs::create_directories(path.parent_path());
     if (made.contains("link"))
       fs::create_symlink(made["link"], path);
+    else if (made.contains("zip"))
+      write_file(path, deployed_zip(made["zip"]));
     else
       write_file(path, made.contains("copy") ? contents(checkpoint(made["copy"])) : made["text"].get<std::string>());
   }
   EXPECT_THAT(sh("posescope models"), HasSubstr("owner/model"));
   EXPECT_EQ(poses("demo --frames 1 --model owner/model --box 0,0,50,50").at(1)["people"].at(0)["keypoints"].size(), 3);
+  if (files.dump().find("rtmpose-t") != std::string::npos)
+    EXPECT_EQ(poses("demo --frames 1 --model rtmpose-t --box 0,0,50,50").at(1)["people"].at(0)["keypoints"].size(), 17);
 }
 
-INSTANTIATE_TEST_SUITE_P(All, Release, testing::Values("6b97539"), [](const auto& info) { return info.param; });
+INSTANTIATE_TEST_SUITE_P(All, Release, testing::Values("6b97539", "f0e7a4c"),
+                         [](const auto& info) { return info.param; });
 
 }  // namespace
 }  // namespace posescope::test

@@ -10,14 +10,31 @@ namespace posescope::test {
 namespace {
 
 struct Release : Window {
-  const fs::path stored = tests_folder() / "releases" / "6b97539";
+  static fs::path stored(const char* commit, const char* file) { return tests_folder() / "releases" / commit / file; }
+
+  void open_with_settings_of(const char* commit) {
+    const fs::path place = QSettings().fileName().toStdString();
+    fs::create_directories(place.parent_path());
+    fs::copy_file(stored(commit, "settings.conf"), place);
+    window = std::make_unique<MainWindow>(SessionOptions(), std::vector<LaneSpec>(), true);
+  }
+
+  /// Every value of the file that is being replayed must be in its export.
+  void expect_whole_export(const fs::path& results) {
+    window->exporter().export_to({home / "again.jsonl", "jsonl"});
+    ASSERT_TRUE(until([&] { return find<QProgressDialog>() == nullptr; }));
+    const std::vector<std::string> before = split(contents(results), '\n'),
+                                   after = split(contents(home / "again.jsonl"), '\n');
+    for (size_t line = 0; !before.at(line).empty(); ++line) {
+      const Json old_values = Json::parse(before[line]).flatten(), values = Json::parse(after.at(line)).flatten();
+      for (const auto& item : old_values.items())
+        EXPECT_EQ(values.value(item.key(), Json()), item.value()) << item.key();
+    }
+  }
 };
 
 TEST_F(Release, SettingsOpenWhole) {
-  const fs::path place = QSettings().fileName().toStdString();
-  fs::create_directories(place.parent_path());
-  fs::copy_file(stored / "settings.conf", place);
-  window = std::make_unique<MainWindow>(SessionOptions(), std::vector<LaneSpec>(), true);
+  open_with_settings_of("6b97539");
   EXPECT_EQ(window->size(), QSize(760, 560));
   EXPECT_THAT(window->session().lanes(),
               testing::ElementsAre(LaneSpec{"blazepose", "ane-sim"}, LaneSpec{"blazepose", "cpu"},
@@ -32,18 +49,30 @@ TEST_F(Release, SettingsOpenWhole) {
               testing::Contains(testing::Property(&QAction::text, QString("/videos/run.mp4"))));
 }
 
+TEST_F(Release, SettingsWithPartsAndPrivacyOpenWhole) {
+  open_with_settings_of("f0e7a4c");
+  const Parts all{true, true, true, true};
+  EXPECT_THAT(window->session().lanes(),
+              testing::ElementsAre(LaneSpec{"blazepose", "ane-sim", "", all}, LaneSpec{"blazepose", "cpu", "", all}));
+  EXPECT_EQ(window->state().privacy(), Privacy::faces);
+  EXPECT_EQ(window->state().overlay().mask, MaskLook::blur);
+}
+
 TEST_F(Release, ResultsReplayAndExportWhole) {
-  start(stored / "results.jsonl");
+  start(stored("6b97539", "results.jsonl"));
   pause_at(2);
   EXPECT_EQ(view.lanes.at(1).result->people.size(), 1);
-  window->exporter().export_to({home / "again.jsonl", "jsonl"});
-  ASSERT_TRUE(until([&] { return find<QProgressDialog>() == nullptr; }));
-  const std::vector<std::string> before = split(contents(stored / "results.jsonl"), '\n'),
-                                 after = split(contents(home / "again.jsonl"), '\n');
-  for (size_t line = 0; line < 7; ++line) {
-    const Json old_values = Json::parse(before.at(line)).flatten(), values = Json::parse(after.at(line)).flatten();
-    for (const auto& item : old_values.items()) EXPECT_EQ(values.value(item.key(), Json()), item.value()) << item.key();
-  }
+  expect_whole_export(stored("6b97539", "results.jsonl"));
+}
+
+TEST_F(Release, ResultsWithPartsAndNamesReplayAndExportWhole) {
+  start(stored("f0e7a4c", "results.jsonl"));
+  pause_at(66);
+  analysed();
+  const Person& person = view.lanes.at(1).result->people.at(0);
+  EXPECT_EQ(std::tuple(person.face.size(), person.world.size(), person.mask.empty()), std::tuple(468, 33, false));
+  EXPECT_EQ(window->study().clip().names(), (Names{{1, "Jumper"}}));
+  expect_whole_export(stored("f0e7a4c", "results.jsonl"));
 }
 
 }  // namespace
