@@ -14,6 +14,8 @@ namespace {
 constexpr int tile_side = 224, anchor_fields = 12, all_anchors = 2254;
 constexpr float least_head_tile = 128;     // pixels; a smaller tile shows BlazePose's detector only blur
 constexpr float least_face = 8;            // pixels; anything smaller can look like one
+constexpr float middle_share = 0.6F;       // of the frame, for the tiles between the whole and the small ones
+constexpr size_t most_tiles_a_frame = 4;   // any more are a full search
 constexpr float hopeless_score = 0.02F;    // after a first look, not worth a second
 constexpr float sure_face_score = 0.6F;    // MediaPipe's own threshold
 constexpr float plain_face_score = 0.75F;  // under such a face, a partly hidden body is enough
@@ -45,15 +47,21 @@ class HeadDetector final : public Detector {
     if (graph_.inputs.size() != 1 || graph_.shape(graph_.inputs[0]) != Shape{1, tile_side, tile_side, 3})
       fail("this is not a BlazePose detector: its input is not [1, 224, 224, 3]");
     // Both networks see only people who fill much of their input. A tile of few pixels seldom finds one.
-    tiling = {
-        .scales = {{1, 0.3}, {0.6F, 0.5}, {0.3F, 2}, {0.17F, INFINITY}}, .least_side = 64, .blurry_side = tile_side};
+    tiling = {.scales = {{1, 0.3}, {middle_share, 0.5}, {0.3F, 2}, {0.17F, INFINITY}},
+              .least_side = 64,
+              .blurry_side = tile_side};
     finds_heads = true;
   }
 
   std::vector<const Graph*> networks() const override { return {&graph_, &faces_.graph, &model_->graph}; }
 
   std::vector<Candidate> detect(const cv::Mat& image, std::span<const Crop> tiles, const RunBatch& run) const override {
-    std::vector<Candidate> found = faces_in(image, tiles, run);
+    // The face detector's range is wide, so after a full search the whole frame and the small tiles are enough for it.
+    std::vector<Crop> for_faces(tiles.begin(), tiles.end());
+    const float middle_side = middle_share * static_cast<float>(std::max(image.cols, image.rows));
+    if (tiles.size() <= most_tiles_a_frame)
+      std::erase_if(for_faces, [&](const Crop& tile) { return tile.size.width == middle_side; });
+    std::vector<Candidate> found = faces_in(image, for_faces, run);
     std::vector<Crop> large(tiles.begin(), tiles.end());
     std::erase_if(large, [](const Crop& tile) { return tile.size.width < least_head_tile; });
     std::ranges::move(heads_in(image, large, run), std::back_inserter(found));

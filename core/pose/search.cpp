@@ -60,7 +60,7 @@ std::vector<Crop> SearchPlan::next(const Tiling& tiling, cv::Size frame, double 
 
 bool SearchPlan::takes_closer_look() { return take_if_due(looked_closer_, tiling_.missing_period); }
 
-bool SearchPlan::checks_heads() { return take_if_due(checked_heads_, 0.2); }
+bool SearchPlan::checks_heads() { return take_if_due(checked_heads_, 0.29); }
 
 bool SearchPlan::take_if_due(double& last, double period) const {
   if (std::abs(time_ - last) < period) return false;
