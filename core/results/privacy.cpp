@@ -2,8 +2,6 @@
 
 #include <opencv2/imgproc.hpp>
 
-#include "pose/heads.h"
-
 namespace posescope {
 namespace {
 
@@ -20,6 +18,18 @@ cv::Mat blurred(const cv::Mat& image) {
   cv::blur(soft, soft, {samples / 2 + 1, samples / 2 + 1});
   cv::resize(soft, whole, image.size());
   return whole;
+}
+
+/// When the arms hide a face, a network bunches its points together, so the trunk sets a least size for the head.
+Circle ample_head_of(const Person& person) {
+  constexpr float head_to_trunk = 0.22F;  // the radius of the one, over the length of the other
+  Circle head = head_of(person);
+  for (const std::string side : {"left_", "right_"}) {
+    const Keypoint *shoulder = person.seen_joint(side + "shoulder"), *hip = person.seen_joint(side + "hip");
+    if (shoulder != nullptr && hip != nullptr)
+      head.radius = std::max(head.radius, head_to_trunk * static_cast<float>(cv::norm(shoulder->at - hip->at)));
+  }
+  return head;
 }
 
 /// Which parts of a frame stay sharp. It is smaller than the frame, which is quick and softens its edges.
@@ -102,7 +112,8 @@ cv::Mat private_picture(const Result& result, Privacy privacy) {
   if (!result.faces) return picture;
   SharpMask mask(picture.size());
   for (const Person& person : result.people) mask.add_body(person);
-  for (const std::vector<Circle>& heads : {heads_of(result.people), result.removed_heads, *result.faces}) {
+  for (const Person& person : result.people) mask.remove_head(ample_head_of(person));
+  for (const std::vector<Circle>& heads : {result.removed_heads, *result.faces}) {
     for (const Circle& head : heads) mask.remove_head(head);
   }
   mask.copy_sharp_parts(result.frame.image, picture);

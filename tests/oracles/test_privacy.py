@@ -48,6 +48,8 @@ def test_no_frame_of_the_demo_shows_a_face(data, tmp_path):
         for person in frame["people"]:
             if person["keypoints"][0][2] > 0.5:
                 patches = [cv2.getRectSubPix(picture, (21, 21), tuple(person["xy"][0])) for picture in pictures]
-                before, after = (np.median(np.abs(cv2.Laplacian(cv2.blur(patch, (3, 3)), -1))) for patch in patches)
-                kept.append(after / before)
-    assert len(kept) > 200 and max(kept) < 0.5, sorted(kept)[-10:]
+                detail = [(patch - cv2.GaussianBlur(patch, (0, 0), 2)).ravel() for patch in patches]
+                kept.append((np.corrcoef(detail)[0, 1], frame["frame"]))
+    # A sharp face's detail is the original's. What is left of a blurred one, and the joints drawn on it, are not.
+    print(sorted(kept)[-12:])
+    assert len(kept) > 200 and max(kept)[0] < 0.7
