@@ -1,8 +1,25 @@
 #include "engine/evaluation.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 
 namespace posescope {
+namespace {
+
+/// From the outputs that a one-stage lane has just given for this picture. As in Ultralytics' validation, a joint that
+/// lies outside it is moved to its edge.
+std::vector<Person> all_poses(Lane& lane, const cv::Mat& image) {
+  std::vector<Person> poses = lane.model->read_all(lane.pose().outputs, lane.model->crop_of_frame(image));
+  const cv::Size2f size(image.size());
+  for (Person& pose : poses) {
+    for (Keypoint& joint : pose.keypoints)
+      joint.at = {std::clamp(joint.at.x, 0.0F, size.width), std::clamp(joint.at.y, 0.0F, size.height)};
+  }
+  return poses;
+}
+
+}  // namespace
 
 Evaluation::Evaluation(Engine& engine, const std::vector<LaneSpec>& specs, const Labels& labels,
                        EvaluationOptions options, const Progress& progress)
@@ -56,12 +73,8 @@ void Evaluation::add(const LabelledPicture& picture, const cv::Mat& image) {
   for (Entrant& entrant : entrants_) {
     poor.poses.push_back(blank ? std::vector<Person>() : look(entrant, image, tracking));
     poor.loss += entrant.scorer.add(picture, poor.poses.back());
-    if (!entrant.with_faint_poses) continue;
-    // The lane's outputs are still those of this picture.
-    Lane& lane = *entrant.lane;
-    entrant.with_faint_poses->add(
-        picture,
-        blank ? std::vector<Person>() : lane.model->read_all(lane.pose().outputs, lane.model->crop_of_frame(image)));
+    if (entrant.with_faint_poses)
+      entrant.with_faint_poses->add(picture, blank ? std::vector<Person>() : all_poses(*entrant.lane, image));
   }
   if (image.empty() || poor.loss == 0) return;
   const auto place = std::ranges::upper_bound(worst_, poor.loss, std::greater(), &Poor::loss);
