@@ -15,10 +15,11 @@ float body_size(const Candidate& candidate) {
   return std::max({candidate.box.width, candidate.box.height, candidate.crop.value_or(Crop()).size.height});
 }
 
+bool is_sure_face(const Candidate& candidate) { return candidate.is_face && candidate.sure; }
+
 /// Takes the sure faces out of the candidates, and gives the best finding of each.
 std::vector<Candidate> take_faces(std::vector<Candidate>& candidates) {
   std::ranges::stable_sort(candidates, std::greater(), &Candidate::score);
-  const auto is_sure_face = [](const Candidate& candidate) { return candidate.is_face && candidate.sure; };
   std::vector<Candidate> faces;
   for (const Candidate& candidate : candidates) {
     const auto same = [&](const Candidate& face) {
@@ -130,7 +131,11 @@ class PeopleSearch {
     const std::vector<Circle> heads = tracker_.strays.with_heads_of(people_);
     for (const Person& person : people_) {
       const bool has_neighbours = !neighbours_in(person.next, head_of(person), heads).empty();
-      if (due || has_neighbours || doubtful(person))
+      const auto is_own_face = [&](const Candidate& found) {
+        return is_sure_face(found) && owns_face(person, found.box);
+      };
+      // A neighbour's tile may have shown their face already.
+      if ((due || has_neighbours || doubtful(person)) && std::ranges::none_of(candidates, is_own_face))
         std::ranges::move(detector_.faces_around(frame_.image, person, run_), std::back_inserter(candidates));
     }
 
