@@ -45,15 +45,14 @@ class SharpMask {
   void add_body(const Person& person) {
     const float head = head_of(person).radius;
     if (!(head < reach)) return;
-    std::vector<cv::Point> trunk, hull;
-    for (const char* name : {"left_shoulder", "right_shoulder", "left_hip", "right_hip"}) {
+    std::vector<cv::Point> trunk;
+    for (const char* name : {"left_shoulder", "right_shoulder", "right_hip", "left_hip"}) {
       if (const Keypoint* joint = person.joint(name); joint != nullptr && placed(*joint))
         trunk.push_back(cell_of(joint->at));
     }
     if (trunk.empty()) return;
-    cv::convexHull(trunk, hull);
-    cv::fillConvexPoly(cells_, hull, 255);
-    cv::polylines(cells_, hull, true, 255, thickness_of(1.8F * head));
+    cv::fillPoly(cells_, std::vector<std::vector<cv::Point>>{trunk}, 255);
+    cv::polylines(cells_, trunk, true, 255, thickness_of(1.8F * head));
     for (const auto& [a, b] : person.skeleton->edges) {
       const Keypoint &from = person.keypoints[a], &to = person.keypoints[b];
       if (!person.skeleton->on_the_head(a) && !person.skeleton->on_the_head(b) && placed(from) && placed(to))

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cfloat>
-#include <opencv2/imgproc.hpp>
 
 namespace posescope {
 namespace {
@@ -46,14 +45,22 @@ int best_match(const std::vector<LabelledPerson>& labels, const std::vector<doub
   return match;
 }
 
+/// By the even-odd rule: a ray to the right from inside crosses an odd number of sides.
+bool in_polygon(Point place, const std::vector<Point>& corners) {
+  bool odd = false;
+  for (size_t i = 0; i < corners.size(); ++i) {
+    const Point a = corners[i], b = corners[(i + 1) % corners.size()];
+    if ((a.y > place.y) != (b.y > place.y) && place.x < a.x + (b.x - a.x) * (place.y - a.y) / (b.y - a.y)) odd = !odd;
+  }
+  return odd;
+}
+
 /// Whether most of the joints that the pose sees lie where nobody was labelled.
 bool in_ignore_regions(const Person& pose, const LabelledPicture& picture) {
   int balance = 0;
   for (const Keypoint& joint : pose.keypoints) {
     if (!(joint.score >= default_confidence) || !std::isfinite(joint.at.x + joint.at.y)) continue;
-    const auto holds = [&](const std::vector<Point>& region) {
-      return cv::pointPolygonTest(region, joint.at, false) >= 0;
-    };
+    const auto holds = [&](const std::vector<Point>& region) { return in_polygon(joint.at, region); };
     balance += std::ranges::any_of(picture.ignore_regions, holds) ? 1 : -1;
   }
   return balance > 0;
