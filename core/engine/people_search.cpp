@@ -216,11 +216,10 @@ class PeopleSearch {
       const auto likeness = person.detected_colours->likeness(Appearance(person, frame_.image));
       return likeness && likeness->mean >= least_likeness;
     };
-    if (std::ranges::any_of(heads, explained))
-      mark_detected(person);
-    else if (!doubtful(person) && person.detected_colours && keeps_colours())
-      person.vouched = frame_.time;
-    else if (may_look && detector_.sees_head(frame_.image, person, run_))
+    const bool is_clear = !doubtful(person) && person.detected_colours && keeps_colours();
+    if (is_clear) person.vouched = frame_.time;
+    const bool needs_a_look = !is_clear && may_look;
+    if (std::ranges::any_of(heads, explained) || (needs_a_look && detector_.sees_head(frame_.image, person, run_)))
       mark_detected(person);
     return frame_.time - person.vouched <= head_patience;
   }
