@@ -15,11 +15,21 @@ float body_size(const Candidate& candidate) {
   return std::max({candidate.box.width, candidate.box.height, candidate.crop.value_or(Crop()).size.height});
 }
 
+/// It sorts pointers, since GCC 15 wrongly warns of an uninitialized crop where it swaps two candidates.
+void sort_best_first(std::vector<Candidate>& candidates) {
+  std::vector<const Candidate*> order;
+  for (const Candidate& candidate : candidates) order.push_back(&candidate);
+  std::ranges::stable_sort(order, std::greater(), &Candidate::score);
+  std::vector<Candidate> sorted;
+  for (const Candidate* candidate : order) sorted.push_back(*candidate);
+  candidates = std::move(sorted);
+}
+
 bool is_sure_face(const Candidate& candidate) { return candidate.is_face && candidate.sure; }
 
 /// Takes the sure faces out of the candidates, and gives the best finding of each.
 std::vector<Candidate> take_faces(std::vector<Candidate>& candidates) {
-  std::ranges::stable_sort(candidates, std::greater(), &Candidate::score);
+  sort_best_first(candidates);
   std::vector<Candidate> faces;
   for (const Candidate& candidate : candidates) {
     const auto same = [&](const Candidate& face) {
@@ -48,7 +58,7 @@ class PeopleSearch {
     std::vector<Crop> tiles = tracker_.plan.next(detector_.tiling, frame_.image.size(), frame_.time, frame_.still);
     std::vector<Person> found = look_for_missing(tiles);
     std::vector<Candidate> candidates = detector_.detect(frame_.image, tiles, run_);
-    std::ranges::stable_sort(candidates, std::greater(), &Candidate::score);
+    sort_best_first(candidates);
     for (Candidate& candidate : candidates) {
       const auto expected = [&](const Person& person) {
         return overlap(body_box(person), candidate.box) >= same_place;
