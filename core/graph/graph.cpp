@@ -51,8 +51,10 @@ ValueId Graph::add(std::string name, Op op, std::vector<ValueId> operands) {
 }
 
 ValueId Graph::find(std::string_view name) const {
-  for (ValueId id = 0; id < values.size(); ++id) {
-    if (values[id].name == name && !values[id].constant) return id;
+  for (const std::vector<ValueId>& ids : {inputs, node_outputs(*this)}) {
+    for (const ValueId id : ids) {
+      if (values[id].name == name) return id;
+    }
   }
   fail("the network computes no tensor '{}'; posescope inspect lists the names", name);
 }
