@@ -1,47 +1,20 @@
+#include <algorithm>
+#include <fmt/format.h>
 #include <numbers>
-#include <optional>
 
+#include "graph/history.h"
 #include "graph/rewrites.h"
 
 namespace posescope {
 namespace {
 
-using Id = std::optional<ValueId>;
 using enum Combine::Kind;
 
-/// Looks back from a value. Each question gives nothing if the value was made otherwise, or is nothing itself.
-struct History {
-  const Graph& graph;
-  const Uses& uses;
-
-  Id before(Id id, Activation activation) const {
-    const auto* op = id ? uses.op_of<Activate>(*id) : nullptr;
-    return op != nullptr && op->activation == activation ? Id(uses.producer[*id]->inputs[0]) : Id();
-  }
-
-  Id before_channel_mean(Id id) const {
-    const auto* op = id ? uses.op_of<Reduce>(*id) : nullptr;
-    return op != nullptr && op->kind == Reduce::Kind::mean && op->axis == 3 ? Id(uses.producer[*id]->inputs[0]) : Id();
-  }
-
-  /// A constant goes last where the order is free.
-  std::pair<Id, Id> operands(Id id, Combine::Kind kind) const {
-    const auto* op = id ? uses.op_of<Combine>(*id) : nullptr;
-    if (op == nullptr || op->kind != kind) return {};
-    const ValueId a = uses.producer[*id]->inputs[0], b = uses.producer[*id]->inputs[1];
-    return graph.values[a].constant && (kind == add || kind == multiply) ? std::pair(b, a) : std::pair(a, b);
-  }
-
-  /// NaN unless it is a constant of one element.
-  float number(Id id) const {
-    const Tensor constant = id ? graph.values[*id].constant : Tensor();
-    return constant && constant.size() == 1 ? *constant.as(DType::f32).floats() : NAN;
-  }
-
-  /// The tolerance takes in a constant that was stored as float16.
-  Id before(Id id, Combine::Kind kind, float constant) const {
-    const auto [x, second] = operands(id, kind);
-    return std::abs(number(second) - constant) < 2e-4F ? x : Id();
+struct Idioms : History {
+  /// The x of 1 / (1 + exp(−x)).
+  Id before_sigmoid(ValueId id) const {
+    const auto [one, sum] = operands(id, divide);
+    return number(one) == 1 ? before(before(before(sum, add, 1), Activation::exp), multiply, -1) : Id();
   }
 
   /// The x of 1 + erf(x / √2).
@@ -73,8 +46,8 @@ struct History {
     const auto [centred, deviation] = operands(id, divide);
     const auto [x, mean] = operands(centred, subtract);
     const auto [variance, epsilon] = operands(before(deviation, Activation::sqrt), add);
-    const bool fits = x && before_channel_mean(mean) == x && number(epsilon) >= 0 &&
-                      operands(before_channel_mean(variance), multiply) == std::pair(centred, centred);
+    const bool fits = x && before(mean, Reduce::Kind::mean, 3) == x && number(epsilon) >= 0 &&
+                      before_square(before(variance, Reduce::Kind::mean, 3)) == centred;
     return {fits ? x : Id(), number(epsilon)};
   }
 };
@@ -91,22 +64,79 @@ Node with_bias_folded(const Node& sum, const History& history, Graph& out) {
   return {conv->op, {conv->inputs[0], conv->inputs[1], out.add_constant(added.name + ".folded", bias)}, sum.output};
 }
 
+Node single_operator(const Node& node, const Idioms& idioms, Graph& out) {
+  if (const auto x = idioms.before_silu(node.output)) return {Activate{Activation::silu}, {*x}, node.output};
+  if (const auto x = idioms.before_gelu(node.output)) return {Activate{Activation::gelu}, {*x}, node.output};
+  if (const auto x = idioms.before_sigmoid(node.output)) return {Activate{Activation::sigmoid}, {*x}, node.output};
+  const auto [x, epsilon] = idioms.before_norm(node.output);
+  if (!x || out.shape(*x).size() != 4 || out.shape(*x)[0] != 1) return with_bias_folded(node, idioms, out);
+  const std::string& name = idioms.graph.values[node.output].name;
+  const Shape channels{out.shape(*x)[3]};
+  return {LayerNorm{epsilon},
+          {*x, add_filled(out, name + ".ones", channels, 1), add_filled(out, name + ".zeros", channels, 0)},
+          node.output};
+}
+
+/// The axes that are longer than 1. A reshape that keeps their lengths only renumbers them.
+Shape long_axes(const Shape& shape) {
+  Shape axes = in_order(shape.size());
+  std::erase_if(axes, [&](int64_t axis) { return shape[axis] == 1; });
+  return axes;
+}
+
+/// The axes of `terms` along which `total` is their sum, with a shape that broadcasts back; or none if it is not that.
+Shape summed_axes(ValueId terms, ValueId total, const History& history) {
+  std::vector<const Node*> sums;
+  History::Id id = history.before_reshapes(total);
+  while (id && id != history.before_reshapes(terms)) {
+    const auto* sum = history.uses.op_of<Reduce>(*id);
+    if (sum == nullptr || sum->kind != Reduce::Kind::sum || sums.size() == longest_pattern) return {};
+    sums.insert(sums.begin(), history.uses.producer[*id]);
+    id = history.before_reshapes(sums[0]->inputs[0]);
+  }
+  Shape left = history.graph.shape(terms), axes;
+  for (const Node* sum : sums) {
+    const Shape& input = history.graph.shape(sum->inputs[0]);
+    const Shape theirs = long_axes(input), ours = long_axes(left);
+    if (pick(input, theirs) != pick(left, ours)) return {};
+    const auto place = std::ranges::find(theirs, std::get<Reduce>(sum->op).axis);
+    if (place != theirs.end()) left[axes.emplace_back(ours[place - theirs.begin()])] = 1;
+  }
+  return left == history.graph.shape(total) ? axes : Shape();
+}
+
+/// exp(x) / sum(exp(x)) overflows float16 from x = 11. It stays the same if the largest x is subtracted first.
+Node stable_softmax(const Node& node, const History& history, Graph& out) {
+  const auto [powers, total] = history.operands(node.output, divide);
+  const History::Id x = history.before(history.before_reshapes(powers), Activation::exp);
+  if (!x || !powers || !total) return node;
+  const Shape shape = out.shape(*powers), axes = summed_axes(*powers, *total, history);
+  if (axes.empty()) return node;
+
+  const std::string& name = history.graph.values[node.output].name;
+  const ValueId logits = out.shape(*x) == shape ? *x : out.add(name + ".logits", Reshape{shape}, {*x});
+  if (axes == Shape{std::ssize(shape) - 1}) return {Softmax{}, {logits}, node.output};
+  const auto reduced = [&](Reduce::Kind kind, ValueId value, const char* role) {
+    for (const int64_t axis : axes)
+      value = out.add(fmt::format("{}.{}{}", name, role, axis), Reduce{kind, axis}, {value});
+    return value;
+  };
+  const ValueId largest = reduced(Reduce::Kind::maximum, logits, "largest");
+  const ValueId shifted = out.add(name + ".shifted", Combine{subtract}, {logits, largest});
+  const ValueId small_powers = out.add(name + ".powers", Activate{Activation::exp}, {shifted});
+  return {Combine{divide}, {small_powers, reduced(Reduce::Kind::sum, small_powers, "sum")}, node.output};
+}
+
 }  // namespace
 
 Graph recognise_idioms(const Graph& graph) {
-  return rewrite(graph, [&](const Node& node, const Uses& uses, Graph& out) -> Node {
-    const History history{graph, uses};
-    if (const Id x = history.before_silu(node.output)) return {Activate{Activation::silu}, {*x}, node.output};
-    if (const Id x = history.before_gelu(node.output)) return {Activate{Activation::gelu}, {*x}, node.output};
-    const auto norm = history.before_norm(node.output);
-    const Id x = norm.first;
-    if (!x || graph.shape(*x).size() != 4 || graph.shape(*x)[0] != 1) return with_bias_folded(node, history, out);
-    const auto filled = [&](const char* suffix, float value) {
-      return out.add_constant(graph.values[node.output].name + suffix,
-                              Tensor::of({1}, std::array{value}).repeated({graph.shape(*x)[3]}).clone());
-    };
-    return {LayerNorm{norm.second}, {*x, filled(".ones", 1), filled(".zeros", 0)}, node.output};
+  const Graph joined = rewrite(graph, [&](const Node& node, const Uses& uses, Graph& out) {
+    return single_operator(node, {{graph, uses}}, out);
   });
+  const Graph stable = rewrite(joined, [&](const Node& node, const Uses& uses, Graph& out) {
+    return stable_softmax(node, {joined, uses}, out);
+  });
+  return recognise_l2_norms(stable);
 }
 
 }  // namespace posescope

@@ -236,6 +236,7 @@ float activate(Activation activation, float x) {
     case Activation::erf: return std::erf(x);
     case Activation::exp: return std::exp(x);
     case Activation::sqrt: return std::sqrt(x);
+    case Activation::abs: return std::abs(x);
   }
   return x;
 }

@@ -9,7 +9,7 @@
 // the pixels of such a picture, so its linear layers are 1×1 convolutions. backends/reference defines the arithmetic.
 namespace posescope {
 
-enum class Activation { none, relu, relu6, gelu, sigmoid, silu, hard_sigmoid, erf, exp, sqrt };
+enum class Activation { none, relu, relu6, gelu, sigmoid, silu, hard_sigmoid, erf, exp, sqrt, abs };
 
 struct Padding {
   int64_t top = 0, left = 0, bottom = 0, right = 0;

@@ -13,9 +13,12 @@ Graph rewrite(const Graph& graph, const Rule& rule);
 /// Keeps only the nodes that `outputs` need.
 Graph with_outputs(Graph graph, std::vector<ValueId> outputs);
 
-/// Finds the operators that exporters spell out in several: SiLU, GELU, a layer norm, and a linear layer's bias.
-/// Spelled out they are slower, and a layer norm's squares overflow float16.
+/// Finds the operators that exporters spell out in several: a sigmoid, SiLU, GELU, a softmax, a layer norm, an L2 norm,
+/// and a linear layer's bias. Spelled out they are slower, and their squares and powers overflow float16.
 Graph recognise_idioms(const Graph& graph);
+
+/// The part of that which turns each root of a sum of squares into a vector's length.
+Graph recognise_l2_norms(const Graph& graph);
 
 /// Lets a `Gather` read straight from what was joined and shuffled before it, so that the channels move only once.
 Graph merge_gathers(const Graph& graph);

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "graph/float16.h"
 
 namespace posescope::onnx {
 namespace {
@@ -245,6 +246,7 @@ class Lowering {
       case Activation::erf: return emit("Erf", {x});
       case Activation::exp: return emit("Exp", {x});
       case Activation::sqrt: return emit("Sqrt", {x});
+      case Activation::abs: return emit("Abs", {x});
     }
     return x;
   }
@@ -323,7 +325,9 @@ class Lowering {
 }  // namespace
 
 void lower(const Graph& graph, proto::Network& network, const StoreWeights& store) {
-  Lowering(graph, network, store).run();
+  // The file is float32, but OpenVINO's GPU and NPU run it in float16, as many other runtimes do.
+  const Graph guarded = guard_float16(graph);
+  Lowering(guarded, network, store).run();
 }
 
 }  // namespace posescope::onnx

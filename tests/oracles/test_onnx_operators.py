@@ -88,7 +88,7 @@ CASES = {
 
 
 def network(expression):
-    nodes, constants = [], []
+    nodes, constants, made = [], [], {}
 
     def name_of(part):
         if isinstance(part, str):
@@ -96,10 +96,12 @@ def network(expression):
         if not isinstance(part, tuple):
             constants.append(numpy_helper.from_array(np.asarray(part), f"c{len(constants)}"))
             return constants[-1].name
+        if id(part) in made:
+            return made[id(part)]
         kind, inputs, outputs, attributes = part
         inputs = list(map(name_of, inputs))
         nodes.append(helper.make_node(kind, inputs, [f"t{len(nodes)}_{n}" for n in range(outputs)], **attributes))
-        return nodes[-1].output[-1]
+        return made.setdefault(id(part), nodes[-1].output[-1])
 
     output = helper.make_empty_tensor_value_info(name_of(expression))
     graph = helper.make_graph(nodes, "case", [helper.make_tensor_value_info("x", 1, X.shape)], [output], constants)

@@ -4,6 +4,7 @@
 #include "backends/coreml/mil_writer.h"
 #include "backends/coreml/package.h"
 #include "base/error.h"
+#include "graph/float16.h"
 #include "graph/rewrites.h"
 
 namespace posescope::coreml {
@@ -15,7 +16,6 @@ const Shape channels_first{0, 3, 1, 2};
 /// the same, since the norm ignores scale.
 constexpr float norm_headroom = 32;
 constexpr float least_epsilon = 0x1p-24F;  // the smallest float16
-constexpr float least_normal = 0x1p-14F;
 
 /// The widest float16 kernel that M1's Neural Engine is reported to take.
 constexpr int64_t widest_kernel = 13;
@@ -118,6 +118,7 @@ class Lowering {
       case Activation::erf: return mil_.op("erf", {{"x", x}}, x.shape);
       case Activation::exp: return mil_.op("exp", {{"x", x}}, x.shape);
       case Activation::sqrt: return mil_.op("sqrt", {{"x", x}}, x.shape);
+      case Activation::abs: return mil_.op("abs", {{"x", x}}, x.shape);
       case Activation::hard_sigmoid:
         return mil_.op("sigmoid_hard", {{"x", x}, {"alpha", mil_.half(1.0F / 6)}, {"beta", mil_.half(0.5F)}}, x.shape);
     }
@@ -320,17 +321,11 @@ class Lowering {
 
   Held lower(const Reduce& op) {
     const Shape axes = held(node_->inputs[0]).axes;
-    const Var x = arranged(node_->inputs[0], axes), axis = mil_.integers({inverse(axes)[op.axis]}),
-              keep = mil_.flag(true);
-    const auto reduce = [&](const char* type, const Var& what) {
-      return mil_.op(type, {{"x", what}, {"axes", axis}, {"keep_dims", keep}}, pick(graph_.shape(node_->output), axes));
-    };
-    constexpr std::array types{"reduce_sum", "reduce_mean", "reduce_max"};
-    if (op.kind != Reduce::Kind::length) return {reduce(types.at(static_cast<size_t>(op.kind)), x), axes};
-    // In units of the largest value, whose squares can't overflow float16.
-    const Var largest = reduce("reduce_max", mil_.op("abs", {{"x", x}}, x.shape));
-    const Var unit = binary("maximum", largest, mil_.half(least_normal));
-    return {binary("mul", reduce("reduce_l2_norm", binary("real_div", x, unit)), unit), axes};
+    const Var x = arranged(node_->inputs[0], axes), axis = mil_.integers({inverse(axes)[op.axis]});
+    constexpr std::array types{"reduce_sum", "reduce_mean", "reduce_max", "reduce_l2_norm"};
+    return {mil_.op(types.at(static_cast<size_t>(op.kind)), {{"x", x}, {"axes", axis}, {"keep_dims", mil_.flag(true)}},
+                    pick(graph_.shape(node_->output), axes)),
+            axes};
   }
 
   Held lower(const MatMul&) {
@@ -404,7 +399,7 @@ class Lowering {
 }  // namespace
 
 Package::Package(const Graph& graph) {
-  const Graph folded = fold_padding(graph);
+  const Graph folded = fold_padding(fold_space_to_depth(guard_float16(graph)));
   MilWriter mil;
   Lowering lowering(folded, mil);
   for (const ValueId id : folded.inputs) inputs.push_back(lowering.input(id));

@@ -4,6 +4,8 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "graph/float16.h"
+#include "tensor/compare.h"
 
 namespace posescope::cpu {
 namespace {
@@ -44,7 +46,7 @@ class CpuProgram final : public Program {
  public:
   CpuProgram(const Graph& graph, const Kernels& kernels, Precision precision, const CompileOptions& options)
       : Program(graph),
-        graph_(prepare(graph)),
+        graph_(prepare(precision == Precision::float16 ? guard_float16(graph) : graph)),
         orders_(absorb_transposes(graph_)),
         groups_(fuse(graph_, kernels.reduced.has_value())),
         pool_(options.pool ? options.pool : std::make_shared<ThreadPool>(options.threads)),

@@ -88,6 +88,7 @@ HWY_INLINE V activate(Activation activation, V x) {
       return hn::Mul(root, root);
     }
     case Activation::sqrt: return hn::Sqrt(x);
+    case Activation::abs: return hn::Abs(x);
   }
   return x;
 }

@@ -50,7 +50,8 @@ Operand power(const Call& call) {
     return call.build.constant(x.constant.type, x.shape, values);
   }
   if (exponent == 0.5F) return call.build.activated(Activation::sqrt, x);
-  if (exponent != 2 && exponent != 3) fail("only the powers 0.5, 2 and 3 are supported");
+  if (exponent == -0.5F) return call.build.combined(divide, number(1), call.build.activated(Activation::sqrt, x));
+  if (exponent != 2 && exponent != 3) fail("only the powers -0.5, 0.5, 2 and 3 are supported");
   const Operand square = call.build.combined(multiply, x, x);
   return exponent == 2 ? square : call.build.combined(multiply, square, x);
 }
@@ -104,18 +105,24 @@ Operand softmax(const Call& call) {
   return call.build.reshaped(call.build.along(axis, Softmax{}, call.build.reshaped(x, flat)), x.shape);
 }
 
+/// Along the axes that the node names.
+Operand reduced(Reduce::Kind kind, const Call& call, Operand x) {
+  Shape axes = call.list("axes", 1), shape = x.shape;
+  if (axes.empty() && call.integer("noop_with_empty_axes", 0) == 0) axes = in_order(x.rank());
+  for (const int64_t axis : axes) {
+    x = call.build.reduced(kind, x, x.axis(axis));
+    shape[x.axis(axis)] = call.integer("keepdims", 1) != 0 ? 1 : -1;
+  }
+  std::erase(shape, -1);
+  return call.build.reshaped(x, shape);
+}
+
 auto reducing(Reduce::Kind kind) {
-  return [=](const Call& call) {
-    Operand x = call[0];
-    Shape axes = call.list("axes", 1), shape = x.shape;
-    if (axes.empty() && call.integer("noop_with_empty_axes", 0) == 0) axes = in_order(x.rank());
-    for (const int64_t axis : axes) {
-      x = call.build.reduced(kind, x, x.axis(axis));
-      shape[x.axis(axis)] = call.integer("keepdims", 1) != 0 ? 1 : -1;
-    }
-    std::erase(shape, -1);
-    return call.build.reshaped(x, shape);
-  };
+  return [=](const Call& call) { return reduced(kind, call, call[0]); };
+}
+
+Operand sum_of_squares(const Call& call) {
+  return reduced(Reduce::Kind::sum, call, call.build.combined(multiply, call[0], call[0]));
 }
 
 auto pooling(Reduce::Kind kind) {
@@ -145,6 +152,7 @@ Operators arithmetic_operators() {
           {"Erf", activating(Activation::erf)},
           {"Exp", activating(Activation::exp)},
           {"Sqrt", activating(Activation::sqrt)},
+          {"Abs", activating(Activation::abs)},
           {"HardSigmoid", hard_sigmoid},
           {"HardSwish", hard_swish},
           {"LeakyRelu", [](const Call& call) { return leaky(call.build, call[0], number(call.real("alpha", 0.01F))); }},
@@ -156,6 +164,7 @@ Operators arithmetic_operators() {
           {"ReduceMean", reducing(Reduce::Kind::mean)},
           {"ReduceMax", reducing(Reduce::Kind::maximum)},
           {"ReduceL2", reducing(Reduce::Kind::length)},
+          {"ReduceSumSquare", sum_of_squares},
           {"GlobalAveragePool", pooling(Reduce::Kind::mean)},
           {"GlobalMaxPool", pooling(Reduce::Kind::maximum)},
           {"Mod", modulo},

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "graph/graph.h"
+
+namespace posescope {
+
+/// Keeps a norm within float16's range. Every backend and export that may run in float16 applies it.
+///
+/// A vector's length is worked out in units of its largest element, so that no square overflows. A norm that divides is
+/// held to at least 2⁻¹⁴, since the usual floor of 1e-5 or less is subnormal, and hardware may make it zero.
+Graph guard_float16(const Graph& graph);
+
+/// By value: whether it only feeds a function that levels off, such as a sigmoid. An overflow there changes no result.
+std::vector<bool> tolerates_infinity(const Graph& graph);
+
+}  // namespace posescope
