@@ -1,7 +1,6 @@
 #include "graph/rewrites.h"
 
 #include <algorithm>
-#include <array>
 
 namespace posescope {
 namespace {
@@ -18,26 +17,6 @@ ValueId products_per_tap(Graph& graph, const Node& node, ValueId x, bool mirrore
   const ValueId weights = graph.add_constant(name + ".weight", taps.reshaped({outputs, 1, 1, taps.shape[3]}));
   return graph.add(name, Conv{},
                    {x, weights, graph.add_constant(name + ".bias", Tensor::zeros(DType::f32, {outputs}))});
-}
-
-/// Every second row and column of a picture.
-struct Phase {
-  ValueId source;
-  std::array<int64_t, 2> start{-1, -1};  // negative along an axis that is taken otherwise
-};
-
-Phase phase_of(const Graph& graph, const Uses& uses, ValueId id) {
-  Phase phase{id};
-  while (const auto* op = uses.op_of<Gather>(phase.source)) {
-    const std::vector<ValueId>& inputs = uses.producer[phase.source]->inputs;
-    if (inputs.size() != 1 || (op->axis != 1 && op->axis != 2) || phase.start[op->axis - 1] >= 0 ||
-        graph.shape(inputs[0])[op->axis] != 2 * std::ssize(op->places) ||
-        std::ranges::adjacent_find(op->places, [](int64_t a, int64_t b) { return b != a + 2; }) != op->places.end())
-      break;
-    phase.start[op->axis - 1] = op->places[0];
-    phase.source = inputs[0];
-  }
-  return phase;
 }
 
 }  // namespace
@@ -101,36 +80,6 @@ Graph fuse_activations(const Graph& graph) {
     if (activation != Activation::none) return node;
     activation = std::get<Activate>(node.op).activation;
     return fused;
-  });
-}
-
-Graph fold_space_to_depth(const Graph& graph) {
-  return rewrite(graph, [&](const Node& node, const Uses& uses, Graph& out) {
-    const auto* conv = std::get_if<Conv>(&node.op);
-    const Node* joined = uses.sole<Concat>(node.inputs[0]);
-    if (conv == nullptr || conv->depthwise || joined == nullptr || std::get<Concat>(joined->op).axis != 3) return node;
-    std::vector<Phase> phases;
-    for (const ValueId id : joined->inputs) phases.push_back(phase_of(graph, uses, id));
-    constexpr std::array<std::array<int64_t, 2>, 4> corners{{{0, 0}, {0, 1}, {1, 0}, {1, 1}}};
-    if (!std::ranges::is_permutation(phases, corners, {}, &Phase::start) ||
-        std::ranges::count(phases, phases[0].source, &Phase::source) != 4)
-      return node;
-
-    const Tensor& narrow = graph.values[node.inputs[1]].constant;
-    const Shape& w = narrow.shape;
-    const int64_t channels = w[3] / 4;
-    const Tensor wide = Tensor::zeros(DType::f32, {w[0], w[1], 2, w[2], 2, channels});
-    for (int64_t i = 0; i < 4; ++i) {
-      const auto [y, x] = phases[i].start;
-      copy(narrow.slice(3, i * channels, (i + 1) * channels).reshaped({w[0], w[1], 1, w[2], 1, channels}),
-           wide.slice(2, y, y + 1).slice(4, x, x + 1));
-    }
-    const ValueId weights = out.add_constant(graph.values[node.inputs[1]].name + ".spread",
-                                             wide.reshaped({w[0], 2 * w[1], 2 * w[2], channels}));
-    const auto [top, left, bottom, right] = conv->padding;
-    return Node{Conv{2 * conv->stride, {2 * top, 2 * left, 2 * bottom, 2 * right}, false, conv->activation},
-                {phases[0].source, weights, node.inputs[2]},
-                node.output};
   });
 }
 
