@@ -1,3 +1,4 @@
+#include "backends/not_finite.h"
 #include "base/error.h"
 #include "base/output_set.h"
 #include "base/series.h"
@@ -87,6 +88,7 @@ int infer(const InferOptions& options) {
     fs::create_directories(above, error);
   if (error) fail("{}: {}", options.output, error.message());
   OutputSet files(options.output, "", older, OutputSet::Stale::set_aside);
+  std::string fault;
   for (const Input& input : inputs) {
     const Tensor read = input.read();
     Tensor tensor = read;
@@ -94,6 +96,7 @@ int infer(const InferOptions& options) {
     if (is_real(tensor.type)) tensor = tensor.as(DType::f32);
     const std::vector<Tensor> outputs = about(options.input, [&] { return program->run(std::span(&tensor, 1)); });
     require_unchanged(read.owner);
+    if (fault.empty()) fault = explain_not_finite(graph, backend, *program, std::span(&tensor, 1), outputs);
     for (size_t i = 0; i < outputs.size(); ++i) {
       const Port& output = program->outputs()[i];
       const fs::path file = input.number ? series_of(output).file(*input.number)
@@ -101,6 +104,7 @@ int infer(const InferOptions& options) {
       write_tensor(files.place(file), {output.name, outputs[i].as(output_type)});
     }
   }
+  if (!fault.empty()) warn(fmt::format("on {}, {}", backend.name, fault));
   if (const std::string note = files.commit(Ending::whole); !note.empty()) say(note);
   return success;
 }

@@ -61,6 +61,9 @@ class Program {
   /// For a backend that runs some layers in a cheaper number format: their share of the arithmetic.
   virtual std::optional<double> reduced_share() const { return std::nullopt; }
 
+  /// For a float16 backend that shows every layer: the first whose result in the last run was not finite, or "".
+  virtual std::string overflowed_layer() const { return ""; }
+
   /// Other ways to call the same network on the last run's input, for `bench` to compare.
   struct Path {
     std::string name;

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "backends/not_finite.h"
+#include "base/error.h"
+
 namespace posescope {
 namespace {
 
@@ -57,6 +60,15 @@ LaneInfo Lane::info() const {
           parts()};
 }
 
+void Lane::require_finite(const Graph& graph, const Runner& runner) const {
+  const std::string fault = explain_not_finite(graph, backend, *runner.program, runner.inputs, runner.outputs);
+  if (fault.empty()) return;
+  std::string network = "the network for hands or faces";
+  if (detector && std::ranges::count(detector->networks(), &graph) > 0) network = "the detector";
+  if (&graph == &model->graph) network = model_title(model->name);
+  fail("{} fails on {}: {}", network, backend.name, fault);
+}
+
 RunBatch Lane::timed(Turn& turn, Timing& ms) {
   return [&](const Graph& graph, const Batch& batch) {
     Runner& runner = runners_.at(&graph);
@@ -71,6 +83,7 @@ RunBatch Lane::timed(Turn& turn, Timing& ms) {
       stages.crop += laps.next();
       runner.run(turn);
       stages.network += laps.next();
+      require_finite(graph, runner);
       batch.read(i, runner.outputs);
       stages.decode += laps.next();
       ++stages.passes;

@@ -74,6 +74,9 @@ class Lane {
   /// Those of the spec that the model allows.
   Parts parts() const { return {model->parts.world, spec.parts.hands, spec.parts.face, model->parts.mask}; }
 
+  /// Fails, and names the layer, if a network's last run overflowed or gave NaN. It would only seem to see nobody.
+  void require_finite(const Graph& graph, const Runner& runner) const;
+
   /// Adds the model's stages to `ms`.
   RunBatch timed(Turn& turn, Timing& ms);
 

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <map>
 
+#include "backends/not_finite.h"
 #include "engine/latency.h"
+#include "graph/float16.h"
 #include "graph/rewrites.h"
 #include "pose/duplicates.h"
 
@@ -107,7 +109,12 @@ void Validator::add_frame(const cv::Mat& image, std::vector<Crop> crops) {
         options_.progress("Comparing", -1);
         turn.yield();
       });
-      for (const Tensor& output : runner.outputs) not_finite_ |= statistics(output).not_finite > 0;
+      if (not_finite_.empty()) {
+        const Backend& backend = *backends_[side];
+        const std::string fault =
+            explain_not_finite(model_->graph, backend, *runner.program, runner.inputs, runner.outputs);
+        if (!fault.empty()) not_finite_ = fmt::format("on {}, {}", backend.name, fault);
+      }
       seen.push_back(model_->read(runner.outputs, crop));
       model_->keep_meaningful(runner.outputs);
     }
@@ -155,12 +162,19 @@ std::vector<LayerReport> Validator::compare_layers() {
     values[side] = exposed.outputs;
   }
   for (size_t i = 0; i < layers.size(); ++i) layers[i].difference = compare(values[0][i], values[1][i]);
+  const std::vector<bool> tolerant = tolerates_infinity(graph);
+  std::erase_if(layers, [&](const LayerReport& layer) {
+    return layer.difference.not_finite > 0 && tolerant[shared[places.at(layer.name)]];
+  });
   return layers;
 }
 
 Validation Validator::finish(bool with_layers) {
   if (with_layers && worst_input_) report_.layers = compare_layers();
-  for (const LayerReport& layer : report_.layers) not_finite_ |= layer.difference.not_finite > 0;
+  for (const LayerReport& layer : report_.layers) {
+    if (not_finite_.empty() && layer.difference.not_finite > 0)
+      not_finite_ = fmt::format("layer '{}' is NaN or infinite", layer.name);
+  }
   if (2 * moved_joints_ > joints_)
     report_.fault = fmt::format("most joints moved by over {:g}% of their crop", 100 * plain_shift);
   if (report_.keypoint_px > tolerances_.pixels)
@@ -168,7 +182,7 @@ Validation Validator::finish(bool with_layers) {
   if (std::isfinite(tolerances_.pixels) && joints_ == 0) report_.fault = "no joint was seen, so no shift was checked";
   if (report_.crops == 0) report_.fault = "there was no frame to compare";
   if (!unused_.empty()) report_.fault = unused_ + ", so it was not checked";
-  if (not_finite_) report_.fault = "a value is NaN or infinite";
+  if (!not_finite_.empty()) report_.fault = not_finite_;
   report_.verdict = !report_.fault.empty() ? Verdict::fail : tolerances_.judge(report_.difference.max_abs);
   if (moved_joints_ > 0) report_.verdict = std::max(report_.verdict, Verdict::warn);
   if (report_.verdict == Verdict::pass) return report_;

@@ -74,7 +74,7 @@ class Validator {
   std::string unused_;  // why one of the backends is not really checked, or ""
   double sum_px_ = 0;
   int64_t joints_ = 0, moved_joints_ = 0;
-  bool not_finite_ = false;
+  std::string not_finite_;  // where a value first was, or ""
 };
 
 /// The work of the window's Compare: two backends on one crop, down to the layers.

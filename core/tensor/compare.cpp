@@ -75,6 +75,23 @@ Difference compare(const Tensor& a, const Tensor& b, double tolerance) {
   return result;
 }
 
+bool all_finite(const Tensor& tensor) {
+  // Zero times NaN or infinity is NaN. Sums that are kept side by side let the compiler use vectors.
+  constexpr size_t width = 4, ways = 4;
+  std::array<std::array<float, width>, ways> sums{};
+  std::span<const float> rest(tensor.floats(), tensor.size());
+  for (; rest.size() >= ways * width; rest = rest.subspan(ways * width)) {
+#pragma GCC unroll 4
+    for (size_t way = 0; way < ways; ++way) {
+      for (size_t i = 0; i < width; ++i) sums[way][i] += 0 * rest[way * width + i];
+    }
+  }
+  const auto finite = [](std::span<const float> values) {
+    return std::ranges::all_of(values, [](float value) { return std::isfinite(value); });
+  };
+  return finite(rest) && std::ranges::all_of(sums, finite);
+}
+
 Statistics statistics(const Tensor& tensor) {
   Statistics result;
   Reader reader(tensor);

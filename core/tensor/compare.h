@@ -34,4 +34,7 @@ struct Statistics {
 
 Statistics statistics(const Tensor& tensor);
 
+/// For dense float32. It is quick enough for every run of a network.
+bool all_finite(const Tensor& tensor);
+
 }  // namespace posescope

@@ -42,7 +42,18 @@ TEST_F(Truthful, AnOverflowIsNamedAndPrintsNoNan) {
   // Such a deviation makes the pixels too large for float16.
   const std::string out =
       sh("posescope validate --frames 1 -b cpu,ane-sim -m " + network("simcc17") + ":mean=0:std=1e-5", 1);
-  EXPECT_THAT(out, AllOf(HasSubstr("fail (a value is NaN or infinite)"), Not(HasSubstr("nan"))));
+  EXPECT_THAT(out, AllOf(HasSubstr("fail (on ane-sim, layer '/stem/"), Not(HasSubstr("nan"))));
+}
+
+TEST_F(Truthful, ALaneThatOverflowsFailsInsteadOfSeeingNobody) {
+  const std::string run = "posescope run demo --frames 1 -o a.jsonl -b ane-sim ", huge = ":mean=0:std=1e-5";
+  sh(run + "-m " + network("simcc17") + huge, 2);
+  EXPECT_THAT(last.err, HasSubstr("simcc17.onnx, adjusted fails on ane-sim: layer '/stem/"));
+  sh(run + "--detector " + network("yolox") + huge, 2);
+  EXPECT_THAT(last.err, HasSubstr("the detector fails on ane-sim: layer '"));
+  EXPECT_FALSE(fs::exists(folder / "a.jsonl"));
+  sh("posescope infer -b ane-sim -i @fill~f32~1e6 -o out " + network("simcc17"));
+  EXPECT_THAT(last.err, HasSubstr("warning: on ane-sim, layer '/stem/"));
 }
 
 TEST_F(Truthful, OnlyADamagedVideoIsCalledDamaged) {

@@ -60,6 +60,7 @@ class CpuProgram final : public Program {
       }
     }
     space_.finish_planning();
+    if (space_.half()) watch_for_overflow();
     for (const ValueId id : graph_.inputs) inputs_.push_back(space_.tensor(id));
     for (size_t i = 0; i < inputs_.size(); ++i)
       given_.push_back(Tensor::view(DType::f32, graph.shape(graph.inputs[i]), nullptr).permuted(orders_[i]));
@@ -73,8 +74,24 @@ class CpuProgram final : public Program {
     return reduced > 0 ? reduced / graph_.flops() : 0;
   }
 
+  std::string overflowed_layer() const override { return overflowed_ ? infos_[*overflowed_].name : ""; }
+
  private:
+  /// An infinity need not reach the outputs: a division by it gives zeros.
+  void watch_for_overflow() {
+    const std::vector<bool> tolerant = tolerates_infinity(graph_);
+    for (size_t i = 0; i < steps_.size(); ++i) {
+      const ValueId id = groups_[i].output();
+      if (tolerant[id]) continue;
+      steps_[i] = [this, i, step = std::move(steps_[i]), result = space_.tensor(id)] {
+        step();
+        if (!overflowed_ && !all_finite(result)) overflowed_ = i;
+      };
+    }
+  }
+
   void execute(std::span<const Tensor> inputs, std::span<const Tensor> outputs, const AfterStep& after_step) override {
+    overflowed_.reset();
     for (size_t i = 0; i < inputs.size(); ++i) {
       given_[i].data = inputs[i].data;
       transfer(space_, given_[i], inputs_[i]);
@@ -97,6 +114,7 @@ class CpuProgram final : public Program {
   std::vector<StepInfo> infos_;
   std::vector<Tensor> given_;  // the caller's inputs in that order; made here, since a run never allocates
   std::vector<Tensor> inputs_, outputs_;
+  std::optional<size_t> overflowed_;  // the first such step of the last run
 };
 
 /// The best kernel set that passes its check.
