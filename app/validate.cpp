@@ -2,6 +2,7 @@
 #include "base/json.h"
 #include "commands.h"
 #include "console.h"
+#include "engine/calibration.h"
 
 namespace posescope::app {
 namespace {
@@ -103,7 +104,7 @@ int validate(const ValidateOptions& options) {
   find_detector(options.detector);
   const std::unique_ptr<Source> source = open_source(options.source.empty() ? "demo" : options.source, warn);
   catch_interrupts();
-  const auto model = load_model(options.lanes()[0].model, show_progress);
+  const auto model = load_calibrated_model(options.lanes()[0].model, {options.engine.threads, show_progress});
   const auto engine = std::make_shared<Engine>(options.engine);
   Validator validator(*engine, model, a, b, options.tolerances, show_progress);
   feed(validator, engine, *model, *source, options);

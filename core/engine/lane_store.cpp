@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/unlocked.h"
+#include "engine/calibration.h"
 
 namespace posescope {
 namespace {
@@ -35,7 +36,7 @@ std::shared_ptr<Lane> LaneStore::borrow(const LaneSpec& spec, const Backend& bac
       return lend(std::move(lane));
     }
   }
-  const std::shared_ptr<const PoseModel> model = shared_model(spec, options.progress);
+  const std::shared_ptr<const PoseModel> model = shared_model(spec, options);
   const auto detector = can_search && !model->one_stage
                             ? load_detector(detector_for(spec.model, spec.detector), model, options.progress)
                             : nullptr;
@@ -54,12 +55,13 @@ std::shared_ptr<Lane> LaneStore::borrow(const LaneSpec& spec, const Backend& bac
   return lane;
 }
 
-std::shared_ptr<const PoseModel> LaneStore::shared_model(const LaneSpec& spec, const Progress& progress) {
+std::shared_ptr<const PoseModel> LaneStore::shared_model(const LaneSpec& spec, const CompileOptions& options) {
   const std::pair key(spec.model, spec.parts.of_the_body().names());
   std::unique_lock lock(mutex_);
   if (auto model = models_[key].lock(); model && !is_outdated(model->graph)) return model;
   models_[key].reset();
-  std::shared_ptr<const PoseModel> model = unlocked(lock, [&] { return load_model(spec.model, progress, spec.parts); });
+  std::shared_ptr<const PoseModel> model =
+      unlocked(lock, [&] { return load_calibrated_model(spec.model, options, spec.parts); });
   if (auto first = models_[key].lock()) return first;  // another lane loaded it meanwhile
   models_[key] = model;
   return model;

@@ -16,7 +16,7 @@ class LaneStore {
                                const CompileOptions& options);
 
  private:
-  std::shared_ptr<const PoseModel> shared_model(const LaneSpec& spec, const Progress& progress);
+  std::shared_ptr<const PoseModel> shared_model(const LaneSpec& spec, const CompileOptions& options);
   std::shared_ptr<Lane> lend(std::unique_ptr<Lane> lane);
 
   std::mutex mutex_;

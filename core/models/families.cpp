@@ -82,8 +82,8 @@ bool looks_like_a_model(const fs::path& path) {
   });
 }
 
-std::shared_ptr<const PoseModel> load_model(const std::string& name, const Progress& progress, const Parts& parts) {
-  const std::shared_ptr<PoseModel> model = family_of(name).load(name, progress);
+std::shared_ptr<PoseModel> load_model(const std::string& name, const Progress& progress, const Parts& parts) {
+  std::shared_ptr<PoseModel> model = family_of(name).load(name, progress);
   model->name = name;
   model->add_parts(parts);
   if (model->crop_convention.empty()) model->crop_convention = name;

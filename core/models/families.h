@@ -64,8 +64,8 @@ bool names_a_model(const std::string& name);
 /// Whether a file's name is like those of models, and not of pictures or videos.
 bool looks_like_a_model(const fs::path& path);
 
-std::shared_ptr<const PoseModel> load_model(const std::string& name, const Progress& progress = ignore_progress,
-                                            const Parts& parts = {});
+std::shared_ptr<PoseModel> load_model(const std::string& name, const Progress& progress = ignore_progress,
+                                      const Parts& parts = {});
 
 /// The bare networks, with all their outputs. The pose network comes first.
 std::vector<Network> load_networks(const std::string& name, const Progress& progress = ignore_progress);

@@ -67,6 +67,10 @@ class PoseModel {
   /// The scores from which a track starts, and goes on.
   float start_score = 0.5F, keep_score = 0.2F;
 
+  /// What the network gives for a joint that it is sure of. Scores are divided by it, so that they mean the same for
+  /// every model. Where the file doesn't tell, it is nothing until the engine has measured it.
+  std::optional<float> peak = 1;
+
   /// Things that only resemble a person seldom score this much.
   float clear_score() const { return start_score + 0.1F; }
 

@@ -84,7 +84,19 @@ class TopDownModel : public PoseModel {
   /// The body's. Those of the face and hands would outvote them.
   size_t scored_joints() const { return (skeleton->find("face_0") > 0 ? coco_joints() : skeleton->joints).size(); }
 
+  /// A copy of an output, in which a joint that the network is sure of peaks at about 1.
+  Tensor in_unit_peaks(const Tensor& output) const {
+    Tensor scaled = output.clone();
+    const float divisor = peak.value_or(1);
+    if (divisor == 1) return scaled;
+    for (float& value : std::span(scaled.floats(), scaled.size())) value /= divisor;
+    return scaled;
+  }
+
   std::vector<Person> scored(Person person) const {
+    if (peak.value_or(1) != 1) {
+      for (Keypoint& k : person.keypoints) k.score = std::min(k.score, 1.0F);
+    }
     const size_t body = scored_joints();
     for (const Keypoint& k : std::span(person.keypoints).first(body))
       person.score += k.score / static_cast<float>(body);
@@ -102,15 +114,15 @@ class HeatmapModel final : public TopDownModel {
 
  private:
   std::vector<Person> decode(const Outputs& outputs, const Crop& crop) const override {
-    const Tensor& heat = outputs.at("heatmaps");
+    const Tensor heat = in_unit_peaks(outputs.at("heatmaps"));
     const Shape& shape = heat.shape;
     const cv::Size size(static_cast<int>(shape[3]), static_cast<int>(shape[2]));
     const int inset = sampling_.to_last_pixel ? 1 : 0;
     const Point span = cv::Point(std::max(size.width - inset, 1), std::max(size.height - inset, 1));
-    Person person{.heatmaps = {heat.clone().reshaped({shape[1], shape[2], shape[3]}), false, span}};
+    Person person{.heatmaps = {heat.reshaped({shape[1], shape[2], shape[3]}), false, span}};
     for (int64_t joint = 0; joint < shape[1]; ++joint) {
-      const Keypoint peak = peak_of(cv::Mat1f(size.height, size.width, heat.floats() + joint * size.area()));
-      person.keypoints.push_back({crop.to_frame({peak.at.x / span.x, peak.at.y / span.y}), peak.score});
+      const Keypoint top = peak_of(cv::Mat1f(size.height, size.width, heat.floats() + joint * size.area()));
+      person.keypoints.push_back({crop.to_frame({top.at.x / span.x, top.at.y / span.y}), top.score});
     }
     return scored(std::move(person));
   }
@@ -145,8 +157,9 @@ class SimccModel final : public TopDownModel {
         .heatmaps = {Tensor::zeros(DType::f32, {joints, cells.height, cells.width}), false, cv::Point(cells)}};
     float* cell = person.heatmaps.maps.floats();
     std::vector<float> row(cells.width);
+    const Tensor all_across = in_unit_peaks(outputs.at("x")), all_down = in_unit_peaks(outputs.at("y"));
     for (int64_t joint = 0; joint < joints; ++joint) {
-      const Bins across(outputs.at("x"), joint), down(outputs.at("y"), joint);
+      const Bins across(all_across, joint), down(all_down, joint);
       const auto [x, x_score] = across.peak();
       const auto [y, y_score] = down.peak();
       person.keypoints.push_back({crop.to_frame({x, y}), (x_score + y_score) / 2});

@@ -15,7 +15,8 @@ const Settings imagenet{{"order", "rgb"},
                         {"mean", "123.675/116.28/103.53"},
                         {"std", "58.395/57.12/57.375"},
                         {"size", "192x256"},
-                        {"padding", "1.25"}};
+                        {"padding", "1.25"},
+                        {"peak", "auto"}};
 const Settings rtmdet{
     {"order", "bgr"}, {"mean", "103.53/116.28/123.675"}, {"std", "57.375/57.12/58.395"}, {"size", "320x320"}};
 const Settings yolox{{"order", "bgr"}, {"mean", "0"}, {"std", "1"}, {"size", "640x640"}};
@@ -119,6 +120,7 @@ struct Input {
     Settings by_file = source.by_file;
     by_file.merge(settings_in_metadata(source.file));
     if (is_picture && shape[2] * shape[3] > 0) by_file["size"] = fmt::format("{}x{}", shape[3], shape[2]);
+    if (kind.usual.contains("peak")) by_file.emplace("peak", kind.usual.at("peak"));  // measuring assumes nothing
     if (kind.certain) by_file.insert(kind.usual.begin(), kind.usual.end());
     settings = settle(source.by_user, by_file, kind.usual);
     if (!is_picture) return;
@@ -147,7 +149,9 @@ std::shared_ptr<PoseModel> make_model(const Source& source) {
   const Input input(source, kind);
   if (!input.is_picture || input.shape[0] != 1)
     fail("expected an input [batch, 3, height, width] whose batch is 1 or free, not {}", to_string(input.shape));
-  const std::shared_ptr<PoseModel> model = kind.make(import_kind(source.file, kind, input), Pixels(input.settings));
+  const Pixels pixels(input.settings);
+  const std::shared_ptr<PoseModel> model = kind.make(import_kind(source.file, kind, input), pixels);
+  model->peak = pixels.peak;
   model->input_settings = input.settings;
   return model;
 }

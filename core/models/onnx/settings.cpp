@@ -18,7 +18,8 @@ const std::vector<std::pair<std::string, std::string>> keys{
     {"std", "one positive number or three, as in 58.4/57.1/57.4"},
     {"size", "WIDTHxHEIGHT, up to 4096"},
     {"padding", "how many times the person's box is enlarged, from 1 to 4"},
-    {"grid", "udp if the heatmaps' corners lie on the crop's, or else stride"}};
+    {"grid", "udp if the heatmaps' corners lie on the crop's, or else stride"},
+    {"peak", "what the network gives for a joint that it is sure of, or auto to measure that"}};
 
 std::string list_text(const Json& list) { return fmt::format("{}", fmt::join(list.get<std::vector<double>>(), "/")); }
 
@@ -130,6 +131,9 @@ Pixels::Pixels(const std::vector<InputSetting>& settings) {
     } else if (key == "size") {
       expect(n.size() == 2 && within(2, longest_side) && n[0] == std::floor(n[0]) && n[1] == std::floor(n[1]));
       size = cv::Size2d(n[0], n[1]);
+    } else if (key == "peak") {
+      expect(value == "auto" || (n.size() == 1 && within(1e-6, 1e6)));
+      peak = value == "auto" ? std::nullopt : std::optional(static_cast<float>(n[0]));
     } else if (key == "padding") {
       expect(n.size() == 1 && within(1, 4));
       padding = static_cast<float>(n[0]);

@@ -25,6 +25,7 @@ struct Pixels {
   Sampling sampling;
   cv::Size size;
   float padding = 1;
+  std::optional<float> peak = 1;  // nothing if it is to be measured
 };
 
 /// The numbers in a text like "[17, 3]" or "1/2/3". Anything else in it gives NaN.
