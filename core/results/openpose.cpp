@@ -31,13 +31,26 @@ constexpr std::array<int, 68> face_68{
     296, 334, 293, 300, 168, 197, 5,   4,   98,  97,  2,   326, 327, 33,  160, 158, 133, 153, 144, 362, 385, 387, 263,
     373, 380, 61,  40,  37,  0,   267, 270, 291, 321, 314, 17,  84,  91,  78,  81,  13,  311, 308, 402, 14,  178};
 
-/// In OpenPose's order, which for a hand is ours. Its face ends in the pupils, which the mesh doesn't have.
+/// Where a skeleton such as COCO-WholeBody's has this hand or the face, in OpenPose's order; or -1.
+int first_joint_of(const PointSet& set, const Skeleton& skeleton) {
+  const bool is_face = set.side == Side::middle;
+  const int first = skeleton.find(is_face ? "face_0" : std::string(set.name) + "_root");
+  const bool whole = first + (is_face ? face_68.size() : hand_points) <= skeleton.joints.size();
+  return first >= 0 && whole ? first : -1;
+}
+
+/// From the part's own network, or else from the model's joints. OpenPose's order for a hand is ours. Its face ends in
+/// the pupils, which neither of them has.
 std::vector<Keypoint> part_keypoints(const PointSet& set, const Person* person, const Frame& frame) {
   const bool is_face = set.side == Side::middle;
-  std::vector<Keypoint> keypoints(is_face ? face_68.size() + 2 : hand_points);
-  if (person == nullptr || (person->*set.points).empty()) return keypoints;
-  for (size_t i = 0; i < std::min(keypoints.size(), face_68.size()); ++i)
-    keypoints[i] = as_keypoint(flat((person->*set.points)[is_face ? face_68[i] : i]), frame);
+  const size_t known = is_face ? face_68.size() : hand_points;
+  std::vector<Keypoint> keypoints(is_face ? known + 2 : known);
+  if (person == nullptr) return keypoints;
+  if (const Points& points = person->*set.points; !points.empty()) {
+    for (size_t i = 0; i < known; ++i) keypoints[i] = as_keypoint(flat(points[is_face ? face_68[i] : i]), frame);
+  } else if (const int first = first_joint_of(set, *person->skeleton); first >= 0) {
+    std::copy_n(person->keypoints.begin() + first, known, keypoints.begin());
+  }
   return keypoints;
 }
 
@@ -80,6 +93,7 @@ class OpenPoseWriter final : public Writer {
  public:
   OpenPoseWriter(const fs::path& folder, const Header& header)
       : source_(header.source),
+        skeleton_(header.lanes.at(0).skeleton),
         files_(
             named(folder), prefix_of(source_), [this, folder] { return older_files(folder, source_); },
             OutputSet::Stale::removed) {}
@@ -95,7 +109,7 @@ class OpenPoseWriter final : public Writer {
             "face_keypoints_3d", "hand_left_keypoints_3d", "hand_right_keypoints_3d"})
         entry[part] = OrderedJson::array();
       for (const PointSet& set : point_sets) {
-        if (!(result.parts.*set.part)) continue;
+        if (!(result.parts.*set.part) && first_joint_of(set, *skeleton_) < 0) continue;
         const std::string key = set.side == Side::middle ? "face" : set.side == Side::left ? "hand_left" : "hand_right";
         for (const Keypoint& k : part_keypoints(set, person, result.frame)) append(entry[key + "_keypoints_2d"], k);
       }
@@ -141,6 +155,7 @@ class OpenPoseWriter final : public Writer {
   }
 
   SourceInfo source_;
+  std::shared_ptr<const Skeleton> skeleton_;
   OutputSet files_;
   std::set<std::string> stems_;
   std::vector<Place> places_;

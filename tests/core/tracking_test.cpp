@@ -254,7 +254,8 @@ TEST_F(Tracking, TheLimitKeepsTheLargeAndTheCentralAndHoldsTheirPlace) {
 
 TEST(OpenPose, KeepsEachPersonInOnePlace) {
   const Folder folder;
-  const auto writer = openpose_format().open(folder / "out", {{.name = "a.mp4"}});
+  const auto writer =
+      openpose_format().open(folder / "out", {{.name = "a.mp4"}, {{.skeleton = figure_at({}).skeleton}}});
   int64_t frame = 0;
   const auto list = [&](double time, const std::vector<int>& ids) {
     Result result{{.index = frame, .time = time}};
