@@ -173,6 +173,28 @@ TEST_F(Stage, SendsEachLanesResultsOverOsc) {
   close(socket);
 }
 
+TEST_F(Stage, OscGoesOnAfterAFailedSend) {
+  const auto [socket, port] = bind_loopback(SOCK_DGRAM);
+  OscSender sender(nullptr);
+  QString message;
+  QObject::connect(&sender, &OscSender::said, [&](const QString& said) { message = said; });
+  sender.start(fmt::format("127.0.0.1:{}", port));
+  const auto send_until = [&](size_t joints, const char* expected) {
+    SessionView shown;
+    shown.lanes.push_back(
+        {.result = std::make_shared<Result>(Result{.people = {{.keypoints = std::vector<Keypoint>(joints)}}})});
+    sender.present(shown);
+    return eventually([&] {
+      QApplication::processEvents();
+      return message.contains(expected);
+    });
+  };
+  EXPECT_TRUE(send_until(9000, "will keep trying")) << "no datagram holds so many joints";
+  EXPECT_TRUE(sender.send->isChecked());
+  EXPECT_TRUE(send_until(17, "Sending OSC again"));
+  close(socket);
+}
+
 TEST_F(Stage, UprightLanesStandInARowWithWholePickers) {
   start(portrait(), {{"blazepose", "cpu"}, {"blazepose", "ane-sim"}, {"blazepose", "cpu"}});
   pause_at(0);

@@ -3,7 +3,6 @@
 #include <QInputDialog>
 #include <QSettings>
 
-#include "results/formats.h"
 #include "widgets/view_state.h"
 
 namespace posescope {
@@ -30,7 +29,8 @@ OscSender::OscSender(QWidget* window)
 
 void OscSender::start(const std::string& address) {
   const std::string url = address.starts_with("osc://") ? address : "osc://" + address;
-  writer_ = osc_format().open(url, {});
+  writer_ = std::make_shared<OscWriter>(url, Header());
+  fault_.clear();
   send->setChecked(true);
   emit said("Sending to " + qt(url));
   sent_ = {};
@@ -41,6 +41,12 @@ void OscSender::stop(const QString& message) {
   writer_.reset();
   send->setChecked(false);
   emit said(message);
+}
+
+void OscSender::tell_of_changes() {
+  const std::string before = std::exchange(fault_, writer_->fault());
+  if (fault_ == before) return;
+  emit said(fault_.empty() ? "Sending OSC again" : "Can't send OSC, and will keep trying: " + qt(fault_));
 }
 
 void OscSender::present(const SessionView& view) {
@@ -56,6 +62,7 @@ void OscSender::send_fresh() {
     QMetaObject::invokeMethod(this, [this, writer, fault] {
       busy_ = false;
       if (!fault.empty() && writer == writer_) stop("Stopped sending OSC: " + qt(fault));
+      if (writer == writer_) tell_of_changes();
       send_fresh();
     });
   };

@@ -4,6 +4,7 @@
 
 #include "engine/jobs.h"
 #include "engine/session_view.h"
+#include "results/osc.h"
 
 namespace posescope {
 
@@ -26,8 +27,10 @@ class OscSender : public QObject {
  private:
   void stop(const QString& message);
   void send_fresh();
+  void tell_of_changes();
 
-  std::shared_ptr<Writer> writer_;
+  std::shared_ptr<OscWriter> writer_;
+  std::string fault_;  // that the user was last told of
   std::array<std::shared_ptr<const Result>, most_lanes> newest_, sent_;
   bool busy_ = false;
   Jobs jobs_;
