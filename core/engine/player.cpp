@@ -1,7 +1,10 @@
 #include "engine/player.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/unlocked.h"
+#include "media/cameras.h"
 
 namespace posescope {
 namespace {
@@ -11,6 +14,14 @@ using PlayerState = PlayerStatus::State;
 constexpr double seconds_per_picture = 2, seconds_to_reconnect = 1;
 
 std::chrono::duration<double> seconds(double count) { return std::chrono::duration<double>(count); }
+
+/// A camera may come back under another number, and meanwhile another camera may have its old one.
+int present_number(const SourceInfo& camera) {
+  const std::vector<Camera> cameras = list_cameras();
+  const auto same = std::ranges::find(cameras, camera.camera_id, &Camera::id);
+  if (same == cameras.end()) fail("{} is not connected: it may have been unplugged", camera.name);
+  return same->number;
+}
 
 }  // namespace
 
@@ -117,15 +128,17 @@ std::unique_ptr<Source> Player::open_requested(const CancelToken& replaced, Lock
     changed_();
   };
   std::shared_ptr<const Playback> playback;
-  std::unique_ptr<Source> source = unlocked(lock, [&, name = status_.name, mode = camera_mode_] {
-    if (!names_results(name)) return open_source(name, warn, mode, replaced);
-    const auto recording = Recording::open(name, warn);
-    const std::optional<fs::path> path = find_source(*recording, name);
-    if (!path) fail("{}: its source '{}' is not in the same folder", name, recording->header.source.name);
-    std::unique_ptr<Source> opened = open_source(*path, warn);
-    playback = std::make_shared<Playback>(recording, opened->info, warn);
-    return opened;
-  });
+  std::unique_ptr<Source> source =
+      unlocked(lock, [&, name = status_.name, mode = camera_mode_, before = status_.source] {
+        if (!before.camera_id.empty()) return open_camera(present_number(before), mode, replaced);
+        if (!names_results(name)) return open_source(name, warn, mode, replaced);
+        const auto recording = Recording::open(name, warn);
+        const std::optional<fs::path> path = find_source(*recording, name);
+        if (!path) fail("{}: its source '{}' is not in the same folder", name, recording->header.source.name);
+        std::unique_ptr<Source> opened = open_source(*path, warn);
+        playback = std::make_shared<Playback>(recording, opened->info, warn);
+        return opened;
+      });
   replaced.throw_if_cancelled();
   status_.state = PlayerState::ready;
   status_.source = source->info;

@@ -16,10 +16,13 @@ constexpr int most_damaged_in_a_row = 90;
 
 class Capture final : public Source {
  public:
-  Capture(std::string name, const cv::VideoCapture& capture, CancelToken cancel)
+  Capture(const Camera& camera, const cv::VideoCapture& capture, CancelToken cancel)
       : capture_(capture), cancel_(std::move(cancel)) {
-    info = {
-        .name = std::move(name), .kind = SourceKind::live, .fps = capture_.get(cv::CAP_PROP_FPS), .real_time = true};
+    info = {.name = camera.name,
+            .kind = SourceKind::live,
+            .fps = capture_.get(cv::CAP_PROP_FPS),
+            .real_time = true,
+            .camera_id = camera.id};
     const auto code = static_cast<uint32_t>(capture_.get(cv::CAP_PROP_FOURCC));
     for (int shift = 0; code != 0 && shift < 32; shift += 8) info.encoding += static_cast<char>(code >> shift);
     // For a JPEG that it can't decode, OpenCV throws or repeats the frame before. In NV12, 4.6 exchanges red and blue.
@@ -111,7 +114,7 @@ void set_mode(cv::VideoCapture& capture, const CameraMode& mode) {
 
 std::unique_ptr<Source> open_camera(int number, const CameraMode& mode, const CancelToken& cancel) {
   require_camera(number);
-  Camera camera{number, fmt::format("camera {}", number), {}};
+  Camera camera{number, fmt::format("camera {}", number)};
   for (const Camera& listed : list_cameras()) {
     if (listed.number == number) camera = listed;
   }
@@ -121,11 +124,11 @@ std::unique_ptr<Source> open_camera(int number, const CameraMode& mode, const Ca
   cv::VideoCapture capture(number, cv::CAP_V4L2);
 #endif
   if (!capture.isOpened()) fail("{} can't be opened: another program may be using it", camera.name);
-  // A remembered mode may be that of another camera, which had this number before.
+  // A remembered mode may be one that the camera no longer offers.
   const auto listed = std::ranges::find(camera.modes, mode);
   if (!camera.modes.empty()) set_mode(capture, listed != camera.modes.end() ? *listed : default_mode(camera.modes));
   capture.set(cv::CAP_PROP_BUFFERSIZE, 2);  // bounds the lag of a reader that is slower than the camera
-  return std::make_unique<Capture>(camera.name, capture, cancel);
+  return std::make_unique<Capture>(camera, capture, cancel);
 }
 
 }  // namespace posescope

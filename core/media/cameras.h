@@ -5,9 +5,11 @@
 namespace posescope {
 
 struct Camera {
-  int number;
+  int number;  // OpenCV's, which shifts as cameras come and go
   std::string name;
-  std::vector<CameraMode> modes;
+  std::vector<CameraMode> modes{};
+  std::string id{};  // stays the same, as long as the camera keeps its port
+  bool built_in = false;
 };
 
 std::vector<Camera> list_cameras();

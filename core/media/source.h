@@ -42,6 +42,7 @@ struct SourceInfo {
   std::vector<fs::path> files;  // those that it reads
   int64_t damaged = 0;          // frames of a camera or stream that were skipped so far
   bool real_time = false;       // it goes on whether or not it is read
+  std::string camera_id{};
 };
 
 /// "3 damaged frames skipped"

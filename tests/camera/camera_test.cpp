@@ -93,7 +93,7 @@ TEST_F(Cameras, RunKeepsEveryFileAfterDamagedFramesAndAnUnplugging) {
 TEST_F(Cameras, CtrlCDuringTheWaitForAFrameIsAGoodEnd) {
   connect("good good good good stall");
   sh(run_0 +
-     R"sh( & until [ "$(cat a.jsonl | wc -l)" = 4 ] || ! kill -0 $!; do sleep 0.02; done; kill -INT $!; wait $!)sh");
+     R"sh( & until [ $(cat a.jsonl | wc -l) = 4 ] || ! kill -0 $!; do sleep 0.02; done; kill -INT $!; wait $!)sh");
   EXPECT_THAT(last.err, HasSubstr("Interrupted after 3 frames"));
   expect_saved(3);
 }
@@ -150,6 +150,19 @@ TEST_F(Cameras, ThePlayerCountsDamageAndReconnects) {
   ASSERT_TRUE(eventually([&] { return player.status().state == PlayerStatus::State::failed; }));
   EXPECT_EQ(player.status().source.damaged, 1);
   EXPECT_TRUE(eventually([&] { return frames > 2; }));
+}
+
+TEST_F(Cameras, ThePlayerFindsItsCameraAgainUnderAnotherNumber) {
+  connect("good good unplug");
+  std::atomic<int> frames = 0;
+  Player player(
+      {},
+      [&](const Player::Delivery&) {
+        if (++frames == 1) write_file(folder / "number", "2");
+      },
+      [] {});
+  player.open("0");
+  EXPECT_TRUE(eventually([&] { return frames > 1; }));
 }
 
 TEST_F(Cameras, ANetworkCameraGoesOnAfterADamagedFrameAndLeavesTheEnvironmentAlone) {

@@ -3,6 +3,7 @@
 //
 //   modes   A line each: "MJPG 640 480 30". With "step" for the rate, any even size and any rate up to 90 goes.
 //   frames  Words: the name of a file with a frame's bytes, "stall" or "unplug". The last one repeats.
+//   number  Optional: another number than 0 for the device.
 //   log     Gains a line for each word that is reached, and for each wait that times out.
 #undef _FORTIFY_SOURCE  // it would define `open` too
 #include <algorithm>
@@ -184,7 +185,10 @@ int failure(int code) {
 }
 
 int open_device(const char* path) {
-  if (getenv("PRETEND_CAMERA") == nullptr || strcmp(path, "/dev/video0") != 0) return failure(ENOENT);
+  if (getenv("PRETEND_CAMERA") == nullptr) return failure(ENOENT);
+  int number = 0;
+  std::ifstream(in_folder("number")) >> number;
+  if (path != "/dev/video" + std::to_string(number)) return failure(ENOENT);
   const std::lock_guard lock(device().mutex);
   if (device().memory < 0) {
     device().memory = memfd_create("camera", MFD_CLOEXEC);

@@ -4,9 +4,9 @@
 #include <QInputDialog>
 #include <QSettings>
 
-#include "media/cameras.h"
 #include "widgets/theme.h"
 #include "widgets/view_state.h"
+#include "window/camera_settings.h"
 
 namespace posescope {
 namespace {
@@ -49,13 +49,13 @@ SourceMenu::SourceMenu(Player& player, QWidget* parent) : QMenu("S&ource", paren
 void SourceMenu::list_cameras_and_recent() {
   qDeleteAll(cameras_->findChildren<QMenu*>());
   cameras_->clear();
-  for (const Camera& camera : list_cameras()) {
+  const CameraSettings connected;
+  for (const Camera& camera : connected.cameras()) {
     QMenu* modes = cameras_->addMenu(menu_text(qt(camera.name)));
     const auto offer = [&](const QString& text, const CameraMode& mode) {
-      modes->addAction(text, this, [this, mode, number = camera.number] {
-        QSettings().setValue(QString("camera/mode%1").arg(number),
-                             QVariantList{mode.size.width, mode.size.height, mode.fps, mode.mjpg});
-        open(std::to_string(number));
+      modes->addAction(text, this, [this, mode, camera] {
+        CameraSettings::remember_mode(camera, mode);
+        open(std::to_string(camera.number));
       });
     };
     offer("Automatic", {});
@@ -81,19 +81,14 @@ void SourceMenu::open(const std::string& name) {
     recent.prepend(file.absoluteFilePath());
     settings.setValue("recent", recent.mid(0, recent_files));
   } else if (is_camera) {
-    settings.setValue("camera/number", number);
-    const QVariantList saved = settings.value(QString("camera/mode%1").arg(number)).toList();
-    mode = {{saved.value(0).toInt(), saved.value(1).toInt()}, saved.value(2).toDouble(), saved.value(3).toBool()};
+    mode = CameraSettings().use(number);
   }
   player_.open(name, mode);
 }
 
 std::string SourceMenu::usual_source() {
-  const std::vector<Camera> cameras = list_cameras();
-  const int last = QSettings().value("camera/number", -1).toInt();
-  return cameras.empty()
-             ? "demo"
-             : std::to_string(std::ranges::count(cameras, last, &Camera::number) > 0 ? last : cameras[0].number);
+  const std::optional<int> camera = CameraSettings().usual();
+  return camera ? std::to_string(*camera) : "demo";
 }
 
 }  // namespace posescope

@@ -17,7 +17,7 @@ class SourceMenu : public QMenu {
   /// A camera opens in the mode that was last chosen for it.
   void open(const std::string& name);
 
-  /// The camera used last, or else the first, or else the demo clip.
+  /// The camera used last, or else the built-in one or any other, or else the demo clip.
   static std::string usual_source();
 
  private:

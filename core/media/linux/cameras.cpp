@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <fcntl.h>
+#include <fstream>
 #include <linux/videodev2.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -13,6 +14,13 @@ namespace posescope {
 namespace {
 
 std::string device_path(int number) { return fmt::format("/dev/video{}", number); }
+
+/// The firmware calls a USB port "fixed" if it lies inside the computer.
+bool is_built_in(int number) {
+  std::string port;
+  std::ifstream(fmt::format("/sys/class/video4linux/video{}/device/../removable", number)) >> port;
+  return port == "fixed";
+}
 
 /// Those that OpenCV converts. Of two that give the same mode, the earlier is taken, and grey only if it is all there
 /// is.
@@ -97,7 +105,11 @@ std::vector<Camera> list_cameras() {
     // A webcam also has a node for metadata, which can't capture.
     v4l2_capability ability{};
     if (ioctl(device, VIDIOC_QUERYCAP, &ability) == 0 && (ability.device_caps & V4L2_CAP_VIDEO_CAPTURE) != 0) {
-      cameras.push_back({number, reinterpret_cast<const char*>(ability.card), modes_of(device)});
+      const std::string name = reinterpret_cast<const char*>(ability.card);
+      std::string id = fmt::format("{} at {}", name, reinterpret_cast<const char*>(ability.bus_info));
+      // One device may hold a colour and an infrared camera of the same name.
+      while (std::ranges::count(cameras, id, &Camera::id) > 0) id += '+';
+      cameras.push_back({number, name, modes_of(device), id, is_built_in(number)});
     }
     close(device);
   }

@@ -24,7 +24,10 @@ std::vector<Camera> list_cameras() {
         for (AVFrameRateRange* range in format.videoSupportedFrameRateRanges)
           modes.push_back({{size.width, size.height}, range.maxFrameRate});
       }
-      cameras.push_back({static_cast<int>(cameras.size()), device.localizedName.UTF8String, useful_modes(modes)});
+      cameras.push_back(
+          {static_cast<int>(cameras.size()), device.localizedName.UTF8String, useful_modes(modes),
+           device.uniqueID.UTF8String,
+           static_cast<bool>([device.deviceType isEqualToString:AVCaptureDeviceTypeBuiltInWideAngleCamera])});
     }
   }
   return cameras;

@@ -14,7 +14,7 @@ struct CMVideoDimensions {
 };
 CMVideoDimensions CMVideoFormatDescriptionGetDimensions(CMFormatDescriptionRef description);
 
-extern NSString *const AVMediaTypeVideo, *const AVMediaTypeMuxed;
+extern NSString *const AVMediaTypeVideo, *const AVMediaTypeMuxed, *const AVCaptureDeviceTypeBuiltInWideAngleCamera;
 enum AVAuthorizationStatus : NSInteger { AVAuthorizationStatusNotDetermined = 0, AVAuthorizationStatusAuthorized = 3 };
 
 @interface AVFrameRateRange : NSObject
@@ -29,6 +29,8 @@ enum AVAuthorizationStatus : NSInteger { AVAuthorizationStatusNotDetermined = 0,
 @interface AVCaptureDevice : NSObject
 @property(readonly) NSArray* formats;
 @property(readonly) NSString* localizedName;
+@property(readonly) NSString* uniqueID;
+@property(readonly) NSString* deviceType;
 + (NSArray*)devicesWithMediaType:(NSString*)type;
 + (AVAuthorizationStatus)authorizationStatusForMediaType:(NSString*)type;
 + (void)requestAccessForMediaType:(NSString*)type completionHandler:(void (^)(BOOL granted))handler;
