@@ -55,6 +55,7 @@ TEST_F(Window, SwitchesToOpenVinoWhilePlaying) {
   while (picker->currentIndex() > backend - all_backends().begin()) QTest::keyClick(picker, Qt::Key_Up);
   ASSERT_TRUE(until([&] { return view.lanes[1].info.backend == "openvino-cpu" && view.lanes[1].result; }));
   EXPECT_TRUE(view.player.playing);
+  pause_at(200);  // a jump clears both lanes' smoothing, and playing may have come too near frame 100 for one
   pause_at(100);
   const auto hip = [&](int lane) { return view.lanes[lane].result->people.at(1).joint("left_hip")->at; };
   EXPECT_LT(cv::norm(hip(0) - hip(1)), 0.1);
