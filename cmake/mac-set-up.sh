@@ -12,7 +12,7 @@ command -v brew >/dev/null || refuse Homebrew
 
 wanted=(cmake ninja pkgconf python qtbase opencv ffmpeg highway cli11 nlohmann-json fmt flatbuffers protobuf openssl@3
   libarchive liblo)
-[ "${tests:?}" = OFF ] || wanted+=(googletest imagemagick)
+[ "${tests:?}" = OFF ] || wanted+=(googletest imagemagick poppler)
 brew list --versions "${wanted[@]}" >/dev/null || brew install "${wanted[@]}"
 
 # Homebrew won't replace a font that came from elsewhere, and the window can do without this one.

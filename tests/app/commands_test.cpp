@@ -1,3 +1,4 @@
+#include <gtest/gtest-spi.h>
 #include <sys/socket.h>
 
 #include "command.h"
@@ -103,6 +104,31 @@ TEST_F(Command, OpenPoseFilesHaveBody25sOrder) {
   EXPECT_NEAR(body[3 * 1], (joints[11][0].get<double>() + joints[12][0].get<double>()) / 2, 2e-3) << "the neck";
 }
 
+TEST_F(Command, AWholeBodyModelFillsOpenPosesHandsAndFace) {
+  make_picture();
+  const Json joints = poses("plain.png --box 99,99,200,400 -o op --format jsonl,openpose -m " + network("simcc133"))
+                          .at(1)["people"]
+                          .at(0)["keypoints"];
+  const Json person = read_json(folder / "op/plain_keypoints.json")["people"].at(0);
+  // The places are those of COCO-WholeBody. OpenPose's face has two more points, the pupils.
+  for (const auto& [key, first, known, size] : {std::tuple("face_keypoints_2d", 23, 68, 70),
+                                                {"hand_left_keypoints_2d", 91, 21, 21},
+                                                {"hand_right_keypoints_2d", 112, 21, 21}}) {
+    ASSERT_EQ(person[key].size(), 3 * size) << key;
+    for (int i = 0; i < 3 * known; ++i)
+      EXPECT_NEAR(person[key][i], joints[first + i / 3][i % 3], 1e-3) << key << " " << i;
+  }
+}
+
+TEST_F(Command, TheTestsShellRefusesWhatAMacLacks) {
+#ifdef __APPLE__
+  GTEST_SKIP() << "this is a Mac";
+#endif
+  for (const char* command : {"timeout 1 true | cat", "sed -i s/a/b/ x", "ffmpeg -c:v libwebp_anim"})
+    EXPECT_NONFATAL_FAILURE(shell(folder, command), "a Mac lacks that");
+  EXPECT_EQ(sh("echo a | wc -l"), "       1\n");
+}
+
 TEST_F(Command, StreamsOverOsc) {
   const auto [socket, port] = bind_loopback(SOCK_DGRAM);
   sh(fmt::format("posescope run demo --frames 1 -o osc://127.0.0.1:{}", port));
@@ -172,7 +198,7 @@ TEST_F(Command, MistakesNameTheirCause) {
   refuses("POSESCOPE_DATA=. posescope run \"$DEMO\" -o -", "the built-in model is missing");
   refuses("HF_HUB_OFFLINE=1 posescope models pull owner/none", "HF_HUB_OFFLINE");
   refuses("posescope run", "source is required");
-  refuses("QT_QPA_PLATFORM=offscreen timeout 60 posescope modles", "modles: No such file or command");
+  refuses("QT_QPA_PLATFORM=offscreen posescope modles --frames 1", "modles: No such file or command");
   refuses("posescope gone.mp4 --frames 1 --screenshot s.png", "gone.mp4: No such file");
   EXPECT_TRUE(fs::exists(folder / "s.png"));
   if (!std::ranges::find(all_backends(), "ane", &Backend::name)->obstacle().empty())

@@ -215,8 +215,10 @@ TEST_F(Inputs, CtrlCClosesEveryFileAndAKillLeavesWholeLines) {
 }
 
 TEST_F(Inputs, ACommaLocaleStillWritesPoints) {
-  if (shell(folder, "localedef -i de_DE -f UTF-8 ./de_DE.UTF-8").status != 0)
+#ifndef __APPLE__  // macOS comes with this locale
+  if (shell(folder, "PATH=$REAL_PATH; localedef -i de_DE -f UTF-8 ./de_DE.UTF-8").status != 0)
     GTEST_SKIP() << "needs localedef and its sources";
+#endif
   make_picture();
   const std::string run =
       "posescope run plain.png --box 100.5,90,250,480 -o a.png -o a.csv -o a.json && cat a.csv a.json";

@@ -72,7 +72,7 @@ TEST_F(KeptWork, CtrlCOnAFileKeepsBothResults) {
   for (const char* name : {"a.jsonl", "a.csv", "a.mp4", "f_0.png"}) EXPECT_EQ(contents(folder / name), "old\n");
   const int frames = lines_in("a.partial.jsonl") - 1;
   EXPECT_EQ(frames_in("a.partial.mp4"), frames);
-  EXPECT_EQ(sh("ls f_partial | wc -l; ls op/demo_partial | wc -l; ls op/*.json | wc -l"),
+  EXPECT_EQ(sh("for files in f_partial op/demo_partial 'op/*.json'; do ls $files | grep -c .; done"),
             fmt::format("{0}\n{0}\n2\n", frames));
 }
 
@@ -102,7 +102,7 @@ TEST_F(KeptWork, OldAndNewSeriesAreNeverMixed) {
 TEST_F(KeptWork, DescriptorsAreWrittenWhereTheyStand) {
   const std::string run = "posescope run demo --frames 2 ";
   EXPECT_EQ(lines_of(sh(run + "-o /dev/stdout | cat")).size(), 3);
-  EXPECT_EQ(lines_of(sh(run + "-o >(cat); wait $!")).size(), 3);
+  EXPECT_EQ(lines_of(sh(run + "-o >(cat) | cat")).size(), 3);
   sh("echo old > log; " + run + "-o /dev/stdout --format angles >> log");
   EXPECT_THAT(contents(folder / "log"), testing::StartsWith("old\nframe,"));
   sh(run + "-o - --format mp4 | cat > piped.mp4");

@@ -83,7 +83,7 @@ TEST_F(Truthful, AFrameThatTheDecoderPatchedUpIsNamed) {
 
 TEST_F(Truthful, AnimationsGiveEveryFrameOrSayWhyNot) {
   sh("mkdir d; ff -f lavfi -i testsrc=s=64x64 -frames:v 5 -f apng d/a.png; convert -size 64x64 xc:red xc:blue a.tif; "
-     "ff -i d/a.png -c:v libwebp_anim a.webp");
+     "convert a.tif a.webp");
   EXPECT_EQ(poses("d/a.png").size(), 6);
   for (const char* source : {"d", "a.tif"}) {
     EXPECT_EQ(poses(source).size(), 2);

@@ -78,13 +78,19 @@ Backend tampered_backend(const std::function<void(Graph&)>& tamper) {
 
 Outcome shell(const Folder& folder, const std::string& command) {
   const Folder logs;
-  const Variable path("PATH", fs::path(PROGRAM).parent_path().string() + ":" + environment("PATH")),
-      demo("DEMO", data_folder() / "demo.mp4");
-  const Variable here("HERE", folder.path), there("LOGS", logs.path), script("SCRIPT", command),
+  const std::string usual_path = environment("PATH"), mac_tools = MAC_TOOLS;
+  const Variable path("TEST_PATH",
+                      fs::path(PROGRAM).parent_path().string() + ":" + (mac_tools.empty() ? usual_path : mac_tools));
+  const Variable real_path("REAL_PATH", usual_path), list("MAC_TOOLS", tests_folder() / "apple/mac-tools.txt"),
+      refused("NOT_ON_A_MAC", logs / "refused"), demo("DEMO", data_folder() / "demo.mp4");
+  const std::string preamble =
+      R"(PATH=$TEST_PATH; command_not_found_handle() { echo "$1" >>"$NOT_ON_A_MAC"; return 127; }; )";
+  const Variable here("HERE", folder.path), there("LOGS", logs.path), script("SCRIPT", preamble + command),
       settings("XDG_CONFIG_HOME", logs.path);
   const int status =
       std::system(R"(cd "$HERE" && env -u DISPLAY -u WAYLAND_DISPLAY -u QT_QPA_PLATFORM bash -c "$SCRIPT" )"
                   R"(</dev/null >"$LOGS/out" 2>"$LOGS/err")");
+  EXPECT_EQ(contents(logs / "refused"), "") << "a Mac lacks that; see tests/apple/mac-tools.txt\n" << command;
   return {WEXITSTATUS(status), contents(logs / "out"), contents(logs / "err")};
 }
 

@@ -69,6 +69,7 @@ struct Outcome {
 };
 
 /// Runs a shell command in a folder, with the program as `posescope`, and `$DEMO` naming the demo clip.
+/// The test fails if the command calls what a Mac doesn't have.
 Outcome shell(const Folder& folder, const std::string& command);
 
 }  // namespace posescope::test
