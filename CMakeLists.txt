@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-set(CMAKE_OSX_DEPLOYMENT_TARGET 14.4 CACHE STRING "The oldest macOS to run on")
+set(CMAKE_OSX_DEPLOYMENT_TARGET 15.0 CACHE STRING "The oldest macOS to run on")
 project(posescope VERSION 0.1.0 DESCRIPTION "Pose visualizer for the CPU and the Neural Engine" LANGUAGES C CXX)
 if(APPLE)
   enable_language(OBJCXX)

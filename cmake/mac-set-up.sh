@@ -3,9 +3,12 @@
 refuse() { echo "build.sh needs $1" >&2 && exit 2; }
 older_than() { [ "$(printf '%s\n' "$1" "$2" | sort -t. -k1,1n -k2,2n | sed -n 1p)" != "$2" ]; }
 
-oldest=14.4 # for MLComputePlan, and for Qt 6.12
+# Elsewhere Homebrew has no bottles, and would compile Qt and OpenCV for hours, if at all.
+oldest=15
+[ "$(uname -m)" = arm64 ] ||
+  refuse "Apple silicon, and a terminal that doesn't run under Rosetta: Homebrew has no built packages for Intel"
 system=$(sw_vers -productVersion)
-! older_than "$system" $oldest || refuse "macOS $oldest or later, not $system"
+! older_than "$system" $oldest || refuse "macOS $oldest or later: Homebrew has no built packages for $system"
 sdk=$(xcrun --show-sdk-version) || refuse "Apple's command line tools: run xcode-select --install"
 ! older_than "$sdk" $oldest || refuse "the SDK of macOS $oldest or later, not $sdk: update Apple's command line tools"
 command -v brew >/dev/null || refuse Homebrew
@@ -21,7 +24,6 @@ brew list --versions "${wanted[@]}" >/dev/null || brew install "${wanted[@]}"
 
 # Homebrew builds its libraries for this major version, so the app can't run on an older one.
 target=${system%%.*}.0
-! older_than "$target" $oldest || target=$oldest
 # Homebrew keeps libarchive apart, since macOS has its own, though with no headers.
 options+=(-DCMAKE_OSX_DEPLOYMENT_TARGET="$target" -DCMAKE_PREFIX_PATH="$(brew --prefix);$(brew --prefix)/opt/libarchive")
 

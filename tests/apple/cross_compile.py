@@ -2,6 +2,7 @@
 
 Zig brings both, and macOS's C headers, but no frameworks. Nothing is linked or run.
 Usage: cross_compile.py LIBRARIES newest|oldest
+The oldest toolchain, which is left to the slower checks, also compiles the tests that run on a Mac.
 """
 
 import json
@@ -16,9 +17,9 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 TOOLCHAINS = {
     # Clang 22. With modules on, this Zig's <math.h> leaves <cfloat> empty, in any program.
-    "newest": ("0.17.1", ["-target", "aarch64-macos.14.4", "-fno-cxx-modules"]),
+    "newest": ("0.17.1", ["-target", "aarch64-macos.15.0", "-fno-cxx-modules"]),
     # Clang 17, the generation of Xcode 16.
-    "oldest": ("0.12.1", ["-target", "x86_64-macos.14.4"]),
+    "oldest": ("0.12.1", ["-target", "aarch64-macos.15.0"]),
 }
 
 
@@ -51,12 +52,18 @@ def main(libraries: Path, toolchain: str) -> int:
     common += ["-isystem", str(ROOT / "tests/apple/include")]
     version, target = TOOLCHAINS[toolchain]
     compiler = [str(zig(version)), "c++", *target, *common]
+    folders = ["app", "core", "ui"]
+    if toolchain == "oldest":
+        folders += [f"tests/{name}" for name in ("app", "benchmarks", "core", "fuzz", "made_up", "support", "ui")]
     jobs = []
     for entry in entries:
         for source in (path.relative_to(ROOT) for path in sources_in(Path(entry["file"]))):
-            if source.parts[0] in ("app", "core", "ui") and "linux" not in source.parts:
+            if any(map(source.is_relative_to, folders)) and "linux" not in source.parts:
                 output = ROOT / "build/zig" / f"{'-'.join(source.parts)}.o"
-                jobs.append([*compiler, *project_flags(entry["command"]), "-c", str(source), "-o", str(output)])
+                warnings = ["-w"] if source.parts[0] == "tests" else []
+                jobs.append(
+                    [*compiler, *warnings, *project_flags(entry["command"]), "-c", str(source), "-o", str(output)]
+                )
     caches = {f"ZIG_{kind}_CACHE_DIR": str(ROOT / "build/zig/cache") for kind in ("LOCAL", "GLOBAL")}
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         statuses = list(pool.map(lambda job: subprocess.call(job, cwd=ROOT, env=os.environ | caches), jobs))
