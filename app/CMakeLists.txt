@@ -27,8 +27,13 @@ if(APPLE)
   # plugin is a link.
   file(REAL_PATH ${QT6_INSTALL_PREFIX}/${QT6_INSTALL_PLUGINS}/platforms/libqoffscreen.dylib offscreen)
   install(FILES ${offscreen} DESTINATION posescope.app/Contents/PlugIns/platforms)
-  install(CODE "execute_process(COMMAND \"$<TARGET_FILE:Qt6::macdeployqt>\" \"\${CMAKE_INSTALL_PREFIX}/posescope.app\"
-                                -codesign=- COMMAND_ERROR_IS_FATAL ANY)")
+  execute_process(COMMAND brew --prefix OUTPUT_VARIABLE homebrew OUTPUT_STRIP_TRAILING_WHITESPACE)
+  install(CODE "
+    set(app \"\${CMAKE_INSTALL_PREFIX}/posescope.app\")
+    execute_process(COMMAND \"$<TARGET_FILE:Qt6::macdeployqt>\" \"\${app}\" COMMAND_ERROR_IS_FATAL ANY)
+    execute_process(COMMAND \"${PROJECT_SOURCE_DIR}/cmake/complete-bundle\" \"\${app}\" \"${homebrew}\" COMMAND_ERROR_IS_FATAL ANY)
+    execute_process(COMMAND codesign --force --deep --sign - \"\${app}\" COMMAND_ERROR_IS_FATAL ANY)
+    execute_process(COMMAND \"${PROJECT_SOURCE_DIR}/cmake/check-bundle\" \"\${app}\" COMMAND_ERROR_IS_FATAL ANY)")
   set(CPACK_GENERATOR DragNDrop)
 else()
   install(TARGETS posescope DESTINATION bin)
