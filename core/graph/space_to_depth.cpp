@@ -44,28 +44,12 @@ std::optional<Moves> moves_before(ValueId stacked, const Graph& graph, const Use
   return moves;
 }
 
-Tensor joined_along(int64_t axis, const std::vector<Tensor>& parts) {
-  Shape shape = parts[0].shape;
-  shape[axis] = 0;
-  for (const Tensor& part : parts) shape[axis] += part.shape[axis];
-  const Tensor whole = Tensor::zeros(parts[0].type, shape);
-  int64_t at = 0;
-  for (const Tensor& part : parts) {
-    copy(part, whole.slice(axis, at, at + part.shape[axis]));
-    at += part.shape[axis];
-  }
-  return whole;
-}
-
 Tensor after_move(const Op& op, const std::vector<Tensor>& inputs) {
   if (const auto* reshape = std::get_if<Reshape>(&op)) return inputs[0].reshaped(reshape->shape);
   if (const auto* transpose = std::get_if<Transpose>(&op)) return inputs[0].permuted(transpose->axes);
-  if (const auto* concat = std::get_if<Concat>(&op)) return joined_along(concat->axis, inputs);
+  if (const auto* concat = std::get_if<Concat>(&op)) return concatenated(inputs, concat->axis);
   const auto& gather = std::get<Gather>(op);
-  const Tensor all = inputs.size() == 1 ? inputs[0] : joined_along(gather.axis, inputs);
-  std::vector<Tensor> slices;
-  for (const int64_t place : gather.places) slices.push_back(all.slice(gather.axis, place, place + 1));
-  return joined_along(gather.axis, slices);
+  return gathered(inputs.size() == 1 ? inputs[0] : concatenated(inputs, gather.axis), gather.axis, gather.places);
 }
 
 /// For each stacked channel, its place [row, column, channel] in a 2×2 square. Empty unless all pixels are made alike.

@@ -232,6 +232,28 @@ void copy(const Tensor& from, const Tensor& to) {
   }
 }
 
+Tensor concatenated(const std::vector<Tensor>& parts, size_t axis) {
+  Shape shape = parts[0].shape;
+  shape[axis] = 0;
+  for (const Tensor& part : parts) shape[axis] += part.shape[axis];
+  const Tensor whole = Tensor::zeros(parts[0].type, shape);
+  int64_t at = 0;
+  for (const Tensor& part : parts) {
+    copy(part, whole.slice(axis, at, at + part.shape[axis]));
+    at += part.shape[axis];
+  }
+  return whole;
+}
+
+Tensor gathered(const Tensor& from, size_t axis, const Shape& places) {
+  Shape shape = from.shape;
+  shape[axis] = std::ssize(places);
+  const Tensor result = Tensor::zeros(from.type, shape);
+  for (int64_t i = 0; i < std::ssize(places); ++i)
+    copy(from.slice(axis, places[i], places[i] + 1), result.slice(axis, i, i + 1));
+  return result;
+}
+
 std::string Exact::whole_digits() const {
   return fmt::format("{}", static_cast<Int128>(nearest) + static_cast<Int128>(rest));
 }

@@ -76,6 +76,12 @@ struct NamedTensor {
 /// Copies between equal shapes, whatever the types and strides. Integers saturate. Never allocates.
 void copy(const Tensor& from, const Tensor& to);
 
+/// The parts one after another along an axis, in the first one's type.
+Tensor concatenated(const std::vector<Tensor>& parts, size_t axis);
+
+/// A copy of the slices at `places` along an axis.
+Tensor gathered(const Tensor& from, size_t axis, const Shape& places);
+
 /// A value of any element type. A double alone loses a 64-bit integer's last digits, and Apple silicon has nothing
 /// wider.
 struct Exact {

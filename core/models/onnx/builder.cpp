@@ -235,10 +235,7 @@ Operand Builder::taken(const Operand& x, int64_t axis, const Shape& places) {
       std::ranges::adjacent_find(places, [](int64_t a, int64_t b) { return b != a + 1; }) == places.end())
     return x.constant.slice(axis, places.front(), places.back() + 1);
   spend(count(shape));
-  const Tensor result = Tensor::zeros(x.constant.type, shape);
-  for (int64_t i = 0; i < std::ssize(places); ++i)
-    copy(x.constant.slice(axis, places[i], places[i] + 1), result.slice(axis, i, i + 1));
-  return result;
+  return gathered(x.constant, axis, places);
 }
 
 Operand Builder::joined(std::vector<Operand> parts, int64_t axis) {
@@ -246,17 +243,13 @@ Operand Builder::joined(std::vector<Operand> parts, int64_t axis) {
   for (const Operand& part : parts) shapes.push_back(part.shape);
   const Shape shape = output_shape(Concat{axis}, shapes);
   const Operand lead = leader(parts);
+  std::vector<Tensor> constants;
+  for (const Operand& part : parts) constants.push_back(part.constant);
   std::erase_if(parts, [](const Operand& part) { return count(part.shape) == 0; });
   if (parts.size() == 1) return parts[0];
   if (lead.constant) {
     spend(count(shape));
-    const Tensor result = Tensor::zeros(lead.constant.type, shape);
-    int64_t at = 0;
-    for (const Operand& part : parts) {
-      copy(part.constant, result.slice(axis, at, at + part.shape[axis]));
-      at += part.shape[axis];
-    }
-    return result;
+    return concatenated(constants, axis);
   }
   const Shape order = lead.order();
   std::vector<ValueId> ids;
