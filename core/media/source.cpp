@@ -69,8 +69,7 @@ std::unique_ptr<Source> open_source(const std::string& name, const Warn& warn, c
                         : name == "demo" && !on_disk(name) ? data_folder() / "demo.mp4"
                                                            : fs::path(name);
   if (on_disk(path) && (fs::is_fifo(path) || fs::is_socket(path))) return open_pipe(path, warn, cancel);
-  const fs::path normal = fs::absolute(path).lexically_normal();
-  const std::string title = (normal.has_filename() ? normal : normal.parent_path()).filename().string();
+  const std::string title = last_name(fs::absolute(path).lexically_normal());
   if (const auto series = Series::parse(path)) {
     const std::vector<fs::path> files = series->files();
     if (files.empty()) fail("{}: no file of this numbered series exists", series->file(0).string());

@@ -45,7 +45,7 @@ std::vector<Network> networks(const std::string& name, const Progress& progress)
 
 std::optional<std::string> title(const std::string& name) {
   const fs::path folder = without_file(name);
-  const std::string last = (folder.has_filename() ? folder : folder.parent_path()).filename();
+  const std::string last = last_name(folder);
   if (last.starts_with("vitpose-")) return "ViTPose " + last.substr(8);
   return folder != name ? std::optional(last) : std::nullopt;
 }
