@@ -56,6 +56,7 @@ def test_versions(mac):
     for system, target in (("15.0", "15.0"), ("15.7.2", "15.0"), ("26.1", "26.0")):
         assert f"-DCMAKE_OSX_DEPLOYMENT_TARGET={target} " in mac(system=system)[2]
     for unfit, need in (
+        ({"system": "13.7"}, "macOS 15 or later"),
         ({"system": "14.8.1"}, "macOS 15 or later"),
         ({"sdk": "14.5"}, "SDK of macOS 15"),
         ({"machine": "x86_64"}, "Apple silicon"),
@@ -117,7 +118,7 @@ class Bundle:
         done = subprocess.run(
             [ROOT / "cmake" / script, self.app, *arguments], env=os.environ | tools, capture_output=True, text=True
         )
-        assert bool(done.returncode) == bool(done.stderr)
+        assert done.returncode == bool(done.stderr)
         return done.stderr
 
 
