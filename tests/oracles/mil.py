@@ -1,5 +1,6 @@
 """Open a Core ML package with Apple's own loader, and evaluate the rebuilt program with PyTorch."""
 
+import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,12 @@ def rebuild(package: Path) -> tuple[Any, Any]:
     model = coremltools.models.MLModel(str(package), skip_model_load=True)
     spec = model.get_spec()
     return spec, load(spec, spec.specificationVersion, model.weights_dir).functions["main"]
+
+
+def output_order(package: Path) -> list[int]:
+    """The network's axes in the order that the package's first output has them, as its description says."""
+    summary = rebuild(package)[0].description.output[0].shortDescription
+    return list(json.loads(summary.split("in the order ")[1]))
 
 
 def padded(x: torch.Tensor, pad: list[int], value: float = 0) -> torch.Tensor:

@@ -1,7 +1,5 @@
 """Norms and softmaxes in each spelling, at sizes whose squares and powers overflow float16, against ONNX Runtime."""
 
-import json
-
 import cv2
 import float16
 import mil
@@ -56,8 +54,7 @@ IDIOMS = {
 
 def in_the_networks_order(package, function, x):
     (got,) = mil.evaluate(function, x, half=True).values()
-    summary = mil.rebuild(package)[0].description.output[0].shortDescription
-    return got.transpose(np.argsort(json.loads(summary.split("in the order ")[1])))
+    return got.transpose(np.argsort(mil.output_order(package)))
 
 
 @pytest.mark.parametrize("idiom", IDIOMS)

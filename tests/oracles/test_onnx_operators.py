@@ -1,7 +1,5 @@
 """Each operator's forms against ONNX Runtime, on a picture whose layout the importer has to keep track of."""
 
-import json
-
 import mil
 import numpy as np
 import onnx
@@ -120,6 +118,5 @@ def test_operator(case, tmp_path):
     np.testing.assert_allclose(got, expected, atol=1e-5, rtol=1e-5, strict=True)
     posescope("export", path, "-o", tmp_path / "m.mlpackage")
     (got,) = mil.evaluate(checked(tmp_path / "m.mlpackage"), X, half=False).values()
-    summary = mil.rebuild(tmp_path / "m.mlpackage")[0].description.output[0].shortDescription
-    expected = expected.transpose(json.loads(summary.split("in the order ")[1]))
+    expected = expected.transpose(mil.output_order(tmp_path / "m.mlpackage"))
     np.testing.assert_allclose(got, expected, atol=1e-2, rtol=1e-2, strict=True)
