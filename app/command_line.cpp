@@ -10,6 +10,7 @@
 #include "commands.h"
 #include "console.h"
 #include "media/libraries.h"
+#include "media/source.h"
 
 namespace posescope::app {
 namespace {

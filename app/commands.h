@@ -2,9 +2,10 @@
 
 #include <optional>
 
-#include "engine/pipeline.h"
-#include "engine/validation.h"
+#include "evaluation/validation.h"
+#include "inference/pipeline.h"
 #include "render/picture_formats.h"
+#include "results/excerpt.h"
 
 // One function per command. Each returns the exit status, or throws.
 namespace posescope::app {

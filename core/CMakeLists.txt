@@ -24,7 +24,15 @@ function(protobuf_library name folder stem)
 endfunction()
 protobuf_library(mil_schema backends/coreml schema)
 protobuf_library(onnx_schema onnx onnx)
-posescope_layer(onnx GLOB *.cpp USES graph onnx_schema)
+posescope_layer(onnx GLOB */*.cpp USES graph onnx_schema)
+
+add_custom_command(
+  OUTPUT ${generated}/tflite_generated.h
+  COMMAND ${FLATC} --cpp -o ${generated} ${CMAKE_CURRENT_SOURCE_DIR}/tflite/tflite.fbs
+  DEPENDS tflite/tflite.fbs)
+posescope_layer(tflite GLOB *.cpp USES graph)
+target_sources(tflite PRIVATE ${generated}/tflite_generated.h)
+target_include_directories(tflite SYSTEM PRIVATE ${generated} ${FLATBUFFERS_INCLUDE})
 
 posescope_layer(backends GLOB *.cpp */*.cpp USES graph apple mil_schema PkgConfig::highway)
 # OpenVINO, or the reason why there is none.
@@ -45,19 +53,11 @@ target_link_libraries(backends PUBLIC "$<$<PLATFORM_ID:Darwin>:-framework Accele
 
 posescope_layer(pose GLOB *.cpp USES tensor opencv::core PkgConfig::highway)
 set_source_files_properties(pose/sampling.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -ffp-contract=off)
+posescope_layer(tracking GLOB *.cpp USES pose)
+posescope_layer(kinematics GLOB *.cpp USES pose)
 
-add_custom_command(
-  OUTPUT ${generated}/tflite_generated.h
-  COMMAND ${FLATC} --cpp -o ${generated} ${CMAKE_CURRENT_SOURCE_DIR}/models/tflite.fbs
-  DEPENDS models/tflite.fbs)
-posescope_layer(models GLOB *.cpp */*.cpp USES graph pose onnx opencv::imgproc CURL::libcurl LibArchive::LibArchive)
-file(GLOB_RECURSE families CONFIGURE_DEPENDS models/*family.cpp) # whose functions have the same names
-set_source_files_properties(${families} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-target_sources(models PRIVATE ${generated}/tflite_generated.h)
-target_include_directories(models SYSTEM PRIVATE ${generated} ${FLATBUFFERS_INCLUDE})
-
-posescope_layer(media GLOB *.cpp USES base opencv::videoio opencv::imgcodecs opencv::imgproc opencv::core
-                PkgConfig::ffmpeg)
+posescope_layer(frame GLOB *.cpp USES base opencv::core)
+posescope_layer(media GLOB *.cpp USES frame opencv::videoio opencv::imgcodecs opencv::imgproc PkgConfig::ffmpeg)
 if(APPLE)
   target_sources(media PRIVATE media/mac/cameras.mm)
   target_link_libraries(media PUBLIC "-framework AVFoundation" "-framework CoreMedia" "-framework Foundation")
@@ -65,5 +65,15 @@ else()
   target_sources(media PRIVATE media/linux/cameras.cpp)
 endif()
 
-posescope_layer(results GLOB *.cpp USES pose media PkgConfig::liblo)
-posescope_layer(engine GLOB *.cpp USES backends models results)
+posescope_layer(hub GLOB *.cpp USES base CURL::libcurl LibArchive::LibArchive)
+posescope_layer(models GLOB *.cpp */*.cpp USES pose onnx tflite hub opencv::imgproc)
+target_link_libraries(models PRIVATE media) # Only the known picture needs it, so the layers above don't get it.
+# The families' private functions have the same names, so they can't share a unit.
+file(GLOB_RECURSE families CONFIGURE_DEPENDS models/*family.cpp)
+set_source_files_properties(${families} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+posescope_layer(results GLOB *.cpp */*.cpp USES frame kinematics opencv::imgproc PkgConfig::liblo)
+posescope_layer(inference GLOB *.cpp USES backends models tracking results)
+posescope_layer(offline GLOB *.cpp USES inference media)
+posescope_layer(live GLOB *.cpp USES offline)
+posescope_layer(evaluation GLOB *.cpp USES inference)

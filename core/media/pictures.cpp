@@ -1,5 +1,4 @@
 #include <opencv2/imgcodecs.hpp>
-#include <set>
 
 #include "base/error.h"
 #include "media/source.h"
@@ -73,12 +72,6 @@ class Pictures final : public Source {
 };
 
 }  // namespace
-
-bool has_picture_extension(const fs::path& path) {
-  static const std::set<std::string> known{".jpg",  ".jpeg", ".jpe", ".jfif", ".png",  ".webp", ".bmp", ".tif",
-                                           ".tiff", ".ppm",  ".pgm", ".jp2",  ".heic", ".heif", ".avif"};
-  return known.contains(extension_of(path));
-}
 
 bool is_animation(std::string_view file) {
   if (!file.starts_with("\x89PNG")) return file.starts_with("GIF8");

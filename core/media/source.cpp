@@ -34,15 +34,6 @@ std::vector<fs::path> pictures_in(const fs::path& folder) {
 
 }  // namespace
 
-void check_picture_size(int64_t width, int64_t height) {
-  if (width * height > limits::picture_pixels)
-    fail("{}×{} is past the limit of {} megapixels", width, height, limits::picture_pixels / 1'000'000);
-}
-
-std::string describe_damage(const SourceInfo& source) {
-  return fmt::format("{} damaged frame{} skipped", source.damaged, source.damaged == 1 ? "" : "s");
-}
-
 bool is_live(const std::string& name) {
   return (is_number(name) || name.find("://") != std::string::npos) && !on_disk(name);
 }

@@ -8,45 +8,10 @@
 #include "base/callbacks.h"
 #include "base/cancel.h"
 #include "base/files.h"
+#include "frame/frame.h"
+#include "frame/source_info.h"
 
 namespace posescope {
-
-struct Frame {
-  cv::Mat image;  // BGR, upright, with square pixels. Never written to once it is in a frame
-  int64_t index = 0;
-  double time = 0;
-  std::string file;        // for a picture
-  double captured = 0;     // on the engine's clock
-  bool still = false;      // it has nothing to do with the frames around it
-  cv::Size stated_size{};  // where saved results stand in for the image
-
-  cv::Size size() const { return image.empty() ? stated_size : image.size(); }
-};
-
-/// Times that differ by less are those of one frame. Files round them.
-constexpr double same_time = 5e-5;
-
-enum class SourceKind {
-  video,
-  pictures,
-  live,  // it can be read only once: a camera, stream or pipe
-};
-
-struct SourceInfo {
-  std::string name;
-  SourceKind kind = SourceKind::video;
-  cv::Size size;
-  double fps = 0;
-  int64_t frames = 0;           // 0 if unknown
-  std::string encoding;         // of a camera's mode
-  std::vector<fs::path> files;  // those that it reads
-  int64_t damaged = 0;          // frames of a camera or stream that were skipped so far
-  bool real_time = false;       // it goes on whether or not it is read
-  std::string camera_id{};
-};
-
-/// "3 damaged frames skipped"
-std::string describe_damage(const SourceInfo& source);
 
 class Source {
  public:
@@ -106,7 +71,6 @@ std::unique_ptr<Source> open_pipe(const fs::path& path, const Warn& warn, const 
 /// A URL's login and query stay out of messages and result files.
 std::string without_secrets(const std::string& url);
 
-bool has_picture_extension(const fs::path& path);
 cv::Mat read_picture(const fs::path& path);
 
 /// The comment in the pictures and videos on which we have drawn.
@@ -117,8 +81,5 @@ bool is_annotated(const fs::path& path);
 
 /// A GIF, or a PNG with several frames.
 bool is_animation(std::string_view file);
-
-/// Fails past the limit on pixels.
-void check_picture_size(int64_t width, int64_t height);
 
 }  // namespace posescope

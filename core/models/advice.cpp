@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "models/blazepose.h"
-#include "models/published.h"
+#include "models/mediapipe/blazepose.h"
+#include "models/onnx/published.h"
 
 namespace posescope {
 

@@ -4,9 +4,9 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "models/blazepose.h"
+#include "models/mediapipe/blazepose.h"
 #include "models/onnx/family.h"
-#include "pose/duplicates.h"
+#include "pose/pose_nms.h"
 
 namespace posescope {
 namespace {

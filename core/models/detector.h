@@ -1,7 +1,7 @@
 #pragma once
 
 #include "models/families.h"
-#include "pose/search.h"
+#include "pose/tiling.h"
 
 namespace posescope {
 

@@ -5,9 +5,9 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "models/blazepose.h"
+#include "models/mediapipe/blazepose.h"
 #include "models/onnx/family.h"
-#include "models/vitpose.h"
+#include "models/vitpose/vitpose.h"
 
 namespace posescope {
 namespace {

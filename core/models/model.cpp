@@ -1,9 +1,9 @@
 #include "models/model.h"
 
 #include "base/error.h"
-#include "pose/duplicates.h"
 #include "pose/fusion.h"
 #include "pose/heads.h"
+#include "pose/pose_nms.h"
 
 namespace posescope {
 

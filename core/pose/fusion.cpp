@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <opencv2/core.hpp>
 
-#include "pose/duplicates.h"
+#include "pose/pose_nms.h"
 
 namespace posescope {
 namespace {

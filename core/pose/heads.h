@@ -21,24 +21,4 @@ bool owns_face(const Person& person, const Box& face);
 /// Those of `heads` that reach into the crop, each made small enough to spare the `own` head.
 std::vector<Circle> neighbours_in(const Crop& crop, const Circle& own, const std::vector<Circle>& heads);
 
-/// Faces that belong to no track, such as those of people who are left out or mostly hidden.
-class StrayFaces {
- public:
-  /// Takes a face that nobody owns. Returns false if it was there a moment ago, and so has had its look.
-  bool add(const Circle& head, double time);
-
-  /// Drops those that are due for another look, or that are now somebody's.
-  void prune(double time, const std::vector<Person>& people);
-
-  /// All the heads that are known.
-  std::vector<Circle> with_heads_of(const std::vector<Person>& people) const;
-
- private:
-  struct Stray {
-    Circle head;
-    double since;
-  };
-  std::vector<Stray> strays_;
-};
-
 }  // namespace posescope

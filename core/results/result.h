@@ -1,8 +1,9 @@
 #pragma once
 
 #include "base/output_file.h"
-#include "media/source.h"
-#include "pose/motion.h"
+#include "frame/frame.h"
+#include "frame/source_info.h"
+#include "kinematics/motion.h"
 
 namespace posescope {
 

@@ -4,7 +4,7 @@
 #include "base/output_file.h"
 #include "command.h"
 #include "media/source.h"
-#include "results/recording.h"
+#include "results/result_file.h"
 
 namespace posescope::test {
 namespace {

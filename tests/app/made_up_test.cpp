@@ -1,7 +1,7 @@
 #include "made_up.h"
 
 #include "command.h"
-#include "engine/validation.h"
+#include "evaluation/validation.h"
 #include "squares.h"
 
 namespace posescope::test {

@@ -3,7 +3,7 @@
 
 #include "app/command.h"
 #include "base/output_file.h"
-#include "engine/player.h"
+#include "live/player.h"
 #include "media/cameras.h"
 #include "server.h"
 

@@ -1,6 +1,5 @@
-#include "engine/clip.h"
-
 #include "figures.h"
+#include "offline/track_table.h"
 #include "support.h"
 
 namespace posescope::test {
@@ -87,7 +86,7 @@ TEST(Clip, GoesByTheTrueTimesAsFarAsTheyAreKnown) {
   EXPECT_EQ(clip.frame_near(0.29), 1);
   EXPECT_EQ(clip.frame_near(0.31), 2);
   EXPECT_EQ(clip.frame_near(0.8), 5);
-  const Period range = clip.period_of({.first = 1, .last = 2});
+  const Period range = clip.period_of(1, 2);
   EXPECT_TRUE(!range.begun(0) && range.begun(0.1) && !range.over(0.5) && range.over(0.6));
   clip.complete();
   EXPECT_DOUBLE_EQ(clip.length(), 0.6);

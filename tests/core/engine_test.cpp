@@ -1,7 +1,8 @@
 #include <future>
 
-#include "engine/latency.h"
-#include "engine/validation.h"
+#include "evaluation/validation.h"
+#include "inference/latency.h"
+#include "media/source.h"
 #include "support.h"
 
 namespace posescope::test {

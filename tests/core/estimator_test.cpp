@@ -1,4 +1,4 @@
-#include "engine/estimator.h"
+#include "inference/estimator.h"
 
 #include <opencv2/imgproc.hpp>
 #include <set>

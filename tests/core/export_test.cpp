@@ -1,7 +1,7 @@
 #include "backends/openvino/openvino.h"
 #include "models/families.h"
 #include "networks.h"
-#include "onnx/writer.h"
+#include "onnx/export/writer.h"
 
 namespace posescope::test {
 namespace {

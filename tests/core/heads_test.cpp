@@ -3,10 +3,10 @@
 
 #include <opencv2/imgproc.hpp>
 
-#include "engine/estimator.h"
 #include "figures.h"
-#include "pose/duplicates.h"
+#include "inference/estimator.h"
 #include "pose/fusion.h"
+#include "pose/pose_nms.h"
 #include "pose/sampling.h"
 #include "support.h"
 

@@ -1,4 +1,4 @@
-#include "models/hub.h"
+#include "hub/hub.h"
 
 #include "base/output_file.h"
 #include "server.h"

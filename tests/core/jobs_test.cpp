@@ -1,4 +1,4 @@
-#include "engine/jobs.h"
+#include "live/jobs.h"
 
 #include "support.h"
 

@@ -1,4 +1,4 @@
-#include "engine/leader.h"
+#include "live/leader.h"
 
 #include "support.h"
 

@@ -2,7 +2,7 @@
 #include <fstream>
 
 #include "base/output_file.h"
-#include "engine/engine.h"
+#include "inference/engine.h"
 #include "support.h"
 
 namespace posescope::test {

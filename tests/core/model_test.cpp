@@ -1,6 +1,7 @@
 #include "base/output_file.h"
-#include "engine/pipeline.h"
-#include "models/vitpose.h"
+#include "inference/pipeline.h"
+#include "media/source.h"
+#include "models/vitpose/vitpose.h"
 #include "support.h"
 #include "tensor/tensor_file.h"
 

@@ -1,4 +1,4 @@
-#include "pose/motion.h"
+#include "kinematics/motion.h"
 
 #include <numbers>
 

@@ -1,4 +1,4 @@
-#include "results/osc.h"
+#include "results/formats/osc.h"
 
 #include <sys/socket.h>
 #include <unistd.h>

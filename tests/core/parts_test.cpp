@@ -1,7 +1,7 @@
 #include <opencv2/imgproc.hpp>
 
 #include "figures.h"
-#include "models/outline.h"
+#include "models/mediapipe/outline.h"
 #include "pose/sampling.h"
 #include "support.h"
 

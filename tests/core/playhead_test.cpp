@@ -1,4 +1,4 @@
-#include "engine/playhead.h"
+#include "live/playhead.h"
 
 #include "support.h"
 

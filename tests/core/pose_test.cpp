@@ -1,10 +1,10 @@
 #include "figures.h"
+#include "kinematics/angles.h"
 #include "media/cameras.h"
 #include "models/detector.h"
 #include "models/families.h"
-#include "pose/angles.h"
-#include "pose/smoother.h"
 #include "support.h"
+#include "tracking/smoothing.h"
 
 namespace posescope::test {
 namespace {

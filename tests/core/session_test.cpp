@@ -1,9 +1,9 @@
-#include "engine/session.h"
+#include "live/session.h"
 
-#include "engine/jobs.h"
-#include "engine/recorder.h"
-#include "engine/saving.h"
-#include "engine/validation.h"
+#include "evaluation/validation.h"
+#include "live/jobs.h"
+#include "live/recorder.h"
+#include "live/saving.h"
 #include "support.h"
 
 namespace posescope::test {

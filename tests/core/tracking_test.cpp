@@ -3,12 +3,12 @@
 
 #include "base/json.h"
 #include "figures.h"
-#include "pose/sides.h"
 #include "pose/skeletons.h"
-#include "pose/smoother.h"
-#include "pose/tracker.h"
-#include "results/formats.h"
+#include "results/formats/formats.h"
 #include "support.h"
+#include "tracking/sides.h"
+#include "tracking/smoothing.h"
+#include "tracking/tracker.h"
 
 namespace posescope::test {
 namespace {

@@ -51,6 +51,6 @@ add_custom_target(mac_cameras ALL DEPENDS cameras.o)
 add_executable(coreml_tests coreml_test.cpp operations.cpp ${objects})
 # These objects define all that the library `apple` does, so the linker takes nothing from that.
 # The blocks runtime goes first: GNUstep has a _Block_copy of its own that doesn't copy these blocks.
-target_link_libraries(coreml_tests PRIVATE test_support engine ${BLOCKS_RUNTIME} ${GNUSTEP_BASE} ${OBJC_RUNTIME})
+target_link_libraries(coreml_tests PRIVATE test_support ${BLOCKS_RUNTIME} ${GNUSTEP_BASE} ${OBJC_RUNTIME})
 target_link_options(coreml_tests PRIVATE LINKER:--allow-shlib-undefined)
 add_suite(coreml_tests)

@@ -1,6 +1,6 @@
 #include "backends/coreml/package.h"
 #include "double.h"
-#include "engine/session.h"
+#include "live/session.h"
 #include "support.h"
 
 namespace posescope::test {

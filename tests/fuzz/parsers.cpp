@@ -4,15 +4,15 @@
 
 #include "backends/backend.h"
 #include "backends/coreml/package.h"
-#include "models/archive.h"
+#include "evaluation/labels.h"
+#include "hub/archive.h"
 #include "models/onnx/kinds.h"
-#include "models/tflite.h"
-#include "models/vitpose.h"
-#include "onnx/writer.h"
-#include "results/labels.h"
-#include "results/recording.h"
+#include "models/vitpose/vitpose.h"
+#include "onnx/export/writer.h"
+#include "results/result_file.h"
 #include "tensor/compare.h"
 #include "tensor/formats.h"
+#include "tflite/reader.h"
 
 using namespace posescope;
 

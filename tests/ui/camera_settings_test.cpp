@@ -1,4 +1,4 @@
-#include "window/camera_settings.h"
+#include "state/camera_settings.h"
 
 #include <QSettings>
 

@@ -1,6 +1,5 @@
 #include "render/accuracy.h"
 
-#include "pose/skeletons.h"
 #include "render/painter.h"
 
 namespace posescope {
@@ -95,19 +94,6 @@ void paint_key(QPainter& painter, const QRectF& area, const std::vector<Standing
   }
 }
 
-void paint_labels(QPainter& painter, const LabelledPicture& labels, const QTransform& view, const QColor& colour) {
-  const auto skeleton = usual_skeleton(std::ssize(coco_joints()));
-  for (const LabelledPerson& label : labels.people) {
-    if (label.counts) {
-      paint_skeleton(painter, {.box = label.box, .keypoints = label.keypoints, .skeleton = skeleton}, view, 1, colour,
-                     0.7);
-    }
-    painter.setBrush(Qt::NoBrush);
-    painter.setPen(QPen(translucent(colour, 170), 1, label.counts ? Qt::SolidLine : Qt::DashLine));
-    painter.drawRect(view.mapRect(to_qt(label.box)));
-  }
-}
-
 }  // namespace
 
 PaintPage accuracy_chart(const std::vector<Standing>& lanes, const QString& basis, const QString& origin) {
@@ -120,33 +106,6 @@ PaintPage accuracy_chart(const std::vector<Standing>& lanes, const QString& basi
     paint_footing(painter, "Blue: no other lane is faster and as accurate. Hollow: the time is a simulation's.",
                   origin);
   };
-}
-
-QImage labelled_picture(const cv::Mat& image, const LabelledPicture& labels, const std::vector<Standing>& lanes,
-                        const std::vector<std::vector<Person>>& poses) {
-  const QColor green(0x4ade80);
-  const QSize pane = QSize(image.cols, image.rows).scaled(960, 960, Qt::KeepAspectRatio).expandedTo({480, 120});
-  const int count = static_cast<int>(lanes.size()), columns = count == 4 ? 2 : std::min(count, 3), caption = 48;
-  QImage canvas(columns * pane.width(), (count + columns - 1) / columns * (pane.height() + caption),
-                QImage::Format_RGB32);
-  canvas.fill(0x161b26);
-  QPainter painter(&canvas);
-  painter.setRenderHint(QPainter::Antialiasing);
-  FramePainter frames;
-  for (int i = 0; i < count; ++i) {
-    const QRect area({i % columns * pane.width(), i / columns * (pane.height() + caption) + caption}, pane);
-    const QRectF line(area.left() + 10, area.top() - caption + 5, area.width() - 20, 20);
-    paint_text(painter, line, lanes[i].model + " · " + lanes[i].where, typeface(14, true), Qt::white);
-    paint_text(painter, line.translated(0, 19), "The labels are green. A dashed box is not scored.", typeface(12),
-               green);
-    const QTransform view = fit(image.size(), area, false);
-    painter.setClipRect(area);
-    frames.paint(painter, image, view, area);
-    for (const Person& pose : poses[i]) paint_skeleton(painter, pose, view, 0);  // every joint is scored, seen or not
-    paint_labels(painter, labels, view, green);
-    painter.setClipping(false);
-  }
-  return canvas;
 }
 
 }  // namespace posescope

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "render/pages.h"
-#include "results/labels.h"
 
 // The pictures that `eval` saves.
 namespace posescope {
@@ -14,9 +13,5 @@ struct Standing {
 
 /// A numbered point for each lane, and the key to them.
 PaintPage accuracy_chart(const std::vector<Standing>& lanes, const QString& basis, const QString& origin);
-
-/// Each lane's poses over the labels, side by side.
-QImage labelled_picture(const cv::Mat& image, const LabelledPicture& labels, const std::vector<Standing>& lanes,
-                        const std::vector<std::vector<Person>>& poses);
 
 }  // namespace posescope

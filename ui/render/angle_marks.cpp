@@ -1,6 +1,6 @@
 #include "render/angle_marks.h"
 
-#include "pose/angles.h"
+#include "kinematics/angles.h"
 
 namespace posescope {
 namespace {

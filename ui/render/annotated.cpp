@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/output_set.h"
 #include "base/series.h"
+#include "media/source.h"
 #include "media/video_writer.h"
 #include "render/curves.h"
 #include "render/frame_painter.h"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "render/painter.h"
-#include "results/formats.h"
+#include "results/formats/formats.h"
 
 namespace posescope {
 

@@ -160,7 +160,7 @@ void Exporter::export_to(const Output& output, int person) {
          session_.pose_options(),
          output,
          formats_showing(state_.overlay()),
-         {study_.clip().period_of(view.player.mode), person, work.corrections},
+         {study_.clip().period_of(view.player.mode.first, view.player.mode.last), person, work.corrections},
          work.analysis,
          person != 0,
          state_.overlay().heatmap},

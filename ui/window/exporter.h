@@ -2,8 +2,8 @@
 
 #include <QWidget>
 
-#include "engine/saving.h"
-#include "widgets/study.h"
+#include "live/saving.h"
+#include "state/document.h"
 
 namespace posescope {
 

@@ -4,7 +4,7 @@
 #include <QGridLayout>
 #include <QLabel>
 
-#include "widgets/theme.h"
+#include "widgets/common/theme.h"
 
 namespace posescope {
 

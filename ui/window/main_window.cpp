@@ -9,7 +9,7 @@
 #include <QStatusBar>
 #include <QToolBar>
 
-#include "widgets/theme.h"
+#include "widgets/common/theme.h"
 
 namespace posescope {
 namespace {

@@ -3,14 +3,14 @@
 #include <QMainWindow>
 #include <QTimer>
 
-#include "widgets/compare_page.h"
-#include "widgets/curves_panel.h"
-#include "widgets/divider.h"
-#include "widgets/heatmap_grid.h"
-#include "widgets/latency_panels.h"
-#include "widgets/pane_area.h"
-#include "widgets/transport.h"
-#include "widgets/world_view.h"
+#include "widgets/common/divider.h"
+#include "widgets/compare/compare_page.h"
+#include "widgets/lanes/heatmap_grid.h"
+#include "widgets/lanes/latency_panels.h"
+#include "widgets/lanes/pane_area.h"
+#include "widgets/lanes/world_view.h"
+#include "widgets/timeline/curves_panel.h"
+#include "widgets/timeline/transport.h"
 #include "window/exporter.h"
 #include "window/osc_sender.h"
 #include "window/people_menu.h"

@@ -5,7 +5,7 @@
 #include <QStatusBar>
 #include <QToolBar>
 
-#include "widgets/theme.h"
+#include "widgets/common/theme.h"
 #include "window/keys_dialog.h"
 #include "window/main_window.h"
 

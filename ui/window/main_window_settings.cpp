@@ -1,7 +1,7 @@
 // What the window remembers from one run to the next.
 #include <QSettings>
 
-#include "widgets/theme.h"
+#include "widgets/common/theme.h"
 #include "window/main_window.h"
 
 namespace posescope {

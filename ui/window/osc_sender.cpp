@@ -3,7 +3,7 @@
 #include <QInputDialog>
 #include <QSettings>
 
-#include "widgets/view_state.h"
+#include "state/view_state.h"
 
 namespace posescope {
 

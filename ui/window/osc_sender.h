@@ -2,9 +2,9 @@
 
 #include <QAction>
 
-#include "engine/jobs.h"
-#include "engine/session_view.h"
-#include "results/osc.h"
+#include "live/jobs.h"
+#include "live/session_view.h"
+#include "results/formats/osc.h"
 
 namespace posescope {
 

@@ -2,7 +2,7 @@
 
 #include <QMenu>
 
-#include "widgets/study.h"
+#include "state/document.h"
 
 namespace posescope {
 

@@ -3,8 +3,8 @@
 #include <QDateTime>
 #include <QStandardPaths>
 
-#include "engine/saving.h"
-#include "widgets/theme.h"
+#include "live/saving.h"
+#include "widgets/common/theme.h"
 
 namespace posescope {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <QWidget>
 
-#include "engine/jobs.h"
-#include "engine/recorder.h"
-#include "engine/session.h"
-#include "widgets/study.h"
+#include "live/jobs.h"
+#include "live/recorder.h"
+#include "live/session.h"
+#include "state/document.h"
 
 namespace posescope {
 

@@ -4,9 +4,9 @@
 #include <QInputDialog>
 #include <QSettings>
 
-#include "widgets/theme.h"
-#include "widgets/view_state.h"
-#include "window/camera_settings.h"
+#include "state/camera_settings.h"
+#include "state/view_state.h"
+#include "widgets/common/theme.h"
 
 namespace posescope {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <QMenu>
 
-#include "engine/player.h"
+#include "live/player.h"
 
 namespace posescope {
 

@@ -4,10 +4,10 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "models/archive.h"
-#include "models/box_detector.h"
+#include "hub/archive.h"
+#include "models/decoders/box_detector.h"
 #include "models/onnx/kinds.h"
-#include "models/published.h"
+#include "models/onnx/published.h"
 
 namespace posescope {
 namespace {

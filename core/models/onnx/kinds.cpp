@@ -4,9 +4,9 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "models/onnx/import.h"
-#include "models/top_down_model.h"
-#include "models/whole_frame_model.h"
+#include "models/decoders/top_down_model.h"
+#include "models/decoders/whole_frame_model.h"
+#include "onnx/import/import.h"
 
 namespace posescope::onnx {
 namespace {

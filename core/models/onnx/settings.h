@@ -2,7 +2,7 @@
 
 #include "base/json.h"
 #include "models/families.h"
-#include "models/onnx/file.h"
+#include "onnx/import/file.h"
 #include "pose/sampling.h"
 
 // How a network wants its pixels. Every source of that gives the same texts that a user would write.

@@ -6,7 +6,7 @@
 #include "backends/openvino/openvino.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "onnx/writer.h"
+#include "onnx/export/writer.h"
 
 namespace posescope::openvino {
 namespace {

@@ -1,0 +1,173 @@
+#include <thread>
+
+#include "base/error.h"
+#include "base/json.h"
+#include "base/output_file.h"
+#include "commands.h"
+#include "console.h"
+#include "inference/latency.h"
+#include "measure/timings.h"
+#include "media/source.h"
+
+namespace posescope::app {
+namespace {
+
+constexpr int64_t usual_frames = 100, least_frames = 5;
+constexpr double usual_seconds = 15;
+
+struct Contender {
+  Pipeline pipeline;  // with an engine of its own, so that every lane does all its loading and its search
+  double load_ms;
+  std::vector<double> network, frame;
+
+  Lane& lane() { return pipeline.lane(0); }
+};
+
+template <class Job>
+double time_ms(const Job& job) {
+  const double start = steady_seconds();
+  job();
+  return 1e3 * (steady_seconds() - start);
+}
+
+/// Lanes take turns frame by frame, so that they meet the same heat and the same neighbours.
+void measure(std::vector<Contender>& lanes, Source& source, const BenchOptions& options) {
+  const int64_t frames = options.frames > 0 ? options.frames : usual_frames;
+  auto timed = [&, due = 0.0](const auto& job) mutable {
+    std::this_thread::sleep_for(std::chrono::duration<double>(std::max(0.0, due - steady_seconds())));
+    due = options.fps > 0 ? steady_seconds() + 1 / options.fps : 0;
+    return time_ms(job);
+  };
+
+  const double start = steady_seconds();
+  for (int64_t done = -1; done < frames; ++done) {  // -1 is the warm-up
+    if (options.frames == 0 && done >= least_frames && steady_seconds() - start > usual_seconds) break;
+    std::optional<Frame> frame = source.read();
+    if (!frame) {
+      source.seek(0);
+      frame = source.read();
+      if (!frame) fail("{} ended after {} frames", source.info.name, done + 1);
+      for (Contender& lane : lanes) lane.pipeline.cut();
+    }
+    show_progress("Measuring", static_cast<double>(done) / static_cast<double>(frames));
+    for (Contender& lane : lanes) {
+      const double frame_ms = timed([&] { lane.pipeline.process(*frame, source.info.kind); });
+      const double network_ms = timed([&] { lane.lane().pose().run(); });  // on the last crop
+      if (done < 0) continue;
+      lane.frame.push_back(frame_ms);
+      lane.network.push_back(network_ms);
+    }
+  }
+}
+
+OrderedJson report(Contender& contender, const BenchOptions& options) {
+  Lane& lane = contender.lane();
+  OrderedJson json{{"model", lane.model->name},
+                   {"backend", lane.backend.name},
+                   {"threads", usable_threads(options.engine.threads)},
+                   {"load_ms", rounded(contender.load_ms, 10)},
+                   {"network_ms", spread_of(contender.network)},
+                   {"frame_ms", spread_of(contender.frame)},
+                   {"frames", contender.frame.size()},
+                   {"gflop", lane.model->graph.flops() / 1e9}};
+  json.update(how_it_ran(lane));
+  if (lane.detector) json["detector"] = lane.info().detector;
+  if (const Parts parts = lane.info().parts; parts != Parts()) json["parts"] = parts.names();
+  if (const auto placement = lane.pose().program->placement()) {
+    json["placement"] = {
+        {"bound_directly", placement->bound_directly ? OrderedJson(*placement->bound_directly) : OrderedJson()},
+        {"fallbacks", placement->fallbacks}};
+    if (placement->known)
+      json["placement"].update(
+          {{"neural_engine", placement->neural_engine}, {"gpu", placement->gpu}, {"cpu", placement->cpu}});
+  }
+  for (const Program::Path& path : lane.pose().program->paths()) {
+    std::vector<double> samples;
+    while (path.call && samples.size() < contender.network.size()) samples.push_back(time_ms(path.call) / path.passes);
+    json["paths"][path.name] = spread_of(samples);
+  }
+  if (!options.layers) return json;
+  Turn turn = contender.pipeline.engine().take_turn(lane.backend);
+  for (const auto& [step, ms] :
+       time_steps(lane.pose(), static_cast<int>(std::min<size_t>(contender.network.size(), 30)), turn)) {
+    json["layers"].push_back({{"name", step.name},
+                              {"kind", step.kind},
+                              {"ms", rounded(ms, 1e4)},
+                              {"gflops", ms > 0 ? rounded(step.flops / ms / 1e6, 10) : 0}});
+  }
+  return json;
+}
+
+void print(const OrderedJson& all) {
+  const OrderedJson& lanes = all["lanes"];
+  clear_status();
+  fmt::print("{}; {} frames of {}, {}\n\n", describe_machine(lanes[0]["threads"]), lanes[0]["frames"].get<int>(),
+             all["source"].get<std::string>(),
+             all["fps"] > 0 ? fmt::format("paced at {} a second", all["fps"].get<double>()) : "back to back");
+  std::vector<std::vector<std::string>> rows{
+      {"model", "backend", "load ms", "network ms p50 / p95 / p99", "frame ms p50 / p95 / p99", "speed-up", "kernels"}};
+  for (const OrderedJson& lane : lanes) {
+    const double speed_up = lanes[0]["network_ms"]["p50"].get<double>() / lane["network_ms"]["p50"].get<double>();
+    rows.push_back({lane["model"], lane["backend"], fmt::format("{:.0f}", lane["load_ms"].get<double>()),
+                    spread_text(lane["network_ms"]), spread_text(lane["frame_ms"]), fmt::format("{:.2f}×", speed_up),
+                    kernels_text(lane)});
+    const OrderedJson paths = lane.value("paths", OrderedJson::object());
+    for (const auto& path : paths.items()) rows.push_back({"", "", "", spread_text(path.value()), "", "", path.key()});
+  }
+  print_table(rows);
+  for (const OrderedJson& lane : lanes) {
+    const std::string title = lane_title(lane);
+    if (lane.contains("placement")) fmt::print("\nWhere {} ran: {}\n", title, to_text(lane["placement"]));
+    if (!lane.contains("layers")) continue;
+    fmt::print("\n{}\n\n", title);
+    rows = {{"layer", "operators", "ms", "GFLOP/s"}};
+    for (const OrderedJson& layer : lane["layers"])
+      rows.push_back({layer["name"], layer["kind"], fmt::format("{:.3f}", layer["ms"].get<double>()),
+                      layer["gflops"] > 0 ? layer["gflops"].dump() : ""});
+    print_table(rows);
+  }
+}
+
+void save_samples(std::vector<Contender>& lanes, OutputFile& file) {
+  file.write("lane,backend,sample,network_ms,frame_ms\n");
+  for (size_t i = 0; i < lanes.size(); ++i) {
+    for (size_t n = 0; n < lanes[i].frame.size(); ++n)
+      file.write(fmt::format("{},{},{},{:.4f},{:.4f}\n", i, lanes[i].lane().backend.name, n, lanes[i].network[n],
+                             lanes[i].frame[n]));
+  }
+  file.commit();
+}
+
+}  // namespace
+
+int bench(const BenchOptions& options) {
+  const std::unique_ptr<Source> source = open_source(options.source.empty() ? "demo" : options.source, warn);
+  std::optional<OutputFile> samples;
+  if (!options.samples.empty()) {
+    check_outputs({{options.samples, "csv"}}, data_formats(), source->info, 1);
+    samples.emplace(options.samples);
+  }
+  catch_interrupts();
+  std::vector<Contender> lanes;
+  for (const LaneSpec& spec : options.lanes()) {
+    const double start = steady_seconds();
+    Pipeline pipeline(std::make_shared<Engine>(options.engine), {spec}, options.pose_options(), show_progress);
+    lanes.push_back({std::move(pipeline), 1e3 * (steady_seconds() - start)});
+    tell_of_assumptions(lanes.back().pipeline.lanes());
+  }
+  measure(lanes, *source, options);
+
+  OrderedJson all = machine_report();
+  all.update({{"source", source->info.name}, {"fps", options.fps}});
+  for (Contender& lane : lanes) all["lanes"].push_back(report(lane, options));
+  all["failures"] = over_budget(all["lanes"], options.budget);
+  clear_status();
+  if (options.json)
+    fmt::print("{}\n", to_text(all));
+  else
+    print(all);
+  if (samples) save_samples(lanes, *samples);
+  return status_after(all["failures"]);
+}
+
+}  // namespace posescope::app

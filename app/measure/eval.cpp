@@ -1,0 +1,171 @@
+#include "base/error.h"
+#include "console.h"
+#include "measure/eval_pictures.h"
+#include "measure/timings.h"
+#include "media/source.h"
+
+namespace posescope::app {
+namespace {
+
+OrderedJson to_json(const Evaluation::Entrant& entrant, const Labels& labels) {
+  const LaneInfo info = entrant.lane->info();
+  const Accuracy accuracy = entrant.accuracy();
+  OrderedJson json{{"model", info.model},
+                   {"detector", info.detector.empty() ? OrderedJson() : OrderedJson(info.detector)},
+                   {"backend", info.backend},
+                   {"ap", rounded(accuracy.ap, 1e4)},
+                   {"ap50", rounded(accuracy.ap50, 1e4)},
+                   {"ap75", rounded(accuracy.ap75, 1e4)},
+                   {"ar", rounded(accuracy.ar, 1e4)},
+                   {"found", accuracy.found},
+                   {"ghosts", accuracy.ghosts},
+                   {"network_ms", spread_of(entrant.network_ms)},
+                   {"frame_ms", spread_of(entrant.frame_ms)}};
+  json.update(how_it_ran(*entrant.lane));
+  for (const int joint : labels.joints) {
+    const JointError& error = accuracy.joints[joint];
+    const auto figure = [&](double value, double steps) {
+      return error.count > 0 ? OrderedJson(rounded(value, steps)) : OrderedJson();
+    };
+    json["joints"][coco_joints()[joint]] = {
+        {"count", error.count}, {"px", figure(error.pixels, 1e2)}, {"relative", figure(error.relative, 1e4)}};
+  }
+  return json;
+}
+
+std::string basis_of(const OrderedJson& report) {
+  const auto counted = [](const OrderedJson& count, const char* one, const char* many) {
+    return fmt::format("{} {}", count.dump(), count == 1 ? one : many);
+  };
+  const size_t missed = report["missed"].size();
+  return fmt::format("{} in {}{}, {}", counted(report["people"], "labelled person", "labelled people"),
+                     counted(report["pictures"], "picture", "pictures"),
+                     missed > 0 ? fmt::format(" ({} missed)", missed) : "",
+                     report["labelled_boxes"] ? "in their labelled boxes" : "found by each lane's own search");
+}
+
+void print_scores(const OrderedJson& report) {
+  clear_status();
+  fmt::print("{}. {} more are crowds or have no joints, and are not scored.\n{}\n\n", basis_of(report),
+             report["ignored"].dump(), describe_machine(report["lanes"][0]["threads"]));
+  std::vector<std::vector<std::string>> rows{{"lane", "model", "detector", "backend", "AP", "AP50", "AP75", "recall",
+                                              "found", "ghosts", "network ms", "picture ms p50 / p95 / p99",
+                                              "kernels"}},
+      joints{{"mean error"}};
+  for (const auto& joint : report["lanes"][0]["joints"].items()) joints.push_back({joint.key()});
+  for (const OrderedJson& lane : report["lanes"]) {
+    const auto share = [&](const char* key) { return fmt::format("{:.3f}", lane[key].get<double>()); };
+    const OrderedJson& network = lane["network_ms"];
+    joints[0].push_back(fmt::format("lane {}", rows.size()));
+    rows.push_back({std::to_string(rows.size()), model_title(lane["model"]),
+                    lane["detector"].is_null() ? "" : model_title(lane["detector"]), lane["backend"], share("ap"),
+                    share("ap50"), share("ap75"), share("ar"), lane["found"].dump(), lane["ghosts"].dump(),
+                    network.is_null() ? "" : fmt::format("{:.2f}", network["p50"].get<double>()),
+                    spread_text(lane["frame_ms"]), kernels_text(lane)});
+    for (size_t row = 0; const OrderedJson& error : lane["joints"]) {
+      joints[++row].push_back(error["px"].is_null()
+                                  ? ""
+                                  : fmt::format("{:.1f} px, {:.1f}% of size, in {}", error["px"].get<double>(),
+                                                100 * error["relative"].get<double>(), error["count"].dump()));
+    }
+  }
+  print_table(rows);
+  fmt::print("\n");
+  print_table(joints);
+}
+
+std::vector<std::string> broken_limits(const Evaluation& evaluation, const OrderedJson& lanes,
+                                       const EvalOptions& options) {
+  std::vector<std::string> broken = over_budget(lanes, options.budget);
+  for (const OrderedJson& lane : lanes) {
+    const double ap = lane["ap"], loss = rounded(lanes[0]["ap"].get<double>() - ap, 1e4);
+    if (ap < options.least_ap)
+      broken.push_back(fmt::format("{}: its AP of {} is under {}", lane_title(lane), ap, options.least_ap));
+    if (loss > options.most_loss)
+      broken.push_back(fmt::format("{}: its AP is {} under the first lane's, which is more than {}", lane_title(lane),
+                                   loss, options.most_loss));
+  }
+  if (std::isinf(options.most_loss)) return broken;
+  if (lanes[0]["ap"] == 0) broken.emplace_back("the first lane's AP is 0, so no loss could be checked");
+  for (const Evaluation::Entrant& entrant : evaluation.entrants()) {
+    if (const std::string why = why_unused(entrant.lane->backend, *entrant.lane->pose().program); !why.empty())
+      broken.push_back(fmt::format("{}: {}, so its loss was not checked", entrant.lane->model->name, why));
+  }
+  return broken;
+}
+
+/// Returns the files that could not be used.
+std::vector<std::string> score_all(Evaluation& evaluation, const fs::path& folder, Labels& labels) {
+  std::vector<std::string> missed;
+  for (double done = 0; LabelledPicture & picture : labels.pictures) {
+    show_progress("Scoring", done++ / static_cast<double>(labels.pictures.size()));
+    const fs::path path = folder / picture.file;
+    cv::Mat image;
+    std::string fault;
+    try {
+      image = read_picture(path);
+    } catch (const Error& error) {
+      fault = error.what();
+    }
+    if (!image.empty() && !picture.fit_to(image.size()))
+      fault = fmt::format("{}: it is {}×{} when upright, but is labelled as {}×{}", path.string(), image.cols,
+                          image.rows, picture.size.width, picture.size.height);
+    if (!fault.empty()) {
+      warn(fault + "; it counts as missed");
+      missed.push_back(picture.file);
+      image.release();
+    }
+    evaluation.add(picture, image);
+  }
+  if (missed.size() == labels.pictures.size()) fail("{}: none of the labelled pictures can be used", folder.string());
+  return missed;
+}
+
+}  // namespace
+
+int evaluate(const EvalOptions& options) {
+  const fs::path folder = options.source;
+  if (!fs::is_directory(folder))
+    fail("{}: this is no folder; eval takes the one that holds the pictures", options.source);
+  if (!std::isinf(options.most_loss) && options.lanes().size() < 2)
+    fail("--max-loss compares lanes, so it needs a second model or backend");
+  Labels labels = read_labels(options.labels, folder, warn);
+  if (options.frames > 0 && options.frames < std::ssize(labels.pictures)) labels.pictures.resize(options.frames);
+  if (labels.people() == 0) fail("nobody in the first {} pictures has a labelled joint", options.frames);
+  std::error_code unreachable;
+  if (std::ranges::none_of(labels.pictures,
+                           [&](const auto& one) { return fs::exists(folder / one.file, unreachable); }))
+    fail("{}: it holds none of the labelled pictures, such as {}", options.source, labels.pictures[0].file);
+  EvalPictures pictures(options, labels);
+
+  catch_interrupts();
+  Engine engine(options.engine);
+  Evaluation evaluation(engine, options.lanes(), labels,
+                        {options.pose, options.labelled_boxes, options.worst.empty() ? 0 : options.worst_count},
+                        show_progress);
+  std::vector<ActiveLane> lanes;
+  for (const Evaluation::Entrant& entrant : evaluation.entrants()) lanes.push_back({entrant.lane});
+  tell_of_assumptions(lanes);
+
+  const std::vector<std::string> missed = score_all(evaluation, folder, labels);
+  OrderedJson report = machine_report();
+  report.update({{"pictures", labels.pictures.size()},
+                 {"people", labels.people()},
+                 {"ignored", labels.ignored()},
+                 {"missed", missed},
+                 {"labelled_boxes", options.labelled_boxes}});
+  for (const Evaluation::Entrant& entrant : evaluation.entrants()) {
+    report["lanes"].push_back(to_json(entrant, labels));
+    report["lanes"].back()["threads"] = usable_threads(options.engine.threads);
+  }
+  report["failures"] = broken_limits(evaluation, report["lanes"], options);
+  clear_status();
+  if (options.json)
+    fmt::print("{}\n", to_text(report));
+  else
+    print_scores(report);
+  pictures.save(evaluation, basis_of(report));
+  return status_after(report["failures"]);
+}
+
+}  // namespace posescope::app

@@ -1,0 +1,90 @@
+#include "measure/eval_pictures.h"
+
+#include <QGuiApplication>
+
+#include "base/error.h"
+#include "base/output_set.h"
+#include "console.h"
+#include "inference/face_finder.h"
+#include "inference/latency.h"
+#include "measure/labelled_picture.h"
+#include "media/source.h"
+#include "qt_arguments.h"
+#include "render/accuracy.h"
+
+namespace posescope::app {
+namespace {
+
+const std::string worst_prefix = "worst-";
+
+Standing standing_of(const Evaluation::Entrant& entrant) {
+  const LaneInfo lane = entrant.lane->info();
+  const bool other_detector = !lane.detector.empty() && lane.detector != lane.model;
+  return {qt(model_title(lane.model) + (other_detector ? " after " + model_title(lane.detector) : "")),
+          qt(lane.backend + (lane.caveat.empty() ? "" : "; " + lane.caveat)), entrant.accuracy().ap,
+          percentiles(entrant.frame_ms).p50, entrant.lane->backend.simulated};
+}
+
+/// One picture serves all lanes. It shows the first lane's people, and spares every lane's heads.
+cv::Mat private_background(const Evaluation::Poor& poor, const EvalOptions& options) {
+  Result result{.frame = {read_picture(fs::path(options.source) / poor.picture->file)}, .people = poor.poses[0]};
+  if (options.privacy == Privacy::faces) {
+    result.faces = find_faces(result.frame.image, result.people);
+    for (const std::vector<Person>& poses : poor.poses)
+      std::ranges::transform(poses, std::back_inserter(result.removed_heads), head_of);
+  }
+  return private_picture(result, options.privacy);
+}
+
+void save_worst(const Evaluation& evaluation, const std::vector<Standing>& lanes, const EvalOptions& options) {
+  const auto older = [&] {
+    std::vector<fs::path> found;
+    for (const fs::path& file : fs::directory_iterator(options.worst)) {
+      if (file.filename().string().starts_with(worst_prefix) && file.extension() == ".jpg") found.push_back(file);
+    }
+    return found;
+  };
+  OutputSet files(options.worst, worst_prefix, older, OutputSet::Stale::set_aside);
+  for (int rank = 0; const Evaluation::Poor& poor : evaluation.worst()) {
+    const fs::path name =
+        fmt::format("{}{:02}-{}.jpg", worst_prefix, ++rank, fs::path(poor.picture->file).stem().string());
+    const cv::Mat image = private_background(poor, options);
+    write_file(files.place(name), encode_picture(name, labelled_picture(image, *poor.picture, lanes, poor.poses)));
+  }
+  if (const std::string note = files.commit(Ending::whole); !note.empty()) say(note);
+}
+
+}  // namespace
+
+EvalPictures::EvalPictures(const EvalOptions& options, const Labels& labels) : options_(options) {
+  if (!options.chart.empty()) {
+    if (!names_a_picture(options.chart) && extension_of(options.chart) != ".pdf")
+      fail("{}: the chart's name ends in .png, .jpg or .pdf", options.chart);
+    SourceInfo inputs{.files = {options.labels}};
+    for (const LabelledPicture& picture : labels.pictures)
+      inputs.files.push_back(fs::path(options.source) / picture.file);
+    check_outputs({{options.chart, "figure"}}, {figure_format()}, inputs, 1);
+    chart_.emplace(options.chart, true);
+  }
+  if (options.worst.empty()) return;
+  std::error_code error;
+  fs::create_directories(options.worst, error);
+  if (error) fail("{}: {}", options.worst, error.message());
+  if (fs::equivalent(options.worst, options.source)) fail("{}: this output is also the input", options.worst);
+}
+
+void EvalPictures::save(const Evaluation& evaluation, const std::string& basis) {
+  if (!chart_ && options_.worst.empty()) return;
+  QtArguments arguments(true);
+  const QGuiApplication needed_for_text(arguments.count, arguments.words());
+  std::vector<Standing> lanes;
+  std::ranges::transform(evaluation.entrants(), std::back_inserter(lanes), standing_of);
+  if (chart_) {
+    const PaintPage chart = accuracy_chart(lanes, qt(basis), qt("posescope on " + processor_name()));
+    chart_->write(encode_pages(options_.chart, qt(basis), {chart}));
+    chart_->commit();
+  }
+  if (!options_.worst.empty()) save_worst(evaluation, lanes, options_);
+}
+
+}  // namespace posescope::app

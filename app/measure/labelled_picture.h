@@ -1,0 +1,14 @@
+#pragma once
+
+#include <QImage>
+
+#include "evaluation/labels.h"
+#include "render/accuracy.h"
+
+namespace posescope::app {
+
+/// Each lane's poses over the labels, side by side.
+QImage labelled_picture(const cv::Mat& image, const LabelledPicture& labels, const std::vector<Standing>& lanes,
+                        const std::vector<std::vector<Person>>& poses);
+
+}  // namespace posescope::app

@@ -1,0 +1,238 @@
+#include <QGuiApplication>
+#include <thread>
+
+#include "base/error.h"
+#include "base/scope_exit.h"
+#include "console.h"
+#include "inference/face_finder.h"
+#include "inference/pipeline.h"
+#include "live/playhead.h"
+#include "offline/conversion.h"
+#include "offline/result_overlay.h"
+#include "offline/tensor_dump.h"
+#include "offline/zero_lag.h"
+#include "qt_arguments.h"
+#include "results/summary.h"
+#include "run/plan.h"
+
+namespace posescope::app {
+namespace {
+
+std::string status_line(int64_t done, int64_t total, double seconds) {
+  const double rate = static_cast<double>(done) / seconds;
+  if (total < done) return fmt::format("frame {}, {:.1f} frames/s", done, rate);
+  const int64_t left = std::llround(static_cast<double>(total - done) / rate);
+  return fmt::format("frame {} of {}, {:.1f} frames/s, {}:{:02} left", done, total, rate, left / 60, left % 60);
+}
+
+/// Drawing text takes a QGuiApplication, though no display. It starts only if a picture is written.
+void start_qt_for_pictures(std::vector<Format>& formats, std::unique_ptr<QGuiApplication>& qt) {
+  for (Format& format : std::span(formats).subspan(data_formats().size())) {
+    format.open = [&qt, open = format.open](const fs::path& path, const Header& header) {
+      static QtArguments arguments(true);
+      if (!qt) qt = std::make_unique<QGuiApplication>(arguments.count, arguments.words());
+      return open(path, header);
+    };
+  }
+}
+
+template <class Kind, class... Arguments>
+Kind& add_writer(Writers& writers, Arguments... arguments) {
+  return static_cast<Kind&>(*writers.emplace_back(std::make_unique<Kind>(arguments...)));
+}
+
+/// Holds each frame back until its time has come.
+class Paced final : public Writer {
+ public:
+  explicit Paced(std::unique_ptr<Writer> writer) : writer_(std::move(writer)) {}
+
+  void write(const Result& result) override {
+    if (result.lane == 0)
+      std::this_thread::sleep_for(std::chrono::duration<double>(pacer_.delay(result.frame.time, steady_seconds())));
+    writer_->write(result);
+  }
+  std::string finish(Ending ending) override { return writer_->finish(ending); }
+
+ private:
+  std::unique_ptr<Writer> writer_;
+  Pacer pacer_;
+};
+
+/// Nobody follows a picture or a video as it is written.
+void pace_numbers(std::vector<Format>& formats) {
+  for (Format& format : std::span(formats).first(data_formats().size()))
+    format.open = [open = format.open](const fs::path& path, const Header& header) {
+      return std::make_unique<Paced>(open(path, header));
+    };
+}
+
+class Run {
+ public:
+  explicit Run(const RunOptions& options)
+      : options_(options), formats_(all_formats(options.overlay)), engine_(std::make_shared<Engine>(options.engine)) {
+    start_qt_for_pictures(formats_, qt_);
+    if (options.overlay.privacy == Privacy::faces) find_faces_before_drawing(formats_);
+    if (options.real_time) pace_numbers(formats_);
+  }
+
+  const std::vector<Format>& formats() const { return formats_; }
+
+  int convert_saved(const Task& task) const {
+    Conversion job{
+        Recording::open(task.source, warn), task.source, options_.video, options_.excerpt, task.outputs, formats_};
+    require_times(job.recording->header.source);
+    if (job.source.empty()) job.source = find_source(*job.recording, task.source).value_or("");
+    for (const Output& output : task.outputs) {
+      const Format& format = format_of(output, formats_);
+      if (format.draws && job.source.empty())
+        warn(fmt::format("{} is not beside {}, so {} has a plain background; --video names the source",
+                         job.recording->header.source.name, task.source, output.path));
+      if (format.one_lane && job.recording->header.lanes.size() > 1) say(output.path + " takes the first lane");
+    }
+    catch_interrupts();
+    if (const int id = job.excerpt.person; id != 0 && motion_of(*job.recording, job.excerpt, show_progress).empty())
+      fail("{}: nobody has id {}", task.source, id);
+    const int64_t done = write(job);
+    say(fmt::format("{} {} frame{}", interrupted() ? "Interrupted after" : "Converted", done, done == 1 ? "" : "s"));
+    return interrupted() ? stopped : success;
+  }
+
+  int process_source(const Task& task) const {
+    std::vector<Output> direct, later;
+    for (const Output& output : task.outputs)
+      (format_of(output, formats_).looks_ahead ? later : direct).push_back(output);
+    const auto require_a_file = [&](bool live) {
+      if (live && (options_.zero_lag || !later.empty()))
+        fail("{} needs a file, since it looks ahead; record the source first",
+             later.empty() ? "--zero-lag" : later[0].path);
+    };
+    PoseOptions pose = options_.pose_options();
+    require_a_file(is_live(task.source));
+    const std::unique_ptr<Source> source = open_source(task.source, warn, {}, interrupt_token());
+    const SourceInfo info = source->info;
+    require_a_file(info.kind == SourceKind::live);
+    require_times(info);
+    const bool zero_lag = options_.zero_lag && info.kind == SourceKind::video;
+    if (zero_lag) pose.smooth = false;
+    check_outputs(task.outputs, formats_, info, options_.lanes().size());
+    catch_interrupts();
+    Pipeline pipeline(engine_, options_.lanes(), pose, show_progress);
+    for (const ActiveLane& active : pipeline.lanes()) active.lane->model->require_joints();
+    tell_of_assumptions(pipeline.lanes());
+    Writers writers = open_writers(direct, formats_, pipeline.header(info));
+    if (!task.dump.empty())
+      writers.push_back(open_tensor_dump(task.dump, options_.tensor, pipeline.lane(0), options_.engine.threads));
+    const Summary& summary = add_writer<Summary>(writers, info.kind);
+    // The outputs that look ahead get the first lane afterwards, with everybody in it, since privacy needs them.
+    const auto recording = later.empty() ? nullptr : Recording::temporary({info, {pipeline.lane(0).info()}});
+    const auto excerpt_of = [&](std::vector<Result> results) {
+      if (recording) recording->append(results[0]);
+      return options_.excerpt.of(std::move(results));
+    };
+
+    const double start = steady_seconds();
+    Next last = Next::enough;
+    const auto go_on = [&, total = frames_to_do(info)](int64_t done) {
+      show_status(status_line(done, total, steady_seconds() - start));
+      // Ctrl-C is the usual end of a camera's run, but it leaves a file's run unfinished.
+      if (interrupted() && !info.real_time) last = Next::interrupt;
+      return done == options_.frames || interrupted() ? last : Next::go_on;
+    };
+    const ScopeExit tell_of_damage([&] {
+      if (source->info.damaged > 0) warn(fmt::format("{}: {}", info.name, describe_damage(source->info)));
+    });
+    const auto process = [&](const Frame& frame) {
+      std::vector<Result> results = pipeline.process(frame, info.kind);
+      return zero_lag ? results : excerpt_of(std::move(results));
+    };
+    Writers first_reading;
+    ZeroLag& kept = add_writer<ZeroLag>(first_reading);
+    const int64_t done =
+        process_all(*source, options_.excerpt.period, process, zero_lag ? first_reading : writers, go_on, say);
+    if (zero_lag) write_kept(task, kept, done, last, pipeline, excerpt_of, writers);
+    if (recording && !interrupted())
+      write({recording, {}, task.source, {.person = options_.excerpt.person}, later, formats_});
+
+    const double seconds = steady_seconds() - start;
+    say(fmt::format("{}{} frame{} in {:.2f} s, {:.1f} frames/s", interrupted() ? "Interrupted after " : "", done,
+                    done == 1 ? "" : "s", seconds, static_cast<double>(done) / seconds));
+    if (options_.excerpt.person != 0 && summary.saw_nobody())
+      warn(fmt::format("nobody has id {}", options_.excerpt.person));
+    else
+      std::ranges::for_each(summary.lines(), say);
+    return interrupted() && !info.real_time ? stopped : success;
+  }
+
+ private:
+  void require_times(const SourceInfo& source) const {
+    if (source.kind == SourceKind::pictures && options_.excerpt.period != Period())
+      fail("{}: pictures have no times, so --start and --end don't apply", source.name);
+  }
+
+  /// 0 if that isn't known.
+  int64_t frames_to_do(const SourceInfo& source) const {
+    const Period period = options_.excerpt.period;
+    const double until = std::fmin(static_cast<double>(source.frames), period.end * source.fps);
+    const int64_t all = std::max<int64_t>(0, std::llround(until - period.start * source.fps));
+    return options_.frames > 0 && (all == 0 || options_.frames < all) ? options_.frames : all;
+  }
+
+  int64_t write(const Conversion& job) const {
+    const auto after_frame = [&](int64_t done, int64_t total) {
+      show_status(fmt::format("writing frame {} of {}", done, total));
+      return interrupted() ? Next::interrupt : done == options_.frames ? Next::enough : Next::go_on;
+    };
+    return convert(job, after_frame, warn);
+  }
+
+  /// Reads the file again, since a whole video's pictures would not fit in memory.
+  void write_kept(const Task& task, ZeroLag& kept, int64_t frames, Next last, Pipeline& pipeline,
+                  const std::function<std::vector<Result>(std::vector<Result>)>& excerpt_of,
+                  const Writers& writers) const {
+    const auto again = [&](const Frame& frame) {
+      std::vector<Result> results = excerpt_of(kept.take(frame));
+      for (Result& result : results) {
+        if (options_.overlay.heatmap) pipeline.restore_heatmaps(result);
+      }
+      return results;
+    };
+    const auto after_frame = [&](int64_t done) {
+      show_status(fmt::format("writing frame {} of {}", done, frames));
+      return done != frames ? Next::go_on : last;
+    };
+    const auto warned_already = [](const std::string&) {};
+    process_all(*open_source(task.source, warned_already), options_.excerpt.period, again, writers, after_frame, say);
+  }
+
+  const RunOptions& options_;
+  std::unique_ptr<QGuiApplication> qt_;
+  std::vector<Format> formats_;
+  std::shared_ptr<Engine> engine_;  // shared by the sources, so that a model is loaded once
+};
+
+}  // namespace
+
+int run(const RunOptions& options) {
+  const Run run(options);
+  const std::vector<Task> tasks = plan_run(options, run.formats());
+  const auto perform = [&](const Task& task) {
+    if (!task.fault.empty()) throw Error(task.fault);
+    return names_results(task.source) ? run.convert_saved(task) : run.process_source(task);
+  };
+  if (tasks.size() == 1) return perform(tasks[0]);
+
+  size_t done = 0;
+  for (size_t number = 0; const Task& task : tasks) {
+    say(fmt::format("{} ({} of {})", shown_name(task.source), ++number, tasks.size()));
+    try {
+      done += perform(task) == success ? 1 : 0;
+    } catch (const std::exception& error) {
+      say(std::string("posescope: ") + error.what());
+    }
+    if (interrupted()) break;
+  }
+  if (done < tasks.size()) fail("only {} of {} sources were done", done, tasks.size());
+  return success;
+}
+
+}  // namespace posescope::app

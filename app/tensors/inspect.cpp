@@ -1,0 +1,69 @@
+#include "base/error.h"
+#include "console.h"
+#include "tensors/arguments.h"
+
+namespace posescope::app {
+namespace {
+
+void print_tensor(const std::string& name, const Tensor& tensor) {
+  std::vector<Exact> first(std::min<int64_t>(tensor.size(), 16));
+  read_values(tensor, 0, first);
+  std::string values;
+  for (const Exact& value : first)
+    values += is_real(tensor.type) ? fmt::format(" {:.7g}", value.nearest) : " " + value.whole_digits();
+  const Statistics s = statistics(tensor);
+  fmt::print("name:   {}\ntype:   {}\nshape:  {}\ncount:  {}\nvalues:{}{}\n", name, info(tensor.type).name,
+             to_string(tensor.shape), tensor.size(), values, tensor.size() > 16 ? " ..." : "");
+  fmt::print("min {:.7g}, max {:.7g}, mean {:.7g}, standard deviation {:.7g}, {} NaN or infinite\n", s.least, s.most,
+             s.mean, s.deviation, s.not_finite);
+}
+
+void print_tensors(const std::vector<NamedTensor>& tensors) {
+  std::vector<std::vector<std::string>> rows{{"tensor", "type", "shape", "count"}};
+  for (const auto& [name, tensor] : tensors)
+    rows.push_back({name, std::string(info(tensor.type).name), to_string(tensor.shape), std::to_string(tensor.size())});
+  print_table(rows);
+}
+
+void print_network(const Network& network) {
+  const Graph& graph = network.graph;
+  std::vector<std::vector<std::string>> rows{{"tensor", "from", "shape", "weights", "role"}};
+  for (const ValueId id : graph.inputs)
+    rows.push_back({graph.values[id].name, "", to_string(graph.shape(id)), "", "input"});
+  for (const Node& node : graph.nodes) {
+    const bool weighted = node.inputs.size() > 1 && graph.values[node.inputs[1]].constant;
+    rows.push_back({graph.values[node.output].name, std::string(name_of(node.op)), to_string(graph.shape(node.output)),
+                    weighted ? graph.values[node.inputs[1]].name : "",
+                    std::ranges::count(graph.outputs, node.output) > 0 ? "output" : ""});
+  }
+  fmt::print("{}: {} operators, {:.2f} GFLOP\n", network.name, graph.nodes.size(), graph.flops() / 1e9);
+  print_table(rows);
+}
+
+}  // namespace
+
+int inspect(const std::string& file, const std::string& tensor, const RawOptions& raw) {
+  // A model's weights are listed as a tensor file, and a mistyped file's name must not reach the hub.
+  const std::string extension = extension_of(file);
+  const bool is_model =
+      (fs::exists(file) ? extension != ".safetensors" : extension.empty() || split_settings(file).first != file) &&
+      names_a_model(file);
+  std::vector<NamedTensor> tensors;
+  if (!is_model) tensors = read_tensors(file, layout_of(raw));
+  for (const Network& network : is_model ? load_networks(file, show_progress) : std::vector<Network>()) {
+    if (tensor.empty()) print_network(network);
+    for (const Value& value : network.graph.values) {
+      if (value.constant) tensors.push_back({value.name, value.constant});
+    }
+  }
+  if (!tensor.empty())
+    print_tensor(tensor, about(file, [&] { return pick_tensor(tensors, tensor); }));
+  else if (tensors.size() == 1 && !is_model)
+    print_tensor(tensors[0].name, tensors[0].tensor);
+  else if (!is_model)
+    print_tensors(tensors);
+  for (const NamedTensor& entry : tensors) require_unchanged(entry.tensor.owner);
+  return success;
+}
+
+}  // namespace posescope::app

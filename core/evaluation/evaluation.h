@@ -1,0 +1,55 @@
+#pragma once
+
+#include "evaluation/scoring.h"
+#include "inference/engine.h"
+#include "inference/process_frame.h"
+
+namespace posescope {
+
+struct EvaluationOptions {
+  PoseOptions pose;
+  bool labelled_boxes = false;  // in place of each lane's search
+  size_t worst = 0;             // how many of the worst pictures to remember
+};
+
+/// Scores lanes on labelled pictures, each with its own search. It holds one picture at a time.
+class Evaluation {
+ public:
+  struct Entrant {
+    std::shared_ptr<Lane> lane;
+    Scorer scorer;
+    std::vector<double> network_ms, frame_ms;  // of one pass; of one picture
+
+    /// Of a one-stage model's faint poses too. The usual protocol ranks those for its AP, though no user is shown them.
+    std::optional<Scorer> with_faint_poses{};
+
+    Accuracy accuracy() const;
+  };
+
+  struct Poor {
+    double loss;  // over all lanes
+    const LabelledPicture* picture;
+    std::vector<std::vector<Person>> poses;  // of each lane
+  };
+
+  Evaluation(Engine& engine, const std::vector<LaneSpec>& specs, const Labels& labels, EvaluationOptions options,
+             const Progress& progress);
+
+  /// The lanes take turns, so that they meet the same heat. Everybody is missed in an empty image.
+  void add(const LabelledPicture& picture, const cv::Mat& image);
+
+  const std::vector<Entrant>& entrants() const { return entrants_; }
+
+  /// The worst first.
+  const std::vector<Poor>& worst() const { return worst_; }
+
+ private:
+  std::vector<Person> look(Entrant& entrant, const cv::Mat& image, const TrackerOptions& tracking);
+
+  Engine& engine_;
+  EvaluationOptions options_;
+  std::vector<Entrant> entrants_;
+  std::vector<Poor> worst_;
+};
+
+}  // namespace posescope

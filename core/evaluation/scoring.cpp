@@ -1,0 +1,149 @@
+// The rules and figures are those of COCO's keypoint task: cocodataset.org/#keypoints-eval.
+#include "evaluation/scoring.h"
+
+#include <algorithm>
+#include <cfloat>
+
+namespace posescope {
+namespace {
+
+constexpr size_t most_poses = 20;  // a picture
+
+/// How far people who label the same joint differ, as a share of the person's size.
+constexpr std::array<double, 17> spreads{0.026, 0.025, 0.025, 0.035, 0.035, 0.079, 0.079, 0.072, 0.072,
+                                         0.062, 0.062, 0.107, 0.107, 0.087, 0.087, 0.089, 0.089};
+
+/// For someone with no labelled joints, any place is right that lies within their box and its size again on each side.
+double similarity(const LabelledPerson& label, const Person& pose) {
+  const bool labelled = std::ranges::count(label.keypoints, 1.0F, &Keypoint::score) > 0;
+  const Point size(label.box.width, label.box.height), low = label.box.tl() - size, high = label.box.br() + size;
+  double total = 0, count = 0;
+  for (size_t joint = 0; joint < spreads.size(); ++joint) {
+    const Keypoint* seen = pose.joint(coco_joints()[joint]);
+    if (seen == nullptr || (labelled && label.keypoints[joint].score == 0)) continue;
+    const Point right = labelled ? label.keypoints[joint].at
+                                 : Point(std::clamp(seen->at.x, low.x, high.x), std::clamp(seen->at.y, low.y, high.y));
+    const double squared = (seen->at - right).ddot(seen->at - right), tolerance = 2 * spreads[joint];
+    if (std::isfinite(squared)) total += std::exp(-squared / (2 * tolerance * tolerance * (label.area + DBL_EPSILON)));
+    ++count;
+  }
+  return total / count;
+}
+
+/// The free label that fits best, or -1. Those who count come first, and a crowd is always free.
+int best_match(const std::vector<LabelledPerson>& labels, const std::vector<double>& fits,
+               const std::vector<bool>& taken, double least) {
+  int match = -1;
+  for (const bool counting : {true, false}) {
+    for (int i = 0; i < std::ssize(labels); ++i) {
+      if (labels[i].counts != counting || (taken[i] && !labels[i].crowd) || fits[i] < least) continue;
+      least = fits[i];
+      match = i;
+    }
+    if (match >= 0) break;
+  }
+  return match;
+}
+
+/// By the even-odd rule: a ray to the right from inside crosses an odd number of sides.
+bool in_polygon(Point place, const std::vector<Point>& corners) {
+  bool odd = false;
+  for (size_t i = 0; i < corners.size(); ++i) {
+    const Point a = corners[i], b = corners[(i + 1) % corners.size()];
+    if ((a.y > place.y) != (b.y > place.y) && place.x < a.x + (b.x - a.x) * (place.y - a.y) / (b.y - a.y)) odd = !odd;
+  }
+  return odd;
+}
+
+/// Whether most of the joints that the pose sees lie where nobody was labelled.
+bool in_ignore_regions(const Person& pose, const LabelledPicture& picture) {
+  int balance = 0;
+  for (const Keypoint& joint : pose.keypoints) {
+    if (!(joint.score >= default_confidence) || !std::isfinite(joint.at.x + joint.at.y)) continue;
+    const auto holds = [&](const std::vector<Point>& region) { return in_polygon(joint.at, region); };
+    balance += std::ranges::any_of(picture.ignore_regions, holds) ? 1 : -1;
+  }
+  return balance > 0;
+}
+
+/// The mean, over 101 recalls, of the best precision at that recall or above. `precisions` has one for each hit.
+double average_precision(std::vector<double> precisions, int64_t people) {
+  for (size_t hit = precisions.size(); hit-- > 1;) precisions[hit - 1] = std::max(precisions[hit - 1], precisions[hit]);
+  double total = 0;
+  size_t hit = 0;
+  for (int percent = 0; percent <= 100; ++percent) {
+    while (hit < precisions.size() && static_cast<double>(hit + 1) / static_cast<double>(people) < percent * 0.01)
+      ++hit;
+    if (hit < precisions.size()) total += precisions[hit];
+  }
+  return total / 101;
+}
+
+}  // namespace
+
+double Scorer::add(const LabelledPicture& picture, std::vector<Person> poses) {
+  std::erase_if(poses, [&](const Person& pose) {
+    const auto fits = [&](const LabelledPerson& label) { return label.counts && similarity(label, pose) >= 0.5; };
+    return std::isnan(pose.score) || (in_ignore_regions(pose, picture) && std::ranges::none_of(picture.people, fits));
+  });
+  std::ranges::stable_sort(poses, std::greater(), &Person::score);
+  poses.resize(std::min(poses.size(), most_poses));
+  const std::vector<LabelledPerson>& labels = picture.people;
+  const int64_t people = std::ranges::count(labels, true, &LabelledPerson::counts);
+  totals_.people += people;
+
+  auto loss = static_cast<double>(people);
+  std::vector taken(levels, std::vector<bool>(labels.size()));
+  for (const Person& pose : poses) {
+    std::vector<double> fits;
+    for (const LabelledPerson& label : labels) fits.push_back(similarity(label, pose));
+    Outcome& outcome = outcomes_.emplace_back(Outcome{pose.score});
+    for (size_t level = 0; level < levels; ++level) {
+      const int match = best_match(labels, fits, taken[level], 0.5 + 0.05 * static_cast<double>(level));
+      outcome.wrong[level] = match < 0;
+      if (match < 0) continue;
+      taken[level][match] = true;
+      outcome.right[level] = labels[match].counts;
+      if (level > 0 || !labels[match].counts) continue;
+      loss -= fits[match];
+      add_errors(labels[match], pose);
+    }
+    totals_.ghosts += outcome.wrong[0] ? 1 : 0;
+    loss += outcome.wrong[0] ? 1 : 0;
+  }
+  return loss;
+}
+
+void Scorer::add_errors(const LabelledPerson& label, const Person& pose) {
+  ++totals_.found;
+  for (size_t joint = 0; joint < spreads.size(); ++joint) {
+    if (label.keypoints[joint].score == 0) continue;
+    const double distance = cv::norm(pose.joint(coco_joints()[joint])->at - label.keypoints[joint].at);
+    JointError& error = totals_.joints[joint];
+    const auto count = static_cast<double>(++error.count);
+    error.pixels += (distance - error.pixels) / count;
+    error.relative += (distance / std::sqrt(label.area + DBL_EPSILON) - error.relative) / count;
+  }
+}
+
+Accuracy Scorer::accuracy() const {
+  std::vector<Outcome> ranked = outcomes_;
+  std::ranges::stable_sort(ranked, std::greater(), &Outcome::score);
+  Accuracy result = totals_;
+  for (size_t level = 0; level < levels && result.people > 0; ++level) {
+    std::vector<double> precisions;
+    double judged = 0;
+    for (const Outcome& outcome : ranked) {
+      judged += outcome.right[level] || outcome.wrong[level] ? 1 : 0;
+      if (outcome.right[level]) precisions.push_back(static_cast<double>(precisions.size() + 1) / judged);
+    }
+    const double ap = average_precision(precisions, result.people);
+    result.ap += ap / levels;
+    result.ar += static_cast<double>(precisions.size()) / static_cast<double>(result.people) / levels;
+    if (level == 0) result.ap50 = ap;
+    if (level == 5) result.ap75 = ap;
+  }
+  return result;
+}
+
+}  // namespace posescope

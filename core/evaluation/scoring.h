@@ -1,0 +1,48 @@
+#pragma once
+
+#include <bitset>
+
+#include "evaluation/labels.h"
+
+namespace posescope {
+
+/// Means over the labelled people who were found.
+struct JointError {
+  int64_t count = 0;
+  double pixels = 0;
+  double relative = 0;  // to the root of the person's area
+};
+
+/// COCO's keypoint measures, for people of all sizes.
+struct Accuracy {
+  double ap = 0, ap50 = 0, ap75 = 0, ar = 0;
+  int64_t people = 0;  // who count
+  int64_t found = 0;   // of them, at a similarity of 0.5
+  int64_t ghosts = 0;  // poses that fit nobody that well
+  std::array<JointError, 17> joints{};
+};
+
+/// Matches poses with labels as COCO's evaluation does. It keeps a few bytes of each pose.
+class Scorer {
+ public:
+  /// Returns the picture's loss: 1 for each ghost and each person who is missed, and what the others lack of a
+  /// similarity of 1. The poses must have every labelled joint.
+  double add(const LabelledPicture& picture, std::vector<Person> poses);
+
+  Accuracy accuracy() const;
+
+ private:
+  static constexpr size_t levels = 10;  // of similarity, from 0.5 to 0.95
+
+  struct Outcome {
+    float score;
+    std::bitset<levels> right, wrong;  // neither, if the pose is on a crowd or on someone with no joints
+  };
+
+  void add_errors(const LabelledPerson& label, const Person& pose);
+
+  std::vector<Outcome> outcomes_;
+  Accuracy totals_;
+};
+
+}  // namespace posescope

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "models/detector.h"
+#include "results/result.h"
+#include "tracking/tracker.h"
+
+namespace posescope {
+
+/// A way from a frame to its people. It keeps nothing from frame to frame, and runs networks only through `run`.
+class Estimator {
+ public:
+  virtual ~Estimator() = default;
+
+  /// Finds the people. Those who go on from the tracker's carry their ids.
+  virtual std::vector<Person> lead(const Frame& frame, Tracker& tracker, const RunBatch& run) const = 0;
+
+  /// The people whom another lane found, with their ids, as this model sees them.
+  virtual std::vector<Person> follow(const Frame& frame, const std::vector<Person>& found,
+                                     const RunBatch& run) const = 0;
+};
+
+/// Without a detector, it leads only from the tracker's boxes.
+std::unique_ptr<Estimator> top_down(std::shared_ptr<const PoseModel> model, std::shared_ptr<const Detector> detector);
+
+std::unique_ptr<Estimator> one_stage(std::shared_ptr<const PoseModel> model);
+
+}  // namespace posescope

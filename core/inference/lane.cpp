@@ -1,0 +1,156 @@
+#include "inference/lane.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "backends/not_finite.h"
+#include "base/error.h"
+
+namespace posescope {
+namespace {
+
+/// Gives the milliseconds of own work since it was last asked.
+class Laps {
+ public:
+  explicit Laps(const Turn& turn) : turn_(turn), last_(turn.own_time()) {}
+
+  double next() {
+    const double now = turn_.own_time();
+    return 1e3 * (now - std::exchange(last_, now));
+  }
+
+ private:
+  const Turn& turn_;
+  double last_;
+};
+
+}  // namespace
+
+Runner::Runner(const Graph& graph, const Backend& backend, const CompileOptions& options)
+    : program(backend.compile(graph, options)),
+      inputs(tensors_for(program->inputs())),
+      outputs(tensors_for(program->outputs())) {}
+
+Lane::Lane(LaneSpec spec, std::shared_ptr<const PoseModel> model, const std::shared_ptr<const Detector>& detector,
+           const Backend& backend, const CompileOptions& options)
+    : spec(std::move(spec)),
+      model(std::move(model)),
+      detector(detector),
+      backend(backend),
+      can_search(detector || this->model->one_stage),
+      pool_(std::make_shared<ThreadPool>(backend.device == "cpu" ? usable_threads(options.threads) : 1)),
+      estimator_(this->model->one_stage ? one_stage(this->model) : top_down(this->model, detector)),
+      hands_(this->spec.parts.hands ? load_hands() : nullptr),
+      face_(this->spec.parts.face ? load_face() : nullptr) {
+  const CompileOptions shared{options.threads, options.progress, pool_};
+  const auto compile = [&](const Graph* graph) { runners_.try_emplace(graph, *graph, backend, shared); };
+  compile(&this->model->graph);
+  if (detector) std::ranges::for_each(detector->networks(), compile);
+  for (const CloseUp* close_up : {hands_.get(), face_.get()}) {
+    if (close_up != nullptr) std::ranges::for_each(std::array{&close_up->finder, &close_up->landmarks}, compile);
+  }
+}
+
+LaneInfo Lane::info() const {
+  return {model->name,
+          backend.name,
+          caveat_of(backend, *runners_.at(&model->graph).program),
+          model->skeleton,
+          detector ? detector_for(spec.model, spec.detector) : "",
+          parts()};
+}
+
+void Lane::require_finite(const Graph& graph, const Runner& runner) const {
+  const std::string fault = explain_not_finite(graph, backend, *runner.program, runner.inputs, runner.outputs);
+  if (fault.empty()) return;
+  std::string network = "the network for hands or faces";
+  if (detector && std::ranges::count(detector->networks(), &graph) > 0) network = "the detector";
+  if (&graph == &model->graph) network = model_title(model->name);
+  fail("{} fails on {}: {}", network, backend.name, fault);
+}
+
+RunBatch Lane::timed(Turn& turn, Timing& ms) {
+  return [&](const Graph& graph, const Batch& batch) {
+    Runner& runner = runners_.at(&graph);
+    Timing uncounted;  // the other networks count as a whole: as the search, the hands or the face
+    Timing& stages = &graph == &model->graph ? ms : uncounted;
+    const SharedSampling sharing([&](int64_t count, const std::function<void(int64_t)>& job) {
+      pool_->for_each(count, [&](int64_t index, int) { job(index); });
+    });
+    Laps laps(turn);
+    for (size_t i = 0; i < batch.size; ++i) {
+      batch.fill(i, runner.inputs[0]);
+      stages.crop += laps.next();
+      runner.run(turn);
+      stages.network += laps.next();
+      require_finite(graph, runner);
+      batch.read(i, runner.outputs);
+      stages.decode += laps.next();
+      ++stages.passes;
+    }
+  };
+}
+
+Result Lane::lead(const Frame& frame, Tracker& tracker, Turn& turn) {
+  Laps whole(turn);
+  Result result{.frame = frame, .parts = parts()};
+  Timing& ms = result.ms;
+  tracker.notice_cut(frame.image);
+  result.people = tracker.update(estimator_->lead(frame, tracker, timed(turn, ms)), frame.image, frame.time);
+  ms.total = whole.next();
+  ms.search = std::max(0.0, ms.total - ms.crop - ms.network - ms.decode);
+  return result;
+}
+
+void Lane::average_looks(Result& result, Turn& turn) {
+  Laps whole(turn);
+  for (Person& person : result.people) {
+    if (model->places_own_crop && !person.given)
+      model->average_looks(person, result.frame.image, timed(turn, result.ms));
+  }
+  result.ms.total += whole.next();
+}
+
+Result Lane::follow(const Frame& frame, const std::vector<Person>& found, Turn& turn) {
+  Laps whole(turn);
+  Result result{.frame = frame, .parts = parts()};
+  result.people = estimator_->follow(frame, found, timed(turn, result.ms));
+  result.ms.total = whole.next();
+  return result;
+}
+
+void Lane::add_close_ups(Result& result, Turn& turn, const CloseUpJob& job) {
+  for (const PointSet& set : point_sets) {
+    const bool is_face = set.side == Side::middle;
+    const CloseUp* close_up = (is_face ? face_ : hands_).get();
+    if (close_up == nullptr) continue;
+    Laps laps(turn);
+    for (Person& person : result.people) person.*set.points = job(*close_up, person, set.side, timed(turn, result.ms));
+    const double ms = laps.next();
+    (is_face ? result.ms.face : result.ms.hands) += ms;
+    result.ms.total += ms;
+  }
+}
+
+CloseUpCrops Lane::find_close_ups(Result& result, CloseUpCrops& next, Turn& turn) {
+  const CloseUpCrops before = std::exchange(next, {});
+  CloseUpCrops used;
+  add_close_ups(result, turn, [&](const CloseUp& close_up, const Person& person, Side side, const RunBatch& run) {
+    const std::pair key(person.id, side);
+    const auto [points, crop, offset] = close_up.find(
+        {result.frame.image, person, side, run}, before.contains(key) ? std::optional(before.at(key)) : std::nullopt);
+    if (!points.empty()) std::tie(used[key], next[key]) = std::pair(crop, close_up.next_crop(points));
+    return points;
+  });
+  return used;
+}
+
+void Lane::follow_close_ups(Result& result, const CloseUpCrops& crops, Turn& turn) {
+  add_close_ups(result, turn, [&](const CloseUp& close_up, const Person& person, Side side, const RunBatch& run) {
+    const auto crop = crops.find({person.id, side});
+    return crop != crops.end() ? close_up.look(result.frame.image, crop->second, CloseUp::keep_presence, run)
+                               : Points();
+  });
+}
+
+}  // namespace posescope

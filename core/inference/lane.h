@@ -1,0 +1,89 @@
+#pragma once
+
+#include "backends/backend.h"
+#include "inference/device_queue.h"
+#include "inference/estimator.h"
+#include "models/families.h"
+#include "models/mediapipe/part_landmarker.h"
+
+namespace posescope {
+
+struct LaneSpec {
+  std::string model, backend;
+  std::string detector{};  // "" for the default
+  Parts parts{};
+
+  bool operator==(const LaneSpec&) const = default;
+};
+
+/// Where the hands and faces of a frame are, by their owner's id and their side.
+using CloseUpCrops = std::map<std::pair<int, Side>, Crop>;
+
+/// A program and the tensors that it reads and writes.
+struct Runner {
+  Runner(const Graph& graph, const Backend& backend, const CompileOptions& options);
+
+  std::unique_ptr<Program> program;
+  std::vector<Tensor> inputs, outputs;
+
+  void run(const AfterStep& after_step = {}) { program->run(inputs, outputs, after_step); }
+  void run(Turn& turn) {
+    run([&](const StepInfo&) { turn.yield(); });
+  }
+};
+
+/// One model and its detector, compiled for one backend. It keeps nothing from frame to frame, but it has buffers, so
+/// one thread uses it at a time.
+class Lane {
+ public:
+  /// The detector is null for a one-stage model, and for a lane that will only follow or start from boxes.
+  Lane(LaneSpec spec, std::shared_ptr<const PoseModel> model, const std::shared_ptr<const Detector>& detector,
+       const Backend& backend, const CompileOptions& options);
+
+  const LaneSpec spec;
+  const std::shared_ptr<const PoseModel> model;
+  const std::shared_ptr<const Detector> detector;
+  const Backend& backend;
+  const bool can_search;
+
+  LaneInfo info() const;
+  Runner& pose() { return runners_.at(&model->graph); }
+
+  /// Finds and follows the people.
+  Result lead(const Frame& frame, Tracker& tracker, Turn& turn);
+
+  /// Takes the people whom another lane found, and their very crops if those suit this model.
+  Result follow(const Frame& frame, const std::vector<Person>& found, Turn& turn);
+
+  /// Steadies the poses of a picture, if the model places its own crops. A user's box gets just the one look.
+  void average_looks(Result& result, Turn& turn);
+
+  /// Adds the hands and faces that the lane wants, and returns the crops that showed them. It tries those in `next`
+  /// first, and replaces them with those for the next frame.
+  CloseUpCrops find_close_ups(Result& result, CloseUpCrops& next, Turn& turn);
+
+  /// The same through the crops that another lane found.
+  void follow_close_ups(Result& result, const CloseUpCrops& crops, Turn& turn);
+
+ private:
+  using CloseUpJob = std::function<Points(const CloseUp&, const Person&, Side, const RunBatch&)>;
+
+  /// Does the job for each hand and face, and times it.
+  void add_close_ups(Result& result, Turn& turn, const CloseUpJob& job);
+
+  /// Those of the spec that the model allows.
+  Parts parts() const { return {model->parts.world, spec.parts.hands, spec.parts.face, model->parts.mask}; }
+
+  /// Fails, and names the layer, if a network's last run overflowed or gave NaN. It would only seem to see nobody.
+  void require_finite(const Graph& graph, const Runner& runner) const;
+
+  /// Adds the model's stages to `ms`.
+  RunBatch timed(Turn& turn, Timing& ms);
+
+  std::shared_ptr<ThreadPool> pool_;  // for its crops, and for all its programs on the CPU
+  std::unique_ptr<Estimator> estimator_;
+  std::unique_ptr<const CloseUp> hands_, face_;  // null unless they are wanted
+  std::map<const Graph*, Runner> runners_;
+};
+
+}  // namespace posescope

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <list>
+#include <map>
+#include <mutex>
+
+#include "inference/lane.h"
+
+namespace posescope {
+
+/// Loads each model once, and keeps compiled lanes, so that switching back to one is instant. Safe on any thread.
+class LaneStore {
+ public:
+  /// A lane that nobody else uses. It returns to the store when dropped, which must be before the store's end.
+  std::shared_ptr<Lane> borrow(const LaneSpec& spec, const Backend& backend, bool can_search,
+                               const CompileOptions& options);
+
+ private:
+  std::shared_ptr<const PoseModel> shared_model(const LaneSpec& spec, const CompileOptions& options);
+  std::shared_ptr<Lane> lend(std::unique_ptr<Lane> lane);
+
+  std::mutex mutex_;
+  std::list<std::unique_ptr<Lane>> idle_;  // the last used first
+  std::map<std::pair<std::string, std::vector<std::string>>, std::weak_ptr<const PoseModel>>
+      models_;  // by name and parts
+};
+
+}  // namespace posescope

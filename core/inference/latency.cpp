@@ -1,0 +1,40 @@
+#include "inference/latency.h"
+
+#include <algorithm>
+
+namespace posescope {
+
+Percentiles percentiles(std::vector<double> samples) {
+  if (samples.empty()) return {};
+  std::ranges::sort(samples);
+  const auto at = [&](double share) {
+    const double place = share * static_cast<double>(samples.size() - 1);
+    const auto below = static_cast<size_t>(place);
+    return std::lerp(samples[below], samples[std::min(below + 1, samples.size() - 1)],
+                     place - static_cast<double>(below));
+  };
+  return {at(0.5), at(0.95), at(0.99)};
+}
+
+std::vector<StepTime> time_steps(Runner& runner, int runs, Turn& turn) {
+  std::vector<StepTime> steps;
+  std::vector<std::vector<double>> samples;
+  for (int run = 0; run < runs; ++run) {
+    size_t index = 0;
+    double last = turn.own_time();
+    runner.run([&](const StepInfo& step) {
+      const double ms = 1e3 * (turn.own_time() - last);
+      if (run == 0) {
+        steps.push_back({step, 0});
+        samples.emplace_back();
+      }
+      samples[index++].push_back(ms);
+      turn.yield();
+      last = turn.own_time();
+    });
+  }
+  for (size_t i = 0; i < steps.size(); ++i) steps[i].ms = percentiles(samples[i]).p50;
+  return steps;
+}
+
+}  // namespace posescope

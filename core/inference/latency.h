@@ -1,0 +1,23 @@
+#pragma once
+
+#include "inference/lane.h"
+
+namespace posescope {
+
+/// All zero if there are no samples.
+struct Percentiles {
+  double p50 = 0, p95 = 0, p99 = 0;
+};
+
+/// Interpolates between samples, as NumPy does.
+Percentiles percentiles(std::vector<double> samples);
+
+struct StepTime {
+  StepInfo step;
+  double ms;
+};
+
+/// The median time of each step over some runs on the runner's present input.
+std::vector<StepTime> time_steps(Runner& runner, int runs, Turn& turn);
+
+}  // namespace posescope

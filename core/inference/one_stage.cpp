@@ -1,0 +1,69 @@
+// The model gives everybody in the whole frame, and they are matched with those who are known by their boxes.
+#include "inference/estimator.h"
+#include "pose/pose_nms.h"
+
+namespace posescope {
+namespace {
+
+/// Moves the person at `box` from one list to the end of the other. Returns them, or null if there is nobody.
+Person* move_match(std::vector<Person>& from, const Box& box, float least_overlap, std::vector<Person>& to) {
+  const Person* match = most_overlapping(from, box, least_overlap);
+  if (match == nullptr) return nullptr;
+  to.push_back(*match);
+  from.erase(from.begin() + (match - from.data()));
+  return &to.back();
+}
+
+/// Takes those out of `seen` who stand where the known people do, and gives them their ids.
+std::vector<Person> take_matches(std::vector<Person>& seen, const std::vector<Person>& known) {
+  std::vector<Person> people;
+  for (const Person& other : known) {
+    if (Person* match = move_match(seen, other.box, same_place, people)) match->id = other.id;
+  }
+  return people;
+}
+
+class OneStage final : public Estimator {
+ public:
+  explicit OneStage(std::shared_ptr<const PoseModel> model) : model_(std::move(model)) {}
+
+  std::vector<Person> lead(const Frame& frame, Tracker& tracker, const RunBatch& run) const override {
+    std::vector<Person> seen = everybody(frame, run), people = take_matches(seen, tracker.people());
+    const std::vector<Box>& boxes = tracker.options.boxes;
+    if (tracker.frames() == 0) {
+      for (const Box& box : boxes) {
+        if (Person* match = move_match(seen, box, 0, people)) match->given = box;
+      }
+    }
+    std::erase_if(seen, [&](const Person& person) { return person.score < model_->start_score; });
+    if (boxes.empty()) {
+      std::ranges::move(seen, std::back_inserter(people));
+    } else {
+      std::ranges::move(take_matches(seen, tracker.missing(people, frame.time)), std::back_inserter(people));
+    }
+    return people;
+  }
+
+  std::vector<Person> follow(const Frame& frame, const std::vector<Person>& found, const RunBatch& run) const override {
+    std::vector<Person> seen = everybody(frame, run);
+    return take_matches(seen, found);
+  }
+
+ private:
+  /// The best first.
+  std::vector<Person> everybody(const Frame& frame, const RunBatch& run) const {
+    std::vector<Person> people = model_->look(frame.image, std::array{model_->crop_of_frame(frame.image)}, run);
+    std::erase_if(people, [&](const Person& person) { return !(person.score >= model_->keep_score); });
+    return distinct(std::move(people));
+  }
+
+  std::shared_ptr<const PoseModel> model_;
+};
+
+}  // namespace
+
+std::unique_ptr<Estimator> one_stage(std::shared_ptr<const PoseModel> model) {
+  return std::make_unique<OneStage>(std::move(model));
+}
+
+}  // namespace posescope

@@ -1,0 +1,272 @@
+#include "inference/people_search.h"
+
+#include <algorithm>
+
+#include "base/limits.h"
+#include "pose/pose_nms.h"
+
+namespace posescope {
+namespace {
+
+/// Seconds for which a track may go without a second sign of a person, where the detector finds heads.
+constexpr double head_patience = 0.4;
+
+float body_size(const Candidate& candidate) {
+  return std::max({candidate.box.width, candidate.box.height, candidate.crop.value_or(Crop()).size.height});
+}
+
+/// It sorts pointers, since GCC 15 wrongly warns of an uninitialized crop where it swaps two candidates.
+void sort_best_first(std::vector<Candidate>& candidates) {
+  std::vector<const Candidate*> order;
+  for (const Candidate& candidate : candidates) order.push_back(&candidate);
+  std::ranges::stable_sort(order, std::greater(), &Candidate::score);
+  std::vector<Candidate> sorted;
+  for (const Candidate* candidate : order) sorted.push_back(*candidate);
+  candidates = std::move(sorted);
+}
+
+bool is_sure_face(const Candidate& candidate) { return candidate.is_face && candidate.sure; }
+
+/// Takes the sure faces out of the candidates, and gives the best finding of each.
+std::vector<Candidate> take_faces(std::vector<Candidate>& candidates) {
+  sort_best_first(candidates);
+  std::vector<Candidate> faces;
+  for (const Candidate& candidate : candidates) {
+    const auto same = [&](const Candidate& face) {
+      return same_head(head_around(face.box), head_around(candidate.box));
+    };
+    if (is_sure_face(candidate) && std::ranges::none_of(faces, same)) faces.push_back(candidate);
+  }
+  std::erase_if(candidates, is_sure_face);
+  return faces;
+}
+
+class PeopleSearch {
+ public:
+  PeopleSearch(const Frame& frame, const PoseModel& model, const Detector& detector, Tracker& tracker,
+               std::vector<Person>& people, const RunBatch& run)
+      : frame_(frame),
+        model_(model),
+        detector_(detector),
+        tracker_(tracker),
+        people_(people),
+        run_(run),
+        missing_(tracker.missing(people, frame.time)),
+        looks_left_(std::max<size_t>(tracker.places(), limits::people)) {}
+
+  void run() {
+    std::vector<Crop> tiles = tracker_.plan.next(detector_.tiling, frame_.image.size(), frame_.time, frame_.still);
+    std::vector<Person> found = look_for_missing(tiles);
+    std::vector<Candidate> candidates = detector_.detect(frame_.image, tiles, run_);
+    sort_best_first(candidates);
+    for (Candidate& candidate : candidates) {
+      const auto expected = [&](const Person& person) {
+        return overlap(body_box(person), candidate.box) >= same_place;
+      };
+      candidate.sure |= std::ranges::any_of(missing_, expected) || std::ranges::any_of(people_, expected);
+    }
+    if (detector_.boxes_bodies) check_by_boxes(candidates);
+    if (detector_.finds_heads) {
+      // Someone who is back must pass the same checks as the others.
+      for (const Person& person : std::exchange(found, {})) people_.push_back(as_our_model_sees(person));
+      check_by_heads(candidates);
+    }
+    add_newcomers(candidates, std::move(found));
+  }
+
+ private:
+  bool doubtful(const Person& person) const { return person.score < model_.start_score; }
+
+  /// A detector may confirm with a network of its own.
+  Person as_our_model_sees(const Person& person) const {
+    if (person.crop_convention == model_.crop_convention) return person;
+    Person ours = model_.look_at_one(frame_.image, model_.crop_for(person), run_);
+    ours.continue_track(person);
+    return ours;
+  }
+
+  std::optional<Person> confirm(Candidate candidate, const std::vector<Person>& known) const {
+    candidate.heads = tracker_.strays.with_heads_of(known);
+    return detector_.confirm(frame_.image, candidate, known, run_);
+  }
+
+  /// A detector has seen them. Their colours can stand in for it later, but only if there was no doubt.
+  void mark_detected(Person& person, bool by_face = false) const {
+    person.vouched = frame_.time;
+    if (detector_.finds_heads && (by_face || person.score >= model_.clear_score()))
+      person.detected_colours = std::make_shared<Appearance>(person, frame_.image);
+  }
+
+  /// One missing person a frame gets a look where they should be, and a tile there if one is due.
+  std::vector<Person> look_for_missing(std::vector<Crop>& tiles) {
+    if (missing_.empty()) return {};
+    const Person& missing = missing_[tracker_.frames() % std::ssize(missing_)];
+    // The last joints that were seen may be few, so a detector of whole bodies gets more room.
+    const float side = 2 * std::max({size_of(missing), 32.0F, detector_.boxes_bodies ? missing.next.size.height : 0});
+    if (tracker_.plan.takes_closer_look()) tiles.push_back({centre_of(missing.box), {side, side}});
+    std::optional<Person> person = confirm(detector_.expect(missing), people_);
+    if (!person) return {};
+    person->continue_track(missing);
+    return {*person};
+  }
+
+  /// Crops that follow poorly seen joints shrink, or settle on furniture. So such a track takes the detector's box
+  /// whenever there is one, and ends when there has long been none, or no part is clear.
+  void check_by_boxes(const std::vector<Candidate>& candidates) {
+    for (const Candidate& candidate : candidates) {
+      const auto fit = [&](const Person& person) { return overlap(body_box(person), candidate.box); };
+      const auto held = std::ranges::max_element(people_, {}, fit);
+      if (held == people_.end() || fit(*held) < same_place || !doubtful(*held) || held->vouched == frame_.time)
+        continue;
+      std::vector<Person> others = people_;
+      others.erase(others.begin() + (held - people_.begin()));
+      if (std::optional<Person> anew = confirm(candidate, others)) {
+        anew->id = held->id;
+        mark_detected(*anew);
+        *held = std::move(*anew);
+      }
+    }
+    const double patience = std::max(1.0, 3 * detector_.tiling.scales[0].period);
+    std::erase_if(people_, [&](const Person& person) {
+      return doubtful(person) && (frame_.time - person.vouched > patience || !partly_clear(person));
+    });
+    for (Person& person : people_) {
+      if (!doubtful(person)) person.vouched = frame_.time;
+    }
+  }
+
+  /// Gives every face a pose, and ends the tracks that show no sign of a person. Takes the faces out of `candidates`.
+  void check_by_heads(std::vector<Candidate>& candidates) {
+    const bool due = tracker_.plan.checks_heads();
+    const std::vector<Circle> heads = tracker_.strays.with_heads_of(people_);
+    for (const Person& person : people_) {
+      const bool has_neighbours = !neighbours_in(person.next, head_of(person), heads).empty();
+      const auto is_own_face = [&](const Candidate& found) {
+        return is_sure_face(found) && owns_face(person, found.box);
+      };
+      // A neighbour's tile may have shown their face already.
+      if ((due || has_neighbours || doubtful(person)) && std::ranges::none_of(candidates, is_own_face))
+        std::ranges::move(detector_.faces_around(frame_.image, person, run_), std::back_inserter(candidates));
+    }
+
+    std::vector<Person> faceless = std::exchange(people_, {});
+    const std::vector<Candidate> unowned = match_faces(take_faces(candidates), faceless);
+    for (const Candidate& face : unowned) look_under(face, candidates, faceless);
+    for (Person& person : faceless) {
+      const auto shares_body = [&](const Person& other) { return same_shoulders(person, other); };
+      if (std::ranges::none_of(people_, shares_body) && has_other_sign(person, candidates, due))
+        people_.push_back(std::move(person));
+    }
+    tracker_.strays.prune(frame_.time, people_);
+  }
+
+  /// Moves the owner of each face from `faceless` to the people. Returns the other faces that are due for a look.
+  std::vector<Candidate> match_faces(const std::vector<Candidate>& faces, std::vector<Person>& faceless) {
+    std::vector<Candidate> unowned;
+    for (const Candidate& face : faces) {
+      const auto owns = [&](const Person& person) { return owns_face(person, face.box); };
+      if (const auto owner = std::ranges::find_if(faceless, owns); owner != faceless.end()) {
+        take_owner(std::move(*owner), face);
+        faceless.erase(owner);
+      } else if (std::ranges::none_of(people_, owns) && tracker_.strays.add(head_around(face.box), frame_.time)) {
+        unowned.push_back(face);
+      }
+    }
+    return unowned;
+  }
+
+  /// A head at the same place comes with a crop that follows the body's bend, so that is tried first.
+  std::optional<Person> pose_under(const Candidate& face, const std::vector<Candidate>& heads,
+                                   const std::vector<Person>& known) const {
+    const auto head = std::ranges::find_if(heads, [&](const Candidate& other) {
+      const float ratio = body_size(other) / body_size(face);
+      return !other.is_face && other.box.contains(centre_of(face.box)) && ratio > 0.5F && ratio < 2;
+    });
+    std::optional<Person> by_head = head != heads.end() ? confirm(*head, known) : std::nullopt;
+    if (by_head && !owns_face(*by_head, face.box)) by_head.reset();
+    if (by_head && by_head->score >= model_.clear_score()) return by_head;
+    std::optional<Person> by_face = confirm(face, known);
+    return by_head && (!by_face || by_head->score > by_face->score) ? by_head : by_face;
+  }
+
+  /// Adds the person whose face it is. They take over a track that has slipped off that face.
+  void look_under(const Candidate& face, const std::vector<Candidate>& heads, std::vector<Person>& faceless) {
+    const Circle head = head_around(face.box);
+    const auto slipped = std::ranges::find_if(faceless, [&](const Person& person) {
+      const Circle own = head_of(person);
+      return cv::norm(own.centre - head.centre) < std::max(1.5F * head.radius, own.radius);
+    });
+    std::vector<Person> known = people_;
+    for (auto person = faceless.begin(); person != faceless.end(); ++person) {
+      if (person != slipped) known.push_back(*person);
+    }
+    if (slipped == faceless.end() && !worth_a_look(face, known)) return;
+    std::optional<Person> person = pose_under(face, heads, known);
+    if (!person) return;
+    if (slipped != faceless.end()) {
+      person->id = slipped->id;
+      faceless.erase(slipped);
+    }
+    take_owner(as_our_model_sees(*person), face);
+  }
+
+  /// Without the hips, a network can only guess at its next crop, and among neighbours that guess grows until it holds
+  /// two people. So there the face gives the crop.
+  void take_owner(Person person, const Candidate& face) {
+    const bool hips_seen = person.seen_joint("left_hip") != nullptr || person.seen_joint("right_hip") != nullptr;
+    if (!frame_.still && !person.crop.painted.empty() && !hips_seen) person.next = face.crop.value();
+    mark_detected(people_.emplace_back(std::move(person)), true);
+  }
+
+  /// No detector sees every back of a head. So a clear pose also counts while it lies on the colours that it had when
+  /// one last did.
+  bool has_other_sign(Person& person, const std::vector<Candidate>& heads, bool may_look) const {
+    const auto explained = [&](const Candidate& head) { return detector_.explains(person, head); };
+    const auto keeps_colours = [&] {
+      const auto likeness = person.detected_colours->likeness(Appearance(person, frame_.image));
+      return likeness && likeness->mean >= least_likeness;
+    };
+    const bool is_clear = !doubtful(person) && person.detected_colours && keeps_colours();
+    if (is_clear) person.vouched = frame_.time;
+    const bool needs_a_look = !is_clear && may_look;
+    if (std::ranges::any_of(heads, explained) || (needs_a_look && detector_.sees_head(frame_.image, person, run_)))
+      mark_detected(person);
+    return frame_.time - person.vouched <= head_patience;
+  }
+
+  /// A detector with the wrong input settings sees people everywhere, so the looks of one frame are counted.
+  bool worth_a_look(const Candidate& candidate, const std::vector<Person>& present) {
+    if (looks_left_ == 0 || body_size(candidate) < tracker_.least_size(present, frame_.image.size())) return false;
+    --looks_left_;
+    return true;
+  }
+
+  void add_newcomers(const std::vector<Candidate>& candidates, std::vector<Person> found) {
+    for (const Candidate& candidate : candidates) {
+      const auto explains = [&](const Person& person) { return detector_.explains(person, candidate); };
+      if (std::ranges::any_of(people_, explains) || std::ranges::any_of(found, explains)) continue;
+      if (!worth_a_look(candidate, people_)) continue;
+      if (std::optional<Person> person = confirm(candidate, people_)) found.push_back(std::move(*person));
+    }
+    for (const Person& person : distinct(std::move(found)))
+      mark_detected(people_.emplace_back(as_our_model_sees(person)));
+  }
+
+  const Frame& frame_;
+  const PoseModel& model_;
+  const Detector& detector_;
+  Tracker& tracker_;
+  std::vector<Person>& people_;
+  const RunBatch& run_;
+  const std::vector<Person> missing_;
+  size_t looks_left_;
+};
+
+}  // namespace
+
+void search_people(const Frame& frame, const PoseModel& model, const Detector& detector, Tracker& tracker,
+                   std::vector<Person>& people, const RunBatch& run) {
+  PeopleSearch(frame, model, detector, tracker, people, run).run();
+}
+
+}  // namespace posescope

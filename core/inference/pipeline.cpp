@@ -1,0 +1,41 @@
+#include "inference/pipeline.h"
+
+#include "base/error.h"
+
+namespace posescope {
+
+Pipeline::Pipeline(std::shared_ptr<Engine> engine, const std::vector<LaneSpec>& specs, const PoseOptions& options,
+                   const Progress& progress)
+    : engine_(std::move(engine)), tracking_{Tracker(options.tracking)}, smooth_(options.smooth) {
+  engine_->check_names(specs);
+  for (const LaneSpec& spec : specs)
+    lanes_.push_back({engine_->borrow(spec, lanes_.empty() && options.tracking.boxes.empty(), progress)});
+}
+
+Header Pipeline::header(const SourceInfo& source) const {
+  Header header{source, {}};
+  for (const ActiveLane& active : lanes_) header.add(active.lane->info());
+  return header;
+}
+
+std::vector<Result> Pipeline::process(const Frame& frame, SourceKind kind, const CancelToken& cancel, Rank rank) {
+  if (kind == SourceKind::pictures) cut();
+  Moment moment{frame, scene_};
+  std::vector<Result> results;
+  for (ActiveLane& active : lanes_) {
+    Turn turn = engine_->take_turn(active.lane->backend, cancel, rank);
+    results.push_back(step(moment, active, tracking_, smooth_, turn));
+    results.back().lane = static_cast<int>(results.size()) - 1;
+  }
+  return results;
+}
+
+void Pipeline::restore_heatmaps(Result& result) {
+  Lane& own = lane(result.lane);
+  if (own.model->one_stage) return;
+  Turn turn = engine_->take_turn(own.backend, {});
+  Result again = own.follow(result.frame, result.people, turn);
+  for (size_t i = 0; i < again.people.size(); ++i) result.people[i].heatmaps = std::move(again.people[i].heatmaps);
+}
+
+}  // namespace posescope

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "inference/engine.h"
+#include "inference/process_frame.h"
+
+namespace posescope {
+
+/// Every lane on every frame, with the first lane leading. The same frames always give the same poses.
+class Pipeline {
+ public:
+  Pipeline(std::shared_ptr<Engine> engine, const std::vector<LaneSpec>& specs, const PoseOptions& options,
+           const Progress& progress = ignore_progress);
+
+  Engine& engine() { return *engine_; }
+  Lane& lane(size_t index) { return *lanes_.at(index).lane; }
+  const std::vector<ActiveLane>& lanes() const { return lanes_; }
+  Header header(const SourceInfo& source) const;
+
+  /// One result per lane.
+  std::vector<Result> process(const Frame& frame, SourceKind kind, const CancelToken& cancel = {},
+                              Rank rank = Rank::follower);
+
+  /// Gives a lane's own earlier result its heatmaps back, by looking through the same crops.
+  void restore_heatmaps(Result& result);
+
+  /// The next frame does not follow from the last.
+  void cut() { ++scene_.number; }
+
+ private:
+  std::shared_ptr<Engine> engine_;
+  std::vector<ActiveLane> lanes_;
+  Tracking tracking_;
+  Scene scene_;
+  bool smooth_;
+};
+
+}  // namespace posescope

@@ -1,0 +1,36 @@
+#include "live/lane_record.h"
+
+#include <algorithm>
+
+namespace posescope {
+
+void LaneRecord::add(int64_t serial, Result result, double now) {
+  std::vector<Person> joints_only;
+  for (const Person& person : result.people)
+    joints_only.push_back({.id = person.id, .keypoints = person.measured(), .skeleton = person.skeleton});
+  recent_[serial] = std::move(joints_only);
+  if (recent_.size() > 300) recent_.erase(recent_.begin());
+  if (view.result) view.latency.dropped += serial - serial_ - 1;
+  view.latency.add({now, result.ms});
+  view.result = std::make_shared<Result>(std::move(result));
+  serial_ = serial;
+}
+
+void LaneRecord::forget_results() {
+  view.forget_results();
+  recent_.clear();
+}
+
+void LaneRecord::fail(const std::string& message) {
+  *this = {view.id, view.spec};
+  view.state = LaneView::State::failed;
+  view.message = message;
+}
+
+std::optional<double> LaneRecord::distance_from(const LaneRecord& first) const {
+  const auto common = std::find_if(recent_.rbegin(), recent_.rend(),
+                                   [&](const auto& entry) { return first.recent_.contains(entry.first); });
+  return common == recent_.rend() ? std::nullopt : mean_distance(first.recent_.at(common->first), common->second);
+}
+
+}  // namespace posescope

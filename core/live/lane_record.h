@@ -1,0 +1,32 @@
+#pragma once
+
+#include <map>
+
+#include "live/session_view.h"
+
+namespace posescope {
+
+/// What a live lane has to show. Frames are known by their serial, which counts deliveries, since their own numbers
+/// repeat.
+class LaneRecord {
+ public:
+  LaneRecord(int64_t id, const LaneSpec& spec) : view{.id = id, .spec = spec} {}
+
+  LaneView view;
+
+  /// Of the last frame done.
+  int64_t serial() const { return serial_; }
+
+  void add(int64_t serial, Result result, double now);
+  void forget_results();
+  void fail(const std::string& message);
+
+  /// On the last frame that both saw.
+  std::optional<double> distance_from(const LaneRecord& first) const;
+
+ private:
+  int64_t serial_ = 0;
+  std::map<int64_t, std::vector<Person>> recent_;  // only their joints
+};
+
+}  // namespace posescope

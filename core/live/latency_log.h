@@ -1,0 +1,36 @@
+#pragma once
+
+#include <deque>
+
+#include "inference/latency.h"
+
+namespace posescope {
+
+/// A lane's last seconds.
+class LatencyLog {
+ public:
+  static constexpr double kept_seconds = 10;
+
+  struct Sample {
+    double time;
+    Timing ms;
+
+    double network_pass() const { return ms.network / ms.passes; }
+  };
+
+  void add(const Sample& sample);
+  const std::deque<Sample>& samples() const { return samples_; }
+
+  /// Of one pass of the pose network, which is the same work in every lane of a model. The search is the leader's
+  /// alone.
+  Percentiles network() const;
+  Timing mean_frame() const;
+  double frames_per_second() const;
+
+  int64_t dropped = 0;
+
+ private:
+  std::deque<Sample> samples_;
+};
+
+}  // namespace posescope

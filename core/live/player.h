@@ -1,0 +1,99 @@
+#pragma once
+
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+#include "inference/segment.h"
+#include "live/playhead.h"
+#include "offline/result_overlay.h"
+
+namespace posescope {
+
+/// How a video plays.
+struct PlayMode {
+  int64_t first = 0, last = INT64_MAX;  // the in and out points
+  bool loops = true;
+  double speed = 1;
+
+  bool operator==(const PlayMode&) const = default;
+};
+
+struct PlayerStatus {
+  enum class State { empty, opening, ready, failed };
+
+  State state = State::empty;
+  int64_t source_number = 0;  // as in `Scene`
+  std::string name;           // as it was asked for
+  std::string message;        // why it failed
+  std::string notice;         // the last warning
+  SourceInfo source;
+  std::shared_ptr<const Playback> playback;  // if it replays results
+  PlayMode mode;
+  bool playing = true;
+  bool ended = false;  // in lockstep, after the last frame
+};
+
+struct PlayerOptions {
+  /// If set, exactly this many frames (or all) are delivered, as fast as they are taken.
+  std::optional<int64_t> lockstep_frames;
+
+  /// Sees each frame as it plays, on the player's thread, while its pixels are still in that core's cache.
+  std::function<void(const cv::Mat&)> prepare = [](const cv::Mat&) {};
+};
+
+/// Reads a source on its own thread, in real time: videos loop unless told not to, and cameras are drained and
+/// reconnected. No call waits for the source.
+class Player {
+ public:
+  struct Delivery {
+    Frame frame;
+    Scene scene;
+    std::shared_ptr<const Playback> playback;
+  };
+
+  /// `deliver` runs on the player's thread. `changed` runs on any, and must not call the player.
+  Player(PlayerOptions options, std::function<void(const Delivery&)> deliver, std::function<void()> changed);
+  ~Player();
+
+  /// A source's name, or a .jsonl file to replay.
+  void open(const std::string& name, const CameraMode& mode = {});
+  void set_playing(bool playing);
+  void set_mode(const PlayMode& mode);
+  void seek(int64_t index);
+
+  /// Numbers and seeks this source's frames by these results, as far as they reach.
+  void number_by(std::shared_ptr<const Recording> results, int64_t source_number);
+
+  /// Pauses, and moves by this many frames.
+  void step(int frames);
+
+  PlayerStatus status() const;
+
+ private:
+  using Lock = std::unique_lock<std::mutex>;
+
+  void run();
+
+  /// `replaced` is cancelled once another source is asked for, or the player ends.
+  std::unique_ptr<Source> open_requested(const CancelToken& replaced, Lock& lock);
+  void play(Source& source, const CancelToken& replaced, Lock& lock);
+  std::optional<Frame> read(Source& source, const Playhead::Move& move, Lock& lock);
+  int64_t last_frame() const;
+
+  PlayerOptions options_;
+  std::function<void(const Delivery&)> deliver_;
+  std::function<void()> changed_;
+  mutable std::mutex mutex_;
+  std::condition_variable wake_;
+  PlayerStatus status_;
+  CameraMode camera_mode_;
+  std::shared_ptr<const Recording> numbering_;
+  CancelToken replaced_;
+  Playhead playhead_;
+  Scene scene_;
+  bool stopping_ = false;
+  std::thread thread_;
+};
+
+}  // namespace posescope

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <map>
+#include <mutex>
+#include <thread>
+
+#include "live/session_view.h"
+#include "media/video_writer.h"
+#include "results/privacy.h"
+
+namespace posescope {
+
+/// Saves live frames as a plain video, and their results as a .jsonl beside it, on its own thread.
+class Recorder {
+ public:
+  /// Of the source and the working lanes in this view.
+  Recorder(const fs::path& video, const SessionView& view, Privacy privacy = Privacy::off);
+  ~Recorder();
+
+  /// Never waits. If the disk or the encoder can't keep up, the frame is left out and the video keeps its true speed.
+  /// A result of any other source or lane is left out too.
+  void add(Result result, Origin origin);
+
+  /// For the frames that are added from now on.
+  void set_privacy(Privacy privacy);
+
+  /// Whether the source and the lanes are still those that it began with.
+  bool fits(const SessionView& view) const;
+
+  /// Writes what is queued and closes both files. Returns what went wrong, or "".
+  std::string finish();
+
+  bool failed();
+
+  /// After `finish`: whether there are files, which play up to the fault if there was one.
+  bool kept_anything() const { return !written_.empty(); }
+
+ private:
+  struct Written {
+    Frame frame;   // its number and time in the recording
+    double scale;  // under 1 if the source has grown since the start
+  };
+
+  void run();
+  void write(Result result, Privacy privacy);
+
+  const int64_t source_number_;
+  std::vector<int64_t> all_lanes_, recorded_lanes_;  // their ids
+  Header header_;
+  VideoWriter video_;
+  std::unique_ptr<Writer> results_;
+  std::map<double, Written> written_;  // by the moment of capture
+  Frame last_;                         // as the source numbered and timed it
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  std::deque<std::pair<Result, Privacy>> queue_;
+  Privacy privacy_;
+  bool finishing_ = false;
+  std::string fault_;
+  std::thread thread_;
+};
+
+}  // namespace posescope

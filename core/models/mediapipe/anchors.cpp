@@ -1,0 +1,80 @@
+#include "models/mediapipe/anchors.h"
+
+#include <algorithm>
+
+#include "pose/pose_nms.h"
+#include "pose/sampling.h"
+
+namespace posescope {
+namespace {
+
+struct AnchorHit {
+  float score;
+  std::vector<Point> fields;  // the box's centre and size, then the points
+
+  Box box() const { return {fields[0] - fields[1] / 2, fields[0] + fields[1] / 2}; }
+};
+
+std::vector<AnchorHit> likely_anchors(const Tensor& boxes, const Tensor& logits, const std::vector<AnchorGrid>& grids,
+                                      int side) {
+  std::vector<AnchorHit> hits;
+  const float *box = boxes.floats(), *logit = logits.floats();
+  for (const auto& [cells, anchors] : grids) {
+    for (int i = 0; i < cells * cells * anchors; ++i, box += boxes.shape[2], ++logit) {
+      if (!(*logit > 0)) continue;
+      const cv::Point cell(i / anchors % cells, i / anchors / cells);
+      const Point anchor = (Point(cell) + Point(0.5F, 0.5F)) / cells;
+      AnchorHit& hit = hits.emplace_back(AnchorHit{1 / (1 + std::exp(-*logit))});
+      for (int64_t field = 0; field < boxes.shape[2]; field += 2)
+        hit.fields.push_back((field == 2 ? Point() : anchor) + Point(box[field], box[field + 1]) / side);
+    }
+  }
+  return hits;
+}
+
+std::vector<AnchorHit> merged_by_face(std::vector<AnchorHit> left) {
+  std::ranges::stable_sort(left, std::greater(), &AnchorHit::score);
+  std::vector<AnchorHit> merged;
+  while (!left.empty()) {
+    AnchorHit mean = left.front();
+    const auto rest = std::stable_partition(
+        left.begin() + 1, left.end(), [&](const AnchorHit& hit) { return overlap(mean.box(), hit.box()) > 0.3F; });
+    for (size_t field = 0; field < mean.fields.size(); ++field) {
+      Point sum;
+      float total = 0;
+      for (auto hit = left.begin(); hit != rest; total += hit->score, ++hit) sum += hit->fields[field] * hit->score;
+      mean.fields[field] = sum / total;
+    }
+    merged.push_back(mean);
+    left.erase(left.begin(), rest);
+  }
+  return merged;
+}
+
+Hit in_frame(const AnchorHit& found, const Crop& tile) {
+  const Point half(found.fields[1].x * tile.size.width / 2, found.fields[1].y * tile.size.height / 2),
+      centre = tile.to_frame(found.fields[0]);
+  Hit hit{found.score, {centre - half, centre + half}, {}, tile.angle};
+  for (const Point& point : std::span(found.fields).subspan(2)) hit.points.push_back(tile.to_frame(point));
+  return hit;
+}
+
+}  // namespace
+
+std::vector<Hit> detect_in(const cv::Mat& image, std::span<const Crop> tiles, const Graph& network,
+                           const std::vector<AnchorGrid>& grids, const RunBatch& run) {
+  constexpr float unit = 2.0F / 255;
+  const auto side = static_cast<int>(network.shape(network.inputs[0])[1]);
+  const auto fill = [&](size_t i, const Tensor& input) {
+    sample(image, tiles[i], {.scale = {unit, unit, unit}, .offset = {-1, -1, -1}}, input.reshaped({side, side, 3}));
+  };
+  std::vector<Hit> hits;
+  const auto read = [&](size_t i, std::span<const Tensor> outputs) {
+    for (const AnchorHit& found : merged_by_face(likely_anchors(outputs[0], outputs[1], grids, side)))
+      hits.push_back(in_frame(found, tiles[i]));
+  };
+  run(network, {tiles.size(), fill, read});
+  return hits;
+}
+
+}  // namespace posescope

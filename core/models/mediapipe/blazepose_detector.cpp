@@ -1,0 +1,170 @@
+// The default detector. A face detector finds those who face the camera, and BlazePose's own many of the others.
+#include <algorithm>
+
+#include "base/error.h"
+#include "graph/rewrites.h"
+#include "models/mediapipe/blazepose.h"
+#include "models/mediapipe/face_detector.h"
+#include "pose/heads.h"
+#include "pose/pose_nms.h"
+
+namespace posescope {
+namespace {
+
+constexpr int tile_side = 224, anchor_fields = 12, all_anchors = 2254;
+constexpr float least_head_tile = 128;     // pixels; a smaller tile shows BlazePose's detector only blur
+constexpr float least_face = 8;            // pixels; anything smaller can look like one
+constexpr float middle_share = 0.6F;       // of the frame, for the tiles between the whole and the small ones
+constexpr size_t most_tiles_a_frame = 4;   // any more are a full search
+constexpr float hopeless_score = 0.02F;    // after a first look, not worth a second
+constexpr float sure_face_score = 0.6F;    // MediaPipe's own threshold
+constexpr float plain_face_score = 0.75F;  // under such a face, a partly hidden body is enough
+
+/// The crop is one for a standing body under the face. It also serves for someone who sits or is cut off.
+Candidate face_candidate(const Hit& hit) {
+  const float width = hit.box.width;
+  const float angle = std::cos(hit.angle) > 0.7F ? 0 : hit.angle;  // a slight tilt is seldom the body's own
+  const Crop body{centre_of(hit.box) + turned({0, 3.5F * width}, angle), cv::Size2f(11, 11) * width, angle};
+  return {.score = hit.score, .box = hit.box, .crop = body, .sure = hit.score >= sure_face_score, .is_face = true};
+}
+
+/// Any model's crop will do, once it is square.
+Crop squared(const Crop& crop) { return {crop.centre, {crop.size.height, crop.size.height}, crop.angle}; }
+
+/// Then the network has taken the paint for a head, and the pose is a neighbour's.
+bool has_painted_head(const Person& person) {
+  const Point head = head_of(person).centre;
+  return std::ranges::any_of(person.crop.painted, [&](const Circle& paint) { return paint.contains(head); });
+}
+
+class HeadDetector final : public Detector {
+ public:
+  /// Its crops suit only BlazePose's landmark networks, so for any other model the built-in one does the looking.
+  HeadDetector(const Graph& network, const std::shared_ptr<const PoseModel>& model)
+      : Detector(model->crop_convention == blazepose ? model : load_model(blazepose)),
+        graph_(with_outputs(network, {blazepose_output(network, {1, all_anchors, anchor_fields}),
+                                      blazepose_output(network, {1, all_anchors, 1})})) {
+    if (graph_.inputs.size() != 1 || graph_.shape(graph_.inputs[0]) != Shape{1, tile_side, tile_side, 3})
+      fail("this is not a BlazePose detector: its input is not [1, 224, 224, 3]");
+    // Both networks see only people who fill much of their input. A tile of few pixels seldom finds one.
+    tiling = {.scales = {{1, 0.3}, {middle_share, 0.5}, {0.3F, 2}, {0.17F, INFINITY}},
+              .least_side = 64,
+              .blurry_side = tile_side};
+    finds_heads = true;
+  }
+
+  std::vector<const Graph*> networks() const override { return {&graph_, &faces_.graph, &model_->graph}; }
+
+  std::vector<Candidate> detect(const cv::Mat& image, std::span<const Crop> tiles, const RunBatch& run) const override {
+    // The face detector's range is wide, so after a full search the whole frame and the small tiles are enough for it.
+    std::vector<Crop> for_faces(tiles.begin(), tiles.end());
+    const float middle_side = middle_share * static_cast<float>(std::max(image.cols, image.rows));
+    if (tiles.size() <= most_tiles_a_frame)
+      std::erase_if(for_faces, [&](const Crop& tile) { return tile.size.width == middle_side; });
+    std::vector<Candidate> found = faces_in(image, for_faces, run);
+    std::vector<Crop> large(tiles.begin(), tiles.end());
+    std::erase_if(large, [](const Crop& tile) { return tile.size.width < least_head_tile; });
+    std::ranges::move(heads_in(image, large, run), std::back_inserter(found));
+    return found;
+  }
+
+  /// The tile turns with the body, so that the face of someone who lies or is upside down is upright in it.
+  std::vector<Candidate> faces_around(const cv::Mat& image, const Person& person, const RunBatch& run) const override {
+    const Circle head = head_of(person);
+    return faces_in(image, std::array{Crop{head.centre, cv::Size2f(12, 12) * head.radius, person.next.angle}}, run);
+  }
+
+  bool sees_head(const cv::Mat& image, const Person& person, const RunBatch& run) const override {
+    return std::ranges::any_of(heads_in(image, std::array{squared(model_->crop_for(person))}, run),
+                               [&](const Candidate& head) { return explains(person, head); });
+  }
+
+  Candidate expect(const Person& missing) const override {
+    const Circle head = head_of(missing);
+    return {.box = grown({head.centre, cv::Size2f()}, head.radius / 1.5F), .crop = squared(missing.next), .sure = true};
+  }
+
+  bool explains(const Person& person, const Candidate& head) const override {
+    const Keypoint* nose = person.joint("nose");
+    const Point centre = centre_of(head.box);
+    return nose != nullptr ? cv::norm(nose->at - centre) < 0.5F * head.box.width : person.box.contains(centre);
+  }
+
+  std::optional<Person> confirm(const cv::Mat& image, const Candidate& candidate, const std::vector<Person>& known,
+                                const RunBatch& run) const override {
+    // The box of BlazePose's detector is a fifth of its tile whatever the head's size, so the body's crop gives that.
+    const Circle own{centre_of(candidate.box), candidate.crop.value().size.height / 15};
+    const Look look = [&](const Crop& crop) {
+      return model_->look_at_one(image, model_->isolated(crop, own, candidate.heads), run);
+    };
+    const Person first = look(candidate.crop.value());
+    if (!(first.score >= hopeless_score) || among(first, known)) return std::nullopt;
+    std::optional<Person> person = candidate.is_face ? pose_under_face(candidate, first, look)
+                                                     : pose_without_face(image, candidate, first, look, run);
+    if (person && (among(*person, known) || has_painted_head(*person))) return std::nullopt;
+    return person;
+  }
+
+ private:
+  using Look = std::function<Person(const Crop&)>;
+
+  /// The best of three looks, each through the crop that the last gave, since those can slip off someone who sits.
+  std::optional<Person> pose_under_face(const Candidate& face, const Person& first, const Look& look) const {
+    std::vector<Person> poses{first, look(first.next)};
+    poses.push_back(look(poses.back().next));
+    const bool beyond_doubt = face.score >= plain_face_score && face.box.width >= 2 * least_face;
+    const float needed = beyond_doubt ? model_->start_score - 0.1F : model_->start_score;
+    std::erase_if(poses, [&](const Person& pose) { return !(pose.score >= needed && owns_face(pose, face.box)); });
+    if (poses.empty()) return std::nullopt;
+    return std::ranges::max(poses, {}, &Person::score);
+  }
+
+  /// A detector's crop is rough, so the look that counts goes through the crop that the first one gave. A thing that
+  /// resembles a person can pass that by a little, so such a pose must also pass one more look by both networks.
+  std::optional<Person> pose_without_face(const cv::Mat& image, const Candidate& candidate, const Person& first,
+                                          const Look& look, const RunBatch& run) const {
+    const Person second = look(first.next);
+    if (!(second.score >= model_->start_score)) return std::nullopt;
+    if (second.score >= model_->clear_score() || candidate.sure) return second;
+    const Person third = look(second.next);
+    if (!(third.score >= model_->start_score) || !sees_head(image, third, run)) return std::nullopt;
+    return third.score > second.score ? third : second;
+  }
+
+  std::vector<Candidate> faces_in(const cv::Mat& image, std::span<const Crop> tiles, const RunBatch& run) const {
+    std::vector<Candidate> faces;
+    for (const Hit& hit : faces_.detect(image, tiles, run)) {
+      if (hit.box.width >= least_face) faces.push_back(face_candidate(hit));
+    }
+    return faces;
+  }
+
+  /// By BlazePose's detector. A hit's first points are the middle of the hips, and one on a circle around the body.
+  std::vector<Candidate> heads_in(const cv::Mat& image, std::span<const Crop> tiles, const RunBatch& run) const {
+    std::vector<Candidate> heads;
+    for (const Hit& hit : detect_in(image, tiles, graph_, {{28, 2}, {14, 2}, {7, 6}}, run))
+      heads.push_back({hit.score, hit.box, body_crop(hit.points[0], hit.points[1])});
+    return heads;
+  }
+
+  Graph graph_;
+  FaceDetector faces_;
+};
+
+}  // namespace
+
+DetectorKind blazepose_detector() {
+  return {.names = blazepose,
+          .recognises = [](const std::string& name) { return name == blazepose || is_task_file(name); },
+          .load =
+              [](const std::string& name, const std::shared_ptr<const PoseModel>& model, const Progress&) {
+                const Graph network = read_pose_detector(name);
+                return about(name, [&] { return std::make_shared<HeadDetector>(network, model); });
+              },
+          .list =
+              [] {
+                return std::vector<ListedModel>{{blazepose, 0, 3, "", true, "built in"}};
+              }};
+}
+
+}  // namespace posescope

@@ -1,0 +1,78 @@
+// Where BlazePose's networks are found: with the program, or in a .tflite or .task file.
+#include "base/error.h"
+#include "hub/archive.h"
+#include "models/mediapipe/blazepose.h"
+#include "tflite/reader.h"
+
+namespace posescope {
+namespace {
+
+const std::string landmarks_file = "pose_landmark_full.tflite";
+
+Graph read_from_task(const std::string& path, const std::string& file) {
+  const Bytes task = map_file(path);
+  return about(path, [&] {
+    const Archive archive(task);
+    return parse_tflite(archive.read(archive.only(file)));
+  });
+}
+
+Graph read_landmarks(const std::string& name) {
+  if (is_task_file(name)) return read_from_task(name, "pose_landmarks_detector.tflite");
+  return read_tflite(name == blazepose ? bundled_network(landmarks_file) : fs::path(name));
+}
+
+bool recognises(const std::string& name) {
+  return name == blazepose || is_task_file(name) ||
+         (extension_of(name) == ".tflite" && fs::exists(name) && !fs::is_directory(name));
+}
+
+std::shared_ptr<PoseModel> load(const std::string& name, const Progress&) {
+  const Graph network = read_landmarks(name);
+  return about(name, [&] { return blazepose_model(network); });
+}
+
+std::vector<Network> networks(const std::string& name, const Progress&) {
+  std::vector<Network> all{{"landmarks", read_landmarks(name)}};
+  if (name == blazepose || is_task_file(name)) all.push_back({"detector", read_pose_detector(name)});
+  return all;
+}
+
+std::vector<ListedModel> list() {
+  const bool here = fs::exists(data_folder() / landmarks_file);
+  return {{blazepose, 33, 6, "", here, here ? "built in" : "missing from " + data_folder().string()}};
+}
+
+}  // namespace
+
+fs::path bundled_network(const std::string& file) {
+  fs::path path = data_folder() / file;
+  if (!fs::exists(path)) fail("the built-in model is missing: there is no {}; ./build.sh fetches it", path.string());
+  return path;
+}
+
+bool is_task_file(const std::string& name) { return extension_of(name) == ".task" && fs::is_regular_file(name); }
+
+Graph read_pose_detector(const std::string& name) {
+  return is_task_file(name) ? read_from_task(name, "pose_detector.tflite")
+                            : read_tflite(bundled_network("pose_detection.tflite"));
+}
+
+Family blazepose_family() {
+  return {.files = "a .tflite network or .task bundle",
+          .file_pattern = "*.tflite *.task",
+          .credit = "BlazePose and the hand and face networks are from Google's MediaPipe.",
+          .recognises = recognises,
+          .load = load,
+          .networks = networks,
+          .fetch = [](const std::string& name,
+                      const Progress&) { return name == blazepose ? std::optional(data_folder()) : std::nullopt; },
+          .title =
+              [](const std::string& name) {
+                return name == blazepose ? std::optional<std::string>("BlazePose") : std::nullopt;
+              },
+          .detector = [](const std::string& name) { return is_task_file(name) ? name : ""; },
+          .list = list};
+}
+
+}  // namespace posescope

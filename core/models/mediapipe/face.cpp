@@ -1,0 +1,62 @@
+// MediaPipe's face networks. The crops' proportions are those of its Holistic graph.
+#include "models/mediapipe/anchors.h"
+#include "models/mediapipe/part_landmarker.h"
+
+namespace posescope {
+namespace {
+
+/// Around the points, turned so that the eyes are level.
+Crop level_box(const std::vector<Keypoint>& points, Point right_eye, Point left_eye) {
+  const Box box = box_around(points);
+  return {centre_of(box), box.size(), std::atan2(left_eye.y - right_eye.y, left_eye.x - right_eye.x)};
+}
+
+class Face final : public CloseUp {
+ public:
+  Face() : CloseUp("face_detection_short_range.tflite", "face_landmark.tflite") {
+    gives_logit_ = true;
+    doubtful_offset_ = 0.12F;
+    most_offset_ = 0.33F;
+  }
+
+ private:
+  Crop next_crop(const Points& points) const override {
+    std::vector<Keypoint> all;
+    for (const cv::Point3f& point : points) all.push_back({flat(point)});
+    return square_around(level_box(all, flat(points[33]), flat(points[263])), 1.5F);  // the eyes' outer corners
+  }
+
+  std::optional<Crop> rough_crop(const Person& person, Side) const override {
+    const Keypoint *nose = person.joint("nose"), *left = person.joint("left_eye"), *right = person.joint("right_eye");
+    if (nose == nullptr || left == nullptr || right == nullptr) return std::nullopt;
+    if (!(std::max({nose->score, left->score, right->score}) >= default_confidence)) return std::nullopt;
+    std::vector<Keypoint> features;
+    for (int joint = 0; joint < std::ssize(person.keypoints); ++joint) {
+      if (person.skeleton->on_the_head(joint)) features.push_back({person.keypoints[joint].at});
+    }
+    return square_around(level_box(features, right->at, left->at), 3);
+  }
+
+  std::optional<Crop> better_crop(const Wanted& wanted, const Crop& rough) const override {
+    const Keypoint* nose = wanted.person.joint("nose");
+    std::optional<Crop> nearest;
+    for (const Hit& hit : detect_in(wanted.image, std::span(&rough, 1), finder, {{16, 2}, {8, 6}}, wanted.run)) {
+      std::vector<Keypoint> points;
+      for (const Point& point : hit.points) points.push_back({point});
+      const Crop crop = square_around(level_box(points, points[0].at, points[1].at), 2, 0.1F);
+      if (!nearest || cv::norm(crop.centre - nose->at) < cv::norm(nearest->centre - nose->at)) nearest = crop;
+    }
+    return nearest;
+  }
+
+  double offset(const Points& points, const Person& person, Side) const override {
+    const Keypoint* nose = person.joint("nose");
+    return nose != nullptr ? cv::norm(flat(points[1]) - nose->at) : INFINITY;
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<const CloseUp> load_face() { return std::make_unique<Face>(); }
+
+}  // namespace posescope

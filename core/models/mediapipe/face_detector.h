@@ -1,0 +1,20 @@
+#pragma once
+
+#include "models/mediapipe/anchors.h"
+
+namespace posescope {
+
+/// MediaPipe's full-range face detector. It sees faces down to about a twentieth of a tile, but no backs of heads.
+class FaceDetector {
+ public:
+  FaceDetector();
+
+  const Graph graph;
+
+  /// All that score at least 0.5. Tiles may overlap, so one face may be there several times.
+  std::vector<Hit> detect(const cv::Mat& image, std::span<const Crop> tiles, const RunBatch& run) const {
+    return detect_in(image, tiles, graph, {{48, 1}}, run);
+  }
+};
+
+}  // namespace posescope

@@ -1,0 +1,76 @@
+#include "models/mediapipe/part_landmarker.h"
+
+#include "graph/rewrites.h"
+#include "models/mediapipe/blazepose.h"
+#include "tflite/reader.h"
+
+namespace posescope {
+namespace {
+
+constexpr float least_side = 24;  // pixels; a smaller crop shows only blur
+
+Graph with_two_outputs(const Graph& graph) { return with_outputs(graph, {graph.outputs.at(0), graph.outputs.at(1)}); }
+
+}  // namespace
+
+CloseUp::CloseUp(const std::string& finder_file, const std::string& points_file)
+    : finder(read_tflite(bundled_network(finder_file))),
+      landmarks(with_two_outputs(read_tflite(bundled_network(points_file)))) {}
+
+void CloseUp::run_on(const Graph& graph, const cv::Mat& image, const Crop& crop, const Sampling& sampling,
+                     const RunBatch& run, const std::function<void(std::span<const Tensor>)>& read) {
+  const auto fill = [&](size_t, const Tensor& input) {
+    sample(image, crop, sampling, input.reshaped({input.shape.begin() + 1, input.shape.end()}));
+  };
+  run(graph, {1, fill, [&](size_t, std::span<const Tensor> outputs) { read(outputs); }});
+}
+
+Crop CloseUp::square_around(const Crop& box, float scale, float lift) {
+  return {box.to_frame({0.5F, 0.5F - lift}), cv::Size2f(scale, scale) * std::max(box.size.width, box.size.height),
+          box.angle};
+}
+
+Points CloseUp::look(const cv::Mat& image, const Crop& crop, float least_presence, const RunBatch& run) const {
+  Points points;
+  if (!(crop.size.width >= least_side)) return points;
+  const auto side = static_cast<float>(landmarks.shape(landmarks.inputs[0])[1]);
+  run_on(landmarks, image, crop, unit_pixels, run, [&](std::span<const Tensor> outputs) {
+    if (!(activate(gives_logit_ ? Activation::sigmoid : Activation::none, *outputs[1].floats()) > least_presence))
+      return;
+    for (const float* p = outputs[0].floats(); p < outputs[0].floats() + outputs[0].size(); p += 3) {
+      const Point at = crop.to_frame(Point(p[0], p[1]) / side);
+      points.emplace_back(at.x, at.y, p[2] * depth_unit_ * crop.size.width / side);
+    }
+  });
+  const auto is_number = [](const cv::Point3f& p) { return std::isfinite(p.x + p.y + p.z); };
+  const auto in_view = [&](const cv::Point3f& p) { return inside(flat(p), image.size()); };
+  return std::ranges::all_of(points, is_number) && std::ranges::any_of(points, in_view) ? points : Points();
+}
+
+CloseUp::Sight CloseUp::find(const Wanted& wanted, const std::optional<Crop>& followed) const {
+  const auto through = [&](const std::optional<Crop>& crop, float least_presence) {
+    Points points = crop ? look(wanted.image, *crop, least_presence, wanted.run) : Points();
+    if (points.empty()) return Sight();
+    const double away = offset(points, wanted.person, wanted.side) / next_crop(points).size.width;
+    return away < most_offset_ ? Sight{std::move(points), *crop, away} : Sight();
+  };
+  const auto search = [&] {
+    const std::optional<Crop> rough = rough_crop(wanted.person, wanted.side);
+    return rough && rough->size.width >= least_side ? better_crop(wanted, *rough) : std::nullopt;
+  };
+  const auto slipped = [&](const std::optional<Crop>& crop) {
+    return crop && may_have_slipped(*crop, wanted.person, wanted.side);
+  };
+
+  if (slipped(followed)) {
+    const std::optional<Crop> anew = search();
+    const Sight sight = slipped(anew) ? Sight() : through(anew, start_presence);
+    return sight.points.empty() ? through(followed, keep_presence) : sight;
+  }
+  const Sight sight = through(followed, keep_presence);
+  if (sight.offset < doubtful_offset_) return sight;
+  const Sight anew = through(search(), start_presence);
+  return anew.offset < sight.offset ? anew : sight;
+}
+
+}  // namespace posescope

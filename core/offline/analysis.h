@@ -1,0 +1,65 @@
+#pragma once
+
+#include <condition_variable>
+
+#include "inference/pipeline.h"
+#include "results/result_file.h"
+
+namespace posescope {
+
+/// One frame of an analysis.
+struct AnalysedFrame {
+  int64_t index;
+  double time;
+  std::vector<Sample> people;
+};
+
+/// A whole clip's poses in one lane, exactly as `run` gives them. One thread does the work, and any may watch.
+class Analysis {
+ public:
+  struct Status {
+    int64_t frames = 0;
+    double reached = -1;  // the time of the last of them
+    bool ended = false;
+    std::string fault;  // why it ended early
+    std::vector<std::string> warnings;
+  };
+
+  /// Saved results are there already, and need only be read.
+  explicit Analysis(std::shared_ptr<const Recording> saved) : recording_(std::move(saved)) {}
+
+  /// For `process`. The poses go to a temporary file, so that only their angles take memory.
+  explicit Analysis(const Header& header) : growing_(Recording::temporary(header)), recording_(growing_) {}
+
+  const std::shared_ptr<const Recording>& recording() const { return recording_; }
+
+  // Each does the work, and keeps any fault in the status.
+  void read(const CancelToken& cancel);
+  void process(const std::shared_ptr<Engine>& engine, const std::string& source, const LaneSpec& lane,
+               const PoseOptions& pose, int64_t most_frames, const CancelToken& cancel);
+
+  Status status() const;
+
+  /// Those since the last call.
+  std::vector<AnalysedFrame> take_frames();
+
+  /// Waits until it has ended, or reached this time. `progress` may cancel the wait.
+  Status wait_for(double time, const Progress& progress) const;
+
+ private:
+  void add(const Result& result);
+  void attempt(const std::function<void()>& work);
+
+  const std::shared_ptr<Recording> growing_;
+  const std::shared_ptr<const Recording> recording_;
+  mutable std::mutex mutex_;
+  mutable std::condition_variable ended_;
+  Status status_;
+  std::vector<AnalysedFrame> fresh_;
+};
+
+/// Gives the people whom a lane sees live the ids of those analysed in their place. The others' ids are negated, which
+/// marks them as not known.
+void take_ids(std::vector<Person>& live, const std::vector<Person>& analysed);
+
+}  // namespace posescope

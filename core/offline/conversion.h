@@ -1,0 +1,25 @@
+#pragma once
+
+#include "offline/frame_loop.h"
+#include "results/formats/formats.h"
+#include "results/result_file.h"
+
+namespace posescope {
+
+/// Of the first lane.
+Motion motion_of(const Recording& recording, const Excerpt& excerpt, const Progress& progress = ignore_progress);
+
+/// Saved results in other formats, with no model.
+struct Conversion {
+  std::shared_ptr<const Recording> recording;
+  fs::path own_path;   // which no output may replace; may be empty
+  std::string source;  // for the formats that show frames; "" for a plain background
+  Excerpt excerpt;
+  std::vector<Output> outputs;  // those that hold one lane take the first
+  std::vector<Format> formats;
+};
+
+/// Returns the count of frames. `after_frame` is told it so far, and its total. The rest is as in `process_all`.
+int64_t convert(const Conversion& job, const std::function<Next(int64_t, int64_t)>& after_frame, const Warn& warn);
+
+}  // namespace posescope

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <functional>
+
+#include "media/source.h"
+#include "results/excerpt.h"
+#include "results/result.h"
+
+namespace posescope {
+
+using FrameProcessor = std::function<std::vector<Result>(const Frame&)>;
+
+/// What to do after a frame.
+enum class Next { go_on, enough, interrupt };
+
+/// Writes the results of every frame of the period, finishes the writers, and returns the count. `after_frame` is told
+/// the count so far, and `tell` what the writers have to say. A fault keeps what a live source gave, which can't be had
+/// again.
+int64_t process_all(Source& source, Period period, const FrameProcessor& process, const Writers& writers,
+                    const std::function<Next(int64_t)>& after_frame, const Warn& tell);
+
+}  // namespace posescope

@@ -1,0 +1,91 @@
+#include "offline/result_overlay.h"
+
+#include "base/error.h"
+#include "base/json.h"
+#include "base/series.h"
+
+namespace posescope {
+
+namespace {
+
+/// Whether there is such a file, folder or series, and it is not one of our own annotated outputs.
+bool is_clean_source(const fs::path& path) {
+  if (const std::optional<Series> series = Series::parse(path)) {
+    const std::vector<fs::path> files = series->files();
+    return !files.empty() && !is_annotated(files[0]);
+  }
+  return fs::is_directory(path) || (fs::is_regular_file(path) && !is_annotated(path));
+}
+
+}  // namespace
+
+std::optional<fs::path> find_source(const Recording& recording, const fs::path& own_path) {
+  // Only the name counts, so that a file from someone else can't point at a camera, a URL or another folder.
+  const SourceInfo& source = recording.header.source;
+  const fs::path folder = fs::absolute(own_path).parent_path(), name = fs::path(source.name).filename();
+  if (!name.empty() && name != "." && name != "..") {
+    if (is_clean_source(folder / name)) return folder / name;
+    const fs::path demo = data_folder() / "demo.mp4";
+    if (name == demo.filename() && open_video(demo, [](const std::string&) {})->info.size == source.size) return demo;
+    const fs::path renamed_alike = (folder / own_path.filename()).replace_extension(name.extension());
+    if (is_clean_source(renamed_alike)) return renamed_alike;
+  }
+  if (source.kind == SourceKind::pictures) {
+    const fs::path picture = folder / fs::path(recording.results(recording.frames()[0])[0].frame.file).filename();
+    if (fs::is_regular_file(picture) && !is_annotated(picture)) return folder;
+  }
+  return std::nullopt;
+}
+
+std::optional<Frame> read_frame(Source& source, std::optional<int64_t> index, const Recording* known) {
+  if (source.info.kind != SourceKind::video) known = nullptr;
+  const std::optional<double> time = index && known != nullptr ? known->time_of(*index) : std::nullopt;
+  if (index) time ? source.seek_known(*index, *time) : source.seek(*index);
+  std::optional<Frame> frame = source.read();
+  if (frame && known != nullptr) frame->index = known->frame_at(frame->time).value_or(frame->index);
+  return frame;
+}
+
+Playback::Playback(std::shared_ptr<const Recording> saved, const SourceInfo& source, const Warn& warn)
+    : recording(std::move(saved)) {
+  const Header& header = recording->header;
+  if (source.kind == SourceKind::pictures && header.source.kind == SourceKind::pictures && source.files.size() > 1) {
+    numbers_.emplace();
+    for (const int64_t frame : recording->frames())
+      numbers_->emplace(to_text(recording->results(frame)[0].frame.file), frame);
+    return;
+  }
+  const cv::Size2d made = header.source.size, found = source.size;
+  // A video that we wrote is padded to an even size.
+  if (made.empty() || (std::abs(found.width - made.width) <= 1 && std::abs(found.height - made.height) <= 1)) return;
+  side_by_side_ = source.kind == SourceKind::pictures &&
+                  found == cv::Size2d(made.width * static_cast<double>(header.lanes.size()), made.height);
+  if (side_by_side_) return;
+  const std::string sizes = fmt::format("{} is {}×{}, but the results were made from {}×{}", source.name, found.width,
+                                        found.height, made.width, made.height);
+  scale_ = static_cast<float>(found.width / made.width);
+  if (std::abs(made.height * scale_ - found.height) > 2 + found.height / 100) fail("{}, which is another shape", sizes);
+  warn(sizes + ", so they are scaled to fit");
+}
+
+std::vector<Result> Playback::results(const Frame& frame) const {
+  std::vector<Result> all;
+  if (!numbers_)
+    all = recording->results(frame.still ? frame.index : recording->frame_at(frame.time).value_or(frame.index));
+  // As JSON, since that is how a name that isn't UTF-8 was saved.
+  if (numbers_ && numbers_->contains(to_text(frame.file))) all = recording->results(numbers_->at(to_text(frame.file)));
+  all.resize(recording->header.lanes.size());
+  for (int lane = 0; Result & result : all) {
+    result.frame = frame;
+    if (const int width = frame.image.cols / static_cast<int>(all.size()); side_by_side_)
+      result.frame.image = frame.image.colRange(lane * width, (lane + 1) * width);
+    result.parts = recording->header.lanes[lane].parts;
+    result.lane = lane++;
+    for (Person& person : result.people) {
+      if (scale_ != 1) rescale(person, scale_);
+    }
+  }
+  return all;
+}
+
+}  // namespace posescope

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <deque>
+
+#include "offline/analysis.h"
+#include "results/excerpt.h"
+
+namespace posescope {
+
+/// What is known of a source's people over time, with the user's corrections. It has no threads and no window.
+class Clip {
+ public:
+  explicit Clip(const SourceInfo& source = {}, Names names = {});
+
+  /// Frames come in order.
+  void add(AnalysedFrame frame);
+
+  /// There are no more frames, so its length is that of these.
+  void complete() { complete_ = true; }
+
+  /// For a live source, which has no end.
+  void forget_before(double time);
+
+  const Motion& motion() const { return motion_; }
+  const Names& names() const { return names_; }
+
+  /// The time of the last frame, which is estimated until the clip is complete. Pictures count a second each.
+  double length() const;
+
+  /// The time of the last frame that is known, or -1.
+  double reached() const { return frames_.empty() ? -1 : frames_.back().time; }
+
+  // Past the known frames, these go by the frame rate.
+  double time_of(int64_t frame) const;
+  int64_t frame_near(double time) const;
+  Period period_of(int64_t first, int64_t last) const;
+
+  const std::vector<Correction>& corrections() const { return done_; }
+  void correct(Correction correction);
+  void undo();
+  void redo();
+  bool can_redo() const { return !undone_.empty(); }
+
+ private:
+  void add_to_motion(const AnalysedFrame& frame);
+  void apply_corrections();
+
+  double fps_;
+  int64_t stated_frames_;
+  bool complete_ = false;
+  std::deque<AnalysedFrame> frames_;  // as they were found
+  Names first_names_, names_;
+  Motion motion_;
+  std::vector<Correction> done_, undone_;
+};
+
+}  // namespace posescope

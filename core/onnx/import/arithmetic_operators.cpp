@@ -1,0 +1,180 @@
+#include <algorithm>
+
+#include "base/error.h"
+#include "onnx/import/operators.h"
+
+namespace posescope::onnx {
+namespace {
+
+using enum Combine::Kind;
+
+auto combining(Combine::Kind kind) {
+  return [=](const Call& call) {
+    Operand x = call[0];
+    for (size_t i = 1; i < call.size(); ++i) x = call.build.combined(kind, x, call[i]);
+    return x;
+  };
+}
+
+auto activating(Activation activation) {
+  return [=](const Call& call) { return call.build.activated(activation, call[0]); };
+}
+
+using Three = std::array<double, 3>;
+
+/// For what only shape arithmetic needs. The result has the last input's type, unless it is a truth value.
+auto on_constants(double (*function)(const Three&), bool is_truth = false) {
+  return [=](const Call& call) {
+    if (call.size() > 3) fail("it has too many inputs");
+    Shape shape = call.constant(0).shape;
+    for (size_t i = 1; i < call.size(); ++i) shape = broadcast(shape, call.constant(i).shape);
+    std::array<std::vector<double>, 3> in;
+    for (size_t i = 0; i < in.size(); ++i)
+      in[i] = call.build.values(call.constant(i < call.size() ? i : 0).repeated(shape));
+    for (size_t i = 0; i < in[0].size(); ++i) in[0][i] = function({in[0][i], in[1][i], in[2][i]});
+    return call.build.constant(is_truth ? DType::boolean : call.constant(call.size() - 1).type, shape, in[0]);
+  };
+}
+
+Operand modulo(const Call& call) {
+  if (call.integer("fmod", 0) != 0) return on_constants([](const Three& x) { return std::fmod(x[0], x[1]); })(call);
+  return on_constants([](const Three& x) { return x[0] - x[1] * std::floor(x[0] / x[1]); })(call);
+}
+
+Operand power(const Call& call) {
+  const Operand& x = call[0];
+  const float exponent = call.real(1);
+  if (x.constant) {
+    std::vector<double> values = call.build.values(x);
+    for (double& value : values) value = std::pow(value, exponent);
+    return call.build.constant(x.constant.type, x.shape, values);
+  }
+  if (exponent == 0.5F) return call.build.activated(Activation::sqrt, x);
+  if (exponent == -0.5F) return call.build.combined(divide, number(1), call.build.activated(Activation::sqrt, x));
+  if (exponent != 2 && exponent != 3) fail("only the powers -0.5, 0.5, 2 and 3 are supported");
+  const Operand square = call.build.combined(multiply, x, x);
+  return exponent == 2 ? square : call.build.combined(multiply, square, x);
+}
+
+Operand clip(const Call& call) {
+  Operand x = call[0];
+  const auto is = [&](size_t input, float value) {
+    return call.has(input) && call[input].constant && call.real(input) == value;
+  };
+  if (!x.constant && is(1, 0) && is(2, 6)) return call.build.activated(Activation::relu6, x);
+  if (call.has(1)) x = call.build.combined(maximum, x, call[1]);
+  return call.has(2) ? call.build.combined(minimum, x, call[2]) : x;
+}
+
+/// αx + β, held within 0 and 1. The graph's own has PyTorch's α and β.
+Operand hard_sigmoid(const Call& call) {
+  const float slope = 6 * call.real("alpha", 0.2F), shift = 6 * call.real("beta", 0.5F) - 3;
+  Operand x = call[0];
+  if (std::abs(slope - 1) > 1e-6F) x = call.build.combined(multiply, x, number(slope));
+  if (shift != 0) x = call.build.combined(add, x, number(shift));
+  return call.build.activated(Activation::hard_sigmoid, x);
+}
+
+Operand hard_swish(const Call& call) {
+  return call.build.combined(multiply, call[0], call.build.activated(Activation::hard_sigmoid, call[0]));
+}
+
+Operand leaky(Builder& build, const Operand& x, const Operand& slope) {
+  const Operand negative = build.combined(multiply, build.combined(minimum, x, number(0)), slope);
+  return build.combined(add, build.activated(Activation::relu, x), negative);
+}
+
+Operand hyperbolic_tangent(const Call& call) {
+  Builder& build = call.build;
+  const Operand half = build.activated(Activation::sigmoid, build.combined(multiply, call[0], number(2)));
+  return build.combined(subtract, build.combined(multiply, half, number(2)), number(1));
+}
+
+Operand gelu(const Call& call) {
+  if (call.text("approximate", "none") != "none") fail("only the exact form is supported");
+  return call.build.activated(Activation::gelu, call[0]);
+}
+
+Operand softmax(const Call& call) {
+  const Operand& x = call[0];
+  const bool old = call.file.opset < 13;  // then it runs over all the axes from this one on
+  const int64_t axis = x.axis(call.integer("axis", old ? 1 : -1));
+  if (!old) return call.build.along(axis, Softmax{}, x);
+  Shape flat(x.shape.begin(), x.shape.begin() + axis);
+  flat.push_back(count({x.shape.begin() + axis, x.shape.end()}));
+  return call.build.reshaped(call.build.along(axis, Softmax{}, call.build.reshaped(x, flat)), x.shape);
+}
+
+/// Along the axes that the node names.
+Operand reduced(Reduce::Kind kind, const Call& call, Operand x) {
+  Shape axes = call.list("axes", 1), shape = x.shape;
+  if (axes.empty() && call.integer("noop_with_empty_axes", 0) == 0) axes = in_order(x.rank());
+  for (const int64_t axis : axes) {
+    x = call.build.reduced(kind, x, x.axis(axis));
+    shape[x.axis(axis)] = call.integer("keepdims", 1) != 0 ? 1 : -1;
+  }
+  std::erase(shape, -1);
+  return call.build.reshaped(x, shape);
+}
+
+auto reducing(Reduce::Kind kind) {
+  return [=](const Call& call) { return reduced(kind, call, call[0]); };
+}
+
+Operand sum_of_squares(const Call& call) {
+  return reduced(Reduce::Kind::sum, call, call.build.combined(multiply, call[0], call[0]));
+}
+
+auto pooling(Reduce::Kind kind) {
+  return [=](const Call& call) {
+    Operand x = call[0];
+    for (int64_t axis = 2; axis < x.rank(); ++axis) x = call.build.reduced(kind, x, axis);
+    return x;
+  };
+}
+
+}  // namespace
+
+Operators arithmetic_operators() {
+  return {{"Add", combining(add)},
+          {"Sum", combining(add)},
+          {"Sub", combining(subtract)},
+          {"Mul", combining(multiply)},
+          {"Div", combining(divide)},
+          {"Max", combining(maximum)},
+          {"Min", combining(minimum)},
+          {"Neg", [](const Call& call) { return call.build.combined(multiply, call[0], number(-1)); }},
+          {"Reciprocal", [](const Call& call) { return call.build.combined(divide, number(1), call[0]); }},
+          {"Pow", power},
+          {"Clip", clip},
+          {"Relu", activating(Activation::relu)},
+          {"Sigmoid", activating(Activation::sigmoid)},
+          {"Erf", activating(Activation::erf)},
+          {"Exp", activating(Activation::exp)},
+          {"Sqrt", activating(Activation::sqrt)},
+          {"Abs", activating(Activation::abs)},
+          {"HardSigmoid", hard_sigmoid},
+          {"HardSwish", hard_swish},
+          {"LeakyRelu", [](const Call& call) { return leaky(call.build, call[0], number(call.real("alpha", 0.01F))); }},
+          {"PRelu", [](const Call& call) { return leaky(call.build, call[0], call[1]); }},
+          {"Tanh", hyperbolic_tangent},
+          {"Gelu", gelu},
+          {"Softmax", softmax},
+          {"ReduceSum", reducing(Reduce::Kind::sum)},
+          {"ReduceMean", reducing(Reduce::Kind::mean)},
+          {"ReduceMax", reducing(Reduce::Kind::maximum)},
+          {"ReduceL2", reducing(Reduce::Kind::length)},
+          {"ReduceSumSquare", sum_of_squares},
+          {"GlobalAveragePool", pooling(Reduce::Kind::mean)},
+          {"GlobalMaxPool", pooling(Reduce::Kind::maximum)},
+          {"Mod", modulo},
+          {"Floor", on_constants([](const Three& x) { return std::floor(x[0]); })},
+          {"Ceil", on_constants([](const Three& x) { return std::ceil(x[0]); })},
+          {"Where", on_constants([](const Three& x) { return x[0] != 0 ? x[1] : x[2]; })},
+          {"Not", on_constants([](const Three& x) -> double { return x[0] == 0; }, true)},
+          {"Equal", on_constants([](const Three& x) -> double { return x[0] == x[1]; }, true)},
+          {"Less", on_constants([](const Three& x) -> double { return x[0] < x[1]; }, true)},
+          {"Greater", on_constants([](const Three& x) -> double { return x[0] > x[1]; }, true)}};
+}
+
+}  // namespace posescope::onnx

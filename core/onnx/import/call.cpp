@@ -1,0 +1,77 @@
+#include <algorithm>
+
+#include "base/error.h"
+#include "onnx.pb.h"
+#include "onnx/import/operators.h"
+
+namespace posescope::onnx {
+namespace {
+
+const proto::Node::Attribute* attribute(const proto::Node& node, std::string_view name) {
+  for (const proto::Node::Attribute& candidate : node.attributes()) {
+    if (candidate.name() == name) return &candidate;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+const Operand& Call::operator[](size_t input) const {
+  if (input < inputs_.size()) {
+    if (const std::optional<Operand>& operand = inputs_[input]) return *operand;
+  }
+  fail("input {} is missing", input);
+}
+
+const Tensor& Call::constant(size_t input) const {
+  const Tensor& tensor = (*this)[input].constant;
+  if (!tensor) fail("input {} must be constant", input);
+  return tensor;
+}
+
+Shape Call::integers(size_t input) const {
+  const Tensor& tensor = constant(input);
+  build.spend(tensor.size());
+  Shape values(tensor.size());
+  copy(tensor, Tensor::view(DType::i64, tensor.shape, values.data()));
+  return values;
+}
+
+float Call::real(size_t input) const {
+  if (constant(input).size() != 1) fail("input {} must be one number", input);
+  return *constant(input).as(DType::f32).floats();
+}
+
+int64_t Call::integer(std::string_view name, int64_t otherwise) const {
+  const auto* found = attribute(node_, name);
+  return found != nullptr ? found->integer() : otherwise;
+}
+
+float Call::real(std::string_view name, float otherwise) const {
+  const auto* found = attribute(node_, name);
+  return found != nullptr ? found->real() : otherwise;
+}
+
+std::string Call::text(std::string_view name, const std::string& otherwise) const {
+  const auto* found = attribute(node_, name);
+  return found != nullptr ? found->text() : otherwise;
+}
+
+Shape Call::integers(std::string_view name, const Shape& otherwise) const {
+  const auto* found = attribute(node_, name);
+  if (found == nullptr) return otherwise;
+  build.spend(found->integers_size());
+  return {found->integers().begin(), found->integers().end()};
+}
+
+Tensor Call::stated_value() const {
+  if (const auto* value = attribute(node_, "value")) return file.tensor(value->constant());
+  if (const auto* value = attribute(node_, "value_float")) return number(value->real()).constant;
+  if (const auto* value = attribute(node_, "value_int"))
+    return onnx::integers({value->integer()}).constant.reshaped({});
+  if (const auto* value = attribute(node_, "value_floats"))
+    return Tensor::view(DType::f32, {value->reals_size()}, value->reals().data()).clone();
+  return attribute(node_, "value_ints") != nullptr ? onnx::integers(integers("value_ints", {})).constant : Tensor();
+}
+
+}  // namespace posescope::onnx

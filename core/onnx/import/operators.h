@@ -1,0 +1,63 @@
+#pragma once
+
+#include <optional>
+
+#include "onnx/import/builder.h"
+#include "onnx/import/file.h"
+
+namespace posescope::onnx {
+
+namespace proto {
+class Node;
+}  // namespace proto
+
+/// One node, as its operator's translation sees it.
+class Call {
+ public:
+  Call(const File& file, const proto::Node& node, std::vector<std::optional<Operand>> inputs, Builder& build)
+      : file(file), build(build), node_(node), inputs_(std::move(inputs)) {}
+
+  const File& file;
+  Builder& build;
+
+  /// Which of the node's outputs is wanted, and of how many.
+  int64_t output = 0, outputs = 1;
+
+  bool has(size_t input) const { return input < inputs_.size() && inputs_[input].has_value(); }
+  size_t size() const { return inputs_.size(); }
+
+  /// These fail if the input is absent, and all but the first if it is not constant.
+  const Operand& operator[](size_t input) const;
+  const Tensor& constant(size_t input) const;
+  Shape integers(size_t input) const;
+  float real(size_t input) const;
+
+  // Attributes.
+  int64_t integer(std::string_view name, int64_t otherwise) const;
+  float real(std::string_view name, float otherwise) const;
+  std::string text(std::string_view name, const std::string& otherwise) const;
+  Shape integers(std::string_view name, const Shape& otherwise) const;
+
+  /// A list that is an attribute in older opsets, and an input in newer ones. Empty if it is neither.
+  Shape list(std::string_view name, size_t input) const { return has(input) ? integers(input) : integers(name, {}); }
+
+  /// What a `Constant` or `ConstantOfShape` node holds, or an empty handle.
+  Tensor stated_value() const;
+
+ private:
+  const proto::Node& node_;
+  std::vector<std::optional<Operand>> inputs_;
+};
+
+using Operators = std::map<std::string, std::function<Operand(const Call&)>>;
+
+/// Those that only make, move or pick elements.
+Operators shape_operators();
+
+/// Those that work element by element, or along one axis.
+Operators arithmetic_operators();
+
+/// Those with weights or windows.
+Operators layer_operators();
+
+}  // namespace posescope::onnx

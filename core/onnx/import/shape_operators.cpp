@@ -1,0 +1,227 @@
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/limits.h"
+#include "onnx/import/operators.h"
+
+namespace posescope::onnx {
+namespace {
+
+/// `length` places from `first` on.
+Shape places_from(Builder& build, int64_t first, int64_t length, int64_t step = 1) {
+  build.spend(length);
+  Shape places(length);
+  for (int64_t i = 0; i < length; ++i) places[i] = first + i * step;
+  return places;
+}
+
+/// Counts a negative place from the end, and keeps any place within the bounds.
+int64_t held_within(int64_t place, int64_t length, int64_t least, int64_t most) {
+  return std::max(least, std::min(place < 0 ? place + length : place, most));
+}
+
+Operand constant(const Call& call) {
+  const Tensor value = call.stated_value();
+  if (!value) fail("only dense numbers are supported");
+  return value;
+}
+
+Operand constant_of_shape(const Call& call) {
+  const Tensor value = call.stated_value();
+  const Shape shape = call.integers(0);
+  call.build.spend(count(shape));
+  return (value ? value.reshaped({}) : number(0).constant).repeated(shape).clone();
+}
+
+Operand shape_of(const Call& call) {
+  const Operand& x = call[0];
+  const int64_t first = held_within(call.integer("start", 0), x.rank(), 0, x.rank()),
+                end = held_within(call.integer("end", x.rank()), x.rank(), first, x.rank());
+  return integers({x.shape.begin() + first, x.shape.begin() + end});
+}
+
+Operand range(const Call& call) {
+  const double first = call.real(0), step = call.real(2),
+               length = std::max(std::ceil((call.real(1) - first) / step), 0.0);
+  call.build.spend(length < limits::tensor_elements ? static_cast<int64_t>(length) : INT64_MAX);
+  std::vector<double> values(static_cast<size_t>(length));
+  for (size_t i = 0; i < values.size(); ++i) values[i] = first + static_cast<double>(i) * step;
+  return call.build.constant(call.constant(0).type, {std::ssize(values)}, values);
+}
+
+/// Every backend chooses its own precision, so a cast between floating types does nothing.
+Operand cast(const Call& call, DType type) {
+  const Operand& x = call[0];
+  if (is_real(type) && (!x.constant || is_real(x.constant.type))) return x;
+  if (!x.constant) fail("a cast of computed values to {} is not supported", info(type).name);
+  std::vector<double> values = call.build.values(x);
+  for (double& value : values) value = type == DType::boolean ? static_cast<double>(value != 0) : value;
+  return call.build.constant(is_real(type) ? DType::f32 : type, x.shape, values);
+}
+
+Operand reshape(const Call& call) {
+  const Operand& x = call[0];
+  Shape shape = call.integers(1);
+  for (size_t axis = 0; axis < std::min(shape.size(), x.shape.size()); ++axis) {
+    if (shape[axis] == 0 && call.integer("allowzero", 0) == 0) shape[axis] = x.shape[axis];
+  }
+  if (const auto free = std::ranges::find(shape, -1); free != shape.end()) {
+    *free = 1;
+    *free = count(x.shape) / std::max<int64_t>(count(shape), 1);
+  }
+  return call.build.reshaped(x, shape);
+}
+
+Operand flatten(const Call& call) {
+  const Operand& x = call[0];
+  const auto middle = x.shape.begin() + held_within(call.integer("axis", 1), x.rank(), 0, x.rank());
+  return call.build.reshaped(x, {count({x.shape.begin(), middle}), count({middle, x.shape.end()})});
+}
+
+Operand squeeze(const Call& call) {
+  const Shape axes = call.list("axes", 1);
+  Shape shape = call[0].shape;
+  for (const int64_t axis : axes) shape[call[0].axis(axis)] = -1;
+  std::erase(shape, axes.empty() ? 1 : -1);
+  return call.build.reshaped(call[0], shape);
+}
+
+Operand unsqueeze(const Call& call) {
+  Shape axes = call.list("axes", 1), shape = call[0].shape;
+  for (int64_t& axis : axes) axis += axis < 0 ? std::ssize(shape) + std::ssize(axes) : 0;
+  std::ranges::sort(axes);
+  for (const int64_t axis : axes) {
+    if (axis < 0 || axis > std::ssize(shape) || axis >= limits::tensor_rank) fail("there can be no axis {}", axis);
+    shape.insert(shape.begin() + axis, 1);
+    count(shape);
+  }
+  return call.build.reshaped(call[0], shape);
+}
+
+Operand transpose(const Call& call) {
+  Shape reversed = in_order(call[0].rank());
+  std::ranges::reverse(reversed);
+  return call.build.transposed(call[0], call.integers("perm", reversed));
+}
+
+Operand concat(const Call& call) {
+  std::vector<Operand> parts;
+  for (size_t i = 0; i < call.size(); ++i) parts.push_back(call[i]);
+  return call.build.joined(parts, call[0].axis(call.integer("axis", 0)));
+}
+
+Operand slice(const Call& call) {
+  const Shape starts = call.integers(1), ends = call.integers(2),
+              axes = call.has(3) ? call.integers(3) : in_order(starts.size()),
+              steps = call.has(4) ? call.integers(4) : Shape(starts.size(), 1);
+  Operand x = call[0];
+  if (ends.size() != starts.size() || axes.size() != starts.size() || steps.size() != starts.size() ||
+      std::ssize(starts) > x.rank())
+    fail("it needs one start, end and step for each axis");
+  for (size_t i = 0; i < starts.size(); ++i) {
+    const int64_t axis = x.axis(axes[i]), length = x.shape[axis], step = std::clamp(steps[i], -length - 1, length + 1);
+    if (step == 0) fail("its step is 0");
+    const int64_t last = step < 0 ? length - 1 : length, first = held_within(starts[i], length, 0, last),
+                  end = held_within(ends[i], length, step < 0 ? -1 : 0, last);
+    const int64_t taken = std::max<int64_t>((end - first + step + (step < 0 ? 1 : -1)) / step, 0);
+    x = call.build.taken(x, axis, places_from(call.build, first, taken, step));
+  }
+  return x;
+}
+
+Operand split(const Call& call) {
+  const int64_t axis = call[0].axis(call.integer("axis", 0)), length = call[0].shape[axis];
+  Shape sizes = call.list("split", 1);
+  call.build.spend(call.outputs);
+  if (sizes.empty())
+    sizes.assign(call.outputs, (length + call.outputs - 1) / call.outputs);  // the last may be cut short
+  if (std::ssize(sizes) != call.outputs) fail("it needs one size for each output");
+  int64_t first = 0;
+  const auto size = [&](int64_t part) { return std::clamp<int64_t>(sizes[part], 0, length - first); };
+  for (int64_t part = 0; part < call.output; ++part) first += size(part);
+  return call.build.taken(call[0], axis, places_from(call.build, first, size(call.output)));
+}
+
+Operand gather(const Call& call) {
+  const int64_t axis = call[0].axis(call.integer("axis", 0));
+  Shape places = call.integers(1), shape = call[0].shape;
+  for (int64_t& place : places) place += place < 0 ? shape[axis] : 0;
+  shape.insert(shape.erase(shape.begin() + axis), call[1].shape.begin(), call[1].shape.end());
+  return call.build.reshaped(call.build.taken(call[0], axis, places), shape);
+}
+
+/// Repeats each axis as a whole, up to the shape.
+Operand repeated(Builder& build, Operand x, const Shape& shape) {
+  if (count(shape) == 0 || count(x.shape) == 0) fail("an empty tensor is not supported here");
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    if (shape[axis] == x.shape[axis]) continue;
+    Shape places = places_from(build, 0, shape[axis]);
+    for (int64_t& place : places) place %= x.shape[axis];
+    x = build.taken(x, axis, places);
+  }
+  return x;
+}
+
+Operand expand(const Call& call) {
+  const Shape shape = broadcast(call[0].shape, call.integers(1));
+  return repeated(call.build, call.build.with_rank(call[0], std::ssize(shape)), shape);
+}
+
+Operand tile(const Call& call) {
+  Shape shape = call.integers(1);
+  if (std::ssize(shape) != call[0].rank()) fail("it needs one count for each axis");
+  for (size_t axis = 0; axis < shape.size(); ++axis) shape[axis] = count({shape[axis], call[0].shape[axis]});
+  return repeated(call.build, call[0], shape);
+}
+
+Operand pad(const Call& call) {
+  const Shape given = call.integers(1), axes = call.has(3) ? call.integers(3) : in_order(call[0].rank());
+  if (call[0].rank() != 4 || given.size() != 2 * axes.size()) fail("only a picture can be padded");
+  Shape sides(8);
+  for (size_t i = 0; i < given.size(); ++i)
+    sides[call[0].axis(axes[i % axes.size()]) + 4 * (i / axes.size())] = given[i];
+  if (sides == Shape(8)) return call[0];
+  if (call.text("mode", "constant") != "constant" || (call.has(2) && call.real(2) != 0) ||
+      pick(sides, {0, 1, 4, 5}) != Shape(4))
+    fail("only zeros around a picture are supported");
+  return call.build.on_picture(Pad{{sides[2], sides[3], sides[6], sides[7]}}, call[0]);
+}
+
+Operand depth_to_space(const Call& call) {
+  const DepthToSpace op{call.integer("blocksize", 1)};
+  if (call.text("mode", "DCR") == "DCR" || call[0].rank() != 4) return call.build.on_picture(op, call[0]);
+  // In PyTorch's order the channel varies slowest.
+  const int64_t channels = output_shape(op, {pick(call[0].shape, channels_last)})[3];
+  Shape places = places_from(call.build, 0, call[0].shape[1]);
+  for (int64_t& place : places) place = place % channels * op.block * op.block + place / channels;
+  return call.build.on_picture(op, call.build.taken(call[0], 1, places));
+}
+
+}  // namespace
+
+Operators shape_operators() {
+  const auto first_input = [](const Call& call) { return call[0]; };
+  return {{"Identity", first_input},
+          {"Dropout", first_input},
+          {"Constant", constant},
+          {"ConstantOfShape", constant_of_shape},
+          {"Shape", shape_of},
+          {"Range", range},
+          {"Cast", [](const Call& call) { return cast(call, element_type(call.integer("to", 0))); }},
+          {"CastLike", [](const Call& call) { return cast(call, call[1].constant.type); }},
+          {"Reshape", reshape},
+          {"Flatten", flatten},
+          {"Squeeze", squeeze},
+          {"Unsqueeze", unsqueeze},
+          {"Transpose", transpose},
+          {"Concat", concat},
+          {"Slice", slice},
+          {"Split", split},
+          {"Gather", gather},
+          {"Expand", expand},
+          {"Tile", tile},
+          {"Pad", pad},
+          {"DepthToSpace", depth_to_space}};
+}
+
+}  // namespace posescope::onnx

@@ -1,0 +1,222 @@
+#include "results/formats/jsonl.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "results/formats/formats.h"
+
+namespace posescope {
+namespace {
+
+OrderedJson numbers_json(std::initializer_list<float> values, double steps) {
+  OrderedJson list = OrderedJson::array();
+  for (const float value : values) list.push_back(rounded(value, steps));
+  return list;
+}
+
+OrderedJson points_json(const Points& points, double steps) {
+  OrderedJson list = OrderedJson::array();
+  for (const cv::Point3f& p : points) list.push_back(numbers_json({p.x, p.y, p.z}, steps));
+  return list;
+}
+
+void write_parts(const Person& person, OrderedJson& entry) {
+  if (!person.world.empty()) entry["world"] = points_json(person.world, saved_steps::world);
+  if (!person.left_hand.empty()) entry["hands"]["left"] = points_json(person.left_hand, saved_steps::part);
+  if (!person.right_hand.empty()) entry["hands"]["right"] = points_json(person.right_hand, saved_steps::part);
+  if (!person.face.empty()) entry["face"] = points_json(person.face, saved_steps::part);
+  for (const std::vector<Point>& ring : person.mask) {
+    OrderedJson& list = entry["mask"].emplace_back(OrderedJson::array());
+    for (const Point& p : ring) list.push_back(numbers_json({p.x, p.y}, saved_steps::outline));
+  }
+}
+
+OrderedJson person_json(const Person& person) {
+  OrderedJson keypoints = OrderedJson::array();
+  for (const Keypoint& k : person.keypoints)
+    keypoints.push_back({rounded(k.at.x, saved_steps::joint), rounded(k.at.y, saved_steps::joint),
+                         rounded(k.score, saved_steps::score)});
+  const Box& box = person.box;
+  OrderedJson entry{{"id", person.id},
+                    {"score", rounded(person.score, saved_steps::score)},
+                    {"box", numbers_json({box.x, box.y, box.width, box.height}, saved_steps::box)},
+                    {"keypoints", keypoints}};
+  write_parts(person, entry);
+  return entry;
+}
+
+/// JSON writes NaN as null.
+float real(const Json& value) { return value.is_null() ? NAN : value.get<float>(); }
+
+/// None if the key is absent.
+Points points_in(const Json& object, const char* key, size_t count) {
+  Points points;
+  if (!object.contains(key)) return points;
+  for (const Json& p : object[key]) points.emplace_back(real(p.at(0)), real(p.at(1)), real(p.at(2)));
+  if (!points.empty() && points.size() != count) fail("'{}' has {} points, not {}", key, points.size(), count);
+  return points;
+}
+
+void read_parts(const Json& entry, Person& person) {
+  person.world = points_in(entry, "world", person.keypoints.size());
+  person.face = points_in(entry, "face", face_points);
+  if (entry.contains("hands")) {
+    person.left_hand = points_in(entry["hands"], "left", hand_points);
+    person.right_hand = points_in(entry["hands"], "right", hand_points);
+  }
+  for (const Json& ring : entry.value("mask", Json::array())) {
+    person.mask.emplace_back();
+    for (const Json& p : ring) person.mask.back().emplace_back(real(p.at(0)), real(p.at(1)));
+  }
+}
+
+/// A later version may have more.
+Parts known_parts(const std::vector<std::string>& names) {
+  Parts parts;
+  for (const auto& [name, part] : all_parts) parts.*part = std::ranges::count(names, name) > 0;
+  return parts;
+}
+
+LaneInfo parse_lane(const Json& lane) {
+  Skeleton skeleton{lane.at("joints").get<std::vector<std::string>>(), {}};
+  for (const Json& edge : lane.value("edges", Json::array())) {
+    const auto joint = [&](int end) {
+      return static_cast<int>(whole_number(edge.at(end), "a joint in edges", 0, std::ssize(skeleton.joints) - 1));
+    };
+    skeleton.edges.push_back({joint(0), joint(1)});
+  }
+  return {lane.value("model", "unknown"), lane.value("backend", "unknown"),
+          lane.value("caveat", ""),       std::make_shared<Skeleton>(std::move(skeleton)),
+          lane.value("detector", ""),     known_parts(lane.value("parts", std::vector<std::string>()))};
+}
+
+cv::Size size_in(const Json& object, cv::Size otherwise) {
+  if (!object.contains("width") || !object.contains("height")) return otherwise;
+  const auto side = [&](const char* key) { return static_cast<int>(whole_number(object[key], key, 0, 1 << 27)); };
+  const cv::Size size(side("width"), side("height"));
+  check_picture_size(size.width, size.height);
+  return size;
+}
+
+/// NaN where there is none.
+double number_in(const Json& object, const char* key) {
+  return object.contains(key) && object[key].is_number() ? object[key].get<double>() : NAN;
+}
+
+class JsonlWriter final : public Writer {
+ public:
+  JsonlWriter(const fs::path& path, const Header& header) : file_(path), header_(header) { put(to_json(header)); }
+
+  void write(const Result& result) override {
+    put(to_json(result, header_));
+    file_.publish();
+  }
+
+  std::string finish(Ending ending) override { return file_.commit(ending); }
+
+ private:
+  void put(const OrderedJson& line) {
+    file_.write(to_text(line) + "\n");
+    file_.flush();
+  }
+
+  OutputFile file_;
+  Header header_;
+};
+
+}  // namespace
+
+OrderedJson to_json(const Header& header) {
+  OrderedJson lanes = OrderedJson::array();
+  for (const LaneInfo& lane : header.lanes) {
+    lanes.push_back({{"model", lane.model},
+                     {"backend", lane.backend},
+                     {"joints", lane.skeleton->joints},
+                     {"edges", lane.skeleton->edges}});
+    if (!lane.detector.empty()) lanes.back()["detector"] = lane.detector;
+    if (!lane.caveat.empty()) lanes.back()["caveat"] = lane.caveat;
+    if (lane.parts != Parts()) lanes.back()["parts"] = lane.parts.names();
+  }
+  const SourceInfo& source = header.source;
+  OrderedJson line{
+      {"format", "posescope"},
+      {"version", 1},
+      {"source",
+       {{"name", source.name}, {"width", source.size.width}, {"height", source.size.height}, {"fps", source.fps}}},
+      {"lanes", lanes}};
+  for (const auto& [id, name] : header.names) line["names"][std::to_string(id)] = name;
+  return line;
+}
+
+OrderedJson to_json(const Result& result, const Header& header) {
+  OrderedJson line{
+      {"frame", result.frame.index}, {"time", rounded(result.frame.time, saved_steps::time)}, {"lane", result.lane}};
+  if (!result.frame.file.empty()) line["file"] = result.frame.file;
+  if (const cv::Size size = result.frame.size(); !size.empty() && size != header.source.size)
+    line.update({{"width", size.width}, {"height", size.height}});
+  line["people"] = OrderedJson::array();
+  for (const Person& person : result.people) line["people"].push_back(person_json(person));
+  const Timing& ms = result.ms;
+  line["ms"] = {{"total", rounded(ms.total, 100)},
+                {"search", rounded(ms.search, 100)},
+                {"crop", rounded(ms.crop, 100)},
+                {"network", rounded(ms.network, 100)},
+                {"decode", rounded(ms.decode, 100)}};
+  if (result.parts.hands) line["ms"]["hands"] = rounded(ms.hands, 100);
+  if (result.parts.face) line["ms"]["face"] = rounded(ms.face, 100);
+  return line;
+}
+
+Header parse_header(const Json& line) {
+  if (!line.contains("format") || line["format"] != "posescope") fail("this is not a posescope result file");
+  if (line.value("version", Json()) != 1) fail("this file's version is not 1; it needs a newer posescope");
+  Header header;
+  const Json source = line.value("source", Json::object());
+  header.source.name = source.value("name", "");
+  header.source.size = size_in(source, {});
+  header.source.fps = std::fmax(number_in(source, "fps"), 0);
+  for (const Json& lane : line.at("lanes")) header.lanes.push_back(parse_lane(lane));
+  if (header.lanes.empty()) fail("the header lists no lanes");
+  for (const auto& [id, name] : line.value("names", std::map<std::string, std::string>()))
+    header.names[static_cast<int>(whole_number(parse_number(id).value_or(-1), "an id in names", 0, INT_MAX))] = name;
+  return header;
+}
+
+Result parse_result(const Json& line, const Header& header) {
+  Result result;
+  result.frame.index = whole_number(line.at("frame"), "frame", 0, int64_t{1} << 50);
+  result.frame.time = number_in(line, "time");
+  if (std::isnan(result.frame.time))
+    result.frame.time = header.source.fps > 0 ? static_cast<double>(result.frame.index) / header.source.fps : 0;
+  result.frame.file = line.value("file", "");
+  result.frame.stated_size = size_in(line, header.source.size);
+  result.lane = static_cast<int>(whole_number(line.at("lane"), "lane", 0, std::ssize(header.lanes) - 1));
+  const Json ms = line.value("ms", Json::object());
+  result.ms = {ms.value("search", 0.0), ms.value("crop", 0.0), ms.value("network", 0.0), ms.value("decode", 0.0),
+               ms.value("total", 0.0)};
+  result.ms.hands = ms.value("hands", 0.0);
+  result.ms.face = ms.value("face", 0.0);
+  result.parts = header.lanes[result.lane].parts;
+  for (const Json& entry : line.at("people")) {
+    Person person{.id = static_cast<int>(whole_number(entry.at("id"), "id", 0, INT_MAX)),
+                  .score = real(entry.at("score")),
+                  .skeleton = header.lanes[result.lane].skeleton};
+    for (const Json& k : entry.at("keypoints"))
+      person.keypoints.push_back({{real(k.at(0)), real(k.at(1))}, real(k.at(2))});
+    if (person.keypoints.size() != person.skeleton->joints.size())
+      fail("a person has {} keypoints, but the lane has {} joints", person.keypoints.size(),
+           person.skeleton->joints.size());
+    const Json box = entry.value("box", Json());
+    person.box = box.is_null() ? box_around(person.keypoints)
+                               : Box(real(box.at(0)), real(box.at(1)), real(box.at(2)), real(box.at(3)));
+    read_parts(entry, person);
+    result.people.push_back(std::move(person));
+  }
+  result.ms.passes = static_cast<int>(result.people.size());
+  return result;
+}
+
+Format jsonl_format() { return {"jsonl", {".jsonl"}, "Results", false, make_writer<JsonlWriter>}; }
+
+}  // namespace posescope

@@ -1,0 +1,147 @@
+#include "results/result_file.h"
+
+#include <algorithm>
+#include <charconv>
+#include <fstream>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/limits.h"
+#include "base/text.h"
+#include "results/formats/jsonl.h"
+
+namespace posescope {
+namespace {
+
+/// Our own lines begin with the frame's number and time, which spares parsing hours of them when the file opens.
+std::optional<Frame> frame_at_the_start(std::string_view line) {
+  constexpr std::string_view frame_key = "{\"frame\":", time_key = ",\"time\":";
+  if (!line.starts_with(frame_key)) return std::nullopt;
+  Frame frame{.index = -1};
+  line.remove_prefix(std::from_chars(line.data() + frame_key.size(), line.data() + line.size(), frame.index).ptr -
+                     line.data());
+  if (frame.index < 0 || !line.starts_with(time_key)) return std::nullopt;
+  line.remove_prefix(time_key.size());
+  const std::optional<double> time = parse_number(line.substr(0, line.find(',')));
+  if (!time || !std::isfinite(*time)) return std::nullopt;
+  frame.time = *time;
+  return frame;
+}
+
+}  // namespace
+
+Recording::Recording(std::unique_ptr<std::iostream> text, std::string name)
+    : name_(std::move(name)), text_(std::move(text)) {
+  std::string buffer(limits::header_bytes + 1, '\0');
+  for (int64_t number = 1, offset = 0; text_->peek() != EOF; ++number) {
+    text_->getline(buffer.data(), std::ssize(buffer));
+    const int64_t taken = text_->gcount();
+    if (text_->fail()) fail("{}: line {} is longer than the limit of {} MB", name_, number, limits::header_bytes >> 20);
+    const bool ended = !text_->eof();
+    const std::string_view line(buffer.data(), taken - (ended ? 1 : 0));
+    const bool blank = line.find_first_not_of(" \t\r") == std::string_view::npos;
+    cut_off_ = !ended && !blank && !header.lanes.empty() && !Json::accept(line);
+    if (cut_off_) break;
+    if (!blank) about(fmt::format("{}: line {}", name_, number), [&] { add_line(line, number, offset); });
+    offset += taken;
+  }
+  if (header.lanes.empty()) fail("{}: this is not a posescope result file", name_);
+
+  std::ranges::stable_sort(lines_, {}, &Line::frame);  // a slow lane's lines come late in a recording
+  const auto out_of_time = [](const Line& a, const Line& b) { return a.frame != b.frame && !(a.time < b.time); };
+  timed_ = std::ranges::adjacent_find(lines_, out_of_time) == lines_.end();
+  if (header.source.fps == 0 && !lines_.empty() && !results(lines_[0].frame)[0].frame.file.empty())
+    header.source.kind = SourceKind::pictures;
+  header.source.frames = lines_.empty() ? 0 : lines_.back().frame + 1;
+}
+
+Recording::~Recording() = default;
+
+std::shared_ptr<Recording> Recording::open(const fs::path& path, const Warn& warn) {
+  map_file(path);  // names the cause if it is missing, empty or unreadable
+  auto recording =
+      std::make_shared<Recording>(std::make_unique<std::fstream>(path, std::ios::in | std::ios::binary), path);
+  if (recording->cut_off_)
+    warn(fmt::format("{} is cut short in mid-line, so it is not a whole result; {} frames could be read", path.string(),
+                     recording->frames().size()));
+  return recording;
+}
+
+std::shared_ptr<Recording> Recording::temporary(const Header& header) {
+  std::string path = fs::temp_directory_path() / "posescope-XXXXXX";
+  const int made = mkstemp(path.data());
+  if (made < 0) fail_with_errno(path);
+  auto text = std::make_unique<std::fstream>(path, std::ios::in | std::ios::out | std::ios::binary);
+  close(made);
+  fs::remove(path);
+  *text << to_text(to_json(header)) << std::endl;
+  text->seekg(0);
+  auto recording = std::make_shared<Recording>(std::move(text), "the temporary results");
+  recording->header = header;
+  return recording;
+}
+
+void Recording::append(const Result& result) {
+  const std::string text = to_text(to_json(result, header));
+  const std::lock_guard lock(mutex_);
+  text_->clear();
+  const int64_t offset = text_->seekp(0, std::ios::end).tellp();
+  if (!(*text_ << text << std::endl)) fail("the temporary folder {} is full", fs::temp_directory_path().string());
+  add_line(text, std::ssize(lines_) + 2, offset);
+}
+
+void Recording::add_line(std::string_view text, int64_t number, int64_t offset) {
+  if (header.lanes.empty()) {
+    header = parse_header(parse_json(text));
+    return;
+  }
+  std::optional<Frame> frame = frame_at_the_start(text);
+  if (!frame) frame = parse_result(parse_json(text), header).frame;
+  lines_.push_back({frame->index, frame->time, number, offset, std::ssize(text)});
+}
+
+std::vector<Recording::Line>::const_iterator Recording::first_line_of(int64_t frame) const {
+  const auto found = std::ranges::lower_bound(lines_, frame, {}, &Line::frame);
+  return found != lines_.end() && found->frame == frame ? found : lines_.end();
+}
+
+std::vector<Result> Recording::results(int64_t frame) const {
+  const std::lock_guard lock(mutex_);
+  std::vector<Result> all;
+  for (auto line = first_line_of(frame); line != lines_.end() && line->frame == frame; ++line) {
+    std::string text(line->size, '\0');
+    text_->clear();
+    if (!text_->seekg(line->offset).read(text.data(), line->size))
+      fail("{} was shortened while it was in use; open it again", name_);
+    Result result =
+        about(fmt::format("{}: line {}", name_, line->number), [&] { return parse_result(parse_json(text), header); });
+    if (result.frame.index != frame) fail("{} changed while it was in use; open it again", name_);
+    while (all.size() < header.lanes.size()) all.push_back({result.frame, static_cast<int>(all.size())});
+    all[result.lane] = std::move(result);
+  }
+  return all;
+}
+
+std::vector<int64_t> Recording::frames() const {
+  const std::lock_guard lock(mutex_);
+  std::vector<int64_t> numbers;
+  for (const Line& line : lines_) {
+    if (numbers.empty() || numbers.back() != line.frame) numbers.push_back(line.frame);
+  }
+  return numbers;
+}
+
+std::optional<double> Recording::time_of(int64_t frame) const {
+  const std::lock_guard lock(mutex_);
+  const auto line = first_line_of(frame);
+  return timed_ && line != lines_.end() ? std::optional(line->time) : std::nullopt;
+}
+
+std::optional<int64_t> Recording::frame_at(double time) const {
+  const std::lock_guard lock(mutex_);
+  if (!timed_) return std::nullopt;
+  const auto line = std::ranges::lower_bound(lines_, time - same_time, {}, &Line::time);
+  return line != lines_.end() && line->time < time + same_time ? std::optional(line->frame) : std::nullopt;
+}
+
+}  // namespace posescope

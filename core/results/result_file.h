@@ -1,0 +1,56 @@
+#pragma once
+
+#include <iosfwd>
+#include <mutex>
+
+#include "base/callbacks.h"
+#include "results/result.h"
+
+namespace posescope {
+
+/// A .jsonl result file, of which only an index is in memory. A last line that was cut off is ignored. Safe on any
+/// thread.
+class Recording {
+ public:
+  Recording(std::unique_ptr<std::iostream> text, std::string name);
+  ~Recording();
+
+  /// Warns if the last line is cut off.
+  static std::shared_ptr<Recording> open(const fs::path& path, const Warn& warn);
+
+  /// An empty one in a temporary file, which goes when it does.
+  static std::shared_ptr<Recording> temporary(const Header& header);
+
+  /// To a temporary one, with frames in order.
+  void append(const Result& result);
+
+  Header header;
+
+  /// What each lane made of this frame, with no picture. Empty if the file doesn't have the frame.
+  std::vector<Result> results(int64_t frame) const;
+
+  /// The numbers of its frames, in order.
+  std::vector<int64_t> frames() const;
+
+  // Both give nothing unless the file has that frame, and its times increase.
+  std::optional<double> time_of(int64_t frame) const;
+  std::optional<int64_t> frame_at(double time) const;
+
+ private:
+  struct Line {
+    int64_t frame;
+    double time;
+    int64_t number, offset, size;
+  };
+
+  void add_line(std::string_view text, int64_t number, int64_t offset);
+  std::vector<Line>::const_iterator first_line_of(int64_t frame) const;
+
+  std::string name_;
+  mutable std::mutex mutex_;
+  std::unique_ptr<std::iostream> text_;
+  std::vector<Line> lines_;  // by frame
+  bool timed_ = true, cut_off_ = false;
+};
+
+}  // namespace posescope

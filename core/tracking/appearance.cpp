@@ -1,0 +1,116 @@
+#include "tracking/appearance.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace posescope {
+namespace {
+
+constexpr double fading_seconds = 2;
+constexpr int light_bins = 5, tint_bins = 9;
+constexpr size_t torso = 1;
+
+/// Pixels on the way from `from` to `to`, and up to `aside` off it.
+void add_strip(std::vector<Point>& places, Point from, Point to, Point aside) {
+  for (const float along : {0.15F, 0.25F, 0.35F, 0.45F, 0.55F, 0.65F, 0.75F, 0.85F}) {
+    for (const float across : {-1.0F, -0.5F, 0.0F, 0.5F, 1.0F})
+      places.push_back(from + (to - from) * along + aside * across);
+  }
+}
+
+void add_middle(std::vector<Point>& places, Point centre, float reach) {
+  add_strip(places, centre - Point(0, reach), centre + Point(0, reach), {0.7F * reach, 0});
+}
+
+std::array<std::vector<Point>, 5> places_of(const Person& person) {
+  std::array<std::vector<Point>, 5> places;
+  if (const Box head = head_box(person); !head.empty())
+    add_middle(places[0], centre_of(head), 0.7F * std::max(head.width, head.height));
+
+  const Keypoint *a = person.seen_joint("left_shoulder"), *b = person.seen_joint("right_shoulder"),
+                 *c = person.seen_joint("left_hip"), *d = person.seen_joint("right_hip");
+  if (a != nullptr && b != nullptr && c != nullptr && d != nullptr)
+    add_strip(places[torso], (a->at + b->at) / 2, (c->at + d->at) / 2, (a->at - b->at) * 0.3F);
+
+  size_t part = torso;
+  for (const auto& [upper, lower] : {std::pair{"shoulder", "elbow"}, {"hip", "knee"}, {"knee", "ankle"}}) {
+    ++part;
+    for (const std::string side : {"left_", "right_"}) {
+      const Keypoint *from = person.seen_joint(side + upper), *to = person.seen_joint(side + lower);
+      if (from != nullptr && to != nullptr)
+        add_strip(places[part], from->at, to->at, Point(to->at.y - from->at.y, from->at.x - to->at.x) * 0.06F);
+    }
+  }
+  if (person.joint("left_hip") == nullptr)  // a hand, or a skeleton without names
+    add_middle(places[torso], centre_of(person.box), std::min(person.box.width, person.box.height) / 4);
+  return places;
+}
+
+/// Tint is apart from brightness, which counts only coarsely, so that a shadow or a new exposure changes little.
+cv::Vec3f bin_of(cv::Vec3f bgr) {
+  const float sum = bgr[0] + bgr[1] + bgr[2] + 48;  // dark pixels' tint is noise
+  const auto tint = [&](float difference) { return (0.5F + 1.5F * difference / sum) * (tint_bins - 1); };
+  return {std::log2(sum / 48), tint(bgr[2] - bgr[1]), tint(bgr[1] - bgr[0])};
+}
+
+/// Each pixel is spread over the eight bins around its colour.
+std::vector<float> histogram(const std::vector<Point>& places, const cv::Mat& image) {
+  constexpr std::array sizes{light_bins, tint_bins, tint_bins};
+  std::vector<float> shares(size_t{light_bins} * tint_bins * tint_bins);
+  for (const Point place : places) {
+    if (!inside(place, image.size())) continue;
+    const cv::Vec3f bin = bin_of(image.at<cv::Vec3b>(cv::Point(place)));
+    for (int corner = 0; corner < 8; ++corner) {
+      float weight = 1;
+      int index = 0;
+      for (int axis = 0; axis < 3; ++axis) {
+        const float at = std::clamp(bin[axis], 0.0F, static_cast<float>(sizes[axis]) - 1.001F);
+        const int step = static_cast<int>(at) + (corner >> axis & 1);
+        weight *= 1 - std::abs(at - static_cast<float>(step));
+        index = index * sizes[axis] + step;
+      }
+      shares[index] += weight;
+    }
+  }
+  const float total = std::accumulate(shares.begin(), shares.end(), 0.0F);
+  for (float& share : shares) share /= total;
+  return total > 0 ? shares : std::vector<float>();
+}
+
+}  // namespace
+
+Appearance::Appearance(const Person& person, const cv::Mat& image) {
+  std::ranges::transform(places_of(person), parts_.begin(), [&](const std::vector<Point>& places) {
+    return Part{histogram(places, image), 1};
+  });
+}
+
+std::optional<Appearance::Likeness> Appearance::likeness(const Appearance& other) const {
+  float sum = 0, weights = 0, least = 1;
+  for (size_t part = 0; part < parts_.size(); ++part) {
+    const std::vector<float>&ours = parts_[part].shares, &theirs = other.parts_[part].shares;
+    if (ours.empty() || theirs.empty()) continue;
+    const float weight = part == torso ? 2 : 1;
+    float shared = 0;
+    for (size_t bin = 0; bin < ours.size(); ++bin) shared += std::min(ours[bin], theirs[bin]);
+    least = std::min(least, shared);
+    sum += weight * shared;
+    weights += weight;
+  }
+  return weights > 0 ? std::optional(Likeness{sum / weights, least}) : std::nullopt;
+}
+
+void Appearance::learn(const Appearance& look, double seconds) {
+  for (size_t i = 0; i < parts_.size(); ++i) {
+    Part& part = parts_[i];
+    const std::vector<float>& seen = look.parts_[i].shares;
+    if (seen.empty()) continue;
+    if (part.shares.empty()) part = {seen, 0};
+    // The first few looks count alike, since one alone may be poor.
+    const auto weight =
+        static_cast<float>(++part.looks <= 5 ? 1.0 / part.looks : std::min(seconds, 0.2) / fading_seconds);
+    for (size_t bin = 0; bin < seen.size(); ++bin) part.shares[bin] += (seen[bin] - part.shares[bin]) * weight;
+  }
+}
+
+}  // namespace posescope

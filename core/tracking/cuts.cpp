@@ -1,0 +1,46 @@
+#include "tracking/cuts.h"
+
+#include <opencv2/core.hpp>
+#include <utility>
+
+namespace posescope {
+namespace {
+
+constexpr int cells = 12, samples = 5;  // a side
+constexpr double noise_levels = 4;
+
+/// From a few pixels of each cell, so that a large frame costs no more.
+cv::Mat1f brightness_of(const cv::Mat& image) {
+  constexpr int side = cells * samples;
+  const auto place = [](int index, int64_t length) { return static_cast<int>((2 * index + 1) * length / side / 2); };
+  cv::Mat1f small(cells, cells, 0.0F);
+  for (int y = 0; y < side; ++y) {
+    for (int x = 0; x < side; ++x) {
+      const cv::Vec3f bgr = image.at<cv::Vec3b>(place(y, image.rows), place(x, image.cols));
+      small(y / samples, x / samples) += (bgr[0] + bgr[1] + bgr[2]) / (3 * samples * samples);
+    }
+  }
+  return small;
+}
+
+/// A new exposure leaves this as it was.
+cv::Mat1f pattern_of(const cv::Mat1f& brightness) {
+  const cv::Mat1f centred = brightness - cv::mean(brightness);
+  return centred / cv::norm(centred);
+}
+
+}  // namespace
+
+/// A cut changes the pattern, and most of the cells, at once. Someone who moves changes only some cells, and a fast pan
+/// changes the pattern in every frame.
+bool CutFinder::is_cut(const cv::Mat& image) {
+  const cv::Mat1f now = brightness_of(image);
+  if (cv::norm(now - cv::mean(now)) / cells < noise_levels) return false;
+  const cv::Mat1f before = std::exchange(last_, now);
+  if (before.empty()) return false;
+  const double change = 1 - pattern_of(now).dot(pattern_of(before)), usual = std::exchange(change_, change);
+  const int changed = cv::countNonZero(cv::abs(now - before) > 2 * noise_levels);
+  return change > std::max(0.4, 3 * usual) && 3 * changed > 2 * cells * cells;
+}
+
+}  // namespace posescope

@@ -1,0 +1,111 @@
+#include "tracking/identities.h"
+
+#include <algorithm>
+#include <opencv2/core.hpp>
+
+#include "pose/pose_nms.h"
+
+namespace posescope {
+namespace {
+
+constexpr double memory_seconds = 1.5;  // a gap of a second, and the time it takes to find someone again
+constexpr double coasting_seconds = 0.7;
+constexpr float returning_likeness = 0.5F;  // of every part, so that a pose made of two people fails
+constexpr Appearance::Likeness unknown_likeness{0.5F, 0.5F};
+
+}  // namespace
+
+bool Identities::remembered(const Known& known, double time) const {
+  return chosen_ || time - known.seen <= memory_seconds;
+}
+
+/// Infinite if `person` can't be `known`.
+float Identities::mismatch(const Known& known, const Person& person, const Appearance& appearance, double time) {
+  const double gap = std::max(0.0, time - known.seen);
+  const Point expected = centre_of(known.person.box) + known.velocity * std::min(gap, coasting_seconds);
+  const double was = std::max(size_of(known.person), 1.0F), is = std::max(size_of(person), 1.0F);
+  const double distance = cv::norm(centre_of(person.box) - expected) / std::max(was, is),
+               growth = std::abs(std::log(is / was));
+  const bool followed = person.id == known.person.id;
+  if (!followed && (distance > 0.6 + 1.5 * gap || growth > 1)) return INFINITY;
+  const float likeness = known.appearance.likeness(appearance).value_or(unknown_likeness).mean;
+  if (likeness < least_likeness) return INFINITY;
+  // Someone seen a moment ago is likelier than someone long gone, and so is the one whom the crop followed.
+  return static_cast<float>(distance + 2 * (1 - likeness) + 0.5 * growth + 0.2 * std::min(gap, memory_seconds) -
+                            (followed ? 0.2 : 0));
+}
+
+void Identities::recognise(std::vector<Person>& people, const cv::Mat& image, double time) const {
+  std::vector<std::tuple<float, size_t, int>> pairs;
+  for (size_t p = 0; p < people.size() && !known_.empty(); ++p) {
+    const Appearance appearance(people[p], image);
+    for (const Known& known : known_) {
+      if (!remembered(known, time) && people[p].id != known.person.id) continue;
+      if (const float cost = mismatch(known, people[p], appearance, time); cost < INFINITY)
+        pairs.emplace_back(cost, p, known.person.id);
+    }
+  }
+  std::ranges::sort(pairs);
+
+  constexpr int strayed = -1;
+  for (Person& person : people) person.id = person.id != 0 ? strayed : 0;
+  for (const auto& [cost, p, id] : pairs) {
+    if (people[p].id <= 0 && !has_id(people, id)) people[p].id = id;
+  }
+  std::erase_if(people, [](const Person& person) { return person.id == strayed; });
+}
+
+void Identities::remember(std::vector<Person>& people, const cv::Mat& image, double time) {
+  std::erase_if(known_,
+                [&](const Known& known) { return !remembered(known, time) && !has_id(people, known.person.id); });
+  for (Known& known : known_) known.in_sight &= has_id(people, known.person.id);
+  std::vector<Person> certain;
+  for (Person& person : people) {
+    const Appearance look(person, image);
+    const auto known = std::ranges::find(known_, person.id, [](const Known& other) { return other.person.id; });
+    if (known == known_.end()) {
+      person.id = next_id_++;
+      known_.push_back({person, look, time});
+    } else if (!follow(*known, person, look, time)) {
+      continue;
+    }
+    certain.push_back(std::move(person));
+  }
+  people = std::move(certain);
+}
+
+/// Returns whether it is surely them. Someone chosen who comes back unlike themselves is followed on, but not reported.
+bool Identities::follow(Known& known, const Person& person, const Appearance& look, double time) const {
+  known.in_sight |= !chosen_ || known.appearance.likeness(look).value_or(unknown_likeness).least >= returning_likeness;
+  if (const double gap = time - known.seen; gap > 0) {
+    const Point velocity = (centre_of(person.box) - centre_of(known.person.box)) / gap;
+    known.velocity += (velocity - known.velocity) * (1 - std::exp(-gap / 0.3));
+    known.appearance.learn(look, known.in_sight ? gap : gap / 4);
+  }
+  known.person = person;
+  known.seen = time;
+  return known.in_sight;
+}
+
+std::vector<Person> Identities::missing(const std::vector<Person>& present, double time) const {
+  std::vector<Person> people;
+  for (const Known& known : known_) {
+    if (!remembered(known, time) || has_id(present, known.person.id)) continue;
+    Person& person = people.emplace_back(known.person);
+    const Point shift = known.velocity * std::min(time - known.seen, coasting_seconds);
+    person.box += shift;
+    person.next.centre += shift;
+    for (Keypoint& k : person.keypoints) k.at += shift;
+  }
+  return people;
+}
+
+void Identities::lose_sight() {
+  for (Known& known : known_) known.in_sight = false;
+}
+
+void Identities::forget(int id) {
+  std::erase_if(known_, [&](const Known& known) { return known.person.id == id; });
+}
+
+}  // namespace posescope

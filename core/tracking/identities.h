@@ -1,0 +1,47 @@
+#pragma once
+
+#include "tracking/appearance.h"
+
+namespace posescope {
+
+/// Decides who is who, from where each person was heading and how they look. An id is never used twice.
+class Identities {
+ public:
+  /// People whom the user has `chosen` are remembered however long they are gone, and must then prove who they are.
+  explicit Identities(bool chosen) : chosen_(chosen) {}
+
+  /// Gives each person the id of an earlier one, or 0. An id that they come with says whose crop showed them; if they
+  /// are nobody known, that crop has strayed, and they are dropped.
+  void recognise(std::vector<Person>& people, const cv::Mat& image, double time) const;
+
+  /// Takes the people of a frame, gives new ids to those who have none, and drops those who are yet to prove theirs.
+  void remember(std::vector<Person>& people, const cv::Mat& image, double time);
+
+  /// Those who are remembered but not among `present`, moved to where they should be by now.
+  std::vector<Person> missing(const std::vector<Person>& present, double time) const;
+
+  /// As if everybody had been gone for a frame.
+  void lose_sight();
+
+  void forget(int id);
+  void forget_all() { known_.clear(); }
+
+ private:
+  struct Known {
+    Person person;
+    Appearance appearance;
+    double seen = 0;
+    Point velocity;
+    bool in_sight = true;  // in the last frame
+  };
+
+  static float mismatch(const Known& known, const Person& person, const Appearance& appearance, double time);
+  bool follow(Known& known, const Person& person, const Appearance& look, double time) const;
+  bool remembered(const Known& known, double time) const;
+
+  bool chosen_;
+  std::vector<Known> known_;
+  int next_id_ = 1;
+};
+
+}  // namespace posescope

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "pose/person.h"
+#include "pose/tiling.h"
+
+namespace posescope {
+
+/// Chooses where a detector looks.
+class SearchPlan {
+ public:
+  /// Every tile at first. After that the few that are most overdue, so that a frame's cost stays level.
+  std::vector<Crop> next(const Tiling& tiling, cv::Size frame, double time, bool still = false);
+
+  /// Whether a closer look for someone missing is due. If it is, it counts as taken.
+  bool takes_closer_look();
+
+  /// The same for a look at everybody's head.
+  bool checks_heads();
+
+ private:
+  struct Tile {
+    Crop crop;
+    double period, searched;
+  };
+  void lay_tiles(bool still);
+  bool take_if_due(double& last, double period) const;
+
+  Tiling tiling_;
+  cv::Size frame_;
+  std::vector<Tile> tiles_;
+  double time_ = 0, looked_closer_ = -INFINITY, checked_heads_ = -INFINITY;
+};
+
+}  // namespace posescope

@@ -1,0 +1,91 @@
+#include "tracking/tracker.h"
+
+#include <algorithm>
+
+#include "base/limits.h"
+#include "pose/pose_nms.h"
+
+namespace posescope {
+namespace {
+
+constexpr float holder_weight = 1.5F;  // against a newcomer, so that a place does not change hands lightly
+
+/// How tall they would stand, so that a crouch or a close-up takes nothing away.
+float stature(const Person& person) {
+  float height = std::max(size_of(person), 6 * head_box(person).width);
+  for (const std::string side : {"left_", "right_"}) {
+    const Keypoint *shoulder = person.seen_joint(side + "shoulder"), *hip = person.seen_joint(side + "hip");
+    if (shoulder != nullptr && hip != nullptr)
+      height = std::max(height, 3 * static_cast<float>(cv::norm(shoulder->at - hip->at)));
+  }
+  return height;
+}
+
+/// Large, central and well seen.
+float prominence(const Person& person, cv::Size frame) {
+  const Point middle = Point(cv::Point(frame)) / 2;
+  const auto off_centre = static_cast<float>(cv::norm(centre_of(person.box) - middle) / cv::norm(middle));
+  const float value =
+      stature(person) * (1 - 0.6F * std::min(off_centre, 1.0F)) * (0.5F + std::min(person.score, 1.0F) / 2);
+  return value > 0 ? value : 0;  // and not NaN
+}
+
+}  // namespace
+
+size_t Tracker::places() const {
+  return options.max_people > 0 ? options.max_people : std::max<size_t>(limits::people, options.boxes.size());
+}
+
+float Tracker::least_size(const std::vector<Person>& people, cv::Size frame) const {
+  if (people.size() < places()) return 0;
+  float least = INFINITY;
+  for (const Person& person : people) least = std::min(least, prominence(person, frame));
+  return least;
+}
+
+void Tracker::notice_cut(const cv::Mat& image) {
+  if (!cuts_.is_cut(image)) return;
+  if (options.boxes.empty()) return cut();
+  // The boxes were for the first shot. Whom they chose can only be recognised.
+  people_.clear();
+  identities_.lose_sight();
+}
+
+void Tracker::keep_main_subjects(std::vector<Person>& people, cv::Size frame, double time) {
+  const std::vector<Person> absent = missing(people, time);
+  if (people.size() + absent.size() <= places()) return;
+  std::vector<std::pair<float, const Person*>> claims;
+  for (const Person& person : people)
+    claims.emplace_back(prominence(person, frame) * (person.id != 0 ? holder_weight : 1), &person);
+  for (const Person& person : absent) claims.emplace_back(prominence(person, frame) * holder_weight, &person);
+  std::ranges::stable_sort(claims, std::greater(), [](const auto& claim) { return claim.first; });
+
+  std::vector<Person> kept;
+  for (size_t rank = 0; rank < claims.size(); ++rank) {
+    const Person& person = *claims[rank].second;
+    if (rank >= places())
+      identities_.forget(person.id);
+    else if (!has_id(absent, person.id))
+      kept.push_back(person);
+  }
+  people = std::move(kept);
+}
+
+std::vector<Person> Tracker::update(std::vector<Person> people, const cv::Mat& image, double time) {
+  identities_.recognise(people, image, time);
+  keep_main_subjects(people, image.size(), time);
+  identities_.remember(people, image, time);
+  ++frames_;
+  std::ranges::sort(people, {}, &Person::id);
+  return people_ = std::move(people);
+}
+
+void Tracker::cut() {
+  plan = {};
+  strays = {};
+  identities_.forget_all();
+  people_.clear();
+  frames_ = 0;
+}
+
+}  // namespace posescope

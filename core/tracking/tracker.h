@@ -1,0 +1,61 @@
+#pragma once
+
+#include "tracking/cuts.h"
+#include "tracking/identities.h"
+#include "tracking/search.h"
+#include "tracking/stray_faces.h"
+
+namespace posescope {
+
+struct TrackerOptions {
+  std::vector<Box> boxes;  // in place of the search
+  int max_people = 0;      // 0 for the program's own limit
+};
+
+/// What is known of the people from earlier frames. It runs no network, so any lane can take it over.
+class Tracker {
+ public:
+  explicit Tracker(TrackerOptions options = {})
+      : options(std::move(options)), identities_(!this->options.boxes.empty()) {}
+
+  TrackerOptions options;
+  SearchPlan plan;
+  StrayFaces strays;
+
+  /// Those of the last frame.
+  const std::vector<Person>& people() const { return people_; }
+
+  /// Those who were seen lately but are not among `present`, moved to where they should be by now.
+  std::vector<Person> missing(const std::vector<Person>& present, double time) const {
+    return identities_.missing(present, time);
+  }
+
+  /// Since the last cut.
+  int64_t frames() const { return frames_; }
+
+  /// How many people are followed at most.
+  size_t places() const;
+
+  /// In pixels. Nobody smaller could take the place of one of `people`.
+  float least_size(const std::vector<Person>& people, cv::Size frame) const;
+
+  /// Takes a frame before its people are looked for. If it starts a new shot, nobody is followed into it.
+  void notice_cut(const cv::Mat& image);
+
+  /// Takes the people of the next frame, and returns the main ones with their ids, in that order. Those who were seen
+  /// through someone's crop come with that id.
+  std::vector<Person> update(std::vector<Person> people, const cv::Mat& image, double time);
+
+  /// The next frame has nothing to do with the last: a new picture, or a jump in a video.
+  void cut();
+
+ private:
+  void keep_main_subjects(std::vector<Person>& people, cv::Size frame, double time);
+
+  CutFinder cuts_;
+  Identities identities_;
+  std::vector<Person> people_;
+  int64_t frames_ = 0;
+};
+
+}  // namespace posescope

@@ -1,0 +1,168 @@
+#include "state/view_state.h"
+
+#include <QActionGroup>
+
+#include "inference/face_finder.h"
+#include "render/picture_formats.h"
+
+namespace posescope {
+
+QAction* make_action(QObject* parent, const QString& text, const QKeySequence& shortcut, const QString& tip,
+                     bool checkable) {
+  auto* action = new QAction(text, parent);
+  action->setObjectName(text);
+  action->setShortcut(shortcut);
+  action->setToolTip(QString("%1 (%2)").arg(tip, shortcut.toString(QKeySequence::NativeText)));
+  action->setCheckable(checkable);
+  return action;
+}
+
+std::vector<Format> formats_showing(const Overlay& overlay) {
+  std::vector<Format> formats = all_formats(overlay);
+  if (overlay.privacy == Privacy::faces) find_faces_before_drawing(formats);
+  return formats;
+}
+
+const Person* person_in_focus(const Result* result, int selected) {
+  if (result == nullptr || result->people.empty()) return nullptr;
+  const auto found = std::ranges::find(result->people, selected, &Person::id);
+  return found != result->people.end() ? &*found : result->people.data();
+}
+
+ViewState::ViewState()
+    : skeleton(make_action(this, "Skeleton", Qt::Key_S, "Draw skeletons: left is blue, right is orange", true)),
+      heatmap(make_action(this, "Heatmap", Qt::Key_H, "Draw the heatmaps' glow", true)),
+      boxes(make_action(this, "Boxes", Qt::Key_B, "Draw each person's box, crop, id and score", true)),
+      angles(make_action(this, "Angles", Qt::Key_A, "Draw joint angles, and plot them over time", true)),
+      mirror(make_action(this, "Mirror", Qt::Key_M, "Mirror the view; left and right keep their meaning", true)),
+      hands(make_action(this, "Hands", Qt::Key_1, "Find 21 points in each hand that is near enough", true)),
+      face(make_action(this, "Face", Qt::Key_2, "Find the mesh of each face that is near enough", true)),
+      world(make_action(this, "3D", Qt::Key_3, "Show an estimate of the selected person in 3D", true)),
+      mask(make_action(this, "Mask", Qt::Key_4, "Tell the people from the background", true)),
+      mask_outline(make_action(this, "Outline the mask", Qt::Key_5, "Draw a line around each person", true)),
+      dim_background(make_action(this, "Dim the background", Qt::Key_6, "Darken all but the people", true)),
+      blur_background(make_action(this, "Blur the background", Qt::Key_7, "Blur all but the people", true)),
+      blur_faces(make_action(this, "Blur faces", Qt::Key_V,
+                             "Blur all but the bodies of those who are found, here and in all that is saved", true)),
+      plain_background(make_action(this, "Plain background", QKeySequence("Shift+V"),
+                                   "Show only what is drawn, here and in all that is saved", true)),
+      zoom_in(make_action(this, "Zoom in", Qt::Key_Plus, "Zoom every pane in")),
+      zoom_out(make_action(this, "Zoom out", Qt::Key_Minus, "Zoom every pane out")),
+      zoom_reset(make_action(this, "Fit", Qt::Key_0, "Show the whole frame")),
+      next_person(make_action(this, "Select next person", Qt::Key_P, "Select the next person, or nobody")),
+      next_joint(make_action(this, "Isolate next joint", Qt::Key_J, "Show only the next joint's heatmap, or all")) {
+  skeleton->setChecked(true);
+  heatmap->setChecked(true);
+  for (QAction* toggle : {skeleton, heatmap, boxes, angles, mirror})
+    connect(toggle, &QAction::toggled, this, &ViewState::changed);
+  for (const auto& [toggle, part] : part_switches())
+    connect(toggle, &QAction::toggled, this, &ViewState::parts_changed);
+  auto *looks = new QActionGroup(this), *privacies = new QActionGroup(this);
+  mask_outline->setChecked(true);
+  for (QAction* look : {mask_outline, dim_background, blur_background}) {
+    connect(looks->addAction(look), &QAction::toggled, this, &ViewState::changed);
+    connect(look, &QAction::triggered, this, [this] { mask->setChecked(true); });
+  }
+  privacies->setExclusionPolicy(QActionGroup::ExclusionPolicy::ExclusiveOptional);
+  for (QAction* kind : {blur_faces, plain_background})
+    connect(privacies->addAction(kind), &QAction::toggled, this, &ViewState::privacy_changed);
+  for (const auto signal : {&ViewState::parts_changed, &ViewState::privacy_changed})
+    connect(this, signal, this, &ViewState::changed);
+  connect(zoom_in, &QAction::triggered, this, [this] { zoom_by(1.4); });
+  connect(zoom_out, &QAction::triggered, this, [this] { zoom_by(1 / 1.4); });
+  connect(zoom_reset, &QAction::triggered, this, [this] { zoom_by(0); });
+}
+
+Overlay ViewState::overlay() const {
+  Overlay overlay = overlay_;
+  overlay.skeleton = skeleton->isChecked();
+  overlay.heatmap = heatmap->isChecked();
+  overlay.boxes = boxes->isChecked();
+  overlay.angles = angles->isChecked();
+  overlay.mirror = mirror->isChecked();
+  overlay.hidden = Parts{true, true, true, true}.without(parts());
+  overlay.mask = dim_background->isChecked()    ? MaskLook::dim
+                 : blur_background->isChecked() ? MaskLook::blur
+                                                : MaskLook::outline;
+  overlay.privacy = privacy();
+  return overlay;
+}
+
+std::array<std::pair<QAction*, bool Parts::*>, 4> ViewState::part_switches() const {
+  return {{{hands, &Parts::hands}, {face, &Parts::face}, {world, &Parts::world}, {mask, &Parts::mask}}};
+}
+
+Parts ViewState::parts() const {
+  Parts parts;
+  for (const auto& [toggle, part] : part_switches()) parts.*part = toggle->isChecked();
+  return parts;
+}
+
+void ViewState::set_parts(const Parts& parts) {
+  for (const auto& [toggle, part] : part_switches()) toggle->setChecked(parts.*part);
+}
+
+void ViewState::add_parts(const Parts& parts) {
+  for (const auto& [toggle, part] : part_switches()) {
+    if (parts.*part) toggle->setChecked(true);
+  }
+}
+
+void ViewState::set_mask_look(MaskLook look) {
+  (look == MaskLook::dim ? dim_background : look == MaskLook::blur ? blur_background : mask_outline)->setChecked(true);
+}
+
+Privacy ViewState::privacy() const {
+  return plain_background->isChecked() ? Privacy::plain : blur_faces->isChecked() ? Privacy::faces : Privacy::off;
+}
+
+void ViewState::set_privacy(Privacy privacy) {
+  if (privacy != Privacy::off) return (privacy == Privacy::faces ? blur_faces : plain_background)->setChecked(true);
+  for (QAction* kind : {blur_faces, plain_background}) kind->setChecked(false);
+}
+
+QTransform ViewState::transform(cv::Size frame, const QRectF& area) const {
+  const QSizeF fitted = QSizeF(frame.width, frame.height).scaled(area.size(), Qt::KeepAspectRatio);
+  QRectF zoomed({}, fitted * zoom_);
+  zoomed.moveCenter(area.center() + QPointF(pan_.x() * fitted.width(), pan_.y() * fitted.height()));
+  return fit(frame, zoomed, mirror->isChecked());
+}
+
+void ViewState::set_confidence(float confidence) {
+  overlay_.confidence = confidence;
+  emit changed();
+}
+
+void ViewState::toggle_joint(const std::string& joint) {
+  overlay_.joint = joint == overlay_.joint ? "" : joint;
+  if (!overlay_.joint.empty()) heatmap->setChecked(true);
+  emit changed();
+}
+
+void ViewState::select_person(int id) {
+  overlay_.person = id;
+  emit changed();
+}
+
+void ViewState::set_names(Names names) {
+  overlay_.names = std::move(names);
+  emit changed();
+}
+
+void ViewState::choose_chart(std::optional<size_t> chart) {
+  overlay_.chart = chart;
+  emit changed();
+}
+
+void ViewState::zoom_by(double factor, QPointF anchor) {
+  const double before = std::exchange(zoom_, std::clamp(zoom_ * factor, 1.0, 24.0));
+  pan_by((pan_ - anchor) * (zoom_ / before - 1));
+}
+
+void ViewState::pan_by(QPointF shift) {
+  const double reach = (zoom_ - 1) / 2;
+  pan_ = {std::clamp(pan_.x() + shift.x(), -reach, reach), std::clamp(pan_.y() + shift.y(), -reach, reach)};
+  emit changed();
+}
+
+}  // namespace posescope

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <QAction>
+
+#include "render/painter.h"
+#include "results/formats/formats.h"
+
+namespace posescope {
+
+/// An action with a shortcut, and a tooltip that names it.
+QAction* make_action(QObject* parent, const QString& text, const QKeySequence& shortcut, const QString& tip,
+                     bool checkable = false);
+
+/// Every format, with those that show frames drawing them as the window does.
+std::vector<Format> formats_showing(const Overlay& overlay);
+
+/// The selected person, or else the first. Null if there is nobody.
+const Person* person_in_focus(const Result* result, int selected);
+
+/// What the panes draw and where they look. All panes share it, which links their zoom and pan.
+class ViewState : public QObject {
+  Q_OBJECT
+
+ public:
+  ViewState();
+
+  QAction *skeleton, *heatmap, *boxes, *angles, *mirror;
+  QAction *hands, *face, *world, *mask;
+  QAction *mask_outline, *dim_background, *blur_background;  // one is checked
+  QAction *blur_faces, *plain_background;                    // at most one is
+  QAction *zoom_in, *zoom_out, *zoom_reset, *next_person, *next_joint;
+  FramePainter frames;
+
+  Overlay overlay() const;
+  Parts parts() const;
+  Privacy privacy() const;
+
+  void set_parts(const Parts& parts);
+
+  /// Switches these on, and leaves the others.
+  void add_parts(const Parts& parts);
+  void set_mask_look(MaskLook look);
+  void set_privacy(Privacy privacy);
+
+  /// From the frame's pixels to a pane's.
+  QTransform transform(cv::Size frame, const QRectF& area) const;
+
+  void set_confidence(float confidence);
+
+  /// Shows only this joint's heatmap, or all again if it already is the one.
+  void toggle_joint(const std::string& joint);
+  void select_person(int id);
+  void set_names(Names names);
+  void choose_chart(std::optional<size_t> chart);
+
+  /// Keeps the point `anchor` still. Both take shares of the fitted frame's size, from the pane's centre.
+  void zoom_by(double factor, QPointF anchor = {});
+  void pan_by(QPointF shift);
+
+ signals:
+  void changed();
+  void parts_changed();
+  void privacy_changed();
+
+ private:
+  std::array<std::pair<QAction*, bool Parts::*>, 4> part_switches() const;
+
+  Overlay overlay_;
+  double zoom_ = 1;
+  QPointF pan_;
+};
+
+}  // namespace posescope

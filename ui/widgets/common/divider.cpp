@@ -1,0 +1,45 @@
+#include "widgets/common/divider.h"
+
+namespace posescope {
+
+Divider::Divider(Qt::Orientation orientation, const QString& name, QWidget* main)
+    : QSplitter(orientation), main_(main) {
+  setObjectName(name);
+  setChildrenCollapsible(false);
+  setHandleWidth(8);
+  addWidget(main);
+  connect(this, &QSplitter::splitterMoved, this, [this] {
+    for (int i = 0; i < count(); ++i) {
+      if (widget(i) != main_ && !widget(i)->isHidden())
+        chosen[panels_.at(widget(i)).name] = 1.0 * sizes()[i] / length();
+    }
+  });
+}
+
+void Divider::add(int place, QWidget* panel, const QString& name, std::function<int()> usual_size) {
+  panels_[panel] = {name, std::move(usual_size)};
+  insertWidget(place, panel);
+  arranged_.clear();
+}
+
+void Divider::arrange() {
+  QList<int> wanted(count());
+  int left = length();
+  for (int i = 0; i < count(); ++i) {
+    if (widget(i) == main_ || widget(i)->isHidden()) continue;
+    const Panel& panel = panels_.at(widget(i));
+    wanted[i] = chosen.contains(panel.name) ? qRound(std::clamp(chosen[panel.name].toDouble(), 0.01, 1.0) * length())
+                                            : panel.usual_size();
+    left -= wanted[i] + handleWidth();
+  }
+  wanted[indexOf(main_)] = main_->isHidden() ? 0 : std::max(left, 1);
+  if (std::exchange(arranged_, wanted) != wanted) setSizes(wanted);
+}
+
+void Divider::resizeEvent(QResizeEvent* event) {
+  QSplitter::resizeEvent(event);
+  arranged_.clear();
+  arrange();
+}
+
+}  // namespace posescope

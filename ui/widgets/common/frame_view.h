@@ -1,0 +1,53 @@
+#pragma once
+
+#include <QWidget>
+
+#include "state/view_state.h"
+
+namespace posescope {
+
+/// What a pane says in place of poses.
+struct Notice {
+  QString title, detail;
+  double progress = -1;
+  bool fault = false;
+  bool operator==(const Notice&) const = default;
+};
+
+/// A frame and the poses that came from it, with zoom, pan and a click to select someone.
+class FrameView : public QWidget {
+  Q_OBJECT
+
+ public:
+  explicit FrameView(ViewState& state);
+
+  void present(std::shared_ptr<const Result> result, const Notice& notice, bool with_angles = true);
+  QTransform transform() const;
+
+ signals:
+  /// Once for each result, when it is first drawn.
+  void painted(double captured);
+
+ protected:
+  virtual void paint_overlay(QPainter& painter, const Result& result, const QTransform& view);
+  void mouseMoveEvent(QMouseEvent* event) override;
+
+  ViewState& state_;
+
+ private:
+  void paintEvent(QPaintEvent* event) override;
+  void wheelEvent(QWheelEvent* event) override;
+  void mousePressEvent(QMouseEvent* event) override;
+  void mouseReleaseEvent(QMouseEvent* event) override;
+  void paint_notice(QPainter& painter) const;
+
+  /// In shares of the fitted frame's size.
+  QPointF share(QPointF pixels) const;
+
+  std::shared_ptr<const Result> result_;
+  Notice notice_;
+  bool fresh_ = false, with_angles_ = true;
+  QPointF pressed_, dragged_;
+};
+
+}  // namespace posescope

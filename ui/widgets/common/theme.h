@@ -1,0 +1,44 @@
+#pragma once
+
+#include <QColor>
+#include <QIcon>
+#include <array>
+
+#include "live/session.h"
+#include "render/painter.h"
+
+class QPainter;
+class QWidget;
+
+namespace posescope {
+
+struct Theme {
+  QColor window, panel, stage, line, text, muted, accent, good, doubtful, bad;
+  std::array<QColor, most_lanes> lanes;
+};
+
+const Theme& theme();
+void apply_theme(bool dark);
+
+enum class Symbol { play, pause, previous, next, close, record };
+QIcon symbol_icon(Symbol symbol, const QColor& colour);
+
+/// A rounded panel with a small heading. Returns the room inside.
+QRectF paint_panel(QPainter& painter, const QRectF& area, const QString& heading, const QString& note = {});
+
+/// As large and as sharp as the widget, in the window's colour.
+QPixmap blank_backdrop(const QWidget& widget);
+
+QString backend_title(const std::string& name);
+QString lane_title(const LaneSpec& lane);
+
+/// The next of 1, 2, 4, 6, 10, 20…, whose halves are round too.
+double round_above(double value);
+
+/// With three significant digits or so; a dash for zero.
+QString milliseconds(double ms);
+
+/// A tooltip that shows `text` as it is, even if it looks like markup.
+QString plain_tip(const QString& text);
+
+}  // namespace posescope

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <QLabel>
+#include <QToolButton>
+#include <QTreeWidget>
+
+#include "evaluation/validation.h"
+#include "live/jobs.h"
+#include "widgets/common/picker.h"
+#include "widgets/compare/difference_view.h"
+#include "widgets/compare/error_chart.h"
+
+namespace posescope {
+
+/// The first lane against another on the paused frame: where they differ in the picture, at which joint, and in which
+/// layer.
+class ComparePage : public QWidget {
+ public:
+  ComparePage(const Session& session, ViewState& state);
+
+  void present(const SessionView& view);
+
+  /// Stops the work on the layers.
+  void abandon();
+
+ private:
+  struct Table {
+    QStringList headings;
+    QList<QStringList> rows;
+    QStringList tips;
+    QList<int> near_limit;  // the rows whose largest value is
+    ErrorChart::Bars bars;
+  };
+
+  void list_lanes(const SessionView& view);
+  void compare_joints(const Person& a, const Person& b);
+  void compare_layers(const LaneView& a, const LaneView& b, const Person& person);
+  void take_layers(const Validation& report);
+  void show_table();
+
+  const Session& session_;
+  ViewState& state_;
+  DifferenceView* picture_;
+  QLabel *first_, *verdict_;
+  Picker* other_;
+  QToolButton *by_layer_, *by_joint_;
+  ErrorChart* chart_;
+  QTreeWidget* table_;
+  Table layers_, joints_;
+  bool same_model_ = true;
+  QStringList lane_titles_;
+  std::array<std::shared_ptr<const Result>, 2> compared_;
+  int compared_person_ = 0;
+  CancelToken comparison_;
+  Jobs jobs_;
+};
+
+}  // namespace posescope

@@ -1,0 +1,136 @@
+#include "widgets/compare/difference_view.h"
+
+#include <QMouseEvent>
+
+#include "widgets/common/theme.h"
+
+namespace posescope {
+namespace {
+
+/// Blue below zero and red above, for a share from -1 to 1.
+QColor signed_colour(float share) {
+  QColor colour = share < 0 ? QColor(0x3b9dff) : QColor(0xff5a47);
+  colour.setAlphaF(std::isnan(share) ? 1 : std::min(1.0F, std::abs(share)));
+  return colour;
+}
+
+/// Whether each cell of their heatmaps stands for the same joint at the same place.
+bool same_cells(const Person& a, const Person& b) {
+  return a.heatmaps.maps && b.heatmaps.maps && a.heatmaps.maps.shape == b.heatmaps.maps.shape &&
+         a.heatmaps.span == b.heatmaps.span && a.crop == b.crop && a.skeleton->joints == b.skeleton->joints;
+}
+
+}  // namespace
+
+DifferenceView::DifferenceView(ViewState& state) : FrameView(state) {
+  setMouseTracking(true);
+  setMinimumSize(160, 90);
+  setAccessibleName("Difference between two lanes");
+  connect(&state, &ViewState::changed, this, &DifferenceView::measure);
+}
+
+void DifferenceView::compare(const std::shared_ptr<const Result>& first, std::shared_ptr<const Result> second,
+                             size_t other, const Notice& notice) {
+  present(first, notice);
+  if (first == first_ && second == second_) return;
+  first_ = first;
+  second_ = std::move(second);
+  other_ = other;
+  measure();
+}
+
+void DifferenceView::measure() {
+  maps_.clear();
+  range_ = 0;
+  update();
+  if (!first_ || !second_) return;
+  for (const Person& a : first_->people) {
+    const auto b = std::ranges::find(second_->people, a.id, &Person::id);
+    if (b == second_->people.end() || !same_cells(a, *b)) continue;
+    const Shape& shape = a.heatmaps.maps.shape;
+    const cv::Size size(static_cast<int>(shape[2]), static_cast<int>(shape[1]));
+    const int only = a.skeleton->find(state_.overlay().joint);
+    Map& map = maps_.emplace_back(Map{&a, &*b, cv::Mat1f::zeros(size), cv::Mat1i(size, std::max(only, 0))});
+    for (int joint = std::max(only, 0); joint < (only < 0 ? shape[0] : only + 1); ++joint) {
+      for (int y = 0; y < size.height; ++y) {
+        for (int x = 0; x < size.width; ++x) {
+          const float difference = b->heatmaps.probability(b->heatmaps.raw(joint, y, x)) -
+                                   a.heatmaps.probability(a.heatmaps.raw(joint, y, x));
+          if (std::abs(difference) <= std::abs(map.difference(y, x))) continue;
+          map.difference(y, x) = difference;
+          map.joint(y, x) = joint;
+          range_ = std::max(range_, std::abs(difference));
+        }
+      }
+    }
+  }
+}
+
+QString DifferenceView::reading_at(QPointF point) const {
+  const QPointF pixel = transform().inverted().map(point);
+  for (const Map& map : maps_) {
+    const Point unit = map.a->crop.from_frame(cv::Point2d(pixel.x(), pixel.y()));
+    const cv::Point cell = Point(unit.x * map.a->heatmaps.span.x, unit.y * map.a->heatmaps.span.y);
+    if (!cv::Rect({}, map.joint.size()).contains(cell)) continue;
+    const int joint = map.joint(cell);
+    const auto value = [&](const Person* person) {
+      return person->heatmaps.probability(person->heatmaps.raw(joint, cell.y, cell.x));
+    };
+    return QString("%1:  A %2   B %3   B − A %4")
+        .arg(qt(map.a->skeleton->joints[joint]))
+        .arg(value(map.a), 0, 'f', 5)
+        .arg(value(map.b), 0, 'f', 5)
+        .arg(map.difference(cell), 0, 'e', 2);
+  }
+  return {};
+}
+
+void DifferenceView::mouseMoveEvent(QMouseEvent* event) {
+  FrameView::mouseMoveEvent(event);
+  cursor_ = event->position();
+  update();
+}
+
+void DifferenceView::paint_overlay(QPainter& painter, const Result& result, const QTransform& view) {
+  if (!first_ || !second_) return;
+  painter.setClipRect(picture_area(result.frame, view, rect()).toRect());
+  painter.fillRect(rect(), QColor(4, 6, 10, 165));
+  for (const Map& map : maps_) {
+    QImage cells(map.joint.cols, map.joint.rows, QImage::Format_ARGB32_Premultiplied);
+    for (int y = 0; y < cells.height(); ++y) {
+      for (int x = 0; x < cells.width(); ++x)
+        cells.setPixelColor(x, y, signed_colour(map.difference(y, x) / std::max(range_, 1e-30F)));
+    }
+    paint_cells(painter, cells, *map.a, view);
+  }
+  painter.setRenderHint(QPainter::Antialiasing);
+  // The second is thinner, so that both show where they agree.
+  for (const size_t lane : {size_t{0}, other_}) {
+    for (Person person :
+         state_.skeleton->isChecked() ? (lane == 0 ? first_ : second_)->people : std::vector<Person>()) {
+      person.keypoints = person.measured();
+      paint_skeleton(painter, person, view, state_.overlay().confidence, theme().lanes[lane], lane == 0 ? 0.7 : 0.3);
+    }
+  }
+  painter.setClipping(false);
+  paint_scale(painter);
+  if (const QString reading = cursor_ ? reading_at(*cursor_) : ""; !reading.isEmpty())
+    paint_label(painter, {12, 12}, reading, 1.15);
+}
+
+void DifferenceView::paint_scale(QPainter& painter) const {
+  if (maps_.empty()) return;
+  const QRectF bar(20, height() - 24, 260, 8), labels(bar.left(), bar.top() - 20, bar.width(), 18);
+  painter.setPen(Qt::NoPen);
+  painter.setBrush(QColor(8, 10, 16, 220));
+  painter.drawRoundedRect((bar | labels).adjusted(-8, -4, 8, 8), 6, 6);
+  QLinearGradient gradient(bar.topLeft(), bar.topRight());
+  for (const float share : {-1.0F, 0.0F, 1.0F}) gradient.setColorAt((share + 1) / 2, signed_colour(share));
+  painter.fillRect(bar, gradient);
+  const QString range = QString::number(range_, 'e', 1);
+  paint_text(painter, labels, "−" + range, typeface(11), Qt::white);
+  paint_text(painter, labels, "heatmap B − A", typeface(11, true), Qt::white, Qt::AlignHCenter);
+  paint_text(painter, labels, "+" + range, typeface(11), Qt::white, Qt::AlignRight);
+}
+
+}  // namespace posescope

@@ -1,0 +1,68 @@
+#include "widgets/compare/error_chart.h"
+
+#include <QMouseEvent>
+
+#include "widgets/common/theme.h"
+
+namespace posescope {
+
+ErrorChart::ErrorChart() {
+  setAccessibleName("Chart of the errors");
+  setToolTip("Click a bar to find its row");
+  setMinimumHeight(90);
+}
+
+void ErrorChart::present(Bars bars) {
+  bars_ = std::move(bars);
+  select(-1);
+}
+
+void ErrorChart::select(int bar) {
+  selected_ = bar;
+  update();
+}
+
+void ErrorChart::mouseMoveEvent(QMouseEvent* event) {
+  const auto count = static_cast<int>(bars_.values.size());
+  if (count > 0)
+    emit picked(std::clamp(qFloor((event->position().x() - plot().left()) / plot().width() * count), 0, count - 1));
+}
+
+void ErrorChart::paintEvent(QPaintEvent*) {
+  QPainter painter(this);
+  paint_panel(painter, rect(), bars_.title, bars_.unit);
+  if (bars_.values.empty()) return;
+  double least = INFINITY, most = 0;
+  for (const double value : bars_.values) {
+    if (value > 0 && std::isfinite(value))
+      std::tie(least, most) = std::pair(std::min(least, value), std::max(most, value));
+  }
+  if (most == 0) least = most = 1;
+  // On a logarithmic scale, the heights are exponents, over an even number of decades.
+  const double top = bars_.logarithmic ? std::ceil(std::log10(most)) : round_above(most),
+               bottom = bars_.logarithmic
+                            ? top - 2 * std::clamp(std::ceil((top - std::log10(least) + 0.1) / 2), 1.0, 5.0)
+                            : 0;
+  const QRectF area = plot();
+  const auto y_of = [&](double height) {
+    return area.bottom() - area.height() * std::clamp((height - bottom) / (top - bottom), 0.0, 1.0);
+  };
+  for (const double height : {bottom, (bottom + top) / 2, top}) {
+    painter.fillRect(QRectF(area.left(), std::round(y_of(height)), area.width(), 1), theme().line);
+    paint_text(painter, {4, y_of(height) - 8, area.left() - 10, 16},
+               (bars_.logarithmic ? "1e" : "") + QString::number(height), typeface(10), theme().muted, Qt::AlignRight);
+  }
+  const double pitch = area.width() / static_cast<double>(bars_.values.size());
+  for (int i = 0; i < std::ssize(bars_.values); ++i) {
+    const double value = bars_.values[i];
+    const bool broken = !std::isfinite(value);
+    const double y = broken ? area.top() : y_of(bars_.logarithmic ? std::log10(value) : value);
+    painter.fillRect(QRectF(area.left() + i * pitch, y, std::max(0.75 * pitch, 1.0), area.bottom() - y),
+                     i == selected_      ? theme().text
+                     : broken            ? theme().bad
+                     : i == bars_.marked ? bars_.mark_colour
+                                         : theme().accent);
+  }
+}
+
+}  // namespace posescope

@@ -1,0 +1,272 @@
+#include "widgets/lanes/lane_pane.h"
+
+#include "base/text.h"
+#include "widgets/common/theme.h"
+
+namespace posescope {
+namespace {
+
+constexpr int pickers_left = 22, latency_width = 70, rate_width = 52, button_width = 28, control_height = 26;
+
+Notice notice_for(const PlayerStatus& player, const LaneView& lane) {
+  if (player.state == PlayerStatus::State::failed)
+    return {is_live(player.name) ? "No picture. Trying again…" : "This source can't be played", qt(player.message), -1,
+            true};
+  if (lane.state == LaneView::State::failed) return {"This lane can't run", qt(lane.message), -1, true};
+  if (lane.state == LaneView::State::loading)
+    return {qt("Loading " + model_title(lane.spec.model)), qt(lane.message), lane.progress};
+  if (player.state == PlayerStatus::State::opening) return {"Opening…", ""};
+  if (player.state == PlayerStatus::State::empty)
+    return {"Drop a video or picture here", "Or choose a camera or the demo clip under Source."};
+  return {};
+}
+
+/// A line for each of the lane's networks that has any.
+QString assumptions_of(const LaneView& lane) {
+  std::string lines;
+  const auto add = [&](const std::string& name, const std::vector<InputSetting>& settings) {
+    if (const std::string assumed = assumptions(settings); !assumed.empty())
+      lines += "\n" + model_title(name) + assumed;
+  };
+  if (lane.model) add(lane.spec.model, lane.model->input_settings);
+  if (lane.detector && lane.leads) add(lane.info.detector, lane.detector->input_settings);
+  return qt(lines);
+}
+
+QString describe(const Placement& placement) {
+  const QString buffers = !placement.bound_directly   ? ""
+                          : *placement.bound_directly ? " · buffers bound directly"
+                                                      : " · buffers copied";
+  if (!placement.known) return "Core ML gave no placement" + buffers;
+  return QString("Neural Engine %1% · GPU %2% · CPU %3% · %4 fell back%5")
+      .arg(qRound(100 * placement.neural_engine))
+      .arg(qRound(100 * placement.gpu))
+      .arg(qRound(100 * placement.cpu))
+      .arg(placement.fallbacks.size())
+      .arg(buffers);
+}
+
+}  // namespace
+
+LanePane::LanePane(Session& session, ViewState& state, size_t index, QWidget* parent)
+    : QWidget(parent),
+      session_(session),
+      state_(state),
+      index_(index),
+      model_(new NetworkPicker("Model", listed_models, true)),
+      backend_(new Picker("Backend", false)),
+      advise_(new QToolButton),
+      cancel_(new QToolButton),
+      close_(new QToolButton),
+      frame_(new FrameView(state)) {
+  setAccessibleName(QString("Lane %1").arg(index + 1));
+  for (const Backend& backend : all_backends()) {
+    const std::string obstacle = backend.obstacle();
+    backend_->add(qt(backend.title), backend.name, qt(obstacle.empty() ? backend.summary : "Unavailable: " + obstacle),
+                  obstacle.empty());
+  }
+  advise_->setObjectName("Advice");
+  cancel_->setText("Cancel");
+  cancel_->setObjectName("Cancel");
+  cancel_->setToolTip("Stop loading. A download goes on from here next time");
+  close_->setObjectName("Close lane");
+  close_->setToolTip("Close this lane");
+  close_->setAccessibleName("Close this lane");
+
+  for (QWidget* child : std::initializer_list<QWidget*>{model_, backend_, advise_, cancel_, close_, frame_})
+    child->setParent(this);
+
+  connect(model_, &NetworkPicker::picked, this, &LanePane::change_model);
+  connect(advise_, &QToolButton::clicked, this, &LanePane::take_advice);
+  connect(backend_, &QComboBox::activated, this, [this](int item) {
+    session_.change_lane(index_, {spec_.model, backend_->name_at(item), spec_.detector, spec_.parts});
+  });
+  connect(cancel_, &QToolButton::clicked, this, [this] { session_.cancel_loading(index_); });
+  connect(close_, &QToolButton::clicked, this, [this] { session_.remove_lane(index_); });
+  connect(frame_, &FrameView::painted, this, [this](double captured) {
+    delays_.push_back(1e3 * (session_.engine->options.clock() - captured));
+    if (delays_.size() > 31) delays_.pop_front();
+  });
+}
+
+int LanePane::one_line_width() const {
+  return pickers_left + model_->sizeHint().width() + backend_->sizeHint().width() + latency_width + rate_width +
+         button_width + 4;
+}
+
+void LanePane::set_look(const PaneLook& look) {
+  const PaneLook before = std::exchange(look_, look);
+  if (before.heading != look.heading || before.zoom != look.zoom) update();
+  lay_out();
+}
+
+void LanePane::lay_out() {
+  const bool controls = look_.heading != PaneLook::Heading::stage,
+             two_lines = look_.heading == PaneLook::Heading::two_lines;
+  const auto place = [](QWidget* widget, bool shown, int left, int top, int right) {
+    widget->setVisible(shown);
+    widget->setGeometry(left, top, std::min(widget->sizeHint().width(), right - left), control_height);
+    return widget->geometry().right() + 1;
+  };
+  const int first = two_lines ? 4 : 6, second = two_lines ? 29 : 6, end = width() - 4 - (closable_ ? button_width : 8);
+  const int figures = end - latency_width - (two_lines ? 0 : rate_width);
+  const int after_model = place(model_, controls, pickers_left, first, figures);
+  const int after_backend = place(backend_, controls, two_lines ? pickers_left : after_model, second, width());
+  const int advice = two_lines ? after_model : after_backend;
+  place(advise_, controls && advice_ && advice + advise_->sizeHint().width() <= figures, advice, first, figures);
+  place(cancel_, controls && loading_, end - cancel_->sizeHint().width(), first, end);
+  place(close_, controls && closable_, end, first, end + button_width);
+  frame_->setGeometry(0, look_.header(), width(), height() - look_.header() - look_.footer());
+}
+
+/// Only the first lane of a model offers it.
+void LanePane::present_advice(const SessionView& view) {
+  const LaneView& lane = view.lanes[index_];
+  const auto first =
+      std::ranges::find(view.lanes, lane.spec.model, [](const LaneView& other) { return other.spec.model; });
+  advice_ = lane.model && &*first == &lane ? advice_for(lane.spec.model, *lane.model, view.main_lane().info.detector)
+                                           : std::nullopt;
+  if (advice_) {
+    advise_->setText(qt(advice_->label));
+    advise_->setToolTip(plain_tip(qt(advice_->reason)));
+  }
+}
+
+void LanePane::take_advice() {
+  if (!advice_) return;
+  session_.change_lanes([&, advice = *advice_](LaneSpec& spec) {
+    if (spec.model == spec_.model) spec.model = advice.model;
+    if (!advice.detector.empty()) spec.detector = advice.detector;
+  });
+}
+
+void LanePane::present_frame(const SessionView& view) {
+  const LaneView& lane = view.lanes[index_];
+  // Until a lane has poses, the video plays on in it.
+  if (lane.result || !view.frame)
+    bare_frame_.reset();
+  else if (!bare_frame_ || bare_frame_->frame.image.data != view.frame->image.data)
+    bare_frame_ = std::make_shared<Result>(Result{*view.frame});
+  const bool lost = view.player.state == PlayerStatus::State::failed;
+  frame_->present(lost          ? nullptr
+                  : lane.result ? lane.result
+                                : bare_frame_,
+                  notice_for(view.player, lane), lane.shows_angles);
+  const bool same_model = std::exchange(shown_model_, lane.model.get()) == lane.model.get();
+  if (std::exchange(spec_, lane.spec) == lane.spec && same_model) return;
+  model_->present(qt(model_title(spec_.model)), spec_.model, spec_.model,
+                  lane.model ? lane.model->input_settings : std::vector<InputSetting>());
+  backend_->select(backend_title(spec_.backend), spec_.backend);
+}
+
+void LanePane::present_figures(const SessionView& view) {
+  const LaneView& lane = view.lanes[index_];
+  const bool replay = view.player.playback != nullptr;
+  if (!lane.result) delays_.clear();
+  model_->setEnabled(!replay);
+  backend_->setEnabled(!replay);
+  present_advice(view);
+  loading_ = lane.state == LaneView::State::loading;
+  closable_ = view.lanes.size() > 1 && !replay;
+  lay_out();
+  if (close_->property("colour") != theme().muted) close_->setIcon(symbol_icon(Symbol::close, theme().muted));
+  close_->setProperty("colour", theme().muted);
+
+  const double rate = lane.latency.frames_per_second();
+  latency_ = lane.result ? milliseconds(lane.latency.network().p50) + " ms" : "";
+  rate_ =
+      lane.result && rate > 0 && view.player.playing ? QString("%1 fps").arg(rate, 0, 'f', rate < 9.95 ? 1 : 0) : "";
+  verdict_ = lane.state == LaneView::State::ready && view.frame ? "Working on its first frame…" : "";
+  verdict_colour_ = theme().muted;
+  if (lane.result) {
+    const size_t people = lane.result->people.size();
+    verdict_ = people == 0 ? "Nobody in view" : people == 1 ? "1 person" : QString("%1 people").arg(people);
+  }
+  brief_verdict_ = verdict_;
+  if (lane.distance && !lane.result->people.empty()) {
+    const bool same_model = lane.spec.model == view.lanes[0].spec.model, agrees = *lane.distance < 1;
+    const QString relation = !same_model ? "Distance from"
+                             : agrees    ? "Agrees with"
+                                         : "Differs from",
+                  distance = QString(": %1 px").arg(*lane.distance, 0, 'f', 2);
+    verdict_ = relation + " the first lane" + distance;
+    brief_verdict_ = relation.section(' ', 0, 0) + distance;
+    verdict_colour_ = !same_model ? theme().text : agrees ? theme().good : theme().doubtful;
+  }
+  caveat_ = !lane.info.caveat.empty();
+  const QString assumed = assumptions_of(lane);
+  const Parts lacking = lane.state == LaneView::State::ready ? lane.spec.parts.without(lane.info.parts) : Parts();
+  QStringList notes{qt(lane.info.caveat),
+                    lacking != Parts() ? "gives no " + qt(join(lacking.names(), " or ")).replace("world", "3D") : "",
+                    lane.placement ? describe(*lane.placement) : "", assumed.isEmpty() ? "" : "input settings assumed",
+                    replay                                               ? "replayed from a file"
+                    : lane.leads && view.lanes.size() > 1 && lane.result ? "leads the search"
+                                                                         : ""};
+  notes.removeAll("");
+  note_ = notes.join(" · ");
+  QString tip = note_ + assumed;
+  if (lane.placement) {
+    for (const std::string& name : lane.placement->fallbacks) tip += "\nfell back: " + qt(name);
+  }
+  setToolTip(plain_tip(tip));
+  setAccessibleDescription(verdict_ + ". " + note_);
+  update(0, 0, width(), look_.header());
+  update(0, height() - look_.footer(), width(), look_.footer());
+}
+
+void LanePane::paintEvent(QPaintEvent*) {
+  QPainter painter(this);
+  painter.setRenderHint(QPainter::Antialiasing);
+  painter.setPen(Qt::NoPen);
+  painter.setBrush(theme().panel);
+  painter.drawRoundedRect(rect(), 8, 8);
+  look_.heading == PaneLook::Heading::stage ? paint_stage_heading(painter) : paint_heading(painter);
+  paint_footer(painter);
+}
+
+void LanePane::paint_heading(QPainter& painter) const {
+  const QRectF first = model_->geometry(), second = backend_->geometry();
+  painter.setBrush(theme().lanes[index_]);
+  painter.drawEllipse(QPointF(16, first.center().y()), 4.5, 4.5);
+  const bool two_lines = look_.heading == PaneLook::Heading::two_lines;
+  const double end = close_->x(), rate_end = two_lines ? width() - 12 : end,
+               latency_end = two_lines || rate_.isEmpty() ? end : end - rate_width;
+  paint_text(painter, {latency_end - latency_width, first.top(), latency_width, control_height}, latency_,
+             typeface(16, true), theme().lanes[index_], Qt::AlignRight);
+  if (rate_end - rate_width + 10 >= second.right())
+    paint_text(painter, {rate_end - rate_width, second.top(), rate_width, control_height}, rate_, typeface(12),
+               theme().muted, Qt::AlignRight);
+}
+
+void LanePane::paint_stage_heading(QPainter& painter) const {
+  painter.save();
+  painter.scale(look_.zoom, look_.zoom);
+  const QRectF line(14, 8, width() / look_.zoom - 28, 40), below = QRectF(14, 46, line.width(), 20);
+  constexpr double figure_width = 160;
+  paint_text(painter, line, latency_, typeface(38, true), theme().lanes[index_], Qt::AlignRight);
+  paint_text(painter, line.adjusted(0, 4, -figure_width, 0), backend_title(spec_.backend), typeface(20, true),
+             theme().text);
+  paint_text(painter, below.adjusted(0, 0, -figure_width, 0), qt(model_title(spec_.model)), typeface(15),
+             theme().muted);
+  if (!latency_.isEmpty())
+    paint_text(painter, below, rate_.isEmpty() ? "per person" : "per person · " + rate_, typeface(15), theme().muted,
+               Qt::AlignRight);
+  painter.restore();
+}
+
+void LanePane::paint_footer(QPainter& painter) const {
+  painter.translate(0, height() - look_.footer());
+  painter.scale(look_.zoom, look_.zoom);
+  const QRectF footer(12, 0, width() / look_.zoom - 24, 28);
+  // A caveat matters more than the verdict, so the verdict gives way.
+  const double note_width = QFontMetrics(typeface(11)).horizontalAdvance(note_) + 16;
+  const double kept = caveat_ ? std::min(note_width, std::max(footer.width() / 2, footer.width() - 110)) : 0;
+  const bool fits = QFontMetrics(typeface(12, true)).horizontalAdvance(verdict_) <= footer.width() - kept;
+  const QString verdict = fits ? verdict_ : brief_verdict_;
+  paint_text(painter, footer.adjusted(0, 0, -kept, 0), verdict, typeface(12, true), verdict_colour_);
+  const double used = std::min<double>(painter.fontMetrics().horizontalAdvance(verdict), footer.width() - kept);
+  paint_text(painter, footer.adjusted(used + 12, 0, 0, 0), note_, typeface(11),
+             caveat_ ? theme().doubtful : theme().muted, Qt::AlignRight);
+}
+
+}  // namespace posescope

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <QToolButton>
+
+#include "live/session.h"
+#include "models/advice.h"
+#include "widgets/common/frame_view.h"
+#include "widgets/lanes/network_picker.h"
+
+namespace posescope {
+
+/// How much room a pane gives to what is around its picture.
+struct PaneLook {
+  enum class Heading { one_line, two_lines, stage } heading = Heading::one_line;
+  double zoom = 1;  // on stage
+
+  int header() const { return heading == Heading::stage ? qRound(74 * zoom) : heading == Heading::two_lines ? 58 : 38; }
+  int footer() const { return qRound(28 * zoom); }
+};
+
+/// One lane: its pickers and figures above its frame, and below it how it agrees with the first lane.
+class LanePane : public QWidget {
+  Q_OBJECT
+
+ public:
+  LanePane(Session& session, ViewState& state, size_t index, QWidget* parent);
+
+  void set_look(const PaneLook& look);
+
+  /// The least that holds both pickers and the figures.
+  int one_line_width() const;
+
+  /// The frame, which changes with every result, and the text around it, which would only flicker at that rate.
+  void present_frame(const SessionView& view);
+  void present_figures(const SessionView& view);
+
+  /// Opens another model in this lane.
+  void change_model(const std::string& name) {
+    session_.change_lane(index_, {name, spec_.backend, spec_.detector, spec_.parts});
+  }
+
+  /// From capture to paint, the median of the last results.
+  double paint_delay_ms() const { return percentiles({delays_.begin(), delays_.end()}).p50; }
+
+ private:
+  void paintEvent(QPaintEvent* event) override;
+  void paint_heading(QPainter& painter) const;
+  void paint_stage_heading(QPainter& painter) const;
+  void paint_footer(QPainter& painter) const;
+  void lay_out();
+  void present_advice(const SessionView& view);
+  void take_advice();
+
+  Session& session_;
+  const ViewState& state_;
+  size_t index_;
+  PaneLook look_;
+  NetworkPicker* model_;
+  Picker* backend_;
+  std::optional<Advice> advice_;
+  QToolButton *advise_, *cancel_, *close_;
+  FrameView* frame_;
+  LaneSpec spec_;
+  const PoseModel* shown_model_ = nullptr;  // only compared
+  std::deque<double> delays_;
+  std::shared_ptr<const Result> bare_frame_;
+  QString latency_, rate_, verdict_, brief_verdict_, note_;
+  QColor verdict_colour_;
+  bool caveat_ = false, loading_ = false, closable_ = false;
+};
+
+}  // namespace posescope

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <QWidget>
+
+#include "live/session.h"
+
+namespace posescope {
+
+/// A line per lane: one pass of its network, over the last seconds.
+class LatencyChart : public QWidget {
+ public:
+  LatencyChart();
+  void present(const std::vector<LaneView>& lanes);
+
+ private:
+  void paintEvent(QPaintEvent* event) override;
+
+  std::vector<LatencyLog> logs_;
+};
+
+/// A row per lane: percentiles, rate, drops, speed-up, and a frame's time by stage.
+class LatencyTable : public QWidget {
+ public:
+  LatencyTable();
+  void present(const std::vector<LaneView>& lanes, const std::vector<double>& paint_delays_ms);
+
+ private:
+  struct Row {
+    QString title;
+    QStringList figures;
+    Timing stages;
+  };
+
+  void paintEvent(QPaintEvent* event) override;
+
+  std::vector<Row> rows_;
+  QString footnote_;
+};
+
+}  // namespace posescope

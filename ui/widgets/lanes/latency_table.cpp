@@ -1,0 +1,117 @@
+#include "render/painter.h"
+#include "widgets/common/theme.h"
+#include "widgets/lanes/latency_panels.h"
+
+namespace posescope {
+namespace {
+
+struct Column {
+  const char* heading;
+  double width;
+};
+constexpr std::array<Column, 7> columns{
+    {{"p50", 44}, {"p95", 44}, {"p99", 44}, {"speed-up", 66}, {"fps", 40}, {"dropped", 58}, {"to paint", 58}}};
+
+struct Stage {
+  const char* name;
+  double Timing::*ms;
+  QRgb colour;  // the same in every lane, and none that a lane has
+};
+constexpr std::array<Stage, 6> stages{{{"search", &Timing::search, 0x64748b},
+                                       {"crop", &Timing::crop, 0xa5b4cb},
+                                       {"network", &Timing::network, 0x4f7df9},
+                                       {"decode", &Timing::decode, 0x7dd3fc},
+                                       {"hands", &Timing::hands, 0xf59e5b},
+                                       {"face", &Timing::face, 0x84cc6a}}};
+
+}  // namespace
+
+LatencyTable::LatencyTable() {
+  setAccessibleName("Latency figures");
+  setMinimumWidth(520);
+}
+
+void LatencyTable::present(const std::vector<LaneView>& lanes, const std::vector<double>& paint_delays_ms) {
+  rows_.clear();
+  QString tip =
+      "p50, p95, p99: one pass of the network, in ms, over the last 10 s.\nSpeed-up: over the first lane. To paint: "
+      "from capture to the screen, in ms.";
+  for (const LaneView& lane : lanes) {
+    const Percentiles p = lane.latency.network();
+    const double first = lanes[0].latency.network().p50, rate = lane.latency.frames_per_second();
+    const QString speed_up = first > 0 && p.p50 > 0 ? QString("%1×").arg(first / p.p50, 0, 'f', 2) : "–";
+    const Row& row =
+        rows_.emplace_back(Row{lane_title(lane.spec) + (lane.info.caveat.empty() ? "" : " *"),
+                               {milliseconds(p.p50), milliseconds(p.p95), milliseconds(p.p99), speed_up,
+                                rate > 0 ? QString::number(rate, 'f', rate < 9.95 ? 1 : 0) : "–",
+                                QString::number(lane.latency.dropped), milliseconds(paint_delays_ms[rows_.size()])},
+                               lane.latency.mean_frame()});
+    tip += "\n" + row.title + ":";
+    for (const Stage& stage : stages) {
+      if (row.stages.*stage.ms > 0) tip += QString(" %1 %2").arg(stage.name, milliseconds(row.stages.*stage.ms));
+    }
+  }
+  footnote_.clear();
+  for (const LaneView& lane : lanes) {
+    if (!lane.info.caveat.empty() && !footnote_.contains(qt(lane.info.caveat)))
+      footnote_ += "* " + qt(lane.info.caveat) + "  ";
+  }
+  setToolTip(plain_tip(tip));
+  setAccessibleDescription(tip);
+  update();
+}
+
+void LatencyTable::paintEvent(QPaintEvent*) {
+  QPainter painter(this);
+  const QRectF room = paint_panel(painter, rect(), "Lanes");
+  double figures_width = 0, longest = 1e-9;
+  for (const Column& column : columns) figures_width += column.width;
+  double widest_title = 100;
+  for (const Row& row : rows_) {
+    longest = std::max(longest, row.stages.total);
+    widest_title = std::max(widest_title, QFontMetricsF(typeface(12, true)).horizontalAdvance(row.title) + 2);
+  }
+  const double title_width = std::min(widest_title, room.width() - figures_width),
+               bars_left = room.left() + title_width + figures_width + 20;
+  const bool with_bars = room.right() - bars_left > 90;
+  const auto paint_figures = [&](double top, double height, const auto& text_of, const QFont& font,
+                                 const QColor& colour) {
+    double x = room.left() + title_width;
+    for (int i = 0; i < std::ssize(columns); x += columns[i++].width)
+      paint_text(painter, {x, top, columns[i].width, height}, text_of(i), font, colour, Qt::AlignRight);
+  };
+
+  paint_figures(
+      6, 24, [](int i) { return columns[i].heading; }, typeface(11), theme().muted);
+  if (with_bars)
+    paint_text(painter, {bars_left, 6, room.right() - bars_left, 24}, "ms per frame", typeface(11), theme().muted);
+  const double pitch = std::min(34.0, (room.height() - 16) / static_cast<double>(std::max<size_t>(rows_.size(), 1)));
+  for (size_t i = 0; i < rows_.size(); ++i) {
+    const Row& row = rows_[i];
+    const double top = room.top() + pitch * static_cast<double>(i);
+    painter.fillRect(QRectF(room.left(), std::round(top), room.width(), 1), theme().line);
+    paint_text(painter, {room.left(), top, title_width, pitch}, row.title, typeface(12, true), theme().lanes[i]);
+    paint_figures(
+        top, pitch, [&](int column) { return row.figures[column]; }, typeface(13), theme().text);
+    if (!with_bars) continue;
+    double x = bars_left;
+    for (const Stage& stage : stages) {
+      const double length = (room.right() - bars_left - 38) * (row.stages.*stage.ms) / longest;
+      painter.fillRect(QRectF(x, top + pitch / 2 - 6, std::max(length - 1, std::min(length, 1.0)), 12),
+                       QColor(stage.colour));
+      x += length;
+    }
+    paint_text(painter, {x + 5, top, 40, pitch}, milliseconds(row.stages.total), typeface(12), theme().text);
+  }
+
+  QRectF legend(room.left(), room.bottom() - 14, room.width(), 16);
+  for (auto stage = stages.rbegin(); with_bars && stage != stages.rend(); ++stage) {
+    if (std::ranges::none_of(rows_, [&](const Row& row) { return row.stages.*stage->ms > 0; })) continue;
+    paint_text(painter, legend, stage->name, typeface(10), theme().muted, Qt::AlignRight);
+    legend.setRight(legend.right() - painter.fontMetrics().horizontalAdvance(stage->name) - 22);
+    painter.fillRect(QRectF(legend.right() + 10, legend.top() + 4, 8, 8), QColor(stage->colour));
+  }
+  paint_text(painter, legend, footnote_, typeface(11), theme().doubtful);
+}
+
+}  // namespace posescope

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "models/families.h"
+#include "widgets/common/picker.h"
+
+namespace posescope {
+
+/// Picks a model or a detector: from a list that shows their figures, from a file, or the same with other settings.
+class NetworkPicker : public Picker {
+  Q_OBJECT
+
+ public:
+  /// With `by_hub_name`, any name on the hub can be typed in too.
+  NetworkPicker(const QString& purpose, std::function<std::vector<ListedModel>()> list, bool by_hub_name);
+
+  /// Shows the item `name`, which stands for the network `running`. That has no settings until it has loaded.
+  void present(const QString& title, const std::string& name, const std::string& running,
+               const std::vector<InputSetting>& settings);
+
+ signals:
+  void picked(const std::string& name);
+
+ private:
+  void pick(int item);
+
+  /// The name with the settings that the user enters, or "" if they cancel.
+  std::string ask_for_settings();
+
+  QString title_;
+  std::string name_, running_;
+  std::vector<InputSetting> settings_;
+};
+
+}  // namespace posescope

@@ -1,0 +1,74 @@
+#include "widgets/lanes/pane_area.h"
+
+namespace posescope {
+namespace {
+
+constexpr int pane_gap = 8;
+constexpr int narrowest_pane = 230;  // which still holds each picker whole
+
+}  // namespace
+
+PaneArea::PaneArea(Session& session, ViewState& state) : session_(session), state_(state) {
+  setMinimumSize(narrowest_pane, 160);
+}
+
+void PaneArea::present(const SessionView& view) {
+  for (; panes_.size() > view.lanes.size(); panes_.pop_back()) delete panes_.back();
+  while (panes_.size() < view.lanes.size())
+    panes_.emplace_back(new LanePane(session_, state_, panes_.size(), this))->show();
+  for (LanePane* pane : panes_) pane->present_frame(view);
+  if (view.frame) frame_ = QSizeF(view.frame->size().width, view.frame->size().height);
+  arrange();
+}
+
+void PaneArea::set_on_stage(bool on) {
+  on_stage_ = on;
+  arrange();
+}
+
+int PaneArea::least_row_width() const {
+  return static_cast<int>(panes_.size()) * (narrowest_pane + pane_gap) - pane_gap;
+}
+
+int PaneArea::width_for(int height) const {
+  if (panes_.empty()) return 0;
+  const Arrangement row = in_columns(static_cast<int>(panes_.size()), QSizeF(QWIDGETSIZE_MAX, height));
+  return row.columns * (std::max(qCeil(row.picture.width()), narrowest_pane + 50) + pane_gap) - pane_gap;
+}
+
+PaneArea::Arrangement PaneArea::in_columns(int columns, QSizeF room) const {
+  const int rows = (static_cast<int>(panes_.size()) + columns - 1) / columns;
+  const QSizeF cell((room.width() + pane_gap) / columns - pane_gap, (room.height() + pane_gap) / rows - pane_gap);
+  // All get the same heading, so that their pictures line up.
+  const auto fits = [&](const LanePane* pane) { return pane->one_line_width() <= cell.width(); };
+  const PaneLook look = on_stage_
+                            ? PaneLook{PaneLook::Heading::stage, std::min(cell.height() / 480, cell.width() / 460)}
+                        : std::ranges::all_of(panes_, fits) ? PaneLook{PaneLook::Heading::one_line}
+                                                            : PaneLook{PaneLook::Heading::two_lines};
+  const QSizeF inside(cell.width(), std::max(cell.height() - look.header() - look.footer(), 1.0));
+  return {columns, rows, cell, frame_.scaled(inside, Qt::KeepAspectRatio), look};
+}
+
+void PaneArea::arrange() {
+  if (panes_.empty()) return;
+  Arrangement best = in_columns(1, size());
+  for (int columns = 2; columns <= std::ssize(panes_); ++columns) {
+    const Arrangement other = in_columns(columns, size());
+    if (other.cell.width() >= narrowest_pane && other.picture.width() > best.picture.width()) best = other;
+  }
+  // On stage the figures stay close to their picture.
+  QSizeF cell = best.cell;
+  if (on_stage_)
+    cell = {std::min(cell.width(), std::max(best.picture.width(), 460 * best.look.zoom)),
+            best.picture.height() + best.look.header() + best.look.footer()};
+  const QSizeF pitch = cell + QSizeF(pane_gap, pane_gap);
+  const QPointF corner((width() + pane_gap - best.columns * pitch.width()) / 2,
+                       (height() + pane_gap - best.rows * pitch.height()) / 2);
+  for (int i = 0; LanePane * pane : panes_) {
+    const int row = i / best.columns, column = i++ % best.columns;
+    pane->setGeometry(QRectF(corner + QPointF(column * pitch.width(), row * pitch.height()), cell).toRect());
+    pane->set_look(best.look);
+  }
+}
+
+}  // namespace posescope

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "widgets/lanes/lane_pane.h"
+
+namespace posescope {
+
+/// A pane for each lane, in as many columns as make the pictures largest.
+class PaneArea : public QWidget {
+ public:
+  PaneArea(Session& session, ViewState& state);
+
+  const std::vector<LanePane*>& panes() const { return panes_; }
+
+  /// Adds or removes panes to match, and gives each its frame.
+  void present(const SessionView& view);
+
+  /// With large figures and no controls.
+  void set_on_stage(bool on);
+
+  // What one row of them takes: at least, and if the pictures are to fill this height.
+  int least_row_width() const;
+  int width_for(int height) const;
+
+ private:
+  struct Arrangement {
+    int columns, rows;
+    QSizeF cell, picture;
+    PaneLook look;
+  };
+
+  Arrangement in_columns(int columns, QSizeF room) const;
+  void arrange();
+  void resizeEvent(QResizeEvent*) override { arrange(); }
+
+  Session& session_;
+  ViewState& state_;
+  std::vector<LanePane*> panes_;
+  QSizeF frame_{16, 9};
+  bool on_stage_ = false;
+};
+
+}  // namespace posescope

@@ -1,0 +1,171 @@
+#include "widgets/timeline/curves_panel.h"
+
+#include <QMouseEvent>
+
+#include "widgets/common/theme.h"
+
+namespace posescope {
+namespace {
+
+constexpr double table_width = 460, table_height = 152, note_height = 20;
+constexpr double live_seconds = 10, shortest_period = 0.2;
+
+Inks inks() { return {theme().panel, theme().line, theme().text, theme().muted, theme().accent}; }
+
+}  // namespace
+
+CurvesPanel::CurvesPanel(Player& player, Study& study, ViewState& state)
+    : next_chart(make_action(this, "Next curve", Qt::Key_K, "Chart the next joint's angle")),
+      zoom(make_action(this, "Zoom the curves", Qt::Key_Z, "Chart the range or the moment, or the whole clip again")),
+      player_(player),
+      study_(study),
+      state_(state) {
+  setAccessibleName("Angles over time");
+  setToolTip("Click to seek, and scroll to zoom; with Shift, to pan. A row of the table chooses the joint");
+  connect(&state, &ViewState::changed, this, &CurvesPanel::outdate);
+  connect(&study, &Study::changed, this, &CurvesPanel::outdate);
+  connect(next_chart, &QAction::triggered, this, [this] {
+    state_.choose_chart((chart() + (isVisible() ? 1 : 0)) % all_charts().size());
+    state_.angles->setChecked(true);
+  });
+  connect(zoom, &QAction::triggered, this, [this] {
+    const Period range = study_.clip().period_of(mode_.first, mode_.last);
+    const double now = study_.now().time, reach = study_.clip().length() / 8;
+    show_period(zoomed_ ? Period() : range != Period() ? range : Period{now - reach, now + reach});
+  });
+}
+
+void CurvesPanel::outdate() {
+  findings_.reset();
+  backdrop_ = {};
+  update();
+}
+
+void CurvesPanel::present(const PlayerStatus& player) {
+  if (std::exchange(source_number_, player.source_number) != player.source_number) zoomed_.reset();
+  if (std::exchange(mode_, player.mode) != player.mode) outdate();
+  kind_ = player.source.kind;
+  const Frame& now = study_.now();
+  if (std::exchange(shown_frame_, now.index) == now.index) return;
+  if (kind_ == SourceKind::live) return outdate();
+  if (zoomed_ && !scrub_ && (now.time < zoomed_->start || now.time > zoomed_->end)) {
+    const double width = zoomed_->end - zoomed_->start, start = now.time - width / 20;
+    show_period({start, start + width});
+  }
+  update();
+}
+
+std::span<const Sample> CurvesPanel::samples() const {
+  const Motion& motion = study_.clip().motion();
+  const auto found = motion.find(study_.person());
+  return found != motion.end() ? found->second : std::span<const Sample>();
+}
+
+const Findings& CurvesPanel::findings() {
+  const Period range = study_.clip().period_of(mode_.first, mode_.last);
+  if (!findings_) findings_ = findings_of(samples_between(samples(), range.start, range.end));
+  return *findings_;
+}
+
+size_t CurvesPanel::chart() { return state_.overlay().chart.value_or(chart_of(findings().counted)); }
+
+Period CurvesPanel::period() const {
+  const double end = std::max(study_.now().time, live_seconds);
+  if (kind_ == SourceKind::live) return {end - live_seconds, end};
+  return zoomed_.value_or(Period{0, study_.clip().length()});
+}
+
+void CurvesPanel::show_period(Period period) {
+  const double length = study_.clip().length(),
+               width = std::max(std::min(period.end, 1e9) - period.start, shortest_period);
+  if (std::isinf(period.end) && period.start > 0) return show_period({period.start, length});
+  const double start = std::clamp(period.start, 0.0, std::max(0.0, length - width));
+  zoomed_ = width < length ? std::optional(Period{start, start + width}) : std::nullopt;
+  backdrop_ = {};
+  update();
+}
+
+QRectF CurvesPanel::table_area() const {
+  if (wide()) return {width() - table_width - 8, 8, table_width, height() - 16.0};
+  return {8, height() - note_height - table_height - 6, width() - 16.0, table_height};
+}
+
+QRectF CurvesPanel::chart_area() const {
+  return {QPointF(6, 30), wide() ? QPointF(table_area().left() - 16, height() - note_height - 2)
+                                 : QPointF(width() - 8, table_area().top() - 8)};
+}
+
+double CurvesPanel::time_at(double x) const {
+  const Period shown = period();
+  return shown.start + (shown.end - shown.start) * std::clamp((x - plot().left()) / plot().width(), 0.0, 1.0);
+}
+
+void CurvesPanel::paint_backdrop() {
+  backdrop_ = blank_backdrop(*this);
+  QPainter painter(&backdrop_);
+  const int id = study_.person();
+  const QString note = kind_ == SourceKind::pictures ? "Curves need a video"
+                       : id == 0                     ? (study_.busy() ? "Analysing…" : "Nobody is seen")
+                                 : qt(title_of(id, study_.clip().names())) + " · " + describe_repetitions(findings());
+  paint_panel(painter, rect(), {});
+  paint_panel(painter, QRectF(0, 0, chart_area().right(), 36), all_charts()[chart()].title, note);
+  setAccessibleDescription(note);
+  paint_text(painter, {12, height() - note_height - 2, chart_area().right() - 12, note_height}, angles_note,
+             typeface(11), theme().muted);
+  painter.setPen(Qt::NoPen);
+  painter.setBrush(theme().line);
+  painter.drawRoundedRect(table_row(table_area(), chart()), 4, 4);
+  paint_chart(painter, chart_area(), all_charts()[chart()], samples(), findings(), period(), inks());
+
+  const QColor veil = translucent(theme().panel, 190);
+  const Period range = study_.clip().period_of(mode_.first, mode_.last), shown = period();
+  const QRectF inside = plot().adjusted(-1, -2, 1, 2);
+  if (range.start > shown.start)
+    painter.fillRect(inside & QRectF(0, 0, x_of(range.start, shown, plot()), height()), veil);
+  if (range.end < shown.end)
+    painter.fillRect(inside & QRectF(QPointF(x_of(range.end, shown, plot()), 0), inside.bottomRight()), veil);
+}
+
+void CurvesPanel::paintEvent(QPaintEvent*) {
+  if (backdrop_.isNull() || backdrop_.devicePixelRatio() != devicePixelRatio()) paint_backdrop();
+  QPainter painter(this);
+  painter.drawPixmap(0, 0, backdrop_);
+  const Angles now = angles_now();
+  paint_table(painter, table_area(), findings(), &now, inks());
+  const double x = std::round(x_of(study_.now().time, period(), plot()));
+  if (x >= plot().left() - 1 && x <= plot().right() + 1 && kind_ == SourceKind::video)
+    painter.fillRect(QRectF(x, plot().top(), 1, plot().height()), theme().text);
+}
+
+void CurvesPanel::resizeEvent(QResizeEvent*) { backdrop_ = {}; }
+
+void CurvesPanel::wheelEvent(QWheelEvent* event) {
+  const Period shown = period();
+  const QPoint turn = event->angleDelta();
+  if (event->modifiers().testFlag(Qt::ShiftModifier) || std::abs(turn.x()) > std::abs(turn.y())) {
+    const double shift = (shown.start - shown.end) * (turn.x() + turn.y()) / 1000;
+    return show_period({shown.start + shift, shown.end + shift});
+  }
+  const double anchor = time_at(event->position().x());
+  const double factor =
+      std::max(std::pow(1.0015, -turn.y()), shortest_period / std::max(shown.end - shown.start, 1e-6));
+  show_period({anchor + (shown.start - anchor) * factor, anchor + (shown.end - anchor) * factor});
+}
+
+void CurvesPanel::mousePressEvent(QMouseEvent* event) {
+  for (size_t row = 0; row < all_charts().size(); ++row) {
+    if (table_row(table_area(), row).contains(event->position())) return state_.choose_chart(row);
+  }
+  if (event->button() != Qt::LeftButton || kind_ != SourceKind::video || !chart_area().contains(event->position()))
+    return;
+  scrub_.emplace(player_);
+  mouseMoveEvent(event);
+}
+
+void CurvesPanel::mouseMoveEvent(QMouseEvent* event) {
+  if (scrub_) scrub_->go_to(study_.clip().frame_near(time_at(event->position().x())));
+}
+
+void CurvesPanel::mouseReleaseEvent(QMouseEvent*) { scrub_.reset(); }
+
+}  // namespace posescope

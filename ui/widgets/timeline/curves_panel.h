@@ -1,0 +1,56 @@
+#pragma once
+
+#include <QWidget>
+
+#include "render/curves.h"
+#include "widgets/timeline/timeline.h"
+
+namespace posescope {
+
+/// One person's angles over the clip: the chart of one joint, and a table of all, whose rows choose the chart.
+class CurvesPanel : public QWidget {
+ public:
+  CurvesPanel(Player& player, Study& study, ViewState& state);
+
+  QAction *next_chart, *zoom;
+
+  void present(const PlayerStatus& player);
+
+  /// What the table holds, which is of the range between the in and out points.
+  const Findings& findings();
+  Angles angles_now() const { return angles_at(samples(), study_.now().index); }
+
+  QRectF plot() const { return plot_of(chart_area()); }
+  Period period() const;
+
+ private:
+  std::span<const Sample> samples() const;
+  size_t chart();
+  bool wide() const { return width() > 2 * height(); }
+  QRectF chart_area() const;
+  QRectF table_area() const;
+  double time_at(double x) const;
+  void show_period(Period period);
+  void outdate();
+  void paint_backdrop();
+
+  void paintEvent(QPaintEvent* event) override;
+  void resizeEvent(QResizeEvent* event) override;
+  void wheelEvent(QWheelEvent* event) override;
+  void mousePressEvent(QMouseEvent* event) override;
+  void mouseMoveEvent(QMouseEvent* event) override;
+  void mouseReleaseEvent(QMouseEvent* event) override;
+
+  Player& player_;
+  Study& study_;
+  ViewState& state_;
+  PlayMode mode_;
+  int64_t source_number_ = 0, shown_frame_ = -1;
+  SourceKind kind_ = SourceKind::video;
+  std::optional<Period> zoomed_;
+  std::optional<Findings> findings_;
+  QPixmap backdrop_;  // all that doesn't move with the playhead; null once outdated
+  std::optional<Scrub> scrub_;
+};
+
+}  // namespace posescope

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <QWidget>
+
+#include "state/document.h"
+
+namespace posescope {
+
+/// Seeks as the mouse moves, and holds the playing meanwhile.
+class Scrub {
+ public:
+  explicit Scrub(Player& player) : player_(player), was_playing_(player.status().playing) { player.set_playing(false); }
+  Scrub(const Scrub&) = delete;
+  ~Scrub() { player_.set_playing(was_playing_); }
+
+  void go_to(int64_t frame) {
+    if (std::exchange(last_, frame) != frame) player_.seek(frame);
+  }
+
+ private:
+  Player& player_;
+  bool was_playing_;
+  std::optional<int64_t> last_;
+};
+
+/// The clip's length, with the playhead, the in and out points, the analysis so far, and a bar for each person.
+class Timeline : public QWidget {
+ public:
+  Timeline(Player& player, Study& study, ViewState& state);
+
+  void present(const PlayerStatus& player);
+
+  /// Of that frame, on the ruler.
+  QPointF place_of(int64_t frame) const;
+
+ private:
+  struct Bar {
+    int id;
+    int row;
+    std::vector<Period> present;
+  };
+
+  void list_bars();
+  void paint_backdrop();
+  QRectF track() const;
+  double x_at(double time) const;
+  QRectF area_of(const Bar& bar, Period period) const;
+  const Bar* bar_at(QPointF place) const;
+  int64_t frame_at(double x) const;
+
+  void paintEvent(QPaintEvent* event) override;
+  void resizeEvent(QResizeEvent* event) override;
+  void changeEvent(QEvent* event) override;
+  void mousePressEvent(QMouseEvent* event) override;
+  void mouseMoveEvent(QMouseEvent* event) override;
+  void mouseReleaseEvent(QMouseEvent* event) override;
+
+  Player& player_;
+  Study& study_;
+  ViewState& state_;
+  PlayMode mode_;
+  bool timed_ = false, playing_ = false;
+  std::vector<Bar> bars_;
+  int rows_ = 1;
+  QPixmap backdrop_;  // all that doesn't move with the playhead; null once outdated
+  double playhead_x_ = 0;
+  std::optional<Scrub> scrub_;
+  int64_t PlayMode::*held_ = nullptr;  // the in or out point that is being dragged
+};
+
+}  // namespace posescope

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <QAction>
+#include <QLabel>
+#include <QToolButton>
+
+#include "widgets/timeline/timeline.h"
+
+namespace posescope {
+
+/// Play, pause, step, speed and range, around the timeline.
+class Transport : public QWidget {
+ public:
+  Transport(Player& player, Study& study, ViewState& state);
+
+  QAction *play, *previous, *next, *restart, *to_end, *mark_in, *mark_out, *clear_range, *loop, *slower, *faster;
+  Timeline* const timeline;
+
+  void present(const SessionView& view);
+
+ private:
+  void change_mode(const std::function<void(PlayMode&)>& change);
+  void connect_actions();
+
+  Player& player_;
+  Study& study_;
+  QToolButton* speed_;
+  QLabel* time_;
+  std::pair<bool, QColor> look_;  // of the icons
+};
+
+}  // namespace posescope
