@@ -93,9 +93,9 @@ void add_privacy(CLI::App& command, Target& privacy) {
 
 template <class Mask, class Private>
 void add_picture_options(CLI::App& command, Mask& mask, Private& privacy) {
-  add_choice<MaskLook>(command, "--mask", mask,
-                       {{"outline", MaskLook::outline}, {"dim", MaskLook::dim}, {"blur", MaskLook::blur}},
-                       "How to draw the mask of --parts: as an outline, or by dimming or blurring the background");
+  add_choice<MaskStyle>(command, "--mask", mask,
+                        {{"outline", MaskStyle::outline}, {"dim", MaskStyle::dim}, {"blur", MaskStyle::blur}},
+                        "How to draw the mask of --parts: as an outline, or by dimming or blurring the background");
   add_privacy(command, privacy);
 }
 

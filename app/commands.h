@@ -30,11 +30,11 @@ struct FrameOptions {
 
 /// Says on standard error what was assumed of each network's input, how much of it runs in reduced precision, and if
 /// --detector or --parts has nothing to do.
-void tell_of_assumptions(const std::vector<ActiveLane>& lanes);
+void tell_of_assumptions(const std::vector<LaneState>& lanes);
 
 struct WindowOptions : FrameOptions {
   std::string screenshot, theme, size, directory, osc;
-  std::optional<MaskLook> mask;
+  std::optional<MaskStyle> mask;
   std::optional<Privacy> privacy;
   bool present = false;
 };

@@ -36,14 +36,14 @@ void check_period(Period period) {
   if (!(period.start < period.end)) fail("--end must come after --start");
 }
 
-void tell_of_assumptions(const std::vector<ActiveLane>& lanes) {
+void tell_of_assumptions(const std::vector<LaneState>& lanes) {
   std::set<std::string> told;
   const auto tell = [&](const std::string& name, const std::vector<InputSetting>& settings) {
     if (const std::string assumed = assumptions(settings); !assumed.empty() && told.insert(name).second)
       say(fmt::format("The file does not say how it wants its pixels. To change what is assumed, edit this name: {}{}",
                       name, assumed));
   };
-  for (const ActiveLane& active : lanes) {
+  for (const LaneState& active : lanes) {
     Lane& lane = *active.lane;
     tell(lane.model->name, lane.model->input_settings);
     if (lane.detector) tell(lane.info().detector, lane.detector->input_settings);

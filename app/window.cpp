@@ -63,11 +63,11 @@ void save_screenshot(MainWindow& window, const fs::path& path) {
   poll.start(20);
   SessionView view;
   while (!((view.player.ended || view.player.state == PlayerStatus::State::failed) && view.settled) ||
-         window.study().busy()) {
+         window.document().busy()) {
     if (interrupted()) throw Cancelled();
     QApplication::processEvents(QEventLoop::WaitForMoreEvents);
     view = window.session().view();
-    window.study().follow(view);
+    window.document().sync(view);
   }
   check_outputs({{path.string(), "png"}}, all_formats({}), view.player.source, 1);
   file.write(encode_picture(path, window.screenshot()));
@@ -110,7 +110,7 @@ int window(const WindowOptions& options) {
     window.setWindowState(Qt::WindowNoState);  // it may have been left full screen
     window.resize(size);
   }
-  if (options.mask) window.state().set_mask_look(*options.mask);
+  if (options.mask) window.state().set_mask_style(*options.mask);
   if (options.privacy) window.state().set_privacy(*options.privacy);
   if (options.present) window.set_presenting(true, !size.isValid() && !screenshot);
   if (!options.osc.empty()) window.osc().start(options.osc);

@@ -15,7 +15,7 @@ namespace {
 constexpr int64_t usual_frames = 100, least_frames = 5;
 constexpr double usual_seconds = 15;
 
-struct Contender {
+struct BenchLane {
   Pipeline pipeline;  // with an engine of its own, so that every lane does all its loading and its search
   double load_ms;
   std::vector<double> network, frame;
@@ -31,7 +31,7 @@ double time_ms(const Job& job) {
 }
 
 /// Lanes take turns frame by frame, so that they meet the same heat and the same neighbours.
-void measure(std::vector<Contender>& lanes, Source& source, const BenchOptions& options) {
+void measure(std::vector<BenchLane>& lanes, Source& source, const BenchOptions& options) {
   const int64_t frames = options.frames > 0 ? options.frames : usual_frames;
   auto timed = [&, due = 0.0](const auto& job) mutable {
     std::this_thread::sleep_for(std::chrono::duration<double>(std::max(0.0, due - steady_seconds())));
@@ -47,10 +47,10 @@ void measure(std::vector<Contender>& lanes, Source& source, const BenchOptions& 
       source.seek(0);
       frame = source.read();
       if (!frame) fail("{} ended after {} frames", source.info.name, done + 1);
-      for (Contender& lane : lanes) lane.pipeline.cut();
+      for (BenchLane& lane : lanes) lane.pipeline.cut();
     }
     show_progress("Measuring", static_cast<double>(done) / static_cast<double>(frames));
-    for (Contender& lane : lanes) {
+    for (BenchLane& lane : lanes) {
       const double frame_ms = timed([&] { lane.pipeline.process(*frame, source.info.kind); });
       const double network_ms = timed([&] { lane.lane().pose().run(); });  // on the last crop
       if (done < 0) continue;
@@ -60,15 +60,15 @@ void measure(std::vector<Contender>& lanes, Source& source, const BenchOptions& 
   }
 }
 
-OrderedJson report(Contender& contender, const BenchOptions& options) {
-  Lane& lane = contender.lane();
+OrderedJson report(BenchLane& bench_lane, const BenchOptions& options) {
+  Lane& lane = bench_lane.lane();
   OrderedJson json{{"model", lane.model->name},
                    {"backend", lane.backend.name},
                    {"threads", usable_threads(options.engine.threads)},
-                   {"load_ms", rounded(contender.load_ms, 10)},
-                   {"network_ms", spread_of(contender.network)},
-                   {"frame_ms", spread_of(contender.frame)},
-                   {"frames", contender.frame.size()},
+                   {"load_ms", rounded(bench_lane.load_ms, 10)},
+                   {"network_ms", percentiles_json(bench_lane.network)},
+                   {"frame_ms", percentiles_json(bench_lane.frame)},
+                   {"frames", bench_lane.frame.size()},
                    {"gflop", lane.model->graph.flops() / 1e9}};
   json.update(how_it_ran(lane));
   if (lane.detector) json["detector"] = lane.info().detector;
@@ -83,13 +83,13 @@ OrderedJson report(Contender& contender, const BenchOptions& options) {
   }
   for (const Program::Path& path : lane.pose().program->paths()) {
     std::vector<double> samples;
-    while (path.call && samples.size() < contender.network.size()) samples.push_back(time_ms(path.call) / path.passes);
-    json["paths"][path.name] = spread_of(samples);
+    while (path.call && samples.size() < bench_lane.network.size()) samples.push_back(time_ms(path.call) / path.passes);
+    json["paths"][path.name] = percentiles_json(samples);
   }
   if (!options.layers) return json;
-  Turn turn = contender.pipeline.engine().take_turn(lane.backend);
+  DeviceLock device_lock = bench_lane.pipeline.engine().lock_device(lane.backend);
   for (const auto& [step, ms] :
-       time_steps(lane.pose(), static_cast<int>(std::min<size_t>(contender.network.size(), 30)), turn)) {
+       time_steps(lane.pose(), static_cast<int>(std::min<size_t>(bench_lane.network.size(), 30)), device_lock)) {
     json["layers"].push_back({{"name", step.name},
                               {"kind", step.kind},
                               {"ms", rounded(ms, 1e4)},
@@ -109,10 +109,11 @@ void print(const OrderedJson& all) {
   for (const OrderedJson& lane : lanes) {
     const double speed_up = lanes[0]["network_ms"]["p50"].get<double>() / lane["network_ms"]["p50"].get<double>();
     rows.push_back({lane["model"], lane["backend"], fmt::format("{:.0f}", lane["load_ms"].get<double>()),
-                    spread_text(lane["network_ms"]), spread_text(lane["frame_ms"]), fmt::format("{:.2f}×", speed_up),
-                    kernels_text(lane)});
+                    percentiles_text(lane["network_ms"]), percentiles_text(lane["frame_ms"]),
+                    fmt::format("{:.2f}×", speed_up), kernels_text(lane)});
     const OrderedJson paths = lane.value("paths", OrderedJson::object());
-    for (const auto& path : paths.items()) rows.push_back({"", "", "", spread_text(path.value()), "", "", path.key()});
+    for (const auto& path : paths.items())
+      rows.push_back({"", "", "", percentiles_text(path.value()), "", "", path.key()});
   }
   print_table(rows);
   for (const OrderedJson& lane : lanes) {
@@ -128,7 +129,7 @@ void print(const OrderedJson& all) {
   }
 }
 
-void save_samples(std::vector<Contender>& lanes, OutputFile& file) {
+void save_samples(std::vector<BenchLane>& lanes, OutputFile& file) {
   file.write("lane,backend,sample,network_ms,frame_ms\n");
   for (size_t i = 0; i < lanes.size(); ++i) {
     for (size_t n = 0; n < lanes[i].frame.size(); ++n)
@@ -148,7 +149,7 @@ int bench(const BenchOptions& options) {
     samples.emplace(options.samples);
   }
   catch_interrupts();
-  std::vector<Contender> lanes;
+  std::vector<BenchLane> lanes;
   for (const LaneSpec& spec : options.lanes()) {
     const double start = steady_seconds();
     Pipeline pipeline(std::make_shared<Engine>(options.engine), {spec}, options.pose_options(), show_progress);
@@ -159,7 +160,7 @@ int bench(const BenchOptions& options) {
 
   OrderedJson all = machine_report();
   all.update({{"source", source->info.name}, {"fps", options.fps}});
-  for (Contender& lane : lanes) all["lanes"].push_back(report(lane, options));
+  for (BenchLane& lane : lanes) all["lanes"].push_back(report(lane, options));
   all["failures"] = over_budget(all["lanes"], options.budget);
   clear_status();
   if (options.json)

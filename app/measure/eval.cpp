@@ -7,9 +7,9 @@
 namespace posescope::app {
 namespace {
 
-OrderedJson to_json(const Evaluation::Entrant& entrant, const Labels& labels) {
-  const LaneInfo info = entrant.lane->info();
-  const Accuracy accuracy = entrant.accuracy();
+OrderedJson to_json(const Evaluation::EvalLane& eval_lane, const Labels& labels) {
+  const LaneInfo info = eval_lane.lane->info();
+  const Accuracy accuracy = eval_lane.accuracy();
   OrderedJson json{{"model", info.model},
                    {"detector", info.detector.empty() ? OrderedJson() : OrderedJson(info.detector)},
                    {"backend", info.backend},
@@ -18,17 +18,17 @@ OrderedJson to_json(const Evaluation::Entrant& entrant, const Labels& labels) {
                    {"ap75", rounded(accuracy.ap75, 1e4)},
                    {"ar", rounded(accuracy.ar, 1e4)},
                    {"found", accuracy.found},
-                   {"ghosts", accuracy.ghosts},
-                   {"network_ms", spread_of(entrant.network_ms)},
-                   {"frame_ms", spread_of(entrant.frame_ms)}};
-  json.update(how_it_ran(*entrant.lane));
+                   {"ghosts", accuracy.false_positives},
+                   {"network_ms", percentiles_json(eval_lane.network_ms)},
+                   {"frame_ms", percentiles_json(eval_lane.frame_ms)}};
+  json.update(how_it_ran(*eval_lane.lane));
   for (const int joint : labels.joints) {
     const JointError& error = accuracy.joints[joint];
-    const auto figure = [&](double value, double steps) {
-      return error.count > 0 ? OrderedJson(rounded(value, steps)) : OrderedJson();
+    const auto number = [&](double value, double resolution) {
+      return error.count > 0 ? OrderedJson(rounded(value, resolution)) : OrderedJson();
     };
     json["joints"][coco_joints()[joint]] = {
-        {"count", error.count}, {"px", figure(error.pixels, 1e2)}, {"relative", figure(error.relative, 1e4)}};
+        {"count", error.count}, {"px", number(error.pixels, 1e2)}, {"relative", number(error.relative, 1e4)}};
   }
   return json;
 }
@@ -61,7 +61,7 @@ void print_scores(const OrderedJson& report) {
                     lane["detector"].is_null() ? "" : model_title(lane["detector"]), lane["backend"], share("ap"),
                     share("ap50"), share("ap75"), share("ar"), lane["found"].dump(), lane["ghosts"].dump(),
                     network.is_null() ? "" : fmt::format("{:.2f}", network["p50"].get<double>()),
-                    spread_text(lane["frame_ms"]), kernels_text(lane)});
+                    percentiles_text(lane["frame_ms"]), kernels_text(lane)});
     for (size_t row = 0; const OrderedJson& error : lane["joints"]) {
       joints[++row].push_back(error["px"].is_null()
                                   ? ""
@@ -87,9 +87,9 @@ std::vector<std::string> broken_limits(const Evaluation& evaluation, const Order
   }
   if (std::isinf(options.most_loss)) return broken;
   if (lanes[0]["ap"] == 0) broken.emplace_back("the first lane's AP is 0, so no loss could be checked");
-  for (const Evaluation::Entrant& entrant : evaluation.entrants()) {
-    if (const std::string why = why_unused(entrant.lane->backend, *entrant.lane->pose().program); !why.empty())
-      broken.push_back(fmt::format("{}: {}, so its loss was not checked", entrant.lane->model->name, why));
+  for (const Evaluation::EvalLane& eval_lane : evaluation.lanes()) {
+    if (const std::string why = why_unused(eval_lane.lane->backend, *eval_lane.lane->pose().program); !why.empty())
+      broken.push_back(fmt::format("{}: {}, so its loss was not checked", eval_lane.lane->model->name, why));
   }
   return broken;
 }
@@ -143,8 +143,8 @@ int evaluate(const EvalOptions& options) {
   Evaluation evaluation(engine, options.lanes(), labels,
                         {options.pose, options.labelled_boxes, options.worst.empty() ? 0 : options.worst_count},
                         show_progress);
-  std::vector<ActiveLane> lanes;
-  for (const Evaluation::Entrant& entrant : evaluation.entrants()) lanes.push_back({entrant.lane});
+  std::vector<LaneState> lanes;
+  for (const Evaluation::EvalLane& eval_lane : evaluation.lanes()) lanes.push_back({eval_lane.lane});
   tell_of_assumptions(lanes);
 
   const std::vector<std::string> missed = score_all(evaluation, folder, labels);
@@ -154,8 +154,8 @@ int evaluate(const EvalOptions& options) {
                  {"ignored", labels.ignored()},
                  {"missed", missed},
                  {"labelled_boxes", options.labelled_boxes}});
-  for (const Evaluation::Entrant& entrant : evaluation.entrants()) {
-    report["lanes"].push_back(to_json(entrant, labels));
+  for (const Evaluation::EvalLane& eval_lane : evaluation.lanes()) {
+    report["lanes"].push_back(to_json(eval_lane, labels));
     report["lanes"].back()["threads"] = usable_threads(options.engine.threads);
   }
   report["failures"] = broken_limits(evaluation, report["lanes"], options);

@@ -17,26 +17,26 @@ namespace {
 
 const std::string worst_prefix = "worst-";
 
-Standing standing_of(const Evaluation::Entrant& entrant) {
-  const LaneInfo lane = entrant.lane->info();
+ChartPoint chart_point_of(const Evaluation::EvalLane& eval_lane) {
+  const LaneInfo lane = eval_lane.lane->info();
   const bool other_detector = !lane.detector.empty() && lane.detector != lane.model;
   return {qt(model_title(lane.model) + (other_detector ? " after " + model_title(lane.detector) : "")),
-          qt(lane.backend + (lane.caveat.empty() ? "" : "; " + lane.caveat)), entrant.accuracy().ap,
-          percentiles(entrant.frame_ms).p50, entrant.lane->backend.simulated};
+          qt(lane.backend + (lane.caveat.empty() ? "" : "; " + lane.caveat)), eval_lane.accuracy().ap,
+          percentiles(eval_lane.frame_ms).p50, eval_lane.lane->backend.simulated};
 }
 
 /// One picture serves all lanes. It shows the first lane's people, and spares every lane's heads.
-cv::Mat private_background(const Evaluation::Poor& poor, const EvalOptions& options) {
-  Result result{.frame = {read_picture(fs::path(options.source) / poor.picture->file)}, .people = poor.poses[0]};
+cv::Mat private_background(const Evaluation::WorstImage& scored, const EvalOptions& options) {
+  Result result{.frame = {read_picture(fs::path(options.source) / scored.picture->file)}, .people = scored.poses[0]};
   if (options.privacy == Privacy::faces) {
     result.faces = find_faces(result.frame.image, result.people);
-    for (const std::vector<Person>& poses : poor.poses)
+    for (const std::vector<Person>& poses : scored.poses)
       std::ranges::transform(poses, std::back_inserter(result.removed_heads), head_of);
   }
   return private_picture(result, options.privacy);
 }
 
-void save_worst(const Evaluation& evaluation, const std::vector<Standing>& lanes, const EvalOptions& options) {
+void save_worst(const Evaluation& evaluation, const std::vector<ChartPoint>& lanes, const EvalOptions& options) {
   const auto older = [&] {
     std::vector<fs::path> found;
     for (const fs::path& file : fs::directory_iterator(options.worst)) {
@@ -45,11 +45,11 @@ void save_worst(const Evaluation& evaluation, const std::vector<Standing>& lanes
     return found;
   };
   OutputSet files(options.worst, worst_prefix, older, OutputSet::Stale::set_aside);
-  for (int rank = 0; const Evaluation::Poor& poor : evaluation.worst()) {
+  for (int rank = 0; const Evaluation::WorstImage& scored : evaluation.worst()) {
     const fs::path name =
-        fmt::format("{}{:02}-{}.jpg", worst_prefix, ++rank, fs::path(poor.picture->file).stem().string());
-    const cv::Mat image = private_background(poor, options);
-    write_file(files.place(name), encode_picture(name, labelled_picture(image, *poor.picture, lanes, poor.poses)));
+        fmt::format("{}{:02}-{}.jpg", worst_prefix, ++rank, fs::path(scored.picture->file).stem().string());
+    const cv::Mat image = private_background(scored, options);
+    write_file(files.place(name), encode_picture(name, labelled_picture(image, *scored.picture, lanes, scored.poses)));
   }
   if (const std::string note = files.commit(Ending::whole); !note.empty()) say(note);
 }
@@ -77,8 +77,8 @@ void EvalPictures::save(const Evaluation& evaluation, const std::string& basis) 
   if (!chart_ && options_.worst.empty()) return;
   QtArguments arguments(true);
   const QGuiApplication needed_for_text(arguments.count, arguments.words());
-  std::vector<Standing> lanes;
-  std::ranges::transform(evaluation.entrants(), std::back_inserter(lanes), standing_of);
+  std::vector<ChartPoint> lanes;
+  std::ranges::transform(evaluation.lanes(), std::back_inserter(lanes), chart_point_of);
   if (chart_) {
     const PaintPage chart = accuracy_chart(lanes, qt(basis), qt("posescope on " + processor_name()));
     chart_->write(encode_pages(options_.chart, qt(basis), {chart}));

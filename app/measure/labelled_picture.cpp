@@ -23,7 +23,7 @@ void paint_labels(QPainter& painter, const LabelledPicture& labels, const QTrans
 
 }  // namespace
 
-QImage labelled_picture(const cv::Mat& image, const LabelledPicture& labels, const std::vector<Standing>& lanes,
+QImage labelled_picture(const cv::Mat& image, const LabelledPicture& labels, const std::vector<ChartPoint>& lanes,
                         const std::vector<std::vector<Person>>& poses) {
   const QColor green(0x4ade80);
   const QSize pane = QSize(image.cols, image.rows).scaled(960, 960, Qt::KeepAspectRatio).expandedTo({480, 120});

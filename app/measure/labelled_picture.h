@@ -8,7 +8,7 @@
 namespace posescope::app {
 
 /// Each lane's poses over the labels, side by side.
-QImage labelled_picture(const cv::Mat& image, const LabelledPicture& labels, const std::vector<Standing>& lanes,
+QImage labelled_picture(const cv::Mat& image, const LabelledPicture& labels, const std::vector<ChartPoint>& lanes,
                         const std::vector<std::vector<Person>>& poses);
 
 }  // namespace posescope::app

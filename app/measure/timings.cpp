@@ -16,13 +16,13 @@ std::string describe_machine(int threads) {
                      threads);
 }
 
-OrderedJson spread_of(const std::vector<double>& samples) {
+OrderedJson percentiles_json(const std::vector<double>& samples) {
   if (samples.empty()) return {};
   const Percentiles p = percentiles(samples);
   return {{"p50", rounded(p.p50, 1e3)}, {"p95", rounded(p.p95, 1e3)}, {"p99", rounded(p.p99, 1e3)}};
 }
 
-std::string spread_text(const OrderedJson& spread) {
+std::string percentiles_text(const OrderedJson& spread) {
   if (spread.is_null()) return "";
   return fmt::format("{:.2f} / {:.2f} / {:.2f}", spread["p50"].get<double>(), spread["p95"].get<double>(),
                      spread["p99"].get<double>());

@@ -10,8 +10,8 @@ OrderedJson machine_report();
 std::string describe_machine(int threads);
 
 /// `p50`, `p95` and `p99`, or null without samples.
-OrderedJson spread_of(const std::vector<double>& samples);
-std::string spread_text(const OrderedJson& spread);
+OrderedJson percentiles_json(const std::vector<double>& samples);
+std::string percentiles_text(const OrderedJson& spread);
 
 /// Its kernels, and whatever must be said beside its time.
 OrderedJson how_it_ran(Lane& lane);

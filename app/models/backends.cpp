@@ -7,9 +7,11 @@ namespace posescope::app {
 int list_backends(bool verbose) {
   std::vector<std::vector<std::string>> rows{{"backend", "state", "what it is"}};
   for (const Backend& backend : all_backends()) {
-    const std::string obstacle = backend.obstacle();
-    rows.push_back({backend.name, obstacle.empty() ? "ready: " + backend.details(false) : "unavailable: " + obstacle,
-                    backend.summary + (backend.caveat.empty() ? "" : "; " + backend.caveat)});
+    const std::string unavailable_reason = backend.unavailable_reason();
+    rows.push_back(
+        {backend.name,
+         unavailable_reason.empty() ? "ready: " + backend.details(false) : "unavailable: " + unavailable_reason,
+         backend.summary + (backend.caveat.empty() ? "" : "; " + backend.caveat)});
   }
   print_table(rows);
   if (!verbose) return success;

@@ -35,7 +35,7 @@ void warn_of_idle_flags(const Overlay& overlay, const std::vector<Output>& outpu
     warn("--angles only draws on videos and pictures; for a table of angles, use --format angles");
   if (!drawn && (overlay.boxes || overlay.heatmap))
     warn("--boxes and --heatmap only draw on videos and pictures, and none is written");
-  if (!drawn && (overlay.privacy != Privacy::off || overlay.mask != MaskLook::outline))
+  if (!drawn && (overlay.privacy != Privacy::off || overlay.mask != MaskStyle::outline))
     warn("--privacy and --mask only change videos and pictures, and none is written");
 }
 
@@ -94,7 +94,7 @@ std::vector<Task> plan_run(const RunOptions& options, const std::vector<Format>&
     fail(
         "saved results are converted as they are, so options for the model, its search, parts, smoothing and heatmaps "
         "don't apply");
-  if (options.overlay.mask != MaskLook::outline && !converts && !parts.mask) fail("--mask needs --parts mask");
+  if (options.overlay.mask != MaskStyle::outline && !converts && !parts.mask) fail("--mask needs --parts mask");
   if (!options.video.empty() && (!converts || options.sources.size() > 1)) fail("--video goes with one .jsonl file");
   warn_of_idle_flags(options.overlay, outputs, formats);
 

@@ -79,18 +79,18 @@ class Run {
 
   int convert_saved(const Task& task) const {
     Conversion job{
-        Recording::open(task.source, warn), task.source, options_.video, options_.excerpt, task.outputs, formats_};
-    require_times(job.recording->header.source);
-    if (job.source.empty()) job.source = find_source(*job.recording, task.source).value_or("");
+        ResultFile::open(task.source, warn), task.source, options_.video, options_.excerpt, task.outputs, formats_};
+    require_times(job.result_file->header.source);
+    if (job.source.empty()) job.source = find_source(*job.result_file, task.source).value_or("");
     for (const Output& output : task.outputs) {
       const Format& format = format_of(output, formats_);
       if (format.draws && job.source.empty())
         warn(fmt::format("{} is not beside {}, so {} has a plain background; --video names the source",
-                         job.recording->header.source.name, task.source, output.path));
-      if (format.one_lane && job.recording->header.lanes.size() > 1) say(output.path + " takes the first lane");
+                         job.result_file->header.source.name, task.source, output.path));
+      if (format.one_lane && job.result_file->header.lanes.size() > 1) say(output.path + " takes the first lane");
     }
     catch_interrupts();
-    if (const int id = job.excerpt.person; id != 0 && motion_of(*job.recording, job.excerpt, show_progress).empty())
+    if (const int id = job.excerpt.person; id != 0 && motion_of(*job.result_file, job.excerpt, show_progress).empty())
       fail("{}: nobody has id {}", task.source, id);
     const int64_t done = write(job);
     say(fmt::format("{} {} frame{}", interrupted() ? "Interrupted after" : "Converted", done, done == 1 ? "" : "s"));
@@ -117,16 +117,16 @@ class Run {
     check_outputs(task.outputs, formats_, info, options_.lanes().size());
     catch_interrupts();
     Pipeline pipeline(engine_, options_.lanes(), pose, show_progress);
-    for (const ActiveLane& active : pipeline.lanes()) active.lane->model->require_joints();
+    for (const LaneState& active : pipeline.lanes()) active.lane->model->require_joints();
     tell_of_assumptions(pipeline.lanes());
     Writers writers = open_writers(direct, formats_, pipeline.header(info));
     if (!task.dump.empty())
       writers.push_back(open_tensor_dump(task.dump, options_.tensor, pipeline.lane(0), options_.engine.threads));
     const Summary& summary = add_writer<Summary>(writers, info.kind);
     // The outputs that look ahead get the first lane afterwards, with everybody in it, since privacy needs them.
-    const auto recording = later.empty() ? nullptr : Recording::temporary({info, {pipeline.lane(0).info()}});
+    const auto result_file = later.empty() ? nullptr : ResultFile::temporary({info, {pipeline.lane(0).info()}});
     const auto excerpt_of = [&](std::vector<Result> results) {
-      if (recording) recording->append(results[0]);
+      if (result_file) result_file->append(results[0]);
       return options_.excerpt.of(std::move(results));
     };
 
@@ -150,8 +150,8 @@ class Run {
     const int64_t done =
         process_all(*source, options_.excerpt.period, process, zero_lag ? first_reading : writers, go_on, say);
     if (zero_lag) write_kept(task, kept, done, last, pipeline, excerpt_of, writers);
-    if (recording && !interrupted())
-      write({recording, {}, task.source, {.person = options_.excerpt.person}, later, formats_});
+    if (result_file && !interrupted())
+      write({result_file, {}, task.source, {.person = options_.excerpt.person}, later, formats_});
 
     const double seconds = steady_seconds() - start;
     say(fmt::format("{}{} frame{} in {:.2f} s, {:.1f} frames/s", interrupted() ? "Interrupted after " : "", done,

@@ -8,7 +8,7 @@
 namespace posescope::app {
 namespace {
 
-OrderedJson to_json(std::span<const Sample> samples, const Findings& findings, const Names& names) {
+OrderedJson to_json(std::span<const AngleSample> samples, const RangeOfMotion& range, const Names& names) {
   const int id = samples[0].id;
   OrderedJson person{{"id", id},
                      {"frames", samples.size()},
@@ -17,32 +17,32 @@ OrderedJson to_json(std::span<const Sample> samples, const Findings& findings, c
                      {"angles", OrderedJson::object()},
                      {"reps", OrderedJson::array()}};
   if (names.contains(id)) person["name"] = names.at(id);
-  for (size_t angle = 0; const Extent extent : findings.extents) {
+  for (size_t angle = 0; const Extent extent : range.extents) {
     const std::string name = angle_name(angle++);
     if (extent.empty()) continue;
     person["angles"][name] = {{"min", rounded(extent.least, 10)},
                               {"max", rounded(extent.most, 10)},
                               {"range", rounded(extent.most - extent.least, 10)}};
   }
-  for (const Repetition& one : findings.repetitions) {
+  for (const Repetition& one : range.repetitions) {
     person["reps"].push_back({{"start", one.start.time},
                               {"end", one.end.time},
                               {"start_frame", one.start.frame},
                               {"end_frame", one.end.frame},
-                              {"angle", angle_name(findings.counted)},
-                              {"extreme", rounded(one.turn.degrees[findings.counted], 10)},
+                              {"angle", angle_name(range.counted)},
+                              {"extreme", rounded(one.turn.degrees[range.counted], 10)},
                               {"unfinished", !one.finished}});
   }
   return person;
 }
 
-void print(const OrderedJson& person, const Findings& findings) {
+void print(const OrderedJson& person, const RangeOfMotion& range) {
   const auto number = [](const OrderedJson& value, int decimals) {
     return fmt::format("{:.{}f}", value.get<double>(), decimals);
   };
   fmt::print("id {}{}: {} frames, from {} to {} s; {}\n\n", person["id"].get<int>(),
              person.contains("name") ? " " + to_text(person["name"]) : "", person["frames"].get<int64_t>(),
-             number(person["start"], 3), number(person["end"], 3), describe_repetitions(findings).toStdString());
+             number(person["start"], 3), number(person["end"], 3), describe_repetitions(range).toStdString());
   std::vector<std::vector<std::string>> rows{{"angle", "least", "greatest", "range"}};
   for (const auto& angle : person["angles"].items()) {
     const OrderedJson& extent = angle.value();
@@ -50,8 +50,8 @@ void print(const OrderedJson& person, const Findings& findings) {
   }
   print_table(rows);
   fmt::print("\n");
-  if (findings.repetitions.empty()) return;
-  rows = {{"repetition", "start", "end", angle_name(findings.counted), "note"}};
+  if (range.repetitions.empty()) return;
+  rows = {{"repetition", "start", "end", angle_name(range.counted), "note"}};
   for (const OrderedJson& one : person["reps"]) {
     rows.push_back({std::to_string(rows.size()), number(one["start"], 3), number(one["end"], 3),
                     number(one["extreme"], 1), one["unfinished"] ? "unfinished" : ""});
@@ -64,16 +64,16 @@ void print(const OrderedJson& person, const Findings& findings) {
 
 int summarise(const std::string& results, const Excerpt& excerpt, bool json) {
   check_period(excerpt.period);
-  const auto recording =
-      advising("summary takes the .jsonl that posescope run writes", [&] { return Recording::open(results, warn); });
-  const Motion motion = motion_of(*recording, excerpt, show_progress);
+  const auto result_file =
+      with_hint("summary takes the .jsonl that posescope run writes", [&] { return ResultFile::open(results, warn); });
+  const Motion motion = motion_of(*result_file, excerpt, show_progress);
   clear_status();
   if (excerpt.person != 0 && motion.empty()) fail("{}: nobody has id {}", results, excerpt.person);
   OrderedJson people = OrderedJson::array();
   for (const auto& [id, samples] : motion) {
-    const Findings findings = findings_of(samples);
-    people.push_back(to_json(samples, findings, recording->header.names));
-    if (!json) print(people.back(), findings);
+    const RangeOfMotion range = range_of_motion(samples);
+    people.push_back(to_json(samples, range, result_file->header.names));
+    if (!json) print(people.back(), range);
   }
   fmt::print("{}\n", json             ? to_text({{"people", people}})
                      : motion.empty() ? "Nobody was seen"

@@ -32,7 +32,7 @@ std::vector<NumberedFile> files_of(const std::string& argument) {
 
 Tensor read_one(const fs::path& path, const std::string& name, const RawLayout& raw) {
   const std::vector<NamedTensor> tensors = read_tensors(path, raw);
-  return about(path.string(), [&] { return pick_tensor(tensors, tensors.size() == 1 ? "" : name); });
+  return with_context(path.string(), [&] { return pick_tensor(tensors, tensors.size() == 1 ? "" : name); });
 }
 
 }  // namespace posescope::app

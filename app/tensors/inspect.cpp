@@ -57,7 +57,7 @@ int inspect(const std::string& file, const std::string& tensor, const RawOptions
     }
   }
   if (!tensor.empty())
-    print_tensor(tensor, about(file, [&] { return pick_tensor(tensors, tensor); }));
+    print_tensor(tensor, with_context(file, [&] { return pick_tensor(tensors, tensor); }));
   else if (tensors.size() == 1 && !is_model)
     print_tensor(tensors[0].name, tensors[0].tensor);
   else if (!is_model)

@@ -46,7 +46,7 @@ class LoadedModel {
   virtual std::string describe_ports() = 0;
 };
 
-std::string runtime_obstacle(Device device, bool e5);
+std::string runtime_unavailable_reason(Device device, bool e5);
 void compile_package(const fs::path& package, const fs::path& compiled);
 std::unique_ptr<LoadedModel> load_model(const fs::path& compiled, Device device, const std::vector<NamedShape>& inputs,
                                         const std::vector<NamedShape>& outputs);

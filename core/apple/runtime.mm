@@ -116,7 +116,7 @@ class Model final : public LoadedModel {
 
 }  // namespace
 
-std::string runtime_obstacle([[maybe_unused]] Device device, bool e5) {
+std::string runtime_unavailable_reason([[maybe_unused]] Device device, bool e5) {
 #if defined(__APPLE__) && !defined(__aarch64__)
   if (device == Device::neural_engine) return "the Neural Engine needs Apple silicon";
 #endif

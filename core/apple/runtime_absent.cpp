@@ -5,7 +5,7 @@ namespace posescope::coreml {
 
 constexpr const char* reason = "Core ML needs macOS";
 
-std::string runtime_obstacle(Device, bool) { return reason; }
+std::string runtime_unavailable_reason(Device, bool) { return reason; }
 void compile_package(const fs::path&, const fs::path&) { throw Error(reason); }
 std::unique_ptr<LoadedModel> load_model(const fs::path&, Device, const std::vector<NamedShape>&,
                                         const std::vector<NamedShape>&) {

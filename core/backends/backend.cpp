@@ -51,7 +51,7 @@ const std::vector<Backend>& all_backends() {
 const Backend& usual_peer() {
   for (const char* name : {"ane", "openvino-npu", "openvino-cpu"}) {
     const Backend& backend = *std::ranges::find(all_backends(), name, &Backend::name);
-    if (backend.obstacle().empty()) return backend;
+    if (backend.unavailable_reason().empty()) return backend;
   }
   return find_backend("ane-sim");
 }
@@ -61,7 +61,8 @@ const Backend& find_backend(std::string_view name) {
   for (const Backend& backend : all_backends()) {
     names.push_back(backend.name);
     if (backend.name != name) continue;
-    if (const std::string why = backend.obstacle(); !why.empty()) fail("backend {} is unavailable: {}", name, why);
+    if (const std::string why = backend.unavailable_reason(); !why.empty())
+      fail("backend {} is unavailable: {}", name, why);
     return backend;
   }
   fail("unknown backend '{}'; the backends are {}", name, join(names, ", "));

@@ -98,7 +98,7 @@ struct Backend {
   bool by_name_only = false;   // never picked for the user
 
   /// Why it can't run here, or "".
-  std::function<std::string()> obstacle = [] { return std::string(); };
+  std::function<std::string()> unavailable_reason = [] { return std::string(); };
 
   /// The kernels or the runtime in use; with `verbose`, all that a bug report needs.
   std::function<std::string(bool verbose)> details{};

@@ -29,7 +29,7 @@ template <class... Args>
 
 /// Runs `job`, and puts `subject` (usually a file's name) before the message of any failure.
 template <class Job>
-decltype(auto) about(const std::string& subject, Job&& job) {
+decltype(auto) with_context(const std::string& subject, Job&& job) {
   try {
     return job();
   } catch (const Cancelled&) {
@@ -41,7 +41,7 @@ decltype(auto) about(const std::string& subject, Job&& job) {
 
 /// Runs `job`, and puts `advice` after the message of any failure.
 template <class Job>
-decltype(auto) advising(const std::string& advice, Job&& job) {
+decltype(auto) with_hint(const std::string& advice, Job&& job) {
   try {
     return job();
   } catch (const Cancelled&) {

@@ -49,7 +49,7 @@ Json parse_json(std::string_view text) {
 
 Json read_json(const fs::path& path) {
   const Bytes bytes = map_file(path);
-  return about(path.string(), [&] { return parse_json(bytes.view); });
+  return with_context(path.string(), [&] { return parse_json(bytes.view); });
 }
 
 std::string to_text(const OrderedJson& json) {

@@ -115,7 +115,7 @@ class LabelReader {
     const std::map<Json, LabelJoints> kinds = kinds_of_people(warn);
     for (const Annotation& annotation : annotations_) {
       if (!kinds.contains(annotation.category)) continue;
-      about("annotation " + annotation.id.dump(), [&] {
+      with_context("annotation " + annotation.id.dump(), [&] {
         if (!pictures_.contains(annotation.image))
           fail("its image_id {:.40} is not among the images, so this person can't be scored", annotation.image.dump());
         pictures_[annotation.image].people.push_back(person_of(annotation, kinds.at(annotation.category)));
@@ -135,7 +135,7 @@ class LabelReader {
 
  private:
   void add(const std::string& list, const Json& entry) {
-    about(fmt::format("entry {} of its {}", ++entries_[list], list), [&] {
+    with_context(fmt::format("entry {} of its {}", ++entries_[list], list), [&] {
       if (list == "images") return add_picture(entry);
       if (list == "annotations") return add_annotation(entry);
       categories_[id_at(entry, "id")] = entry;
@@ -191,7 +191,7 @@ class LabelReader {
     for (const auto& entry : counts) {
       const Json name = category_field(entry.first, "name");
       const std::string title = fmt::format("category {:.40}", (name.is_null() ? entry.first : name).dump());
-      about(title, [&] {
+      with_context(title, [&] {
         const std::vector<std::string> names = joint_names(entry.first);
         if (names.empty() && entry.second == 0) return;
         const LabelJoints joints = names.empty() ? LabelJoints::counted(entry.second) : LabelJoints::named(names, warn);

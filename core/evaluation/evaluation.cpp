@@ -26,11 +26,11 @@ Evaluation::Evaluation(Engine& engine, const std::vector<LaneSpec>& specs, const
     : engine_(engine), options_(std::move(options)) {
   engine.check_names(specs);
   for (const LaneSpec& spec : specs) {
-    entrants_.push_back({engine.borrow(spec, !options_.labelled_boxes, progress)});
-    const PoseModel& model = *entrants_.back().lane->model;
+    lanes_.push_back({engine.borrow(spec, !options_.labelled_boxes, progress)});
+    const PoseModel& model = *lanes_.back().lane->model;
     model.require_joints();
     if (model.one_stage && !options_.labelled_boxes && options_.pose.tracking.max_people == 0)
-      entrants_.back().with_faint_poses.emplace();
+      lanes_.back().with_faint_poses.emplace();
     for (const int joint : labels.joints) {
       if (model.skeleton->find(coco_joints()[joint]) < 0)
         fail("{} has no joint {}, which the labels have", model.name, coco_joints()[joint]);
@@ -38,26 +38,26 @@ Evaluation::Evaluation(Engine& engine, const std::vector<LaneSpec>& specs, const
   }
 }
 
-Accuracy Evaluation::Entrant::accuracy() const {
-  Accuracy all = scorer.accuracy();
+Accuracy Evaluation::EvalLane::accuracy() const {
+  Accuracy all = evaluator.accuracy();
   if (!with_faint_poses) return all;
   const Accuracy ranked = with_faint_poses->accuracy();
   std::tie(all.ap, all.ap50, all.ap75, all.ar) = std::tie(ranked.ap, ranked.ap50, ranked.ap75, ranked.ar);
   return all;
 }
 
-std::vector<Person> Evaluation::look(Entrant& entrant, const cv::Mat& image, const TrackerOptions& tracking) {
+std::vector<Person> Evaluation::estimate(EvalLane& eval_lane, const cv::Mat& image, const TrackerOptions& tracking) {
   const auto once = [&] {
-    Moment moment{{.image = image, .still = true}};
-    ActiveLane active{entrant.lane};
-    Tracking anew{Tracker(tracking)};
-    Turn turn = engine_.take_turn(entrant.lane->backend);
-    return step(moment, active, anew, options_.pose.smooth, turn);
+    FrameContext context{{.image = image, .still = true}};
+    LaneState active{eval_lane.lane};
+    TrackerState anew{Tracker(tracking)};
+    DeviceLock device_lock = engine_.lock_device(eval_lane.lane->backend);
+    return process_frame(context, active, anew, options_.pose.smooth, device_lock);
   };
-  if (entrant.frame_ms.empty()) once();  // to warm up
+  if (eval_lane.frame_ms.empty()) once();  // to warm up
   Result result = once();
-  entrant.frame_ms.push_back(result.ms.total);
-  if (result.ms.passes > 0) entrant.network_ms.push_back(result.ms.network / result.ms.passes);
+  eval_lane.frame_ms.push_back(result.ms.total);
+  if (result.ms.passes > 0) eval_lane.network_ms.push_back(result.ms.network / result.ms.passes);
   round_as_saved(result);
   for (Person& person : result.people) person.heatmaps = {};
   return std::move(result.people);
@@ -69,16 +69,16 @@ void Evaluation::add(const LabelledPicture& picture, const cv::Mat& image) {
     if (options_.labelled_boxes && person.counts && !person.box.empty()) tracking.boxes.push_back(person.box);
   }
   const bool blank = image.empty() || (options_.labelled_boxes && tracking.boxes.empty());
-  Poor poor{0, &picture};
-  for (Entrant& entrant : entrants_) {
-    poor.poses.push_back(blank ? std::vector<Person>() : look(entrant, image, tracking));
-    poor.loss += entrant.scorer.add(picture, poor.poses.back());
-    if (entrant.with_faint_poses)
-      entrant.with_faint_poses->add(picture, blank ? std::vector<Person>() : all_poses(*entrant.lane, image));
+  WorstImage scored{0, &picture};
+  for (EvalLane& eval_lane : lanes_) {
+    scored.poses.push_back(blank ? std::vector<Person>() : estimate(eval_lane, image, tracking));
+    scored.loss += eval_lane.evaluator.add(picture, scored.poses.back());
+    if (eval_lane.with_faint_poses)
+      eval_lane.with_faint_poses->add(picture, blank ? std::vector<Person>() : all_poses(*eval_lane.lane, image));
   }
-  if (image.empty() || poor.loss == 0) return;
-  const auto place = std::ranges::upper_bound(worst_, poor.loss, std::greater(), &Poor::loss);
-  worst_.insert(place, std::move(poor));
+  if (image.empty() || scored.loss == 0) return;
+  const auto place = std::ranges::upper_bound(worst_, scored.loss, std::greater(), &WorstImage::loss);
+  worst_.insert(place, std::move(scored));
   if (worst_.size() > options_.worst) worst_.pop_back();
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "evaluation/scoring.h"
+#include "evaluation/coco_evaluator.h"
 #include "inference/engine.h"
 #include "inference/process_frame.h"
 
@@ -15,18 +15,18 @@ struct EvaluationOptions {
 /// Scores lanes on labelled pictures, each with its own search. It holds one picture at a time.
 class Evaluation {
  public:
-  struct Entrant {
+  struct EvalLane {
     std::shared_ptr<Lane> lane;
-    Scorer scorer;
+    CocoEvaluator evaluator;
     std::vector<double> network_ms, frame_ms;  // of one pass; of one picture
 
     /// Of a one-stage model's faint poses too. The usual protocol ranks those for its AP, though no user is shown them.
-    std::optional<Scorer> with_faint_poses{};
+    std::optional<CocoEvaluator> with_faint_poses{};
 
     Accuracy accuracy() const;
   };
 
-  struct Poor {
+  struct WorstImage {
     double loss;  // over all lanes
     const LabelledPicture* picture;
     std::vector<std::vector<Person>> poses;  // of each lane
@@ -38,18 +38,18 @@ class Evaluation {
   /// The lanes take turns, so that they meet the same heat. Everybody is missed in an empty image.
   void add(const LabelledPicture& picture, const cv::Mat& image);
 
-  const std::vector<Entrant>& entrants() const { return entrants_; }
+  const std::vector<EvalLane>& lanes() const { return lanes_; }
 
   /// The worst first.
-  const std::vector<Poor>& worst() const { return worst_; }
+  const std::vector<WorstImage>& worst() const { return worst_; }
 
  private:
-  std::vector<Person> look(Entrant& entrant, const cv::Mat& image, const TrackerOptions& tracking);
+  std::vector<Person> estimate(EvalLane& eval_lane, const cv::Mat& image, const TrackerOptions& tracking);
 
   Engine& engine_;
   EvaluationOptions options_;
-  std::vector<Entrant> entrants_;
-  std::vector<Poor> worst_;
+  std::vector<EvalLane> lanes_;
+  std::vector<WorstImage> worst_;
 };
 
 }  // namespace posescope

@@ -53,7 +53,7 @@ void find_pictures(Labels& labels, const fs::path& folder) {
 
 Labels read_coco_labels(const fs::path& path, const fs::path& pictures, const Warn& warn) {
   const Bytes file = map_file(path);
-  return about(path.string(), [&] {
+  return with_context(path.string(), [&] {
     if (extension_of(path) == ".txt") fail("for YOLO's format, give the folder that holds the .txt files");
     Labels labels = parse_coco_labels(file.view, warn);
     require_unchanged(file.owner);
@@ -81,7 +81,7 @@ bool LabelledPicture::fit_to(cv::Size upright) {
   if (size.empty() || size == upright) return true;
   if (size != cv::Size(upright.height, upright.width)) return false;
   // Some tools state a photo's size as it is stored, though they show it upright. Others label it as it is stored.
-  const Box room = grown(cv::Rect({}, upright), 0.02F * static_cast<float>(std::max(size.width, size.height)));
+  const Box room = expanded(cv::Rect({}, upright), 0.02F * static_cast<float>(std::max(size.width, size.height)));
   for (const LabelledPerson& person : people) {
     if (person.box.br().x > room.br().x || person.box.br().y > room.br().y)
       fail(

@@ -83,7 +83,7 @@ bool Validator::compare_joints(const std::vector<Person>& of_a, const std::vecto
   double largest = 0;
   for (const Person& a : of_a) {
     if (model_->one_stage && a.score < model_->keep_score) continue;
-    const Person* b = model_->one_stage ? most_overlapping(of_b, a.box, 0) : of_b.data();
+    const Person* b = model_->one_stage ? best_iou_match(of_b, a.box, 0) : of_b.data();
     for (const float distance : b != nullptr ? joint_distances(a, *b) : std::vector{INFINITY}) {
       largest = std::max<double>(largest, distance);
       sum_px_ += distance;
@@ -103,11 +103,11 @@ void Validator::add_frame(const cv::Mat& image, std::vector<Crop> crops) {
     std::vector<std::vector<Person>> seen;
     for (size_t side = 0; side < 2; ++side) {
       Runner& runner = runners_[side];
-      Turn turn = engine_.take_turn(*backends_[side], cancel_);
+      DeviceLock device_lock = engine_.lock_device(*backends_[side], cancel_);
       model_->fill_input(image, crop, runner.inputs[0]);
       runner.run([&](const StepInfo&) {
         options_.progress("Comparing", -1);
-        turn.yield();
+        device_lock.yield();
       });
       if (not_finite_.empty()) {
         const Backend& backend = *backends_[side];
@@ -147,9 +147,9 @@ std::vector<LayerReport> Validator::compare_layers() {
   for (size_t side = 0; side < 2; ++side) {
     options_.progress("Comparing layers", static_cast<double>(side) / 2);
     {
-      Turn turn = engine_.take_turn(*backends_[side], cancel_);
+      DeviceLock device_lock = engine_.lock_device(*backends_[side], cancel_);
       double since = 0;
-      for (const StepTime& step : time_steps(runners_[side], 1, turn)) {
+      for (const StepTime& step : time_steps(runners_[side], 1, device_lock)) {
         since += step.ms;
         if (places.contains(step.step.name)) layers[places[step.step.name]].ms[side] = std::exchange(since, 0);
       }
@@ -157,8 +157,8 @@ std::vector<LayerReport> Validator::compare_layers() {
     runners_[side].program.reset();
     Runner exposed(with_outputs(graph, shared), *backends_[side], options_);
     exposed.inputs = {worst_input_};
-    Turn turn = engine_.take_turn(*backends_[side], cancel_);
-    exposed.run(turn);
+    DeviceLock device_lock = engine_.lock_device(*backends_[side], cancel_);
+    exposed.run(device_lock);
     values[side] = exposed.outputs;
   }
   for (size_t i = 0; i < layers.size(); ++i) layers[i].difference = compare(values[0][i], values[1][i]);

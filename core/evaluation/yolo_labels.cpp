@@ -65,7 +65,7 @@ std::vector<LabelledPerson> people_in(const fs::path& path) {
   const std::string_view text = file.view.substr(file.view.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
   std::vector<LabelledPerson> people;
   for (int number = 0; const std::string& line : split(text, '\n')) {
-    about(fmt::format("{}: line {}", path.string(), ++number), [&] {
+    with_context(fmt::format("{}: line {}", path.string(), ++number), [&] {
       std::istringstream words(line);
       std::vector<float> numbers;
       for (std::string word; words >> word;) {
@@ -106,7 +106,7 @@ Labels read_yolo_labels(const fs::path& folder, const fs::path& pictures, const 
     warn(fmt::format("{} pictures have no .txt, so they are taken to show nobody",
                      labels.pictures.size() - files.size()));
   for (int joint = 0; joint < std::ssize(coco_joints()); ++joint) labels.joints.push_back(joint);
-  about(folder.string(), [&] { require_coco_order(labels); });
+  with_context(folder.string(), [&] { require_coco_order(labels); });
   return labels;
 }
 

@@ -16,7 +16,7 @@ ValueId at_least_normal(Graph& graph, const std::string& name, ValueId x) {
 bool is_length(const Reduce* op) { return op != nullptr && op->kind == Reduce::Kind::length; }
 
 bool is_norm(History::Id id, const History& history) {
-  for (size_t steps = 0; id && steps < longest_pattern; ++steps, id = history.before_adjustment(*id)) {
+  for (size_t hops = 0; id && hops < longest_pattern; ++hops, id = history.before_adjustment(*id)) {
     if (is_length(history.uses.op_of<Reduce>(*id))) return true;
   }
   return false;

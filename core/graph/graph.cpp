@@ -37,7 +37,7 @@ ValueId Graph::add_constant(std::string name, Tensor tensor) {
 }
 
 ValueId Graph::add(std::string name, Op op, std::vector<ValueId> operands) {
-  Shape shape = about(fmt::format("layer '{}' ({})", name, name_of(op)), [&] {
+  Shape shape = with_context(fmt::format("layer '{}' ({})", name, name_of(op)), [&] {
     std::vector<Shape> shapes;
     for (const ValueId id : operands) {
       if (!shapes.empty() && takes_weights(op) && !values.at(id).constant) fail("its weights must be constant");

@@ -15,7 +15,7 @@ struct SumOfSquares {
   History::Id mean{};  // which is subtracted from `x` first
   const Node* sum = nullptr;
   Shape shape{};  // in which the steps take it
-  std::vector<const Node*> steps{};
+  std::vector<const Node*> nodes{};
 };
 
 bool adds_up(const Reduce* op) {
@@ -48,7 +48,7 @@ std::optional<SumOfSquares> sum_of_squares_before(ValueId id, const History& his
   std::vector<const Node*> later;
   while (later.size() < longest_pattern) {
     if (std::optional<SumOfSquares> sum = sum_of_squares_at(id, history)) {
-      sum->steps.assign(later.rbegin(), later.rend());
+      sum->nodes.assign(later.rbegin(), later.rend());
       return sum;
     }
     const Node* node = history.uses.producer[id];
@@ -71,23 +71,23 @@ class Roots {
     reshape(history_.graph.shape(sum.sum->inputs[0]));
     take(*sum.sum);
     reshape(sum.shape);
-    for (const Node* step : sum.steps) take(*step);
+    for (const Node* link : sum.nodes) take(*link);
   }
 
  private:
-  void take(const Node& step) {
-    if (const auto* reduce = std::get_if<Reduce>(&step.op)) {
+  void take(const Node& link) {
+    if (const auto* reduce = std::get_if<Reduce>(&link.op)) {
       const auto terms = static_cast<float>(out_.shape(root_)[reduce->axis]);
       append(Reduce{Reduce::Kind::length, reduce->axis}, {root_});
       if (reduce->kind == Reduce::Kind::mean) combine(Combine::Kind::divide, std::sqrt(terms));
-    } else if (const auto* op = std::get_if<Combine>(&step.op)) {
-      const float number = std::sqrt(history_.number(history_.operands(step.output, op->kind).second));
+    } else if (const auto* op = std::get_if<Combine>(&link.op)) {
+      const float number = std::sqrt(history_.number(history_.operands(link.output, op->kind).second));
       if (op->kind == Combine::Kind::add)
         hypotenuse(number);
       else
         combine(op->kind, number);
     } else {
-      append(step.op, {root_});
+      append(link.op, {root_});
     }
   }
 

@@ -211,7 +211,7 @@ const Shape& picture_shape(const Shape& shape) {
 
 }  // namespace
 
-int64_t Gather::step() const {
+int64_t Gather::stride() const {
   const int64_t first = places.size() > 1 ? places[1] - places[0] : 1;
   const auto uneven = [&](int64_t a, int64_t b) { return b - a != first; };
   return first > 0 && std::ranges::adjacent_find(places, uneven) == places.end() ? first : 0;
@@ -219,7 +219,7 @@ int64_t Gather::step() const {
 
 Dims::Dims(const Shape& shape) : height(picture_shape(shape)[1]), width(shape[2]), channels(shape[3]) {}
 
-Around::Around(const Shape& shape, int64_t axis)
+AxisSplit::AxisSplit(const Shape& shape, int64_t axis)
     : outer(count({shape.begin(), shape.begin() + axis})),
       length(shape[axis]),
       inner(count({shape.begin() + axis + 1, shape.end()})) {}

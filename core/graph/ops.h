@@ -109,7 +109,7 @@ struct Gather {
   std::vector<int64_t> places;
 
   /// The distance between the places if they rise evenly, as a slice's do, or else 0.
-  int64_t step() const;
+  int64_t stride() const;
 };
 
 /// Leaves the axis with length 1.
@@ -159,10 +159,10 @@ struct Dims {
 };
 
 /// A dense value as [outer, length, inner], around one axis.
-struct Around {
+struct AxisSplit {
   int64_t outer, length, inner;
 
-  Around(const Shape& shape, int64_t axis);
+  AxisSplit(const Shape& shape, int64_t axis);
 };
 
 /// Calls `job` with the function of two numbers that `kind` stands for. A NaN on either side gives NaN.

@@ -65,7 +65,7 @@ Bytes Archive::read(const std::string& name) const {
   Reader reader(file_.view);
   while (const std::optional<std::string> next = reader.next()) {
     if (*next != name) continue;
-    const auto bytes = std::make_shared<std::string>(about(name, [&] { return reader.contents(); }));
+    const auto bytes = std::make_shared<std::string>(with_context(name, [&] { return reader.contents(); }));
     return {*bytes, bytes};
   }
   fail("the archive holds no '{:.100}'", name);

@@ -96,7 +96,7 @@ void Hub::retrying(const std::function<void()>& attempt, const int64_t& furthest
   }
 }
 
-Response Hub::follow(Request request, bool off_the_hub) const {
+Response Hub::request_with_redirects(Request request, bool off_the_hub) const {
   for (int hop = 0; hop < 10; ++hop) {
     request.token = same_origin(request.url, endpoint) ? token : "";
     Response response = perform(request);
@@ -111,8 +111,9 @@ Response Hub::follow(Request request, bool off_the_hub) const {
 
 Hub::Remote Hub::look_up(const std::string& url, const Progress& progress) const {
   Response response;
-  retrying([&] { response = follow({.url = url, .tick = [&] { progress("Asking the hub", -1); }}, false); }, 0,
-           progress);
+  retrying(
+      [&] { response = request_with_redirects({.url = url, .tick = [&] { progress("Asking the hub", -1); }}, false); },
+      0, progress);
   if (response.status == 404) return {};
   const bool linked = response.headers.contains("x-linked-etag");
   std::string hash = response.header(linked ? "x-linked-etag" : "etag");
@@ -150,7 +151,8 @@ void Hub::download(const Remote& remote, const fs::path& partial, std::FILE* fil
   const auto attempt = [&] {
     first = true;
     if (have > remote.size) restart();
-    if (have != remote.size) follow({.url = remote.url, .from = have, .receive = receive, .tick = tick}, true);
+    if (have != remote.size)
+      request_with_redirects({.url = remote.url, .from = have, .receive = receive, .tick = tick}, true);
     if (have < remote.size) throw PassingFault("the connection failed: it closed before the file's end", true);
   };
   retrying(attempt, furthest, progress);
@@ -203,7 +205,7 @@ fs::path Hub::fetch(const std::string& name, const WantedFiles& wanted, const Pr
     }
     if (revision == "main") revision = remote.commit;
     const fs::path target = folder / "snapshots" / revision / file;
-    about(file, [&] { store(remote, folder / "blobs" / remote.hash, target, progress); });
+    with_context(file, [&] { store(remote, folder / "blobs" / remote.hash, target, progress); });
     return target;
   };
   if (!wanted(get)) fail("the hub refused it (HTTP 404; it has no such model, or no {})", join(absent, ", "));

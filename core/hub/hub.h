@@ -31,7 +31,7 @@ class Hub {
   };
 
   void retrying(const std::function<void()>& attempt, const int64_t& furthest, const Progress& progress) const;
-  Response follow(Request request, bool off_the_hub) const;
+  Response request_with_redirects(Request request, bool off_the_hub) const;
   Remote look_up(const std::string& url, const Progress& progress) const;
   void download(const Remote& remote, const fs::path& partial, std::FILE* file, const std::string& label,
                 const Progress& progress) const;

@@ -14,38 +14,38 @@ double background_slice(double last_wait) { return std::clamp(last_wait / 5, 0.0
 
 }  // namespace
 
-void DeviceQueue::enter(const Turn* turn, bool next) {
+void DeviceQueue::enter(const DeviceLock* device_lock, bool next) {
   std::unique_lock lock(mutex_);
-  turns_.insert(next && !turns_.empty() ? turns_.begin() + 1 : turns_.end(), turn);
-  moved_.wait(lock, [&] { return turns_.front() == turn; });
+  locks_.insert(next && !locks_.empty() ? locks_.begin() + 1 : locks_.end(), device_lock);
+  moved_.wait(lock, [&] { return locks_.front() == device_lock; });
 }
 
 void DeviceQueue::leave() {
   const std::lock_guard lock(mutex_);
-  turns_.pop_front();
+  locks_.pop_front();
   moved_.notify_all();
 }
 
 int64_t DeviceQueue::length() {
   const std::lock_guard lock(mutex_);
-  return std::ssize(turns_);
+  return std::ssize(locks_);
 }
 
-Turn::Turn(DeviceQueue& queue, Clock clock, Rank rank, CancelToken cancel)
-    : queue_(queue), clock_(std::move(clock)), rank_(rank), cancel_(std::move(cancel)), since_(clock_()) {
+DeviceLock::DeviceLock(DeviceQueue& queue, Clock clock, Priority priority, CancelToken cancel)
+    : queue_(queue), clock_(std::move(clock)), priority_(priority), cancel_(std::move(cancel)), since_(clock_()) {
   wait();
 }
 
-void Turn::wait() {
-  queue_.enter(this, rank_ == Rank::leader);
+void DeviceLock::wait() {
+  queue_.enter(this, priority_ == Priority::leader);
   const double asked = std::exchange(since_, clock_());
   waited_ += since_ - asked;
-  slice_ = rank_ == Rank::background ? background_slice(since_ - asked)
-           : rank_ == Rank::leader   ? leader_slice
-                                     : follower_slice;
+  slice_ = priority_ == Priority::background ? background_slice(since_ - asked)
+           : priority_ == Priority::leader   ? leader_slice
+                                             : follower_slice;
 }
 
-void Turn::yield() {
+void DeviceLock::yield() {
   cancel_.throw_if_cancelled();
   const double now = clock_();
   if (now - since_ < slice_ || queue_.length() < 2) return;

@@ -9,9 +9,9 @@
 
 namespace posescope {
 
-class Turn;
+class DeviceLock;
 
-enum class Rank {
+enum class Priority {
   leader,  // always goes next
   follower,
   background,  // gives way almost at once, but keeps about a sixth of a busy device
@@ -25,21 +25,21 @@ class DeviceQueue {
   int64_t length();
 
  private:
-  friend Turn;
-  void enter(const Turn* turn, bool next);
+  friend DeviceLock;
+  void enter(const DeviceLock* device_lock, bool next);
   void leave();
 
   std::mutex mutex_;
   std::condition_variable moved_;
-  std::deque<const Turn*> turns_;  // the first has the device
+  std::deque<const DeviceLock*> locks_;  // the first has the device
 };
 
 /// Waits for a device, and holds it while it lives.
-class Turn {
+class DeviceLock {
  public:
-  Turn(DeviceQueue& queue, Clock clock, Rank rank, CancelToken cancel = {});
-  Turn(const Turn&) = delete;
-  ~Turn() { queue_.leave(); }
+  DeviceLock(DeviceQueue& queue, Clock clock, Priority priority, CancelToken cancel = {});
+  DeviceLock(const DeviceLock&) = delete;
+  ~DeviceLock() { queue_.leave(); }
 
   /// Called between operators. Throws if the work is cancelled, and queues again if the slice is used up and someone
   /// waits.
@@ -53,7 +53,7 @@ class Turn {
 
   DeviceQueue& queue_;
   Clock clock_;
-  Rank rank_;
+  Priority priority_;
   CancelToken cancel_;
   double since_, slice_ = 0, waited_ = 0;
 };

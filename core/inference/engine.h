@@ -37,8 +37,9 @@ class Engine {
     return queues_[backend.device];
   }
 
-  Turn take_turn(const Backend& backend, const CancelToken& cancel = {}, Rank rank = Rank::follower) {
-    return {queue_of(backend), options.clock, rank, cancel};
+  DeviceLock lock_device(const Backend& backend, const CancelToken& cancel = {},
+                         Priority priority = Priority::follower) {
+    return {queue_of(backend), options.clock, priority, cancel};
   }
 
  private:

@@ -11,10 +11,10 @@ namespace {
 std::vector<Crop> tiles_over(const std::vector<Person>& people, cv::Size frame) {
   std::vector<Crop> tiles;
   for (const Person& person : people) {
-    const Box body = grown(person.box, 2 * head_of(person).radius) & Box(cv::Rect({}, frame));
+    const Box body = expanded(person.box, 2 * head_of(person).radius) & Box(cv::Rect({}, frame));
     const float side = std::max(body.width, body.height);
     const auto serves = [&](const Crop& tile) {
-      const Box square = grown({tile.centre, cv::Size2f()}, tile.size.width / 2);
+      const Box square = expanded({tile.centre, cv::Size2f()}, tile.size.width / 2);
       return (square & body).area() > 0.99F * body.area() && tile.size.width < 1.5F * side;
     };
     if (!body.empty() && std::ranges::none_of(tiles, serves)) tiles.push_back({centre_of(body), {side, side}});
@@ -52,7 +52,7 @@ std::vector<Circle> find_faces(const cv::Mat& image, const std::vector<Person>& 
     }
   };
   std::vector<Circle> faces;
-  for (const Hit& hit : detector.detect(image, tiles_over(people, image.size()), run))
+  for (const AnchorBox& hit : detector.detect(image, tiles_over(people, image.size()), run))
     faces.push_back(head_around(hit.box));
   return faces;
 }

@@ -10,9 +10,9 @@ namespace posescope {
 namespace {
 
 /// Gives the milliseconds of own work since it was last asked.
-class Laps {
+class LapTimer {
  public:
-  explicit Laps(const Turn& turn) : turn_(turn), last_(turn.own_time()) {}
+  explicit LapTimer(const DeviceLock& device_lock) : turn_(device_lock), last_(device_lock.own_time()) {}
 
   double next() {
     const double now = turn_.own_time();
@@ -20,7 +20,7 @@ class Laps {
   }
 
  private:
-  const Turn& turn_;
+  const DeviceLock& turn_;
   double last_;
 };
 
@@ -46,8 +46,8 @@ Lane::Lane(LaneSpec spec, std::shared_ptr<const PoseModel> model, const std::sha
   const auto compile = [&](const Graph* graph) { runners_.try_emplace(graph, *graph, backend, shared); };
   compile(&this->model->graph);
   if (detector) std::ranges::for_each(detector->networks(), compile);
-  for (const CloseUp* close_up : {hands_.get(), face_.get()}) {
-    if (close_up != nullptr) std::ranges::for_each(std::array{&close_up->finder, &close_up->landmarks}, compile);
+  for (const PartLandmarker* landmarker : {hands_.get(), face_.get()}) {
+    if (landmarker != nullptr) std::ranges::for_each(std::array{&landmarker->finder, &landmarker->landmarks}, compile);
   }
 }
 
@@ -69,7 +69,7 @@ void Lane::require_finite(const Graph& graph, const Runner& runner) const {
   fail("{} fails on {}: {}", network, backend.name, fault);
 }
 
-RunBatch Lane::timed(Turn& turn, Timing& ms) {
+RunBatch Lane::timed(DeviceLock& device_lock, Timing& ms) {
   return [&](const Graph& graph, const Batch& batch) {
     Runner& runner = runners_.at(&graph);
     Timing uncounted;  // the other networks count as a whole: as the search, the hands or the face
@@ -77,11 +77,11 @@ RunBatch Lane::timed(Turn& turn, Timing& ms) {
     const SharedSampling sharing([&](int64_t count, const std::function<void(int64_t)>& job) {
       pool_->for_each(count, [&](int64_t index, int) { job(index); });
     });
-    Laps laps(turn);
+    LapTimer laps(device_lock);
     for (size_t i = 0; i < batch.size; ++i) {
       batch.fill(i, runner.inputs[0]);
       stages.crop += laps.next();
-      runner.run(turn);
+      runner.run(device_lock);
       stages.network += laps.next();
       require_finite(graph, runner);
       batch.read(i, runner.outputs);
@@ -91,66 +91,71 @@ RunBatch Lane::timed(Turn& turn, Timing& ms) {
   };
 }
 
-Result Lane::lead(const Frame& frame, Tracker& tracker, Turn& turn) {
-  Laps whole(turn);
+Result Lane::lead(const Frame& frame, Tracker& tracker, DeviceLock& device_lock) {
+  LapTimer whole(device_lock);
   Result result{.frame = frame, .parts = parts()};
   Timing& ms = result.ms;
   tracker.notice_cut(frame.image);
-  result.people = tracker.update(estimator_->lead(frame, tracker, timed(turn, ms)), frame.image, frame.time);
+  result.people = tracker.update(estimator_->lead(frame, tracker, timed(device_lock, ms)), frame.image, frame.time);
   ms.total = whole.next();
   ms.search = std::max(0.0, ms.total - ms.crop - ms.network - ms.decode);
   return result;
 }
 
-void Lane::average_looks(Result& result, Turn& turn) {
-  Laps whole(turn);
+void Lane::flip_average(Result& result, DeviceLock& device_lock) {
+  LapTimer whole(device_lock);
   for (Person& person : result.people) {
-    if (model->places_own_crop && !person.given)
-      model->average_looks(person, result.frame.image, timed(turn, result.ms));
+    if (model->places_own_crop && !person.user_box)
+      model->flip_average(person, result.frame.image, timed(device_lock, result.ms));
   }
   result.ms.total += whole.next();
 }
 
-Result Lane::follow(const Frame& frame, const std::vector<Person>& found, Turn& turn) {
-  Laps whole(turn);
+Result Lane::follow(const Frame& frame, const std::vector<Person>& found, DeviceLock& device_lock) {
+  LapTimer whole(device_lock);
   Result result{.frame = frame, .parts = parts()};
-  result.people = estimator_->follow(frame, found, timed(turn, result.ms));
+  result.people = estimator_->follow(frame, found, timed(device_lock, result.ms));
   result.ms.total = whole.next();
   return result;
 }
 
-void Lane::add_close_ups(Result& result, Turn& turn, const CloseUpJob& job) {
+void Lane::add_part_points(Result& result, DeviceLock& device_lock, const PartJob& job) {
   for (const PointSet& set : point_sets) {
     const bool is_face = set.side == Side::middle;
-    const CloseUp* close_up = (is_face ? face_ : hands_).get();
-    if (close_up == nullptr) continue;
-    Laps laps(turn);
-    for (Person& person : result.people) person.*set.points = job(*close_up, person, set.side, timed(turn, result.ms));
+    const PartLandmarker* landmarker = (is_face ? face_ : hands_).get();
+    if (landmarker == nullptr) continue;
+    LapTimer laps(device_lock);
+    for (Person& person : result.people)
+      person.*set.points = job(*landmarker, person, set.side, timed(device_lock, result.ms));
     const double ms = laps.next();
     (is_face ? result.ms.face : result.ms.hands) += ms;
     result.ms.total += ms;
   }
 }
 
-CloseUpCrops Lane::find_close_ups(Result& result, CloseUpCrops& next, Turn& turn) {
-  const CloseUpCrops before = std::exchange(next, {});
-  CloseUpCrops used;
-  add_close_ups(result, turn, [&](const CloseUp& close_up, const Person& person, Side side, const RunBatch& run) {
-    const std::pair key(person.id, side);
-    const auto [points, crop, offset] = close_up.find(
-        {result.frame.image, person, side, run}, before.contains(key) ? std::optional(before.at(key)) : std::nullopt);
-    if (!points.empty()) std::tie(used[key], next[key]) = std::pair(crop, close_up.next_crop(points));
-    return points;
-  });
+PartCrops Lane::find_parts(Result& result, PartCrops& next, DeviceLock& device_lock) {
+  const PartCrops before = std::exchange(next, {});
+  PartCrops used;
+  add_part_points(result, device_lock,
+                  [&](const PartLandmarker& landmarker, const Person& person, Side side, const RunBatch& run) {
+                    const std::pair key(person.id, side);
+                    const auto [points, crop, offset] =
+                        landmarker.find({result.frame.image, person, side, run},
+                                        before.contains(key) ? std::optional(before.at(key)) : std::nullopt);
+                    if (!points.empty()) std::tie(used[key], next[key]) = std::pair(crop, landmarker.next_crop(points));
+                    return points;
+                  });
   return used;
 }
 
-void Lane::follow_close_ups(Result& result, const CloseUpCrops& crops, Turn& turn) {
-  add_close_ups(result, turn, [&](const CloseUp& close_up, const Person& person, Side side, const RunBatch& run) {
-    const auto crop = crops.find({person.id, side});
-    return crop != crops.end() ? close_up.look(result.frame.image, crop->second, CloseUp::keep_presence, run)
+void Lane::follow_parts(Result& result, const PartCrops& crops, DeviceLock& device_lock) {
+  add_part_points(result, device_lock,
+                  [&](const PartLandmarker& landmarker, const Person& person, Side side, const RunBatch& run) {
+                    const auto crop = crops.find({person.id, side});
+                    return crop != crops.end()
+                               ? landmarker.infer(result.frame.image, crop->second, PartLandmarker::keep_presence, run)
                                : Points();
-  });
+                  });
 }
 
 }  // namespace posescope

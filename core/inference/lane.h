@@ -17,7 +17,7 @@ struct LaneSpec {
 };
 
 /// Where the hands and faces of a frame are, by their owner's id and their side.
-using CloseUpCrops = std::map<std::pair<int, Side>, Crop>;
+using PartCrops = std::map<std::pair<int, Side>, Crop>;
 
 /// A program and the tensors that it reads and writes.
 struct Runner {
@@ -27,8 +27,8 @@ struct Runner {
   std::vector<Tensor> inputs, outputs;
 
   void run(const AfterStep& after_step = {}) { program->run(inputs, outputs, after_step); }
-  void run(Turn& turn) {
-    run([&](const StepInfo&) { turn.yield(); });
+  void run(DeviceLock& device_lock) {
+    run([&](const StepInfo&) { device_lock.yield(); });
   }
 };
 
@@ -50,26 +50,26 @@ class Lane {
   Runner& pose() { return runners_.at(&model->graph); }
 
   /// Finds and follows the people.
-  Result lead(const Frame& frame, Tracker& tracker, Turn& turn);
+  Result lead(const Frame& frame, Tracker& tracker, DeviceLock& device_lock);
 
   /// Takes the people whom another lane found, and their very crops if those suit this model.
-  Result follow(const Frame& frame, const std::vector<Person>& found, Turn& turn);
+  Result follow(const Frame& frame, const std::vector<Person>& found, DeviceLock& device_lock);
 
   /// Steadies the poses of a picture, if the model places its own crops. A user's box gets just the one look.
-  void average_looks(Result& result, Turn& turn);
+  void flip_average(Result& result, DeviceLock& device_lock);
 
   /// Adds the hands and faces that the lane wants, and returns the crops that showed them. It tries those in `next`
   /// first, and replaces them with those for the next frame.
-  CloseUpCrops find_close_ups(Result& result, CloseUpCrops& next, Turn& turn);
+  PartCrops find_parts(Result& result, PartCrops& next, DeviceLock& device_lock);
 
   /// The same through the crops that another lane found.
-  void follow_close_ups(Result& result, const CloseUpCrops& crops, Turn& turn);
+  void follow_parts(Result& result, const PartCrops& crops, DeviceLock& device_lock);
 
  private:
-  using CloseUpJob = std::function<Points(const CloseUp&, const Person&, Side, const RunBatch&)>;
+  using PartJob = std::function<Points(const PartLandmarker&, const Person&, Side, const RunBatch&)>;
 
   /// Does the job for each hand and face, and times it.
-  void add_close_ups(Result& result, Turn& turn, const CloseUpJob& job);
+  void add_part_points(Result& result, DeviceLock& device_lock, const PartJob& job);
 
   /// Those of the spec that the model allows.
   Parts parts() const { return {model->parts.world, spec.parts.hands, spec.parts.face, model->parts.mask}; }
@@ -78,11 +78,11 @@ class Lane {
   void require_finite(const Graph& graph, const Runner& runner) const;
 
   /// Adds the model's stages to `ms`.
-  RunBatch timed(Turn& turn, Timing& ms);
+  RunBatch timed(DeviceLock& device_lock, Timing& ms);
 
   std::shared_ptr<ThreadPool> pool_;  // for its crops, and for all its programs on the CPU
   std::unique_ptr<Estimator> estimator_;
-  std::unique_ptr<const CloseUp> hands_, face_;  // null unless they are wanted
+  std::unique_ptr<const PartLandmarker> hands_, face_;  // null unless they are wanted
   std::map<const Graph*, Runner> runners_;
 };
 

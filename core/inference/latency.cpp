@@ -16,21 +16,21 @@ Percentiles percentiles(std::vector<double> samples) {
   return {at(0.5), at(0.95), at(0.99)};
 }
 
-std::vector<StepTime> time_steps(Runner& runner, int runs, Turn& turn) {
+std::vector<StepTime> time_steps(Runner& runner, int runs, DeviceLock& device_lock) {
   std::vector<StepTime> steps;
   std::vector<std::vector<double>> samples;
   for (int run = 0; run < runs; ++run) {
     size_t index = 0;
-    double last = turn.own_time();
+    double last = device_lock.own_time();
     runner.run([&](const StepInfo& step) {
-      const double ms = 1e3 * (turn.own_time() - last);
+      const double ms = 1e3 * (device_lock.own_time() - last);
       if (run == 0) {
         steps.push_back({step, 0});
         samples.emplace_back();
       }
       samples[index++].push_back(ms);
-      turn.yield();
-      last = turn.own_time();
+      device_lock.yield();
+      last = device_lock.own_time();
     });
   }
   for (size_t i = 0; i < steps.size(); ++i) steps[i].ms = percentiles(samples[i]).p50;

@@ -18,6 +18,6 @@ struct StepTime {
 };
 
 /// The median time of each step over some runs on the runner's present input.
-std::vector<StepTime> time_steps(Runner& runner, int runs, Turn& turn);
+std::vector<StepTime> time_steps(Runner& runner, int runs, DeviceLock& device_lock);
 
 }  // namespace posescope

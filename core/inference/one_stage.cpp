@@ -6,8 +6,8 @@ namespace posescope {
 namespace {
 
 /// Moves the person at `box` from one list to the end of the other. Returns them, or null if there is nobody.
-Person* move_match(std::vector<Person>& from, const Box& box, float least_overlap, std::vector<Person>& to) {
-  const Person* match = most_overlapping(from, box, least_overlap);
+Person* move_match(std::vector<Person>& from, const Box& box, float least_iou, std::vector<Person>& to) {
+  const Person* match = best_iou_match(from, box, least_iou);
   if (match == nullptr) return nullptr;
   to.push_back(*match);
   from.erase(from.begin() + (match - from.data()));
@@ -18,7 +18,7 @@ Person* move_match(std::vector<Person>& from, const Box& box, float least_overla
 std::vector<Person> take_matches(std::vector<Person>& seen, const std::vector<Person>& known) {
   std::vector<Person> people;
   for (const Person& other : known) {
-    if (Person* match = move_match(seen, other.box, same_place, people)) match->id = other.id;
+    if (Person* match = move_match(seen, other.box, same_person_iou, people)) match->id = other.id;
   }
   return people;
 }
@@ -32,7 +32,7 @@ class OneStage final : public Estimator {
     const std::vector<Box>& boxes = tracker.options.boxes;
     if (tracker.frames() == 0) {
       for (const Box& box : boxes) {
-        if (Person* match = move_match(seen, box, 0, people)) match->given = box;
+        if (Person* match = move_match(seen, box, 0, people)) match->user_box = box;
       }
     }
     std::erase_if(seen, [&](const Person& person) { return person.score < model_->start_score; });
@@ -52,9 +52,9 @@ class OneStage final : public Estimator {
  private:
   /// The best first.
   std::vector<Person> everybody(const Frame& frame, const RunBatch& run) const {
-    std::vector<Person> people = model_->look(frame.image, std::array{model_->crop_of_frame(frame.image)}, run);
+    std::vector<Person> people = model_->infer(frame.image, std::array{model_->crop_of_frame(frame.image)}, run);
     std::erase_if(people, [&](const Person& person) { return !(person.score >= model_->keep_score); });
-    return distinct(std::move(people));
+    return pose_nms(std::move(people));
   }
 
   std::shared_ptr<const PoseModel> model_;

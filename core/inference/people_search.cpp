@@ -52,23 +52,23 @@ class PeopleSearch {
         people_(people),
         run_(run),
         missing_(tracker.missing(people, frame.time)),
-        looks_left_(std::max<size_t>(tracker.places(), limits::people)) {}
+        inferences_left_(std::max<size_t>(tracker.places(), limits::people)) {}
 
   void run() {
     std::vector<Crop> tiles = tracker_.plan.next(detector_.tiling, frame_.image.size(), frame_.time, frame_.still);
-    std::vector<Person> found = look_for_missing(tiles);
+    std::vector<Person> found = search_for_missing(tiles);
     std::vector<Candidate> candidates = detector_.detect(frame_.image, tiles, run_);
     sort_best_first(candidates);
     for (Candidate& candidate : candidates) {
       const auto expected = [&](const Person& person) {
-        return overlap(body_box(person), candidate.box) >= same_place;
+        return iou(body_box(person), candidate.box) >= same_person_iou;
       };
       candidate.sure |= std::ranges::any_of(missing_, expected) || std::ranges::any_of(people_, expected);
     }
     if (detector_.boxes_bodies) check_by_boxes(candidates);
     if (detector_.finds_heads) {
       // Someone who is back must pass the same checks as the others.
-      for (const Person& person : std::exchange(found, {})) people_.push_back(as_our_model_sees(person));
+      for (const Person& person : std::exchange(found, {})) people_.push_back(with_own_model(person));
       check_by_heads(candidates);
     }
     add_newcomers(candidates, std::move(found));
@@ -78,9 +78,9 @@ class PeopleSearch {
   bool doubtful(const Person& person) const { return person.score < model_.start_score; }
 
   /// A detector may confirm with a network of its own.
-  Person as_our_model_sees(const Person& person) const {
+  Person with_own_model(const Person& person) const {
     if (person.crop_convention == model_.crop_convention) return person;
-    Person ours = model_.look_at_one(frame_.image, model_.crop_for(person), run_);
+    Person ours = model_.infer_one(frame_.image, model_.crop_for(person), run_);
     ours.continue_track(person);
     return ours;
   }
@@ -92,18 +92,18 @@ class PeopleSearch {
 
   /// A detector has seen them. Their colours can stand in for it later, but only if there was no doubt.
   void mark_detected(Person& person, bool by_face = false) const {
-    person.vouched = frame_.time;
+    person.last_confirmed = frame_.time;
     if (detector_.finds_heads && (by_face || person.score >= model_.clear_score()))
       person.detected_colours = std::make_shared<Appearance>(person, frame_.image);
   }
 
   /// One missing person a frame gets a look where they should be, and a tile there if one is due.
-  std::vector<Person> look_for_missing(std::vector<Crop>& tiles) {
+  std::vector<Person> search_for_missing(std::vector<Crop>& tiles) {
     if (missing_.empty()) return {};
     const Person& missing = missing_[tracker_.frames() % std::ssize(missing_)];
     // The last joints that were seen may be few, so a detector of whole bodies gets more room.
     const float side = 2 * std::max({size_of(missing), 32.0F, detector_.boxes_bodies ? missing.next.size.height : 0});
-    if (tracker_.plan.takes_closer_look()) tiles.push_back({centre_of(missing.box), {side, side}});
+    if (tracker_.plan.take_missing_search()) tiles.push_back({centre_of(missing.box), {side, side}});
     std::optional<Person> person = confirm(detector_.expect(missing), people_);
     if (!person) return {};
     person->continue_track(missing);
@@ -114,9 +114,10 @@ class PeopleSearch {
   /// whenever there is one, and ends when there has long been none, or no part is clear.
   void check_by_boxes(const std::vector<Candidate>& candidates) {
     for (const Candidate& candidate : candidates) {
-      const auto fit = [&](const Person& person) { return overlap(body_box(person), candidate.box); };
+      const auto fit = [&](const Person& person) { return iou(body_box(person), candidate.box); };
       const auto held = std::ranges::max_element(people_, {}, fit);
-      if (held == people_.end() || fit(*held) < same_place || !doubtful(*held) || held->vouched == frame_.time)
+      if (held == people_.end() || fit(*held) < same_person_iou || !doubtful(*held) ||
+          held->last_confirmed == frame_.time)
         continue;
       std::vector<Person> others = people_;
       others.erase(others.begin() + (held - people_.begin()));
@@ -128,16 +129,16 @@ class PeopleSearch {
     }
     const double patience = std::max(1.0, 3 * detector_.tiling.scales[0].period);
     std::erase_if(people_, [&](const Person& person) {
-      return doubtful(person) && (frame_.time - person.vouched > patience || !partly_clear(person));
+      return doubtful(person) && (frame_.time - person.last_confirmed > patience || !partly_clear(person));
     });
     for (Person& person : people_) {
-      if (!doubtful(person)) person.vouched = frame_.time;
+      if (!doubtful(person)) person.last_confirmed = frame_.time;
     }
   }
 
   /// Gives every face a pose, and ends the tracks that show no sign of a person. Takes the faces out of `candidates`.
   void check_by_heads(std::vector<Candidate>& candidates) {
-    const bool due = tracker_.plan.checks_heads();
+    const bool due = tracker_.plan.take_head_check();
     const std::vector<Circle> heads = tracker_.strays.with_heads_of(people_);
     for (const Person& person : people_) {
       const bool has_neighbours = !neighbours_in(person.next, head_of(person), heads).empty();
@@ -151,7 +152,7 @@ class PeopleSearch {
 
     std::vector<Person> faceless = std::exchange(people_, {});
     const std::vector<Candidate> unowned = match_faces(take_faces(candidates), faceless);
-    for (const Candidate& face : unowned) look_under(face, candidates, faceless);
+    for (const Candidate& face : unowned) add_owner_of(face, candidates, faceless);
     for (Person& person : faceless) {
       const auto shares_body = [&](const Person& other) { return same_shoulders(person, other); };
       if (std::ranges::none_of(people_, shares_body) && has_other_sign(person, candidates, due))
@@ -166,7 +167,7 @@ class PeopleSearch {
     for (const Candidate& face : faces) {
       const auto owns = [&](const Person& person) { return owns_face(person, face.box); };
       if (const auto owner = std::ranges::find_if(faceless, owns); owner != faceless.end()) {
-        take_owner(std::move(*owner), face);
+        accept_with_face(std::move(*owner), face);
         faceless.erase(owner);
       } else if (std::ranges::none_of(people_, owns) && tracker_.strays.add(head_around(face.box), frame_.time)) {
         unowned.push_back(face);
@@ -190,7 +191,7 @@ class PeopleSearch {
   }
 
   /// Adds the person whose face it is. They take over a track that has slipped off that face.
-  void look_under(const Candidate& face, const std::vector<Candidate>& heads, std::vector<Person>& faceless) {
+  void add_owner_of(const Candidate& face, const std::vector<Candidate>& heads, std::vector<Person>& faceless) {
     const Circle head = head_around(face.box);
     const auto slipped = std::ranges::find_if(faceless, [&](const Person& person) {
       const Circle own = head_of(person);
@@ -200,19 +201,19 @@ class PeopleSearch {
     for (auto person = faceless.begin(); person != faceless.end(); ++person) {
       if (person != slipped) known.push_back(*person);
     }
-    if (slipped == faceless.end() && !worth_a_look(face, known)) return;
+    if (slipped == faceless.end() && !worth_inferring(face, known)) return;
     std::optional<Person> person = pose_under(face, heads, known);
     if (!person) return;
     if (slipped != faceless.end()) {
       person->id = slipped->id;
       faceless.erase(slipped);
     }
-    take_owner(as_our_model_sees(*person), face);
+    accept_with_face(with_own_model(*person), face);
   }
 
   /// Without the hips, a network can only guess at its next crop, and among neighbours that guess grows until it holds
   /// two people. So there the face gives the crop.
-  void take_owner(Person person, const Candidate& face) {
+  void accept_with_face(Person person, const Candidate& face) {
     const bool hips_seen = person.seen_joint("left_hip") != nullptr || person.seen_joint("right_hip") != nullptr;
     if (!frame_.still && !person.crop.painted.empty() && !hips_seen) person.next = face.crop.value();
     mark_detected(people_.emplace_back(std::move(person)), true);
@@ -220,24 +221,24 @@ class PeopleSearch {
 
   /// No detector sees every back of a head. So a clear pose also counts while it lies on the colours that it had when
   /// one last did.
-  bool has_other_sign(Person& person, const std::vector<Candidate>& heads, bool may_look) const {
+  bool has_other_sign(Person& person, const std::vector<Candidate>& heads, bool may_check) const {
     const auto explained = [&](const Candidate& head) { return detector_.explains(person, head); };
     const auto keeps_colours = [&] {
-      const auto likeness = person.detected_colours->likeness(Appearance(person, frame_.image));
-      return likeness && likeness->mean >= least_likeness;
+      const auto similarity = person.detected_colours->similarity(Appearance(person, frame_.image));
+      return similarity && similarity->mean >= least_similarity;
     };
     const bool is_clear = !doubtful(person) && person.detected_colours && keeps_colours();
-    if (is_clear) person.vouched = frame_.time;
-    const bool needs_a_look = !is_clear && may_look;
-    if (std::ranges::any_of(heads, explained) || (needs_a_look && detector_.sees_head(frame_.image, person, run_)))
+    if (is_clear) person.last_confirmed = frame_.time;
+    const bool needs_check = !is_clear && may_check;
+    if (std::ranges::any_of(heads, explained) || (needs_check && detector_.sees_head(frame_.image, person, run_)))
       mark_detected(person);
-    return frame_.time - person.vouched <= head_patience;
+    return frame_.time - person.last_confirmed <= head_patience;
   }
 
   /// A detector with the wrong input settings sees people everywhere, so the looks of one frame are counted.
-  bool worth_a_look(const Candidate& candidate, const std::vector<Person>& present) {
-    if (looks_left_ == 0 || body_size(candidate) < tracker_.least_size(present, frame_.image.size())) return false;
-    --looks_left_;
+  bool worth_inferring(const Candidate& candidate, const std::vector<Person>& present) {
+    if (inferences_left_ == 0 || body_size(candidate) < tracker_.least_size(present, frame_.image.size())) return false;
+    --inferences_left_;
     return true;
   }
 
@@ -245,11 +246,10 @@ class PeopleSearch {
     for (const Candidate& candidate : candidates) {
       const auto explains = [&](const Person& person) { return detector_.explains(person, candidate); };
       if (std::ranges::any_of(people_, explains) || std::ranges::any_of(found, explains)) continue;
-      if (!worth_a_look(candidate, people_)) continue;
+      if (!worth_inferring(candidate, people_)) continue;
       if (std::optional<Person> person = confirm(candidate, people_)) found.push_back(std::move(*person));
     }
-    for (const Person& person : distinct(std::move(found)))
-      mark_detected(people_.emplace_back(as_our_model_sees(person)));
+    for (const Person& person : pose_nms(std::move(found))) mark_detected(people_.emplace_back(with_own_model(person)));
   }
 
   const Frame& frame_;
@@ -259,7 +259,7 @@ class PeopleSearch {
   std::vector<Person>& people_;
   const RunBatch& run_;
   const std::vector<Person> missing_;
-  size_t looks_left_;
+  size_t inferences_left_;
 };
 
 }  // namespace

@@ -14,17 +14,18 @@ Pipeline::Pipeline(std::shared_ptr<Engine> engine, const std::vector<LaneSpec>& 
 
 Header Pipeline::header(const SourceInfo& source) const {
   Header header{source, {}};
-  for (const ActiveLane& active : lanes_) header.add(active.lane->info());
+  for (const LaneState& active : lanes_) header.add(active.lane->info());
   return header;
 }
 
-std::vector<Result> Pipeline::process(const Frame& frame, SourceKind kind, const CancelToken& cancel, Rank rank) {
+std::vector<Result> Pipeline::process(const Frame& frame, SourceKind kind, const CancelToken& cancel,
+                                      Priority priority) {
   if (kind == SourceKind::pictures) cut();
-  Moment moment{frame, scene_};
+  FrameContext context{frame, segment_};
   std::vector<Result> results;
-  for (ActiveLane& active : lanes_) {
-    Turn turn = engine_->take_turn(active.lane->backend, cancel, rank);
-    results.push_back(step(moment, active, tracking_, smooth_, turn));
+  for (LaneState& active : lanes_) {
+    DeviceLock device_lock = engine_->lock_device(active.lane->backend, cancel, priority);
+    results.push_back(process_frame(context, active, tracking_, smooth_, device_lock));
     results.back().lane = static_cast<int>(results.size()) - 1;
   }
   return results;
@@ -33,8 +34,8 @@ std::vector<Result> Pipeline::process(const Frame& frame, SourceKind kind, const
 void Pipeline::restore_heatmaps(Result& result) {
   Lane& own = lane(result.lane);
   if (own.model->one_stage) return;
-  Turn turn = engine_->take_turn(own.backend, {});
-  Result again = own.follow(result.frame, result.people, turn);
+  DeviceLock device_lock = engine_->lock_device(own.backend, {});
+  Result again = own.follow(result.frame, result.people, device_lock);
   for (size_t i = 0; i < again.people.size(); ++i) result.people[i].heatmaps = std::move(again.people[i].heatmaps);
 }
 

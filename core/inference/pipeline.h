@@ -13,24 +13,24 @@ class Pipeline {
 
   Engine& engine() { return *engine_; }
   Lane& lane(size_t index) { return *lanes_.at(index).lane; }
-  const std::vector<ActiveLane>& lanes() const { return lanes_; }
+  const std::vector<LaneState>& lanes() const { return lanes_; }
   Header header(const SourceInfo& source) const;
 
   /// One result per lane.
   std::vector<Result> process(const Frame& frame, SourceKind kind, const CancelToken& cancel = {},
-                              Rank rank = Rank::follower);
+                              Priority priority = Priority::follower);
 
   /// Gives a lane's own earlier result its heatmaps back, by looking through the same crops.
   void restore_heatmaps(Result& result);
 
   /// The next frame does not follow from the last.
-  void cut() { ++scene_.number; }
+  void cut() { ++segment_.number; }
 
  private:
   std::shared_ptr<Engine> engine_;
-  std::vector<ActiveLane> lanes_;
-  Tracking tracking_;
-  Scene scene_;
+  std::vector<LaneState> lanes_;
+  TrackerState tracking_;
+  SegmentId segment_;
   bool smooth_;
 };
 

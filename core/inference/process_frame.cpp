@@ -5,35 +5,38 @@
 
 namespace posescope {
 
-Result step(Moment& moment, ActiveLane& active, Tracking& tracking, bool smooth, Turn& turn) {
+Result process_frame(FrameContext& context, LaneState& active, TrackerState& tracking, bool smooth,
+                     DeviceLock& device_lock) {
   Result result;
-  const bool follows = moment.found.has_value();
+  const bool follows = context.found.has_value();
   if (follows) {
-    result = active.lane->follow(moment.frame, *moment.found, turn);
+    result = active.lane->follow(context.frame, *context.found, device_lock);
   } else {
-    const Scene before = std::exchange(tracking.scene, moment.scene);
-    if (before.source != moment.scene.source) tracking.tracker = Tracker(tracking.tracker.options);  // ids start anew
-    const cv::Size size = moment.frame.size(), size_before = std::exchange(tracking.size, size);
-    if (before.number != moment.scene.number || (!size_before.empty() && size_before != size)) {
+    const SegmentId before = std::exchange(tracking.segment, context.segment);
+    if (before.source != context.segment.source)
+      tracking.tracker = Tracker(tracking.tracker.options);  // ids start anew
+    const cv::Size size = context.frame.size(), size_before = std::exchange(tracking.size, size);
+    if (before.number != context.segment.number || (!size_before.empty() && size_before != size)) {
       tracking.tracker.cut();
-      tracking.close_ups.clear();
+      tracking.part_crops.clear();
     }
-    result = active.lane->lead(moment.frame, tracking.tracker, turn);
-    moment.found = result.people;
+    result = active.lane->lead(context.frame, tracking.tracker, device_lock);
+    context.found = result.people;
   }
-  if (std::exchange(active.scene, moment.scene) != moment.scene) active = {active.lane, {}, {}, moment.scene};
-  if (smooth && moment.frame.still) active.lane->average_looks(result, turn);
-  active.sides.apply(result.people, moment.frame.time);
-  const Parts unsought = result.parts.without(moment.sought);
+  if (std::exchange(active.segment, context.segment) != context.segment)
+    active = {active.lane, {}, {}, context.segment};
+  if (smooth && context.frame.still) active.lane->flip_average(result, device_lock);
+  active.sides.apply(result.people, context.frame.time);
+  const Parts unsought = result.parts.without(context.sought);
   if (!follows) {
-    moment.close_ups = active.lane->find_close_ups(result, tracking.close_ups, turn);
-    moment.sought = result.parts;
-  } else if (CloseUpCrops none; unsought.hands || unsought.face) {  // they were switched on while the frame stood still
-    active.lane->find_close_ups(result, none, turn);
+    context.part_crops = active.lane->find_parts(result, tracking.part_crops, device_lock);
+    context.sought = result.parts;
+  } else if (PartCrops none; unsought.hands || unsought.face) {  // they were switched on while the frame stood still
+    active.lane->find_parts(result, none, device_lock);
   } else {
-    active.lane->follow_close_ups(result, moment.close_ups, turn);
+    active.lane->follow_parts(result, context.part_crops, device_lock);
   }
-  if (smooth) active.smoother.apply(result.people, moment.frame.time, moment.frame.image.size());
+  if (smooth) active.filter.apply(result.people, context.frame.time, context.frame.image.size());
   return result;
 }
 

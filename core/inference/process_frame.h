@@ -2,8 +2,8 @@
 
 #include "inference/lane.h"
 #include "inference/segment.h"
-#include "tracking/sides.h"
-#include "tracking/smoothing.h"
+#include "tracking/one_euro_filter.h"
+#include "tracking/side_swap_filter.h"
 
 namespace posescope {
 
@@ -13,33 +13,34 @@ struct PoseOptions {
 };
 
 /// A frame on its way through a set of lanes.
-struct Moment {
+struct FrameContext {
   Frame frame;
-  Scene scene;
+  SegmentId segment;
   std::optional<std::vector<Person>> found;  // by the lane that came first, unsmoothed
   Parts sought{};                            // by that lane, which found these
-  CloseUpCrops close_ups{};
+  PartCrops part_crops{};
   std::optional<std::vector<Circle>> faces{};  // for privacy, around those who were found
 };
 
 /// What the set remembers from frame to frame.
-struct Tracking {
+struct TrackerState {
   Tracker tracker;
-  Scene scene;
+  SegmentId segment;
   cv::Size size{};
-  CloseUpCrops close_ups{};  // for the next frame
+  PartCrops part_crops{};  // for the next frame
 };
 
 /// What one lane of it remembers.
-struct ActiveLane {
+struct LaneState {
   std::shared_ptr<Lane> lane;
-  Sides sides;
-  Smoother smoother;
-  Scene scene;
+  SideSwapFilter sides;
+  OneEuroFilter filter;
+  SegmentId segment;
 };
 
 /// Takes a frame through one lane, for `run`, the live session and exports alike. The first lane to get a moment finds
 /// its people, and only that one touches `tracking`. The others look at the same people.
-Result step(Moment& moment, ActiveLane& active, Tracking& tracking, bool smooth, Turn& turn);
+Result process_frame(FrameContext& context, LaneState& active, TrackerState& tracking, bool smooth,
+                     DeviceLock& device_lock);
 
 }  // namespace posescope

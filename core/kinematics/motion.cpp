@@ -12,7 +12,7 @@ constexpr double longest_unseen = 1, shortest_effort = 0.1, settling = 0.3;  // 
 /// How far a joint is from rest. An arm rests hanging, and the other joints straight.
 struct Bend {
   float degrees;
-  const Sample* sample;
+  const AngleSample* sample;
 };
 
 struct Swing {
@@ -21,10 +21,10 @@ struct Swing {
 };
 
 /// Those in which the joint is seen with no long gap.
-std::vector<std::vector<Bend>> stretches_of(std::span<const Sample> samples, size_t angle) {
+std::vector<std::vector<Bend>> stretches_of(std::span<const AngleSample> samples, size_t angle) {
   std::vector<std::vector<Bend>> stretches;
-  const Sample* last = nullptr;
-  for (const Sample& sample : samples) {
+  const AngleSample* last = nullptr;
+  for (const AngleSample& sample : samples) {
     const float degrees = sample.degrees[angle];
     if (std::isnan(degrees)) continue;
     if (last == nullptr || (sample.frame > last->frame + 1 && sample.time > last->time + longest_unseen))
@@ -81,7 +81,7 @@ std::vector<Swing> swings_of(const std::vector<std::vector<Bend>>& stretches, fl
 }
 
 /// A first look gives the size of this person's swings. Anything under half of that is a wobble on the way.
-std::vector<Swing> swings_of(std::span<const Sample> samples, size_t angle) {
+std::vector<Swing> swings_of(std::span<const AngleSample> samples, size_t angle) {
   const auto stretches = stretches_of(samples, angle);
   std::vector<Swing> all = swings_of(stretches, least_swing);
   if (all.empty()) return all;
@@ -96,15 +96,15 @@ int seen_longest(const Motion& motion) {
   return longest == motion.end() ? 0 : longest->first;
 }
 
-std::span<const Sample> samples_between(std::span<const Sample> samples, double start, double end) {
-  const auto first = std::ranges::lower_bound(samples, start, {}, &Sample::time);
-  return {first, std::ranges::lower_bound(first, samples.end(), end, {}, &Sample::time)};
+std::span<const AngleSample> samples_between(std::span<const AngleSample> samples, double start, double end) {
+  const auto first = std::ranges::lower_bound(samples, start, {}, &AngleSample::time);
+  return {first, std::ranges::lower_bound(first, samples.end(), end, {}, &AngleSample::time)};
 }
 
-Findings findings_of(std::span<const Sample> samples) {
-  Findings findings;
-  for (const Sample& sample : samples) {
-    for (size_t angle = 0; angle < angle_count; ++angle) findings.extents[angle].add(sample.degrees[angle]);
+RangeOfMotion range_of_motion(std::span<const AngleSample> samples) {
+  RangeOfMotion range;
+  for (const AngleSample& sample : samples) {
+    for (size_t angle = 0; angle < angle_count; ++angle) range.extents[angle].add(sample.degrees[angle]);
   }
 
   std::array<std::vector<Swing>, ankles> swings;
@@ -118,11 +118,11 @@ Findings findings_of(std::span<const Sample> samples) {
   for (const size_t left : {knees, hips, shoulders, elbows}) {
     const size_t angle = travel[left + 1] > travel[left] ? left + 1 : left;
     if (travel[angle] == 0 || travel[angle] < enough) continue;
-    findings.counted = angle;
-    for (const Swing& swing : swings[angle]) findings.repetitions.push_back(swing.repetition);
+    range.counted = angle;
+    for (const Swing& swing : swings[angle]) range.repetitions.push_back(swing.repetition);
     break;
   }
-  return findings;
+  return range;
 }
 
 }  // namespace posescope

@@ -9,7 +9,7 @@
 namespace posescope {
 
 /// One person in one frame.
-struct Sample {
+struct AngleSample {
   int id = 0;
   Angles degrees{};
   int64_t frame = 0;
@@ -17,13 +17,13 @@ struct Sample {
 };
 
 /// Each id's samples, in order.
-using Motion = std::map<int, std::vector<Sample>>;
+using Motion = std::map<int, std::vector<AngleSample>>;
 
 /// The id that is in the most frames, or 0.
 int seen_longest(const Motion& motion);
 
 /// Those from `start` on, and before `end`.
-std::span<const Sample> samples_between(std::span<const Sample> samples, double start, double end);
+std::span<const AngleSample> samples_between(std::span<const AngleSample> samples, double start, double end);
 
 struct Extent {
   float least = INFINITY, most = -INFINITY;
@@ -37,16 +37,16 @@ struct Extent {
 
 /// A joint leaves its rest, and comes back.
 struct Repetition {
-  Sample start, turn, end;
+  AngleSample start, turn, end;
   bool finished = true;  // or else the clip ends, or the person is lost, before they are back
 };
 
-struct Findings {
+struct RangeOfMotion {
   std::array<Extent, angle_count> extents;
   size_t counted = knees;  // the angle that the repetitions are those of
   std::vector<Repetition> repetitions;
 };
 
-Findings findings_of(std::span<const Sample> samples);
+RangeOfMotion range_of_motion(std::span<const AngleSample> samples);
 
 }  // namespace posescope

@@ -70,7 +70,7 @@ void Player::set_mode(const PlayMode& mode) {
   changed_();
 }
 
-void Player::number_by(std::shared_ptr<const Recording> results, int64_t source_number) {
+void Player::number_by(std::shared_ptr<const ResultFile> results, int64_t source_number) {
   const Lock lock(mutex_);
   if (source_number == status_.source_number) numbering_ = std::move(results);
 }
@@ -87,7 +87,7 @@ void Player::seek(int64_t index) {
   wake_.notify_all();
 }
 
-void Player::step(int frames) {
+void Player::skip(int frames) {
   Lock lock(mutex_);
   status_.playing = false;
   const int64_t index = playhead_.aim() + frames;
@@ -127,32 +127,32 @@ std::unique_ptr<Source> Player::open_requested(const CancelToken& replaced, Lock
     status_.notice = message;
     changed_();
   };
-  std::shared_ptr<const Playback> playback;
+  std::shared_ptr<const ResultOverlay> result_overlay;
   std::unique_ptr<Source> source =
       unlocked(lock, [&, name = status_.name, mode = camera_mode_, before = status_.source] {
         if (!before.camera_id.empty()) return open_camera(present_number(before), mode, replaced);
         if (!names_results(name)) return open_source(name, warn, mode, replaced);
-        const auto recording = Recording::open(name, warn);
-        const std::optional<fs::path> path = find_source(*recording, name);
-        if (!path) fail("{}: its source '{}' is not in the same folder", name, recording->header.source.name);
+        const auto result_file = ResultFile::open(name, warn);
+        const std::optional<fs::path> path = find_source(*result_file, name);
+        if (!path) fail("{}: its source '{}' is not in the same folder", name, result_file->header.source.name);
         std::unique_ptr<Source> opened = open_source(*path, warn);
-        playback = std::make_shared<Playback>(recording, opened->info, warn);
+        result_overlay = std::make_shared<ResultOverlay>(result_file, opened->info, warn);
         return opened;
       });
   replaced.throw_if_cancelled();
   status_.state = PlayerState::ready;
   status_.source = source->info;
-  status_.playback = playback;
-  if (playback) numbering_ = playback->recording;
+  status_.result_overlay = result_overlay;
+  if (result_overlay) numbering_ = result_overlay->result_file;
   if (source->info.kind == SourceKind::pictures && !options_.lockstep_frames) status_.playing = false;
   playhead_ = {};
-  scene_ = {status_.source_number, scene_.number + 1};
+  segment_ = {status_.source_number, segment_.number + 1};
   return source;
 }
 
 std::optional<Frame> Player::read(Source& source, const Playhead::Move& move, Lock& lock) {
   const SourceKind kind = source.info.kind;
-  if (kind == SourceKind::pictures || (kind == SourceKind::video && move.cuts)) ++scene_.number;
+  if (kind == SourceKind::pictures || (kind == SourceKind::video && move.cuts)) ++segment_.number;
   return unlocked(lock, [&, playing = status_.playing, known = numbering_] {
     std::optional<Frame> frame = read_frame(source, move.seeks ? move.requested : std::nullopt, known.get());
     if (frame && playing) options_.prepare(frame->image);
@@ -212,7 +212,7 @@ void Player::play(Source& source, const CancelToken& replaced, Lock& lock) {
     }
     if (drained && !status_.playing && !move.requested) continue;
     playhead_.arrive(frame->index);
-    unlocked(lock, [this, delivery = Delivery{*frame, scene_, status_.playback}] { deliver_(delivery); });
+    unlocked(lock, [this, delivery = Delivery{*frame, segment_, status_.result_overlay}] { deliver_(delivery); });
     ++delivered;
   }
   replaced.throw_if_cancelled();

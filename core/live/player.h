@@ -23,12 +23,12 @@ struct PlayerStatus {
   enum class State { empty, opening, ready, failed };
 
   State state = State::empty;
-  int64_t source_number = 0;  // as in `Scene`
+  int64_t source_number = 0;  // as in `SegmentId`
   std::string name;           // as it was asked for
   std::string message;        // why it failed
   std::string notice;         // the last warning
   SourceInfo source;
-  std::shared_ptr<const Playback> playback;  // if it replays results
+  std::shared_ptr<const ResultOverlay> result_overlay;  // if it replays results
   PlayMode mode;
   bool playing = true;
   bool ended = false;  // in lockstep, after the last frame
@@ -48,8 +48,8 @@ class Player {
  public:
   struct Delivery {
     Frame frame;
-    Scene scene;
-    std::shared_ptr<const Playback> playback;
+    SegmentId segment;
+    std::shared_ptr<const ResultOverlay> result_overlay;
   };
 
   /// `deliver` runs on the player's thread. `changed` runs on any, and must not call the player.
@@ -63,10 +63,10 @@ class Player {
   void seek(int64_t index);
 
   /// Numbers and seeks this source's frames by these results, as far as they reach.
-  void number_by(std::shared_ptr<const Recording> results, int64_t source_number);
+  void number_by(std::shared_ptr<const ResultFile> results, int64_t source_number);
 
   /// Pauses, and moves by this many frames.
-  void step(int frames);
+  void skip(int frames);
 
   PlayerStatus status() const;
 
@@ -88,10 +88,10 @@ class Player {
   std::condition_variable wake_;
   PlayerStatus status_;
   CameraMode camera_mode_;
-  std::shared_ptr<const Recording> numbering_;
+  std::shared_ptr<const ResultFile> numbering_;
   CancelToken replaced_;
   Playhead playhead_;
-  Scene scene_;
+  SegmentId segment_;
   bool stopping_ = false;
   std::thread thread_;
 };

@@ -6,7 +6,7 @@
 namespace posescope {
 namespace {
 
-constexpr int64_t short_step = 3;                     // frames
+constexpr int64_t short_jump = 3;                     // frames
 constexpr double too_late = 0.5, longest_delay = 10;  // seconds
 
 }  // namespace
@@ -21,7 +21,7 @@ Playhead::Move Playhead::move() {
   state_ = State::fetching;
   return {.requested = target_,
           .seeks = past_end_ || target_ != shown_ + 1,
-          .cuts = past_end_ || std::abs(target_ - shown_) > short_step};
+          .cuts = past_end_ || std::abs(target_ - shown_) > short_jump};
 }
 
 void Playhead::arrive(int64_t index) {

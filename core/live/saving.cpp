@@ -12,9 +12,9 @@ int64_t export_known(const ExportRequest& request, const Progress& progress, con
   const PlayerStatus& player = request.view.player;
   Conversion job{
       .source = player.name, .excerpt = request.excerpt, .outputs = {request.output}, .formats = request.formats};
-  if (player.playback) {
-    job.recording = player.playback->recording;
-    job.source = find_source(*job.recording, player.name).value_or("");
+  if (player.result_overlay) {
+    job.result_file = player.result_overlay->result_file;
+    job.source = find_source(*job.result_file, player.name).value_or("");
     if (!request.may_replace_replay) job.own_path = player.name;
   } else {
     if (!request.analysis) fail("this format needs a video");
@@ -23,7 +23,7 @@ int64_t export_known(const ExportRequest& request, const Progress& progress, con
       warn(fmt::format("the analysis stopped after {} frames: {}", status.frames, status.fault));
     // Reading the video for its pictures gives these again.
     if (!format_of(request.output, request.formats).draws) std::ranges::for_each(status.warnings, warn);
-    job.recording = request.analysis->recording();
+    job.result_file = request.analysis->result_file();
   }
   const auto after_frame = [&](int64_t done, int64_t total) {
     progress("Exporting", static_cast<double>(done) / static_cast<double>(total));
@@ -66,7 +66,7 @@ int64_t export_results(const std::shared_ptr<Engine>& engine, const ExportReques
   for (const LaneView* lane : request.view.working_lanes()) specs.push_back(lane->spec);
   if (format.one_lane || request.first_lane_only) specs.resize(1);
   const bool analysed = request.analysis && specs.size() == 1 && !(format.draws && request.heatmaps);
-  if (request.view.player.playback || analysed || format.looks_ahead)
+  if (request.view.player.result_overlay || analysed || format.looks_ahead)
     return export_known(request, until_cancelled, warn);
 
   const auto source = open_source(request.view.player.name, warn);

@@ -42,9 +42,9 @@ Session::~Session() {
 SessionView Session::view() const {
   SessionView view{player_->status()};
   const Lock lock(mutex_);
-  const bool current = newest_.serial > 0 && newest_.moment.scene.source == view.player.source_number &&
+  const bool current = newest_.serial > 0 && newest_.context.segment.source == view.player.source_number &&
                        view.player.state != PlayerStatus::State::failed;
-  if (current) view.frame = newest_.moment.frame;
+  if (current) view.frame = newest_.context.frame;
   view.settled = settled();
   view.delivered = newest_.serial;
   if (current && replay_) {
@@ -126,7 +126,7 @@ void Session::set_finding_faces(bool on) {
   Lock lock(mutex_);
   if (std::exchange(finding_faces_, on) == on) return;
   wake_.notify_all();
-  const std::optional<int64_t> replayed = replay_ ? std::optional(newest_.moment.frame.index) : std::nullopt;
+  const std::optional<int64_t> replayed = replay_ ? std::optional(newest_.context.frame.index) : std::nullopt;
   lock.unlock();
   // A replay gets its faces as each frame is delivered, so a paused one needs its frame again.
   if (on && replayed && !player_->status().playing) player_->seek(*replayed);
@@ -151,7 +151,7 @@ bool Session::can_lead(const Worker& worker) const {
 
 bool Session::can_follow(const Worker& worker) const {
   return worker.record.view.state == State::ready && led_.serial > worker.record.serial() &&
-         led_.moment.scene.source == newest_.moment.scene.source;
+         led_.context.segment.source == newest_.context.segment.source;
 }
 
 bool Session::lacks_faces(const Worker& worker) const {
@@ -191,24 +191,25 @@ void Session::deliver(Player::Delivery delivery) {
   wait_in_lockstep();
   delivery.frame.captured = engine->options.clock();
   std::vector<Result> recorded;
-  if (delivery.playback) {
+  if (delivery.result_overlay) {
     unlocked(lock, [&, with_faces = finding_faces_] {
-      recorded = delivery.playback->results(delivery.frame);
+      recorded = delivery.result_overlay->results(delivery.frame);
       for (Result& result : recorded) {
         if (with_faces) result.faces = find_faces(result.frame.image, result.people);
       }
     });
   }
 
-  if (delivery.scene.source != newest_.moment.scene.source) {
-    replay_ = delivery.playback ? std::optional(Replay(delivery.playback->recording->header)) : std::nullopt;
+  if (delivery.segment.source != newest_.context.segment.source) {
+    replay_ =
+        delivery.result_overlay ? std::optional(Replay(delivery.result_overlay->result_file->header)) : std::nullopt;
     for (const auto& worker : workers_) worker->record.forget_results();
   }
-  newest_ = {newest_.serial + 1, {delivery.frame, delivery.scene}};
+  newest_ = {newest_.serial + 1, {delivery.frame, delivery.segment}};
   if (replay_) {
     replay_->show(recorded);
     for (const LaneView& lane : replay_->lanes()) {
-      if (listener_) listener_(*lane.result, {delivery.scene.source, lane.id});
+      if (listener_) listener_(*lane.result, {delivery.segment.source, lane.id});
     }
   }
   wake_.notify_all();
@@ -218,7 +219,7 @@ void Session::deliver(Player::Delivery delivery) {
 }
 
 void Session::work(Worker& worker) {
-  ActiveLane active;
+  LaneState active;
   Lock lock(mutex_);
   const auto must_load = [&] { return worker.record.view.state == State::loading; };
   const auto has_frame = [&] { return can_lead(worker) || can_follow(worker); };
@@ -242,7 +243,7 @@ void Session::work(Worker& worker) {
   worker.finished = true;
 }
 
-void Session::load(Worker& worker, ActiveLane& active, const CancelToken& cancel, Lock& lock) {
+void Session::load(Worker& worker, LaneState& active, const CancelToken& cancel, Lock& lock) {
   LaneView& view = worker.record.view;
   const Progress progress = [&](const std::string& activity, double fraction) {
     const Lock held(mutex_);
@@ -265,10 +266,11 @@ void Session::load(Worker& worker, ActiveLane& active, const CancelToken& cancel
           .detector = active.lane->detector};
 }
 
-void Session::process(Worker& worker, ActiveLane& active, const CancelToken& cancel, Lock& lock) {
+void Session::process(Worker& worker, LaneState& active, const CancelToken& cancel, Lock& lock) {
   const bool leads = can_lead(worker);
-  Turn turn = unlocked(
-      lock, [&] { return engine->take_turn(active.lane->backend, cancel, leads ? Rank::leader : Rank::follower); });
+  DeviceLock device_lock = unlocked(lock, [&] {
+    return engine->lock_device(active.lane->backend, cancel, leads ? Priority::leader : Priority::follower);
+  });
   // The frame is chosen only now, after the wait for the device, so that it is the newest.
   if (cancel.cancelled() || !(leads ? can_lead(worker) : can_follow(worker))) return;
   Delivered taken = leads ? newest_ : led_;
@@ -276,15 +278,16 @@ void Session::process(Worker& worker, ActiveLane& active, const CancelToken& can
   const ScopeExit release([&] {
     if (leads) tracking_in_use_ = false;
   });
-  Result result =
-      unlocked(lock, [&, smooth = pose_.smooth] { return step(taken.moment, active, tracking_, smooth, turn); });
-  if (finding_faces_ && !taken.moment.faces)
-    taken.moment.faces = unlocked(lock, [&] { return find_faces(result.frame.image, *taken.moment.found); });
-  result.faces = taken.moment.faces;
+  Result result = unlocked(lock, [&, smooth = pose_.smooth] {
+    return process_frame(taken.context, active, tracking_, smooth, device_lock);
+  });
+  if (finding_faces_ && !taken.context.faces)
+    taken.context.faces = unlocked(lock, [&] { return find_faces(result.frame.image, *taken.context.found); });
+  result.faces = taken.context.faces;
   if (leads) led_ = taken;
 
-  const int64_t source = taken.moment.scene.source;
-  if (cancel.cancelled() || source != newest_.moment.scene.source) return;
+  const int64_t source = taken.context.segment.source;
+  if (cancel.cancelled() || source != newest_.context.segment.source) return;
   if (listener_) listener_(result, {source, worker.record.view.id});
   worker.record.view.placement = active.lane->pose().program->placement();
   worker.record.add(taken.serial, std::move(result), engine->options.clock());

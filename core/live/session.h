@@ -50,7 +50,7 @@ class Session {
   /// As in `LaneRecord`.
   struct Delivered {
     int64_t serial = 0;
-    Moment moment;
+    FrameContext context;
   };
 
   // These run with the lock held.
@@ -63,8 +63,8 @@ class Session {
 
   void deliver(Player::Delivery delivery);
   void work(Worker& worker);
-  void load(Worker& worker, ActiveLane& active, const CancelToken& cancel, Lock& lock);
-  void process(Worker& worker, ActiveLane& active, const CancelToken& cancel, Lock& lock);
+  void load(Worker& worker, LaneState& active, const CancelToken& cancel, Lock& lock);
+  void process(Worker& worker, LaneState& active, const CancelToken& cancel, Lock& lock);
   void add_faces(Worker& worker, Lock& lock);
 
   const std::function<void()> changed_;
@@ -75,7 +75,7 @@ class Session {
   std::vector<std::unique_ptr<Worker>> workers_, retired_;
   int64_t next_lane_id_ = 1;
   const Worker* leader_ = nullptr;
-  Tracking tracking_;
+  TrackerState tracking_;
   bool tracking_in_use_ = false;  // by the leader, or by the one before it, outside the lock
   Delivered newest_, led_;        // the last frame, and the last whose people are known
   std::optional<Replay> replay_;

@@ -90,7 +90,7 @@ bool is_animation(std::string_view file) {
 
 cv::Mat read_picture(const fs::path& path) {
   const Bytes file = map_file(path);
-  return about(path.string(), [&] {
+  return with_context(path.string(), [&] {
     if (std::ssize(file.view) > INT_MAX) fail("a picture's file is at most 2 GB");
     if (is_animated_webp(file.view)) fail("an animated WebP can't be decoded here; convert it to GIF or MP4");
     cv::Mat image;

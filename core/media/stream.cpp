@@ -128,7 +128,7 @@ class Stream final : public Source {
   }
 
   std::optional<Frame> read() override {
-    return first_ ? std::exchange(first_, std::nullopt) : about(info.name, [&] { return next_frame(); });
+    return first_ ? std::exchange(first_, std::nullopt) : with_context(info.name, [&] { return next_frame(); });
   }
 
  private:
@@ -157,8 +157,8 @@ class Stream final : public Source {
   /// Times always increase, though a camera's clock may start again.
   void advance(int64_t stamp) {
     const double stated = stamp == AV_NOPTS_VALUE ? NAN : backlog_.seconds(stamp);
-    const double step = stated - std::exchange(last_stated_, stated);
-    if (next_ > 0) time_ += step > 0 ? step : info.fps > 0 && step != 0 ? 1 / info.fps : 1e-6;
+    const double interval = stated - std::exchange(last_stated_, stated);
+    if (next_ > 0) time_ += interval > 0 ? interval : info.fps > 0 && interval != 0 ? 1 / info.fps : 1e-6;
   }
 
   std::unique_ptr<Decoder> decoder_;
@@ -185,7 +185,7 @@ std::string without_secrets(const std::string& url) {
 
 std::unique_ptr<Source> open_stream(const std::string& url, const Warn& warn, const CancelToken& cancel) {
   const std::string name = without_secrets(url);
-  return about(name, [&]() -> std::unique_ptr<Source> {
+  return with_context(name, [&]() -> std::unique_ptr<Source> {
     auto decoder = std::make_unique<Decoder>(Address{url, "", patience_seconds, cancel});
     if (!decoder->endless()) return play_once(std::move(decoder), name, warn);
     return std::make_unique<Stream>(std::move(decoder), name, warn);
@@ -202,8 +202,8 @@ std::unique_ptr<Source> open_pipe(const fs::path& path, const Warn& warn, const 
     delete descriptor;
   };
   const Address address{"pipe:", "pipe", 0, cancel, {new int(pipe), close_pipe}};
-  return advising("A pipe can't carry an MP4 whose index is at its end; name the file, or send Matroska", [&] {
-    return about(name, [&] { return play_once(std::make_unique<Decoder>(address), name, warn); });
+  return with_hint("A pipe can't carry an MP4 whose index is at its end; name the file, or send Matroska", [&] {
+    return with_context(name, [&] { return play_once(std::make_unique<Decoder>(address), name, warn); });
   });
 }
 

@@ -33,7 +33,7 @@ class Video final : public Source {
 
   std::optional<Frame> read() override {
     if (waiting_) return std::exchange(waiting_, std::nullopt);
-    return about(title_, [&]() -> std::optional<Frame> {
+    return with_context(title_, [&]() -> std::optional<Frame> {
       if (decoder_->decode()) return convert();
       const bool incomplete = decoder_->incomplete(next_, time_);
       require_same_source(incomplete);
@@ -158,7 +158,7 @@ class Video final : public Source {
 
 std::unique_ptr<Source> open_video(const fs::path& path, const Warn& warn) {
   const Address file = address_of(path);
-  return about(path.string(), [&] {
+  return with_context(path.string(), [&] {
     return std::make_unique<Video>(std::make_unique<Decoder>(file),
                                    SourceInfo{.name = path.filename().string(), .files = {path}}, file, warn);
   });

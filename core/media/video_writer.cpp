@@ -137,7 +137,7 @@ VideoWriter::~VideoWriter() = default;
 
 double VideoWriter::write(const cv::Mat& image, double time) {
   State& s = *state_;
-  about(s.name, [&] {
+  with_context(s.name, [&] {
     if (!s.file) {
       s.first_time = time;
       s.start(image.size());

@@ -31,7 +31,7 @@ std::string assumptions(const std::vector<InputSetting>& settings) {
   return text;
 }
 
-std::string figures_of(const ListedModel& model) {
+std::string stats_of(const ListedModel& model) {
   std::vector<std::string> parts{model.joints > 0 ? fmt::format("{} joints", model.joints) : "", model.accuracy,
                                  model.megabytes > 0 ? fmt::format("{} MB", model.megabytes) : ""};
   std::erase(parts, "");

@@ -18,6 +18,6 @@ std::optional<Advice> advice_for(const std::string& name, const PoseModel& model
 std::string assumptions(const std::vector<InputSetting>& settings);
 
 /// Joints, published accuracy and size, as far as they are known.
-std::string figures_of(const ListedModel& model);
+std::string stats_of(const ListedModel& model);
 
 }  // namespace posescope

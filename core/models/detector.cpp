@@ -24,13 +24,13 @@ Candidate Detector::expect(const Person& missing) const {
 }
 
 bool Detector::explains(const Person& person, const Candidate& candidate) const {
-  return overlap(person.box, candidate.box) > 0.5F;
+  return iou(person.box, candidate.box) > 0.5F;
 }
 
 std::optional<Person> Detector::confirm(const cv::Mat& image, const Candidate& candidate,
                                         const std::vector<Person>& known, const RunBatch& run) const {
-  Person person = model_->look_at_one(image, candidate.crop.value_or(model_->crop_around(candidate.box)), run);
-  if (!(person.score >= model_->start_score) || among(person, known)) return std::nullopt;
+  Person person = model_->infer_one(image, candidate.crop.value_or(model_->crop_around(candidate.box)), run);
+  if (!(person.score >= model_->start_score) || is_duplicate(person, known)) return std::nullopt;
   return person;
 }
 

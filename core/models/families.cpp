@@ -30,15 +30,16 @@ const Family& family_of(const std::string& name) {
         path, default_model, example_hub_name());
   if (path != name) fail("{}: only ONNX networks take settings", path);
   const Bytes file = map_file(name);
-  return about(name, [&]() -> const Family& { fail_as_foreign(file.view, join_families(&Family::files, ", or ")); });
+  return with_context(name,
+                      [&]() -> const Family& { fail_as_foreign(file.view, join_families(&Family::files, ", or ")); });
 }
 
 }  // namespace
 
 const std::string default_model = blazepose;
 
-std::pair<std::string, Settings> split_settings(const std::string& name) {
-  std::pair<std::string, Settings> parts{name, {}};
+std::pair<std::string, ModelSettings> split_settings(const std::string& name) {
+  std::pair<std::string, ModelSettings> parts{name, {}};
   std::string& rest = parts.first;
   std::error_code ignored;
   while (!fs::exists(rest, ignored)) {  // a file's own name may look like that
@@ -50,7 +51,7 @@ std::pair<std::string, Settings> split_settings(const std::string& name) {
   return parts;
 }
 
-std::string with_settings(const std::string& name, const Settings& settings) {
+std::string with_settings(const std::string& name, const ModelSettings& settings) {
   std::string whole = name;
   for (const auto& [key, value] : settings) whole += fmt::format(":{}={}", key, value);
   return whole;

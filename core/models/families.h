@@ -26,10 +26,10 @@ struct ListedModel {
 };
 
 /// They follow a name, as in "pose.onnx:order=bgr:std=255".
-using Settings = std::map<std::string, std::string>;
+using ModelSettings = std::map<std::string, std::string>;
 
-std::pair<std::string, Settings> split_settings(const std::string& name);
-std::string with_settings(const std::string& name, const Settings& settings);
+std::pair<std::string, ModelSettings> split_settings(const std::string& name);
+std::string with_settings(const std::string& name, const ModelSettings& settings);
 
 /// A `name` is what the user gave: a published name or a path. Only `recognises` and `load` must be set.
 struct Family {

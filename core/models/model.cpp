@@ -16,7 +16,7 @@ void PoseModel::require_joints() const {
   if (only_boxes) fail("{} finds people but not their joints, so choose it as the detector, not as the model", name);
 }
 
-std::vector<Person> PoseModel::look(const cv::Mat& image, std::span<const Crop> crops, const RunBatch& run) const {
+std::vector<Person> PoseModel::infer(const cv::Mat& image, std::span<const Crop> crops, const RunBatch& run) const {
   std::vector<Person> people;
   run(graph, {.size = crops.size(),
               .fill = [&](size_t i, const Tensor& input) { fill_input(image, crops[i], input); },
@@ -31,11 +31,11 @@ std::vector<Person> PoseModel::look(const cv::Mat& image, std::span<const Crop> 
   return people;
 }
 
-Person PoseModel::look_at_one(const cv::Mat& image, const Crop& crop, const RunBatch& run) const {
-  return std::move(look(image, std::span(&crop, 1), run).at(0));
+Person PoseModel::infer_one(const cv::Mat& image, const Crop& crop, const RunBatch& run) const {
+  return std::move(infer(image, std::span(&crop, 1), run).at(0));
 }
 
-void PoseModel::average_looks(Person& person, const cv::Mat& image, const RunBatch& run) const {
+void PoseModel::flip_average(Person& person, const cv::Mat& image, const RunBatch& run) const {
   const auto mirrored = [](Crop crop) {
     crop.size.width *= -1;
     return crop;
@@ -46,7 +46,7 @@ void PoseModel::average_looks(Person& person, const cv::Mat& image, const RunBat
     crop.angle += turn;
     crops.insert(crops.end(), {crop, mirrored(crop)});
   }
-  fuse_looks(person, look(image, crops, run));
+  fuse_poses(person, infer(image, crops, run));
   hide_outside(person, image.size());
 }
 
@@ -81,7 +81,7 @@ Crop PoseModel::crop_for(const Person& person) const {
   return person.crop_convention == crop_convention ? person.next : crop_from_joints(person);
 }
 
-Crop PoseModel::isolated(Crop crop, const Circle& own, const std::vector<Circle>& heads) const {
+Crop PoseModel::with_neighbours_masked(Crop crop, const Circle& own, const std::vector<Circle>& heads) const {
   crop.painted = blends_neighbours ? neighbours_in(crop, own, heads) : std::vector<Circle>();
   return crop;
 }

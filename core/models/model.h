@@ -78,12 +78,12 @@ class PoseModel {
   void require_joints() const;
 
   /// The people of all the crops, in order. A joint outside the frame scores 0.
-  std::vector<Person> look(const cv::Mat& image, std::span<const Crop> crops, const RunBatch& run) const;
-  Person look_at_one(const cv::Mat& image, const Crop& crop, const RunBatch& run) const;
+  std::vector<Person> infer(const cv::Mat& image, std::span<const Crop> crops, const RunBatch& run) const;
+  Person infer_one(const cv::Mat& image, const Crop& crop, const RunBatch& run) const;
 
   /// Fuses this look with five more, through crops that are turned or mirrored. For a picture, that does what
   /// smoothing does for a video.
-  void average_looks(Person& person, const cv::Mat& image, const RunBatch& run) const;
+  void flip_average(Person& person, const cv::Mat& image, const RunBatch& run) const;
 
   /// The people in one run's outputs. They own copies of their heatmaps.
   std::vector<Person> read(std::span<const Tensor> outputs, const Crop& crop) const;
@@ -98,7 +98,7 @@ class PoseModel {
   Crop crop_for(const Person& person) const;
 
   /// The crop of the person with the `own` head, with the other `heads` painted out if this model needs that.
-  Crop isolated(Crop crop, const Circle& own, const std::vector<Circle>& heads) const;
+  Crop with_neighbours_masked(Crop crop, const Circle& own, const std::vector<Circle>& heads) const;
 
   Crop crop_of_frame(const cv::Mat& image) const { return crop_around({Point(), cv::Size2f(image.size())}); }
 

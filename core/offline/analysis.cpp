@@ -29,9 +29,9 @@ void Analysis::add(const Result& result) {
 
 void Analysis::read(const CancelToken& cancel) {
   attempt([&] {
-    for (const int64_t frame : recording_->frames()) {
+    for (const int64_t frame : result_file_->frames()) {
       cancel.throw_if_cancelled();
-      add(recording_->results(frame).at(0));
+      add(result_file_->results(frame).at(0));
     }
   });
 }
@@ -47,13 +47,13 @@ void Analysis::process(const std::shared_ptr<Engine>& engine, const std::string&
     // Decoding takes its turn too, since on few cores it would slow a network that ran beside it.
     const auto read = [&, &processor = engine->options.find_backend("cpu")] {
       cancel.throw_if_cancelled();
-      const Turn turn = engine->take_turn(processor, cancel, Rank::background);
+      const DeviceLock device_lock = engine->lock_device(processor, cancel, Priority::background);
       return video->read();
     };
     for (int64_t done = 0; done < most_frames; ++done) {
       const std::optional<Frame> frame = read();
       if (!frame) break;
-      Result result = pipeline.process(*frame, SourceKind::video, cancel, Rank::background).at(0);
+      Result result = pipeline.process(*frame, SourceKind::video, cancel, Priority::background).at(0);
       round_as_saved(result);
       growing_->append(result);
       add(result);
@@ -72,7 +72,7 @@ std::vector<AnalysedFrame> Analysis::take_frames() {
 }
 
 Analysis::Status Analysis::wait_for(double time, const Progress& progress) const {
-  const SourceInfo& source = recording_->header.source;
+  const SourceInfo& source = result_file_->header.source;
   const double length = std::min(time, static_cast<double>(source.frames) / source.fps);
   std::unique_lock lock(mutex_);
   while (
@@ -86,7 +86,7 @@ void take_ids(std::vector<Person>& live, const std::vector<Person>& analysed) {
   for (Person& person : live) {
     person.id = -person.id;
     for (const Person& known : analysed) {
-      if (const float shared = overlap(person.box, known.box); shared > same_place)
+      if (const float shared = iou(person.box, known.box); shared > same_person_iou)
         pairs.emplace_back(shared, &person, known.id);
     }
   }

@@ -11,7 +11,7 @@ namespace posescope {
 struct AnalysedFrame {
   int64_t index;
   double time;
-  std::vector<Sample> people;
+  std::vector<AngleSample> people;
 };
 
 /// A whole clip's poses in one lane, exactly as `run` gives them. One thread does the work, and any may watch.
@@ -26,12 +26,12 @@ class Analysis {
   };
 
   /// Saved results are there already, and need only be read.
-  explicit Analysis(std::shared_ptr<const Recording> saved) : recording_(std::move(saved)) {}
+  explicit Analysis(std::shared_ptr<const ResultFile> saved) : result_file_(std::move(saved)) {}
 
   /// For `process`. The poses go to a temporary file, so that only their angles take memory.
-  explicit Analysis(const Header& header) : growing_(Recording::temporary(header)), recording_(growing_) {}
+  explicit Analysis(const Header& header) : growing_(ResultFile::temporary(header)), result_file_(growing_) {}
 
-  const std::shared_ptr<const Recording>& recording() const { return recording_; }
+  const std::shared_ptr<const ResultFile>& result_file() const { return result_file_; }
 
   // Each does the work, and keeps any fault in the status.
   void read(const CancelToken& cancel);
@@ -50,8 +50,8 @@ class Analysis {
   void add(const Result& result);
   void attempt(const std::function<void()>& work);
 
-  const std::shared_ptr<Recording> growing_;
-  const std::shared_ptr<const Recording> recording_;
+  const std::shared_ptr<ResultFile> growing_;
+  const std::shared_ptr<const ResultFile> result_file_;
   mutable std::mutex mutex_;
   mutable std::condition_variable ended_;
   Status status_;

@@ -7,11 +7,11 @@
 namespace posescope {
 
 /// Of the first lane.
-Motion motion_of(const Recording& recording, const Excerpt& excerpt, const Progress& progress = ignore_progress);
+Motion motion_of(const ResultFile& result_file, const Excerpt& excerpt, const Progress& progress = ignore_progress);
 
 /// Saved results in other formats, with no model.
 struct Conversion {
-  std::shared_ptr<const Recording> recording;
+  std::shared_ptr<const ResultFile> result_file;
   fs::path own_path;   // which no output may replace; may be empty
   std::string source;  // for the formats that show frames; "" for a plain background
   Excerpt excerpt;

@@ -19,9 +19,9 @@ bool is_clean_source(const fs::path& path) {
 
 }  // namespace
 
-std::optional<fs::path> find_source(const Recording& recording, const fs::path& own_path) {
+std::optional<fs::path> find_source(const ResultFile& result_file, const fs::path& own_path) {
   // Only the name counts, so that a file from someone else can't point at a camera, a URL or another folder.
-  const SourceInfo& source = recording.header.source;
+  const SourceInfo& source = result_file.header.source;
   const fs::path folder = fs::absolute(own_path).parent_path(), name = fs::path(source.name).filename();
   if (!name.empty() && name != "." && name != "..") {
     if (is_clean_source(folder / name)) return folder / name;
@@ -31,13 +31,13 @@ std::optional<fs::path> find_source(const Recording& recording, const fs::path& 
     if (is_clean_source(renamed_alike)) return renamed_alike;
   }
   if (source.kind == SourceKind::pictures) {
-    const fs::path picture = folder / fs::path(recording.results(recording.frames()[0])[0].frame.file).filename();
+    const fs::path picture = folder / fs::path(result_file.results(result_file.frames()[0])[0].frame.file).filename();
     if (fs::is_regular_file(picture) && !is_annotated(picture)) return folder;
   }
   return std::nullopt;
 }
 
-std::optional<Frame> read_frame(Source& source, std::optional<int64_t> index, const Recording* known) {
+std::optional<Frame> read_frame(Source& source, std::optional<int64_t> index, const ResultFile* known) {
   if (source.info.kind != SourceKind::video) known = nullptr;
   const std::optional<double> time = index && known != nullptr ? known->time_of(*index) : std::nullopt;
   if (index) time ? source.seek_known(*index, *time) : source.seek(*index);
@@ -46,13 +46,13 @@ std::optional<Frame> read_frame(Source& source, std::optional<int64_t> index, co
   return frame;
 }
 
-Playback::Playback(std::shared_ptr<const Recording> saved, const SourceInfo& source, const Warn& warn)
-    : recording(std::move(saved)) {
-  const Header& header = recording->header;
+ResultOverlay::ResultOverlay(std::shared_ptr<const ResultFile> saved, const SourceInfo& source, const Warn& warn)
+    : result_file(std::move(saved)) {
+  const Header& header = result_file->header;
   if (source.kind == SourceKind::pictures && header.source.kind == SourceKind::pictures && source.files.size() > 1) {
     numbers_.emplace();
-    for (const int64_t frame : recording->frames())
-      numbers_->emplace(to_text(recording->results(frame)[0].frame.file), frame);
+    for (const int64_t frame : result_file->frames())
+      numbers_->emplace(to_text(result_file->results(frame)[0].frame.file), frame);
     return;
   }
   const cv::Size2d made = header.source.size, found = source.size;
@@ -68,18 +68,19 @@ Playback::Playback(std::shared_ptr<const Recording> saved, const SourceInfo& sou
   warn(sizes + ", so they are scaled to fit");
 }
 
-std::vector<Result> Playback::results(const Frame& frame) const {
+std::vector<Result> ResultOverlay::results(const Frame& frame) const {
   std::vector<Result> all;
   if (!numbers_)
-    all = recording->results(frame.still ? frame.index : recording->frame_at(frame.time).value_or(frame.index));
+    all = result_file->results(frame.still ? frame.index : result_file->frame_at(frame.time).value_or(frame.index));
   // As JSON, since that is how a name that isn't UTF-8 was saved.
-  if (numbers_ && numbers_->contains(to_text(frame.file))) all = recording->results(numbers_->at(to_text(frame.file)));
-  all.resize(recording->header.lanes.size());
+  if (numbers_ && numbers_->contains(to_text(frame.file)))
+    all = result_file->results(numbers_->at(to_text(frame.file)));
+  all.resize(result_file->header.lanes.size());
   for (int lane = 0; Result & result : all) {
     result.frame = frame;
     if (const int width = frame.image.cols / static_cast<int>(all.size()); side_by_side_)
       result.frame.image = frame.image.colRange(lane * width, (lane + 1) * width);
-    result.parts = recording->header.lanes[lane].parts;
+    result.parts = result_file->header.lanes[lane].parts;
     result.lane = lane++;
     for (Person& person : result.people) {
       if (scale_ != 1) rescale(person, scale_);

@@ -11,19 +11,19 @@ namespace posescope {
 inline bool names_results(const std::string& name) { return extension_of(name) == ".jsonl" && !is_live(name); }
 
 /// The video, picture or folder that these results were made from, if it is beside them or around them.
-std::optional<fs::path> find_source(const Recording& recording, const fs::path& own_path);
+std::optional<fs::path> find_source(const ResultFile& result_file, const fs::path& own_path);
 
 /// Reads the frame of this number, or else the next. Counting goes wrong after a jump over frames that can't be
 /// decoded, so the frame is sought and numbered by its time wherever `known` has that.
-std::optional<Frame> read_frame(Source& source, std::optional<int64_t> index, const Recording* known);
+std::optional<Frame> read_frame(Source& source, std::optional<int64_t> index, const ResultFile* known);
 
 /// Saved results, laid over their source.
-class Playback {
+class ResultOverlay {
  public:
   /// A copy of the source in another size is fitted, with a warning. One of another shape fails.
-  Playback(std::shared_ptr<const Recording> recording, const SourceInfo& source, const Warn& warn);
+  ResultOverlay(std::shared_ptr<const ResultFile> result_file, const SourceInfo& source, const Warn& warn);
 
-  const std::shared_ptr<const Recording> recording;
+  const std::shared_ptr<const ResultFile> result_file;
 
   /// What each lane made of this frame; nobody where the file has no line for it.
   std::vector<Result> results(const Frame& frame) const;

@@ -2,41 +2,41 @@
 
 namespace posescope {
 
-Clip::Clip(const SourceInfo& source, Names names)
+TrackTable::TrackTable(const SourceInfo& source, Names names)
     : fps_(source.fps > 0 ? source.fps : 1),
       stated_frames_(source.frames),
       first_names_(names),
       names_(std::move(names)) {}
 
-void Clip::add(AnalysedFrame frame) { add_to_motion(frames_.emplace_back(std::move(frame))); }
+void TrackTable::add(AnalysedFrame frame) { add_to_motion(frames_.emplace_back(std::move(frame))); }
 
-void Clip::add_to_motion(const AnalysedFrame& frame) {
-  std::vector<Sample> people = frame.people;
+void TrackTable::add_to_motion(const AnalysedFrame& frame) {
+  std::vector<AngleSample> people = frame.people;
   posescope::correct(people, frame.index, done_);
-  for (const Sample& sample : people) motion_[sample.id].push_back(sample);
+  for (const AngleSample& sample : people) motion_[sample.id].push_back(sample);
 }
 
-void Clip::forget_before(double time) {
+void TrackTable::forget_before(double time) {
   frames_.erase(frames_.begin(), std::ranges::lower_bound(frames_, time, {}, &AnalysedFrame::time));
   apply_corrections();
 }
 
-void Clip::apply_corrections() {
+void TrackTable::apply_corrections() {
   motion_.clear();
   for (const AnalysedFrame& frame : frames_) add_to_motion(frame);
   names_ = corrected(first_names_, done_);
 }
 
-double Clip::length() const { return std::max({0.0, reached(), complete_ ? 0 : time_of(stated_frames_ - 1)}); }
+double TrackTable::length() const { return std::max({0.0, reached(), complete_ ? 0 : time_of(stated_frames_ - 1)}); }
 
-double Clip::time_of(int64_t frame) const {
+double TrackTable::time_of(int64_t frame) const {
   if (frames_.empty()) return static_cast<double>(frame) / fps_;
   const auto found = std::ranges::lower_bound(frames_, frame, {}, &AnalysedFrame::index);
   const AnalysedFrame& known = found != frames_.end() ? *found : frames_.back();
   return known.time + static_cast<double>(frame - known.index) / fps_;
 }
 
-int64_t Clip::frame_near(double time) const {
+int64_t TrackTable::frame_near(double time) const {
   if (frames_.empty()) return std::llround(time * fps_);
   const auto after = std::ranges::lower_bound(frames_, time, {}, &AnalysedFrame::time);
   if (after == frames_.begin() || after == frames_.end()) {
@@ -46,26 +46,26 @@ int64_t Clip::frame_near(double time) const {
   return (after->time - time < time - after[-1].time ? *after : after[-1]).index;
 }
 
-Period Clip::period_of(int64_t first, int64_t last) const {
+Period TrackTable::period_of(int64_t first, int64_t last) const {
   // Halfway between frames, which holds the right ones even while their times are estimates.
   const auto before = [&](int64_t frame) { return (time_of(frame - 1) + time_of(frame)) / 2; };
   return {first > 0 ? before(first) : 0, last < INT64_MAX ? before(last + 1) : INFINITY};
 }
 
-void Clip::correct(Correction correction) {
+void TrackTable::correct(Correction correction) {
   done_.push_back(std::move(correction));
   undone_.clear();
   apply_corrections();
 }
 
-void Clip::undo() {
+void TrackTable::undo() {
   if (done_.empty()) return;
   undone_.push_back(done_.back());
   done_.pop_back();
   apply_corrections();
 }
 
-void Clip::redo() {
+void TrackTable::redo() {
   if (undone_.empty()) return;
   done_.push_back(undone_.back());
   undone_.pop_back();

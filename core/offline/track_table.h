@@ -8,9 +8,9 @@
 namespace posescope {
 
 /// What is known of a source's people over time, with the user's corrections. It has no threads and no window.
-class Clip {
+class TrackTable {
  public:
-  explicit Clip(const SourceInfo& source = {}, Names names = {});
+  explicit TrackTable(const SourceInfo& source = {}, Names names = {});
 
   /// Frames come in order.
   void add(AnalysedFrame frame);

@@ -1,7 +1,7 @@
 #include "offline/zero_lag.h"
 
 #include "base/error.h"
-#include "tracking/smoothing.h"
+#include "tracking/one_euro_filter.h"
 
 namespace posescope {
 
@@ -13,7 +13,7 @@ void ZeroLag::write(const Result& result) {
 }
 
 std::string ZeroLag::finish(Ending) {
-  std::map<std::pair<int, int>, std::vector<Sighting>> tracks;
+  std::map<std::pair<int, int>, std::vector<TimedPose>> tracks;
   for (Kept& frame : frames_) {
     for (Result& result : frame.lanes) {
       for (Person& person : result.people)

@@ -55,13 +55,13 @@ Point weighted_median(const std::vector<Vote>& votes, float tolerance) {
 
 }  // namespace
 
-void fuse_looks(Person& person, std::vector<Person> looks) {
-  looks.push_back(person);
-  std::erase_if(looks, [](const Person& one) { return !(one.score > 0); });
-  if (looks.empty()) return;
+void fuse_poses(Person& person, std::vector<Person> estimates) {
+  estimates.push_back(person);
+  std::erase_if(estimates, [](const Person& one) { return !(one.score > 0); });
+  if (estimates.empty()) return;
 
   std::vector<std::vector<Vote>> votes(person.keypoints.size());
-  for (const Person& one : looks) {
+  for (const Person& one : estimates) {
     const bool exchanged = sides_differ(person, one);
     for (int joint = 0; joint < std::ssize(votes); ++joint) {
       const int theirs = exchanged ? person.skeleton->opposite(joint) : joint;

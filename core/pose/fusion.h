@@ -6,6 +6,6 @@ namespace posescope {
 
 /// Moves each joint to where this pose and other looks at the same person agree. The score falls, to half at most, as
 /// far as they don't. The looks may have left and right exchanged.
-void fuse_looks(Person& person, std::vector<Person> looks);
+void fuse_poses(Person& person, std::vector<Person> estimates);
 
 }  // namespace posescope

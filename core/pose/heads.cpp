@@ -27,7 +27,7 @@ std::vector<Circle> neighbours_in(const Crop& crop, const Circle& own, const std
   for (const Circle& head : heads) {
     const auto room = static_cast<float>(cv::norm(head.centre - own.centre)) - own.radius;
     const float radius = std::min(with_hair * head.radius, room);
-    const Point offset = turned(head.centre - crop.centre, -crop.angle);
+    const Point offset = rotated(head.centre - crop.centre, -crop.angle);
     if (radius > 0 && std::abs(offset.x) < crop.size.width / 2 + radius &&
         std::abs(offset.y) < crop.size.height / 2 + radius)
       neighbours.push_back({head.centre, radius});

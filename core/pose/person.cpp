@@ -5,7 +5,7 @@
 
 namespace posescope {
 
-Point turned(Point p, float angle) {
+Point rotated(Point p, float angle) {
   return {p.x * std::cos(angle) - p.y * std::sin(angle), p.x * std::sin(angle) + p.y * std::cos(angle)};
 }
 
@@ -44,11 +44,11 @@ const std::vector<std::string>& coco_joints() {
 }
 
 Point Crop::to_frame(Point unit) const {
-  return centre + turned({(unit.x - 0.5F) * size.width, (unit.y - 0.5F) * size.height}, angle);
+  return centre + rotated({(unit.x - 0.5F) * size.width, (unit.y - 0.5F) * size.height}, angle);
 }
 
 Point Crop::from_frame(Point pixel) const {
-  const Point upright = turned(pixel - centre, -angle);
+  const Point upright = rotated(pixel - centre, -angle);
   return {upright.x / size.width + 0.5F, upright.y / size.height + 0.5F};
 }
 

@@ -15,13 +15,13 @@ using Box = cv::Rect2f;
 inline Point centre_of(const Box& box) { return (box.tl() + box.br()) / 2; }
 
 /// Clockwise.
-Point turned(Point p, float angle);
+Point rotated(Point p, float angle);
 
 /// The angle of a crop in which this direction points up.
 inline float upright_angle(Point direction) { return std::atan2(direction.x, -direction.y); }
 
 /// With the margin added on every side.
-inline Box grown(const Box& box, float margin) {
+inline Box expanded(const Box& box, float margin) {
   return box - Point(margin, margin) + cv::Size2f(2 * margin, 2 * margin);
 }
 
@@ -107,8 +107,8 @@ struct Person {
   Crop next;                                           // where to look in the next frame
   std::string crop_convention;                         // which models those two crops suit
   Heatmaps heatmaps;                                   // empty if the model has none
-  std::optional<Box> given;                            // the user's box, if the crop was made from one
-  double vouched = 0;                                  // when there was last a sign that somebody is there
+  std::optional<Box> user_box;                         // the user's box, if the crop was made from one
+  double last_confirmed = 0;                           // when there was last a sign that somebody is there
   std::shared_ptr<const Appearance> detected_colours;  // under the pose, when a detector last saw its head
 
   // The parts. Each is empty unless it was asked for and seen.
@@ -119,7 +119,7 @@ struct Person {
   /// Makes this pose the next of the earlier one's track.
   void continue_track(const Person& earlier) {
     id = earlier.id;
-    vouched = earlier.vouched;
+    last_confirmed = earlier.last_confirmed;
     detected_colours = earlier.detected_colours;
   }
 

@@ -15,7 +15,7 @@ bool same_body(const Person& a, const Person& b) {
 }
 
 /// Whether a pose is a better one's body read upside down: it is turned against that one, and lies along its limbs.
-bool echoes(const Person& person, const Person& better) {
+bool is_upside_down_copy(const Person& person, const Person& better) {
   if (std::cos(person.crop.angle - better.crop.angle) >= 0 || person.score >= better.score) return false;
   const auto covered = [&](const Keypoint& k) {
     return std::ranges::any_of(
@@ -29,24 +29,23 @@ bool echoes(const Person& person, const Person& better) {
 float size_of(const Person& person) { return std::max(person.box.width, person.box.height); }
 
 Box body_box(const Person& person) {
-  return grown(person.box, std::max({0.08F * size_of(person), 0.6F * head_box(person).width, 4.0F}));
+  return expanded(person.box, std::max({0.08F * size_of(person), 0.6F * head_box(person).width, 4.0F}));
 }
 
-float overlap(const Box& a, const Box& b) {
+float iou(const Box& a, const Box& b) {
   const float shared = (a & b).area();
   return shared > 0 ? shared / (a.area() + b.area() - shared) : 0;
 }
 
-const Person* most_overlapping(const std::vector<Person>& people, const Box& box, float least) {
-  const auto best =
-      std::ranges::max_element(people, {}, [&](const Person& person) { return overlap(person.box, box); });
-  return best != people.end() && overlap(best->box, box) > least ? &*best : nullptr;
+const Person* best_iou_match(const std::vector<Person>& people, const Box& box, float least) {
+  const auto best = std::ranges::max_element(people, {}, [&](const Person& person) { return iou(person.box, box); });
+  return best != people.end() && iou(best->box, box) > least ? &*best : nullptr;
 }
 
-bool among(const Person& person, const std::vector<Person>& people) {
+bool is_duplicate(const Person& person, const std::vector<Person>& people) {
   const Person from_behind = with_sides_exchanged(person);  // a network that sees no face may read a body either way
   return std::ranges::any_of(people, [&](const Person& other) {
-    return same_body(person, other) || same_body(from_behind, other) || echoes(person, other);
+    return same_body(person, other) || same_body(from_behind, other) || is_upside_down_copy(person, other);
   });
 }
 
@@ -60,11 +59,11 @@ bool same_shoulders(const Person& a, const Person& b) {
   return (meet(left, left) && meet(right, right)) || (meet(left, right) && meet(right, left));
 }
 
-std::vector<Person> distinct(std::vector<Person> people) {
+std::vector<Person> pose_nms(std::vector<Person> people) {
   std::ranges::stable_sort(people, std::greater(), &Person::score);
   std::vector<Person> kept;
   for (Person& person : people) {
-    if (!among(person, kept)) kept.push_back(std::move(person));
+    if (!is_duplicate(person, kept)) kept.push_back(std::move(person));
   }
   return kept;
 }

@@ -12,21 +12,21 @@ float size_of(const Person& person);
 Box body_box(const Person& person);
 
 /// The shared area over the joined area.
-float overlap(const Box& a, const Box& b);
+float iou(const Box& a, const Box& b);
 
 /// Boxes that overlap less are of different people.
-constexpr float same_place = 0.3F;
+constexpr float same_person_iou = 0.3F;
 
 /// The one whose box overlaps `box` most, or null if none does by more than `least`.
-const Person* most_overlapping(const std::vector<Person>& people, const Box& box, float least);
+const Person* best_iou_match(const std::vector<Person>& people, const Box& box, float least);
 
 /// Whether the pose is a second reading of someone in `people`.
-bool among(const Person& person, const std::vector<Person>& people);
+bool is_duplicate(const Person& person, const std::vector<Person>& people);
 
 /// Whether both poses hang from the same shoulders, wherever their heads are.
 bool same_shoulders(const Person& a, const Person& b);
 
 /// The best pose of each body, the highest score first.
-std::vector<Person> distinct(std::vector<Person> people);
+std::vector<Person> pose_nms(std::vector<Person> people);
 
 }  // namespace posescope

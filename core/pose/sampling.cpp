@@ -21,12 +21,12 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 constexpr int batch = 32;  // places at a time
 
-/// Writes the levels at `start` + n × `step` into place n of the three `rows`: red, green and blue. Their length is a
+/// Writes the levels at `start` + n × `delta` into place n of the three `rows`: red, green and blue. Their length is a
 /// multiple of `batch`.
-void sample_line(const cv::Mat& image, Point start, Point step, const Sampling& sampling, cv::Mat1f& rows) {
+void sample_line(const cv::Mat& image, Point start, Point delta, const Sampling& sampling, cv::Mat1f& rows) {
   const hn::ScalableTag<float> f;
   const hn::RebindToSigned<decltype(f)> i;
-  constexpr int lanes = hn::MaxLanes(f);
+  constexpr int vector_width = hn::MaxLanes(f);
   const auto zero = hn::Zero(f), last_x = hn::Set(f, static_cast<float>(image.cols - 1)),
              last_y = hn::Set(f, static_cast<float>(image.rows - 1));
   const auto row_bytes = hn::Set(i, static_cast<int>(image.step));
@@ -38,10 +38,10 @@ void sample_line(const cv::Mat& image, Point start, Point step, const Sampling& 
     // For each place: the offsets of the rows above and below it, its weights, and whether it is in the frame.
     HWY_ALIGN int32_t offsets[2][batch];
     HWY_ALIGN float across[batch], down[batch], kept[batch];
-    for (int n = 0; n < batch; n += lanes) {
+    for (int n = 0; n < batch; n += vector_width) {
       const auto along = hn::Iota(f, static_cast<float>(first + n));
-      const auto x = hn::Add(hn::Set(f, start.x), hn::Mul(hn::Set(f, step.x), along)),
-                 y = hn::Add(hn::Set(f, start.y), hn::Mul(hn::Set(f, step.y), along));
+      const auto x = hn::Add(hn::Set(f, start.x), hn::Mul(hn::Set(f, delta.x), along)),
+                 y = hn::Add(hn::Set(f, start.y), hn::Mul(hn::Set(f, delta.y), along));
       const auto held_x = hn::IfThenElseZero(hn::Gt(x, zero), hn::Min(x, last_x)),
                  held_y = hn::IfThenElseZero(hn::Gt(y, zero), hn::Min(y, last_y));  // NaN gives 0
       const auto left = hn::ConvertTo(i, held_x), top = hn::ConvertTo(i, held_y);
@@ -74,7 +74,7 @@ void sample_line(const cv::Mat& image, Point start, Point step, const Sampling& 
     for (int channel = 0; channel < 3; ++channel) {
       const auto scale = hn::Set(f, sampling.scale[channel]), offset = hn::Set(f, sampling.offset[channel]);
       float* out = rows[channel] + first;
-      for (int n = 0; n < batch; n += lanes) {
+      for (int n = 0; n < batch; n += vector_width) {
         const auto level = [&](const int32_t* word) HWY_ATTR {
           return hn::ConvertTo(f,
                                hn::And(hn::ShiftRightSame(hn::Load(i, word + n), 16 - 8 * channel), hn::Set(i, 255)));
@@ -100,15 +100,16 @@ HWY_EXPORT(sample_line);
 
 namespace {
 
-thread_local SharedSampling::Spread spread_rows = [](int64_t count, const std::function<void(int64_t)>& job) {
+thread_local SharedSampling::ParallelFor parallel_rows = [](int64_t count, const std::function<void(int64_t)>& job) {
   for (int64_t i = 0; i < count; ++i) job(i);
 };
 
-/// Makes grey those of the places at `start` + n × `step` that lie in the circle.
-void paint_out(const Circle& circle, Point start, Point step, const Sampling& sampling, cv::Mat1f& rows) {
+/// Makes grey those of the places at `start` + n × `delta` that lie in the circle.
+void paint_out(const Circle& circle, Point start, Point delta, const Sampling& sampling, cv::Mat1f& rows) {
   constexpr float grey = 128;
   const Point to_centre = circle.centre - start;
-  const double length = cv::norm(step), along = to_centre.ddot(step) / length, aside = to_centre.cross(step) / length;
+  const double length = cv::norm(delta), along = to_centre.ddot(delta) / length,
+               aside = to_centre.cross(delta) / length;
   const double half_chord = std::sqrt(circle.radius * circle.radius - aside * aside);
   const double first = std::ceil((along - half_chord) / length), end = std::floor((along + half_chord) / length) + 1;
   if (!(first < rows.cols && end > 0)) return;  // they are NaN if the line misses the circle
@@ -121,19 +122,19 @@ void paint_out(const Circle& circle, Point start, Point step, const Sampling& sa
 
 }  // namespace
 
-SharedSampling::SharedSampling(Spread spread) : before_(std::exchange(spread_rows, std::move(spread))) {}
+SharedSampling::SharedSampling(ParallelFor spread) : before_(std::exchange(parallel_rows, std::move(spread))) {}
 
-SharedSampling::~SharedSampling() { spread_rows = std::move(before_); }
+SharedSampling::~SharedSampling() { parallel_rows = std::move(before_); }
 
 void sample(const cv::Mat& image, const Crop& crop, const Sampling& sampling, const Tensor& out) {
   const int64_t height = out.shape[0], width = out.shape[1], inset = sampling.to_last_pixel ? 1 : 0;
-  const int64_t pixel_step = out.strides[1], channel_step = sampling.bgr ? -out.strides[2] : out.strides[2];
+  const int64_t pixel_stride = out.strides[1], channel_stride = sampling.bgr ? -out.strides[2] : out.strides[2];
   float* red = out.floats() + (sampling.bgr ? 2 * out.strides[2] : 0);
   const Point origin = crop.to_frame({0, 0});
   const Point right = (crop.to_frame({1, 0}) - origin) / static_cast<float>(width - inset),
               down = (crop.to_frame({0, 1}) - origin) / static_cast<float>(height - inset);
   constexpr int64_t band = 16;  // rows
-  spread_rows((height + band - 1) / band, [&](int64_t index) {
+  parallel_rows((height + band - 1) / band, [&](int64_t index) {
     cv::Mat1f levels(3, static_cast<int>(cv::alignSize(width, HWY_NAMESPACE::batch)));
     const std::array<const float*, 3> rgb{levels[0], levels[1], levels[2]};
     for (int64_t row = index * band; row < std::min((index + 1) * band, height); ++row) {
@@ -141,10 +142,10 @@ void sample(const cv::Mat& image, const Crop& crop, const Sampling& sampling, co
       HWY_DYNAMIC_DISPATCH(sample_line)(image, start, right, sampling, levels);
       for (const Circle& circle : crop.painted) paint_out(circle, start, right, sampling, levels);
       float* target = red + row * out.strides[0];
-      for (int64_t column = 0; column < width; ++column, target += pixel_step) {
+      for (int64_t column = 0; column < width; ++column, target += pixel_stride) {
         target[0] = rgb[0][column];
-        target[channel_step] = rgb[1][column];
-        target[2 * channel_step] = rgb[2][column];
+        target[channel_stride] = rgb[1][column];
+        target[2 * channel_stride] = rgb[2][column];
       }
     }
   });

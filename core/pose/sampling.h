@@ -23,14 +23,14 @@ void sample(const cv::Mat& image, const Crop& crop, const Sampling& sampling, co
 /// a count, on any threads, and waits. So models need know nothing of a lane's threads.
 class SharedSampling {
  public:
-  using Spread = std::function<void(int64_t count, const std::function<void(int64_t)>& job)>;
+  using ParallelFor = std::function<void(int64_t count, const std::function<void(int64_t)>& job)>;
 
-  explicit SharedSampling(Spread spread);
+  explicit SharedSampling(ParallelFor spread);
   ~SharedSampling();
   SharedSampling(const SharedSampling&) = delete;
 
  private:
-  Spread before_;
+  ParallelFor before_;
 };
 
 }  // namespace posescope

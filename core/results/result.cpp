@@ -6,8 +6,8 @@
 
 namespace posescope {
 
-std::vector<Sample> samples_of(const Result& result) {
-  std::vector<Sample> samples;
+std::vector<AngleSample> samples_of(const Result& result) {
+  std::vector<AngleSample> samples;
   for (const Person& person : result.people)
     samples.push_back({person.id, angles_of(person), result.frame.index, result.frame.time});
   return samples;
@@ -29,27 +29,27 @@ Parts Header::parts() const {
 }
 
 void round_as_saved(Result& result) {
-  const auto round = [](float& value, double steps) { value = static_cast<float>(rounded(value, steps)); };
-  result.frame.time = rounded(result.frame.time, saved_steps::time);
+  const auto round = [](float& value, double resolution) { value = static_cast<float>(rounded(value, resolution)); };
+  result.frame.time = rounded(result.frame.time, saved_resolution::time);
   for (Person& person : result.people) {
-    round(person.score, saved_steps::score);
+    round(person.score, saved_resolution::score);
     for (float* value : {&person.box.x, &person.box.y, &person.box.width, &person.box.height})
-      round(*value, saved_steps::box);
+      round(*value, saved_resolution::box);
     for (Keypoint& joint : person.keypoints) {
-      round(joint.at.x, saved_steps::joint);
-      round(joint.at.y, saved_steps::joint);
-      round(joint.score, saved_steps::score);
+      round(joint.at.x, saved_resolution::joint);
+      round(joint.at.y, saved_resolution::joint);
+      round(joint.score, saved_resolution::score);
     }
-    const auto round_all = [&](Points& points, double steps) {
+    const auto round_all = [&](Points& points, double resolution) {
       for (cv::Point3f& point : points) {
-        for (float* value : {&point.x, &point.y, &point.z}) round(*value, steps);
+        for (float* value : {&point.x, &point.y, &point.z}) round(*value, resolution);
       }
     };
-    round_all(person.world, saved_steps::world);
-    for (const PointSet& set : point_sets) round_all(person.*set.points, saved_steps::part);
+    round_all(person.world, saved_resolution::world);
+    for (const PointSet& set : point_sets) round_all(person.*set.points, saved_resolution::part);
     for (std::vector<Point>& ring : person.mask) {
       for (Point& point : ring) {
-        for (float* value : {&point.x, &point.y}) round(*value, saved_steps::outline);
+        for (float* value : {&point.x, &point.y}) round(*value, saved_resolution::outline);
       }
     }
   }

@@ -37,12 +37,12 @@ inline Keypoint as_keypoint(Point point, const Frame& frame) {
 void change_people(Result& result, const std::function<void(std::vector<Person>&)>& change);
 
 /// One for each person.
-std::vector<Sample> samples_of(const Result& result);
+std::vector<AngleSample> samples_of(const Result& result);
 
 /// How many steps of a second, a pixel, a score or a metre a .jsonl keeps.
-namespace saved_steps {
+namespace saved_resolution {
 constexpr double time = 1e6, joint = 1e3, part = 100, outline = 10, box = 10, score = 1e4, world = 1e4;
-}  // namespace saved_steps
+}  // namespace saved_resolution
 
 /// Rounds as a .jsonl does, so that every format is the same whether it is written directly or from that file.
 void round_as_saved(Result& result);
@@ -95,6 +95,6 @@ class Writer {
 using Writers = std::vector<std::unique_ptr<Writer>>;
 
 /// Rounded for a file. Negative zero becomes zero.
-inline double rounded(double value, double steps) { return std::round(value * steps) / steps + 0.0; }
+inline double rounded(double value, double resolution) { return std::round(value * resolution) / resolution + 0.0; }
 
 }  // namespace posescope

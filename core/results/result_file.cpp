@@ -30,7 +30,7 @@ std::optional<Frame> frame_at_the_start(std::string_view line) {
 
 }  // namespace
 
-Recording::Recording(std::unique_ptr<std::iostream> text, std::string name)
+ResultFile::ResultFile(std::unique_ptr<std::iostream> text, std::string name)
     : name_(std::move(name)), text_(std::move(text)) {
   std::string buffer(limits::header_bytes + 1, '\0');
   for (int64_t number = 1, offset = 0; text_->peek() != EOF; ++number) {
@@ -42,7 +42,7 @@ Recording::Recording(std::unique_ptr<std::iostream> text, std::string name)
     const bool blank = line.find_first_not_of(" \t\r") == std::string_view::npos;
     cut_off_ = !ended && !blank && !header.lanes.empty() && !Json::accept(line);
     if (cut_off_) break;
-    if (!blank) about(fmt::format("{}: line {}", name_, number), [&] { add_line(line, number, offset); });
+    if (!blank) with_context(fmt::format("{}: line {}", name_, number), [&] { add_line(line, number, offset); });
     offset += taken;
   }
   if (header.lanes.empty()) fail("{}: this is not a posescope result file", name_);
@@ -55,19 +55,19 @@ Recording::Recording(std::unique_ptr<std::iostream> text, std::string name)
   header.source.frames = lines_.empty() ? 0 : lines_.back().frame + 1;
 }
 
-Recording::~Recording() = default;
+ResultFile::~ResultFile() = default;
 
-std::shared_ptr<Recording> Recording::open(const fs::path& path, const Warn& warn) {
+std::shared_ptr<ResultFile> ResultFile::open(const fs::path& path, const Warn& warn) {
   map_file(path);  // names the cause if it is missing, empty or unreadable
-  auto recording =
-      std::make_shared<Recording>(std::make_unique<std::fstream>(path, std::ios::in | std::ios::binary), path);
-  if (recording->cut_off_)
+  auto result_file =
+      std::make_shared<ResultFile>(std::make_unique<std::fstream>(path, std::ios::in | std::ios::binary), path);
+  if (result_file->cut_off_)
     warn(fmt::format("{} is cut short in mid-line, so it is not a whole result; {} frames could be read", path.string(),
-                     recording->frames().size()));
-  return recording;
+                     result_file->frames().size()));
+  return result_file;
 }
 
-std::shared_ptr<Recording> Recording::temporary(const Header& header) {
+std::shared_ptr<ResultFile> ResultFile::temporary(const Header& header) {
   std::string path = fs::temp_directory_path() / "posescope-XXXXXX";
   const int made = mkstemp(path.data());
   if (made < 0) fail_with_errno(path);
@@ -76,12 +76,12 @@ std::shared_ptr<Recording> Recording::temporary(const Header& header) {
   fs::remove(path);
   *text << to_text(to_json(header)) << std::endl;
   text->seekg(0);
-  auto recording = std::make_shared<Recording>(std::move(text), "the temporary results");
-  recording->header = header;
-  return recording;
+  auto result_file = std::make_shared<ResultFile>(std::move(text), "the temporary results");
+  result_file->header = header;
+  return result_file;
 }
 
-void Recording::append(const Result& result) {
+void ResultFile::append(const Result& result) {
   const std::string text = to_text(to_json(result, header));
   const std::lock_guard lock(mutex_);
   text_->clear();
@@ -90,7 +90,7 @@ void Recording::append(const Result& result) {
   add_line(text, std::ssize(lines_) + 2, offset);
 }
 
-void Recording::add_line(std::string_view text, int64_t number, int64_t offset) {
+void ResultFile::add_line(std::string_view text, int64_t number, int64_t offset) {
   if (header.lanes.empty()) {
     header = parse_header(parse_json(text));
     return;
@@ -100,12 +100,12 @@ void Recording::add_line(std::string_view text, int64_t number, int64_t offset) 
   lines_.push_back({frame->index, frame->time, number, offset, std::ssize(text)});
 }
 
-std::vector<Recording::Line>::const_iterator Recording::first_line_of(int64_t frame) const {
+std::vector<ResultFile::Line>::const_iterator ResultFile::first_line_of(int64_t frame) const {
   const auto found = std::ranges::lower_bound(lines_, frame, {}, &Line::frame);
   return found != lines_.end() && found->frame == frame ? found : lines_.end();
 }
 
-std::vector<Result> Recording::results(int64_t frame) const {
+std::vector<Result> ResultFile::results(int64_t frame) const {
   const std::lock_guard lock(mutex_);
   std::vector<Result> all;
   for (auto line = first_line_of(frame); line != lines_.end() && line->frame == frame; ++line) {
@@ -113,8 +113,8 @@ std::vector<Result> Recording::results(int64_t frame) const {
     text_->clear();
     if (!text_->seekg(line->offset).read(text.data(), line->size))
       fail("{} was shortened while it was in use; open it again", name_);
-    Result result =
-        about(fmt::format("{}: line {}", name_, line->number), [&] { return parse_result(parse_json(text), header); });
+    Result result = with_context(fmt::format("{}: line {}", name_, line->number),
+                                 [&] { return parse_result(parse_json(text), header); });
     if (result.frame.index != frame) fail("{} changed while it was in use; open it again", name_);
     while (all.size() < header.lanes.size()) all.push_back({result.frame, static_cast<int>(all.size())});
     all[result.lane] = std::move(result);
@@ -122,7 +122,7 @@ std::vector<Result> Recording::results(int64_t frame) const {
   return all;
 }
 
-std::vector<int64_t> Recording::frames() const {
+std::vector<int64_t> ResultFile::frames() const {
   const std::lock_guard lock(mutex_);
   std::vector<int64_t> numbers;
   for (const Line& line : lines_) {
@@ -131,13 +131,13 @@ std::vector<int64_t> Recording::frames() const {
   return numbers;
 }
 
-std::optional<double> Recording::time_of(int64_t frame) const {
+std::optional<double> ResultFile::time_of(int64_t frame) const {
   const std::lock_guard lock(mutex_);
   const auto line = first_line_of(frame);
   return timed_ && line != lines_.end() ? std::optional(line->time) : std::nullopt;
 }
 
-std::optional<int64_t> Recording::frame_at(double time) const {
+std::optional<int64_t> ResultFile::frame_at(double time) const {
   const std::lock_guard lock(mutex_);
   if (!timed_) return std::nullopt;
   const auto line = std::ranges::lower_bound(lines_, time - same_time, {}, &Line::time);

@@ -10,16 +10,16 @@ namespace posescope {
 
 /// A .jsonl result file, of which only an index is in memory. A last line that was cut off is ignored. Safe on any
 /// thread.
-class Recording {
+class ResultFile {
  public:
-  Recording(std::unique_ptr<std::iostream> text, std::string name);
-  ~Recording();
+  ResultFile(std::unique_ptr<std::iostream> text, std::string name);
+  ~ResultFile();
 
   /// Warns if the last line is cut off.
-  static std::shared_ptr<Recording> open(const fs::path& path, const Warn& warn);
+  static std::shared_ptr<ResultFile> open(const fs::path& path, const Warn& warn);
 
   /// An empty one in a temporary file, which goes when it does.
-  static std::shared_ptr<Recording> temporary(const Header& header);
+  static std::shared_ptr<ResultFile> temporary(const Header& header);
 
   /// To a temporary one, with frames in order.
   void append(const Result& result);

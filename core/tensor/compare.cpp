@@ -104,9 +104,9 @@ Statistics statistics(const Tensor& tensor) {
     }
     result.least = std::min(result.least, value);
     result.most = std::max(result.most, value);
-    const double step = value - result.mean;
-    result.mean += step / ++seen;
-    spread += step * (value - result.mean);
+    const double delta = value - result.mean;
+    result.mean += delta / ++seen;
+    spread += delta * (value - result.mean);
   }
   result.deviation = seen > 0 ? std::sqrt(spread / seen) : 0;
   return result;

@@ -39,11 +39,11 @@ std::vector<NamedTensor> parse_safetensors(const Bytes& file) {
   if (length > limits::header_bytes)
     fail("the header's length of {} bytes is past the limit of {} MB", length, limits::header_bytes >> 20);
   if (8 + length > file.view.size()) fail("the file is truncated inside its header");
-  const Json header = about("the header is broken", [&] { return parse_json(file.view.substr(8, length)); });
+  const Json header = with_context("the header is broken", [&] { return parse_json(file.view.substr(8, length)); });
   std::vector<NamedTensor> tensors;
   for (const auto& item : header.items()) {
     if (item.key() == "__metadata__") continue;
-    about(fmt::format("tensor '{}'", item.key()), [&] {
+    with_context(fmt::format("tensor '{}'", item.key()), [&] {
       tensors.push_back({item.key(), parse_entry(item.value(), file.view.substr(8 + length), file.owner)});
     });
   }

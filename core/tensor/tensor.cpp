@@ -63,12 +63,12 @@ To convert(From value) {
 }
 
 template <class From, class To>
-void convert_row(const std::byte* from, int64_t from_step, std::byte* to, int64_t to_step, int64_t length) {
+void convert_row(const std::byte* from, int64_t from_stride, std::byte* to, int64_t to_stride, int64_t length) {
   for (int64_t i = 0; i < length; ++i) {
     From value;
-    std::memcpy(&value, from + i * from_step, sizeof value);
+    std::memcpy(&value, from + i * from_stride, sizeof value);
     const To result = convert<To>(value);
-    std::memcpy(to + i * to_step, &result, sizeof result);
+    std::memcpy(to + i * to_stride, &result, sizeof result);
   }
 }
 
@@ -76,10 +76,11 @@ using RowConverter = decltype(&convert_row<float, float>);
 
 void copy_axis(const Tensor& from, const Tensor& to, size_t axis, const std::byte* in, std::byte* out,
                RowConverter row) {
-  const int64_t in_step = from.strides[axis] * info(from.type).size, out_step = to.strides[axis] * info(to.type).size;
-  if (axis + 1 == from.shape.size()) return row(in, in_step, out, out_step, from.shape[axis]);
+  const int64_t in_stride = from.strides[axis] * info(from.type).size,
+                out_stride = to.strides[axis] * info(to.type).size;
+  if (axis + 1 == from.shape.size()) return row(in, in_stride, out, out_stride, from.shape[axis]);
   for (int64_t i = 0; i < from.shape[axis]; ++i)
-    copy_axis(from, to, axis + 1, in + i * in_step, out + i * out_step, row);
+    copy_axis(from, to, axis + 1, in + i * in_stride, out + i * out_stride, row);
 }
 
 }  // namespace

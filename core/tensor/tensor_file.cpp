@@ -20,7 +20,7 @@ Tensor tensor_in(const Bytes& file, size_t offset, DType type, const Shape& shap
 std::vector<NamedTensor> read_tensors(const fs::path& path, const RawLayout& raw) {
   const Bytes file = map_file(path);
   const std::string extension = extension_of(path), name = path.stem().string();
-  return about(path.string(), [&]() -> std::vector<NamedTensor> {
+  return with_context(path.string(), [&]() -> std::vector<NamedTensor> {
     if (extension == ".safetensors") return parse_safetensors(file);
     if (extension == ".npy") return {{name, parse_npy(file)}};
     if (extension == ".dat" || extension == ".nnef") return {{name, parse_nnef(file)}};

@@ -132,7 +132,7 @@ class NetworkReader {
     if (const auto& known = ids_[index]) return *known;
     const std::string label = name(index);
     const ValueId id = graph_.add_constant(
-        label, about(fmt::format("tensor '{}'", label), [&] {
+        label, with_context(fmt::format("tensor '{}'", label), [&] {
           if (source.type() < 0 || source.type() > 2)
             fail("its type {} is not supported; only float networks are", source.type());
           const DType type = source.type() == 0 ? DType::f32 : source.type() == 1 ? DType::f16 : DType::i32;
@@ -324,7 +324,7 @@ Graph parse_tflite(const Bytes& file) {
 
 Graph read_tflite(const fs::path& path) {
   const Bytes file = map_file(path);
-  Graph graph = about(path.string(), [&] { return parse_tflite(file); });
+  Graph graph = with_context(path.string(), [&] { return parse_tflite(file); });
   require_unchanged(file.owner);
   return graph;
 }

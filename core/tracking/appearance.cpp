@@ -65,9 +65,9 @@ std::vector<float> histogram(const std::vector<Point>& places, const cv::Mat& im
       int index = 0;
       for (int axis = 0; axis < 3; ++axis) {
         const float at = std::clamp(bin[axis], 0.0F, static_cast<float>(sizes[axis]) - 1.001F);
-        const int step = static_cast<int>(at) + (corner >> axis & 1);
-        weight *= 1 - std::abs(at - static_cast<float>(step));
-        index = index * sizes[axis] + step;
+        const int nearest = static_cast<int>(at) + (corner >> axis & 1);
+        weight *= 1 - std::abs(at - static_cast<float>(nearest));
+        index = index * sizes[axis] + nearest;
       }
       shares[index] += weight;
     }
@@ -85,7 +85,7 @@ Appearance::Appearance(const Person& person, const cv::Mat& image) {
   });
 }
 
-std::optional<Appearance::Likeness> Appearance::likeness(const Appearance& other) const {
+std::optional<Appearance::Similarity> Appearance::similarity(const Appearance& other) const {
   float sum = 0, weights = 0, least = 1;
   for (size_t part = 0; part < parts_.size(); ++part) {
     const std::vector<float>&ours = parts_[part].shares, &theirs = other.parts_[part].shares;
@@ -97,18 +97,18 @@ std::optional<Appearance::Likeness> Appearance::likeness(const Appearance& other
     sum += weight * shared;
     weights += weight;
   }
-  return weights > 0 ? std::optional(Likeness{sum / weights, least}) : std::nullopt;
+  return weights > 0 ? std::optional(Similarity{sum / weights, least}) : std::nullopt;
 }
 
-void Appearance::learn(const Appearance& look, double seconds) {
+void Appearance::learn(const Appearance& appearance, double seconds) {
   for (size_t i = 0; i < parts_.size(); ++i) {
     Part& part = parts_[i];
-    const std::vector<float>& seen = look.parts_[i].shares;
+    const std::vector<float>& seen = appearance.parts_[i].shares;
     if (seen.empty()) continue;
     if (part.shares.empty()) part = {seen, 0};
     // The first few looks count alike, since one alone may be poor.
     const auto weight =
-        static_cast<float>(++part.looks <= 5 ? 1.0 / part.looks : std::min(seconds, 0.2) / fading_seconds);
+        static_cast<float>(++part.samples <= 5 ? 1.0 / part.samples : std::min(seconds, 0.2) / fading_seconds);
     for (size_t bin = 0; bin < seen.size(); ++bin) part.shares[bin] += (seen[bin] - part.shares[bin]) * weight;
   }
 }

@@ -7,7 +7,7 @@
 namespace posescope {
 
 /// One person in new light has this much likeness to themselves. Two in different clothes have less.
-constexpr float least_likeness = 0.4F;
+constexpr float least_similarity = 0.4F;
 
 /// The colours under a pose: a histogram each for the head, torso, upper arms, thighs and shins.
 class Appearance {
@@ -15,20 +15,20 @@ class Appearance {
   Appearance(const Person& person, const cv::Mat& image);
 
   /// The share of colours that both have on the same part, from 0 to 1.
-  struct Likeness {
+  struct Similarity {
     float mean, least;  // over the parts
   };
 
   /// Nothing if they show no part in common.
-  std::optional<Likeness> likeness(const Appearance& other) const;
+  std::optional<Similarity> similarity(const Appearance& other) const;
 
   /// Averages in a look that came this long after the last. Old looks fade.
-  void learn(const Appearance& look, double seconds);
+  void learn(const Appearance& appearance, double seconds);
 
  private:
   struct Part {
     std::vector<float> shares;  // empty if it was not seen
-    int looks = 0;
+    int samples = 0;
   };
   std::array<Part, 5> parts_;
 };

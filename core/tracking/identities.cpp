@@ -10,8 +10,8 @@ namespace {
 
 constexpr double memory_seconds = 1.5;  // a gap of a second, and the time it takes to find someone again
 constexpr double coasting_seconds = 0.7;
-constexpr float returning_likeness = 0.5F;  // of every part, so that a pose made of two people fails
-constexpr Appearance::Likeness unknown_likeness{0.5F, 0.5F};
+constexpr float returning_similarity = 0.5F;  // of every part, so that a pose made of two people fails
+constexpr Appearance::Similarity unknown_similarity{0.5F, 0.5F};
 
 }  // namespace
 
@@ -26,16 +26,16 @@ float Identities::mismatch(const Known& known, const Person& person, const Appea
   const double was = std::max(size_of(known.person), 1.0F), is = std::max(size_of(person), 1.0F);
   const double distance = cv::norm(centre_of(person.box) - expected) / std::max(was, is),
                growth = std::abs(std::log(is / was));
-  const bool followed = person.id == known.person.id;
-  if (!followed && (distance > 0.6 + 1.5 * gap || growth > 1)) return INFINITY;
-  const float likeness = known.appearance.likeness(appearance).value_or(unknown_likeness).mean;
-  if (likeness < least_likeness) return INFINITY;
+  const bool tracked = person.id == known.person.id;
+  if (!tracked && (distance > 0.6 + 1.5 * gap || growth > 1)) return INFINITY;
+  const float similarity = known.appearance.similarity(appearance).value_or(unknown_similarity).mean;
+  if (similarity < least_similarity) return INFINITY;
   // Someone seen a moment ago is likelier than someone long gone, and so is the one whom the crop followed.
-  return static_cast<float>(distance + 2 * (1 - likeness) + 0.5 * growth + 0.2 * std::min(gap, memory_seconds) -
-                            (followed ? 0.2 : 0));
+  return static_cast<float>(distance + 2 * (1 - similarity) + 0.5 * growth + 0.2 * std::min(gap, memory_seconds) -
+                            (tracked ? 0.2 : 0));
 }
 
-void Identities::recognise(std::vector<Person>& people, const cv::Mat& image, double time) const {
+void Identities::match_ids(std::vector<Person>& people, const cv::Mat& image, double time) const {
   std::vector<std::tuple<float, size_t, int>> pairs;
   for (size_t p = 0; p < people.size() && !known_.empty(); ++p) {
     const Appearance appearance(people[p], image);
@@ -61,12 +61,12 @@ void Identities::remember(std::vector<Person>& people, const cv::Mat& image, dou
   for (Known& known : known_) known.in_sight &= has_id(people, known.person.id);
   std::vector<Person> certain;
   for (Person& person : people) {
-    const Appearance look(person, image);
+    const Appearance appearance(person, image);
     const auto known = std::ranges::find(known_, person.id, [](const Known& other) { return other.person.id; });
     if (known == known_.end()) {
       person.id = next_id_++;
-      known_.push_back({person, look, time});
-    } else if (!follow(*known, person, look, time)) {
+      known_.push_back({person, appearance, time});
+    } else if (!update_known(*known, person, appearance, time)) {
       continue;
     }
     certain.push_back(std::move(person));
@@ -75,12 +75,13 @@ void Identities::remember(std::vector<Person>& people, const cv::Mat& image, dou
 }
 
 /// Returns whether it is surely them. Someone chosen who comes back unlike themselves is followed on, but not reported.
-bool Identities::follow(Known& known, const Person& person, const Appearance& look, double time) const {
-  known.in_sight |= !chosen_ || known.appearance.likeness(look).value_or(unknown_likeness).least >= returning_likeness;
+bool Identities::update_known(Known& known, const Person& person, const Appearance& appearance, double time) const {
+  known.in_sight |=
+      !chosen_ || known.appearance.similarity(appearance).value_or(unknown_similarity).least >= returning_similarity;
   if (const double gap = time - known.seen; gap > 0) {
     const Point velocity = (centre_of(person.box) - centre_of(known.person.box)) / gap;
     known.velocity += (velocity - known.velocity) * (1 - std::exp(-gap / 0.3));
-    known.appearance.learn(look, known.in_sight ? gap : gap / 4);
+    known.appearance.learn(appearance, known.in_sight ? gap : gap / 4);
   }
   known.person = person;
   known.seen = time;

@@ -12,7 +12,7 @@ class Identities {
 
   /// Gives each person the id of an earlier one, or 0. An id that they come with says whose crop showed them; if they
   /// are nobody known, that crop has strayed, and they are dropped.
-  void recognise(std::vector<Person>& people, const cv::Mat& image, double time) const;
+  void match_ids(std::vector<Person>& people, const cv::Mat& image, double time) const;
 
   /// Takes the people of a frame, gives new ids to those who have none, and drops those who are yet to prove theirs.
   void remember(std::vector<Person>& people, const cv::Mat& image, double time);
@@ -36,7 +36,7 @@ class Identities {
   };
 
   static float mismatch(const Known& known, const Person& person, const Appearance& appearance, double time);
-  bool follow(Known& known, const Person& person, const Appearance& look, double time) const;
+  bool update_known(Known& known, const Person& person, const Appearance& appearance, double time) const;
   bool remembered(const Known& known, double time) const;
 
   bool chosen_;

@@ -9,10 +9,10 @@ namespace {
 /// Centres of tiles that cover 0 to `length`.
 std::vector<float> centres(float length, float side, float overlap) {
   if (side >= length) return {length / 2};
-  const int steps = static_cast<int>(std::ceil((length - side) / (side * (1 - overlap)) - 1e-3F));
+  const int gaps = static_cast<int>(std::ceil((length - side) / (side * (1 - overlap)) - 1e-3F));
   std::vector<float> result;
-  for (int i = 0; i <= steps; ++i)
-    result.push_back(side / 2 + (length - side) * static_cast<float>(i) / static_cast<float>(std::max(steps, 1)));
+  for (int i = 0; i <= gaps; ++i)
+    result.push_back(side / 2 + (length - side) * static_cast<float>(i) / static_cast<float>(std::max(gaps, 1)));
   return result;
 }
 
@@ -58,9 +58,9 @@ std::vector<Crop> SearchPlan::next(const Tiling& tiling, cv::Size frame, double 
   return crops;
 }
 
-bool SearchPlan::takes_closer_look() { return take_if_due(looked_closer_, tiling_.missing_period); }
+bool SearchPlan::take_missing_search() { return take_if_due(searched_for_missing_, tiling_.missing_period); }
 
-bool SearchPlan::checks_heads() { return take_if_due(checked_heads_, 0.29); }
+bool SearchPlan::take_head_check() { return take_if_due(checked_heads_, 0.29); }
 
 bool SearchPlan::take_if_due(double& last, double period) const {
   if (std::abs(time_ - last) < period) return false;

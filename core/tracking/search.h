@@ -12,10 +12,10 @@ class SearchPlan {
   std::vector<Crop> next(const Tiling& tiling, cv::Size frame, double time, bool still = false);
 
   /// Whether a closer look for someone missing is due. If it is, it counts as taken.
-  bool takes_closer_look();
+  bool take_missing_search();
 
   /// The same for a look at everybody's head.
-  bool checks_heads();
+  bool take_head_check();
 
  private:
   struct Tile {
@@ -28,7 +28,7 @@ class SearchPlan {
   Tiling tiling_;
   cv::Size frame_;
   std::vector<Tile> tiles_;
-  double time_ = 0, looked_closer_ = -INFINITY, checked_heads_ = -INFINITY;
+  double time_ = 0, searched_for_missing_ = -INFINITY, checked_heads_ = -INFINITY;
 };
 
 }  // namespace posescope

@@ -39,7 +39,7 @@ std::vector<Circle> StrayFaces::with_heads_of(const std::vector<Person>& people)
   for (const Stray& stray : strays_) {
     // What looks like a face on somebody's trunk is mostly a print or a fold, and hiding it would only harm their pose.
     const auto carries = [&](const Person& person) {
-      return grown(trunk_of(person), stray.head.radius / 2).contains(stray.head.centre);
+      return expanded(trunk_of(person), stray.head.radius / 2).contains(stray.head.centre);
     };
     if (std::ranges::none_of(people, carries)) heads.push_back(stray.head);
   }

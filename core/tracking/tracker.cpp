@@ -72,7 +72,7 @@ void Tracker::keep_main_subjects(std::vector<Person>& people, cv::Size frame, do
 }
 
 std::vector<Person> Tracker::update(std::vector<Person> people, const cv::Mat& image, double time) {
-  identities_.recognise(people, image, time);
+  identities_.match_ids(people, image, time);
   keep_main_subjects(people, image.size(), time);
   identities_.remember(people, image, time);
   ++frames_;

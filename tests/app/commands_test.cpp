@@ -201,7 +201,7 @@ TEST_F(Command, MistakesNameTheirCause) {
   refuses("QT_QPA_PLATFORM=offscreen posescope modles --frames 1", "modles: No such file or command");
   refuses("posescope gone.mp4 --frames 1 --screenshot s.png", "gone.mp4: No such file");
   EXPECT_TRUE(fs::exists(folder / "s.png"));
-  if (!std::ranges::find(all_backends(), "ane", &Backend::name)->obstacle().empty())
+  if (!std::ranges::find(all_backends(), "ane", &Backend::name)->unavailable_reason().empty())
     refuses("posescope run demo -o - -b ane", "ane is unavailable: ");
 }
 

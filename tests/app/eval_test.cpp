@@ -83,7 +83,7 @@ TEST_F(Eval, LimitsSetTheStatus) {
 
 TEST_F(Eval, ALossThatWasNotMeasuredDoesNotPass) {
   refuses(command("--max-loss 0.1"), "needs a second model or backend");
-  if (!std::ranges::find(all_backends(), "cpu-int8", &Backend::name)->obstacle().empty())
+  if (!std::ranges::find(all_backends(), "cpu-int8", &Backend::name)->unavailable_reason().empty())
     GTEST_SKIP() << "this processor has no int8 kernels";
   EXPECT_THAT(report("-b cpu,cpu-int8 --max-loss 0.1", 1)["failures"].dump(), HasSubstr("its loss was not checked"));
 }
@@ -190,7 +190,7 @@ TEST_F(Command, BenchAndValidateFailPastALimit) {
 }
 
 TEST_F(Command, BackendsGiveOpenVinosPrecisionOrHowToGetIt) {
-  const bool built = openvino::obstacle(openvino::Device::cpu).empty();
+  const bool built = openvino::unavailable_reason(openvino::Device::cpu).empty();
   EXPECT_THAT(sh("posescope backends | grep -A1 openvino-cpu"), HasSubstr(built ? "float32" : "./build.sh --openvino"));
 }
 

@@ -209,7 +209,7 @@ TEST_F(Inputs, CtrlCClosesEveryFileAndAKillLeavesWholeLines) {
             std::to_string(frames) + "\n");
   EXPECT_TRUE(Json::accept(contents(folder / "a.partial.json")));
   sh(start + R"(kill -KILL $!; wait $!; printf '{"frame":999,"ti' >> a.jsonl)");
-  const auto recording = Recording::open(folder / "a.jsonl", [](const std::string&) {});
+  const auto recording = ResultFile::open(folder / "a.jsonl", [](const std::string&) {});
   EXPECT_EQ(recording->results(2)[0].people.size(), 1);
   EXPECT_EQ(recording->results(999).size(), 0);
 }

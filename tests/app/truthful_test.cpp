@@ -14,7 +14,7 @@ using testing::Not;
 using Truthful = Command;
 
 TEST_F(Truthful, ReducedPrecisionSaysHowMuchItCovers) {
-  if (!std::ranges::find(all_backends(), "cpu-int8", &Backend::name)->obstacle().empty())
+  if (!std::ranges::find(all_backends(), "cpu-int8", &Backend::name)->unavailable_reason().empty())
     GTEST_SKIP() << "this processor has no int8 kernels";
   const std::string nothing = "0% of the work is in reduced precision";
   EXPECT_THAT(sh("posescope bench --frames 1 -b cpu-int8"), HasSubstr(nothing));

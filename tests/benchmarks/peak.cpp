@@ -13,8 +13,8 @@ namespace {
 #ifdef __x86_64__
 
 /// `turn` does so many multiply-adds. The best of several short tries leaves out a host's interruptions.
-template <class Turn>
-double rate_of(double products, const Turn& turn) {
+template <class DeviceLock>
+double rate_of(double products, const DeviceLock& turn) {
   constexpr int turns = 200'000;
   double best = 0;
   for (const double end = posescope::steady_seconds() + 0.3; posescope::steady_seconds() < end;) {

@@ -89,8 +89,8 @@ int main(int count, char** arguments) {
     }
     report[phase] = {{"network_ms", rounded(recent.network().p50, 100)},
                      {"fps", rounded(static_cast<double>(recent.samples().size()) / 4, 10)},
-                     {"frames_analysed", window.study().status().frames}};
-    while (window.study().busy()) run_for(0.2);
+                     {"frames_analysed", window.document().status().frames}};
+    while (window.document().busy()) run_for(0.2);
     run_for(2);
   }
   const double paused_before = cpu_ms(CLOCK_PROCESS_CPUTIME_ID);

@@ -117,7 +117,7 @@ TEST(Cpu, EveryKernelSetPassesItsCheckAndABrokenOneFails) {
               << " kernels: " << kernels.name << "\n";
     EXPECT_EQ(cpu::self_check(kernels, precision), "");
     if (kernels.reduced) {
-      kernels.reduced->multiply = [](const cpu::ReducedProduct&) {};
+      kernels.reduced->gemm = [](const cpu::ReducedGemmArgs&) {};
       EXPECT_THAT(cpu::self_check(kernels, precision), HasSubstr("conv is off"));
     }
     kernels.softmax = [](float*, float, int64_t) {};

@@ -89,9 +89,9 @@ TEST(DeviceQueue, YieldsAfterItsSliceAndDoesNotCountTheWait) {
   DeviceQueue queue;
   std::atomic<double> now = 0;
   const Clock clock = [&] { return now.load(); };
-  Turn slow(queue, clock, Rank::follower);
+  DeviceLock slow(queue, clock, Priority::follower);
   auto other = std::async(std::launch::async, [&] {
-    const Turn turn(queue, clock, Rank::follower);
+    const DeviceLock turn(queue, clock, Priority::follower);
     now = now + 100;
   });
   ASSERT_TRUE(eventually([&] { return queue.length() == 2; }));
@@ -108,10 +108,10 @@ TEST(DeviceQueue, GivesBackgroundWorkLongerOnlyAfterALongWait) {
     DeviceQueue queue;
     std::atomic<double> now = 0;
     const Clock clock = [&] { return now.load(); };
-    std::optional<Turn> lane(std::in_place, queue, clock, Rank::leader);
+    std::optional<DeviceLock> lane(std::in_place, queue, clock, Priority::leader);
     auto job = std::async(std::launch::async, [&] {
-      Turn turn(queue, clock, Rank::background);
-      auto next_frame = std::async(std::launch::async, [&] { const Turn again(queue, clock, Rank::leader); });
+      DeviceLock turn(queue, clock, Priority::background);
+      auto next_frame = std::async(std::launch::async, [&] { const DeviceLock again(queue, clock, Priority::leader); });
       EXPECT_TRUE(eventually([&] { return queue.length() == 2; }));
       int milliseconds = 0;
       for (; queue.length() == 2; turn.yield()) now = wait + 1.001e-3 * ++milliseconds;
@@ -129,10 +129,10 @@ TEST(DeviceQueue, LetsTheLeaderGoNext) {
   std::vector<bool> order;
   std::vector<std::future<void>> waiting;
   {
-    const Turn holder(queue, steady_seconds, Rank::follower);
+    const DeviceLock holder(queue, steady_seconds, Priority::follower);
     for (const bool leads : {false, false, true}) {
       waiting.push_back(std::async(std::launch::async, [&, leads] {
-        const Turn turn(queue, steady_seconds, leads ? Rank::leader : Rank::follower);
+        const DeviceLock turn(queue, steady_seconds, leads ? Priority::leader : Priority::follower);
         order.push_back(leads);
       }));
       EXPECT_TRUE(eventually([&] { return queue.length() == 1 + std::ssize(waiting); }));
@@ -145,7 +145,7 @@ TEST(DeviceQueue, LetsTheLeaderGoNext) {
 TEST(DeviceQueue, StopsCancelledWorkAtItsNextYield) {
   DeviceQueue queue;
   CancelToken cancel;
-  Turn turn(queue, steady_seconds, Rank::follower, cancel);
+  DeviceLock turn(queue, steady_seconds, Priority::follower, cancel);
   turn.yield();
   cancel.cancel();
   EXPECT_THROW(turn.yield(), Cancelled);

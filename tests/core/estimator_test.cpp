@@ -3,18 +3,18 @@
 #include <opencv2/imgproc.hpp>
 #include <set>
 
-#include "figures.h"
+#include "poses.h"
 #include "support.h"
 
 namespace posescope::test {
 namespace {
 
-using Figures = std::vector<std::optional<Point>>;  // the front one first
+using Bodies = std::vector<std::optional<Point>>;  // the front one first
 
 /// As a top-down model, its crop locks on to the front one of the figures that it holds.
 struct IdealModel final : PoseModel {
-  IdealModel(const Figures& figures, bool whole_frame) : figures(figures) {
-    skeleton = figure_at({}).skeleton;
+  IdealModel(const Bodies& bodies, bool whole_frame) : bodies(bodies) {
+    skeleton = pose_at({}).skeleton;
     crop_convention = whole_frame ? "whole" : "square";
     one_stage = whole_frame;
   }
@@ -24,36 +24,35 @@ struct IdealModel final : PoseModel {
 
   std::vector<Person> decode(const Outputs&, const Crop& crop) const override {
     std::vector<Person> people;
-    for (const auto& figure : figures) {
-      if (!figure || !(one_stage || (people.empty() && cv::norm(*figure - crop.centre) < 25))) continue;
-      people.push_back(figure_at(*figure));
+    for (const auto& body : bodies) {
+      if (!body || !(one_stage || (people.empty() && cv::norm(*body - crop.centre) < 25))) continue;
+      people.push_back(pose_at(*body));
       people.back().score = score;
     }
-    if (people.empty() && !one_stage) people.emplace_back(figure_at(crop.centre)).score = 0;
+    if (people.empty() && !one_stage) people.emplace_back(pose_at(crop.centre)).score = 0;
     return people;
   }
 
-  const Figures& figures;
+  const Bodies& bodies;
   float score = 0.9F;
 };
 
 struct IdealDetector final : Detector {
-  explicit IdealDetector(const std::shared_ptr<IdealModel>& model) : Detector(model), figures(model->figures) {}
+  explicit IdealDetector(const std::shared_ptr<IdealModel>& model) : Detector(model), bodies(model->bodies) {}
 
   std::vector<const Graph*> networks() const override { return {}; }
 
   std::vector<Candidate> detect(const cv::Mat&, std::span<const Crop> tiles, const RunBatch&) const override {
     std::vector<Candidate> found;
     for (const Crop& tile : tiles) {
-      for (const auto& figure : figures) {
-        if (figure && Box(0, 0, 1, 1).contains(tile.from_frame(*figure)))
-          found.push_back({0.9F, figure_at(*figure).box});
+      for (const auto& body : bodies) {
+        if (body && Box(0, 0, 1, 1).contains(tile.from_frame(*body))) found.push_back({0.9F, pose_at(*body).box});
       }
     }
     return found;
   }
 
-  const Figures& figures;
+  const Bodies& bodies;
 };
 
 void run_nothing(const Graph&, const Batch& batch) {
@@ -63,18 +62,18 @@ void run_nothing(const Graph&, const Batch& batch) {
 /// A scene of figures in red and in blue. The parameter is whether the model is a one-stage one.
 class Estimators : public testing::TestWithParam<bool> {
  protected:
-  std::vector<Person> step(int index) {
+  std::vector<Person> next_frame(int index) {
     const Frame frame{cv::Mat::zeros(360, 640, CV_8UC3), index, index / 30.0};
-    for (size_t i = figures.size(); i-- > 0;) {
+    for (size_t i = bodies.size(); i-- > 0;) {
       const cv::Scalar colour = i == 0 ? cv::Scalar(0, 0, 220) : cv::Scalar(220, 0, 0);
-      if (figures[i]) cv::rectangle(frame.image, figure_at(*figures[i]).box, colour, cv::FILLED);
+      if (bodies[i]) cv::rectangle(frame.image, pose_at(*bodies[i]).box, colour, cv::FILLED);
     }
     return tracker.update(estimator->lead(frame, tracker, run_nothing), frame.image, frame.time);
   }
 
-  Figures figures;
+  Bodies bodies;
   Tracker tracker;
-  std::shared_ptr<IdealModel> model = std::make_shared<IdealModel>(figures, GetParam());
+  std::shared_ptr<IdealModel> model = std::make_shared<IdealModel>(bodies, GetParam());
   std::unique_ptr<Estimator> estimator =
       GetParam() ? one_stage(model) : top_down(model, std::make_shared<IdealDetector>(model));
 };
@@ -87,8 +86,8 @@ TEST_P(Estimators, KeepIdsThroughACrossing) {
     std::array<std::set<int>, 2> ids;
     for (int frame = 0; frame < 110; ++frame) {
       const float x = front_start + (front_start < 320 ? 4.0F : -4.0F) * static_cast<float>(frame);
-      figures = {Point(x, 180), Point(640 - x, 180)};
-      for (const Person& person : step(frame)) ids[x_of(person) == x ? 0 : 1].insert(person.id);
+      bodies = {Point(x, 180), Point(640 - x, 180)};
+      for (const Person& person : next_frame(frame)) ids[x_of(person) == x ? 0 : 1].insert(person.id);
     }
     EXPECT_THAT(ids, testing::Each(testing::SizeIs(1)));
     EXPECT_NE(ids[0], ids[1]);
@@ -99,8 +98,8 @@ TEST_P(Estimators, BridgeASecondButNeverReuseAnId) {
   std::vector<int> ids;
   for (int frame = 0; frame < 200; ++frame) {
     const bool hidden = (frame >= 20 && frame < 50) || (frame >= 80 && frame < 170);
-    figures = {hidden ? std::nullopt : std::optional(Point(cv::Point(100 + 2 * frame, 180)))};
-    const std::vector<Person> people = step(frame);
+    bodies = {hidden ? std::nullopt : std::optional(Point(cv::Point(100 + 2 * frame, 180)))};
+    const std::vector<Person> people = next_frame(frame);
     if (hidden) EXPECT_TRUE(people.empty());
     if (!people.empty() && (ids.empty() || ids.back() != people[0].id || frame == 79)) ids.push_back(people[0].id);
   }
@@ -109,41 +108,41 @@ TEST_P(Estimators, BridgeASecondButNeverReuseAnId) {
 
 TEST_P(Estimators, StopAtTheLimitWhenSeveralAppearAtOnce) {
   tracker = Tracker({.max_people = 1});
-  figures = {Point(100, 180), Point(400, 180)};
-  for (int frame = 0; frame < 40; ++frame) EXPECT_EQ(step(frame).size(), 1);
+  bodies = {Point(100, 180), Point(400, 180)};
+  for (int frame = 0; frame < 40; ++frame) EXPECT_EQ(next_frame(frame).size(), 1);
 }
 
 TEST_P(Estimators, StopAtTheLimitAndKeepWhomTheyHave) {
   tracker = Tracker({.max_people = 1});
   for (int frame = 0; frame < 40; ++frame) {
-    figures = {frame < 5 ? std::nullopt : std::optional(Point(100, 180)), Point(400, 180)};
-    EXPECT_THAT(step(frame), testing::ElementsAre(testing::ResultOf(x_of, 400)));
+    bodies = {frame < 5 ? std::nullopt : std::optional(Point(100, 180)), Point(400, 180)};
+    EXPECT_THAT(next_frame(frame), testing::ElementsAre(testing::ResultOf(x_of, 400)));
   }
 }
 
 TEST_P(Estimators, FollowOnlyWhoWasInABoxAndFindThemAgain) {
   tracker = Tracker({.boxes = {{380, 120, 40, 120}}});
   for (int frame = 0; frame < 20; ++frame) {
-    figures = {Point(100, 180), frame == 10 ? std::nullopt : std::optional(Point(400, 180))};
-    const std::vector<Person> people = step(frame);
+    bodies = {Point(100, 180), frame == 10 ? std::nullopt : std::optional(Point(400, 180))};
+    const std::vector<Person> people = next_frame(frame);
     ASSERT_EQ(people.size(), frame == 10 ? 0 : 1);
     for (const Person& person : people) EXPECT_EQ(std::pair(person.id, x_of(person)), std::pair(1, 400.0F));
   }
 }
 
 TEST_P(Estimators, NeedMoreToStartATrackThanToKeepIt) {
-  figures = {Point(100, 180)};
+  bodies = {Point(100, 180)};
   std::vector<size_t> counts;
   for (const float score : {0.4F, 0.6F, 0.3F, 0.1F, 0.4F}) {
     model->score = score;
-    counts.push_back(step(10 * static_cast<int>(counts.size())).size());
+    counts.push_back(next_frame(10 * static_cast<int>(counts.size())).size());
   }
   EXPECT_THAT(counts, testing::ElementsAre(0, 1, 1, 0, 0));
 }
 
 TEST_P(Estimators, FollowALeaderOfAnotherKindWithItsIds) {
-  figures = {Point(100, 180), Point(250, 180), Point(400, 180)};
-  std::vector<Person> found{figure_at({402, 180}), figure_at({98, 180})};
+  bodies = {Point(100, 180), Point(250, 180), Point(400, 180)};
+  std::vector<Person> found{pose_at({402, 180}), pose_at({98, 180})};
   found[0].id = 7;
   found[1].id = 9;
   std::vector<std::pair<int, float>> seen;
@@ -152,9 +151,9 @@ TEST_P(Estimators, FollowALeaderOfAnotherKindWithItsIds) {
 }
 
 TEST(TopDown, TakesAnotherModelsCropsOnlyIfTheirConventionIsTheSame) {
-  const Figures figures{Point(100, 180)};
-  const auto model = std::make_shared<IdealModel>(figures, false);
-  Person theirs = figure_at({100, 180});
+  const Bodies bodies{Point(100, 180)};
+  const auto model = std::make_shared<IdealModel>(bodies, false);
+  Person theirs = pose_at({100, 180});
   ASSERT_EQ(theirs.skeleton, model->skeleton);
   theirs.crop.size = theirs.next.size = {90, 120};
   for (const auto& [convention, size] : {std::pair("square", cv::Size2f(90, 120)), {"tall", {130, 130}}}) {
@@ -177,7 +176,7 @@ struct BodyDetector final : Detector {
   std::optional<Person> confirm(const cv::Mat& image, const Candidate& candidate, const std::vector<Person>& known,
                                 const RunBatch& run) const override {
     if (candidate.crop || !known.empty()) return std::nullopt;
-    return model_->look_at_one(image, model_->crop_around(candidate.box), run);
+    return model_->infer_one(image, model_->crop_around(candidate.box), run);
   }
 
   IdealDetector ideal;
@@ -185,8 +184,8 @@ struct BodyDetector final : Detector {
 };
 
 TEST(TopDown, KeepsAPoorlySeenTrackOnlyWhileTheDetectorBoxesIt) {
-  const Figures figures{Point(100, 180)};
-  const auto model = std::make_shared<IdealModel>(figures, false);
+  const Bodies bodies{Point(100, 180)};
+  const auto model = std::make_shared<IdealModel>(bodies, false);
   const auto detector = std::make_shared<BodyDetector>(model);
   const std::unique_ptr<Estimator> estimator = top_down(model, detector);
   model->score = 0.3F;
@@ -206,13 +205,13 @@ TEST(TopDown, LooksAtOnlyTheBestOfThousandsOfFalseAlarms) {
     using Detector::Detector;
     std::vector<const Graph*> networks() const override { return {}; }
     std::vector<Candidate> detect(const cv::Mat&, std::span<const Crop>, const RunBatch&) const override {
-      std::vector<Candidate> found(5000, {0.4F, figure_at({400, 180}).box});
-      found.push_back({0.9F, figure_at({100, 180}).box});
+      std::vector<Candidate> found(5000, {0.4F, pose_at({400, 180}).box});
+      found.push_back({0.9F, pose_at({100, 180}).box});
       return found;
     }
   };
-  const Figures figures{Point(100, 180)};
-  const auto model = std::make_shared<IdealModel>(figures, false);
+  const Bodies bodies{Point(100, 180)};
+  const auto model = std::make_shared<IdealModel>(bodies, false);
   size_t looks = 0;
   const auto counted = [&](const Graph& graph, const Batch& batch) {
     looks += batch.size;

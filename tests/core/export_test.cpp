@@ -8,7 +8,7 @@ namespace {
 
 TEST(OpenVino, AgreesWithReferenceOnRandomNetworks) {
   const Backend backend = openvino::backend(openvino::Device::cpu);
-  if (!backend.obstacle().empty()) GTEST_SKIP() << backend.obstacle();
+  if (!backend.unavailable_reason().empty()) GTEST_SKIP() << backend.unavailable_reason();
   Networks networks;
   for (int trial = 0; trial < 150; ++trial) {
     networks.make_next();
@@ -25,7 +25,7 @@ TEST(OpenVino, AgreesWithReferenceOnRandomNetworks) {
 
 TEST(OpenVino, KeepsTheOrderOfChannelsThatAreShuffledBeforeAConvolution) {
   const Backend backend = openvino::backend(openvino::Device::cpu);
-  if (!backend.obstacle().empty()) GTEST_SKIP() << backend.obstacle();
+  if (!backend.unavailable_reason().empty()) GTEST_SKIP() << backend.unavailable_reason();
   for (const Shape& places : {Shape{0, 3, 1, 4, 2, 5}, Shape{0, 2, 4, 1, 3, 5}, Shape{4, 0, 5, 1, 3, 2}}) {
     Networks n;
     const ValueId before = n.conv(n.graph.add_input("x", {1, 4, 4, 3}), 6, 3, 3, {.activation = Activation::relu});

@@ -3,11 +3,11 @@
 
 #include <opencv2/imgproc.hpp>
 
-#include "figures.h"
 #include "inference/estimator.h"
 #include "pose/fusion.h"
 #include "pose/pose_nms.h"
 #include "pose/sampling.h"
+#include "poses.h"
 #include "support.h"
 
 namespace posescope::test {
@@ -33,19 +33,19 @@ TEST(Neighbours, AreThoseInTheCropAndSpareTheOwnHead) {
 }
 
 TEST(Duplicates, IncludeTheSameBodyReadFromBehind) {
-  Person wide = figure_at({100, 100});
+  Person wide = pose_at({100, 100});
   for (Keypoint& joint : wide.keypoints) joint.at.x = 100 + 3 * (joint.at.x - 100);
   const Person from_behind = with_sides_exchanged(wide);
-  EXPECT_TRUE(among(from_behind, {wide}));
+  EXPECT_TRUE(is_duplicate(from_behind, {wide}));
   EXPECT_TRUE(same_shoulders(from_behind, wide));
-  EXPECT_FALSE(among(figure_at({200, 100}), {wide}));
+  EXPECT_FALSE(is_duplicate(pose_at({200, 100}), {wide}));
 }
 
 TEST(FusedLooks, IgnoreAStrayOneButLowerTheScore) {
-  const Person steady = figure_at({100, 100});
+  const Person steady = pose_at({100, 100});
   Person agreed = steady, disputed = steady;
-  fuse_looks(agreed, {steady, steady, steady});
-  fuse_looks(disputed, {steady, steady, figure_at({160, 100})});
+  fuse_poses(agreed, {steady, steady, steady});
+  fuse_poses(disputed, {steady, steady, pose_at({160, 100})});
   EXPECT_FLOAT_EQ(agreed.score, steady.score);
   EXPECT_NEAR(disputed.score, steady.score * (1 + 0.75) / 2, 0.05);
   EXPECT_NEAR(disputed.keypoints[0].at.x, steady.keypoints[0].at.x, 2) << "the mean would be 15 further";
@@ -54,7 +54,7 @@ TEST(FusedLooks, IgnoreAStrayOneButLowerTheScore) {
 /// Like a landmark network, it reports somebody wherever it is told to look.
 struct CredulousModel final : PoseModel {
   CredulousModel() {
-    skeleton = figure_at({}).skeleton;
+    skeleton = pose_at({}).skeleton;
     crop_convention = "square";
     blends_neighbours = true;
   }
@@ -62,7 +62,7 @@ struct CredulousModel final : PoseModel {
   Crop crop_around(const Box& box) const override { return {centre_of(box), {200, 200}}; }
   void fill_input(const cv::Mat&, const Crop&, const Tensor&) const override {}
   std::vector<Person> decode(const Outputs&, const Crop& crop) const override {
-    Person person = figure_at(crop.centre + drift);
+    Person person = pose_at(crop.centre + drift);
     person.score = score;
     person.next = {crop.centre + drift, crop.size};
     return {person};
@@ -82,8 +82,8 @@ struct ScriptedDetector final : Detector {
   std::vector<Candidate> detect(const cv::Mat&, std::span<const Crop>, const RunBatch&) const override {
     std::vector<Candidate> faces;
     for (const Point place : facing) {
-      const Circle head = head_of(figure_at(place));
-      const Box face = grown({head.centre, cv::Size2f()}, head.radius);
+      const Circle head = head_of(pose_at(place));
+      const Box face = expanded({head.centre, cv::Size2f()}, head.radius);
       faces.push_back({.score = 0.9F, .box = face, .crop = Crop{place, {200, 200}}, .sure = true, .is_face = true});
     }
     return faces;

@@ -2,7 +2,7 @@
 
 #include <numbers>
 
-#include "figures.h"
+#include "poses.h"
 #include "support.h"
 
 namespace posescope::test {
@@ -11,10 +11,10 @@ namespace {
 /// Straight at each whole number of turns, and bent by `depth` halfway between.
 double bending(double turns, double depth) { return 175 - depth * (1 - std::cos(2 * std::numbers::pi * turns)) / 2; }
 
-std::vector<Sample> samples_of(double seconds, double fps, const std::function<void(double, Angles&)>& pose) {
-  std::vector<Sample> samples;
+std::vector<AngleSample> samples_of(double seconds, double fps, const std::function<void(double, Angles&)>& pose) {
+  std::vector<AngleSample> samples;
   for (int frame = 0; frame <= seconds * fps; ++frame) {
-    Sample& sample = samples.emplace_back(Sample{.id = 1, .frame = frame, .time = frame / fps});
+    AngleSample& sample = samples.emplace_back(AngleSample{.id = 1, .frame = frame, .time = frame / fps});
     sample.degrees.fill(NAN);
     pose(sample.time, sample.degrees);
   }
@@ -22,7 +22,7 @@ std::vector<Sample> samples_of(double seconds, double fps, const std::function<v
 }
 
 std::vector<Repetition> of_the_knee(double seconds, const std::function<double(double)>& knee, double fps = 30) {
-  return findings_of(
+  return range_of_motion(
              samples_of(seconds, fps, [&](double time, Angles& now) { now[knees] = static_cast<float>(knee(time)); }))
       .repetitions;
 }
@@ -65,7 +65,7 @@ TEST(Repetitions, SwayingBlipsAndWobblesAreNone) {
     return bending(time / 4, 110) + 45 * std::exp(-into * into * 20);
   };
   EXPECT_EQ(of_the_knee(12, with_a_bounce).size(), 3);
-  EXPECT_THAT(findings_of({}).repetitions, testing::IsEmpty());
+  EXPECT_THAT(range_of_motion({}).repetitions, testing::IsEmpty());
 }
 
 TEST(Repetitions, DoNotSpanTheTimeInWhichAJointIsUnseen) {
@@ -78,11 +78,11 @@ TEST(Repetitions, DoNotSpanTheTimeInWhichAJointIsUnseen) {
 
 TEST(Repetitions, AreOfTheJointThatDoesTheWork) {
   const auto counted = [](double knee_depth) {
-    return findings_of(samples_of(6, 30,
-                                  [&](double time, Angles& now) {
-                                    now[knees + 1] = static_cast<float>(bending(time / 2, knee_depth));
-                                    now[elbows] = static_cast<float>(bending(time / 2, 120));
-                                  }))
+    return range_of_motion(samples_of(6, 30,
+                                      [&](double time, Angles& now) {
+                                        now[knees + 1] = static_cast<float>(bending(time / 2, knee_depth));
+                                        now[elbows] = static_cast<float>(bending(time / 2, 120));
+                                      }))
         .counted;
   };
   EXPECT_EQ(angle_name(counted(80)), "right_knee");
@@ -101,8 +101,8 @@ TEST(Angles, TheAnkleAndTheLeanAreThoseOfTheGeometry) {
     EXPECT_EQ(found[knees], 90);
     EXPECT_TRUE(std::isnan(found[ankles + 1]));
   }
-  EXPECT_EQ(angles_of(figure_at({100, 100}))[trunk_lean], 0);
-  EXPECT_TRUE(std::isnan(angles_of(figure_at({100, 100}))[ankles])) << "COCO's skeleton has no toes";
+  EXPECT_EQ(angles_of(pose_at({100, 100}))[trunk_lean], 0);
+  EXPECT_TRUE(std::isnan(angles_of(pose_at({100, 100}))[ankles])) << "COCO's skeleton has no toes";
 }
 
 }  // namespace

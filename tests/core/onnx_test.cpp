@@ -218,7 +218,7 @@ TEST(Onnx, DamagedFilesAreRefusedOrImported) {
       bytes[random.between(0, std::ssize(bytes) / 2)] ^= static_cast<char>(1 << random.between(0, 7));
       try {
         const onnx::File file(bytes_of_text(bytes), [](const std::string&) { return Bytes(); });
-        const auto cut = onnx::before_suppression(file);
+        const auto cut = onnx::tensors_before_nms(file);
         onnx::import_graph(file, {1, 3, 64, 32}, cut.empty() ? std::vector{file.outputs[0].name} : cut);
       } catch (const Error&) {
         ++refused;

@@ -1,8 +1,8 @@
 #include <opencv2/imgproc.hpp>
 
-#include "figures.h"
 #include "models/mediapipe/outline.h"
 #include "pose/sampling.h"
+#include "poses.h"
 #include "support.h"
 
 namespace posescope::test {
@@ -45,7 +45,7 @@ TEST(Outline, FollowsARingToAFractionOfACell) {
 }
 
 TEST(Parts, MoveWithTheJointsWhenAPictureIsResized) {
-  Person person = figure_at({100, 100});
+  Person person = pose_at({100, 100});
   const Point nose = person.keypoints[0].at;
   person.face = {{nose.x, nose.y, 4}};
   person.mask = {{nose}};

@@ -1,10 +1,10 @@
-#include "figures.h"
 #include "kinematics/angles.h"
 #include "media/cameras.h"
 #include "models/detector.h"
 #include "models/families.h"
+#include "poses.h"
 #include "support.h"
-#include "tracking/smoothing.h"
+#include "tracking/one_euro_filter.h"
 
 namespace posescope::test {
 namespace {
@@ -25,12 +25,12 @@ TEST(Search, LooksAtTheWholeFrameWithinHalfASecondAndAtEveryTileInTime) {
 }
 
 TEST(Smoother, CalmsARestingJointAndKeepsUpWithAMovingOne) {
-  Smoother smoother;
+  OneEuroFilter filter;
   float lag = 0, shake = 0;
   for (int frame = 0; frame < 60; ++frame) {
     const float x = frame < 30 ? 0.3F * static_cast<float>(frame % 2) : 5.0F * static_cast<float>(frame - 29);
-    std::vector<Person> people{figure_at({x, 0})};
-    smoother.apply(people, frame / 30.0, {640, 360});
+    std::vector<Person> people{pose_at({x, 0})};
+    filter.apply(people, frame / 30.0, {640, 360});
     const float smoothed = people[0].keypoints[0].at.x;
     if (frame > 20 && frame < 30) shake = std::max(shake, std::abs(smoothed - 0.15F));
     lag = std::max(lag, x - smoothed);
@@ -42,15 +42,15 @@ TEST(Smoother, CalmsARestingJointAndKeepsUpWithAMovingOne) {
 TEST(Smoother, RecoversFromAJointThatIsNoNumber) {
   for (const float bad : {NAN, INFINITY}) {
     for (const int bad_frame : {0, 3}) {
-      Smoother smoother;
+      OneEuroFilter filter;
       for (int frame = 0; frame < 8; ++frame) {
-        std::vector<Person> people{figure_at({100, 100})};
+        std::vector<Person> people{pose_at({100, 100})};
         if (frame == bad_frame) people[0].keypoints[5].at.x = bad;
         people[0].box = box_around(people[0].keypoints);
-        smoother.apply(people, frame / 30.0, {640, 360});
+        filter.apply(people, frame / 30.0, {640, 360});
         for (int joint = 0; joint < 17; ++joint) {
           const bool spoilt = frame == bad_frame && joint == 5;
-          EXPECT_EQ(people[0].keypoints[joint].at == figure_at({100, 100}).keypoints[joint].at, !spoilt) << frame;
+          EXPECT_EQ(people[0].keypoints[joint].at == pose_at({100, 100}).keypoints[joint].at, !spoilt) << frame;
         }
       }
     }
@@ -58,7 +58,7 @@ TEST(Smoother, RecoversFromAJointThatIsNoNumber) {
 }
 
 TEST(Angles, AreMissingWhereAJointIsUnseen) {
-  Person person = figure_at({});
+  Person person = pose_at({});
   person.keypoints[9].at = person.keypoints[7].at + Point(30, 0);  // the left wrist, out from the elbow
   EXPECT_FLOAT_EQ(*degrees(person, body_angles()[0], 0.3F), 90);
   EXPECT_FLOAT_EQ(*degrees(person, body_angles()[1], 0.3F), 180);

@@ -2,7 +2,7 @@
 
 #include <opencv2/imgproc.hpp>
 
-#include "figures.h"
+#include "poses.h"
 #include "results/excerpt.h"
 #include "support.h"
 
@@ -25,7 +25,7 @@ struct PrivatePicture : testing::Test {
   }
 
   cv::Mat3b image = cv::Mat3b(480, 640);
-  Person person = figure_at({100, 80});
+  Person person = pose_at({100, 80});
 };
 
 TEST_F(PrivatePicture, ShowsOnlyTheBodiesOfThoseWhoAreFound) {

@@ -155,7 +155,7 @@ TEST_F(SessionWithABox, ALaneThatFailsAfterAGoodFrameKeepsNoDistance) {
   ASSERT_TRUE(all_at(0));
   EXPECT_EQ(view.lanes[1].distance, 0);
   broken = true;
-  session.player().step(1);
+  session.player().skip(1);
   ASSERT_TRUE(all_at(1));
   EXPECT_EQ(view.lanes[1].message, "the device broke");
   EXPECT_FALSE(view.lanes[1].result);
@@ -182,16 +182,16 @@ TEST_F(SessionWithABox, ARecordingKeepsEachLanesJointsUnderItsOwnHeader) {
   Recorder recorder(folder / "take.mp4", view);
   session.set_listener([&](const Result& result, Origin origin) { recorder.add(result, origin); });
   session.remove_lane(0);
-  session.player().step(1);
+  session.player().skip(1);
   EXPECT_TRUE(all_at(1));
   EXPECT_FALSE(recorder.fits(view));
   session.change_lane(0, {"blazepose", "ane-sim"});
-  session.player().step(1);
+  session.player().skip(1);
   EXPECT_TRUE(all_at(2));
   session.set_listener({});
   ASSERT_EQ(recorder.finish(), "");
 
-  const std::vector<Result> results = Recording::open(folder / "take.jsonl", {})->results(0);
+  const std::vector<Result> results = ResultFile::open(folder / "take.jsonl", {})->results(0);
   EXPECT_THAT(results.at(0).people, testing::IsEmpty());
   EXPECT_THAT(results.at(1).people, testing::SizeIs(1));
   EXPECT_EQ(std::ranges::count(contents(folder / "take.jsonl"), '\n'), 2) << "nothing of the lane that was changed";
@@ -207,7 +207,7 @@ TEST_F(SessionWithABox, JobsWaitTheirTurnOnTheLanesDevice) {
   const ExportRequest request{view, session.pose_options(), {folder / "all.csv", "csv"}, data_formats()};
   Jobs jobs;
   {
-    const Turn held = session.engine->take_turn(find("cpu"));
+    const DeviceLock held = session.engine->lock_device(find("cpu"));
     const std::array tokens{
         jobs.start(
             [&](const CancelToken& cancel) { export_results(session.engine, request, ignore_progress, {}, cancel); },

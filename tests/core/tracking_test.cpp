@@ -2,12 +2,12 @@
 #include <opencv2/imgproc.hpp>
 
 #include "base/json.h"
-#include "figures.h"
 #include "pose/skeletons.h"
+#include "poses.h"
 #include "results/formats/formats.h"
 #include "support.h"
-#include "tracking/sides.h"
-#include "tracking/smoothing.h"
+#include "tracking/one_euro_filter.h"
+#include "tracking/side_swap_filter.h"
 #include "tracking/tracker.h"
 
 namespace posescope::test {
@@ -19,8 +19,8 @@ const cv::Size frame_size(640, 360);
 constexpr double pi = std::numbers::pi;
 
 /// A figure seen from `yaw`, with its legs `stride` apart, from -1 to 1.
-Person turned_figure(double yaw, double stride) {
-  Person person = figure_at({320, 180});
+Person turned_pose(double yaw, double stride) {
+  Person person = pose_at({320, 180});
   for (int joint = 1; joint < 17; ++joint) {
     const double ahead = joint >= 15 ? 25 : joint >= 13 ? 13 : 0, side = joint % 2 == 1 ? 1 : -1;
     person.keypoints[joint].at.x =
@@ -37,7 +37,7 @@ Person mirrored(Person person, int first_joint) {
 /// The frames in which a joint ends up more than 3 pixels from the truth, given what the network makes of that.
 std::vector<int> wrong_frames(int fps, const std::function<Person(double)>& truth,
                               const std::function<Person(Person, int)>& network) {
-  Sides sides;
+  SideSwapFilter sides;
   std::vector<int> wrong;
   for (int frame = 0; frame < 4 * fps; ++frame) {
     const double time = static_cast<double>(frame) / fps;
@@ -55,8 +55,8 @@ TEST(Sides, LeaveRealTurnsAndStridesAlone) {
     for (const double turns_a_second : {0.2, 0.5, 1.0, 2.0}) {
       if (fps < 10 * turns_a_second) continue;
       const auto phase = [&](double time) { return 2 * pi * turns_a_second * time; };
-      const auto turning = [&](double time) { return turned_figure(phase(time), 0); };
-      const auto running = [&](double time) { return turned_figure(pi / 2, std::cos(phase(time))); };
+      const auto turning = [&](double time) { return turned_pose(phase(time), 0); };
+      const auto running = [&](double time) { return turned_pose(pi / 2, std::cos(phase(time))); };
       EXPECT_THAT(wrong_frames(fps, turning, faithful), ElementsAre()) << fps << " " << turns_a_second;
       EXPECT_THAT(wrong_frames(fps, running, faithful), ElementsAre()) << fps << " " << turns_a_second;
     }
@@ -64,11 +64,11 @@ TEST(Sides, LeaveRealTurnsAndStridesAlone) {
 }
 
 TEST(Sides, UndoAFlipOfTheBodyOrOfTheLegs) {
-  const auto standing = [](double) { return turned_figure(0, 0); };
+  const auto standing = [](double) { return turned_pose(0, 0); };
   const auto for_a_second = [](const Person& p, int frame) { return frame / 30 == 2 ? mirrored(p, 1) : p; };
   EXPECT_THAT(wrong_frames(30, standing, for_a_second), ElementsAre());
 
-  const auto walking = [](double time) { return turned_figure(pi / 2, std::cos(2 * pi * time)); };
+  const auto walking = [](double time) { return turned_pose(pi / 2, std::cos(2 * pi * time)); };
   for (int bad = 30; bad < 60; ++bad) {
     const auto once = [&](const Person& p, int frame) { return frame == bad ? mirrored(p, 13) : p; };
     EXPECT_THAT(wrong_frames(30, walking, once), ElementsAre()) << bad;
@@ -78,7 +78,7 @@ TEST(Sides, UndoAFlipOfTheBodyOrOfTheLegs) {
 TEST(Sides, SoonYieldIfTheFirstFramesWereTheWrongOnes) {
   const auto at_first = [](const Person& p, int frame) { return frame < 3 ? mirrored(p, 1) : p; };
   EXPECT_THAT(wrong_frames(
-                  30, [](double) { return turned_figure(0, 0); }, at_first),
+                  30, [](double) { return turned_pose(0, 0); }, at_first),
               testing::Each(testing::Lt(7)));
 }
 
@@ -94,15 +94,15 @@ TEST(Skeleton, PairsEveryJointThatHasASide) {
 
 /// Three seconds of a figure, smoothed live or both ways.
 std::vector<Person> smoothed(bool both_ways, const std::function<Person(int)>& at_frame) {
-  Smoother smoother;
+  OneEuroFilter filter;
   std::vector<Person> all(90);
-  std::vector<Sighting> sightings;
+  std::vector<TimedPose> poses;
   for (int frame = 0; frame < 90; ++frame) {
     std::vector<Person> people{at_frame(frame)};
-    if (!both_ways) smoother.apply(people, frame / 30.0, frame_size);
-    sightings.push_back({&(all[frame] = people[0]), frame / 30.0, frame_size});
+    if (!both_ways) filter.apply(people, frame / 30.0, frame_size);
+    poses.push_back({&(all[frame] = people[0]), frame / 30.0, frame_size});
   }
-  if (both_ways) smooth_both_ways(sightings);
+  if (both_ways) smooth_both_ways(poses);
   return all;
 }
 
@@ -111,7 +111,7 @@ TEST(Smoother, LetsNoJointBlinkAtAnyThresholdButShowsOneThatComesOut) {
     for (const float threshold : {0.3F, 0.5F, 0.8F}) {
       Random random;
       const std::vector<Person> all = smoothed(both_ways, [&](int frame) {
-        Person person = figure_at({100, 100});
+        Person person = pose_at({100, 100});
         person.keypoints[9].score =
             threshold + (frame == 0 ? 0.05F : static_cast<float>(random.between(-10, 10)) / 100);
         person.keypoints[10].score = frame < 45 ? 0.05F : 0.95F;
@@ -127,7 +127,7 @@ TEST(Smoother, LetsNoJointBlinkAtAnyThresholdButShowsOneThatComesOut) {
 
 TEST(Smoother, NeverShowsAJointOutsideTheFrame) {
   for (const bool both_ways : {false, true}) {
-    for (const Person& person : smoothed(both_ways, [](int frame) { return figure_at(cv::Point(100, 270 + frame)); })) {
+    for (const Person& person : smoothed(both_ways, [](int frame) { return pose_at(cv::Point(100, 270 + frame)); })) {
       for (const Keypoint& k : person.keypoints) EXPECT_TRUE(k.at.y < 360 || k.score == 0);
     }
   }
@@ -137,7 +137,7 @@ TEST(Smoother, BothWaysHasNoLagAndSkipsWhatIsNoNumber) {
   const auto x = [](int frame) { return static_cast<float>(300 + 40 * std::sin(2 * pi * frame / 30)); };
   const auto lag_in_frames = [&](bool both_ways) {
     const std::vector<Person> all = smoothed(both_ways, [&](int frame) {
-      Person person = figure_at({x(frame), 100});
+      Person person = pose_at({x(frame), 100});
       if (frame == 40) person.keypoints[3].at.y = NAN;
       return person;
     });
@@ -189,22 +189,22 @@ TEST(Cuts, AreNewShotsButNotPansExposuresDropoutsOrSomeonePassing) {
 
 class Tracking : public testing::Test {
  protected:
-  struct Figure {
+  struct Body {
     Point at;
     cv::Scalar colour;
     int hint = 0;
     float scale = 1;
   };
 
-  std::vector<int> ids(const std::vector<Figure>& figures) {
+  std::vector<int> ids(const std::vector<Body>& bodies) {
     cv::Mat image = background(cv::Rect({}, frame_size)).clone();
     std::vector<Person> people;
-    for (const Figure& figure : figures) {
-      Person& person = people.emplace_back(figure_at(figure.at));
-      for (Keypoint& k : person.keypoints) k.at = figure.at + (k.at - figure.at) * figure.scale;
+    for (const Body& body : bodies) {
+      Person& person = people.emplace_back(pose_at(body.at));
+      for (Keypoint& k : person.keypoints) k.at = body.at + (k.at - body.at) * body.scale;
       person.box = box_around(person.keypoints);
-      person.id = figure.hint;
-      cv::rectangle(image, grown(person.box, 12), figure.colour, cv::FILLED);
+      person.id = body.hint;
+      cv::rectangle(image, expanded(person.box, 12), body.colour, cv::FILLED);
     }
     tracker.notice_cut(image);
     std::vector<int> found;
@@ -254,12 +254,11 @@ TEST_F(Tracking, TheLimitKeepsTheLargeAndTheCentralAndHoldsTheirPlace) {
 
 TEST(OpenPose, KeepsEachPersonInOnePlace) {
   const Folder folder;
-  const auto writer =
-      openpose_format().open(folder / "out", {{.name = "a.mp4"}, {{.skeleton = figure_at({}).skeleton}}});
+  const auto writer = openpose_format().open(folder / "out", {{.name = "a.mp4"}, {{.skeleton = pose_at({}).skeleton}}});
   int64_t frame = 0;
   const auto list = [&](double time, const std::vector<int>& ids) {
     Result result{{.index = frame, .time = time}};
-    for (const int id : ids) result.people.emplace_back(figure_at({100, 100})).id = id;
+    for (const int id : ids) result.people.emplace_back(pose_at({100, 100})).id = id;
     writer->write(result);
     const Json file = Json::parse(contents(folder / fmt::format("out.a_partial/a_{:012}_keypoints.json", frame++)));
     std::vector<int> places;

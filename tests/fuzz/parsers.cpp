@@ -64,7 +64,7 @@ const std::map<std::string, void (*)(const Bytes&)> parsers{
     {"nnef", [](const Bytes& file) { statistics(parse_nnef(file)); }},
     {"jsonl",
      [](const Bytes& file) {
-       Recording(std::make_unique<std::stringstream>(std::string(file.view)), "fuzzed").results(0);
+       ResultFile(std::make_unique<std::stringstream>(std::string(file.view)), "fuzzed").results(0);
      }},
 };
 

@@ -76,8 +76,8 @@ void Window::pause_at(int64_t frame) {
 }
 
 void Window::analysed(int64_t frame) {
-  const Study& study = window->study();
-  ASSERT_TRUE(until([&] { return study.has_analysis() && (!study.busy() || study.status().frames > frame); }));
+  const Document& document = window->document();
+  ASSERT_TRUE(until([&] { return document.has_analysis() && (!document.busy() || document.status().frames > frame); }));
   window->screenshot();
 }
 

@@ -55,7 +55,7 @@ TEST_F(Release, SettingsWithPartsAndPrivacyOpenWhole) {
   EXPECT_THAT(window->session().lanes(),
               testing::ElementsAre(LaneSpec{"blazepose", "ane-sim", "", all}, LaneSpec{"blazepose", "cpu", "", all}));
   EXPECT_EQ(window->state().privacy(), Privacy::faces);
-  EXPECT_EQ(window->state().overlay().mask, MaskLook::blur);
+  EXPECT_EQ(window->state().overlay().mask, MaskStyle::blur);
 }
 
 TEST_F(Release, ResultsReplayAndExportWhole) {
@@ -71,7 +71,7 @@ TEST_F(Release, ResultsWithPartsAndNamesReplayAndExportWhole) {
   analysed();
   const Person& person = view.lanes.at(1).result->people.at(0);
   EXPECT_EQ(std::tuple(person.face.size(), person.world.size(), person.mask.empty()), std::tuple(468, 33, false));
-  EXPECT_EQ(window->study().clip().names(), (Names{{1, "Jumper"}}));
+  EXPECT_EQ(window->document().tracks().names(), (Names{{1, "Jumper"}}));
   expect_whole_export(stored("f0e7a4c", "results.jsonl"));
 }
 

@@ -23,7 +23,7 @@ TEST_F(Window, RecordsAtTrueSpeedAndReplaysWithoutAModel) {
   }
   press(Qt::Key_R, Qt::ControlModifier);
   window.reset();  // which waits for both
-  EXPECT_EQ(Recording::open(saved(QStandardPaths::PicturesLocation, ".jsonl"), {})->results(0)[0].people.size(), 2);
+  EXPECT_EQ(ResultFile::open(saved(QStandardPaths::PicturesLocation, ".jsonl"), {})->results(0)[0].people.size(), 2);
 
   start(saved(QStandardPaths::MoviesLocation, ".jsonl"), {{"no model", "cpu"}});
   pause_at(2);
@@ -82,7 +82,8 @@ TEST_F(Window, ACancelledExportStaysCancelledWhenAnotherStarts) {
   start(home / "short.mp4", {{"blazepose", "cpu"}});
   pause_at(0);
   {
-    const Turn held = window->session().engine->take_turn(find_backend("cpu"));  // so that the first can't end yet
+    const DeviceLock held =
+        window->session().engine->lock_device(find_backend("cpu"));  // so that the first can't end yet
     window->exporter().export_to({home / "first.csv", "csv"});
     QTest::mouseClick(find<QProgressDialog>()->findChild<QPushButton*>(), Qt::LeftButton);
     window->exporter().export_to({home / "second.csv", "csv"});
@@ -106,7 +107,7 @@ TEST_F(Window, TheWorkingLanesAreSavedWhenTheFirstHasABadModel) {
   window.reset();
   for (const fs::path& path : {home / "all.jsonl", saved(QStandardPaths::PicturesLocation, ".jsonl"),
                                saved(QStandardPaths::MoviesLocation, ".jsonl")}) {
-    const auto recording = Recording::open(path, {});
+    const auto recording = ResultFile::open(path, {});
     EXPECT_THAT(recording->header.lanes, testing::ElementsAre(testing::Field(&LaneInfo::backend, "ane-sim")));
     EXPECT_FALSE(recording->results(0)[0].people.empty()) << path;
   }

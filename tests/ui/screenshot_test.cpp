@@ -79,7 +79,7 @@ class Screenshot : public Window, public testing::WithParamInterface<bool> {
   void TearDown() override { window.reset(); }
 
   /// Twelve frames in which two people move, made soft so that the references stay small.
-  std::string clip() const {
+  std::string tracks() const {
     const auto demo = open_source("demo", {});
     demo->seek(92);
     for (int i = 0; i < 12; ++i) {
@@ -125,8 +125,8 @@ class Screenshot : public Window, public testing::WithParamInterface<bool> {
     ASSERT_TRUE(until([&] {
       return view.settled && (view.player.ended || view.player.state == PlayerStatus::State::failed || source.empty());
     }));
-    window->study().follow(view);
-    ASSERT_TRUE(until([&] { return !window->study().busy(); }));
+    window->document().sync(view);
+    ASSERT_TRUE(until([&] { return !window->document().busy(); }));
     playing = false;
     window->show();
   }
@@ -158,7 +158,7 @@ class Screenshot : public Window, public testing::WithParamInterface<bool> {
 };
 
 TEST_P(Screenshot, MainViews) {
-  play(clip());
+  play(tracks());
   expect_like("lanes");
   for (const char* name : {"Heatmap", "Angles", "Boxes", "Mirror", "Select next person"}) action(name)->trigger();
   expect_like("angles");
@@ -201,7 +201,7 @@ TEST_P(Screenshot, EmptyAndErrorStates) {
 }
 
 TEST_P(Screenshot, AMovedJointFails) {
-  play(clip(), "blazepose", 12);
+  play(tracks(), "blazepose", 12);
   const QWidget* frame = pane(1)->findChild<FrameView*>();
   const cv::Mat changed = changed_pixels(to_mat(window->screenshot()), cv::imread(reference("lanes")));
   const QRect area = QTransform::fromScale(qApp->devicePixelRatio(), qApp->devicePixelRatio())

@@ -41,7 +41,7 @@ TEST_F(Stage, SwitchesAddPartsToEveryLaneAndKeepTheCorrections) {
   start(portrait());
   pause_at(4);
   analysed();
-  window->study().correct({.kind = Correction::Kind::name, .id = 1, .name = "Ana"});
+  window->document().correct({.kind = Correction::Kind::name, .id = 1, .name = "Ana"});
   for (const Qt::Key key : {Qt::Key_1, Qt::Key_3, Qt::Key_6}) press(key);
   ASSERT_TRUE(parts_are({.world = true, .hands = true, .mask = true}));
   analysed();
@@ -50,7 +50,7 @@ TEST_F(Stage, SwitchesAddPartsToEveryLaneAndKeepTheCorrections) {
     EXPECT_EQ(std::tuple(person.left_hand.size(), person.world.size(), person.mask.empty()), std::tuple(21, 33, false));
   }
   EXPECT_THAT(find<LatencyTable>()->accessibleDescription().toStdString(), HasSubstr(" hands "));
-  EXPECT_EQ(window->study().clip().names(), (Names{{1, "Ana"}}));
+  EXPECT_EQ(window->document().tracks().names(), (Names{{1, "Ana"}}));
 
   auto* world = find<WorldView>();
   const QImage front = world->grab().toImage();

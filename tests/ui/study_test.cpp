@@ -24,7 +24,7 @@ class Studying : public Window {
   }
 
   Player& player() const { return window->session().player(); }
-  const Motion& motion() const { return window->study().clip().motion(); }
+  const Motion& motion() const { return window->document().tracks().motion(); }
 
   void click_at(int64_t frame) const {
     QTest::mouseClick(find<Timeline>(), Qt::LeftButton, {}, find<Timeline>()->place_of(frame).toPoint());
@@ -81,7 +81,7 @@ TEST_F(Studying, IdsAndAnglesEqualTheExportsAfterAnySeekOrLoop) {
     std::set<std::string> rows;
     for (const Person& person : shown.people) rows.insert(row_of(person.id, angles_of(person)));
     EXPECT_EQ(rows, exported[shown.frame.index]) << "frame " << shown.frame.index;
-    const int id = window->study().person();
+    const int id = window->document().person();
     if (has_id(shown.people, id)) {
       EXPECT_THAT(exported[shown.frame.index], testing::Contains(row_of(id, find<CurvesPanel>()->angles_now())));
     }
@@ -104,7 +104,7 @@ TEST_F(Studying, IdsAndAnglesEqualTheExportsAfterAnySeekOrLoop) {
 
 TEST_F(Studying, TheAnalysisStaysOutOfTheLanesFigures) {
   open_clip();
-  EXPECT_EQ(window->study().status().frames, 30);
+  EXPECT_EQ(window->document().status().frames, 30);
   EXPECT_LE(std::ssize(view.lanes[0].latency.samples()), view.delivered);
 }
 
@@ -121,7 +121,7 @@ TEST_F(Studying, TheRangeHoldsForPlayingTheTableAndExports) {
   ASSERT_TRUE(at(14)) << "without the loop, it stops at the out point";
 
   press(Qt::Key_P);
-  const int id = window->study().person();
+  const int id = window->document().person();
   save("Export the selected person…", home / "one.csv", "ngles");
   Extent knee;
   std::vector<int64_t> frames;
@@ -131,8 +131,8 @@ TEST_F(Studying, TheRangeHoldsForPlayingTheTableAndExports) {
     knee.add(std::stof(split(*rows.begin(), ',').at(1 + knees)));
   }
   EXPECT_THAT(frames, ElementsAre(10, 11, 12, 13, 14));
-  EXPECT_EQ(find<CurvesPanel>()->findings().extents[knees].least, knee.least);
-  EXPECT_EQ(find<CurvesPanel>()->findings().extents[knees].most, knee.most);
+  EXPECT_EQ(find<CurvesPanel>()->range_of_motion().extents[knees].least, knee.least);
+  EXPECT_EQ(find<CurvesPanel>()->range_of_motion().extents[knees].most, knee.most);
 }
 
 TEST_F(Studying, SpeedsGoFromATenthToDouble) {
@@ -167,14 +167,14 @@ TEST_F(Studying, CorrectionsAreSavedBesideTheOriginalAndOpenAgain) {
   save("Save results…");
   const std::string original = contents(home / "clip.jsonl");
   window->open(home / "clip.jsonl");
-  ASSERT_TRUE(until([&] { return view.player.playback != nullptr; }));
+  ASSERT_TRUE(until([&] { return view.player.result_overlay != nullptr; }));
   pause_at(12);
   analysed();
   const Motion before = motion();
   const auto knee = [](const Motion& all, int id, int64_t frame) { return angles_at(all.at(id), frame)[knees]; };
 
   press(Qt::Key_P);
-  ASSERT_EQ(window->study().person(), 1);
+  ASSERT_EQ(window->document().person(), 1);
   answer(Qt::Key_N, "Ana");
   answer(Qt::Key_W);
   EXPECT_EQ(knee(motion(), 1, 11), knee(before, 1, 11));
@@ -191,7 +191,7 @@ TEST_F(Studying, CorrectionsAreSavedBesideTheOriginalAndOpenAgain) {
   start(home / "clip-corrected.jsonl");
   pause_at(0);
   analysed();
-  EXPECT_EQ(window->study().clip().names(), (Names{{1, "Ana"}}));
+  EXPECT_EQ(window->document().tracks().names(), (Names{{1, "Ana"}}));
   EXPECT_EQ(knee(motion(), 1, 11), knee(before, 1, 11));
   EXPECT_EQ(knee(motion(), 1, 12), knee(before, 2, 12));
 }
@@ -216,7 +216,7 @@ TEST_F(Studying, AFigureAndAVideoAreThoseOfTheCommand) {
   open_clip();
   save("Save a figure…", home / "window.png");
   save("Save a video with the curve…");
-  const int id = window->study().person();
+  const int id = window->document().person();
   const Outcome same = shell(
       home, fmt::format("posescope run clip.mp4 --person {} --format figure -o run.png; cmp run.png window.png", id));
   EXPECT_EQ(same.status, 0) << same.out;
@@ -226,7 +226,7 @@ TEST_F(Studying, AFigureAndAVideoAreThoseOfTheCommand) {
 }
 
 TEST(Curves, LeaveAGapWhereAJointIsUnseenAndKeepEveryPeak) {
-  std::vector<Sample> samples;
+  std::vector<AngleSample> samples;
   for (const auto& [frame, degrees] : {std::pair(0, 10.F), {1, 20}, {2, NAN}, {3, 30}, {5, 40}})
     samples.push_back({1, {degrees}, frame, static_cast<double>(frame)});
   EXPECT_EQ(stretches_of(samples, 0, 0.1), (std::vector<QPolygonF>{QList<QPointF>{{0, 10}, {1, 20}},

@@ -48,7 +48,7 @@ TEST_F(Window, LanesAreAddedSwitchedAndClosedWhilePlaying) {
 
 TEST_F(Window, SwitchesToOpenVinoWhilePlaying) {
   const auto backend = std::ranges::find(all_backends(), "openvino-cpu", &Backend::name);
-  if (!backend->obstacle().empty()) GTEST_SKIP() << backend->obstacle();
+  if (!backend->unavailable_reason().empty()) GTEST_SKIP() << backend->unavailable_reason();
   start("demo");
   ASSERT_TRUE(until([&] { return view.lanes[1].result != nullptr; }));
   auto* picker = pane(1)->findChild<QComboBox*>("Backend");

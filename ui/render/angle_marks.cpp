@@ -40,7 +40,7 @@ bool covers(const QRectF& label, const Person& person, const QTransform& view, f
   const double margin = stroke_of(person, view);
   const QRectF wide = label.adjusted(-margin, -margin, margin, margin);
   const Circle head = head_of(person);
-  if (label.intersects(view.mapRect(to_qt(grown({head.centre, cv::Size2f()}, 0.8F * head.radius))))) return true;
+  if (label.intersects(view.mapRect(to_qt(expanded({head.centre, cv::Size2f()}, 0.8F * head.radius))))) return true;
   return std::ranges::any_of(person.skeleton->edges, [&](const std::array<int, 2>& edge) {
     const Keypoint &a = person.keypoints[edge[0]], &b = person.keypoints[edge[1]];
     return std::min(a.score, b.score) >= confidence && crosses(view.map(QLineF(to_qt(a.at), to_qt(b.at))), wide);

@@ -78,8 +78,8 @@ class CurveVideo final : public AnnotatedWriter {
     const int id = motion_->contains(overlay.person) ? overlay.person : seen_longest(*motion_);
     if (id == 0) fail("{}: nobody is seen, so there is no curve", path.string());
     samples_ = motion_->at(id);
-    findings_ = findings_of(samples_);
-    chart_ = all_charts().at(overlay.chart.value_or(chart_of(findings_.counted)));
+    range_ = range_of_motion(samples_);
+    chart_ = all_charts().at(overlay.chart.value_or(chart_of(range_.counted)));
     title_ = chart_.title + " · " + qt(title_of(id, header.names));
   }
   std::string finish(Ending ending) override { return video_.finish(ending); }
@@ -95,7 +95,7 @@ class CurveVideo final : public AnnotatedWriter {
   }
 
   void write_picture(const cv::Mat& picture, const Frame& frame) override {
-    const Inks inks{0x161b26, 0x272e3d, 0xe8ecf4, 0x8f9ab0, 0x7c9cff};
+    const ChartColours colours{0x161b26, 0x272e3d, 0xe8ecf4, 0x8f9ab0, 0x7c9cff};
     const double scale = picture.cols / std::clamp(picture.cols / 1.5, 460.0, 900.0);
     const QRectF area(0, 0, picture.cols / scale, 176), heading(12, 6, area.width() - 24, 20),
         chart = area.adjusted(6, 26, -10, -20);
@@ -104,12 +104,12 @@ class CurveVideo final : public AnnotatedWriter {
         strip_.size() != size || period_ != period) {
       period_ = period;
       strip_ = QImage(size, QImage::Format_RGB32);
-      strip_.fill(inks.paper);
+      strip_.fill(colours.paper);
       QPainter painter(&strip_);
       painter.scale(scale, scale);
-      paint_text(painter, heading.adjusted(0, 0, -140, 0), title_, typeface(13, true), inks.text);
-      paint_chart(painter, chart, chart_, samples_, findings_, period, inks);
-      paint_text(painter, heading.translated(0, area.height() - 26), angles_note, typeface(10), inks.muted);
+      paint_text(painter, heading.adjusted(0, 0, -140, 0), title_, typeface(13, true), colours.text);
+      paint_chart(painter, chart, chart_, samples_, range_, period, colours);
+      paint_text(painter, heading.translated(0, area.height() - 26), angles_note, typeface(10), colours.muted);
     }
     QImage strip = strip_;
     QPainter painter(&strip);
@@ -117,8 +117,8 @@ class CurveVideo final : public AnnotatedWriter {
     const QRectF plot = plot_of(chart);
     painter.fillRect(
         QRectF(x_of(frame.time, period, plot) - 0.75, plot.top(), 1.5, plot.height()) & plot.adjusted(-1, 0, 1, 0),
-        inks.text);
-    paint_readings(painter, heading, chart_, angles_at(samples_, frame.index), inks);
+        colours.text);
+    paint_readings(painter, heading, chart_, angles_at(samples_, frame.index), colours);
     painter.end();
     cv::Mat below, both;
     cv::cvtColor(cv::Mat(strip.height(), strip.width(), CV_8UC4, strip.bits(), strip.bytesPerLine()), below,
@@ -128,8 +128,8 @@ class CurveVideo final : public AnnotatedWriter {
   }
 
   std::shared_ptr<const Motion> motion_;
-  std::span<const Sample> samples_;
-  Findings findings_;
+  std::span<const AngleSample> samples_;
+  RangeOfMotion range_;
   Chart chart_;
   QString title_;
   Period period_;

@@ -6,10 +6,10 @@
 namespace posescope {
 namespace {
 
-void paint_repetition_list(QPainter& painter, const QRectF& area, const Findings& findings) {
+void paint_repetition_list(QPainter& painter, const QRectF& area, const RangeOfMotion& range) {
   constexpr size_t rows = 7, most = 2 * rows;
   constexpr double row_height = 19, column_width = 250;
-  const QString joint = qt(angle_name(findings.counted)).replace('_', ' ');
+  const QString joint = qt(angle_name(range.counted)).replace('_', ' ');
   const auto paint_row = [&](size_t column, size_t row, const QStringList& cells, int size, const QColor& ink) {
     QPointF at = area.topLeft() +
                  QPointF(column_width * static_cast<double>(column), 16 + row_height * static_cast<double>(row));
@@ -18,19 +18,19 @@ void paint_repetition_list(QPainter& painter, const QRectF& area, const Findings
       at.rx() += width;
     }
   };
-  const size_t count = findings.repetitions.size();
+  const size_t count = range.repetitions.size();
   if (count == 0) return;
   paint_text(painter, {area.topLeft(), QSizeF(area.width(), 15)},
              count > most ? QString("The first %1 repetitions").arg(most) : "Repetitions", typeface(11, true),
-             page_inks.accent);
+             page_colours.accent);
   for (size_t i = 0; i < std::min(count, most); ++i) {
-    const Repetition& one = findings.repetitions[i];
-    if (i % rows == 0) paint_row(i / rows, 0, {"", "start", "lasts", joint}, 10, page_inks.muted);
+    const Repetition& one = range.repetitions[i];
+    if (i % rows == 0) paint_row(i / rows, 0, {"", "start", "lasts", joint}, 10, page_colours.muted);
     paint_row(i / rows, i % rows + 1,
               {QString::number(i + 1), clock_text(one.start.time, 2),
                one.finished ? QString::number(one.end.time - one.start.time, 'f', 2) + " s" : "unfinished",
-               QString::number(one.turn.degrees[findings.counted], 'f', 1) + "°"},
-              12, page_inks.text);
+               QString::number(one.turn.degrees[range.counted], 'f', 1) + "°"},
+              12, page_colours.text);
   }
 }
 
@@ -42,7 +42,7 @@ class Figure final : public Writer {
 
   void write(const Result& result) override {
     period_ = {std::min(period_.start, result.frame.time), result.frame.time};
-    for (const Sample& sample : samples_of(result)) motion_[sample.id].push_back(sample);
+    for (const AngleSample& sample : samples_of(result)) motion_[sample.id].push_back(sample);
   }
 
   std::string finish(Ending ending) override {
@@ -60,23 +60,24 @@ class Figure final : public Writer {
 
  private:
   void paint_page(QPainter& painter, int id) const {
-    const std::span<const Sample> samples = motion_.contains(id) ? motion_.at(id) : std::span<const Sample>();
-    const Findings findings = findings_of(samples);
+    const std::span<const AngleSample> samples = motion_.contains(id) ? motion_.at(id) : std::span<const AngleSample>();
+    const RangeOfMotion range = range_of_motion(samples);
     const QRectF inside = page_inside;
     paint_heading(
         painter, qt((samples.empty() ? "Nobody" : title_of(id, header_.names)) + " in " + header_.source.name),
-        clock_text(period_.start, 2) + " to " + clock_text(period_.end, 2) + " · " + describe_repetitions(findings));
+        clock_text(period_.start, 2) + " to " + clock_text(period_.end, 2) + " · " + describe_repetitions(range));
 
     const QSizeF cell((inside.width() - 24) / 2, 158);
     for (int place = 0; const Chart& chart : all_charts()) {
       const int row = place / 2, column = place++ % 2;
       const QRectF area(inside.topLeft() + QPointF(column * (cell.width() + 24), 58 + row * cell.height()), cell);
-      paint_text(painter, {area.topLeft(), QSizeF(area.width(), 18)}, chart.title, typeface(13, true), page_inks.text);
-      paint_chart(painter, area.adjusted(0, 18, 0, -6), chart, samples, findings, period_, page_inks);
+      paint_text(painter, {area.topLeft(), QSizeF(area.width(), 18)}, chart.title, typeface(13, true),
+                 page_colours.text);
+      paint_chart(painter, area.adjusted(0, 18, 0, -6), chart, samples, range, period_, page_colours);
     }
     const QRectF below(inside.topLeft() + QPointF(0, 66 + 3 * cell.height()), QSizeF(cell.width(), 164));
-    paint_table(painter, below, findings, nullptr, page_inks);
-    paint_repetition_list(painter, below.translated(cell.width() + 48, 0), findings);
+    paint_table(painter, below, range, nullptr, page_colours);
+    paint_repetition_list(painter, below.translated(cell.width() + 48, 0), range);
     const LaneInfo& lane = header_.lanes[0];
     paint_footing(painter, angles_note, qt("posescope · " + last_name(lane.model) + " on " + lane.backend));
   }

@@ -5,14 +5,14 @@
 namespace posescope {
 namespace {
 
-/// The largest of `count` values that lie `step` apart, or `least`.
-float hottest_of(const float* values, int64_t count, int64_t step, float least) {
-  if (step == 1 && count >= 4) {
+/// The largest of `count` values that lie `stride` apart, or `least`.
+float hottest_of(const float* values, int64_t count, int64_t stride, float least) {
+  if (stride == 1 && count >= 4) {
     cv::v_float32x4 four = cv::v_load(values + count - 4);
     for (int64_t i = 0; i + 4 < count; i += 4) four = cv::v_max(four, cv::v_load(values + i));
     return std::max(least, cv::v_reduce_max(four));
   }
-  for (int64_t i = 0; i < count; ++i) least = std::max(least, values[i * step]);
+  for (int64_t i = 0; i < count; ++i) least = std::max(least, values[i * stride]);
   return least;
 }
 

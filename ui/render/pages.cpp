@@ -18,7 +18,7 @@ bool names_a_picture(const fs::path& path) {
 
 std::string encode_pages(const fs::path& path, const QString& title, const std::vector<PaintPage>& pages) {
   const auto paint = [](QPainter& painter, const PaintPage& page) {
-    painter.fillRect(QRectF({}, page_size), page_inks.paper);
+    painter.fillRect(QRectF({}, page_size), page_colours.paper);
     page(painter);
   };
   if (names_a_picture(path)) {
@@ -46,14 +46,14 @@ std::string encode_pages(const fs::path& path, const QString& title, const std::
 }
 
 void paint_heading(QPainter& painter, const QString& title, const QString& below) {
-  paint_text(painter, line_of_page(page_inside.top(), 28), title, typeface(22, true), page_inks.text);
-  paint_text(painter, line_of_page(page_inside.top() + 30, 18), below, typeface(13), page_inks.muted);
+  paint_text(painter, line_of_page(page_inside.top(), 28), title, typeface(22, true), page_colours.text);
+  paint_text(painter, line_of_page(page_inside.top() + 30, 18), below, typeface(13), page_colours.muted);
 }
 
 void paint_footing(QPainter& painter, const QString& note, const QString& origin) {
   const QRectF line = line_of_page(page_inside.bottom() - 16, 16);
-  paint_text(painter, line, note, typeface(11), page_inks.muted);
-  paint_text(painter, line.adjusted(line.width() / 2 - 12, 0, 0, 0), origin, typeface(11), page_inks.muted,
+  paint_text(painter, line, note, typeface(11), page_colours.muted);
+  paint_text(painter, line.adjusted(line.width() / 2 - 12, 0, 0, 0), origin, typeface(11), page_colours.muted,
              Qt::AlignRight);
 }
 

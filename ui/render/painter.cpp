@@ -41,7 +41,7 @@ void paint_person(QPainter& painter, Person person, const QTransform& view, cons
     if (overlay.hidden.*set.part) (person.*set.points).clear();
   }
   if (overlay.privacy != Privacy::off) person.face.clear();  // its mesh is a likeness
-  if (!overlay.hidden.mask && (overlay.mask == MaskLook::outline || overlay.privacy == Privacy::plain))
+  if (!overlay.hidden.mask && (overlay.mask == MaskStyle::outline || overlay.privacy == Privacy::plain))
     paint_outline(painter, person.mask, view, scale);
   const int joint = person.skeleton->find(overlay.joint);
   if (overlay.heatmap && person.heatmaps.maps && (joint >= 0 || overlay.joint.empty()))
@@ -143,7 +143,7 @@ void paint_picture(QPainter& painter, FramePainter& frames, const Result& result
                    const QRectF& area, const Overlay& overlay) {
   const cv::Mat image = private_picture(result, overlay.privacy);
   frames.paint(painter, image, view, area);
-  if (result.parts.mask && !overlay.hidden.mask && overlay.mask != MaskLook::outline &&
+  if (result.parts.mask && !overlay.hidden.mask && overlay.mask != MaskStyle::outline &&
       overlay.privacy != Privacy::plain)
     paint_veil(painter, image, result.people, view, overlay.mask);
 }

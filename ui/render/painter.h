@@ -9,7 +9,7 @@
 
 namespace posescope {
 
-enum class MaskLook { outline, dim, blur };
+enum class MaskStyle { outline, dim, blur };
 
 /// What to draw over a frame.
 struct Overlay {
@@ -20,7 +20,7 @@ struct Overlay {
   Names names{};
   std::optional<size_t> chart{};  // of those in curves.h; by default, that of the repetitions
   Parts hidden{};                 // the others are drawn if the people have them
-  MaskLook mask = MaskLook::outline;
+  MaskStyle mask = MaskStyle::outline;
   Privacy privacy = Privacy::off;
 };
 

@@ -97,13 +97,13 @@ void paint_outline(QPainter& painter, const Outline& mask, const QTransform& vie
 }
 
 void paint_veil(QPainter& painter, const cv::Mat& image, const std::vector<Person>& people, const QTransform& view,
-                MaskLook look) {
+                MaskStyle style) {
   // It is made small, which is quick, and enlarging it softens its edge.
   constexpr double veil_side = 400;
   const double shrink = veil_side / std::max(image.cols, image.rows);
   const cv::Size size(cvCeil(image.cols * shrink), cvCeil(image.rows * shrink));
   cv::Mat pixels(size, CV_8UC4, cv::Scalar(13, 8, 5, 185));
-  if (look == MaskLook::blur) {
+  if (style == MaskStyle::blur) {
     cv::Mat small;
     cv::resize(image, small, size);
     for (int pass = 0; pass < 2; ++pass) cv::blur(small, small, {13, 13});

@@ -11,6 +11,6 @@ void paint_outline(QPainter& painter, const Outline& mask, const QTransform& vie
 
 /// Dims or blurs all of a picture that has been drawn, but for the people in it.
 void paint_veil(QPainter& painter, const cv::Mat& image, const std::vector<Person>& people, const QTransform& view,
-                MaskLook look);
+                MaskStyle style);
 
 }  // namespace posescope

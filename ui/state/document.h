@@ -11,7 +11,7 @@ namespace posescope {
 
 /// Keeps an analysis of the video that plays, by its first lane, and puts its people in place of the live ones. For a
 /// camera or stream it keeps the recent past.
-class Study : public QObject {
+class Document : public QObject {
   Q_OBJECT
 
  public:
@@ -22,15 +22,15 @@ class Study : public QObject {
     std::vector<Correction> corrections;
   };
 
-  Study(Session& session, ViewState& state);
+  Document(Session& session, ViewState& state);
 
   /// Starts anew if the source, the first lane or the smoothing has changed.
-  void follow(const SessionView& live);
+  void sync(const SessionView& live);
 
   /// With the ids of the analysis. Unless `live_poses` are wanted, the first lane also has its poses.
   SessionView shown(SessionView view, bool live_poses = false);
 
-  const Clip& clip() const { return clip_; }
+  const TrackTable& tracks() const { return tracks_; }
   const Analysis::Status& status() const { return status_; }
   bool has_analysis() const { return analysis_ != nullptr; }
   bool busy() const { return analysis_ && !status_.ended; }
@@ -45,8 +45,8 @@ class Study : public QObject {
   void undo();
   void redo();
 
-  Work work() const { return {view_, analysis_, clip_.corrections()}; }
-  bool has_unsaved_corrections() const { return clip_.corrections() != saved_; }
+  Work work() const { return {view_, analysis_, tracks_.corrections()}; }
+  bool has_unsaved_corrections() const { return tracks_.corrections() != saved_; }
   void mark_saved(const Work& work);
 
  signals:
@@ -54,7 +54,7 @@ class Study : public QObject {
   void said(const QString& message);
 
   /// These corrections no longer apply, and were not saved.
-  void left_unsaved(const posescope::Study::Work& work);
+  void left_unsaved(const posescope::Document::Work& work);
 
  private:
   struct Subject {
@@ -81,7 +81,7 @@ class Study : public QObject {
   SessionView view_;
   std::shared_ptr<Analysis> analysis_;
   Analysis::Status status_;
-  Clip clip_;
+  TrackTable tracks_;
   Frame now_;
   std::vector<Correction> saved_;
   std::array<Adopted, most_lanes> adopted_;

@@ -57,11 +57,11 @@ ViewState::ViewState()
     connect(toggle, &QAction::toggled, this, &ViewState::changed);
   for (const auto& [toggle, part] : part_switches())
     connect(toggle, &QAction::toggled, this, &ViewState::parts_changed);
-  auto *looks = new QActionGroup(this), *privacies = new QActionGroup(this);
+  auto *styles = new QActionGroup(this), *privacies = new QActionGroup(this);
   mask_outline->setChecked(true);
-  for (QAction* look : {mask_outline, dim_background, blur_background}) {
-    connect(looks->addAction(look), &QAction::toggled, this, &ViewState::changed);
-    connect(look, &QAction::triggered, this, [this] { mask->setChecked(true); });
+  for (QAction* style : {mask_outline, dim_background, blur_background}) {
+    connect(styles->addAction(style), &QAction::toggled, this, &ViewState::changed);
+    connect(style, &QAction::triggered, this, [this] { mask->setChecked(true); });
   }
   privacies->setExclusionPolicy(QActionGroup::ExclusionPolicy::ExclusiveOptional);
   for (QAction* kind : {blur_faces, plain_background})
@@ -81,9 +81,9 @@ Overlay ViewState::overlay() const {
   overlay.angles = angles->isChecked();
   overlay.mirror = mirror->isChecked();
   overlay.hidden = Parts{true, true, true, true}.without(parts());
-  overlay.mask = dim_background->isChecked()    ? MaskLook::dim
-                 : blur_background->isChecked() ? MaskLook::blur
-                                                : MaskLook::outline;
+  overlay.mask = dim_background->isChecked()    ? MaskStyle::dim
+                 : blur_background->isChecked() ? MaskStyle::blur
+                                                : MaskStyle::outline;
   overlay.privacy = privacy();
   return overlay;
 }
@@ -108,8 +108,11 @@ void ViewState::add_parts(const Parts& parts) {
   }
 }
 
-void ViewState::set_mask_look(MaskLook look) {
-  (look == MaskLook::dim ? dim_background : look == MaskLook::blur ? blur_background : mask_outline)->setChecked(true);
+void ViewState::set_mask_style(MaskStyle style) {
+  (style == MaskStyle::dim    ? dim_background
+   : style == MaskStyle::blur ? blur_background
+                              : mask_outline)
+      ->setChecked(true);
 }
 
 Privacy ViewState::privacy() const {

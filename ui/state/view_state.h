@@ -39,7 +39,7 @@ class ViewState : public QObject {
 
   /// Switches these on, and leaves the others.
   void add_parts(const Parts& parts);
-  void set_mask_look(MaskLook look);
+  void set_mask_style(MaskStyle style);
   void set_privacy(Privacy privacy);
 
   /// From the frame's pixels to a pane's.

@@ -18,7 +18,7 @@ QMessageBox* message_box(QWidget* window, const QString& title, const QString& t
   return box;
 }
 
-QString unsaved_text(const Study::Work& work) {
+QString unsaved_text(const Document::Work& work) {
   return "Your corrections to " + qt(work.view.player.source.name) + " are not saved. Save them as results?";
 }
 
@@ -32,7 +32,7 @@ fs::path suggested_path(const PlayerStatus& player, const std::string& suffix, c
 
 }  // namespace
 
-Exporter::Exporter(Session& session, Study& study, const ViewState& state, QWidget* window)
+Exporter::Exporter(Session& session, Document& document, const ViewState& state, QWidget* window)
     : QObject(window),
       export_all(make_action(this, "Export…", QKeySequence("Ctrl+E"), "Save every lane and person, over the range")),
       export_person(make_action(this, "Export the selected person…", QKeySequence("Ctrl+Shift+E"),
@@ -44,7 +44,7 @@ Exporter::Exporter(Session& session, Study& study, const ViewState& state, QWidg
       save_results(make_action(this, "Save results…", QKeySequence("Ctrl+Shift+S"),
                                "Save the whole analysis with your corrections, to open again later")),
       session_(session),
-      study_(study),
+      document_(document),
       state_(state),
       window_(window) {
   const auto on = [&](QAction* action, const std::function<void()>& job) {
@@ -52,14 +52,14 @@ Exporter::Exporter(Session& session, Study& study, const ViewState& state, QWidg
   };
   on(export_all, [this] { ask_and_export("Export", "-poses", {}, 0); });
   on(export_person, [this] {
-    ask_and_export("Export " + qt(title_of(study_.person(), study_.clip().names())),
-                   fmt::format("-person{}", study_.person()), {}, study_.person());
+    ask_and_export("Export " + qt(title_of(document_.person(), document_.tracks().names())),
+                   fmt::format("-person{}", document_.person()), {}, document_.person());
   });
-  on(save_figure, [this] { ask_and_export("Save a figure", "-figure", {"figure"}, study_.person()); });
+  on(save_figure, [this] { ask_and_export("Save a figure", "-figure", {"figure"}, document_.person()); });
   on(save_curve_video,
-     [this] { ask_and_export("Save a video with the curve", "-curve", {"curves"}, study_.person()); });
-  on(save_results, [this] { ask_and_save(study_.work()); });
-  connect(&study, &Study::left_unsaved, this, [this](const Study::Work& work) {
+     [this] { ask_and_export("Save a video with the curve", "-curve", {"curves"}, document_.person()); });
+  on(save_results, [this] { ask_and_save(document_.work()); });
+  connect(&document, &Document::left_unsaved, this, [this](const Document::Work& work) {
     QMessageBox* box =
         message_box(window_, "Corrections", unsaved_text(work), QMessageBox::Save | QMessageBox::Discard);
     connect(
@@ -74,17 +74,17 @@ Exporter::Exporter(Session& session, Study& study, const ViewState& state, QWidg
 
 void Exporter::present(const SessionView& view) {
   const bool can_export = view.can_save() && view.player.source.kind != SourceKind::live,
-             analysed = can_export && study_.has_analysis(), has_person = analysed && study_.person() != 0;
+             analysed = can_export && document_.has_analysis(), has_person = analysed && document_.person() != 0;
   export_all->setEnabled(can_export);
   export_person->setEnabled(has_person &&
-                            (study_.person() == state_.overlay().person || study_.clip().motion().size() == 1));
+                            (document_.person() == state_.overlay().person || document_.tracks().motion().size() == 1));
   for (QAction* action : {save_figure, save_curve_video}) action->setEnabled(has_person);
   save_results->setEnabled(analysed);
 }
 
 bool Exporter::may_close() {
-  if (!study_.has_unsaved_corrections()) return true;
-  const Study::Work work = study_.work();
+  if (!document_.has_unsaved_corrections()) return true;
+  const Document::Work work = document_.work();
   const int answer = message_box(window_, "Corrections", unsaved_text(work),
                                  QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel)
                          ->exec();
@@ -108,9 +108,9 @@ std::optional<Output> Exporter::ask_for_output(const QString& title, const Playe
   const auto chosen = [&]() -> const Format& {
     return formats[std::max<qsizetype>(0, filters.indexOf(dialog.selectedNameFilter()))];
   };
-  const auto follow_filter = [&] { dialog.setDefaultSuffix(qt(chosen().extensions[0])); };
-  follow_filter();
-  connect(&dialog, &QFileDialog::filterSelected, this, follow_filter);
+  const auto apply_filter = [&] { dialog.setDefaultSuffix(qt(chosen().extensions[0])); };
+  apply_filter();
+  connect(&dialog, &QFileDialog::filterSelected, this, apply_filter);
   dialog.setAcceptMode(QFileDialog::AcceptSave);
   dialog.selectFile(qt(suggested_path(player, suffix, formats[0].extensions[0])));
   if (dialog.exec() != QDialog::Accepted) return std::nullopt;
@@ -130,7 +130,7 @@ void Exporter::ask_and_export(const QString& title, const std::string& suffix, c
   if (const auto output = ask_for_output(title, session_.player().status(), suffix, names)) export_to(*output, person);
 }
 
-void Exporter::ask_and_save(const Study::Work& work, bool then_close) {
+void Exporter::ask_and_save(const Document::Work& work, bool then_close) {
   const auto output =
       ask_for_output("Save results", work.view.player, work.corrections.empty() ? "" : "-corrected", {"jsonl"});
   if (!output) return;
@@ -143,7 +143,7 @@ void Exporter::ask_and_save(const Study::Work& work, bool then_close) {
          .first_lane_only = true,
          .may_replace_replay = true},
         [this, work, then_close] {
-          study_.mark_saved(work);
+          document_.mark_saved(work);
           if (then_close) window_->close();
         });
 }
@@ -154,13 +154,13 @@ void Exporter::export_to(const Output& output, int person) {
     emit said("Not saved: the lanes have no results yet");
     return;
   }
-  study_.follow(view);
-  const Study::Work work = study_.work();
+  document_.sync(view);
+  const Document::Work work = document_.work();
   start({view,
          session_.pose_options(),
          output,
          formats_showing(state_.overlay()),
-         {study_.clip().period_of(view.player.mode.first, view.player.mode.last), person, work.corrections},
+         {document_.tracks().period_of(view.player.mode.first, view.player.mode.last), person, work.corrections},
          work.analysis,
          person != 0,
          state_.overlay().heatmap},

@@ -12,7 +12,7 @@ class Exporter : public QObject {
   Q_OBJECT
 
  public:
-  Exporter(Session& session, Study& study, const ViewState& state, QWidget* window);
+  Exporter(Session& session, Document& document, const ViewState& state, QWidget* window);
 
   QAction *export_all, *export_person, *save_figure, *save_curve_video, *save_results;
 
@@ -34,12 +34,12 @@ class Exporter : public QObject {
                                        const std::vector<std::string>& names);
   void ask_and_export(const QString& title, const std::string& suffix, const std::vector<std::string>& names,
                       int person);
-  void ask_and_save(const Study::Work& work, bool then_close = false);
+  void ask_and_save(const Document::Work& work, bool then_close = false);
   void start(const ExportRequest& request, const std::function<void()>& saved);
   void show_outcome(const QString& outcome, const QStringList& warnings);
 
   Session& session_;
-  Study& study_;
+  Document& document_;
   const ViewState& state_;
   QWidget* window_;
   Jobs jobs_;

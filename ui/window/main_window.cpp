@@ -14,7 +14,7 @@
 namespace posescope {
 namespace {
 
-constexpr int figures_interval_ms = 200;
+constexpr int stats_interval_ms = 200;
 constexpr int curves_width = 480, curves_height = 176;  // the least for each
 
 SessionOptions preparing(SessionOptions options, FramePainter& frames) {
@@ -33,10 +33,10 @@ MainWindow::MainWindow(SessionOptions options, std::vector<LaneSpec> lanes, bool
                  if (!refresh_queued_.exchange(true))
                    QMetaObject::invokeMethod(this, &MainWindow::refresh_frames, Qt::QueuedConnection);
                }),
-      study_(session_, state_),
+      document_(session_, state_),
       source_menu_(new SourceMenu(session_.player(), this)),
-      saver_(new Saver(session_, study_, state_, this)),
-      exporter_(new Exporter(session_, study_, state_, this)),
+      saver_(new Saver(session_, document_, state_, this)),
+      exporter_(new Exporter(session_, document_, state_, this)),
       osc_(new OscSender(this)) {
   setAcceptDrops(true);
   setContextMenuPolicy(Qt::NoContextMenu);
@@ -56,14 +56,14 @@ MainWindow::MainWindow(SessionOptions options, std::vector<LaneSpec> lanes, bool
   connect(&state_, &ViewState::parts_changed, this,
           [this] { session_.change_lanes([this](LaneSpec& spec) { spec.parts = state_.parts(); }); });
 
-  figures_timer_.setSingleShot(true);
-  connect(&figures_timer_, &QTimer::timeout, this, &MainWindow::refresh_figures);
+  stats_timer_.setSingleShot(true);
+  connect(&stats_timer_, &QTimer::timeout, this, &MainWindow::refresh_stats);
   connect(&state_, &ViewState::changed, this, &MainWindow::refresh_frames);
-  connect(&study_, &Study::changed, this, &MainWindow::refresh_frames);
+  connect(&document_, &Document::changed, this, &MainWindow::refresh_frames);
   const auto say = [this](const QString& message) { statusBar()->showMessage(message, 10'000); };
   connect(saver_, &Saver::said, this, say);
   connect(exporter_, &Exporter::said, this, say);
-  connect(&study_, &Study::said, this, say);
+  connect(&document_, &Document::said, this, say);
   connect(osc_, &OscSender::said, this, say);
   connect(&state_, &ViewState::privacy_changed, this, [this, say] {
     const bool blurs = state_.privacy() == Privacy::faces;
@@ -72,7 +72,7 @@ MainWindow::MainWindow(SessionOptions options, std::vector<LaneSpec> lanes, bool
     say(blurs ? "Only the bodies of those who are found stay sharp, also in all that is saved." : "");
   });
   refresh_frames();
-  refresh_figures();
+  refresh_stats();
 }
 
 MainWindow::~MainWindow() {
@@ -98,9 +98,9 @@ void MainWindow::build_layout() {
   column->setContentsMargins({});
   column->addWidget(lanes_page_, 1);
   column->addWidget(compare_page_ = new ComparePage(session_, state_), 1);
-  column->addWidget(transport_ = new Transport(session_.player(), study_, state_));
+  column->addWidget(transport_ = new Transport(session_.player(), document_, state_));
   saver_->prefer_page(compare_page_);
-  curves_ = new CurvesPanel(session_.player(), study_, state_);
+  curves_ = new CurvesPanel(session_.player(), document_, state_);
   curves_->setParent(this);  // until it is placed
   curves_->setMinimumSize(curves_width, curves_height);
   rows_ = new Divider(Qt::Vertical, "rows", player);
@@ -131,7 +131,7 @@ void MainWindow::set_presenting(bool on, bool fill_the_screen) {
   filled_to_present_ = fills;
   for (QWidget* widget : std::initializer_list<QWidget*>{tools_, statusBar(), transport_}) widget->setVisible(!on);
   if (!menuBar()->isNativeMenuBar()) menuBar()->setVisible(!on);
-  pane_area_->set_on_stage(on);
+  pane_area_->set_presenting(on);
   refresh_frames();
 }
 
@@ -167,29 +167,29 @@ void MainWindow::place_panels() {
 void MainWindow::refresh_frames() {
   refresh_queued_ = false;
   const SessionView live = session_.view();
-  study_.follow(live);
-  const SessionView before = std::exchange(view_, study_.shown(live));
+  document_.sync(live);
+  const SessionView before = std::exchange(view_, document_.shown(live));
   if (view_.player.source_number != before.player.source_number) state_.select_person(0);
   if (view_.player.notice != before.player.notice && !view_.player.notice.empty())
     statusBar()->showMessage(qt(view_.player.notice), 10'000);
-  if (view_.player.playback && view_.player.playback != before.player.playback)
-    state_.add_parts(view_.player.playback->recording->header.parts());
+  if (view_.player.result_overlay && view_.player.result_overlay != before.player.result_overlay)
+    state_.add_parts(view_.player.result_overlay->result_file->header.parts());
   if (view_.player.playing && !before.player.playing) compare_->setChecked(false);
 
   pane_area_->present(view_);
   place_panels();
   world_->present(view_.main_lane().result);
   osc_->present(live);
-  if (compare_->isChecked()) compare_page_->present(study_.shown(live, true));
+  if (compare_->isChecked()) compare_page_->present(document_.shown(live, true));
   transport_->present(view_);
   if (view_.player.source.kind != SourceKind::live) curves_->present(view_.player);
-  if (!figures_timer_.isActive()) figures_timer_.start(view_.player.playing ? figures_interval_ms : 0);
+  if (!stats_timer_.isActive()) stats_timer_.start(view_.player.playing ? stats_interval_ms : 0);
 }
 
-void MainWindow::refresh_figures() {
+void MainWindow::refresh_stats() {
   std::vector<double> delays;
   for (LanePane* pane : pane_area_->panes()) {
-    pane->present_figures(view_);
+    pane->present_stats(view_);
     delays.push_back(pane->paint_delay_ms());
   }
   present_detector();
@@ -200,7 +200,7 @@ void MainWindow::refresh_figures() {
   chart_->present(view_.lanes);
   table_->present(view_.lanes, delays);
 
-  const bool replay = view_.player.playback != nullptr, ready = view_.player.state == PlayerStatus::State::ready;
+  const bool replay = view_.player.result_overlay != nullptr, ready = view_.player.state == PlayerStatus::State::ready;
   add_lane_->setEnabled(view_.lanes.size() < most_lanes && !replay);
   remove_lane_->setEnabled(view_.lanes.size() > 1 && !replay);
   const SourceInfo& source = view_.player.source;
@@ -217,7 +217,7 @@ QImage MainWindow::screenshot() {
   // The first passes settle the layout, and the time to paint.
   for (int pass = 0; pass < 2; ++pass) {
     refresh_frames();
-    refresh_figures();
+    refresh_stats();
     QCoreApplication::sendPostedEvents(nullptr, QEvent::LayoutRequest);
     grab();
   }

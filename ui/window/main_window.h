@@ -32,7 +32,7 @@ class MainWindow : public QMainWindow {
   ~MainWindow() override;
 
   Session& session() { return session_; }
-  Study& study() { return study_; }
+  Document& document() { return document_; }
   Exporter& exporter() { return *exporter_; }
   ViewState& state() { return state_; }
   OscSender& osc() { return *osc_; }
@@ -61,7 +61,7 @@ class MainWindow : public QMainWindow {
   std::map<QString, QAction*> remembered_toggles() const;
 
   void refresh_frames();
-  void refresh_figures();
+  void refresh_stats();
   void place_panels();
   void present_detector();
   void open_model(const std::string& name, const QPoint& place);
@@ -78,9 +78,9 @@ class MainWindow : public QMainWindow {
   std::atomic<bool> refresh_queued_ = false;
   ViewState state_;
   Session session_;
-  Study study_;
+  Document document_;
   SessionView view_;
-  QTimer figures_timer_;
+  QTimer stats_timer_;
 
   SourceMenu* source_menu_;
   Saver* saver_;

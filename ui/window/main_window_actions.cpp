@@ -83,7 +83,7 @@ void MainWindow::build_actions() {
   menu("&Play", {transport_->play, transport_->previous, transport_->next, transport_->restart, transport_->to_end,
                  nullptr, transport_->mark_in, transport_->mark_out, transport_->clear_range, nullptr, transport_->loop,
                  transport_->slower, transport_->faster});
-  auto* people = new PeopleMenu(study_, state_, this);
+  auto* people = new PeopleMenu(document_, state_, this);
   menuBar()->addMenu(people);
   addActions(people->actions());
   transport_->timeline->setContextMenuPolicy(Qt::ActionsContextMenu);
@@ -157,7 +157,7 @@ void MainWindow::build_status_bar() {
 /// One detector finds the people for all lanes: that of the first lane that works.
 void MainWindow::present_detector() {
   const LaneView& lane = view_.main_lane();
-  const bool replay = view_.player.playback != nullptr, known = replay || lane.state == LaneView::State::ready;
+  const bool replay = view_.player.result_overlay != nullptr, known = replay || lane.state == LaneView::State::ready;
   const std::string running = known ? lane.info.detector : detector_for(lane.spec.model, lane.spec.detector);
   detector_->present("Detector: " + (running.empty() ? "none" : qt(model_title(running))), lane.spec.detector, running,
                      lane.detector ? lane.detector->input_settings : std::vector<InputSetting>());
@@ -166,7 +166,8 @@ void MainWindow::present_detector() {
 
 /// In the lane at this place, or else in a new lane, or else in the last.
 void MainWindow::open_model(const std::string& name, const QPoint& place) {
-  if (view_.player.playback) return statusBar()->showMessage("A replay runs no model. Open a source first.", 10'000);
+  if (view_.player.result_overlay)
+    return statusBar()->showMessage("A replay runs no model. Open a source first.", 10'000);
   const std::vector<LanePane*>& panes = pane_area_->panes();
   const auto under = std::ranges::find_if(panes, [&](const LanePane* pane) {
     return pane->isVisible() && pane->rect().contains(pane->mapFrom(this, place));
@@ -182,7 +183,7 @@ void MainWindow::add_lane() {
   for (const Backend& backend : all_backends()) {
     const LaneSpec candidate{spec.model, backend.name, spec.detector, spec.parts};
     if (backend.by_name_only || std::ranges::count(view_.lanes, candidate, &LaneView::spec) > 0 ||
-        !backend.obstacle().empty())
+        !backend.unavailable_reason().empty())
       continue;
     spec = candidate;
     if (backend.name != "reference") break;  // too slow to be the first choice

@@ -18,16 +18,17 @@ bool ask(QInputDialog& dialog, const QString& heading, const QString& question) 
   return dialog.exec() == QDialog::Accepted;
 }
 
-int64_t frames_together(std::span<const Sample> one, std::span<const Sample> other) {
-  return std::ranges::count_if(
-      one, [&](const Sample& sample) { return std::ranges::binary_search(other, sample.frame, {}, &Sample::frame); });
+int64_t frames_together(std::span<const AngleSample> one, std::span<const AngleSample> other) {
+  return std::ranges::count_if(one, [&](const AngleSample& sample) {
+    return std::ranges::binary_search(other, sample.frame, {}, &AngleSample::frame);
+  });
 }
 
 }  // namespace
 
-PeopleMenu::PeopleMenu(Study& study, ViewState& state, QWidget* parent)
+PeopleMenu::PeopleMenu(Document& document, ViewState& state, QWidget* parent)
     : QMenu("P&eople", parent),
-      study_(study),
+      document_(document),
       state_(state),
       name_(make_action(this, "Name…", Qt::Key_N, "Give the selected person a name")),
       merge_(make_action(this, "Merge…", Qt::Key_U, "Say that two ids are one person")),
@@ -45,44 +46,44 @@ PeopleMenu::PeopleMenu(Study& study, ViewState& state, QWidget* parent)
   connect(name_, &QAction::triggered, this, &PeopleMenu::name);
   connect(merge_, &QAction::triggered, this, &PeopleMenu::merge);
   connect(exchange_, &QAction::triggered, this, &PeopleMenu::exchange);
-  connect(remove_, &QAction::triggered, this, [this] { study_.correct({Correction::Kind::remove, subject()}); });
-  connect(undo_, &QAction::triggered, &study, &Study::undo);
-  connect(redo_, &QAction::triggered, &study, &Study::redo);
-  connect(&study, &Study::changed, this, &PeopleMenu::present);
+  connect(remove_, &QAction::triggered, this, [this] { document_.correct({Correction::Kind::remove, subject()}); });
+  connect(undo_, &QAction::triggered, &document, &Document::undo);
+  connect(redo_, &QAction::triggered, &document, &Document::redo);
+  connect(&document, &Document::changed, this, &PeopleMenu::present);
   connect(&state, &ViewState::changed, this, &PeopleMenu::present);
   present();
 }
 
 int PeopleMenu::subject() const {
-  const Motion& motion = study_.clip().motion();
-  const int id = study_.person();
-  return study_.has_analysis() && (id == state_.overlay().person || motion.size() == 1) ? id : 0;
+  const Motion& motion = document_.tracks().motion();
+  const int id = document_.person();
+  return document_.has_analysis() && (id == state_.overlay().person || motion.size() == 1) ? id : 0;
 }
 
-QString PeopleMenu::title(int id) const { return qt(title_of(id, study_.clip().names())); }
+QString PeopleMenu::title(int id) const { return qt(title_of(id, document_.tracks().names())); }
 
 void PeopleMenu::present() {
   const bool chosen = subject() != 0;
   name_->setEnabled(chosen);
   remove_->setEnabled(chosen && subject() == state_.overlay().person);
-  for (QAction* action : {merge_, exchange_}) action->setEnabled(chosen && study_.clip().motion().size() > 1);
-  undo_->setEnabled(!study_.clip().corrections().empty());
-  redo_->setEnabled(study_.clip().can_redo());
+  for (QAction* action : {merge_, exchange_}) action->setEnabled(chosen && document_.tracks().motion().size() > 1);
+  undo_->setEnabled(!document_.tracks().corrections().empty());
+  redo_->setEnabled(document_.tracks().can_redo());
 }
 
 void PeopleMenu::name() {
   const int id = subject();
   QInputDialog dialog(parentWidget());
-  dialog.setTextValue(study_.clip().names().contains(id) ? title(id) : "");
+  dialog.setTextValue(document_.tracks().names().contains(id) ? title(id) : "");
   if (ask(dialog, "Name", QString("The name of #%1:").arg(id)))
-    study_.correct({.kind = Correction::Kind::name,
-                    .id = id,
-                    .name = dialog.textValue().simplified().left(longest_name).toStdString()});
+    document_.correct({.kind = Correction::Kind::name,
+                       .id = id,
+                       .name = dialog.textValue().simplified().left(longest_name).toStdString()});
 }
 
 int PeopleMenu::ask_for_other(const QString& heading, const QString& question) {
-  const Motion& motion = study_.clip().motion();
-  const double now = study_.now().time;
+  const Motion& motion = document_.tracks().motion();
+  const double now = document_.now().time;
   std::vector<std::pair<double, int>> others;
   for (const auto& [id, samples] : motion) {
     if (id != subject())
@@ -91,9 +92,9 @@ int PeopleMenu::ask_for_other(const QString& heading, const QString& question) {
   std::ranges::sort(others);
   QStringList lines;
   for (const auto& [distance, id] : others) {
-    const std::vector<Sample>& samples = motion.at(id);
+    const std::vector<AngleSample>& samples = motion.at(id);
     const int64_t together = frames_together(samples, motion.at(subject()));
-    lines << QString("#%1 ").arg(id) + (study_.clip().names().contains(id) ? title(id) + " " : "") + "· " +
+    lines << QString("#%1 ").arg(id) + (document_.tracks().names().contains(id) ? title(id) + " " : "") + "· " +
                  clock_text(samples.front().time, 1) + " to " + clock_text(samples.back().time, 1) +
                  (together > 0 ? QString(" · both are in %1 frames").arg(together) : "");
   }
@@ -106,14 +107,14 @@ int PeopleMenu::ask_for_other(const QString& heading, const QString& question) {
 void PeopleMenu::merge() {
   const int id = subject();
   const int other = ask_for_other("Merge", QString("Who else is %1? Where a frame has both, %1 stays.").arg(title(id)));
-  if (other != 0) study_.correct({Correction::Kind::merge, other, id});
+  if (other != 0) document_.correct({Correction::Kind::merge, other, id});
 }
 
 void PeopleMenu::exchange() {
   const int id = subject();
-  const int64_t frame = study_.now().index;
+  const int64_t frame = document_.now().index;
   const int other = ask_for_other("Exchange", QString("From frame %1 on, exchange %2 with:").arg(frame).arg(title(id)));
-  if (other != 0) study_.correct({Correction::Kind::exchange, id, other, frame});
+  if (other != 0) document_.correct({Correction::Kind::exchange, id, other, frame});
 }
 
 }  // namespace posescope

@@ -9,7 +9,7 @@ namespace posescope {
 /// Names, merges, exchanges and deletes ids.
 class PeopleMenu : public QMenu {
  public:
-  PeopleMenu(Study& study, ViewState& state, QWidget* parent);
+  PeopleMenu(Document& document, ViewState& state, QWidget* parent);
 
  private:
   /// Whoever is selected, or is the only one; 0 if that leaves it open.
@@ -24,7 +24,7 @@ class PeopleMenu : public QMenu {
   void exchange();
   void present();
 
-  Study& study_;
+  Document& document_;
   ViewState& state_;
   QAction *name_, *merge_, *exchange_, *remove_, *undo_, *redo_;
 };

@@ -14,7 +14,7 @@ class Saver : public QObject {
   Q_OBJECT
 
  public:
-  Saver(Session& session, Study& study, const ViewState& state, QWidget* window);
+  Saver(Session& session, Document& document, const ViewState& state, QWidget* window);
   ~Saver() override;
 
   QAction *snapshot, *record;
@@ -37,7 +37,7 @@ class Saver : public QObject {
   CancelToken start_job(std::function<QString(const CancelToken&)> job);
 
   Session& session_;
-  Study& study_;
+  Document& document_;
   const ViewState& state_;
   QWidget* page_ = nullptr;
   std::shared_ptr<Recorder> recorder_;

@@ -80,7 +80,7 @@ class CoreMlProgram final : public Program {
     }
     placement_ = summarise(model_->plan(), device);
     if (e5) {
-      about("backend ane-e5 is unavailable", [&] { verify(Route::e5); });
+      with_context("backend ane-e5 is unavailable", [&] { verify(Route::e5); });
       route_ = Route::e5;
     }
   }
@@ -159,11 +159,11 @@ std::string e5_report() {
 
 Backend complete(Backend backend, Device device, bool e5) {
   backend.device = device == Device::neural_engine ? "neural engine" : device == Device::gpu ? "gpu" : "cpu";
-  backend.obstacle = [=] { return runtime_obstacle(device, e5); };
+  backend.unavailable_reason = [=] { return runtime_unavailable_reason(device, e5); };
   backend.details = [=](bool verbose) {
-    return e5 && verbose && runtime_obstacle(device, e5).empty() ? e5_report()
-           : e5 && verbose                                       ? describe_e5()
-                                                                 : "Core ML, float16";
+    return e5 && verbose && runtime_unavailable_reason(device, e5).empty() ? e5_report()
+           : e5 && verbose                                                 ? describe_e5()
+                                                                           : "Core ML, float16";
   };
   backend.compile = [=](const Graph& graph, const CompileOptions& options) {
     return std::make_unique<CoreMlProgram>(graph, device, e5, options.progress);

@@ -286,15 +286,15 @@ class Lowering {
   Held lower(const Gather& op) {
     if (node_->inputs.size() > 1) return lower(OverlapAdd{});
     const Shape &from = graph_.shape(node_->inputs[0]), &places = op.places;
-    const int64_t step = op.step();
-    if (step == 0 && from.size() == 4 && from[0] == 1 && op.axis == 3 &&
+    const int64_t spacing = op.stride();
+    if (spacing == 0 && from.size() == 4 && from[0] == 1 && op.axis == 3 &&
         from[3] * std::ssize(places) <= largest_shuffle)
       return lower_shuffle(op);
 
     const Shape axes = held(node_->inputs[0]).axes, shape = pick(graph_.shape(node_->output), axes);
     const Var x = arranged(node_->inputs[0], axes);
     const int64_t axis = inverse(axes)[op.axis];
-    if (step == 0) {
+    if (spacing == 0) {
       return {mil_.op("gather",
                       {{"x", x},
                        {"indices", mil_.integers(places)},
@@ -304,8 +304,8 @@ class Lowering {
               axes};
     }
     Shape begin(axes.size()), end = x.shape, stride(axes.size(), 1);
-    std::tie(begin[axis], end[axis], stride[axis]) = std::tuple(places.front(), places.back() + 1, step);
-    if (step == 1) return {slice(x, begin, shape), axes};
+    std::tie(begin[axis], end[axis], stride[axis]) = std::tuple(places.front(), places.back() + 1, spacing);
+    if (spacing == 1) return {slice(x, begin, shape), axes};
     const Var none = mil_.flags(axes.size(), false);
     return {mil_.op("slice_by_index",
                     {{"x", x},

@@ -18,9 +18,9 @@ class Tiles {
   /// Every row of the sums starts as these 32 values.
   static HWY_INLINE void start_from(const float* bias) {
     fill<0>(bias, 0);
-    fill<1>(bias + lanes, 0);
+    fill<1>(bias + vector_width, 0);
     fill<2>(bias, 0);
-    fill<3>(bias + lanes, 0);
+    fill<3>(bias + vector_width, 0);
   }
 
   template <Encoding encoding>
@@ -28,7 +28,7 @@ class Tiles {
     fill<4>(a, stride);
     fill<6>(b, 2 * row_bytes);
     add_product<encoding, 0, 4, 6>();
-    fill<7>(b + lanes, 2 * row_bytes);
+    fill<7>(b + vector_width, 2 * row_bytes);
     add_product<encoding, 1, 4, 7>();
     fill<5>(a + 16 * stride, stride);
     add_product<encoding, 2, 5, 6>();
@@ -38,9 +38,9 @@ class Tiles {
   template <class T>
   static HWY_INLINE void save(T (&sums)[side][side]) {
     spill<0>(&sums[0][0]);
-    spill<1>(&sums[0][lanes]);
+    spill<1>(&sums[0][vector_width]);
     spill<2>(&sums[16][0]);
-    spill<3>(&sums[16][lanes]);
+    spill<3>(&sums[16][vector_width]);
   }
 
  private:
@@ -65,17 +65,17 @@ class Tiles {
 
 static_assert(Tiles::side == panel_width && Tiles::side <= spare_rows);
 
-HWY_NOINLINE HWY_FLATTEN void finish_tiles(const ReducedProduct& job, int64_t row, const float* sums) {
+HWY_NOINLINE HWY_FLATTEN void epilogue_tiles(const ReducedGemmArgs& job, int64_t row, const float* sums) {
   constexpr int rows = 8;
   for (const int64_t end = std::min(row + Tiles::side, job.rows); row < end; row += rows, sums += rows * Tiles::side) {
     V part[rows][reduced_panel_vectors];
-    each_of(part, [&](V& sum, int r, int v) HWY_ATTR { sum = load(sums + r * Tiles::side + v * lanes); });
-    store_tile(part, job.out + row * job.out_stride, job.out_stride, end - row, job.columns, job.finish,
+    each_of(part, [&](V& sum, int r, int v) HWY_ATTR { sum = load(sums + r * Tiles::side + v * vector_width); });
+    store_tile(part, job.out + row * job.out_stride, job.out_stride, end - row, job.columns, job.epilogue,
                row * job.out_stride);
   }
 }
 
-void multiply_bf16_amx(const ReducedProduct& job) {
+void gemm_bf16_amx(const ReducedGemmArgs& job) {
   const Tiles tiles;
   const int64_t turns = job.depth / bf16_inputs;
   const float* b = job.panel + Tiles::side;
@@ -89,11 +89,11 @@ void multiply_bf16_amx(const ReducedProduct& job) {
       next_panel.fetch();
     }
     Tiles::save(sums);
-    finish_tiles(job, row, sums[0]);
+    epilogue_tiles(job, row, sums[0]);
   }
 }
 
-void multiply_int8_amx(const ReducedProduct& job) {
+void gemm_int8_amx(const ReducedGemmArgs& job) {
   const Tiles tiles;
   constexpr int64_t block_floats = int8_block_rows * Tiles::side;
   const int64_t blocks = job.depth / block_inputs;
@@ -118,15 +118,16 @@ void multiply_int8_amx(const ReducedProduct& job) {
       if (block + 1 < blocks) start_block(block + 1);  // the tiles work while the vectors scale
       next_panel.fetch();
       const float* weights = first_block + block * block_floats;
-      const ColumnScaling left(weights), right(weights + lanes);
+      const ColumnScaling left(weights), right(weights + vector_width);
       const uint8_t* scalings = a + job.depth + block * sizeof(Scaling);
       for (int64_t r = 0, stride = job.a_stride; r < rows; ++r) {
         const Scaling scaling = *reinterpret_cast<const Scaling*>(scalings + r * stride);
         const float* before = block == 0 ? job.panel : sums[r];
         hn::Store(left.add(load(before), hn::Load(DI(), whole[r]), scaling), d, sums[r]);
-        hn::Store(right.add(load(before + lanes), hn::Load(DI(), whole[r] + lanes), scaling), d, sums[r] + lanes);
+        hn::Store(right.add(load(before + vector_width), hn::Load(DI(), whole[r] + vector_width), scaling), d,
+                  sums[r] + vector_width);
       }
     }
-    finish_tiles(job, row, sums[0]);
+    epilogue_tiles(job, row, sums[0]);
   }
 }

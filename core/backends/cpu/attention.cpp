@@ -39,14 +39,14 @@ Step for_each_head(Workspace& space, const Node& node, Attend attend) {
 Step float32_attention(Workspace& space, const Node& node) {
   constexpr int64_t queries = 24;
   const Heads size(space.graph, node);
-  const Matrix key_layout(size.depth, size.tokens, space.kernels.lanes),
-      value_layout(size.tokens, size.depth, space.kernels.lanes);
+  const PackedMatrix key_layout(size.depth, size.tokens, space.kernels.vector_width),
+      value_layout(size.tokens, size.depth, space.kernels.vector_width);
   space.reserve_scratch(key_layout.floats() + value_layout.floats() + queries * size.tokens);
   return for_each_head(
       space, node,
-      [=, &kernels = space.kernels, finish = Finish{.half = space.half()}](const Head& head, float* scratch) {
+      [=, &kernels = space.kernels, epilogue = Epilogue{.half = space.half()}](const Head& head, float* scratch) {
         const auto [count, tokens, channels, depth, scale] = size;
-        Matrix keys = key_layout, values = value_layout;
+        PackedMatrix keys = key_layout, values = value_layout;
         keys.data = scratch;
         values.data = keys.data + keys.floats();
         float* scores = values.data + values.floats();
@@ -54,10 +54,10 @@ Step float32_attention(Workspace& space, const Node& node) {
         for (int64_t panel = 0; panel < values.panels(); ++panel) values.pack(panel, head.v, channels, 1, nullptr);
         for (int64_t first = 0; first < tokens; first += queries) {
           const int64_t rows = std::min(queries, tokens - first);
-          kernels.multiply({head.q + first * channels, channels, rows, keys, 0, tokens, scores, tokens, finish});
+          kernels.gemm({head.q + first * channels, channels, rows, keys, 0, tokens, scores, tokens, epilogue});
           for (int64_t r = 0; r < rows; ++r) kernels.softmax(scores + r * tokens, scale, tokens);
-          if (finish.half) kernels.finish(scores, scores, rows * tokens, finish);
-          kernels.multiply({scores, tokens, rows, values, 0, depth, head.out + first * channels, channels, finish});
+          if (epilogue.half) kernels.epilogue(scores, scores, rows * tokens, epilogue);
+          kernels.gemm({scores, tokens, rows, values, 0, depth, head.out + first * channels, channels, epilogue});
         }
       });
 }
@@ -75,12 +75,12 @@ struct Pairs {
   float* at(int64_t k, int64_t column) const { return panel(column) + (k / 2 + 1) * width + column % width; }
 
   /// Encodes `rows` rows of `in` into `encoded`, and multiplies them by the matrix.
-  void multiply(const ReducedKernels& kernels, const float* in, int64_t in_stride, int64_t rows, uint8_t* encoded,
-                float* out, int64_t out_stride) const {
+  void gemm(const ReducedKernels& kernels, const float* in, int64_t in_stride, int64_t rows, uint8_t* encoded,
+            float* out, int64_t out_stride) const {
     for (int64_t r = 0; r < rows; ++r) kernels.encode(in + r * in_stride, depth, encoded + 2 * r * depth, nullptr);
     for (int64_t n = 0; n < columns; n += width) {
       std::fill_n(panel(n), width, 0);
-      kernels.multiply({encoded, 2 * depth, rows, depth, panel(n), columns - n, out + n, out_stride, {}});
+      kernels.gemm({encoded, 2 * depth, rows, depth, panel(n), columns - n, out + n, out_stride, {}});
     }
   }
 };
@@ -124,9 +124,9 @@ Step bf16_attention(Workspace& space, const Node& node) {
     pack_values(kernels, head.v, channels, values);
     for (int64_t first = 0; first < tokens; first += queries) {
       const int64_t rows = std::min(queries, tokens - first);
-      keys.multiply(kernels, head.q + first * channels, channels, rows, encoded, scores, tokens);
+      keys.gemm(kernels, head.q + first * channels, channels, rows, encoded, scores, tokens);
       for (int64_t r = 0; r < rows; ++r) softmax(scores + r * tokens, scale, tokens);
-      values.multiply(kernels, scores, tokens, rows, encoded, head.out + first * channels, channels);
+      values.gemm(kernels, scores, tokens, rows, encoded, head.out + first * channels, channels);
     }
   });
 }

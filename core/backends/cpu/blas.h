@@ -9,7 +9,7 @@
 namespace posescope::cpu {
 
 /// out += a × weightsᵀ, all dense. On Apple silicon, Accelerate does this on a matrix unit that NEON can't reach.
-inline void multiply_blas(const float* a, const float* weights, float* out, int rows, int columns, int depth) {
+inline void gemm_blas(const float* a, const float* weights, float* out, int rows, int columns, int depth) {
   cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, rows, columns, depth, 1, a, depth, weights, depth, 1, out,
               columns);
 }

@@ -3,7 +3,7 @@
 namespace posescope::cpu {
 namespace {
 
-Windows windows_of(const Graph& graph, const Node& node) {
+Im2colShape windows_of(const Graph& graph, const Node& node) {
   const auto& op = std::get<Conv>(node.op);
   const Shape& w = graph.shape(node.inputs[1]);
   return {Dims(graph.shape(node.inputs[0])), w[1], w[2], op.stride, op.padding, Dims(graph.shape(node.output)).width};
@@ -15,7 +15,7 @@ Convolution::Convolution(Workspace& space, const Node& node)
     : pointwise(is_pointwise(space.graph, node)),
       windows(windows_of(space.graph, node)),
       matrix(windows.height * windows.width * windows.in.channels, space.graph.shape(node.output)[3],
-             space.kernels.lanes),
+             space.kernels.vector_width),
       kernels_(&space.kernels) {
   matrix.data = space.allocate(matrix.floats());
   const Tensor weights = space.weights(node.inputs[1]), bias = space.weights(node.inputs[2]);
@@ -24,30 +24,30 @@ Convolution::Convolution(Workspace& space, const Node& node)
   });
 }
 
-void Convolution::compute(const float* in, const Part& part, float* out, int64_t out_stride, const Finish& finish,
+void Convolution::compute(const float* in, const Part& part, float* out, int64_t out_stride, const Epilogue& epilogue,
                           float* scratch) const {
   const int64_t at_once = pointwise ? 96 : gathered_at_once();
   for (int64_t done = 0; done < part.pixels; done += at_once) {
     const int64_t first = part.first + done, pixels = std::min(at_once, part.pixels - done);
-    if (!pointwise) kernels_->gather_windows(windows, in, first, pixels, scratch);
-    kernels_->multiply({pointwise ? in + first * matrix.depth : scratch, matrix.depth, pixels, matrix, part.begin,
-                        part.end, out + done * out_stride, out_stride, finish.at(done * out_stride)});
+    if (!pointwise) kernels_->im2col(windows, in, first, pixels, scratch);
+    kernels_->gemm({pointwise ? in + first * matrix.depth : scratch, matrix.depth, pixels, matrix, part.begin, part.end,
+                    out + done * out_stride, out_stride, epilogue.at(done * out_stride)});
   }
 }
 
-Finish finish_of(Workspace& space, const Group& group) {
-  Finish finish{.half = space.half()};
-  if (group.project != nullptr) finish.activation = std::get<Conv>(group.project->op).activation;
+Epilogue epilogue_of(Workspace& space, const Group& group) {
+  Epilogue epilogue{.half = space.half()};
+  if (group.project != nullptr) epilogue.activation = std::get<Conv>(group.project->op).activation;
   if (group.add != nullptr) {
-    finish.residual = space.data(group.residual);
-    finish.after = std::get<Add>(group.add->op).activation;
+    epilogue.residual = space.data(group.residual);
+    epilogue.after = std::get<Add>(group.add->op).activation;
   }
-  return finish;
+  return epilogue;
 }
 
 Step convolution_step(Workspace& space, const Group& group) {
   const Convolution conv(space, *group.project);
-  const Finish finish = finish_of(space, group);
+  const Epilogue epilogue = epilogue_of(space, group);
   const float* in = space.data(group.project->inputs[0]);
   float* out = space.data(group.output());
   const int64_t pixels = Dims(space.graph.shape(group.output())).pixels(), depth = conv.matrix.depth,
@@ -58,7 +58,7 @@ Step convolution_step(Workspace& space, const Group& group) {
     space.reserve_scratch(conv.scratch_floats());
     return [=, &space] {
       space.split(pixels, 8, 192, [&](int64_t begin, int64_t end, int thread) {
-        conv.compute(in, {begin, end - begin, 0, columns}, out + begin * columns, columns, finish.at(begin * columns),
+        conv.compute(in, {begin, end - begin, 0, columns}, out + begin * columns, columns, epilogue.at(begin * columns),
                      space.scratch(thread));
       });
     };
@@ -67,7 +67,7 @@ Step convolution_step(Workspace& space, const Group& group) {
   return [=, &space] {
     if (!conv.pointwise) {
       space.split(pixels, 8, pixels, [&](int64_t begin, int64_t end, int) {
-        space.kernels.gather_windows(conv.windows, in, begin, end - begin, space.shared() + begin * depth);
+        space.kernels.im2col(conv.windows, in, begin, end - begin, space.shared() + begin * depth);
       });
     }
     // Panel after panel. A task may end within one, or three panels would keep one of two threads waiting.
@@ -77,8 +77,8 @@ Step convolution_step(Workspace& space, const Group& group) {
         const int64_t top = std::max<int64_t>(begin - index * height, 0),
                       bottom = std::min(end - index * height, pixels);
         const int64_t left = index * panel, at = top * columns + left;
-        space.kernels.multiply({(conv.pointwise ? in : space.shared()) + top * depth, depth, bottom - top, conv.matrix,
-                                left, std::min(left + panel, columns), out + at, columns, finish.at(at)});
+        space.kernels.gemm({(conv.pointwise ? in : space.shared()) + top * depth, depth, bottom - top, conv.matrix,
+                            left, std::min(left + panel, columns), out + at, columns, epilogue.at(at)});
       }
     });
   };

@@ -10,8 +10,8 @@ class Convolution {
   Convolution(Workspace& space, const Node& node);
 
   const bool pointwise;  // so the input already is the product's rows
-  const Windows windows;
-  Matrix matrix;
+  const Im2colShape windows;
+  PackedMatrix matrix;
 
   int64_t scratch_floats() const { return pointwise ? 0 : gathered_at_once() * matrix.depth; }
 
@@ -19,7 +19,7 @@ class Convolution {
   struct Part {
     int64_t first, pixels, begin, end;
   };
-  void compute(const float* in, const Part& part, float* out, int64_t out_stride, const Finish& finish,
+  void compute(const float* in, const Part& part, float* out, int64_t out_stride, const Epilogue& epilogue,
                float* scratch) const;
 
  private:
@@ -30,6 +30,6 @@ class Convolution {
 };
 
 /// What follows the group's `project` convolution, or its `other` operator.
-Finish finish_of(Workspace& space, const Group& group);
+Epilogue epilogue_of(Workspace& space, const Group& group);
 
 }  // namespace posescope::cpu

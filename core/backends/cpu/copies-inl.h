@@ -8,10 +8,10 @@ class Filler {
   /// `vector(i)` gives the floats from the `i`th on.
   template <class Vector>
   HWY_INLINE void add(int64_t length, const Vector& vector) {
-    if (HWY_LIKELY(end_ - out_ >= length + lanes)) {
-      _Pragma("GCC unroll 1") for (int64_t i = 0; i < length; i += lanes) hn::StoreU(vector(i), d, out_ + i);
+    if (HWY_LIKELY(end_ - out_ >= length + vector_width)) {
+      _Pragma("GCC unroll 1") for (int64_t i = 0; i < length; i += vector_width) hn::StoreU(vector(i), d, out_ + i);
     } else {
-      for (int64_t i = 0; i < length; i += lanes) store_first(vector(i), out_ + i, length - i);
+      for (int64_t i = 0; i < length; i += vector_width) store_first(vector(i), out_ + i, length - i);
     }
     out_ += length;
   }
@@ -28,8 +28,8 @@ class Filler {
   const float* end_;
 };
 
-HWY_FLATTEN void gather_windows(const Windows& windows, const float* in, int64_t first, int64_t pixels, float* rows) {
-  const Windows job = windows;
+HWY_FLATTEN void im2col(const Im2colShape& windows, const float* in, int64_t first, int64_t pixels, float* rows) {
+  const Im2colShape job = windows;
   const int64_t run = job.width * job.in.channels, row_floats = job.in.width * job.in.channels;
   Filler out(rows, pixels * job.height * run);
   for (int64_t y = first / job.out_width, x = first % job.out_width; pixels > 0; ++y, x = 0) {
@@ -63,11 +63,11 @@ HWY_FLATTEN void pick_rows(std::span<const Pick> picks, int64_t top, int64_t bot
         continue;
       }
       const auto place = hn::LoadU(places, pick.places.data());
-      const auto lane = hn::IndicesFromVec(d, hn::And(place, hn::Set(places, lanes - 1)));
+      const auto lane = hn::IndicesFromVec(d, hn::And(place, hn::Set(places, vector_width - 1)));
       const V mixed =
-          hn::IfThenElse(hn::RebindMask(d, hn::Lt(place, hn::Set(places, lanes))),
+          hn::IfThenElse(hn::RebindMask(d, hn::Lt(place, hn::Set(places, vector_width))),
                          hn::TableLookupLanes(load(source(0)), lane), hn::TableLookupLanes(load(source(1)), lane));
-      out.add(std::min(pick.length, lanes), [=](int64_t) HWY_ATTR { return mixed; });
+      out.add(std::min(pick.length, vector_width), [=](int64_t) HWY_ATTR { return mixed; });
     }
   }
 }
@@ -83,7 +83,7 @@ HWY_FLATTEN void stretch(const float* in, std::span<const ResizeTap> taps, int64
 
 void interleave_three(const float* in, int64_t plane, int64_t pixels, float* out) {
   int64_t i = 0;
-  for (; i + lanes <= pixels; i += lanes)
+  for (; i + vector_width <= pixels; i += vector_width)
     hn::StoreInterleaved3(load(in + i), load(in + plane + i), load(in + 2 * plane + i), d, out + 3 * i);
   for (i *= 3; i < 3 * pixels; ++i) out[i] = in[i % 3 * plane + i / 3];
 }

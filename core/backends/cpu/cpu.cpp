@@ -96,7 +96,7 @@ class CpuProgram final : public Program {
       given_[i].data = inputs[i].data;
       transfer(space_, given_[i], inputs_[i]);
       if (space_.half())
-        space_.kernels.finish(inputs_[i].floats(), inputs_[i].floats(), inputs_[i].size(), {.half = true});
+        space_.kernels.epilogue(inputs_[i].floats(), inputs_[i].floats(), inputs_[i].size(), {.half = true});
     }
     for (size_t i = 0; i < steps_.size(); ++i) {
       steps_[i]();
@@ -142,7 +142,7 @@ const Choice& choice() {
 
 template <Precision precision>
 Backend complete(Backend backend) {
-  backend.obstacle = [] {
+  backend.unavailable_reason = [] {
     return choice<precision>().kernels
                ? ""
                : "this processor has no instructions that make it faster" + choice<precision>().failures;

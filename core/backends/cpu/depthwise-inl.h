@@ -5,8 +5,8 @@ template <int Window, int Stride, int Tile, bool AtEdge>
 HWY_NOINLINE HWY_FLATTEN void depthwise_tile(const DepthwiseRow& job, int64_t x) {
   const int64_t first = x * Stride - job.pad_left, in_width = job.in_width, in_stride = job.in_stride;
   const int64_t channels = job.channels, weights_stride = job.weights_stride, window_height = job.window_height;
-  const Finish finish{.activation = job.finish.activation, .half = job.finish.half};
-  for (int64_t c = 0; c < channels; c += lanes) {
+  const Epilogue epilogue{.activation = job.epilogue.activation, .half = job.epilogue.half};
+  for (int64_t c = 0; c < channels; c += vector_width) {
     V sums[Tile][1];
     UNROLLED for (int t = 0; t < Tile; ++t) sums[t][0] = load(job.weights + c);
     for (int64_t ky = 0; ky < window_height; ++ky) {
@@ -24,7 +24,7 @@ HWY_NOINLINE HWY_FLATTEN void depthwise_tile(const DepthwiseRow& job, int64_t x)
         }
       }
     }
-    store_tile(sums, job.out + x * job.out_stride + c, job.out_stride, job.out_width - x, channels - c, finish, 0);
+    store_tile(sums, job.out + x * job.out_stride + c, job.out_stride, job.out_width - x, channels - c, epilogue, 0);
   }
 }
 
@@ -44,7 +44,7 @@ void depthwise_tiles(const DepthwiseRow& job) {
 
 void depthwise_any_window(const DepthwiseRow& job) {
   for (int64_t x = 0; x < job.out_width; ++x) {
-    for (int64_t c = 0; c < job.channels; c += lanes) {
+    for (int64_t c = 0; c < job.channels; c += vector_width) {
       V sum[1][1] = {{load(job.weights + c)}};
       for (int64_t tap = 0; tap < job.window_height * job.window_width; ++tap) {
         const float* row = job.rows[tap / job.window_width];
@@ -53,7 +53,7 @@ void depthwise_any_window(const DepthwiseRow& job) {
         sum[0][0] = hn::MulAdd(load(row + column * job.in_stride + c),
                                load(job.weights + (1 + tap) * job.weights_stride + c), sum[0][0]);
       }
-      store_tile(sum, job.out + x * job.out_stride + c, 0, 1, job.channels - c, job.finish, 0);
+      store_tile(sum, job.out + x * job.out_stride + c, 0, 1, job.channels - c, job.epilogue, 0);
     }
   }
 }

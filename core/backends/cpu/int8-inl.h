@@ -8,8 +8,8 @@ using VI = hn::Vec<DI>;
 template <Encoding encoding>
 HWY_INLINE Scaling fit_block(const float* in) {
   V low = load(in), high = low, total = splat(0);
-  UNROLLED for (int64_t i = 0; i < block_inputs; i += 2 * lanes) {
-    const V one = load(in + i), other = load(in + i + lanes);
+  UNROLLED for (int64_t i = 0; i < block_inputs; i += 2 * vector_width) {
+    const V one = load(in + i), other = load(in + i + vector_width);
     low = hn::Min(low, hn::Min(one, other));
     high = hn::Max(high, hn::Max(one, other));
     total = hn::Add(total, hn::Add(one, other));
@@ -19,8 +19,8 @@ HWY_INLINE Scaling fit_block(const float* in) {
   float scale = std::max((most - least) * (1 / 253.9F), 1e-18F);  // a step is spare, since the centre is rounded
   if constexpr (encoding == Encoding::narrow_int8) {
     V squares[4] = {splat(0), splat(0), splat(0), splat(0)};
-    UNROLLED for (int64_t i = 0; i < block_inputs / lanes; ++i) {
-      const V centred = hn::Sub(load(in + i * lanes), splat(mean));
+    UNROLLED for (int64_t i = 0; i < block_inputs / vector_width; ++i) {
+      const V centred = hn::Sub(load(in + i * vector_width), splat(mean));
       squares[i % 4] = hn::MulAdd(centred, centred, squares[i % 4]);
     }
     const V longer =
@@ -42,10 +42,11 @@ HWY_FLATTEN void encode_int8(const float* in, int64_t length, uint8_t* row, Scal
   for (Scaling& scaling : scalings) {
     const float centre = -scaling.minus_centre[0];
     const auto byte = [&, mean = splat(scaling.offset), factor = splat(1 / scaling.scale)](int64_t vector) HWY_ATTR {
-      const V steps = hn::MulAdd(hn::Sub(load(in + vector * lanes), mean), factor, splat(centre + 0x1p23F));
-      return hn::BitCast(words, steps);  // beside 2²³, a float's last bits are a rounded whole number
+      const V levels = hn::MulAdd(hn::Sub(load(in + vector * vector_width), mean), factor, splat(centre + 0x1p23F));
+      return hn::BitCast(words, levels);  // beside 2²³, a float's last bits are a rounded whole number
     };
-    UNROLLED for (int64_t done = 0; done < block_inputs; done += 4 * lanes, in += 4 * lanes, row += 4 * lanes) {
+    UNROLLED for (int64_t done = 0; done < block_inputs;
+                  done += 4 * vector_width, in += 4 * vector_width, row += 4 * vector_width) {
       const auto groups = hn::Or(hn::Or(hn::And(byte(0), hn::Set(words, 0xff)), hn::ShiftLeft<8>(byte(1))),
                                  hn::Or(hn::ShiftLeft<16>(byte(2)), hn::ShiftLeft<24>(byte(3))));
       hn::StoreU(hn::Xor(groups, hn::Set(words, sign_bits)), words, reinterpret_cast<uint32_t*>(row));
@@ -69,13 +70,13 @@ struct ColumnScaling {
 
 /// `Sums` says how a block's products are summed: `start`, `add` for each group, and `widen`.
 template <class Sums, int Rows>
-HWY_NOINLINE HWY_FLATTEN void multiply_int8_rows(const ReducedProduct& job, int64_t row) {
+HWY_NOINLINE HWY_FLATTEN void gemm_int8_rows(const ReducedGemmArgs& job, int64_t row) {
   constexpr int64_t block_floats = int8_block_rows * panel_width;
   const int64_t blocks = job.depth / block_inputs, stride = job.a_stride;
   Lookahead next_panel(job.panel + panel_width + blocks * block_floats, block_floats * Rows / job.rows);
   for (; row + Rows <= job.rows; row += Rows) {
     V sums[Rows][reduced_panel_vectors];
-    each_of(sums, [&](V& sum, int, int v) HWY_ATTR { sum = load(job.panel + v * lanes); });
+    each_of(sums, [&](V& sum, int, int v) HWY_ATTR { sum = load(job.panel + v * vector_width); });
     const float* b = job.panel + panel_width;
     const uint8_t* a = job.a + row * stride;
     const uint8_t* scalings = a + blocks * block_inputs;
@@ -85,19 +86,19 @@ HWY_NOINLINE HWY_FLATTEN void multiply_int8_rows(const ReducedProduct& job, int6
     for (int64_t block = 0; block < blocks; ++block, b += block_floats, scalings += sizeof(Scaling)) {
       next_panel.fetch();
       VI whole[Rows][reduced_panel_vectors];
-      each_of(whole, [&](VI& sum, int r, int v) HWY_ATTR { sum = Sums::start(b + v * lanes, scaling(r)); });
+      each_of(whole, [&](VI& sum, int r, int v) HWY_ATTR { sum = Sums::start(b + v * vector_width, scaling(r)); });
       const float* groups = b + first_group_row * panel_width;
       add_groups<block_inputs / 4>(whole, a, stride, groups, Sums::add);
       each_of(sums, [&](V& sum, int r, int v) HWY_ATTR {
-        sum = ColumnScaling(b + v * lanes).add(sum, Sums::widen(whole[r][v]), scaling(r));
+        sum = ColumnScaling(b + v * vector_width).add(sum, Sums::widen(whole[r][v]), scaling(r));
         asm volatile("" : "+m"(sum));  // the registers are for the whole sums
       });
     }
-    store_tile(sums, job.out + row * job.out_stride, job.out_stride, Rows, job.columns, job.finish,
+    store_tile(sums, job.out + row * job.out_stride, job.out_stride, Rows, job.columns, job.epilogue,
                row * job.out_stride);
   }
   if constexpr (Rows > 1) {
-    if (row < job.rows) multiply_int8_rows<Sums, 1>(job, row);
+    if (row < job.rows) gemm_int8_rows<Sums, 1>(job, row);
   }
 }
 
@@ -142,6 +143,6 @@ struct NarrowSums {
 #endif
 
 template <class Sums>
-void multiply_int8(const ReducedProduct& job) {
-  multiply_int8_rows<Sums, many_registers ? 12 : 6>(job, 0);
+void gemm_int8(const ReducedGemmArgs& job) {
+  gemm_int8_rows<Sums, many_registers ? 12 : 6>(job, 0);
 }

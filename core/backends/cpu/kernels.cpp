@@ -25,11 +25,11 @@ HWY_BEFORE_NAMESPACE();
 namespace posescope::cpu::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
-#include "backends/cpu/finish-inl.h"
+#include "backends/cpu/epilogue-inl.h"
 // Each group needs those above it.
 #include "backends/cpu/copies-inl.h"
 #include "backends/cpu/depthwise-inl.h"
-#include "backends/cpu/product-inl.h"
+#include "backends/cpu/gemm-inl.h"
 #include "backends/cpu/rows-inl.h"
 #if X86_VECTORS || ARM_VECTORS
 #include "backends/cpu/reduced-inl.h"
@@ -43,13 +43,13 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 void add_sets(Precision precision, std::vector<Kernels>* sets) {
   const std::string name = HWY_TARGET == HWY_AVX3 ? "AVX-512" : X86_VECTORS ? "AVX2" : ARM_VECTORS ? "NEON" : "plain";
-  const Kernels plain{name,      lanes,   multiply,         depthwise, finish_row, gather_windows,
-                      pick_rows, stretch, interleave_three, prelu,     layer_norm, softmax};
+  const Kernels plain{name,    vector_width,     gemm,  depthwise,  epilogue_row, im2col, pick_rows,
+                      stretch, interleave_three, prelu, layer_norm, softmax};
   if (precision == Precision::float32 || precision == Precision::float16) {
 #ifdef __APPLE__
     if (precision == Precision::float32 && sets->empty()) {
       sets->emplace_back(plain).name += " and Accelerate";
-      sets->back().blas = multiply_blas;
+      sets->back().blas = gemm_blas;
     }
 #endif
     sets->push_back(plain);
@@ -69,15 +69,15 @@ void add_sets(Precision precision, std::vector<Kernels>* sets) {
   };
 #if X86_VECTORS
 #if HWY_TARGET <= HWY_AVX3
-  offer(has.amx, " and AMX", {Encoding::bfloat16, encode_bf16, multiply_bf16_amx});
-  offer(has.avx512_bf16, " and BF16", {Encoding::bfloat16, encode_bf16, multiply_bf16, !has.slow_bf16});
-  offer(has.amx, " and AMX", {Encoding::int8, encode_int8<Encoding::int8>, multiply_int8_amx});
+  offer(has.amx, " and AMX", {Encoding::bfloat16, encode_bf16, gemm_bf16_amx});
+  offer(has.avx512_bf16, " and BF16", {Encoding::bfloat16, encode_bf16, gemm_bf16, !has.slow_bf16});
+  offer(has.amx, " and AMX", {Encoding::int8, encode_int8<Encoding::int8>, gemm_int8_amx});
 #endif
-  offer(lanes == 16 ? has.avx512_vnni : has.avx2_vnni, " and VNNI",
-        {Encoding::int8, encode_int8<Encoding::int8>, multiply_int8<DotProducts>});
-  offer(true, "", {Encoding::narrow_int8, encode_int8<Encoding::narrow_int8>, multiply_int8<NarrowSums>});
+  offer(vector_width == 16 ? has.avx512_vnni : has.avx2_vnni, " and VNNI",
+        {Encoding::int8, encode_int8<Encoding::int8>, gemm_int8<DotProducts>});
+  offer(true, "", {Encoding::narrow_int8, encode_int8<Encoding::narrow_int8>, gemm_int8<NarrowSums>});
 #elif ARM_VECTORS
-  offer(has.arm_dot, " and dot product", {Encoding::int8, encode_int8<Encoding::int8>, multiply_int8<DotProducts>});
+  offer(has.arm_dot, " and dot product", {Encoding::int8, encode_int8<Encoding::int8>, gemm_int8<DotProducts>});
 #endif
 }
 

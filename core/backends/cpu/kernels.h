@@ -18,53 +18,54 @@ constexpr int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
 constexpr int64_t round_up(int64_t a, int64_t b) { return divide_up(a, b) * b; }
 
 /// What happens to a sum on its way to memory: `after(activation(sum) + residual)`.
-struct Finish {
+struct Epilogue {
   Activation activation = Activation::none;
   const float* residual = nullptr;  // laid out like the output
   Activation after = Activation::none;
   bool half = false;  // round each operator's result to float16
 
-  Finish at(int64_t offset) const {
+  Epilogue at(int64_t offset) const {
     return {activation, residual != nullptr ? residual + offset : nullptr, after, half};
   }
 };
 
 /// A [depth × columns] matrix in panels of columns. A panel holds its bias and then its rows, padded to whole vectors.
-struct Matrix {
+struct PackedMatrix {
   float* data = nullptr;
-  int64_t depth = 0, columns = 0, lanes = 0, panel = 0;
+  int64_t depth = 0, columns = 0, vector_width = 0, panel = 0;
 
-  Matrix() = default;
-  Matrix(int64_t depth, int64_t columns, int64_t lanes) : depth(depth), columns(columns), lanes(lanes) {
-    const int64_t vectors = divide_up(columns, lanes);
-    panel = lanes * (vectors % 6 == 4 && vectors < 16 ? 2 : 3);  // a last panel of one vector is slow
+  PackedMatrix() = default;
+  PackedMatrix(int64_t depth, int64_t columns, int64_t vector_width)
+      : depth(depth), columns(columns), vector_width(vector_width) {
+    const int64_t vectors = divide_up(columns, vector_width);
+    panel = vector_width * (vectors % 6 == 4 && vectors < 16 ? 2 : 3);  // a last panel of one vector is slow
   }
 
-  int64_t floats() const { return (depth + 1) * round_up(columns, lanes); }
+  int64_t floats() const { return (depth + 1) * round_up(columns, vector_width); }
   int64_t panels() const { return divide_up(columns, panel); }
 
-  /// Fills one panel. Element (k, n) is `source[k * row_step + n * column_step]`; `bias` may be null.
-  void pack(int64_t index, const float* source, int64_t row_step, int64_t column_step, const float* bias) const {
-    const int64_t first = index * panel, used = std::min(panel, columns - first), width = round_up(used, lanes);
+  /// Fills one panel. Element (k, n) is `source[k * row_stride + n * column_stride]`; `bias` may be null.
+  void pack(int64_t index, const float* source, int64_t row_stride, int64_t column_stride, const float* bias) const {
+    const int64_t first = index * panel, used = std::min(panel, columns - first), width = round_up(used, vector_width);
     float* out = data + first * (depth + 1);
     for (int64_t n = 0; n < width; ++n) out[n] = bias != nullptr && n < used ? bias[first + n] : 0;
     for (int64_t k = 0; k < depth; ++k) {
       out += width;
-      for (int64_t n = 0; n < used; ++n) out[n] = source[k * row_step + (first + n) * column_step];
+      for (int64_t n = 0; n < used; ++n) out[n] = source[k * row_stride + (first + n) * column_stride];
       std::fill(out + used, out + width, 0);
     }
   }
 };
 
 /// out = finish(a × matrix + bias), for columns `begin` (a panel's first) to `end`. `out` points at column `begin`.
-struct Product {
+struct GemmArgs {
   const float* a;
   int64_t a_stride, rows;
-  const Matrix& matrix;
+  const PackedMatrix& matrix;
   int64_t begin, end;
   float* out;
   int64_t out_stride;
-  Finish finish;
+  Epilogue epilogue;
 };
 
 /// One output row of a depthwise convolution.
@@ -75,11 +76,11 @@ struct DepthwiseRow {
   int64_t weights_stride, window_height, window_width, stride, pad_left, channels;
   float* out;
   int64_t out_width, out_stride;
-  Finish finish;  // with no residual
+  Epilogue epilogue;  // with no residual
 };
 
 /// Where a convolution finds each output pixel's inputs.
-struct Windows {
+struct Im2colShape {
   Dims in;
   int64_t height, width, stride;
   Padding padding;
@@ -97,32 +98,32 @@ struct Pick {
   std::array<int32_t, 16> places{};  // in the two vectors, end to end
 };
 
-/// Like `Product`, for one panel, in the layouts of reduced.h.
-struct ReducedProduct {
+/// Like `GemmArgs`, for one panel, in the layouts of reduced.h.
+struct ReducedGemmArgs {
   const uint8_t* a;
   int64_t a_stride, rows, depth;
   const float* panel;
   int64_t columns;  // from this panel's first to the end of the job
   float* out;
   int64_t out_stride;
-  Finish finish;
+  Epilogue epilogue;
 };
 
 struct ReducedKernels {
   Encoding encoding;
   void (*encode)(const float* in, int64_t length, uint8_t* row, Scaling* scalings);
-  void (*multiply)(const ReducedProduct&);
+  void (*gemm)(const ReducedGemmArgs&);
   bool gains = true;  // over float32, on this processor
 };
 
 /// The kernels for one instruction set.
 struct Kernels {
   std::string name;
-  int64_t lanes;
-  void (*multiply)(const Product&);
+  int64_t vector_width;
+  void (*gemm)(const GemmArgs&);
   void (*depthwise)(const DepthwiseRow&);
-  void (*finish)(const float* in, float* out, int64_t length, const Finish&);
-  void (*gather_windows)(const Windows&, const float* in, int64_t first, int64_t pixels, float* rows);
+  void (*epilogue)(const float* in, float* out, int64_t length, const Epilogue&);
+  void (*im2col)(const Im2colShape&, const float* in, int64_t first, int64_t pixels, float* rows);
   void (*pick_rows)(std::span<const Pick>, int64_t top, int64_t bottom, float* rows, int64_t width);
   void (*stretch)(const float* in, std::span<const ResizeTap>, int64_t channels, float* out);
   void (*interleave_three)(const float* in, int64_t plane, int64_t pixels, float* out);

@@ -23,16 +23,16 @@ struct StepMaker {
         const int64_t length = size.width * size.channels;
         for (int64_t y = top; y < bottom; ++y) {
           row(y, out + y * length, space.scratch(thread));
-          if (space.half()) space.kernels.finish(out + y * length, out + y * length, length, {.half = true});
+          if (space.half()) space.kernels.epilogue(out + y * length, out + y * length, length, {.half = true});
         }
       });
     };
   }
 
-  Step elementwise(const Finish& finish) const {
-    return [&space = space, in = in, out = out, finish, size = count(space.graph.shape(node.output))] {
+  Step elementwise(const Epilogue& epilogue) const {
+    return [&space = space, in = in, out = out, epilogue, size = count(space.graph.shape(node.output))] {
       space.split(size, size < 4096 ? size : 256, size, [&](int64_t begin, int64_t end, int) {
-        space.kernels.finish(in + begin, out + begin, end - begin, finish.at(begin));
+        space.kernels.epilogue(in + begin, out + begin, end - begin, epilogue.at(begin));
       });
     };
   }
@@ -42,7 +42,7 @@ struct StepMaker {
     if (!space.half()) return step;
     return [step = std::move(step), &space = space, out = out, size = count(space.graph.shape(node.output))] {
       step();
-      space.kernels.finish(out, out, size, {.half = true});
+      space.kernels.epilogue(out, out, size, {.half = true});
     };
   }
 
@@ -72,7 +72,7 @@ struct StepMaker {
 
   Step operator()(const Reduce& op) const {
     const auto with = [&](float start, auto add, auto end) {
-      return rounded([=, in = in, out = out, x = Around(space.graph.shape(node.inputs[0]), op.axis)] {
+      return rounded([=, in = in, out = out, x = AxisSplit(space.graph.shape(node.inputs[0]), op.axis)] {
         const float* source = in;
         for (float* row = out; row < out + x.outer * x.inner; row += x.inner) {
           std::fill_n(row, x.inner, start);
@@ -93,17 +93,17 @@ struct StepMaker {
 
   Step operator()(const MatMul&) const {
     const Shape& shape = space.graph.shape(node.output);
-    const Around a(space.graph.shape(node.inputs[0]), std::ssize(shape) - 2);
-    const Matrix layout(a.inner, shape.back(), space.kernels.lanes);
+    const AxisSplit a(space.graph.shape(node.inputs[0]), std::ssize(shape) - 2);
+    const PackedMatrix layout(a.inner, shape.back(), space.kernels.vector_width);
     space.reserve_scratch(layout.floats());
     return [=, &space = space, in = in, second = space.data(node.inputs[1]), out = out] {
       space.pool.for_each(a.outer, [&](int64_t i, int thread) {
-        Matrix b = layout;
+        PackedMatrix b = layout;
         b.data = space.scratch(thread);
         for (int64_t panel = 0; panel < b.panels(); ++panel)
           b.pack(panel, second + i * b.depth * b.columns, b.columns, 1, nullptr);
-        space.kernels.multiply({in + i * a.length * b.depth, b.depth, a.length, b, 0, b.columns,
-                                out + i * a.length * b.columns, b.columns, Finish{.half = space.half()}});
+        space.kernels.gemm({in + i * a.length * b.depth, b.depth, a.length, b, 0, b.columns,
+                            out + i * a.length * b.columns, b.columns, Epilogue{.half = space.half()}});
       });
     };
   }
@@ -165,12 +165,12 @@ struct StepMaker {
     std::vector<ResizeTap> columns;
     for (int64_t x = 0; x < op.width; ++x) columns.push_back(resize_tap(x, from().width, op.width, op.mode));
     space.reserve_scratch(length + slack + stretched);
-    return [=, &space = space, in = in, out = out, finish = finish_of(space, group)] {
+    return [=, &space = space, in = in, out = out, epilogue = epilogue_of(space, group)] {
       space.split(op.height, 1, op.height, [&](int64_t top, int64_t bottom, int thread) {
         float* between = space.scratch(thread);
         for (int64_t y = top; y < bottom; ++y) {
           const ResizeTap v = resize_tap(y, height, op.height, op.mode);
-          float* row = finish.residual != nullptr ? between + round_up(length, 16) : out + y * stretched;
+          float* row = epilogue.residual != nullptr ? between + round_up(length, 16) : out + y * stretched;
           if (op.mode == Resize::Mode::repeat) {
             for (float* to = row; const ResizeTap& u : columns)
               to = std::copy_n(in + v.first * length + u.first * channels, channels, to);
@@ -178,8 +178,8 @@ struct StepMaker {
             space.kernels.stretch(in, {&v, 1}, length, between);
             space.kernels.stretch(between, columns, channels, row);
           }
-          if (finish.half || finish.residual != nullptr)
-            space.kernels.finish(row, out + y * stretched, stretched, finish.at(y * stretched));
+          if (epilogue.half || epilogue.residual != nullptr)
+            space.kernels.epilogue(row, out + y * stretched, stretched, epilogue.at(y * stretched));
         }
       });
     };

@@ -2,7 +2,7 @@
 // Their instructions are assembly: most lie beyond the compiler's target, and GCC would reorder the others until it ran
 // out of registers.
 
-constexpr int64_t panel_width = reduced_panel_vectors * lanes;
+constexpr int64_t panel_width = reduced_panel_vectors * vector_width;
 
 /// Large weights come from far away. This fetches the next panel meanwhile, a piece at a time.
 class Lookahead {
@@ -32,7 +32,7 @@ template <int Groups, class Sum, int Rows>
 HWY_INLINE void add_groups(Sum (&sums)[Rows][reduced_panel_vectors], const uint8_t*& a, int64_t stride, const float*& b,
                            Sum (&add)(Sum, V, V)) {
   UNROLLED for (int group = 0; group < Groups; ++group, a += 4, b += panel_width) {
-    const V left = load(b), right = load(b + lanes);
+    const V left = load(b), right = load(b + vector_width);
     UNROLLED for (int r = 0; r < Rows; ++r) {
       const V inputs = splat_bytes(a + r * stride);
       sums[r][0] = add(sums[r][0], inputs, left);

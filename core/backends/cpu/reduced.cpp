@@ -64,11 +64,11 @@ class Layer {
   }
 
   /// Columns `begin` to `end`. `out` points at the first of them.
-  void multiply(const uint8_t* rows, int64_t pixels, int64_t begin, int64_t end, float* out, int64_t out_stride,
-                const Finish& finish) const {
+  void gemm(const uint8_t* rows, int64_t pixels, int64_t begin, int64_t end, float* out, int64_t out_stride,
+            const Epilogue& epilogue) const {
     for (int64_t n = begin; n < end; n += width)
-      kernels_.multiply({rows, row_bytes, pixels, depth, packed_ + n / width * panel_floats_, end - n, out + n - begin,
-                         out_stride, finish.at(n - begin)});
+      kernels_.gemm({rows, row_bytes, pixels, depth, packed_ + n / width * panel_floats_, end - n, out + n - begin,
+                     out_stride, epilogue.at(n - begin)});
   }
 
  private:
@@ -82,7 +82,7 @@ class Layer {
 Layer::Layer(Workspace& space, const Node& node)
     : columns(space.graph.shape(node.inputs[1])[0]),
       depth(space.graph.shape(node.inputs[1])[3]),
-      width(reduced_panel_vectors * space.kernels.lanes),
+      width(reduced_panel_vectors * space.kernels.vector_width),
       kernels_(space.kernels.reduced.value()) {
   const int64_t blocks = bf16() ? 0 : depth / block_inputs, block_floats = int8_block_rows * width;
   // An odd number of cache lines spreads the rows over all of the cache's sets.
@@ -91,7 +91,7 @@ Layer::Layer(Workspace& space, const Node& node)
   packed_ = space.allocate(divide_up(columns, width) * panel_floats_);
   const Tensor weights = space.weights(node.inputs[1]), bias = space.weights(node.inputs[2]);
   std::array<int64_t, block_inputs> places{};
-  for (int64_t k = 0; k < block_inputs; ++k) places[k] = int8_place(k, space.kernels.lanes);
+  for (int64_t k = 0; k < block_inputs; ++k) places[k] = int8_place(k, space.kernels.vector_width);
   space.split(columns, width, columns, [&](int64_t begin, int64_t end, int) {
     for (int64_t n = begin; n < end; ++n) {
       float* column = packed_ + n / width * panel_floats_ + n % width;
@@ -115,10 +115,10 @@ Step reduced_step(Workspace& space, const Group& group, bool already_encoded) {
   const int64_t last_at = group.expand != nullptr ? (pixels + spare_rows) * first.row_bytes : 0;
   space.reserve_shared((last_at + (pixels + spare_rows) * last.row_bytes) / int64_t{sizeof(float)});
   if (group.expand != nullptr) space.reserve_scratch(pixels * block_inputs);
-  const Finish between{.activation = std::get<Conv>(group.nodes().front()->op).activation};
+  const Epilogue between{.activation = std::get<Conv>(group.nodes().front()->op).activation};
 
   return [=, &space, in = space.data(group.input()), out = space.data(group.output()),
-          finish = finish_of(space, group)] {
+          epilogue = epilogue_of(space, group)] {
     auto* rows = reinterpret_cast<uint8_t*>(space.shared());
     space.split(already_encoded ? 0 : pixels, 8, pixels, [&](int64_t begin, int64_t end, int) {
       for (int64_t row = begin; row < end; ++row)
@@ -127,12 +127,12 @@ Step reduced_step(Workspace& space, const Group& group, bool already_encoded) {
     // The wide result between two layers is encoded a block at a time, and so never leaves the cache as float32.
     space.split(last_at > 0 ? last.depth : 0, block_inputs, block_inputs, [&](int64_t begin, int64_t end, int thread) {
       float* block = space.scratch(thread);
-      first.multiply(rows, pixels, begin, end, block, block_inputs, between);
+      first.gemm(rows, pixels, begin, end, block, block_inputs, between);
       for (int64_t row = 0; row < pixels; ++row)
         last.encode(block + row * block_inputs, begin, end, rows + last_at + row * last.row_bytes);
     });
     space.split(last.columns, last.width, 2 * last.width, [&](int64_t begin, int64_t end, int) {
-      last.multiply(rows + last_at, pixels, begin, end, out + begin, last.columns, finish.at(begin));
+      last.gemm(rows + last_at, pixels, begin, end, out + begin, last.columns, epilogue.at(begin));
     });
   };
 }

@@ -20,8 +20,8 @@ enum Int8Row : int64_t { scale_row, total_row, half_totals_row, first_group_row 
 constexpr int64_t int8_block_rows = first_group_row + block_inputs / 4;
 
 /// Where a block's input lies among its bytes. A group takes the same lane of four vectors, which needs no shuffles.
-constexpr int64_t int8_place(int64_t input, int64_t lanes) {
-  return input / (4 * lanes) * 4 * lanes + input % lanes * 4 + input / lanes % 4;
+constexpr int64_t int8_place(int64_t input, int64_t vector_width) {
+  return input / (4 * vector_width) * 4 * vector_width + input % vector_width * 4 + input / vector_width % 4;
 }
 
 /// A row of int8 inputs is its bytes, and then one of these per block.

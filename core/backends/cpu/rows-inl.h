@@ -1,19 +1,21 @@
 // Kernels that work on one row. Compiled once per instruction set by kernels.cpp.
 
 void prelu(const float* in, const float* slopes, float* out, int64_t length) {
-  for (int64_t i = 0; i < length; i += lanes) {
+  for (int64_t i = 0; i < length; i += vector_width) {
     const V x = load(in + i);
     store_first(hn::IfThenElse(hn::Lt(x, splat(0)), hn::Mul(x, load(slopes + i)), x), out + i, length - i);
   }
 }
 
-HWY_INLINE V only_first(V v, int64_t count) { return count >= lanes ? v : hn::IfThenElseZero(hn::FirstN(d, count), v); }
+HWY_INLINE V only_first(V v, int64_t count) {
+  return count >= vector_width ? v : hn::IfThenElseZero(hn::FirstN(d, count), v);
+}
 
 /// Calls `job(offset, count)` for each vector of a row. The count is a constant for all but a last, short one.
 template <class Job>
 HWY_INLINE void along(int64_t length, const Job& job) {
   int64_t i = 0;
-  for (; i + lanes <= length; i += lanes) job(i, lanes);
+  for (; i + vector_width <= length; i += vector_width) job(i, vector_width);
   if (i < length) job(i, length - i);
 }
 
@@ -36,7 +38,8 @@ HWY_FLATTEN void layer_norm(const float* in, const float* scale, const float* sh
 HWY_FLATTEN void softmax(float* row, float scale, int64_t length) {
   V most = splat(row[0]), total = splat(0);
   along(length, [&](int64_t i, int64_t count) HWY_ATTR {
-    most = hn::Max(most, count >= lanes ? load(row + i) : hn::IfThenElse(hn::FirstN(d, count), load(row + i), most));
+    most = hn::Max(most,
+                   count >= vector_width ? load(row + i) : hn::IfThenElse(hn::FirstN(d, count), load(row + i), most));
   });
   most = hn::MaxOfLanes(d, most);
   along(length, [&](int64_t i, int64_t count) HWY_ATTR {

@@ -16,17 +16,17 @@ class Separable {
         size_(space.graph.shape(group.depthwise->output)),
         window_(space.graph.shape(group.depthwise->inputs[1])),
         by_rows_(splits_by_rows(size_)),
-        lanes_(space.kernels.lanes),
+        lanes_(space.kernels.vector_width),
         padded_(round_up(size_.channels, lanes_)),
         in_(space.data(group.input())),
         out_(space.data(group.output())) {
     if (group.expand != nullptr) {
       expand_.emplace(space, *group.expand);
-      expand_finish_ = {.activation = std::get<Conv>(group.expand->op).activation, .half = space.half()};
+      expand_epilogue_ = {.activation = std::get<Conv>(group.expand->op).activation, .half = space.half()};
     }
     if (group.project != nullptr) {
       project_.emplace(space, *group.project);
-      project_finish_ = finish_of(space, group);
+      project_epilogue_ = epilogue_of(space, group);
     }
     weights_ = space.allocate((window_.pixels() + 1) * padded_);
     const Tensor weights = space.weights(group.depthwise->inputs[1]);
@@ -78,7 +78,7 @@ class Separable {
                      .channels = project_ ? padded : end - begin,
                      .out_width = size_.width,
                      .out_stride = project_ ? padded : size_.channels,
-                     .finish = {.activation = op_.activation, .half = space_->half()}};
+                     .epilogue = {.activation = op_.activation, .half = space_->half()}};
 
     for (int64_t first = top, expanded = 0; first < bottom; first += rows_at_once_) {
       const int64_t last = std::min(first + rows_at_once_, bottom) - 1;
@@ -86,7 +86,7 @@ class Separable {
       for (expanded = std::max(expanded, first_source(first)); expand_ && expanded < needed;) {
         const int64_t count = std::min(needed - expanded, kept_rows_ - expanded % kept_rows_);
         expand_->compute(in_, {expanded * wide_.width, count * wide_.width, begin, begin + padded},
-                         expanded_row(expanded), padded, expand_finish_, scratch + gathered_at_);
+                         expanded_row(expanded), padded, expand_epilogue_, scratch + gathered_at_);
         expanded += count;
       }
       for (int64_t y = first; y <= last; ++y) {
@@ -101,8 +101,8 @@ class Separable {
       }
       if (!project_) continue;
       const int64_t columns = project_->matrix.columns, offset = first * size_.width * columns;
-      space_->kernels.multiply({scratch + filtered_at_, padded, (last + 1 - first) * size_.width, project_->matrix, 0,
-                                columns, out_ + offset, columns, project_finish_.at(offset)});
+      space_->kernels.gemm({scratch + filtered_at_, padded, (last + 1 - first) * size_.width, project_->matrix, 0,
+                            columns, out_ + offset, columns, project_epilogue_.at(offset)});
     }
   }
 
@@ -114,7 +114,7 @@ class Separable {
   const float* in_;
   float* out_;
   std::optional<Convolution> expand_, project_;
-  Finish expand_finish_, project_finish_;
+  Epilogue expand_epilogue_, project_epilogue_;
   float* weights_;
   int64_t rows_at_once_, kept_rows_, panel_;
   int64_t pointers_at_, expanded_at_, gathered_at_, filtered_at_;  // in a thread's scratch

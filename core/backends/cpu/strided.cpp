@@ -86,20 +86,20 @@ std::vector<Stretch> stretches_of(Workspace& space, const Node& node, const Gath
 }
 
 /// Adds one float to a mixture, if one of its two vectors holds that.
-bool mix_in(Pick& pick, const Stretch& stretch, int64_t lanes) {
-  for (int64_t i = 0; i < 2 && pick.length < lanes; ++i) {
+bool mix_in(Pick& pick, const Stretch& stretch, int64_t vector_width) {
+  for (int64_t i = 0; i < 2 && pick.length < vector_width; ++i) {
     Pick::Source& source = pick.sources[i];
     if (source.start == nullptr) source = {stretch.from, stretch.row_floats};
     const auto lane = static_cast<int64_t>(
         (std::bit_cast<uintptr_t>(stretch.from) - std::bit_cast<uintptr_t>(source.start)) / sizeof(float));
-    if (source.row_floats != stretch.row_floats || lane >= lanes) continue;
-    pick.places[pick.length++] = static_cast<int32_t>(i * lanes + lane);
+    if (source.row_floats != stretch.row_floats || lane >= vector_width) continue;
+    pick.places[pick.length++] = static_cast<int32_t>(i * vector_width + lane);
     return true;
   }
   return false;
 }
 
-std::vector<Pick> picks_of(const std::vector<Stretch>& stretches, int64_t lanes) {
+std::vector<Pick> picks_of(const std::vector<Stretch>& stretches, int64_t vector_width) {
   std::vector<Pick> picks;
   Pick mixture;
   const auto end_mixture = [&] {
@@ -108,13 +108,13 @@ std::vector<Pick> picks_of(const std::vector<Stretch>& stretches, int64_t lanes)
     mixture = {};
   };
   for (Stretch stretch : stretches) {
-    if (2 * stretch.length >= lanes) {
+    if (2 * stretch.length >= vector_width) {
       end_mixture();
       picks.push_back({{{{stretch.from, stretch.row_floats}}}, stretch.length});
       continue;
     }
     for (; stretch.length > 0; --stretch.length, ++stretch.from) {
-      while (!mix_in(mixture, stretch, lanes)) end_mixture();
+      while (!mix_in(mixture, stretch, vector_width)) end_mixture();
     }
   }
   end_mixture();
@@ -131,14 +131,14 @@ Step combine_step(Workspace& space, const Node& node, Combine::Kind kind) {
     return [=, &space, walk = Walk(first, second), result = space.data(node.output)] {
       walk.run(space, [&](const Walk::Axis& run) {
         const auto loop = [&, a = first.floats() + run.a, b = second.floats() + run.b, out = result + run.out](
-                              int64_t out_step, int64_t a_step, int64_t b_step) {
-          for (int64_t i = 0; i < run.length; ++i) out[i * out_step] = function(a[i * a_step], b[i * b_step]);
+                              int64_t out_stride, int64_t a_stride, int64_t b_stride) {
+          for (int64_t i = 0; i < run.length; ++i) out[i * out_stride] = function(a[i * a_stride], b[i * b_stride]);
         };
         // Constant steps let the usual cases vectorize.
-        const Walk::Axis& step = walk.inner;
-        if (step.out == 1 && step.a == 1 && step.b == 1) return loop(1, 1, 1);
-        if (step.out == 1 && step.a == 1 && step.b == 0) return loop(1, 1, 0);
-        loop(step.out, step.a, step.b);
+        const Walk::Axis& strides = walk.inner;
+        if (strides.out == 1 && strides.a == 1 && strides.b == 1) return loop(1, 1, 1);
+        if (strides.out == 1 && strides.a == 1 && strides.b == 0) return loop(1, 1, 0);
+        loop(strides.out, strides.a, strides.b);
       });
     };
   });
@@ -147,16 +147,16 @@ Step combine_step(Workspace& space, const Node& node, Combine::Kind kind) {
 Step transpose_step(Workspace& space, const Node& node, const Shape& axes) {
   const Tensor turned = space.tensor(node.inputs[0]).permuted(axes);
   return [&space, walk = Walk(turned, turned), in = turned.floats(), out = space.data(node.output)] {
-    walk.run(space, [&, step = walk.inner](const Walk::Axis& run) {
-      for (int64_t i = 0; i < run.length; ++i) out[run.out + i * step.out] = in[run.a + i * step.a];
+    walk.run(space, [&, strides = walk.inner](const Walk::Axis& run) {
+      for (int64_t i = 0; i < run.length; ++i) out[run.out + i * strides.out] = in[run.a + i * strides.a];
     });
   };
 }
 
 Step gather_step(Workspace& space, const Node& node, const Gather& op) {
-  const Around size(space.graph.shape(node.output), op.axis);
+  const AxisSplit size(space.graph.shape(node.output), op.axis);
   const int64_t width = size.length * size.inner;
-  return [=, &space, picks = picks_of(stretches_of(space, node, op, size.inner), space.kernels.lanes),
+  return [=, &space, picks = picks_of(stretches_of(space, node, op, size.inner), space.kernels.vector_width),
           out = space.data(node.output)] {
     space.split(size.outer, size.outer * width < least_floats ? size.outer : 1, size.outer,
                 [&](int64_t top, int64_t bottom, int) {

@@ -9,7 +9,7 @@ enum class Device { cpu, gpu, npu };
 Backend backend(Device device);
 
 // The calls into OpenVINO. A build without it has only the obstacle.
-std::string obstacle(Device device);
+std::string unavailable_reason(Device device);
 std::string details(Device device, bool verbose);
 std::unique_ptr<Program> compile(Device device, const Graph& graph, const CompileOptions& options);
 

@@ -172,7 +172,7 @@ struct Evaluate {
   }
 
   void operator()(const Reduce& op) const {
-    const Around x(in[0].shape, op.axis);
+    const AxisSplit x(in[0].shape, op.axis);
     for (int64_t i = 0; i < x.outer * x.inner; ++i) {
       double sum = 0, squares = 0, most = -INFINITY;
       for (int64_t k = 0; k < x.length; ++k) {

@@ -33,8 +33,8 @@ using Size = v4l2_frmsize_discrete;
 
 /// A camera that takes any size in a range is offered the usual ones, and its largest.
 std::vector<Size> sizes_within(const v4l2_frmsize_stepwise& range) {
-  const auto fits = [](uint32_t value, uint32_t least, uint32_t most, uint32_t step) {
-    return value >= least && value <= most && (value - least) % std::max(step, 1U) == 0;
+  const auto fits = [](uint32_t value, uint32_t least, uint32_t most, uint32_t stride) {
+    return value >= least && value <= most && (value - least) % std::max(stride, 1U) == 0;
   };
   std::vector<Size> sizes{{range.max_width, range.max_height}};
   for (const Size size : {Size{320, 240}, {640, 480}, {1280, 720}, {1920, 1080}, {3840, 2160}}) {

@@ -13,7 +13,7 @@ namespace posescope {
 namespace {
 
 /// The peak, in cells, after one Newton step on the log of the blurred map.
-Keypoint peak_of(const cv::Mat1f& map) {
+Keypoint dark_peak(const cv::Mat1f& map) {
   if (!cv::checkRange(map)) return {{NAN, NAN}, NAN};
   double score = 0;
   cv::Point peak;
@@ -27,8 +27,8 @@ Keypoint peak_of(const cv::Mat1f& map) {
   const cv::Vec2d slope((at(1, 0) - at(-1, 0)) / 2, (at(0, 1) - at(0, -1)) / 2);
   const double xx = at(1, 0) - 2 * at(0, 0) + at(-1, 0), yy = at(0, 1) - 2 * at(0, 0) + at(0, -1);
   const double xy = (at(1, 1) + at(-1, -1) - 2 * at(0, 0) - xx - yy) / 2;
-  const cv::Vec2d step = cv::Matx22d(xx + FLT_EPSILON, xy, xy, yy + FLT_EPSILON).inv() * slope;
-  return {Point(cv::Point2d(peak) - cv::Point2d(step)), static_cast<float>(score)};
+  const cv::Vec2d correction = cv::Matx22d(xx + FLT_EPSILON, xy, xy, yy + FLT_EPSILON).inv() * slope;
+  return {Point(cv::Point2d(peak) - cv::Point2d(correction)), static_cast<float>(score)};
 }
 
 class TopDownModel : public PoseModel {
@@ -121,7 +121,7 @@ class HeatmapModel final : public TopDownModel {
     const Point span = cv::Point(std::max(size.width - inset, 1), std::max(size.height - inset, 1));
     Person person{.heatmaps = {heat.reshaped({shape[1], shape[2], shape[3]}), false, span}};
     for (int64_t joint = 0; joint < shape[1]; ++joint) {
-      const Keypoint top = peak_of(cv::Mat1f(size.height, size.width, heat.floats() + joint * size.area()));
+      const Keypoint top = dark_peak(cv::Mat1f(size.height, size.width, heat.floats() + joint * size.area()));
       person.keypoints.push_back({crop.to_frame({top.at.x / span.x, top.at.y / span.y}), top.score});
     }
     return scored(std::move(person));

@@ -76,7 +76,7 @@ class WholeFrameModel : public PoseModel {
   }
 
   const cv::Size size_;
-  float most_overlap_ = 0.6F;  // of two people's boxes
+  float nms_iou_ = 0.6F;  // of two people's boxes
 
  private:
   virtual std::vector<ScoredBox> hits(const Outputs& outputs, float least_score) const = 0;
@@ -97,7 +97,7 @@ class WholeFrameModel : public PoseModel {
     std::vector<Person> people;
     for (const ScoredBox& hit : all) {
       if (kept.size() == most_people) break;
-      const auto covers = [&](const ScoredBox& better) { return overlap(better.box, hit.box) > most_overlap_; };
+      const auto covers = [&](const ScoredBox& better) { return iou(better.box, hit.box) > nms_iou_; };
       if (!std::isfinite(hit.box.area()) || hit.box.empty() || std::ranges::any_of(kept, covers)) continue;
       kept.push_back(hit);
       people.push_back({.score = hit.score, .keypoints = joints(outputs, hit)});
@@ -123,7 +123,7 @@ class Yolo final : public WholeFrameModel {
     if (joints == 0) return;
     skeleton = usual_skeleton(joints);
     only_boxes = false;
-    most_overlap_ = 0.7F;  // Ultralytics' defaults
+    nms_iou_ = 0.7F;  // Ultralytics' defaults
     start_score = 0.25F;
   }
 

@@ -8,23 +8,23 @@
 namespace posescope {
 namespace {
 
-struct AnchorHit {
+struct TileBox {
   float score;
   std::vector<Point> fields;  // the box's centre and size, then the points
 
   Box box() const { return {fields[0] - fields[1] / 2, fields[0] + fields[1] / 2}; }
 };
 
-std::vector<AnchorHit> likely_anchors(const Tensor& boxes, const Tensor& logits, const std::vector<AnchorGrid>& grids,
-                                      int side) {
-  std::vector<AnchorHit> hits;
+std::vector<TileBox> likely_anchors(const Tensor& boxes, const Tensor& logits, const std::vector<AnchorGrid>& grids,
+                                    int side) {
+  std::vector<TileBox> hits;
   const float *box = boxes.floats(), *logit = logits.floats();
   for (const auto& [cells, anchors] : grids) {
     for (int i = 0; i < cells * cells * anchors; ++i, box += boxes.shape[2], ++logit) {
       if (!(*logit > 0)) continue;
       const cv::Point cell(i / anchors % cells, i / anchors / cells);
       const Point anchor = (Point(cell) + Point(0.5F, 0.5F)) / cells;
-      AnchorHit& hit = hits.emplace_back(AnchorHit{1 / (1 + std::exp(-*logit))});
+      TileBox& hit = hits.emplace_back(TileBox{1 / (1 + std::exp(-*logit))});
       for (int64_t field = 0; field < boxes.shape[2]; field += 2)
         hit.fields.push_back((field == 2 ? Point() : anchor) + Point(box[field], box[field + 1]) / side);
     }
@@ -32,13 +32,13 @@ std::vector<AnchorHit> likely_anchors(const Tensor& boxes, const Tensor& logits,
   return hits;
 }
 
-std::vector<AnchorHit> merged_by_face(std::vector<AnchorHit> left) {
-  std::ranges::stable_sort(left, std::greater(), &AnchorHit::score);
-  std::vector<AnchorHit> merged;
+std::vector<TileBox> weighted_nms(std::vector<TileBox> left) {
+  std::ranges::stable_sort(left, std::greater(), &TileBox::score);
+  std::vector<TileBox> merged;
   while (!left.empty()) {
-    AnchorHit mean = left.front();
-    const auto rest = std::stable_partition(
-        left.begin() + 1, left.end(), [&](const AnchorHit& hit) { return overlap(mean.box(), hit.box()) > 0.3F; });
+    TileBox mean = left.front();
+    const auto rest = std::stable_partition(left.begin() + 1, left.end(),
+                                            [&](const TileBox& hit) { return iou(mean.box(), hit.box()) > 0.3F; });
     for (size_t field = 0; field < mean.fields.size(); ++field) {
       Point sum;
       float total = 0;
@@ -51,26 +51,26 @@ std::vector<AnchorHit> merged_by_face(std::vector<AnchorHit> left) {
   return merged;
 }
 
-Hit in_frame(const AnchorHit& found, const Crop& tile) {
+AnchorBox in_frame(const TileBox& found, const Crop& tile) {
   const Point half(found.fields[1].x * tile.size.width / 2, found.fields[1].y * tile.size.height / 2),
       centre = tile.to_frame(found.fields[0]);
-  Hit hit{found.score, {centre - half, centre + half}, {}, tile.angle};
+  AnchorBox hit{found.score, {centre - half, centre + half}, {}, tile.angle};
   for (const Point& point : std::span(found.fields).subspan(2)) hit.points.push_back(tile.to_frame(point));
   return hit;
 }
 
 }  // namespace
 
-std::vector<Hit> detect_in(const cv::Mat& image, std::span<const Crop> tiles, const Graph& network,
-                           const std::vector<AnchorGrid>& grids, const RunBatch& run) {
+std::vector<AnchorBox> detect_in(const cv::Mat& image, std::span<const Crop> tiles, const Graph& network,
+                                 const std::vector<AnchorGrid>& grids, const RunBatch& run) {
   constexpr float unit = 2.0F / 255;
   const auto side = static_cast<int>(network.shape(network.inputs[0])[1]);
   const auto fill = [&](size_t i, const Tensor& input) {
     sample(image, tiles[i], {.scale = {unit, unit, unit}, .offset = {-1, -1, -1}}, input.reshaped({side, side, 3}));
   };
-  std::vector<Hit> hits;
+  std::vector<AnchorBox> hits;
   const auto read = [&](size_t i, std::span<const Tensor> outputs) {
-    for (const AnchorHit& found : merged_by_face(likely_anchors(outputs[0], outputs[1], grids, side)))
+    for (const TileBox& found : weighted_nms(likely_anchors(outputs[0], outputs[1], grids, side)))
       hits.push_back(in_frame(found, tiles[i]));
   };
   run(network, {tiles.size(), fill, read});

@@ -10,7 +10,7 @@ struct AnchorGrid {
 };
 
 /// A face, in the frame's pixels.
-struct Hit {
+struct AnchorBox {
   float score;
   Box box;
   std::vector<Point> points;
@@ -19,7 +19,7 @@ struct Hit {
 
 /// Shows each tile to a network whose outputs are boxes [1, anchors, 4 + 2 × points] in input pixels, and logits. The
 /// anchors that see one face are merged into their weighted mean. Each tile's best comes first.
-std::vector<Hit> detect_in(const cv::Mat& image, std::span<const Crop> tiles, const Graph& network,
-                           const std::vector<AnchorGrid>& grids, const RunBatch& run);
+std::vector<AnchorBox> detect_in(const cv::Mat& image, std::span<const Crop> tiles, const Graph& network,
+                                 const std::vector<AnchorGrid>& grids, const RunBatch& run);
 
 }  // namespace posescope

@@ -138,7 +138,7 @@ class BlazePose final : public PoseModel {
     person.heatmaps = {all.maps.slice(0, 0, body_points), true, all.span};
     for (int64_t i = 0; parts.world && i < body_points; ++i) {
       const float* point = outputs.at("world").floats() + 3 * i;
-      const Point level = turned({point[0], point[1]}, crop.angle);
+      const Point level = rotated({point[0], point[1]}, crop.angle);
       person.world.emplace_back(level.x, level.y, point[2]);
     }
     if (parts.mask) person.mask = outline_of(cv::Mat1f(side, side, outputs.at("mask").floats()), crop);

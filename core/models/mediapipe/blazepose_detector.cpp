@@ -21,10 +21,10 @@ constexpr float sure_face_score = 0.6F;    // MediaPipe's own threshold
 constexpr float plain_face_score = 0.75F;  // under such a face, a partly hidden body is enough
 
 /// The crop is one for a standing body under the face. It also serves for someone who sits or is cut off.
-Candidate face_candidate(const Hit& hit) {
+Candidate face_candidate(const AnchorBox& hit) {
   const float width = hit.box.width;
   const float angle = std::cos(hit.angle) > 0.7F ? 0 : hit.angle;  // a slight tilt is seldom the body's own
-  const Crop body{centre_of(hit.box) + turned({0, 3.5F * width}, angle), cv::Size2f(11, 11) * width, angle};
+  const Crop body{centre_of(hit.box) + rotated({0, 3.5F * width}, angle), cv::Size2f(11, 11) * width, angle};
   return {.score = hit.score, .box = hit.box, .crop = body, .sure = hit.score >= sure_face_score, .is_face = true};
 }
 
@@ -61,27 +61,28 @@ class HeadDetector final : public Detector {
     const float middle_side = middle_share * static_cast<float>(std::max(image.cols, image.rows));
     if (tiles.size() <= most_tiles_a_frame)
       std::erase_if(for_faces, [&](const Crop& tile) { return tile.size.width == middle_side; });
-    std::vector<Candidate> found = faces_in(image, for_faces, run);
+    std::vector<Candidate> found = detect_faces(image, for_faces, run);
     std::vector<Crop> large(tiles.begin(), tiles.end());
     std::erase_if(large, [](const Crop& tile) { return tile.size.width < least_head_tile; });
-    std::ranges::move(heads_in(image, large, run), std::back_inserter(found));
+    std::ranges::move(detect_heads(image, large, run), std::back_inserter(found));
     return found;
   }
 
   /// The tile turns with the body, so that the face of someone who lies or is upside down is upright in it.
   std::vector<Candidate> faces_around(const cv::Mat& image, const Person& person, const RunBatch& run) const override {
     const Circle head = head_of(person);
-    return faces_in(image, std::array{Crop{head.centre, cv::Size2f(12, 12) * head.radius, person.next.angle}}, run);
+    return detect_faces(image, std::array{Crop{head.centre, cv::Size2f(12, 12) * head.radius, person.next.angle}}, run);
   }
 
   bool sees_head(const cv::Mat& image, const Person& person, const RunBatch& run) const override {
-    return std::ranges::any_of(heads_in(image, std::array{squared(model_->crop_for(person))}, run),
+    return std::ranges::any_of(detect_heads(image, std::array{squared(model_->crop_for(person))}, run),
                                [&](const Candidate& head) { return explains(person, head); });
   }
 
   Candidate expect(const Person& missing) const override {
     const Circle head = head_of(missing);
-    return {.box = grown({head.centre, cv::Size2f()}, head.radius / 1.5F), .crop = squared(missing.next), .sure = true};
+    return {
+        .box = expanded({head.centre, cv::Size2f()}, head.radius / 1.5F), .crop = squared(missing.next), .sure = true};
   }
 
   bool explains(const Person& person, const Candidate& head) const override {
@@ -94,24 +95,24 @@ class HeadDetector final : public Detector {
                                 const RunBatch& run) const override {
     // The box of BlazePose's detector is a fifth of its tile whatever the head's size, so the body's crop gives that.
     const Circle own{centre_of(candidate.box), candidate.crop.value().size.height / 15};
-    const Look look = [&](const Crop& crop) {
-      return model_->look_at_one(image, model_->isolated(crop, own, candidate.heads), run);
+    const Infer infer = [&](const Crop& crop) {
+      return model_->infer_one(image, model_->with_neighbours_masked(crop, own, candidate.heads), run);
     };
-    const Person first = look(candidate.crop.value());
-    if (!(first.score >= hopeless_score) || among(first, known)) return std::nullopt;
-    std::optional<Person> person = candidate.is_face ? pose_under_face(candidate, first, look)
-                                                     : pose_without_face(image, candidate, first, look, run);
-    if (person && (among(*person, known) || has_painted_head(*person))) return std::nullopt;
+    const Person first = infer(candidate.crop.value());
+    if (!(first.score >= hopeless_score) || is_duplicate(first, known)) return std::nullopt;
+    std::optional<Person> person = candidate.is_face ? pose_under_face(candidate, first, infer)
+                                                     : pose_without_face(image, candidate, first, infer, run);
+    if (person && (is_duplicate(*person, known) || has_painted_head(*person))) return std::nullopt;
     return person;
   }
 
  private:
-  using Look = std::function<Person(const Crop&)>;
+  using Infer = std::function<Person(const Crop&)>;
 
   /// The best of three looks, each through the crop that the last gave, since those can slip off someone who sits.
-  std::optional<Person> pose_under_face(const Candidate& face, const Person& first, const Look& look) const {
-    std::vector<Person> poses{first, look(first.next)};
-    poses.push_back(look(poses.back().next));
+  std::optional<Person> pose_under_face(const Candidate& face, const Person& first, const Infer& infer) const {
+    std::vector<Person> poses{first, infer(first.next)};
+    poses.push_back(infer(poses.back().next));
     const bool beyond_doubt = face.score >= plain_face_score && face.box.width >= 2 * least_face;
     const float needed = beyond_doubt ? model_->start_score - 0.1F : model_->start_score;
     std::erase_if(poses, [&](const Person& pose) { return !(pose.score >= needed && owns_face(pose, face.box)); });
@@ -122,27 +123,27 @@ class HeadDetector final : public Detector {
   /// A detector's crop is rough, so the look that counts goes through the crop that the first one gave. A thing that
   /// resembles a person can pass that by a little, so such a pose must also pass one more look by both networks.
   std::optional<Person> pose_without_face(const cv::Mat& image, const Candidate& candidate, const Person& first,
-                                          const Look& look, const RunBatch& run) const {
-    const Person second = look(first.next);
+                                          const Infer& infer, const RunBatch& run) const {
+    const Person second = infer(first.next);
     if (!(second.score >= model_->start_score)) return std::nullopt;
     if (second.score >= model_->clear_score() || candidate.sure) return second;
-    const Person third = look(second.next);
+    const Person third = infer(second.next);
     if (!(third.score >= model_->start_score) || !sees_head(image, third, run)) return std::nullopt;
     return third.score > second.score ? third : second;
   }
 
-  std::vector<Candidate> faces_in(const cv::Mat& image, std::span<const Crop> tiles, const RunBatch& run) const {
+  std::vector<Candidate> detect_faces(const cv::Mat& image, std::span<const Crop> tiles, const RunBatch& run) const {
     std::vector<Candidate> faces;
-    for (const Hit& hit : faces_.detect(image, tiles, run)) {
+    for (const AnchorBox& hit : faces_.detect(image, tiles, run)) {
       if (hit.box.width >= least_face) faces.push_back(face_candidate(hit));
     }
     return faces;
   }
 
   /// By BlazePose's detector. A hit's first points are the middle of the hips, and one on a circle around the body.
-  std::vector<Candidate> heads_in(const cv::Mat& image, std::span<const Crop> tiles, const RunBatch& run) const {
+  std::vector<Candidate> detect_heads(const cv::Mat& image, std::span<const Crop> tiles, const RunBatch& run) const {
     std::vector<Candidate> heads;
-    for (const Hit& hit : detect_in(image, tiles, graph_, {{28, 2}, {14, 2}, {7, 6}}, run))
+    for (const AnchorBox& hit : detect_in(image, tiles, graph_, {{28, 2}, {14, 2}, {7, 6}}, run))
       heads.push_back({hit.score, hit.box, body_crop(hit.points[0], hit.points[1])});
     return heads;
   }
@@ -159,7 +160,7 @@ DetectorKind blazepose_detector() {
           .load =
               [](const std::string& name, const std::shared_ptr<const PoseModel>& model, const Progress&) {
                 const Graph network = read_pose_detector(name);
-                return about(name, [&] { return std::make_shared<HeadDetector>(network, model); });
+                return with_context(name, [&] { return std::make_shared<HeadDetector>(network, model); });
               },
           .list =
               [] {

@@ -11,7 +11,7 @@ const std::string landmarks_file = "pose_landmark_full.tflite";
 
 Graph read_from_task(const std::string& path, const std::string& file) {
   const Bytes task = map_file(path);
-  return about(path, [&] {
+  return with_context(path, [&] {
     const Archive archive(task);
     return parse_tflite(archive.read(archive.only(file)));
   });
@@ -29,7 +29,7 @@ bool recognises(const std::string& name) {
 
 std::shared_ptr<PoseModel> load(const std::string& name, const Progress&) {
   const Graph network = read_landmarks(name);
-  return about(name, [&] { return blazepose_model(network); });
+  return with_context(name, [&] { return blazepose_model(network); });
 }
 
 std::vector<Network> networks(const std::string& name, const Progress&) {

@@ -11,9 +11,9 @@ Crop level_box(const std::vector<Keypoint>& points, Point right_eye, Point left_
   return {centre_of(box), box.size(), std::atan2(left_eye.y - right_eye.y, left_eye.x - right_eye.x)};
 }
 
-class Face final : public CloseUp {
+class Face final : public PartLandmarker {
  public:
-  Face() : CloseUp("face_detection_short_range.tflite", "face_landmark.tflite") {
+  Face() : PartLandmarker("face_detection_short_range.tflite", "face_landmark.tflite") {
     gives_logit_ = true;
     doubtful_offset_ = 0.12F;
     most_offset_ = 0.33F;
@@ -37,10 +37,10 @@ class Face final : public CloseUp {
     return square_around(level_box(features, right->at, left->at), 3);
   }
 
-  std::optional<Crop> better_crop(const Wanted& wanted, const Crop& rough) const override {
+  std::optional<Crop> refined_crop(const Wanted& wanted, const Crop& rough) const override {
     const Keypoint* nose = wanted.person.joint("nose");
     std::optional<Crop> nearest;
-    for (const Hit& hit : detect_in(wanted.image, std::span(&rough, 1), finder, {{16, 2}, {8, 6}}, wanted.run)) {
+    for (const AnchorBox& hit : detect_in(wanted.image, std::span(&rough, 1), finder, {{16, 2}, {8, 6}}, wanted.run)) {
       std::vector<Keypoint> points;
       for (const Point& point : hit.points) points.push_back({point});
       const Crop crop = square_around(level_box(points, points[0].at, points[1].at), 2, 0.1F);
@@ -57,6 +57,6 @@ class Face final : public CloseUp {
 
 }  // namespace
 
-std::unique_ptr<const CloseUp> load_face() { return std::make_unique<Face>(); }
+std::unique_ptr<const PartLandmarker> load_face() { return std::make_unique<Face>(); }
 
 }  // namespace posescope

@@ -12,7 +12,7 @@ class FaceDetector {
   const Graph graph;
 
   /// All that score at least 0.5. Tiles may overlap, so one face may be there several times.
-  std::vector<Hit> detect(const cv::Mat& image, std::span<const Crop> tiles, const RunBatch& run) const {
+  std::vector<AnchorBox> detect(const cv::Mat& image, std::span<const Crop> tiles, const RunBatch& run) const {
     return detect_in(image, tiles, graph, {{48, 1}}, run);
   }
 };

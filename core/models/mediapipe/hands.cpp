@@ -28,9 +28,9 @@ std::optional<Palm> palm_of(const Person& person, Side side) {
   return Palm{wrist->at, wrist->at + forearm * (length / cv::norm(forearm)), wrist->score};
 }
 
-class Hands final : public CloseUp {
+class Hands final : public PartLandmarker {
  public:
-  Hands() : CloseUp("hand_recrop.tflite", "hand_landmark_full.tflite") { depth_unit_ = 2.5F; }
+  Hands() : PartLandmarker("hand_recrop.tflite", "hand_landmark_full.tflite") { depth_unit_ = 2.5F; }
 
  private:
   /// Around the palm and the fingers' first bones, so that it holds still while the fingers move.
@@ -50,7 +50,7 @@ class Hands final : public CloseUp {
         {palm->knuckles, cv::Size2f(2, 2) * palm->length(), upright_angle(palm->knuckles - palm->wrist)}, 2.7F, 0.1F);
   }
 
-  std::optional<Crop> better_crop(const Wanted& wanted, const Crop& rough) const override {
+  std::optional<Crop> refined_crop(const Wanted& wanted, const Crop& rough) const override {
     Crop better;
     run_on(finder, wanted.image, rough, unit_pixels, wanted.run, [&](std::span<const Tensor> outputs) {
       const float* p = outputs[0].floats();
@@ -80,6 +80,6 @@ class Hands final : public CloseUp {
 
 }  // namespace
 
-std::unique_ptr<const CloseUp> load_hands() { return std::make_unique<Hands>(); }
+std::unique_ptr<const PartLandmarker> load_hands() { return std::make_unique<Hands>(); }
 
 }  // namespace posescope

@@ -13,24 +13,24 @@ Graph with_two_outputs(const Graph& graph) { return with_outputs(graph, {graph.o
 
 }  // namespace
 
-CloseUp::CloseUp(const std::string& finder_file, const std::string& points_file)
+PartLandmarker::PartLandmarker(const std::string& finder_file, const std::string& points_file)
     : finder(read_tflite(bundled_network(finder_file))),
       landmarks(with_two_outputs(read_tflite(bundled_network(points_file)))) {}
 
-void CloseUp::run_on(const Graph& graph, const cv::Mat& image, const Crop& crop, const Sampling& sampling,
-                     const RunBatch& run, const std::function<void(std::span<const Tensor>)>& read) {
+void PartLandmarker::run_on(const Graph& graph, const cv::Mat& image, const Crop& crop, const Sampling& sampling,
+                            const RunBatch& run, const std::function<void(std::span<const Tensor>)>& read) {
   const auto fill = [&](size_t, const Tensor& input) {
     sample(image, crop, sampling, input.reshaped({input.shape.begin() + 1, input.shape.end()}));
   };
   run(graph, {1, fill, [&](size_t, std::span<const Tensor> outputs) { read(outputs); }});
 }
 
-Crop CloseUp::square_around(const Crop& box, float scale, float lift) {
+Crop PartLandmarker::square_around(const Crop& box, float scale, float lift) {
   return {box.to_frame({0.5F, 0.5F - lift}), cv::Size2f(scale, scale) * std::max(box.size.width, box.size.height),
           box.angle};
 }
 
-Points CloseUp::look(const cv::Mat& image, const Crop& crop, float least_presence, const RunBatch& run) const {
+Points PartLandmarker::infer(const cv::Mat& image, const Crop& crop, float least_presence, const RunBatch& run) const {
   Points points;
   if (!(crop.size.width >= least_side)) return points;
   const auto side = static_cast<float>(landmarks.shape(landmarks.inputs[0])[1]);
@@ -47,30 +47,30 @@ Points CloseUp::look(const cv::Mat& image, const Crop& crop, float least_presenc
   return std::ranges::all_of(points, is_number) && std::ranges::any_of(points, in_view) ? points : Points();
 }
 
-CloseUp::Sight CloseUp::find(const Wanted& wanted, const std::optional<Crop>& followed) const {
+PartLandmarker::Landmarks PartLandmarker::find(const Wanted& wanted, const std::optional<Crop>& tracked) const {
   const auto through = [&](const std::optional<Crop>& crop, float least_presence) {
-    Points points = crop ? look(wanted.image, *crop, least_presence, wanted.run) : Points();
-    if (points.empty()) return Sight();
+    Points points = crop ? infer(wanted.image, *crop, least_presence, wanted.run) : Points();
+    if (points.empty()) return Landmarks();
     const double away = offset(points, wanted.person, wanted.side) / next_crop(points).size.width;
-    return away < most_offset_ ? Sight{std::move(points), *crop, away} : Sight();
+    return away < most_offset_ ? Landmarks{std::move(points), *crop, away} : Landmarks();
   };
   const auto search = [&] {
     const std::optional<Crop> rough = rough_crop(wanted.person, wanted.side);
-    return rough && rough->size.width >= least_side ? better_crop(wanted, *rough) : std::nullopt;
+    return rough && rough->size.width >= least_side ? refined_crop(wanted, *rough) : std::nullopt;
   };
   const auto slipped = [&](const std::optional<Crop>& crop) {
     return crop && may_have_slipped(*crop, wanted.person, wanted.side);
   };
 
-  if (slipped(followed)) {
+  if (slipped(tracked)) {
     const std::optional<Crop> anew = search();
-    const Sight sight = slipped(anew) ? Sight() : through(anew, start_presence);
-    return sight.points.empty() ? through(followed, keep_presence) : sight;
+    const Landmarks found = slipped(anew) ? Landmarks() : through(anew, start_presence);
+    return found.points.empty() ? through(tracked, keep_presence) : found;
   }
-  const Sight sight = through(followed, keep_presence);
-  if (sight.offset < doubtful_offset_) return sight;
-  const Sight anew = through(search(), start_presence);
-  return anew.offset < sight.offset ? anew : sight;
+  const Landmarks found = through(tracked, keep_presence);
+  if (found.offset < doubtful_offset_) return found;
+  const Landmarks anew = through(search(), start_presence);
+  return anew.offset < found.offset ? anew : found;
 }
 
 }  // namespace posescope

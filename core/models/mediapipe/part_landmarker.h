@@ -7,11 +7,11 @@ namespace posescope {
 
 /// Two networks that give the points of a hand or a face, for a person from any model. One finds the crop, and the
 /// other the points, which give the next crop. Like a model, it never changes.
-class CloseUp {
+class PartLandmarker {
  public:
   /// Takes the names of two bundled networks. The second gives the points, and then their presence.
-  CloseUp(const std::string& finder_file, const std::string& points_file);
-  virtual ~CloseUp() = default;
+  PartLandmarker(const std::string& finder_file, const std::string& points_file);
+  virtual ~PartLandmarker() = default;
 
   const Graph finder, landmarks;
 
@@ -24,20 +24,20 @@ class CloseUp {
   };
 
   /// There are no points if it is not seen.
-  struct Sight {
+  struct Landmarks {
     Points points;
     Crop crop;
     double offset = INFINITY;  // from the pose, in sides of the next crop
   };
 
   /// Through the crop that the frame before gave, or else through a new one.
-  Sight find(const Wanted& wanted, const std::optional<Crop>& followed) const;
+  Landmarks find(const Wanted& wanted, const std::optional<Crop>& tracked) const;
   virtual Crop next_crop(const Points& points) const = 0;
 
   /// The presences from which a part counts as found, and as still there.
   static constexpr float start_presence = 0.5F, keep_presence = 0.2F;
 
-  Points look(const cv::Mat& image, const Crop& crop, float least_presence, const RunBatch& run) const;
+  Points infer(const cv::Mat& image, const Crop& crop, float least_presence, const RunBatch& run) const;
 
  protected:
   /// From 0 to 1, with the frame's edge pixels repeated beyond it.
@@ -58,7 +58,7 @@ class CloseUp {
  private:
   /// The finder's crop, unless the pose shows no such part.
   virtual std::optional<Crop> rough_crop(const Person& person, Side side) const = 0;
-  virtual std::optional<Crop> better_crop(const Wanted& wanted, const Crop& rough) const = 0;
+  virtual std::optional<Crop> refined_crop(const Wanted& wanted, const Crop& rough) const = 0;
 
   virtual bool may_have_slipped(const Crop& /*crop*/, const Person& /*person*/, Side /*side*/) const { return false; }
 
@@ -66,7 +66,7 @@ class CloseUp {
   virtual double offset(const Points& points, const Person& person, Side side) const = 0;
 };
 
-std::unique_ptr<const CloseUp> load_hands();
-std::unique_ptr<const CloseUp> load_face();
+std::unique_ptr<const PartLandmarker> load_hands();
+std::unique_ptr<const PartLandmarker> load_face();
 
 }  // namespace posescope

@@ -23,8 +23,8 @@ bool recognises(const std::string& name) {
   return find_published(path) != nullptr || ((extension == ".onnx" || extension == ".zip") && fs::exists(path));
 }
 
-Settings read_pipeline(const Bytes& file) {
-  return about(pipeline_file, [&] { return onnx::settings_in_pipeline(parse_json(file.view)); });
+ModelSettings read_pipeline(const Bytes& file) {
+  return with_context(pipeline_file, [&] { return onnx::settings_in_pipeline(parse_json(file.view)); });
 }
 
 onnx::Source from_zip(const Bytes& zip) {
@@ -34,10 +34,10 @@ onnx::Source from_zip(const Bytes& zip) {
     if (!read.contains(location)) read.emplace(location, archive.read(network.parent_path() / location));
     return read.at(location);
   };
-  return {
-      {archive.read(network), external},
-      {},
-      std::ranges::count(archive.names, pipeline.string()) > 0 ? read_pipeline(archive.read(pipeline)) : Settings()};
+  return {{archive.read(network), external},
+          {},
+          std::ranges::count(archive.names, pipeline.string()) > 0 ? read_pipeline(archive.read(pipeline))
+                                                                   : ModelSettings()};
 }
 
 /// In a folder of several networks, a pipeline is only that of the one with MMDeploy's name.
@@ -56,13 +56,13 @@ onnx::Source from_file(const fs::path& path, const Bytes& bytes) {
 /// Calls `job` with the file. A failure names it.
 template <class Job>
 auto with_source(const std::string& name, const Progress& progress, const Job& job) {
-  const std::pair<std::string, Settings> parts = split_settings(name);
+  const std::pair<std::string, ModelSettings> parts = split_settings(name);
   fs::path path = parts.first;
   const Published* published = fs::exists(path / deployed_network) ? nullptr : find_published(path);
   if (published != nullptr) path = fetch_published(*published, progress);
   if (fs::is_directory(path)) path /= deployed_network;
   const Bytes bytes = map_file(path);
-  return about(path.string(), [&] {
+  return with_context(path.string(), [&] {
     onnx::Source source = extension_of(path) == ".zip" ? from_zip(bytes) : from_file(path, bytes);
     source.path = path;
     source.by_user = parts.second;

@@ -7,7 +7,7 @@ namespace posescope::onnx {
 /// A file, and what is said of its input.
 struct Source {
   File file;
-  Settings by_user, by_file;
+  ModelSettings by_user, by_file;
   fs::path path{};
 };
 
@@ -18,6 +18,6 @@ std::shared_ptr<PoseModel> make_model(const Source& source);
 Graph make_graph(const Source& source);
 
 /// The file's own, and the settings that it or the user has stated.
-Settings metadata_of(const Source& source);
+ModelSettings metadata_of(const Source& source);
 
 }  // namespace posescope::onnx

@@ -76,10 +76,10 @@ fs::path fetch_published(const Published& model, const Progress& progress) {
   const Progress titled = [&](const std::string& activity, double fraction) {
     progress(activity.starts_with("Downloading") ? "Downloading " + model.title : activity, fraction);
   };
-  return advising(
+  return with_hint(
       fmt::format("To use a file instead, get {} from {} and pass it as {}", model.file, repository,
                   model.joints > 0 ? "--model" : "--detector"),
-      [&] { return about(model.name, [&] { return hub.fetch(repository, wanted, titled) / model.file; }); });
+      [&] { return with_context(model.name, [&] { return hub.fetch(repository, wanted, titled) / model.file; }); });
 }
 
 std::vector<ListedModel> list_published(bool detectors) {

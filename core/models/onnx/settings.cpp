@@ -23,19 +23,20 @@ const std::vector<std::pair<std::string, std::string>> keys{
 
 std::string list_text(const Json& list) { return fmt::format("{}", fmt::join(list.get<std::vector<double>>(), "/")); }
 
-void read_transform(const Json& step, Settings& settings) {
-  const std::string type = step.value("type", "");
+void read_transform(const Json& transform, ModelSettings& settings) {
+  const std::string type = transform.value("type", "");
   if (type == "Normalize") {
-    settings["order"] = step.value("to_rgb", true) ? "rgb" : "bgr";
-    for (const char* key : {"mean", "std"}) settings[key] = list_text(step.at(key));
+    settings["order"] = transform.value("to_rgb", true) ? "rgb" : "bgr";
+    for (const char* key : {"mean", "std"}) settings[key] = list_text(transform.at(key));
   }
   const auto size = [&](const char* key, int width) {
-    if (step.contains(key) && step[key].size() == 2)
-      settings["size"] = fmt::format("{}x{}", step[key].at(width).get<int>(), step[key].at(1 - width).get<int>());
+    if (transform.contains(key) && transform[key].size() == 2)
+      settings["size"] =
+          fmt::format("{}x{}", transform[key].at(width).get<int>(), transform[key].at(1 - width).get<int>());
   };
   if (type == "Resize") size("size", 1);
   if (type.starts_with("TopDown")) size("image_size", 0);
-  if (type == "TopDownGetBboxCenterScale") settings["padding"] = fmt::format("{}", step.value("padding", 1.25));
+  if (type == "TopDownGetBboxCenterScale") settings["padding"] = fmt::format("{}", transform.value("padding", 1.25));
 }
 
 }  // namespace
@@ -49,11 +50,11 @@ std::vector<double> numbers_in(std::string text) {
   return numbers;
 }
 
-Settings settings_in_pipeline(const Json& pipeline) {
-  Settings settings;
+ModelSettings settings_in_pipeline(const Json& pipeline) {
+  ModelSettings settings;
   try {
     for (const Json& task : pipeline.at("pipeline").at("tasks")) {
-      for (const Json& step : task.value("transforms", Json::array())) read_transform(step, settings);
+      for (const Json& transform : task.value("transforms", Json::array())) read_transform(transform, settings);
       const std::string decoder = task.value("params", Json::object()).value("type", "");
       if (decoder.ends_with("Heatmap")) settings["grid"] = decoder == "UDPHeatmap" ? "udp" : "stride";
     }
@@ -63,8 +64,8 @@ Settings settings_in_pipeline(const Json& pipeline) {
   return settings;
 }
 
-Settings settings_in_metadata(const File& file) {
-  Settings settings;
+ModelSettings settings_in_metadata(const File& file) {
+  ModelSettings settings;
   for (const char* key : {"mean", "std"}) {
     if (!file.metadata(key).empty()) settings[key] = fmt::format("{}", fmt::join(numbers_in(file.metadata(key)), "/"));
   }
@@ -76,13 +77,13 @@ Settings settings_in_metadata(const File& file) {
   return settings;
 }
 
-Settings as_metadata(const Settings& settings) {
-  Settings metadata;
+ModelSettings as_metadata(const ModelSettings& settings) {
+  ModelSettings metadata;
   for (const auto& [key, value] : settings) metadata[own_metadata + key] = value;
   return metadata;
 }
 
-Settings settings_of(const Sampling& sampling) {
+ModelSettings settings_of(const Sampling& sampling) {
   std::array<double, 3> mean{}, deviation{};
   for (size_t channel = 0; channel < 3; ++channel) {
     const size_t colour = sampling.bgr ? 2 - channel : channel;
@@ -95,12 +96,13 @@ Settings settings_of(const Sampling& sampling) {
           {"grid", sampling.to_last_pixel ? "udp" : "stride"}};
 }
 
-std::vector<InputSetting> settle(const Settings& by_user, const Settings& by_file, const Settings& usual) {
+std::vector<InputSetting> merge_settings(const ModelSettings& by_user, const ModelSettings& by_file,
+                                         const ModelSettings& usual) {
   std::vector<InputSetting> settled;
   std::vector<std::string> names;
   for (const auto& [key, help] : keys) {
     if (!usual.contains(key)) continue;
-    const Settings& source = by_user.contains(key) ? by_user : by_file.contains(key) ? by_file : usual;
+    const ModelSettings& source = by_user.contains(key) ? by_user : by_file.contains(key) ? by_file : usual;
     settled.push_back({key, source.at(key), help, &source == &usual});
     names.push_back(key);
   }
@@ -111,7 +113,7 @@ std::vector<InputSetting> settle(const Settings& by_user, const Settings& by_fil
   return settled;
 }
 
-Pixels::Pixels(const std::vector<InputSetting>& settings) {
+Preprocessing::Preprocessing(const std::vector<InputSetting>& settings) {
   std::vector<double> mean{0}, deviation{1};
   for (const InputSetting& setting : settings) {
     const std::string &key = setting.key, value = lower_case(setting.value);

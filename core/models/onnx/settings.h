@@ -8,19 +8,20 @@
 // How a network wants its pixels. Every source of that gives the same texts that a user would write.
 namespace posescope::onnx {
 
-Settings settings_in_pipeline(const Json& pipeline);
-Settings settings_in_metadata(const File& file);
+ModelSettings settings_in_pipeline(const Json& pipeline);
+ModelSettings settings_in_metadata(const File& file);
 
 /// What `export` writes, for that to read.
-Settings as_metadata(const Settings& settings);
-Settings settings_of(const Sampling& sampling);
+ModelSettings as_metadata(const ModelSettings& settings);
+ModelSettings settings_of(const Sampling& sampling);
 
 /// Fails on a key that `usual` lacks. What neither the user nor the file says is taken from `usual`.
-std::vector<InputSetting> settle(const Settings& by_user, const Settings& by_file, const Settings& usual);
+std::vector<InputSetting> merge_settings(const ModelSettings& by_user, const ModelSettings& by_file,
+                                         const ModelSettings& usual);
 
 /// The settings as numbers. Fails on a value that makes no sense.
-struct Pixels {
-  explicit Pixels(const std::vector<InputSetting>& settings);
+struct Preprocessing {
+  explicit Preprocessing(const std::vector<InputSetting>& settings);
 
   Sampling sampling;
   cv::Size size;

@@ -24,8 +24,8 @@ bool recognises(const std::string& name) {
 }
 
 fs::path fetch(const std::string& name, const Progress& progress) {
-  return advising("To use a folder instead, put config.json and model.safetensors in one and pass --model FOLDER",
-                  [&] { return about(name, [&] { return Hub().fetch(name, vitpose_files, progress); }); });
+  return with_hint("To use a folder instead, put config.json and model.safetensors in one and pass --model FOLDER",
+                   [&] { return with_context(name, [&] { return Hub().fetch(name, vitpose_files, progress); }); });
 }
 
 fs::path folder_of(const std::string& name, const Progress& progress) {
@@ -38,7 +38,7 @@ std::shared_ptr<PoseModel> load(const std::string& name, const Progress& progres
 
 std::vector<Network> networks(const std::string& name, const Progress& progress) {
   const fs::path folder = folder_of(name, progress);
-  Settings settings = onnx::settings_of(vitpose_sampling(folder));
+  ModelSettings settings = onnx::settings_of(vitpose_sampling(folder));
   settings["padding"] = fmt::format("{}", usual_padding);
   return {{.name = "vitpose", .graph = load_vitpose(folder)->graph, .metadata = onnx::as_metadata(settings)}};
 }

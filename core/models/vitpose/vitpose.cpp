@@ -69,7 +69,7 @@ bool vitpose_files(const GetFile& get) {
 Sampling vitpose_sampling(const fs::path& folder) {
   const fs::path path = folder / sampling_file;
   const Json config = fs::exists(path) ? read_json(path) : Json::object();
-  return about(path.string(), [&] { return parse_sampling(config); });
+  return with_context(path.string(), [&] { return parse_sampling(config); });
 }
 
 std::shared_ptr<PoseModel> load_vitpose(const fs::path& folder) {
@@ -77,9 +77,9 @@ std::shared_ptr<PoseModel> load_vitpose(const fs::path& folder) {
   if (!fs::exists(config_path))
     fail("{}: there is no config.json; expected a ViTPose folder with that and model.safetensors", folder.string());
   const Bytes text = map_file(config_path);
-  const VitPoseConfig config = about(config_path.string(), [&] { return parse_vitpose_config(text.view); });
+  const VitPoseConfig config = with_context(config_path.string(), [&] { return parse_vitpose_config(text.view); });
   const std::vector<NamedTensor> tensors = read_weights(folder);
-  Graph graph = about((folder / weights_file).string(), [&] { return build_vitpose(config, tensors); });
+  Graph graph = with_context((folder / weights_file).string(), [&] { return build_vitpose(config, tensors); });
   const std::shared_ptr<PoseModel> model = heatmap_model(std::move(graph), vitpose_sampling(folder), usual_padding);
   model->skeleton = std::make_shared<Skeleton>(config.skeleton);
   return model;

@@ -145,9 +145,9 @@ class Lowering {
     const auto [joined, order] = (*this)(Concat{op.axis});
     const Shape& places = op.places;
     const int64_t axis = inverse(order)[op.axis];
-    if (const int64_t step = op.step(); step > 0) {
-      return {emit("Slice",
-                   {joined, integers({places[0]}), integers({places.back() + 1}), integers({axis}), integers({step})}),
+    if (const int64_t stride = op.stride(); stride > 0) {
+      return {emit("Slice", {joined, integers({places[0]}), integers({places.back() + 1}), integers({axis}),
+                             integers({stride})}),
               order};
     }
     if (node_->inputs.size() == 1 && graph_.shape(input(0))[op.axis] == std::ssize(places) && is_shuffle(places)) {

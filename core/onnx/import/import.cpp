@@ -30,7 +30,7 @@ std::string printable(std::string_view name) {
 }
 
 /// Nodes that can't be translated, by operator and reason.
-class Refusals {
+class UnsupportedNodes {
  public:
   void add(const proto::Node& node, const std::string& reason) {
     const std::string domain = node.domain().empty() ? "" : node.domain() + ".";
@@ -69,14 +69,14 @@ class Importer {
     for (const proto::Constant& constant : network_.constants()) {
       if (!needed_.contains(constant.name())) continue;
       tensors_[constant.name()] =
-          about(fmt::format("tensor '{}'", printable(constant.name())), [&] { return file_.tensor(constant); });
+          with_context(fmt::format("tensor '{}'", printable(constant.name())), [&] { return file_.tensor(constant); });
     }
     build_.begin(printable(file_.inputs[0].name));
     tensors_[file_.inputs[0].name] = build_.input(input);
     for (const proto::Node& node : network_.nodes()) {
       if (is_needed(node)) translate(node);
     }
-    refusals_.fail_if_any();
+    unsupported_.fail_if_any();
     for (const std::string& name : outputs_) {
       if (!tensors_.contains(name)) fail("no node gives the output '{}'", printable(name));
       build_.begin(printable(name));
@@ -96,12 +96,12 @@ class Importer {
     const auto found = all_operators().find(node.type());
     const auto lost = [&](const std::string& name) { return lost_.contains(name); };
     if (found == all_operators().end() || !(node.domain().empty() || node.domain() == "ai.onnx")) {
-      refusals_.add(node, "");
+      unsupported_.add(node, "");
     } else if (std::none_of(node.inputs().begin(), node.inputs().end(), lost)) {
       try {
         return apply(found->second, node);
       } catch (const Error& error) {
-        refusals_.add(node, error.what());
+        unsupported_.add(node, error.what());
       }
     }
     lost_.insert(node.outputs().begin(), node.outputs().end());
@@ -130,7 +130,7 @@ class Importer {
   std::set<std::string_view> needed_, lost_;
   std::map<std::string_view, Operand> tensors_;
   Builder build_;
-  Refusals refusals_;
+  UnsupportedNodes unsupported_;
 };
 
 }  // namespace
@@ -139,7 +139,7 @@ Graph import_graph(const File& file, const Shape& input, const std::vector<std::
   return Importer(file, outputs).import(input);
 }
 
-std::vector<std::string> before_suppression(const File& file) {
+std::vector<std::string> tensors_before_nms(const File& file) {
   const auto& nodes = file.model().network().nodes();
   const auto suppression = std::find_if(nodes.rbegin(), nodes.rend(),
                                         [](const proto::Node& node) { return node.type() == "NonMaxSuppression"; });

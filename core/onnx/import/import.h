@@ -10,6 +10,6 @@ namespace posescope::onnx {
 Graph import_graph(const File& file, const Shape& input, const std::vector<std::string>& outputs);
 
 /// The decoded boxes and their scores, from before the network sorts and suppresses them. Empty if it doesn't.
-std::vector<std::string> before_suppression(const File& file);
+std::vector<std::string> tensors_before_nms(const File& file);
 
 }  // namespace posescope::onnx

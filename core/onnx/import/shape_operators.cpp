@@ -8,10 +8,10 @@ namespace posescope::onnx {
 namespace {
 
 /// `length` places from `first` on.
-Shape places_from(Builder& build, int64_t first, int64_t length, int64_t step = 1) {
+Shape places_from(Builder& build, int64_t first, int64_t length, int64_t stride = 1) {
   build.spend(length);
   Shape places(length);
-  for (int64_t i = 0; i < length; ++i) places[i] = first + i * step;
+  for (int64_t i = 0; i < length; ++i) places[i] = first + i * stride;
   return places;
 }
 
@@ -41,11 +41,11 @@ Operand shape_of(const Call& call) {
 }
 
 Operand range(const Call& call) {
-  const double first = call.real(0), step = call.real(2),
-               length = std::max(std::ceil((call.real(1) - first) / step), 0.0);
+  const double first = call.real(0), stride = call.real(2),
+               length = std::max(std::ceil((call.real(1) - first) / stride), 0.0);
   call.build.spend(length < limits::tensor_elements ? static_cast<int64_t>(length) : INT64_MAX);
   std::vector<double> values(static_cast<size_t>(length));
-  for (size_t i = 0; i < values.size(); ++i) values[i] = first + static_cast<double>(i) * step;
+  for (size_t i = 0; i < values.size(); ++i) values[i] = first + static_cast<double>(i) * stride;
   return call.build.constant(call.constant(0).type, {std::ssize(values)}, values);
 }
 
@@ -113,18 +113,19 @@ Operand concat(const Call& call) {
 Operand slice(const Call& call) {
   const Shape starts = call.integers(1), ends = call.integers(2),
               axes = call.has(3) ? call.integers(3) : in_order(starts.size()),
-              steps = call.has(4) ? call.integers(4) : Shape(starts.size(), 1);
+              strides = call.has(4) ? call.integers(4) : Shape(starts.size(), 1);
   Operand x = call[0];
-  if (ends.size() != starts.size() || axes.size() != starts.size() || steps.size() != starts.size() ||
+  if (ends.size() != starts.size() || axes.size() != starts.size() || strides.size() != starts.size() ||
       std::ssize(starts) > x.rank())
     fail("it needs one start, end and step for each axis");
   for (size_t i = 0; i < starts.size(); ++i) {
-    const int64_t axis = x.axis(axes[i]), length = x.shape[axis], step = std::clamp(steps[i], -length - 1, length + 1);
-    if (step == 0) fail("its step is 0");
-    const int64_t last = step < 0 ? length - 1 : length, first = held_within(starts[i], length, 0, last),
-                  end = held_within(ends[i], length, step < 0 ? -1 : 0, last);
-    const int64_t taken = std::max<int64_t>((end - first + step + (step < 0 ? 1 : -1)) / step, 0);
-    x = call.build.taken(x, axis, places_from(call.build, first, taken, step));
+    const int64_t axis = x.axis(axes[i]), length = x.shape[axis],
+                  stride = std::clamp(strides[i], -length - 1, length + 1);
+    if (stride == 0) fail("its step is 0");
+    const int64_t last = stride < 0 ? length - 1 : length, first = held_within(starts[i], length, 0, last),
+                  end = held_within(ends[i], length, stride < 0 ? -1 : 0, last);
+    const int64_t taken = std::max<int64_t>((end - first + stride + (stride < 0 ? 1 : -1)) / stride, 0);
+    x = call.build.taken(x, axis, places_from(call.build, first, taken, stride));
   }
   return x;
 }

@@ -9,38 +9,38 @@
 namespace posescope {
 namespace {
 
-OrderedJson numbers_json(std::initializer_list<float> values, double steps) {
+OrderedJson numbers_json(std::initializer_list<float> values, double resolution) {
   OrderedJson list = OrderedJson::array();
-  for (const float value : values) list.push_back(rounded(value, steps));
+  for (const float value : values) list.push_back(rounded(value, resolution));
   return list;
 }
 
-OrderedJson points_json(const Points& points, double steps) {
+OrderedJson points_json(const Points& points, double resolution) {
   OrderedJson list = OrderedJson::array();
-  for (const cv::Point3f& p : points) list.push_back(numbers_json({p.x, p.y, p.z}, steps));
+  for (const cv::Point3f& p : points) list.push_back(numbers_json({p.x, p.y, p.z}, resolution));
   return list;
 }
 
 void write_parts(const Person& person, OrderedJson& entry) {
-  if (!person.world.empty()) entry["world"] = points_json(person.world, saved_steps::world);
-  if (!person.left_hand.empty()) entry["hands"]["left"] = points_json(person.left_hand, saved_steps::part);
-  if (!person.right_hand.empty()) entry["hands"]["right"] = points_json(person.right_hand, saved_steps::part);
-  if (!person.face.empty()) entry["face"] = points_json(person.face, saved_steps::part);
+  if (!person.world.empty()) entry["world"] = points_json(person.world, saved_resolution::world);
+  if (!person.left_hand.empty()) entry["hands"]["left"] = points_json(person.left_hand, saved_resolution::part);
+  if (!person.right_hand.empty()) entry["hands"]["right"] = points_json(person.right_hand, saved_resolution::part);
+  if (!person.face.empty()) entry["face"] = points_json(person.face, saved_resolution::part);
   for (const std::vector<Point>& ring : person.mask) {
     OrderedJson& list = entry["mask"].emplace_back(OrderedJson::array());
-    for (const Point& p : ring) list.push_back(numbers_json({p.x, p.y}, saved_steps::outline));
+    for (const Point& p : ring) list.push_back(numbers_json({p.x, p.y}, saved_resolution::outline));
   }
 }
 
 OrderedJson person_json(const Person& person) {
   OrderedJson keypoints = OrderedJson::array();
   for (const Keypoint& k : person.keypoints)
-    keypoints.push_back({rounded(k.at.x, saved_steps::joint), rounded(k.at.y, saved_steps::joint),
-                         rounded(k.score, saved_steps::score)});
+    keypoints.push_back({rounded(k.at.x, saved_resolution::joint), rounded(k.at.y, saved_resolution::joint),
+                         rounded(k.score, saved_resolution::score)});
   const Box& box = person.box;
   OrderedJson entry{{"id", person.id},
-                    {"score", rounded(person.score, saved_steps::score)},
-                    {"box", numbers_json({box.x, box.y, box.width, box.height}, saved_steps::box)},
+                    {"score", rounded(person.score, saved_resolution::score)},
+                    {"box", numbers_json({box.x, box.y, box.width, box.height}, saved_resolution::box)},
                     {"keypoints", keypoints}};
   write_parts(person, entry);
   return entry;
@@ -150,8 +150,9 @@ OrderedJson to_json(const Header& header) {
 }
 
 OrderedJson to_json(const Result& result, const Header& header) {
-  OrderedJson line{
-      {"frame", result.frame.index}, {"time", rounded(result.frame.time, saved_steps::time)}, {"lane", result.lane}};
+  OrderedJson line{{"frame", result.frame.index},
+                   {"time", rounded(result.frame.time, saved_resolution::time)},
+                   {"lane", result.lane}};
   if (!result.frame.file.empty()) line["file"] = result.frame.file;
   if (const cv::Size size = result.frame.size(); !size.empty() && size != header.source.size)
     line.update({{"width", size.width}, {"height", size.height}});

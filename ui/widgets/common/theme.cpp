@@ -138,8 +138,8 @@ QString lane_title(const LaneSpec& lane) { return qt(model_title(lane.model)) + 
 
 double round_above(double value) {
   const double decade = std::pow(10, std::floor(std::log10(value)));
-  for (const double step : {1, 2, 4, 6}) {
-    if (step * decade >= value) return step * decade;
+  for (const double interval : {1, 2, 4, 6}) {
+    if (interval * decade >= value) return interval * decade;
   }
   return 10 * decade;
 }

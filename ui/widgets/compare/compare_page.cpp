@@ -57,10 +57,10 @@ ComparePage::ComparePage(const Session& session, ViewState& state)
     heading->addWidget(button);
   }
   by_layer_->setChecked(true);
-  auto* figures = new Divider(Qt::Vertical, "compare figures", table_);
-  figures->add(0, chart_, "chart", [figures] { return std::clamp(figures->height() / 4, 110, 240); });
+  auto* stats = new Divider(Qt::Vertical, "compare figures", table_);
+  stats->add(0, chart_, "chart", [stats] { return std::clamp(stats->height() / 4, 110, 240); });
   auto* sides = new Divider(Qt::Horizontal, "compare", picture_);
-  sides->add(1, figures, "figures",
+  sides->add(1, stats, "figures",
              [sides] { return std::min(std::max(680, sides->width() * 2 / 5), sides->width() * 3 / 5); });
   auto* layout = new QVBoxLayout(this);
   layout->setContentsMargins({});

@@ -61,9 +61,10 @@ LanePane::LanePane(Session& session, ViewState& state, size_t index, QWidget* pa
       frame_(new FrameView(state)) {
   setAccessibleName(QString("Lane %1").arg(index + 1));
   for (const Backend& backend : all_backends()) {
-    const std::string obstacle = backend.obstacle();
-    backend_->add(qt(backend.title), backend.name, qt(obstacle.empty() ? backend.summary : "Unavailable: " + obstacle),
-                  obstacle.empty());
+    const std::string unavailable_reason = backend.unavailable_reason();
+    backend_->add(qt(backend.title), backend.name,
+                  qt(unavailable_reason.empty() ? backend.summary : "Unavailable: " + unavailable_reason),
+                  unavailable_reason.empty());
   }
   advise_->setObjectName("Advice");
   cancel_->setText("Cancel");
@@ -94,29 +95,29 @@ int LanePane::one_line_width() const {
          button_width + 4;
 }
 
-void LanePane::set_look(const PaneLook& look) {
-  const PaneLook before = std::exchange(look_, look);
-  if (before.heading != look.heading || before.zoom != look.zoom) update();
+void LanePane::set_style(const PaneStyle& style) {
+  const PaneStyle before = std::exchange(style_, style);
+  if (before.heading != style.heading || before.zoom != style.zoom) update();
   lay_out();
 }
 
 void LanePane::lay_out() {
-  const bool controls = look_.heading != PaneLook::Heading::stage,
-             two_lines = look_.heading == PaneLook::Heading::two_lines;
+  const bool controls = style_.heading != PaneStyle::Heading::stage,
+             two_lines = style_.heading == PaneStyle::Heading::two_lines;
   const auto place = [](QWidget* widget, bool shown, int left, int top, int right) {
     widget->setVisible(shown);
     widget->setGeometry(left, top, std::min(widget->sizeHint().width(), right - left), control_height);
     return widget->geometry().right() + 1;
   };
   const int first = two_lines ? 4 : 6, second = two_lines ? 29 : 6, end = width() - 4 - (closable_ ? button_width : 8);
-  const int figures = end - latency_width - (two_lines ? 0 : rate_width);
-  const int after_model = place(model_, controls, pickers_left, first, figures);
+  const int stats = end - latency_width - (two_lines ? 0 : rate_width);
+  const int after_model = place(model_, controls, pickers_left, first, stats);
   const int after_backend = place(backend_, controls, two_lines ? pickers_left : after_model, second, width());
   const int advice = two_lines ? after_model : after_backend;
-  place(advise_, controls && advice_ && advice + advise_->sizeHint().width() <= figures, advice, first, figures);
+  place(advise_, controls && advice_ && advice + advise_->sizeHint().width() <= stats, advice, first, stats);
   place(cancel_, controls && loading_, end - cancel_->sizeHint().width(), first, end);
   place(close_, controls && closable_, end, first, end + button_width);
-  frame_->setGeometry(0, look_.header(), width(), height() - look_.header() - look_.footer());
+  frame_->setGeometry(0, style_.header(), width(), height() - style_.header() - style_.footer());
 }
 
 /// Only the first lane of a model offers it.
@@ -159,9 +160,9 @@ void LanePane::present_frame(const SessionView& view) {
   backend_->select(backend_title(spec_.backend), spec_.backend);
 }
 
-void LanePane::present_figures(const SessionView& view) {
+void LanePane::present_stats(const SessionView& view) {
   const LaneView& lane = view.lanes[index_];
-  const bool replay = view.player.playback != nullptr;
+  const bool replay = view.player.result_overlay != nullptr;
   if (!lane.result) delays_.clear();
   model_->setEnabled(!replay);
   backend_->setEnabled(!replay);
@@ -210,8 +211,8 @@ void LanePane::present_figures(const SessionView& view) {
   }
   setToolTip(plain_tip(tip));
   setAccessibleDescription(verdict_ + ". " + note_);
-  update(0, 0, width(), look_.header());
-  update(0, height() - look_.footer(), width(), look_.footer());
+  update(0, 0, width(), style_.header());
+  update(0, height() - style_.footer(), width(), style_.footer());
 }
 
 void LanePane::paintEvent(QPaintEvent*) {
@@ -220,7 +221,7 @@ void LanePane::paintEvent(QPaintEvent*) {
   painter.setPen(Qt::NoPen);
   painter.setBrush(theme().panel);
   painter.drawRoundedRect(rect(), 8, 8);
-  look_.heading == PaneLook::Heading::stage ? paint_stage_heading(painter) : paint_heading(painter);
+  style_.heading == PaneStyle::Heading::stage ? paint_presentation_heading(painter) : paint_heading(painter);
   paint_footer(painter);
 }
 
@@ -228,7 +229,7 @@ void LanePane::paint_heading(QPainter& painter) const {
   const QRectF first = model_->geometry(), second = backend_->geometry();
   painter.setBrush(theme().lanes[index_]);
   painter.drawEllipse(QPointF(16, first.center().y()), 4.5, 4.5);
-  const bool two_lines = look_.heading == PaneLook::Heading::two_lines;
+  const bool two_lines = style_.heading == PaneStyle::Heading::two_lines;
   const double end = close_->x(), rate_end = two_lines ? width() - 12 : end,
                latency_end = two_lines || rate_.isEmpty() ? end : end - rate_width;
   paint_text(painter, {latency_end - latency_width, first.top(), latency_width, control_height}, latency_,
@@ -238,16 +239,15 @@ void LanePane::paint_heading(QPainter& painter) const {
                theme().muted, Qt::AlignRight);
 }
 
-void LanePane::paint_stage_heading(QPainter& painter) const {
+void LanePane::paint_presentation_heading(QPainter& painter) const {
   painter.save();
-  painter.scale(look_.zoom, look_.zoom);
-  const QRectF line(14, 8, width() / look_.zoom - 28, 40), below = QRectF(14, 46, line.width(), 20);
-  constexpr double figure_width = 160;
+  painter.scale(style_.zoom, style_.zoom);
+  const QRectF line(14, 8, width() / style_.zoom - 28, 40), below = QRectF(14, 46, line.width(), 20);
+  constexpr double stats_width = 160;
   paint_text(painter, line, latency_, typeface(38, true), theme().lanes[index_], Qt::AlignRight);
-  paint_text(painter, line.adjusted(0, 4, -figure_width, 0), backend_title(spec_.backend), typeface(20, true),
+  paint_text(painter, line.adjusted(0, 4, -stats_width, 0), backend_title(spec_.backend), typeface(20, true),
              theme().text);
-  paint_text(painter, below.adjusted(0, 0, -figure_width, 0), qt(model_title(spec_.model)), typeface(15),
-             theme().muted);
+  paint_text(painter, below.adjusted(0, 0, -stats_width, 0), qt(model_title(spec_.model)), typeface(15), theme().muted);
   if (!latency_.isEmpty())
     paint_text(painter, below, rate_.isEmpty() ? "per person" : "per person · " + rate_, typeface(15), theme().muted,
                Qt::AlignRight);
@@ -255,9 +255,9 @@ void LanePane::paint_stage_heading(QPainter& painter) const {
 }
 
 void LanePane::paint_footer(QPainter& painter) const {
-  painter.translate(0, height() - look_.footer());
-  painter.scale(look_.zoom, look_.zoom);
-  const QRectF footer(12, 0, width() / look_.zoom - 24, 28);
+  painter.translate(0, height() - style_.footer());
+  painter.scale(style_.zoom, style_.zoom);
+  const QRectF footer(12, 0, width() / style_.zoom - 24, 28);
   // A caveat matters more than the verdict, so the verdict gives way.
   const double note_width = QFontMetrics(typeface(11)).horizontalAdvance(note_) + 16;
   const double kept = caveat_ ? std::min(note_width, std::max(footer.width() / 2, footer.width() - 110)) : 0;

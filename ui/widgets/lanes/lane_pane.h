@@ -10,7 +10,7 @@
 namespace posescope {
 
 /// How much room a pane gives to what is around its picture.
-struct PaneLook {
+struct PaneStyle {
   enum class Heading { one_line, two_lines, stage } heading = Heading::one_line;
   double zoom = 1;  // on stage
 
@@ -25,14 +25,14 @@ class LanePane : public QWidget {
  public:
   LanePane(Session& session, ViewState& state, size_t index, QWidget* parent);
 
-  void set_look(const PaneLook& look);
+  void set_style(const PaneStyle& style);
 
   /// The least that holds both pickers and the figures.
   int one_line_width() const;
 
   /// The frame, which changes with every result, and the text around it, which would only flicker at that rate.
   void present_frame(const SessionView& view);
-  void present_figures(const SessionView& view);
+  void present_stats(const SessionView& view);
 
   /// Opens another model in this lane.
   void change_model(const std::string& name) {
@@ -45,7 +45,7 @@ class LanePane : public QWidget {
  private:
   void paintEvent(QPaintEvent* event) override;
   void paint_heading(QPainter& painter) const;
-  void paint_stage_heading(QPainter& painter) const;
+  void paint_presentation_heading(QPainter& painter) const;
   void paint_footer(QPainter& painter) const;
   void lay_out();
   void present_advice(const SessionView& view);
@@ -54,7 +54,7 @@ class LanePane : public QWidget {
   Session& session_;
   const ViewState& state_;
   size_t index_;
-  PaneLook look_;
+  PaneStyle style_;
   NetworkPicker* model_;
   Picker* backend_;
   std::optional<Advice> advice_;

@@ -27,7 +27,7 @@ class LatencyTable : public QWidget {
  private:
   struct Row {
     QString title;
-    QStringList figures;
+    QStringList stats;
     Timing stages;
   };
 

@@ -64,24 +64,24 @@ void LatencyTable::present(const std::vector<LaneView>& lanes, const std::vector
 void LatencyTable::paintEvent(QPaintEvent*) {
   QPainter painter(this);
   const QRectF room = paint_panel(painter, rect(), "Lanes");
-  double figures_width = 0, longest = 1e-9;
-  for (const Column& column : columns) figures_width += column.width;
+  double stats_width = 0, longest = 1e-9;
+  for (const Column& column : columns) stats_width += column.width;
   double widest_title = 100;
   for (const Row& row : rows_) {
     longest = std::max(longest, row.stages.total);
     widest_title = std::max(widest_title, QFontMetricsF(typeface(12, true)).horizontalAdvance(row.title) + 2);
   }
-  const double title_width = std::min(widest_title, room.width() - figures_width),
-               bars_left = room.left() + title_width + figures_width + 20;
+  const double title_width = std::min(widest_title, room.width() - stats_width),
+               bars_left = room.left() + title_width + stats_width + 20;
   const bool with_bars = room.right() - bars_left > 90;
-  const auto paint_figures = [&](double top, double height, const auto& text_of, const QFont& font,
-                                 const QColor& colour) {
+  const auto paint_stats = [&](double top, double height, const auto& text_of, const QFont& font,
+                               const QColor& colour) {
     double x = room.left() + title_width;
     for (int i = 0; i < std::ssize(columns); x += columns[i++].width)
       paint_text(painter, {x, top, columns[i].width, height}, text_of(i), font, colour, Qt::AlignRight);
   };
 
-  paint_figures(
+  paint_stats(
       6, 24, [](int i) { return columns[i].heading; }, typeface(11), theme().muted);
   if (with_bars)
     paint_text(painter, {bars_left, 6, room.right() - bars_left, 24}, "ms per frame", typeface(11), theme().muted);
@@ -91,8 +91,8 @@ void LatencyTable::paintEvent(QPaintEvent*) {
     const double top = room.top() + pitch * static_cast<double>(i);
     painter.fillRect(QRectF(room.left(), std::round(top), room.width(), 1), theme().line);
     paint_text(painter, {room.left(), top, title_width, pitch}, row.title, typeface(12, true), theme().lanes[i]);
-    paint_figures(
-        top, pitch, [&](int column) { return row.figures[column]; }, typeface(13), theme().text);
+    paint_stats(
+        top, pitch, [&](int column) { return row.stats[column]; }, typeface(13), theme().text);
     if (!with_bars) continue;
     double x = bars_left;
     for (const Stage& stage : stages) {

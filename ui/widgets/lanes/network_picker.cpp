@@ -26,7 +26,7 @@ NetworkPicker::NetworkPicker(const QString& purpose, std::function<std::vector<L
   add("Input settings…", other_settings, "How an ONNX network wants its pixels");
   refresh = [this, list = std::move(list)] {
     for (const ListedModel& listed : list())
-      set_details(listed.name, qt(figures_of(listed) + (listed.here ? " · here" : " · to download")),
+      set_details(listed.name, qt(stats_of(listed) + (listed.here ? " · here" : " · to download")),
                   qt(listed.name + "\n" + listed.state));
   };
   connect(this, &QComboBox::activated, this, &NetworkPicker::pick);

@@ -21,8 +21,8 @@ void PaneArea::present(const SessionView& view) {
   arrange();
 }
 
-void PaneArea::set_on_stage(bool on) {
-  on_stage_ = on;
+void PaneArea::set_presenting(bool on) {
+  presenting_ = on;
   arrange();
 }
 
@@ -41,12 +41,12 @@ PaneArea::Arrangement PaneArea::in_columns(int columns, QSizeF room) const {
   const QSizeF cell((room.width() + pane_gap) / columns - pane_gap, (room.height() + pane_gap) / rows - pane_gap);
   // All get the same heading, so that their pictures line up.
   const auto fits = [&](const LanePane* pane) { return pane->one_line_width() <= cell.width(); };
-  const PaneLook look = on_stage_
-                            ? PaneLook{PaneLook::Heading::stage, std::min(cell.height() / 480, cell.width() / 460)}
-                        : std::ranges::all_of(panes_, fits) ? PaneLook{PaneLook::Heading::one_line}
-                                                            : PaneLook{PaneLook::Heading::two_lines};
-  const QSizeF inside(cell.width(), std::max(cell.height() - look.header() - look.footer(), 1.0));
-  return {columns, rows, cell, frame_.scaled(inside, Qt::KeepAspectRatio), look};
+  const PaneStyle style = presenting_
+                              ? PaneStyle{PaneStyle::Heading::stage, std::min(cell.height() / 480, cell.width() / 460)}
+                          : std::ranges::all_of(panes_, fits) ? PaneStyle{PaneStyle::Heading::one_line}
+                                                              : PaneStyle{PaneStyle::Heading::two_lines};
+  const QSizeF inside(cell.width(), std::max(cell.height() - style.header() - style.footer(), 1.0));
+  return {columns, rows, cell, frame_.scaled(inside, Qt::KeepAspectRatio), style};
 }
 
 void PaneArea::arrange() {
@@ -58,16 +58,16 @@ void PaneArea::arrange() {
   }
   // On stage the figures stay close to their picture.
   QSizeF cell = best.cell;
-  if (on_stage_)
-    cell = {std::min(cell.width(), std::max(best.picture.width(), 460 * best.look.zoom)),
-            best.picture.height() + best.look.header() + best.look.footer()};
+  if (presenting_)
+    cell = {std::min(cell.width(), std::max(best.picture.width(), 460 * best.style.zoom)),
+            best.picture.height() + best.style.header() + best.style.footer()};
   const QSizeF pitch = cell + QSizeF(pane_gap, pane_gap);
   const QPointF corner((width() + pane_gap - best.columns * pitch.width()) / 2,
                        (height() + pane_gap - best.rows * pitch.height()) / 2);
   for (int i = 0; LanePane * pane : panes_) {
     const int row = i / best.columns, column = i++ % best.columns;
     pane->setGeometry(QRectF(corner + QPointF(column * pitch.width(), row * pitch.height()), cell).toRect());
-    pane->set_look(best.look);
+    pane->set_style(best.style);
   }
 }
 

@@ -15,7 +15,7 @@ class PaneArea : public QWidget {
   void present(const SessionView& view);
 
   /// With large figures and no controls.
-  void set_on_stage(bool on);
+  void set_presenting(bool on);
 
   // What one row of them takes: at least, and if the pictures are to fill this height.
   int least_row_width() const;
@@ -25,7 +25,7 @@ class PaneArea : public QWidget {
   struct Arrangement {
     int columns, rows;
     QSizeF cell, picture;
-    PaneLook look;
+    PaneStyle style;
   };
 
   Arrangement in_columns(int columns, QSizeF room) const;
@@ -36,7 +36,7 @@ class PaneArea : public QWidget {
   ViewState& state_;
   std::vector<LanePane*> panes_;
   QSizeF frame_{16, 9};
-  bool on_stage_ = false;
+  bool presenting_ = false;
 };
 
 }  // namespace posescope

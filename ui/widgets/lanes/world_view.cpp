@@ -36,8 +36,9 @@ void WorldView::mouseDoubleClickEvent(QMouseEvent*) {
 
 Point WorldView::project(cv::Point3f point) const {
   constexpr float distance = 5;  // of the eye, in metres
-  const Point level = turned({state_.mirror->isChecked() ? -point.x : point.x, point.z}, static_cast<float>(turn_.x()));
-  const Point side = turned({point.y, level.y}, static_cast<float>(turn_.y()));
+  const Point level =
+      rotated({state_.mirror->isChecked() ? -point.x : point.x, point.z}, static_cast<float>(turn_.x()));
+  const Point side = rotated({point.y, level.y}, static_cast<float>(turn_.y()));
   return Point(level.x, side.x) * distance / std::max(distance + side.y, 1.0F);
 }
 
@@ -82,10 +83,10 @@ void WorldView::paintEvent(QPaintEvent*) {
                               .scale(per_metre, per_metre)
                               .translate(0, legs ? -0.04 : 0.25);
   paint_floor(painter, *person, view);
-  Person figure = *person;
-  for (size_t i = 0; i < figure.world.size(); ++i) figure.keypoints[i].at = project(figure.world[i]);
-  figure.box = {0, 0, 2, 2};  // which sets the strokes
-  paint_skeleton(painter, figure, view, state_.overlay().confidence);
+  Person projected = *person;
+  for (size_t i = 0; i < projected.world.size(); ++i) projected.keypoints[i].at = project(projected.world[i]);
+  projected.box = {0, 0, 2, 2};  // which sets the strokes
+  paint_skeleton(painter, projected, view, state_.overlay().confidence);
 }
 
 }  // namespace posescope

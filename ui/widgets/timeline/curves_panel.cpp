@@ -10,33 +10,33 @@ namespace {
 constexpr double table_width = 460, table_height = 152, note_height = 20;
 constexpr double live_seconds = 10, shortest_period = 0.2;
 
-Inks inks() { return {theme().panel, theme().line, theme().text, theme().muted, theme().accent}; }
+ChartColours chart_colours() { return {theme().panel, theme().line, theme().text, theme().muted, theme().accent}; }
 
 }  // namespace
 
-CurvesPanel::CurvesPanel(Player& player, Study& study, ViewState& state)
+CurvesPanel::CurvesPanel(Player& player, Document& document, ViewState& state)
     : next_chart(make_action(this, "Next curve", Qt::Key_K, "Chart the next joint's angle")),
       zoom(make_action(this, "Zoom the curves", Qt::Key_Z, "Chart the range or the moment, or the whole clip again")),
       player_(player),
-      study_(study),
+      document_(document),
       state_(state) {
   setAccessibleName("Angles over time");
   setToolTip("Click to seek, and scroll to zoom; with Shift, to pan. A row of the table chooses the joint");
   connect(&state, &ViewState::changed, this, &CurvesPanel::outdate);
-  connect(&study, &Study::changed, this, &CurvesPanel::outdate);
+  connect(&document, &Document::changed, this, &CurvesPanel::outdate);
   connect(next_chart, &QAction::triggered, this, [this] {
     state_.choose_chart((chart() + (isVisible() ? 1 : 0)) % all_charts().size());
     state_.angles->setChecked(true);
   });
   connect(zoom, &QAction::triggered, this, [this] {
-    const Period range = study_.clip().period_of(mode_.first, mode_.last);
-    const double now = study_.now().time, reach = study_.clip().length() / 8;
+    const Period range = document_.tracks().period_of(mode_.first, mode_.last);
+    const double now = document_.now().time, reach = document_.tracks().length() / 8;
     show_period(zoomed_ ? Period() : range != Period() ? range : Period{now - reach, now + reach});
   });
 }
 
 void CurvesPanel::outdate() {
-  findings_.reset();
+  range_of_motion_.reset();
   backdrop_ = {};
   update();
 }
@@ -45,7 +45,7 @@ void CurvesPanel::present(const PlayerStatus& player) {
   if (std::exchange(source_number_, player.source_number) != player.source_number) zoomed_.reset();
   if (std::exchange(mode_, player.mode) != player.mode) outdate();
   kind_ = player.source.kind;
-  const Frame& now = study_.now();
+  const Frame& now = document_.now();
   if (std::exchange(shown_frame_, now.index) == now.index) return;
   if (kind_ == SourceKind::live) return outdate();
   if (zoomed_ && !scrub_ && (now.time < zoomed_->start || now.time > zoomed_->end)) {
@@ -55,28 +55,29 @@ void CurvesPanel::present(const PlayerStatus& player) {
   update();
 }
 
-std::span<const Sample> CurvesPanel::samples() const {
-  const Motion& motion = study_.clip().motion();
-  const auto found = motion.find(study_.person());
-  return found != motion.end() ? found->second : std::span<const Sample>();
+std::span<const AngleSample> CurvesPanel::samples() const {
+  const Motion& motion = document_.tracks().motion();
+  const auto found = motion.find(document_.person());
+  return found != motion.end() ? found->second : std::span<const AngleSample>();
 }
 
-const Findings& CurvesPanel::findings() {
-  const Period range = study_.clip().period_of(mode_.first, mode_.last);
-  if (!findings_) findings_ = findings_of(samples_between(samples(), range.start, range.end));
-  return *findings_;
+const RangeOfMotion& CurvesPanel::range_of_motion() {
+  const Period range = document_.tracks().period_of(mode_.first, mode_.last);
+  if (!range_of_motion_)
+    range_of_motion_ = posescope::range_of_motion(samples_between(samples(), range.start, range.end));
+  return *range_of_motion_;
 }
 
-size_t CurvesPanel::chart() { return state_.overlay().chart.value_or(chart_of(findings().counted)); }
+size_t CurvesPanel::chart() { return state_.overlay().chart.value_or(chart_of(range_of_motion().counted)); }
 
 Period CurvesPanel::period() const {
-  const double end = std::max(study_.now().time, live_seconds);
+  const double end = std::max(document_.now().time, live_seconds);
   if (kind_ == SourceKind::live) return {end - live_seconds, end};
-  return zoomed_.value_or(Period{0, study_.clip().length()});
+  return zoomed_.value_or(Period{0, document_.tracks().length()});
 }
 
 void CurvesPanel::show_period(Period period) {
-  const double length = study_.clip().length(),
+  const double length = document_.tracks().length(),
                width = std::max(std::min(period.end, 1e9) - period.start, shortest_period);
   if (std::isinf(period.end) && period.start > 0) return show_period({period.start, length});
   const double start = std::clamp(period.start, 0.0, std::max(0.0, length - width));
@@ -103,10 +104,11 @@ double CurvesPanel::time_at(double x) const {
 void CurvesPanel::paint_backdrop() {
   backdrop_ = blank_backdrop(*this);
   QPainter painter(&backdrop_);
-  const int id = study_.person();
-  const QString note = kind_ == SourceKind::pictures ? "Curves need a video"
-                       : id == 0                     ? (study_.busy() ? "Analysing…" : "Nobody is seen")
-                                 : qt(title_of(id, study_.clip().names())) + " · " + describe_repetitions(findings());
+  const int id = document_.person();
+  const QString note =
+      kind_ == SourceKind::pictures ? "Curves need a video"
+      : id == 0                     ? (document_.busy() ? "Analysing…" : "Nobody is seen")
+                : qt(title_of(id, document_.tracks().names())) + " · " + describe_repetitions(range_of_motion());
   paint_panel(painter, rect(), {});
   paint_panel(painter, QRectF(0, 0, chart_area().right(), 36), all_charts()[chart()].title, note);
   setAccessibleDescription(note);
@@ -115,10 +117,10 @@ void CurvesPanel::paint_backdrop() {
   painter.setPen(Qt::NoPen);
   painter.setBrush(theme().line);
   painter.drawRoundedRect(table_row(table_area(), chart()), 4, 4);
-  paint_chart(painter, chart_area(), all_charts()[chart()], samples(), findings(), period(), inks());
+  paint_chart(painter, chart_area(), all_charts()[chart()], samples(), range_of_motion(), period(), chart_colours());
 
   const QColor veil = translucent(theme().panel, 190);
-  const Period range = study_.clip().period_of(mode_.first, mode_.last), shown = period();
+  const Period range = document_.tracks().period_of(mode_.first, mode_.last), shown = period();
   const QRectF inside = plot().adjusted(-1, -2, 1, 2);
   if (range.start > shown.start)
     painter.fillRect(inside & QRectF(0, 0, x_of(range.start, shown, plot()), height()), veil);
@@ -131,8 +133,8 @@ void CurvesPanel::paintEvent(QPaintEvent*) {
   QPainter painter(this);
   painter.drawPixmap(0, 0, backdrop_);
   const Angles now = angles_now();
-  paint_table(painter, table_area(), findings(), &now, inks());
-  const double x = std::round(x_of(study_.now().time, period(), plot()));
+  paint_table(painter, table_area(), range_of_motion(), &now, chart_colours());
+  const double x = std::round(x_of(document_.now().time, period(), plot()));
   if (x >= plot().left() - 1 && x <= plot().right() + 1 && kind_ == SourceKind::video)
     painter.fillRect(QRectF(x, plot().top(), 1, plot().height()), theme().text);
 }
@@ -163,7 +165,7 @@ void CurvesPanel::mousePressEvent(QMouseEvent* event) {
 }
 
 void CurvesPanel::mouseMoveEvent(QMouseEvent* event) {
-  if (scrub_) scrub_->go_to(study_.clip().frame_near(time_at(event->position().x())));
+  if (scrub_) scrub_->go_to(document_.tracks().frame_near(time_at(event->position().x())));
 }
 
 void CurvesPanel::mouseReleaseEvent(QMouseEvent*) { scrub_.reset(); }

@@ -10,21 +10,21 @@ namespace posescope {
 /// One person's angles over the clip: the chart of one joint, and a table of all, whose rows choose the chart.
 class CurvesPanel : public QWidget {
  public:
-  CurvesPanel(Player& player, Study& study, ViewState& state);
+  CurvesPanel(Player& player, Document& document, ViewState& state);
 
   QAction *next_chart, *zoom;
 
   void present(const PlayerStatus& player);
 
   /// What the table holds, which is of the range between the in and out points.
-  const Findings& findings();
-  Angles angles_now() const { return angles_at(samples(), study_.now().index); }
+  const RangeOfMotion& range_of_motion();
+  Angles angles_now() const { return angles_at(samples(), document_.now().index); }
 
   QRectF plot() const { return plot_of(chart_area()); }
   Period period() const;
 
  private:
-  std::span<const Sample> samples() const;
+  std::span<const AngleSample> samples() const;
   size_t chart();
   bool wide() const { return width() > 2 * height(); }
   QRectF chart_area() const;
@@ -42,13 +42,13 @@ class CurvesPanel : public QWidget {
   void mouseReleaseEvent(QMouseEvent* event) override;
 
   Player& player_;
-  Study& study_;
+  Document& document_;
   ViewState& state_;
   PlayMode mode_;
   int64_t source_number_ = 0, shown_frame_ = -1;
   SourceKind kind_ = SourceKind::video;
   std::optional<Period> zoomed_;
-  std::optional<Findings> findings_;
+  std::optional<RangeOfMotion> range_of_motion_;
   QPixmap backdrop_;  // all that doesn't move with the playhead; null once outdated
   std::optional<Scrub> scrub_;
 };

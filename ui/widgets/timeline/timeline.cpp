@@ -12,7 +12,8 @@ constexpr double ruler_height = 18, grip = 6;
 
 }  // namespace
 
-Timeline::Timeline(Player& player, Study& study, ViewState& state) : player_(player), study_(study), state_(state) {
+Timeline::Timeline(Player& player, Document& document, ViewState& state)
+    : player_(player), document_(document), state_(state) {
   setObjectName("Timeline");
   setAccessibleName("Timeline");
   setToolTip("Click or drag to seek. A bar is one person's presence; click it to select them. I and O set the range");
@@ -22,17 +23,17 @@ Timeline::Timeline(Player& player, Study& study, ViewState& state) : player_(pla
     backdrop_ = {};
     update();
   };
-  connect(&study, &Study::changed, this, outdate);
+  connect(&document, &Document::changed, this, outdate);
   connect(&state, &ViewState::changed, this, outdate);
 }
 
 QRectF Timeline::track() const { return QRectF(rect()).adjusted(10, 0, -10, 0); }
-double Timeline::x_at(double time) const { return x_of(time, {0, study_.clip().length()}, track()); }
-QPointF Timeline::place_of(int64_t frame) const { return {x_at(study_.clip().time_of(frame)), ruler_height / 2}; }
+double Timeline::x_at(double time) const { return x_of(time, {0, document_.tracks().length()}, track()); }
+QPointF Timeline::place_of(int64_t frame) const { return {x_at(document_.tracks().time_of(frame)), ruler_height / 2}; }
 
 int64_t Timeline::frame_at(double x) const {
-  return study_.clip().frame_near(std::clamp((x - track().left()) / track().width(), 0.0, 1.0) *
-                                  study_.clip().length());
+  return document_.tracks().frame_near(std::clamp((x - track().left()) / track().width(), 0.0, 1.0) *
+                                       document_.tracks().length());
 }
 
 void Timeline::present(const PlayerStatus& player) {
@@ -42,7 +43,7 @@ void Timeline::present(const PlayerStatus& player) {
     backdrop_ = {};
     update();
   }
-  const double x = std::round(x_at(study_.now().time)), before = std::exchange(playhead_x_, x);
+  const double x = std::round(x_at(document_.now().time)), before = std::exchange(playhead_x_, x);
   for (const double changed : {before, x}) {
     if (before != x) update(qRound(changed - grip), 0, 2 * grip + 1, height());
   }
@@ -51,11 +52,11 @@ void Timeline::present(const PlayerStatus& player) {
 /// People who are never there together share a row.
 void Timeline::list_bars() {
   bars_.clear();
-  if (!study_.has_analysis()) return;
-  const double pixel = study_.clip().length() / track().width();
-  for (const auto& [id, samples] : study_.clip().motion()) {
+  if (!document_.has_analysis()) return;
+  const double pixel = document_.tracks().length() / track().width();
+  for (const auto& [id, samples] : document_.tracks().motion()) {
     Bar& bar = bars_.emplace_back(Bar{id});
-    for (const Sample* last = nullptr; const Sample& sample : samples) {
+    for (const AngleSample* last = nullptr; const AngleSample& sample : samples) {
       if (last == nullptr || (sample.frame > last->frame + 1 && sample.time > last->time + pixel))
         bar.present.push_back({sample.time});
       bar.present.back().end = sample.time;
@@ -92,12 +93,12 @@ void Timeline::paint_backdrop() {
   paint_panel(painter, rect(), {});
   list_bars();
   if (!isEnabled()) return;
-  const Clip& clip = study_.clip();
+  const TrackTable& tracks = document_.tracks();
   painter.fillRect(QRectF(track().left(), ruler_height - 2, track().width(), 2), theme().line);
-  if (study_.has_analysis() && clip.reached() >= 0)
-    painter.fillRect(QRectF(track().left(), ruler_height - 2, x_at(clip.reached()) - track().left(), 2),
+  if (document_.has_analysis() && tracks.reached() >= 0)
+    painter.fillRect(QRectF(track().left(), ruler_height - 2, x_at(tracks.reached()) - track().left(), 2),
                      theme().accent);
-  for (const auto& [time, label] : time_ticks({0, timed_ ? clip.length() : 0}, track().width(), 64)) {
+  for (const auto& [time, label] : time_ticks({0, timed_ ? tracks.length() : 0}, track().width(), 64)) {
     const double x = std::round(x_at(time));
     painter.fillRect(QRectF(x, ruler_height - 8, 1, 6), theme().muted);
     if (x + 40 < width()) paint_text(painter, {x + 5, 1, 56, 14}, label, typeface(10), theme().muted);
@@ -110,12 +111,13 @@ void Timeline::paint_backdrop() {
     for (const Period period : bar.present) painter.drawRoundedRect(area_of(bar, period), 3, 3);
     const Period longest = std::ranges::max(bar.present, {}, [](Period period) { return period.end - period.start; });
     if (const QRectF room = area_of(bar, longest).adjusted(5, -2, -2, 2); room.height() > 14 && room.width() > 14)
-      paint_text(painter, room, qt(title_of(bar.id, clip.names())), typeface(10, true),
+      paint_text(painter, room, qt(title_of(bar.id, tracks.names())), typeface(10, true),
                  selected ? theme().window : theme().text);
   }
-  if (study_.busy()) {
+  if (document_.busy()) {
     const QString progress =
-        QString("Analysing… %1%").arg(std::floor(100 * std::max(0.0, clip.reached()) / std::max(clip.length(), 1e-6)));
+        QString("Analysing… %1%")
+            .arg(std::floor(100 * std::max(0.0, tracks.reached()) / std::max(tracks.length(), 1e-6)));
     paint_text(painter, track().adjusted(0, ruler_height, -4, 0), progress + (playing_ ? ", faster while paused" : ""),
                typeface(11), theme().muted, Qt::AlignRight);
   }
@@ -136,7 +138,7 @@ void Timeline::paintEvent(QPaintEvent*) {
   QPainter painter(this);
   painter.drawPixmap(0, 0, backdrop_);
   if (!isEnabled()) return;
-  const double x = playhead_x_ = std::round(x_at(study_.now().time));
+  const double x = playhead_x_ = std::round(x_at(document_.now().time));
   painter.setRenderHint(QPainter::Antialiasing);
   painter.setPen(Qt::NoPen);
   painter.setBrush(theme().text);

@@ -26,7 +26,7 @@ class Scrub {
 /// The clip's length, with the playhead, the in and out points, the analysis so far, and a bar for each person.
 class Timeline : public QWidget {
  public:
-  Timeline(Player& player, Study& study, ViewState& state);
+  Timeline(Player& player, Document& document, ViewState& state);
 
   void present(const PlayerStatus& player);
 
@@ -56,7 +56,7 @@ class Timeline : public QWidget {
   void mouseReleaseEvent(QMouseEvent* event) override;
 
   Player& player_;
-  Study& study_;
+  Document& document_;
   ViewState& state_;
   PlayMode mode_;
   bool timed_ = false, playing_ = false;

@@ -13,22 +13,22 @@ constexpr std::array speeds{0.1, 0.25, 0.5, 0.75, 1.0, 1.5, 2.0};
 
 QString speed_text(double speed) { return QString("%1×").arg(speed); }
 
-double next_speed(double speed, int step) {
+double next_speed(double speed, int places) {
   const auto place = std::ranges::lower_bound(speeds, speed) - speeds.begin();
-  return speeds.at(std::clamp<int64_t>(place + step, 0, std::ssize(speeds) - 1));
+  return speeds.at(std::clamp<int64_t>(place + places, 0, std::ssize(speeds) - 1));
 }
 
-QString position_text(const SessionView& view, const Study& study) {
+QString position_text(const SessionView& view, const Document& document) {
   const SourceInfo& source = view.player.source;
-  const Frame& now = study.now();
+  const Frame& now = document.now();
   if (source.kind == SourceKind::pictures) return QString("%1 / %2").arg(now.index + 1).arg(source.frames);
   if (source.kind == SourceKind::live) return "live  " + clock_text(view.frame ? view.frame->time : 0, 1);
-  return QString("%1 / %2\nframe %3").arg(clock_text(now.time), clock_text(study.clip().length())).arg(now.index);
+  return QString("%1 / %2\nframe %3").arg(clock_text(now.time), clock_text(document.tracks().length())).arg(now.index);
 }
 
 }  // namespace
 
-Transport::Transport(Player& player, Study& study, ViewState& state)
+Transport::Transport(Player& player, Document& document, ViewState& state)
     : play(make_action(this, "Play or pause", Qt::Key_Space, "Play or pause")),
       previous(make_action(this, "Previous frame", Qt::Key_Left, "Go back one frame")),
       next(make_action(this, "Next frame", Qt::Key_Right, "Go on one frame")),
@@ -40,9 +40,9 @@ Transport::Transport(Player& player, Study& study, ViewState& state)
       loop(make_action(this, "Loop", Qt::Key_R, "Play the range again and again", true)),
       slower(make_action(this, "Slower", Qt::Key_BracketLeft, "Play slower, down to a tenth")),
       faster(make_action(this, "Faster", Qt::Key_BracketRight, "Play faster, up to double")),
-      timeline(new Timeline(player, study, state)),
+      timeline(new Timeline(player, document, state)),
       player_(player),
-      study_(study),
+      document_(document),
       speed_(new QToolButton),
       time_(new QLabel) {
   auto* layout = new QHBoxLayout(this);
@@ -96,19 +96,19 @@ void Transport::connect_actions() {
     on(action, [this, change] { change_mode(change); });
   };
   on(play, [this] { player_.set_playing(!player_.status().playing); });
-  on(previous, [this] { player_.step(-1); });
-  on(next, [this] { player_.step(1); });
+  on(previous, [this] { player_.skip(-1); });
+  on(next, [this] { player_.skip(1); });
   on(restart, [this] { player_.seek(player_.status().mode.first); });
   on(to_end, [this] {
     player_.set_playing(false);
     player_.seek(player_.status().mode.last);
   });
   on_mode(mark_in, [this](PlayMode& mode) {
-    mode.first = study_.now().index;
+    mode.first = document_.now().index;
     if (mode.last < mode.first) mode.last = INT64_MAX;
   });
   on_mode(mark_out, [this](PlayMode& mode) {
-    mode.last = study_.now().index;
+    mode.last = document_.now().index;
     if (mode.last < mode.first) mode.first = 0;
   });
   on_mode(clear_range, [](PlayMode& mode) { mode = {.loops = mode.loops, .speed = mode.speed}; });
@@ -123,10 +123,10 @@ void Transport::present(const SessionView& view) {
   const bool ready = view.player.state == PlayerStatus::State::ready,
              seekable = ready && source.kind != SourceKind::live && source.frames != 1,
              video = seekable && source.kind == SourceKind::video;
-  if (const std::pair look(view.player.playing && ready, theme().text); std::exchange(look_, look) != look) {
-    play->setIcon(symbol_icon(look.first ? Symbol::pause : Symbol::play, look.second));
-    previous->setIcon(symbol_icon(Symbol::previous, look.second));
-    next->setIcon(symbol_icon(Symbol::next, look.second));
+  if (const std::pair style(view.player.playing && ready, theme().text); std::exchange(style_, style) != style) {
+    play->setIcon(symbol_icon(style.first ? Symbol::pause : Symbol::play, style.second));
+    previous->setIcon(symbol_icon(Symbol::previous, style.second));
+    next->setIcon(symbol_icon(Symbol::next, style.second));
   }
   play->setEnabled(seekable || (ready && source.kind == SourceKind::live));
   for (QAction* action : {previous, next, restart, to_end, loop, slower, faster}) action->setEnabled(seekable);
@@ -137,7 +137,7 @@ void Transport::present(const SessionView& view) {
   speed_->setText(speed_text(mode.speed));
   timeline->setEnabled(seekable);
   timeline->present(view.player);
-  time_->setText(ready ? position_text(view, study_) : "");
+  time_->setText(ready ? position_text(view, document_) : "");
 }
 
 }  // namespace posescope

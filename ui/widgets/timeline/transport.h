@@ -11,7 +11,7 @@ namespace posescope {
 /// Play, pause, step, speed and range, around the timeline.
 class Transport : public QWidget {
  public:
-  Transport(Player& player, Study& study, ViewState& state);
+  Transport(Player& player, Document& document, ViewState& state);
 
   QAction *play, *previous, *next, *restart, *to_end, *mark_in, *mark_out, *clear_range, *loop, *slower, *faster;
   Timeline* const timeline;
@@ -23,10 +23,10 @@ class Transport : public QWidget {
   void connect_actions();
 
   Player& player_;
-  Study& study_;
+  Document& document_;
   QToolButton* speed_;
   QLabel* time_;
-  std::pair<bool, QColor> look_;  // of the icons
+  std::pair<bool, QColor> style_;  // of the icons
 };
 
 }  // namespace posescope

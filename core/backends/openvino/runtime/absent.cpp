@@ -3,7 +3,7 @@
 
 namespace posescope::openvino {
 
-std::string obstacle(Device) {
+std::string unavailable_reason(Device) {
 #if defined(__linux__) && defined(__x86_64__)
   return "this build is without OpenVINO; ./build.sh --openvino fetches it (61 MB)";
 #else
@@ -13,6 +13,8 @@ std::string obstacle(Device) {
 
 std::string details(Device, bool) { return "no OpenVINO"; }
 
-std::unique_ptr<Program> compile(Device device, const Graph&, const CompileOptions&) { throw Error(obstacle(device)); }
+std::unique_ptr<Program> compile(Device device, const Graph&, const CompileOptions&) {
+  throw Error(unavailable_reason(device));
+}
 
 }  // namespace posescope::openvino

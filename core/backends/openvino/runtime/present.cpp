@@ -79,7 +79,7 @@ class Compiled final : public Program {
 
 }  // namespace
 
-std::string obstacle(Device device) {
+std::string unavailable_reason(Device device) {
   if (device == Device::cpu || (device == Device::gpu ? is_present<Device::gpu>() : is_present<Device::npu>()))
     return "";
   return fmt::format("OpenVINO finds no Intel {} with a driver", name_of(device));
@@ -88,7 +88,8 @@ std::string obstacle(Device device) {
 std::string details(Device device, bool verbose) {
   const std::string build = ov::get_openvino_version().buildNumber;
   const char* precision = device == Device::cpu ? "float32" : "float16";
-  if (!verbose || !obstacle(device).empty()) return fmt::format("OpenVINO {}, {}", split(build, '-')[0], precision);
+  if (!verbose || !unavailable_reason(device).empty())
+    return fmt::format("OpenVINO {}, {}", split(build, '-')[0], precision);
   return fmt::format("OpenVINO {}, {}, on {}", build, precision,
                      calling_openvino([&] { return core().get_property(name_of(device), ov::device::full_name); }));
 }

@@ -9,7 +9,7 @@ namespace posescope {
 
 /// Exchanges left and right where a network has suddenly done so, in the whole body or only in the legs or the head.
 /// A real turn passes through a side view, where the two coincide, and is left alone.
-class Sides {
+class SideSwapFilter {
  public:
   void apply(std::vector<Person>& people, double time);
 

@@ -5,7 +5,7 @@
 namespace posescope::test {
 
 /// A figure 100 pixels tall, with each pair of joints on a level of its own.
-inline Person figure_at(Point centre) {
+inline Person pose_at(Point centre) {
   static const auto skeleton = std::make_shared<Skeleton>(Skeleton{coco_joints(), {}});
   Person person{.score = 0.9F, .skeleton = skeleton, .crop = {centre, {130, 130}}, .next = {centre, {130, 130}}};
   for (int joint = 0; joint < 17; ++joint)

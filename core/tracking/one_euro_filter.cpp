@@ -1,4 +1,4 @@
-#include "tracking/smoothing.h"
+#include "tracking/one_euro_filter.h"
 
 #include <algorithm>
 #include <functional>
@@ -36,7 +36,7 @@ float dragged(float shown, float mean) {
 using Values = std::vector<float>;
 
 /// `cutoff(i)` holds between values i - 1 and i. Both orders of the two passes are averaged, so time has no direction.
-Values filtered(const Values& values, std::span<const Sighting> run, const std::function<float(size_t)>& cutoff) {
+Values filtered(const Values& values, std::span<const TimedPose> run, const std::function<float(size_t)>& cutoff) {
   Values weights(values.size()), one = values, other = values;
   for (size_t i = 1; i < values.size(); ++i)
     weights[i] = weight_of_new(cutoff(i), static_cast<float>(run[i].time - run[i - 1].time));
@@ -57,7 +57,7 @@ Values filtered(const Values& values, std::span<const Sighting> run, const std::
 constexpr auto steady = [](float hz) { return [hz](size_t) { return hz; }; };
 
 /// One coordinate, whose speed counts in units of `size`.
-void smooth_axis(std::span<const Sighting> run, const std::function<float&(Person&)>& coordinate,
+void smooth_axis(std::span<const TimedPose> run, const std::function<float&(Person&)>& coordinate,
                  float (*size)(const Person&)) {
   Values values(run.size()), speeds(run.size());
   for (size_t i = 0; i < run.size(); ++i) values[i] = coordinate(*run[i].person);
@@ -73,7 +73,7 @@ void smooth_axis(std::span<const Sighting> run, const std::function<float&(Perso
 }
 
 /// One joint, through frames in which it is a number.
-void smooth_joint(std::span<const Sighting> run, size_t joint) {
+void smooth_joint(std::span<const TimedPose> run, size_t joint) {
   const auto keypoint = [&](size_t i) -> Keypoint& { return run[i].person->keypoints[joint]; };
   for (const auto axis : {&Point::x, &Point::y})
     smooth_axis(
@@ -95,7 +95,7 @@ void smooth_joint(std::span<const Sighting> run, size_t joint) {
 
 }  // namespace
 
-void Smoother::smooth_world(Points& points, std::vector<WorldJoint>& joints, float seconds) {
+void OneEuroFilter::smooth_world(Points& points, std::vector<WorldJoint>& joints, float seconds) {
   joints.resize(points.size(), {.value = cv::Vec3f::all(NAN)});
   for (size_t i = 0; i < points.size(); ++i) {
     WorldJoint& joint = joints[i];
@@ -113,7 +113,7 @@ void Smoother::smooth_world(Points& points, std::vector<WorldJoint>& joints, flo
   }
 }
 
-void Smoother::apply(std::vector<Person>& people, double time, cv::Size frame) {
+void OneEuroFilter::apply(std::vector<Person>& people, double time, cv::Size frame) {
   const auto seconds = static_cast<float>(time - time_);
   std::map<int, std::vector<Joint>> before;
   if (seconds > 0 && seconds < 1) before.swap(people_);
@@ -151,19 +151,19 @@ void Smoother::apply(std::vector<Person>& people, double time, cv::Size frame) {
   }
 }
 
-void smooth_both_ways(std::span<const Sighting> sightings) {
-  for (size_t joint = 0; !sightings.empty() && joint < sightings[0].person->keypoints.size(); ++joint) {
-    const auto breaks = [&](const Sighting& a, const Sighting& b) {
+void smooth_both_ways(std::span<const TimedPose> poses) {
+  for (size_t joint = 0; !poses.empty() && joint < poses[0].person->keypoints.size(); ++joint) {
+    const auto breaks = [&](const TimedPose& a, const TimedPose& b) {
       return !(b.time > a.time && b.time - a.time < 1) || !is_number(a.person->keypoints[joint]) ||
              !is_number(b.person->keypoints[joint]);
     };
-    for (auto rest = sightings; !rest.empty();) {
+    for (auto rest = poses; !rest.empty();) {
       const size_t length = std::min<size_t>(std::ranges::adjacent_find(rest, breaks) - rest.begin() + 1, rest.size());
       if (length > 2) smooth_joint(rest.first(length), joint);
       rest = rest.subspan(length);
     }
   }
-  for (const Sighting& sighting : sightings) hide_outside(*sighting.person, sighting.frame);
+  for (const TimedPose& timed : poses) hide_outside(*timed.person, timed.frame);
 }
 
 }  // namespace posescope

@@ -8,7 +8,7 @@ namespace posescope {
 
 /// A One Euro filter per joint: it averages over a third of a second while a joint rests, and hardly at all while it
 /// moves. Scores are steadied too, so that a joint near any threshold does not blink.
-class Smoother {
+class OneEuroFilter {
  public:
   void apply(std::vector<Person>& people, double time, cv::Size frame);
 
@@ -29,13 +29,13 @@ class Smoother {
 };
 
 /// One person at one time.
-struct Sighting {
+struct TimedPose {
   Person* person;
   double time;
   cv::Size frame;
 };
 
 /// The same kind of filter, run forwards and then backwards over all sightings of one person, so that nothing trails.
-void smooth_both_ways(std::span<const Sighting> sightings);
+void smooth_both_ways(std::span<const TimedPose> poses);
 
 }  // namespace posescope

@@ -1,15 +1,15 @@
 // Matrix products in float32. Compiled once per instruction set by kernels.cpp.
 
-constexpr bool many_registers = lanes == 16 || HWY_ARCH_ARM_A64;
+constexpr bool many_registers = vector_width == 16 || HWY_ARCH_ARM_A64;
 
 /// Multiplies rows from `row` on by one panel, as many tiles as fit, and then the rest with shorter tiles.
 template <int Rows, int Vectors>
-HWY_NOINLINE HWY_FLATTEN void multiply_panel(const Product& job, int64_t column, int64_t row) {
-  constexpr int64_t width = Vectors * lanes;
+HWY_NOINLINE HWY_FLATTEN void gemm_panel(const GemmArgs& job, int64_t column, int64_t row) {
+  constexpr int64_t width = Vectors * vector_width;
   const int64_t depth = job.matrix.depth, a_stride = job.a_stride, out_stride = job.out_stride,
                 columns = job.end - column;
   const float* panel = job.matrix.data + column * (depth + 1);
-  const Finish finish = job.finish;
+  const Epilogue epilogue = job.epilogue;
   // Large weights come from far away. Fetch the next panel meanwhile, a piece before each tile.
   const int64_t panel_floats = (depth + 1) * width;
   const int64_t piece = column + width < job.matrix.columns && job.matrix.floats() > 1 << 13
@@ -22,12 +22,12 @@ HWY_NOINLINE HWY_FLATTEN void multiply_panel(const Product& job, int64_t column,
     const float* b = panel;
     V sums[Rows][Vectors];
     UNROLLED for (int r = 0; r < Rows; ++r) {
-      UNROLLED for (int v = 0; v < Vectors; ++v) sums[r][v] = load(b + v * lanes);
+      UNROLLED for (int v = 0; v < Vectors; ++v) sums[r][v] = load(b + v * vector_width);
     }
-    const auto step = [&](int64_t k) HWY_ATTR __attribute__((always_inline)) {
+    const auto accumulate = [&](int64_t k) HWY_ATTR __attribute__((always_inline)) {
       b += width;
       V weights[Vectors];
-      UNROLLED for (int v = 0; v < Vectors; ++v) weights[v] = load(b + v * lanes);
+      UNROLLED for (int v = 0; v < Vectors; ++v) weights[v] = load(b + v * vector_width);
       UNROLLED for (int r = 0; r < Rows; ++r) {
         const V x = splat(a[r * a_stride + k]);
         UNROLLED for (int v = 0; v < Vectors; ++v) sums[r][v] = hn::MulAdd(x, weights[v], sums[r][v]);
@@ -36,24 +36,24 @@ HWY_NOINLINE HWY_FLATTEN void multiply_panel(const Product& job, int64_t column,
     int64_t k = 0;
     for (const float* last = ahead + piece; ahead < last && k + 2 <= depth; ahead += 16, k += 2) {
       __builtin_prefetch(ahead, 0, 2);
-      step(k);
-      step(k + 1);
+      accumulate(k);
+      accumulate(k + 1);
     }
-    _Pragma("GCC unroll 2") for (; k < depth; ++k) step(k);
+    _Pragma("GCC unroll 2") for (; k < depth; ++k) accumulate(k);
     const int64_t offset = row * out_stride + column - job.begin;
-    store_tile(sums, job.out + offset, out_stride, Rows, columns, finish, offset);
+    store_tile(sums, job.out + offset, out_stride, Rows, columns, epilogue, offset);
   }
   if constexpr (Rows > 1) {
-    if (row < job.rows) multiply_panel<(Rows > 4 ? 4 : Rows / 2), Vectors>(job, column, row);
+    if (row < job.rows) gemm_panel<(Rows > 4 ? 4 : Rows / 2), Vectors>(job, column, row);
   }
 }
 
-void multiply(const Product& job) {
+void gemm(const GemmArgs& job) {
   for (int64_t column = job.begin; column < job.end; column += job.matrix.panel) {
-    switch (divide_up(std::min(job.matrix.panel, job.matrix.columns - column), lanes)) {
-      case 1: multiply_panel<8, 1>(job, column, 0); break;
-      case 2: multiply_panel<(many_registers ? 8 : 6), 2>(job, column, 0); break;
-      default: multiply_panel<(many_registers ? 8 : 4), 3>(job, column, 0);
+    switch (divide_up(std::min(job.matrix.panel, job.matrix.columns - column), vector_width)) {
+      case 1: gemm_panel<8, 1>(job, column, 0); break;
+      case 2: gemm_panel<(many_registers ? 8 : 6), 2>(job, column, 0); break;
+      default: gemm_panel<(many_registers ? 8 : 4), 3>(job, column, 0);
     }
   }
 }

@@ -1,5 +1,5 @@
 // The rules and figures are those of COCO's keypoint task: cocodataset.org/#keypoints-eval.
-#include "evaluation/scoring.h"
+#include "evaluation/coco_evaluator.h"
 
 #include <algorithm>
 #include <cfloat>
@@ -10,20 +10,20 @@ namespace {
 constexpr size_t most_poses = 20;  // a picture
 
 /// How far people who label the same joint differ, as a share of the person's size.
-constexpr std::array<double, 17> spreads{0.026, 0.025, 0.025, 0.035, 0.035, 0.079, 0.079, 0.072, 0.072,
-                                         0.062, 0.062, 0.107, 0.107, 0.087, 0.087, 0.089, 0.089};
+constexpr std::array<double, 17> coco_sigmas{0.026, 0.025, 0.025, 0.035, 0.035, 0.079, 0.079, 0.072, 0.072,
+                                             0.062, 0.062, 0.107, 0.107, 0.087, 0.087, 0.089, 0.089};
 
 /// For someone with no labelled joints, any place is right that lies within their box and its size again on each side.
-double similarity(const LabelledPerson& label, const Person& pose) {
+double oks(const LabelledPerson& label, const Person& pose) {
   const bool labelled = std::ranges::count(label.keypoints, 1.0F, &Keypoint::score) > 0;
   const Point size(label.box.width, label.box.height), low = label.box.tl() - size, high = label.box.br() + size;
   double total = 0, count = 0;
-  for (size_t joint = 0; joint < spreads.size(); ++joint) {
+  for (size_t joint = 0; joint < coco_sigmas.size(); ++joint) {
     const Keypoint* seen = pose.joint(coco_joints()[joint]);
     if (seen == nullptr || (labelled && label.keypoints[joint].score == 0)) continue;
     const Point right = labelled ? label.keypoints[joint].at
                                  : Point(std::clamp(seen->at.x, low.x, high.x), std::clamp(seen->at.y, low.y, high.y));
-    const double squared = (seen->at - right).ddot(seen->at - right), tolerance = 2 * spreads[joint];
+    const double squared = (seen->at - right).ddot(seen->at - right), tolerance = 2 * coco_sigmas[joint];
     if (std::isfinite(squared)) total += std::exp(-squared / (2 * tolerance * tolerance * (label.area + DBL_EPSILON)));
     ++count;
   }
@@ -81,9 +81,9 @@ double average_precision(std::vector<double> precisions, int64_t people) {
 
 }  // namespace
 
-double Scorer::add(const LabelledPicture& picture, std::vector<Person> poses) {
+double CocoEvaluator::add(const LabelledPicture& picture, std::vector<Person> poses) {
   std::erase_if(poses, [&](const Person& pose) {
-    const auto fits = [&](const LabelledPerson& label) { return label.counts && similarity(label, pose) >= 0.5; };
+    const auto fits = [&](const LabelledPerson& label) { return label.counts && oks(label, pose) >= 0.5; };
     return std::isnan(pose.score) || (in_ignore_regions(pose, picture) && std::ranges::none_of(picture.people, fits));
   });
   std::ranges::stable_sort(poses, std::greater(), &Person::score);
@@ -96,7 +96,7 @@ double Scorer::add(const LabelledPicture& picture, std::vector<Person> poses) {
   std::vector taken(levels, std::vector<bool>(labels.size()));
   for (const Person& pose : poses) {
     std::vector<double> fits;
-    for (const LabelledPerson& label : labels) fits.push_back(similarity(label, pose));
+    for (const LabelledPerson& label : labels) fits.push_back(oks(label, pose));
     Outcome& outcome = outcomes_.emplace_back(Outcome{pose.score});
     for (size_t level = 0; level < levels; ++level) {
       const int match = best_match(labels, fits, taken[level], 0.5 + 0.05 * static_cast<double>(level));
@@ -108,15 +108,15 @@ double Scorer::add(const LabelledPicture& picture, std::vector<Person> poses) {
       loss -= fits[match];
       add_errors(labels[match], pose);
     }
-    totals_.ghosts += outcome.wrong[0] ? 1 : 0;
+    totals_.false_positives += outcome.wrong[0] ? 1 : 0;
     loss += outcome.wrong[0] ? 1 : 0;
   }
   return loss;
 }
 
-void Scorer::add_errors(const LabelledPerson& label, const Person& pose) {
+void CocoEvaluator::add_errors(const LabelledPerson& label, const Person& pose) {
   ++totals_.found;
-  for (size_t joint = 0; joint < spreads.size(); ++joint) {
+  for (size_t joint = 0; joint < coco_sigmas.size(); ++joint) {
     if (label.keypoints[joint].score == 0) continue;
     const double distance = cv::norm(pose.joint(coco_joints()[joint])->at - label.keypoints[joint].at);
     JointError& error = totals_.joints[joint];
@@ -126,7 +126,7 @@ void Scorer::add_errors(const LabelledPerson& label, const Person& pose) {
   }
 }
 
-Accuracy Scorer::accuracy() const {
+Accuracy CocoEvaluator::accuracy() const {
   std::vector<Outcome> ranked = outcomes_;
   std::ranges::stable_sort(ranked, std::greater(), &Outcome::score);
   Accuracy result = totals_;

@@ -3,29 +3,29 @@
 using D = hn::ScalableTag<float>;
 using V = hn::Vec<D>;
 constexpr D d;
-constexpr int64_t lanes = hn::MaxLanes(D());
+constexpr int64_t vector_width = hn::MaxLanes(D());
 
 HWY_INLINE V splat(float value) { return hn::Set(d, value); }
 HWY_INLINE V load(const float* from) { return hn::LoadU(d, from); }
 
 /// Never reads past `count`, where another thread may be writing.
 HWY_INLINE V load_first(const float* from, int64_t count) {
-  if (count >= lanes) return load(from);
+  if (count >= vector_width) return load(from);
 #if X86_VECTORS
   return hn::MaskedLoad(hn::FirstN(d, count), d, from);
 #else
-  float part[lanes] = {};
+  float part[vector_width] = {};
   std::copy_n(from, count, part);
   return load(part);
 #endif
 }
 
 HWY_INLINE void store_first(V v, float* to, int64_t count) {
-  if (count >= lanes) return hn::StoreU(v, d, to);
+  if (count >= vector_width) return hn::StoreU(v, d, to);
 #if X86_VECTORS
   hn::BlendedStore(v, hn::FirstN(d, count), d, to);
 #else
-  float part[lanes];
+  float part[vector_width];
   hn::StoreU(v, d, part);
   std::copy_n(part, count, to);
 #endif
@@ -97,34 +97,35 @@ HWY_INLINE V round_to_half(V v) {
 #if X86_VECTORS || ARM_VECTORS
   return hn::PromoteTo(d, hn::DemoteTo(hn::Rebind<hwy::float16_t, D>(), v));
 #else  // Highway's emulation truncates
-  float part[lanes];
+  float part[vector_width];
   hn::StoreU(v, d, part);
   for (float& value : part) value = static_cast<float>(Half::from(value));
   return load(part);
 #endif
 }
 
-/// Handles every kind of `Finish`, and rows that end within a vector.
-HWY_NOINLINE void finish_rows(const float* in, int64_t in_stride, float* out, int64_t out_stride, int64_t rows,
-                              int64_t length, const Finish finish) {
+/// Handles every kind of `Epilogue`, and rows that end within a vector.
+HWY_NOINLINE void epilogue_rows(const float* in, int64_t in_stride, float* out, int64_t out_stride, int64_t rows,
+                                int64_t length, const Epilogue epilogue) {
   // The costly activations get loops of their own, with nothing else to decide.
   const auto only = [&](Activation activation) HWY_ATTR __attribute__((always_inline)) {
     for (; rows > 0; --rows, in += in_stride, out += out_stride) {
-      for (int64_t i = 0; i < length; i += lanes) hn::StoreU(activate(activation, load(in + i)), d, out + i);
+      for (int64_t i = 0; i < length; i += vector_width) hn::StoreU(activate(activation, load(in + i)), d, out + i);
     }
   };
-  if (finish.residual == nullptr && finish.after == Activation::none && !finish.half && length % lanes == 0) {
-    if (finish.activation == Activation::gelu) return only(Activation::gelu);
-    if (finish.activation == Activation::sigmoid) return only(Activation::sigmoid);
+  if (epilogue.residual == nullptr && epilogue.after == Activation::none && !epilogue.half &&
+      length % vector_width == 0) {
+    if (epilogue.activation == Activation::gelu) return only(Activation::gelu);
+    if (epilogue.activation == Activation::sigmoid) return only(Activation::sigmoid);
   }
-  const auto rounded = [&](V v) HWY_ATTR { return finish.half ? round_to_half(v) : v; };
+  const auto rounded = [&](V v) HWY_ATTR { return epilogue.half ? round_to_half(v) : v; };
   for (int64_t row = 0; row < rows; ++row) {
-    for (int64_t i = 0; i < length; i += lanes) {
+    for (int64_t i = 0; i < length; i += vector_width) {
       V v = rounded(load_first(in + row * in_stride + i, length - i));
-      if (finish.activation != Activation::none) v = rounded(activate(finish.activation, v));
-      if (finish.residual != nullptr)
-        v = rounded(hn::Add(v, load_first(finish.residual + row * out_stride + i, length - i)));
-      if (finish.after != Activation::none) v = rounded(activate(finish.after, v));
+      if (epilogue.activation != Activation::none) v = rounded(activate(epilogue.activation, v));
+      if (epilogue.residual != nullptr)
+        v = rounded(hn::Add(v, load_first(epilogue.residual + row * out_stride + i, length - i)));
+      if (epilogue.after != Activation::none) v = rounded(activate(epilogue.after, v));
       store_first(v, out + row * out_stride + i, length - i);
     }
   }
@@ -139,48 +140,49 @@ HWY_INLINE void each_of(Vector (&tile)[Rows][Vectors], const Job& job) {
 /// Stores a tile of sums. The usual cases go straight from the registers.
 template <int Rows, int Vectors>
 HWY_INLINE void store_tile(V (&sums)[Rows][Vectors], float* out, int64_t stride, int64_t rows, int64_t columns,
-                           const Finish& finish, int64_t residual_offset) {
+                           const Epilogue& epilogue, int64_t residual_offset) {
   using enum Activation;
-  const Activation first = finish.activation;
-  const int64_t last_count = columns - (Vectors - 1) * lanes;
-  if (!(first == none || first == relu || first == relu6 || (first == silu && !finish.half)) ||
-      !(finish.after == none || finish.after == relu) || last_count <= 0) {
-    HWY_ALIGN float tile[lanes * Rows * Vectors];
-    each_of(sums, [&](V& sum, int r, int v) HWY_ATTR { hn::Store(sum, d, tile + (r * Vectors + v) * lanes); });
-    return finish_rows(tile, Vectors * lanes, out, stride, std::min<int64_t>(rows, Rows),
-                       std::min(columns, Vectors * lanes), finish.at(residual_offset));
+  const Activation first = epilogue.activation;
+  const int64_t last_count = columns - (Vectors - 1) * vector_width;
+  if (!(first == none || first == relu || first == relu6 || (first == silu && !epilogue.half)) ||
+      !(epilogue.after == none || epilogue.after == relu) || last_count <= 0) {
+    HWY_ALIGN float tile[vector_width * Rows * Vectors];
+    each_of(sums, [&](V& sum, int r, int v) HWY_ATTR { hn::Store(sum, d, tile + (r * Vectors + v) * vector_width); });
+    return epilogue_rows(tile, Vectors * vector_width, out, stride, std::min<int64_t>(rows, Rows),
+                         std::min(columns, Vectors * vector_width), epilogue.at(residual_offset));
   }
-  const auto count = [&](int v) { return v + 1 < Vectors ? lanes : last_count; };
+  const auto count = [&](int v) { return v + 1 < Vectors ? vector_width : last_count; };
   const auto round = [](V& sum, int, int) HWY_ATTR { sum = round_to_half(sum); };
   const auto rectify = [](V& sum, int, int) HWY_ATTR { sum = at_least(splat(0), sum); };
-  if (finish.half) each_of(sums, round);
+  if (epilogue.half) each_of(sums, round);
   if (first == relu || first == relu6) each_of(sums, rectify);
   if (first == relu6) each_of(sums, [](V& sum, int, int) HWY_ATTR { sum = at_most(splat(6), sum); });
   if (first == silu)
     each_of(
         sums, [](V & sum, int, int) HWY_ATTR __attribute__((always_inline)) { sum = gated(sum, sum); });
-  if (finish.residual != nullptr) {
-    each_of(sums, [&, residual = finish.residual + residual_offset](V& sum, int r, int v) HWY_ATTR {
-      if (r < rows) sum = hn::Add(sum, load_first(residual + r * stride + v * lanes, count(v)));
+  if (epilogue.residual != nullptr) {
+    each_of(sums, [&, residual = epilogue.residual + residual_offset](V& sum, int r, int v) HWY_ATTR {
+      if (r < rows) sum = hn::Add(sum, load_first(residual + r * stride + v * vector_width, count(v)));
     });
-    if (finish.half) each_of(sums, round);
+    if (epilogue.half) each_of(sums, round);
   }
-  if (finish.after == relu) each_of(sums, rectify);
-  if (rows >= Rows && last_count >= lanes)
-    return each_of(sums, [&](V& sum, int r, int v) HWY_ATTR { hn::StoreU(sum, d, out + r * stride + v * lanes); });
+  if (epilogue.after == relu) each_of(sums, rectify);
+  if (rows >= Rows && last_count >= vector_width)
+    return each_of(sums,
+                   [&](V& sum, int r, int v) HWY_ATTR { hn::StoreU(sum, d, out + r * stride + v * vector_width); });
   each_of(sums, [&](V& sum, int r, int v) HWY_ATTR {
-    if (r < rows) store_first(sum, out + r * stride + v * lanes, count(v));
+    if (r < rows) store_first(sum, out + r * stride + v * vector_width, count(v));
   });
 }
 
-HWY_FLATTEN void finish_row(const float* in, float* out, int64_t length, const Finish& asked) {
+HWY_FLATTEN void epilogue_row(const float* in, float* out, int64_t length, const Epilogue& asked) {
   constexpr int vectors = 8;
-  const Finish finish = asked;
+  const Epilogue epilogue = asked;
   int64_t i = 0;
-  for (; i + vectors * lanes <= length; i += vectors * lanes) {
+  for (; i + vectors * vector_width <= length; i += vectors * vector_width) {
     V tile[1][vectors];
-    each_of(tile, [&](V& value, int, int v) HWY_ATTR { value = load(in + i + v * lanes); });
-    store_tile(tile, out + i, 0, 1, vectors * lanes, finish, i);
+    each_of(tile, [&](V& value, int, int v) HWY_ATTR { value = load(in + i + v * vector_width); });
+    store_tile(tile, out + i, 0, 1, vectors * vector_width, epilogue, i);
   }
-  finish_rows(in + i, 0, out + i, 0, 1, length - i, finish.at(i));
+  epilogue_rows(in + i, 0, out + i, 0, 1, length - i, epilogue.at(i));
 }

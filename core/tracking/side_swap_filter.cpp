@@ -1,4 +1,4 @@
-#include "tracking/sides.h"
+#include "tracking/side_swap_filter.h"
 
 #include <algorithm>
 
@@ -46,7 +46,7 @@ void exchange(Person& person, size_t part) {
 
 }  // namespace
 
-bool Sides::Part::judge(Stance stance, float seconds, bool with_body) {
+bool SideSwapFilter::Part::judge(Stance stance, float seconds, bool with_body) {
   const auto share = [&](float memory) { return 1 - std::exp(-seconds / memory); };
   const float scale = std::max(widest, narrowest * narrowest), agreement = stance.dot(recent) / scale;
   const Stance expected = last + speed * seconds, surprise = stance - expected;
@@ -72,7 +72,7 @@ bool Sides::Part::judge(Stance stance, float seconds, bool with_body) {
   return exchanged || glitched;
 }
 
-void Sides::apply(std::vector<Person>& people, double time) {
+void SideSwapFilter::apply(std::vector<Person>& people, double time) {
   std::erase_if(bodies_, [&](const auto& entry) {
     return !(time > entry.second.seen && time - entry.second.seen < longest_gap);
   });

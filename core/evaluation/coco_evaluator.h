@@ -16,14 +16,14 @@ struct JointError {
 /// COCO's keypoint measures, for people of all sizes.
 struct Accuracy {
   double ap = 0, ap50 = 0, ap75 = 0, ar = 0;
-  int64_t people = 0;  // who count
-  int64_t found = 0;   // of them, at a similarity of 0.5
-  int64_t ghosts = 0;  // poses that fit nobody that well
+  int64_t people = 0;           // who count
+  int64_t found = 0;            // of them, at a similarity of 0.5
+  int64_t false_positives = 0;  // poses that fit nobody that well
   std::array<JointError, 17> joints{};
 };
 
 /// Matches poses with labels as COCO's evaluation does. It keeps a few bytes of each pose.
-class Scorer {
+class CocoEvaluator {
  public:
   /// Returns the picture's loss: 1 for each ghost and each person who is missed, and what the others lack of a
   /// similarity of 1. The poses must have every labelled joint.
