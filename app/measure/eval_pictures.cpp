@@ -27,10 +27,11 @@ ChartPoint chart_point_of(const Evaluation::EvalLane& eval_lane) {
 
 /// One picture serves all lanes. It shows the first lane's people, and spares every lane's heads.
 cv::Mat private_background(const Evaluation::WorstImage& scored, const EvalOptions& options) {
-  Result result{.frame = {read_picture(fs::path(options.source) / scored.picture->file)}, .people = scored.poses[0]};
+  Result result{.frame = {read_picture(fs::path(options.source) / scored.picture->file)}};
+  for (const Pose& pose : scored.poses[0]) result.people.push_back({pose});
   if (options.privacy == Privacy::faces) {
     result.faces = find_faces(result.frame.image, result.people);
-    for (const std::vector<Person>& poses : scored.poses)
+    for (const std::vector<Pose>& poses : scored.poses)
       std::ranges::transform(poses, std::back_inserter(result.removed_heads), head_of);
   }
   return private_picture(result, options.privacy);

@@ -2,7 +2,7 @@
 
 #include <QPainter>
 
-#include "pose/skeletons.h"
+#include "pose/skeleton.h"
 #include "render/painter.h"
 
 namespace posescope::app {
@@ -24,7 +24,7 @@ void paint_labels(QPainter& painter, const LabelledPicture& labels, const QTrans
 }  // namespace
 
 QImage labelled_picture(const cv::Mat& image, const LabelledPicture& labels, const std::vector<ChartPoint>& lanes,
-                        const std::vector<std::vector<Person>>& poses) {
+                        const std::vector<std::vector<Pose>>& poses) {
   const QColor green(0x4ade80);
   const QSize pane = QSize(image.cols, image.rows).scaled(960, 960, Qt::KeepAspectRatio).expandedTo({480, 120});
   const int count = static_cast<int>(lanes.size()), columns = count == 4 ? 2 : std::min(count, 3), caption = 48;
@@ -43,7 +43,7 @@ QImage labelled_picture(const cv::Mat& image, const LabelledPicture& labels, con
     const QTransform view = fit(image.size(), area, false);
     painter.setClipRect(area);
     frames.paint(painter, image, view, area);
-    for (const Person& pose : poses[i]) paint_skeleton(painter, pose, view, 0);  // every joint is scored, seen or not
+    for (const Pose& pose : poses[i]) paint_skeleton(painter, pose, view, 0);  // every joint is scored, seen or not
     paint_labels(painter, labels, view, green);
     painter.setClipping(false);
   }

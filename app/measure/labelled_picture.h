@@ -9,6 +9,6 @@ namespace posescope::app {
 
 /// Each lane's poses over the labels, side by side.
 QImage labelled_picture(const cv::Mat& image, const LabelledPicture& labels, const std::vector<ChartPoint>& lanes,
-                        const std::vector<std::vector<Person>>& poses);
+                        const std::vector<std::vector<Pose>>& poses);
 
 }  // namespace posescope::app

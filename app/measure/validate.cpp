@@ -28,7 +28,7 @@ void feed(Validator& validator, const std::shared_ptr<Engine>& engine, const Pos
     std::vector<Crop> crops;
     if (finder) {
       const std::vector<Result> found = finder->process(*frame, source.info.kind);
-      for (const Person& person : found[0].people)
+      for (const Detection& person : found[0].people)
         crops.push_back(person.user_box ? model.crop_around(*person.user_box) : model.crop_for(person));
       if (crops.empty()) warn(fmt::format("nobody is in frame {}, so the whole of it is compared", frame->index));
     }

@@ -90,8 +90,8 @@ class Run {
       if (format.one_lane && job.result_file->header.lanes.size() > 1) say(output.path + " takes the first lane");
     }
     catch_interrupts();
-    if (const int id = job.excerpt.person; id != 0 && motion_of(*job.result_file, job.excerpt, show_progress).empty())
-      fail("{}: nobody has id {}", task.source, id);
+    if (job.excerpt.person && motion_of(*job.result_file, job.excerpt, show_progress).empty())
+      fail("{}: nobody has id {}", task.source, *job.excerpt.person);
     const int64_t done = write(job);
     say(fmt::format("{} {} frame{}", interrupted() ? "Interrupted after" : "Converted", done, done == 1 ? "" : "s"));
     return interrupted() ? stopped : success;
@@ -156,8 +156,8 @@ class Run {
     const double seconds = steady_seconds() - start;
     say(fmt::format("{}{} frame{} in {:.2f} s, {:.1f} frames/s", interrupted() ? "Interrupted after " : "", done,
                     done == 1 ? "" : "s", seconds, static_cast<double>(done) / seconds));
-    if (options_.excerpt.person != 0 && summary.saw_nobody())
-      warn(fmt::format("nobody has id {}", options_.excerpt.person));
+    if (options_.excerpt.person && summary.saw_nobody())
+      warn(fmt::format("nobody has id {}", *options_.excerpt.person));
     else
       std::ranges::for_each(summary.lines(), say);
     return interrupted() && !info.real_time ? stopped : success;

@@ -68,7 +68,7 @@ int summarise(const std::string& results, const Excerpt& excerpt, bool json) {
       with_hint("summary takes the .jsonl that posescope run writes", [&] { return ResultFile::open(results, warn); });
   const Motion motion = motion_of(*result_file, excerpt, show_progress);
   clear_status();
-  if (excerpt.person != 0 && motion.empty()) fail("{}: nobody has id {}", results, excerpt.person);
+  if (excerpt.person && motion.empty()) fail("{}: nobody has id {}", results, *excerpt.person);
   OrderedJson people = OrderedJson::array();
   for (const auto& [id, samples] : motion) {
     const RangeOfMotion range = range_of_motion(samples);

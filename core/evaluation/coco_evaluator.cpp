@@ -14,7 +14,7 @@ constexpr std::array<double, 17> coco_sigmas{0.026, 0.025, 0.025, 0.035, 0.035, 
                                              0.062, 0.062, 0.107, 0.107, 0.087, 0.087, 0.089, 0.089};
 
 /// For someone with no labelled joints, any place is right that lies within their box and its size again on each side.
-double oks(const LabelledPerson& label, const Person& pose) {
+double oks(const LabelledPerson& label, const Pose& pose) {
   const bool labelled = std::ranges::count(label.keypoints, 1.0F, &Keypoint::score) > 0;
   const Point size(label.box.width, label.box.height), low = label.box.tl() - size, high = label.box.br() + size;
   double total = 0, count = 0;
@@ -56,7 +56,7 @@ bool in_polygon(Point place, const std::vector<Point>& corners) {
 }
 
 /// Whether most of the joints that the pose sees lie where nobody was labelled.
-bool in_ignore_regions(const Person& pose, const LabelledPicture& picture) {
+bool in_ignore_regions(const Pose& pose, const LabelledPicture& picture) {
   int balance = 0;
   for (const Keypoint& joint : pose.keypoints) {
     if (!(joint.score >= default_confidence) || !std::isfinite(joint.at.x + joint.at.y)) continue;
@@ -81,12 +81,12 @@ double average_precision(std::vector<double> precisions, int64_t people) {
 
 }  // namespace
 
-double CocoEvaluator::add(const LabelledPicture& picture, std::vector<Person> poses) {
-  std::erase_if(poses, [&](const Person& pose) {
+double CocoEvaluator::add(const LabelledPicture& picture, std::vector<Pose> poses) {
+  std::erase_if(poses, [&](const Pose& pose) {
     const auto fits = [&](const LabelledPerson& label) { return label.counts && oks(label, pose) >= 0.5; };
     return std::isnan(pose.score) || (in_ignore_regions(pose, picture) && std::ranges::none_of(picture.people, fits));
   });
-  std::ranges::stable_sort(poses, std::greater(), &Person::score);
+  std::ranges::stable_sort(poses, std::greater(), &Pose::score);
   poses.resize(std::min(poses.size(), most_poses));
   const std::vector<LabelledPerson>& labels = picture.people;
   const int64_t people = std::ranges::count(labels, true, &LabelledPerson::counts);
@@ -94,7 +94,7 @@ double CocoEvaluator::add(const LabelledPicture& picture, std::vector<Person> po
 
   auto loss = static_cast<double>(people);
   std::vector taken(levels, std::vector<bool>(labels.size()));
-  for (const Person& pose : poses) {
+  for (const Pose& pose : poses) {
     std::vector<double> fits;
     for (const LabelledPerson& label : labels) fits.push_back(oks(label, pose));
     Outcome& outcome = outcomes_.emplace_back(Outcome{pose.score});
@@ -114,7 +114,7 @@ double CocoEvaluator::add(const LabelledPicture& picture, std::vector<Person> po
   return loss;
 }
 
-void CocoEvaluator::add_errors(const LabelledPerson& label, const Person& pose) {
+void CocoEvaluator::add_errors(const LabelledPerson& label, const Pose& pose) {
   ++totals_.found;
   for (size_t joint = 0; joint < coco_sigmas.size(); ++joint) {
     if (label.keypoints[joint].score == 0) continue;

@@ -27,7 +27,7 @@ class CocoEvaluator {
  public:
   /// Returns the picture's loss: 1 for each ghost and each person who is missed, and what the others lack of a
   /// similarity of 1. The poses must have every labelled joint.
-  double add(const LabelledPicture& picture, std::vector<Person> poses);
+  double add(const LabelledPicture& picture, std::vector<Pose> poses);
 
   Accuracy accuracy() const;
 
@@ -39,7 +39,7 @@ class CocoEvaluator {
     std::bitset<levels> right, wrong;  // neither, if the pose is on a crowd or on someone with no joints
   };
 
-  void add_errors(const LabelledPerson& label, const Person& pose);
+  void add_errors(const LabelledPerson& label, const Pose& pose);
 
   std::vector<Outcome> outcomes_;
   Accuracy totals_;

@@ -9,10 +9,11 @@ namespace {
 
 /// From the outputs that a one-stage lane has just given for this picture. As in Ultralytics' validation, a joint that
 /// lies outside it is moved to its edge.
-std::vector<Person> all_poses(Lane& lane, const cv::Mat& image) {
-  std::vector<Person> poses = lane.model->read_all(lane.pose().outputs, lane.model->crop_of_frame(image));
+std::vector<Pose> all_poses(Lane& lane, const cv::Mat& image) {
+  const std::vector<Detection> found = lane.model->read_all(lane.pose().outputs, lane.model->crop_of_frame(image));
+  std::vector<Pose> poses(found.begin(), found.end());
   const cv::Size2f size(image.size());
-  for (Person& pose : poses) {
+  for (Pose& pose : poses) {
     for (Keypoint& joint : pose.keypoints)
       joint.at = {std::clamp(joint.at.x, 0.0F, size.width), std::clamp(joint.at.y, 0.0F, size.height)};
   }
@@ -46,7 +47,7 @@ Accuracy Evaluation::EvalLane::accuracy() const {
   return all;
 }
 
-std::vector<Person> Evaluation::estimate(EvalLane& eval_lane, const cv::Mat& image, const TrackerOptions& tracking) {
+std::vector<Pose> Evaluation::estimate(EvalLane& eval_lane, const cv::Mat& image, const TrackerOptions& tracking) {
   const auto once = [&] {
     FrameContext context{{.image = image, .still = true}};
     LaneState active{eval_lane.lane};
@@ -59,8 +60,7 @@ std::vector<Person> Evaluation::estimate(EvalLane& eval_lane, const cv::Mat& ima
   eval_lane.frame_ms.push_back(result.ms.total);
   if (result.ms.passes > 0) eval_lane.network_ms.push_back(result.ms.network / result.ms.passes);
   round_as_saved(result);
-  for (Person& person : result.people) person.heatmaps = {};
-  return std::move(result.people);
+  return {result.people.begin(), result.people.end()};
 }
 
 void Evaluation::add(const LabelledPicture& picture, const cv::Mat& image) {
@@ -71,10 +71,10 @@ void Evaluation::add(const LabelledPicture& picture, const cv::Mat& image) {
   const bool blank = image.empty() || (options_.labelled_boxes && tracking.boxes.empty());
   WorstImage scored{0, &picture};
   for (EvalLane& eval_lane : lanes_) {
-    scored.poses.push_back(blank ? std::vector<Person>() : estimate(eval_lane, image, tracking));
+    scored.poses.push_back(blank ? std::vector<Pose>() : estimate(eval_lane, image, tracking));
     scored.loss += eval_lane.evaluator.add(picture, scored.poses.back());
     if (eval_lane.with_faint_poses)
-      eval_lane.with_faint_poses->add(picture, blank ? std::vector<Person>() : all_poses(*eval_lane.lane, image));
+      eval_lane.with_faint_poses->add(picture, blank ? std::vector<Pose>() : all_poses(*eval_lane.lane, image));
   }
   if (image.empty() || scored.loss == 0) return;
   const auto place = std::ranges::upper_bound(worst_, scored.loss, std::greater(), &WorstImage::loss);

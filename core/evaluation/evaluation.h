@@ -29,7 +29,7 @@ class Evaluation {
   struct WorstImage {
     double loss;  // over all lanes
     const LabelledPicture* picture;
-    std::vector<std::vector<Person>> poses;  // of each lane
+    std::vector<std::vector<Pose>> poses;  // of each lane
   };
 
   Evaluation(Engine& engine, const std::vector<LaneSpec>& specs, const Labels& labels, EvaluationOptions options,
@@ -44,7 +44,7 @@ class Evaluation {
   const std::vector<WorstImage>& worst() const { return worst_; }
 
  private:
-  std::vector<Person> estimate(EvalLane& eval_lane, const cv::Mat& image, const TrackerOptions& tracking);
+  std::vector<Pose> estimate(EvalLane& eval_lane, const cv::Mat& image, const TrackerOptions& tracking);
 
   Engine& engine_;
   EvaluationOptions options_;

@@ -2,7 +2,7 @@
 
 #include "base/callbacks.h"
 #include "base/files.h"
-#include "pose/person.h"
+#include "pose/pose.h"
 
 namespace posescope {
 

@@ -19,7 +19,7 @@ constexpr double float32_noise = 1e-4, float16_noise = 2e-2;
 constexpr float plain_shift = 0.005F;
 
 /// The person's and each joint's, which decide what is seen.
-Tensor scores_of(const Person& person) {
+Tensor scores_of(const Detection& person) {
   std::vector<float> scores{person.score};
   for (const Keypoint& joint : person.keypoints) scores.push_back(joint.score);
   return Tensor::of({std::ssize(scores)}, scores);
@@ -54,7 +54,7 @@ Validator::Validator(Engine& engine, std::shared_ptr<const PoseModel> model, con
   }
 }
 
-Difference Validator::compare_outputs(const std::vector<Person>& of_a, const std::vector<Person>& of_b) {
+Difference Validator::compare_outputs(const std::vector<Detection>& of_a, const std::vector<Detection>& of_b) {
   Difference all;
   bool has_heatmaps = false;
   for (size_t i = 0; i < runners_[0].outputs.size(); ++i) {
@@ -78,12 +78,12 @@ Difference Validator::compare_outputs(const std::vector<Person>& of_a, const std
   return all;
 }
 
-bool Validator::compare_joints(const std::vector<Person>& of_a, const std::vector<Person>& of_b) {
+bool Validator::compare_joints(const std::vector<Detection>& of_a, const std::vector<Detection>& of_b) {
   const int64_t moved_before = moved_joints_;
   double largest = 0;
-  for (const Person& a : of_a) {
+  for (const Detection& a : of_a) {
     if (model_->one_stage && a.score < model_->keep_score) continue;
-    const Person* b = model_->one_stage ? best_iou_match(of_b, a.box, 0) : of_b.data();
+    const Detection* b = model_->one_stage ? best_iou_match(of_b, a.box, 0) : of_b.data();
     for (const float distance : b != nullptr ? joint_distances(a, *b) : std::vector{INFINITY}) {
       largest = std::max<double>(largest, distance);
       sum_px_ += distance;
@@ -100,7 +100,7 @@ void Validator::add_frame(const cv::Mat& image, std::vector<Crop> crops) {
   if (!found) crops.push_back(model_->crop_of_frame(image));
   bool matched = true;
   for (const Crop& crop : crops) {
-    std::vector<std::vector<Person>> seen;
+    std::vector<std::vector<Detection>> seen;
     for (size_t side = 0; side < 2; ++side) {
       Runner& runner = runners_[side];
       DeviceLock device_lock = engine_.lock_device(*backends_[side], cancel_);
@@ -122,7 +122,7 @@ void Validator::add_frame(const cv::Mat& image, std::vector<Crop> crops) {
     if (!worst_input_ || difference.max_abs > report_.difference.max_abs) worst_input_ = runners_[0].inputs[0].clone();
     report_.difference.add(difference);
     matched &= compare_joints(seen[0], seen[1]) && tolerances_.judge(difference.max_abs) == Verdict::pass;
-    const auto is_someone = [&](const Person& person) { return person.score >= model_->start_score; };
+    const auto is_someone = [&](const Detection& person) { return person.score >= model_->start_score; };
     report_.people += (model_->one_stage ? std::ranges::any_of(seen[0], is_someone) : found) ? 1 : 0;
     ++report_.crops;
   }

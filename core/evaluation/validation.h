@@ -56,10 +56,10 @@ class Validator {
   Validation finish(bool with_layers);
 
  private:
-  Difference compare_outputs(const std::vector<Person>& of_a, const std::vector<Person>& of_b);
+  Difference compare_outputs(const std::vector<Detection>& of_a, const std::vector<Detection>& of_b);
 
   /// Returns whether they all stayed in place.
-  bool compare_joints(const std::vector<Person>& of_a, const std::vector<Person>& of_b);
+  bool compare_joints(const std::vector<Detection>& of_a, const std::vector<Detection>& of_b);
   std::vector<LayerReport> compare_layers();
 
   Engine& engine_;

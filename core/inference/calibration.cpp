@@ -22,7 +22,7 @@ float sure_score(const PoseModel& model, const CompileOptions& options) {
   Runner runner(model.graph, find_backend("cpu"), options);
   model.fill_input(known.image, crop, runner.inputs[0]);
   runner.run();
-  const Person person = model.read(runner.outputs, crop).at(0);
+  const Detection person = model.read(runner.outputs, crop).at(0);
   std::vector<float> scores;
   for (const Keypoint& joint : person.keypoints) scores.push_back(std::isfinite(joint.score) ? joint.score : 0);
   std::ranges::sort(scores, std::greater());

@@ -12,11 +12,11 @@ class Estimator {
   virtual ~Estimator() = default;
 
   /// Finds the people. Those who go on from the tracker's carry their ids.
-  virtual std::vector<Person> lead(const Frame& frame, Tracker& tracker, const RunBatch& run) const = 0;
+  virtual std::vector<Track> lead(const Frame& frame, Tracker& tracker, const RunBatch& run) const = 0;
 
   /// The people whom another lane found, with their ids, as this model sees them.
-  virtual std::vector<Person> follow(const Frame& frame, const std::vector<Person>& found,
-                                     const RunBatch& run) const = 0;
+  virtual std::vector<Detection> follow(const Frame& frame, const std::vector<Detection>& found,
+                                        const RunBatch& run) const = 0;
 };
 
 /// Without a detector, it leads only from the tracker's boxes.

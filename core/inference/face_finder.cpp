@@ -8,9 +8,9 @@ namespace posescope {
 namespace {
 
 /// Squares that hold every body. People who stand close together share one.
-std::vector<Crop> tiles_over(const std::vector<Person>& people, cv::Size frame) {
+std::vector<Crop> tiles_over(const std::vector<Detection>& people, cv::Size frame) {
   std::vector<Crop> tiles;
-  for (const Person& person : people) {
+  for (const Detection& person : people) {
     const Box body = expanded(person.box, 2 * head_of(person).radius) & Box(cv::Rect({}, frame));
     const float side = std::max(body.width, body.height);
     const auto serves = [&](const Crop& tile) {
@@ -39,7 +39,7 @@ class FaceFindingWriter final : public Writer {
 
 }  // namespace
 
-std::vector<Circle> find_faces(const cv::Mat& image, const std::vector<Person>& people) {
+std::vector<Circle> find_faces(const cv::Mat& image, const std::vector<Detection>& people) {
   static const FaceDetector detector;
   static Runner runner(detector.graph, find_backend("cpu"), {.threads = 1});
   static std::mutex in_use;

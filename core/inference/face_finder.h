@@ -7,7 +7,7 @@
 namespace posescope {
 
 /// The faces on and around the people's bodies. It runs on the CPU, and is safe on any thread.
-std::vector<Circle> find_faces(const cv::Mat& image, const std::vector<Person>& people);
+std::vector<Circle> find_faces(const cv::Mat& image, const std::vector<Detection>& people);
 
 /// Makes the formats that show frames find the faces in each first, as `Privacy::faces` needs.
 void find_faces_before_drawing(std::vector<Format>& formats);

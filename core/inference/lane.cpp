@@ -96,7 +96,8 @@ Result Lane::lead(const Frame& frame, Tracker& tracker, DeviceLock& device_lock)
   Result result{.frame = frame, .parts = parts()};
   Timing& ms = result.ms;
   tracker.notice_cut(frame.image);
-  result.people = tracker.update(estimator_->lead(frame, tracker, timed(device_lock, ms)), frame.image, frame.time);
+  std::vector<Track> found = estimator_->lead(frame, tracker, timed(device_lock, ms));
+  result.people = detections_of(tracker.update(std::move(found), frame.image, frame.time));
   ms.total = whole.next();
   ms.search = std::max(0.0, ms.total - ms.crop - ms.network - ms.decode);
   return result;
@@ -104,14 +105,14 @@ Result Lane::lead(const Frame& frame, Tracker& tracker, DeviceLock& device_lock)
 
 void Lane::flip_average(Result& result, DeviceLock& device_lock) {
   LapTimer whole(device_lock);
-  for (Person& person : result.people) {
+  for (Detection& person : result.people) {
     if (model->places_own_crop && !person.user_box)
       model->flip_average(person, result.frame.image, timed(device_lock, result.ms));
   }
   result.ms.total += whole.next();
 }
 
-Result Lane::follow(const Frame& frame, const std::vector<Person>& found, DeviceLock& device_lock) {
+Result Lane::follow(const Frame& frame, const std::vector<Detection>& found, DeviceLock& device_lock) {
   LapTimer whole(device_lock);
   Result result{.frame = frame, .parts = parts()};
   result.people = estimator_->follow(frame, found, timed(device_lock, result.ms));
@@ -125,7 +126,7 @@ void Lane::add_part_points(Result& result, DeviceLock& device_lock, const PartJo
     const PartLandmarker* landmarker = (is_face ? face_ : hands_).get();
     if (landmarker == nullptr) continue;
     LapTimer laps(device_lock);
-    for (Person& person : result.people)
+    for (Detection& person : result.people)
       person.*set.points = job(*landmarker, person, set.side, timed(device_lock, result.ms));
     const double ms = laps.next();
     (is_face ? result.ms.face : result.ms.hands) += ms;
@@ -136,26 +137,28 @@ void Lane::add_part_points(Result& result, DeviceLock& device_lock, const PartJo
 PartCrops Lane::find_parts(Result& result, PartCrops& next, DeviceLock& device_lock) {
   const PartCrops before = std::exchange(next, {});
   PartCrops used;
-  add_part_points(result, device_lock,
-                  [&](const PartLandmarker& landmarker, const Person& person, Side side, const RunBatch& run) {
-                    const std::pair key(person.id, side);
-                    const auto [points, crop, offset] =
-                        landmarker.find({result.frame.image, person, side, run},
-                                        before.contains(key) ? std::optional(before.at(key)) : std::nullopt);
-                    if (!points.empty()) std::tie(used[key], next[key]) = std::pair(crop, landmarker.next_crop(points));
-                    return points;
-                  });
+  const PartJob find = [&](const PartLandmarker& landmarker, const Pose& person, Side side, const RunBatch& run) {
+    const std::pair key(person.id.value(), side);
+    std::optional<Crop> tracked;
+    if (before.contains(key)) tracked = before.at(key);
+    const PartLandmarker::Landmarks found = landmarker.find({result.frame.image, person, side, run}, tracked);
+    if (!found.points.empty()) {
+      used[key] = found.crop;
+      next[key] = landmarker.next_crop(found.points);
+    }
+    return found.points;
+  };
+  add_part_points(result, device_lock, find);
   return used;
 }
 
 void Lane::follow_parts(Result& result, const PartCrops& crops, DeviceLock& device_lock) {
-  add_part_points(result, device_lock,
-                  [&](const PartLandmarker& landmarker, const Person& person, Side side, const RunBatch& run) {
-                    const auto crop = crops.find({person.id, side});
-                    return crop != crops.end()
-                               ? landmarker.infer(result.frame.image, crop->second, PartLandmarker::keep_presence, run)
-                               : Points();
-                  });
+  const PartJob follow = [&](const PartLandmarker& landmarker, const Pose& person, Side side, const RunBatch& run) {
+    const auto crop = crops.find({person.id.value(), side});
+    if (crop == crops.end()) return Points();
+    return landmarker.infer(result.frame.image, crop->second, PartLandmarker::keep_presence, run);
+  };
+  add_part_points(result, device_lock, follow);
 }
 
 }  // namespace posescope

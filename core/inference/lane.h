@@ -53,7 +53,7 @@ class Lane {
   Result lead(const Frame& frame, Tracker& tracker, DeviceLock& device_lock);
 
   /// Takes the people whom another lane found, and their very crops if those suit this model.
-  Result follow(const Frame& frame, const std::vector<Person>& found, DeviceLock& device_lock);
+  Result follow(const Frame& frame, const std::vector<Detection>& found, DeviceLock& device_lock);
 
   /// Steadies the poses of a picture, if the model places its own crops. A user's box gets just the one look.
   void flip_average(Result& result, DeviceLock& device_lock);
@@ -66,7 +66,7 @@ class Lane {
   void follow_parts(Result& result, const PartCrops& crops, DeviceLock& device_lock);
 
  private:
-  using PartJob = std::function<Points(const PartLandmarker&, const Person&, Side, const RunBatch&)>;
+  using PartJob = std::function<Points(const PartLandmarker&, const Pose&, Side, const RunBatch&)>;
 
   /// Does the job for each hand and face, and times it.
   void add_part_points(Result& result, DeviceLock& device_lock, const PartJob& job);

@@ -6,8 +6,8 @@ namespace posescope {
 namespace {
 
 /// Moves the person at `box` from one list to the end of the other. Returns them, or null if there is nobody.
-Person* move_match(std::vector<Person>& from, const Box& box, float least_iou, std::vector<Person>& to) {
-  const Person* match = best_iou_match(from, box, least_iou);
+Track* move_match(std::vector<Track>& from, const Box& box, float least_iou, std::vector<Track>& to) {
+  const Track* match = best_iou_match(from, box, least_iou);
   if (match == nullptr) return nullptr;
   to.push_back(*match);
   from.erase(from.begin() + (match - from.data()));
@@ -15,10 +15,11 @@ Person* move_match(std::vector<Person>& from, const Box& box, float least_iou, s
 }
 
 /// Takes those out of `seen` who stand where the known people do, and gives them their ids.
-std::vector<Person> take_matches(std::vector<Person>& seen, const std::vector<Person>& known) {
-  std::vector<Person> people;
-  for (const Person& other : known) {
-    if (Person* match = move_match(seen, other.box, same_person_iou, people)) match->id = other.id;
+template <class Person>
+std::vector<Track> take_matches(std::vector<Track>& seen, const std::vector<Person>& known) {
+  std::vector<Track> people;
+  for (const Pose& other : known) {
+    if (Track* match = move_match(seen, other.box, same_person_iou, people)) match->id = other.id;
   }
   return people;
 }
@@ -27,15 +28,15 @@ class OneStage final : public Estimator {
  public:
   explicit OneStage(std::shared_ptr<const PoseModel> model) : model_(std::move(model)) {}
 
-  std::vector<Person> lead(const Frame& frame, Tracker& tracker, const RunBatch& run) const override {
-    std::vector<Person> seen = everybody(frame, run), people = take_matches(seen, tracker.people());
+  std::vector<Track> lead(const Frame& frame, Tracker& tracker, const RunBatch& run) const override {
+    std::vector<Track> seen = everybody(frame, run), people = take_matches(seen, tracker.people());
     const std::vector<Box>& boxes = tracker.options.boxes;
     if (tracker.frames() == 0) {
       for (const Box& box : boxes) {
-        if (Person* match = move_match(seen, box, 0, people)) match->user_box = box;
+        if (Track* match = move_match(seen, box, 0, people)) match->user_box = box;
       }
     }
-    std::erase_if(seen, [&](const Person& person) { return person.score < model_->start_score; });
+    std::erase_if(seen, [&](const Track& person) { return person.score < model_->start_score; });
     if (boxes.empty()) {
       std::ranges::move(seen, std::back_inserter(people));
     } else {
@@ -44,16 +45,19 @@ class OneStage final : public Estimator {
     return people;
   }
 
-  std::vector<Person> follow(const Frame& frame, const std::vector<Person>& found, const RunBatch& run) const override {
-    std::vector<Person> seen = everybody(frame, run);
-    return take_matches(seen, found);
+  std::vector<Detection> follow(const Frame& frame, const std::vector<Detection>& found,
+                                const RunBatch& run) const override {
+    std::vector<Track> seen = everybody(frame, run);
+    return detections_of(take_matches(seen, found));
   }
 
  private:
   /// The best first.
-  std::vector<Person> everybody(const Frame& frame, const RunBatch& run) const {
-    std::vector<Person> people = model_->infer(frame.image, std::array{model_->crop_of_frame(frame.image)}, run);
-    std::erase_if(people, [&](const Person& person) { return !(person.score >= model_->keep_score); });
+  std::vector<Track> everybody(const Frame& frame, const RunBatch& run) const {
+    std::vector<Track> people;
+    for (Detection& person : model_->infer(frame.image, std::array{model_->crop_of_frame(frame.image)}, run)) {
+      if (person.score >= model_->keep_score) people.push_back({std::move(person)});
+    }
     return pose_nms(std::move(people));
   }
 

@@ -44,7 +44,7 @@ std::vector<Candidate> take_faces(std::vector<Candidate>& candidates) {
 class PeopleSearch {
  public:
   PeopleSearch(const Frame& frame, const PoseModel& model, const Detector& detector, Tracker& tracker,
-               std::vector<Person>& people, const RunBatch& run)
+               std::vector<Track>& people, const RunBatch& run)
       : frame_(frame),
         model_(model),
         detector_(detector),
@@ -56,11 +56,11 @@ class PeopleSearch {
 
   void run() {
     std::vector<Crop> tiles = tracker_.plan.next(detector_.tiling, frame_.image.size(), frame_.time, frame_.still);
-    std::vector<Person> found = search_for_missing(tiles);
+    std::vector<Track> found = search_for_missing(tiles);
     std::vector<Candidate> candidates = detector_.detect(frame_.image, tiles, run_);
     sort_best_first(candidates);
     for (Candidate& candidate : candidates) {
-      const auto expected = [&](const Person& person) {
+      const auto expected = [&](const Track& person) {
         return iou(body_box(person), candidate.box) >= same_person_iou;
       };
       candidate.sure |= std::ranges::any_of(missing_, expected) || std::ranges::any_of(people_, expected);
@@ -68,70 +68,70 @@ class PeopleSearch {
     if (detector_.boxes_bodies) check_by_boxes(candidates);
     if (detector_.finds_heads) {
       // Someone who is back must pass the same checks as the others.
-      for (const Person& person : std::exchange(found, {})) people_.push_back(with_own_model(person));
+      for (const Track& person : std::exchange(found, {})) people_.push_back(with_own_model(person));
       check_by_heads(candidates);
     }
     add_newcomers(candidates, std::move(found));
   }
 
  private:
-  bool doubtful(const Person& person) const { return person.score < model_.start_score; }
+  bool doubtful(const Track& person) const { return person.score < model_.start_score; }
 
   /// A detector may confirm with a network of its own.
-  Person with_own_model(const Person& person) const {
+  Track with_own_model(const Track& person) const {
     if (person.crop_convention == model_.crop_convention) return person;
-    Person ours = model_.infer_one(frame_.image, model_.crop_for(person), run_);
-    ours.continue_track(person);
-    return ours;
+    return person.continued_by(model_.infer_one(frame_.image, model_.crop_for(person), run_));
   }
 
-  std::optional<Person> confirm(Candidate candidate, const std::vector<Person>& known) const {
+  std::optional<Track> confirm(Candidate candidate, const std::vector<Track>& known) const {
     candidate.heads = tracker_.strays.with_heads_of(known);
-    return detector_.confirm(frame_.image, candidate, known, run_);
+    std::optional<Detection> person = detector_.confirm(frame_.image, candidate, detections_of(known), run_);
+    if (!person) return std::nullopt;
+    return Track{std::move(*person)};
   }
 
   /// A detector has seen them. Their colours can stand in for it later, but only if there was no doubt.
-  void mark_detected(Person& person, bool by_face = false) const {
+  void mark_detected(Track& person, bool by_face = false) const {
     person.last_confirmed = frame_.time;
     if (detector_.finds_heads && (by_face || person.score >= model_.clear_score()))
       person.detected_colours = std::make_shared<Appearance>(person, frame_.image);
   }
 
   /// One missing person a frame gets a look where they should be, and a tile there if one is due.
-  std::vector<Person> search_for_missing(std::vector<Crop>& tiles) {
+  std::vector<Track> search_for_missing(std::vector<Crop>& tiles) {
     if (missing_.empty()) return {};
-    const Person& missing = missing_[tracker_.frames() % std::ssize(missing_)];
+    const Track& missing = missing_[tracker_.frames() % std::ssize(missing_)];
     // The last joints that were seen may be few, so a detector of whole bodies gets more room.
-    const float side = 2 * std::max({size_of(missing), 32.0F, detector_.boxes_bodies ? missing.next.size.height : 0});
+    const float side =
+        2 * std::max({size_of(missing), 32.0F, detector_.boxes_bodies ? missing.next_crop.size.height : 0});
     if (tracker_.plan.take_missing_search()) tiles.push_back({centre_of(missing.box), {side, side}});
-    std::optional<Person> person = confirm(detector_.expect(missing), people_);
+    std::optional<Track> person = confirm(detector_.expect(missing), people_);
     if (!person) return {};
-    person->continue_track(missing);
-    return {*person};
+    return {missing.continued_by(std::move(*person))};
   }
 
   /// Crops that follow poorly seen joints shrink, or settle on furniture. So such a track takes the detector's box
   /// whenever there is one, and ends when there has long been none, or no part is clear.
   void check_by_boxes(const std::vector<Candidate>& candidates) {
     for (const Candidate& candidate : candidates) {
-      const auto fit = [&](const Person& person) { return iou(body_box(person), candidate.box); };
+      const auto fit = [&](const Track& person) { return iou(body_box(person), candidate.box); };
       const auto held = std::ranges::max_element(people_, {}, fit);
       if (held == people_.end() || fit(*held) < same_person_iou || !doubtful(*held) ||
           held->last_confirmed == frame_.time)
         continue;
-      std::vector<Person> others = people_;
+      std::vector<Track> others = people_;
       others.erase(others.begin() + (held - people_.begin()));
-      if (std::optional<Person> anew = confirm(candidate, others)) {
+      if (std::optional<Track> anew = confirm(candidate, others)) {
         anew->id = held->id;
         mark_detected(*anew);
         *held = std::move(*anew);
       }
     }
     const double patience = std::max(1.0, 3 * detector_.tiling.scales[0].period);
-    std::erase_if(people_, [&](const Person& person) {
+    std::erase_if(people_, [&](const Track& person) {
       return doubtful(person) && (frame_.time - person.last_confirmed > patience || !partly_clear(person));
     });
-    for (Person& person : people_) {
+    for (Track& person : people_) {
       if (!doubtful(person)) person.last_confirmed = frame_.time;
     }
   }
@@ -140,8 +140,8 @@ class PeopleSearch {
   void check_by_heads(std::vector<Candidate>& candidates) {
     const bool due = tracker_.plan.take_head_check();
     const std::vector<Circle> heads = tracker_.strays.with_heads_of(people_);
-    for (const Person& person : people_) {
-      const bool has_neighbours = !neighbours_in(person.next, head_of(person), heads).empty();
+    for (const Track& person : people_) {
+      const bool has_neighbours = !neighbours_in(person.next_crop, head_of(person), heads).empty();
       const auto is_own_face = [&](const Candidate& found) {
         return is_sure_face(found) && owns_face(person, found.box);
       };
@@ -150,11 +150,11 @@ class PeopleSearch {
         std::ranges::move(detector_.faces_around(frame_.image, person, run_), std::back_inserter(candidates));
     }
 
-    std::vector<Person> faceless = std::exchange(people_, {});
+    std::vector<Track> faceless = std::exchange(people_, {});
     const std::vector<Candidate> unowned = match_faces(take_faces(candidates), faceless);
     for (const Candidate& face : unowned) add_owner_of(face, candidates, faceless);
-    for (Person& person : faceless) {
-      const auto shares_body = [&](const Person& other) { return same_shoulders(person, other); };
+    for (Track& person : faceless) {
+      const auto shares_body = [&](const Track& other) { return same_shoulders(person, other); };
       if (std::ranges::none_of(people_, shares_body) && has_other_sign(person, candidates, due))
         people_.push_back(std::move(person));
     }
@@ -162,10 +162,10 @@ class PeopleSearch {
   }
 
   /// Moves the owner of each face from `faceless` to the people. Returns the other faces that are due for a look.
-  std::vector<Candidate> match_faces(const std::vector<Candidate>& faces, std::vector<Person>& faceless) {
+  std::vector<Candidate> match_faces(const std::vector<Candidate>& faces, std::vector<Track>& faceless) {
     std::vector<Candidate> unowned;
     for (const Candidate& face : faces) {
-      const auto owns = [&](const Person& person) { return owns_face(person, face.box); };
+      const auto owns = [&](const Track& person) { return owns_face(person, face.box); };
       if (const auto owner = std::ranges::find_if(faceless, owns); owner != faceless.end()) {
         accept_with_face(std::move(*owner), face);
         faceless.erase(owner);
@@ -177,32 +177,32 @@ class PeopleSearch {
   }
 
   /// A head at the same place comes with a crop that follows the body's bend, so that is tried first.
-  std::optional<Person> pose_under(const Candidate& face, const std::vector<Candidate>& heads,
-                                   const std::vector<Person>& known) const {
+  std::optional<Track> pose_under(const Candidate& face, const std::vector<Candidate>& heads,
+                                  const std::vector<Track>& known) const {
     const auto head = std::ranges::find_if(heads, [&](const Candidate& other) {
       const float ratio = body_size(other) / body_size(face);
       return !other.is_face && other.box.contains(centre_of(face.box)) && ratio > 0.5F && ratio < 2;
     });
-    std::optional<Person> by_head = head != heads.end() ? confirm(*head, known) : std::nullopt;
+    std::optional<Track> by_head = head != heads.end() ? confirm(*head, known) : std::nullopt;
     if (by_head && !owns_face(*by_head, face.box)) by_head.reset();
     if (by_head && by_head->score >= model_.clear_score()) return by_head;
-    std::optional<Person> by_face = confirm(face, known);
+    std::optional<Track> by_face = confirm(face, known);
     return by_head && (!by_face || by_head->score > by_face->score) ? by_head : by_face;
   }
 
   /// Adds the person whose face it is. They take over a track that has slipped off that face.
-  void add_owner_of(const Candidate& face, const std::vector<Candidate>& heads, std::vector<Person>& faceless) {
+  void add_owner_of(const Candidate& face, const std::vector<Candidate>& heads, std::vector<Track>& faceless) {
     const Circle head = head_around(face.box);
-    const auto slipped = std::ranges::find_if(faceless, [&](const Person& person) {
+    const auto slipped = std::ranges::find_if(faceless, [&](const Track& person) {
       const Circle own = head_of(person);
       return cv::norm(own.centre - head.centre) < std::max(1.5F * head.radius, own.radius);
     });
-    std::vector<Person> known = people_;
+    std::vector<Track> known = people_;
     for (auto person = faceless.begin(); person != faceless.end(); ++person) {
       if (person != slipped) known.push_back(*person);
     }
     if (slipped == faceless.end() && !worth_inferring(face, known)) return;
-    std::optional<Person> person = pose_under(face, heads, known);
+    std::optional<Track> person = pose_under(face, heads, known);
     if (!person) return;
     if (slipped != faceless.end()) {
       person->id = slipped->id;
@@ -213,15 +213,15 @@ class PeopleSearch {
 
   /// Without the hips, a network can only guess at its next crop, and among neighbours that guess grows until it holds
   /// two people. So there the face gives the crop.
-  void accept_with_face(Person person, const Candidate& face) {
+  void accept_with_face(Track person, const Candidate& face) {
     const bool hips_seen = person.seen_joint("left_hip") != nullptr || person.seen_joint("right_hip") != nullptr;
-    if (!frame_.still && !person.crop.painted.empty() && !hips_seen) person.next = face.crop.value();
+    if (!frame_.still && !person.crop.painted.empty() && !hips_seen) person.next_crop = face.crop.value();
     mark_detected(people_.emplace_back(std::move(person)), true);
   }
 
   /// No detector sees every back of a head. So a clear pose also counts while it lies on the colours that it had when
   /// one last did.
-  bool has_other_sign(Person& person, const std::vector<Candidate>& heads, bool may_check) const {
+  bool has_other_sign(Track& person, const std::vector<Candidate>& heads, bool may_check) const {
     const auto explained = [&](const Candidate& head) { return detector_.explains(person, head); };
     const auto keeps_colours = [&] {
       const auto similarity = person.detected_colours->similarity(Appearance(person, frame_.image));
@@ -236,36 +236,36 @@ class PeopleSearch {
   }
 
   /// A detector with the wrong input settings sees people everywhere, so the looks of one frame are counted.
-  bool worth_inferring(const Candidate& candidate, const std::vector<Person>& present) {
+  bool worth_inferring(const Candidate& candidate, const std::vector<Track>& present) {
     if (inferences_left_ == 0 || body_size(candidate) < tracker_.least_size(present, frame_.image.size())) return false;
     --inferences_left_;
     return true;
   }
 
-  void add_newcomers(const std::vector<Candidate>& candidates, std::vector<Person> found) {
+  void add_newcomers(const std::vector<Candidate>& candidates, std::vector<Track> found) {
     for (const Candidate& candidate : candidates) {
-      const auto explains = [&](const Person& person) { return detector_.explains(person, candidate); };
+      const auto explains = [&](const Track& person) { return detector_.explains(person, candidate); };
       if (std::ranges::any_of(people_, explains) || std::ranges::any_of(found, explains)) continue;
       if (!worth_inferring(candidate, people_)) continue;
-      if (std::optional<Person> person = confirm(candidate, people_)) found.push_back(std::move(*person));
+      if (std::optional<Track> person = confirm(candidate, people_)) found.push_back(std::move(*person));
     }
-    for (const Person& person : pose_nms(std::move(found))) mark_detected(people_.emplace_back(with_own_model(person)));
+    for (const Track& person : pose_nms(std::move(found))) mark_detected(people_.emplace_back(with_own_model(person)));
   }
 
   const Frame& frame_;
   const PoseModel& model_;
   const Detector& detector_;
   Tracker& tracker_;
-  std::vector<Person>& people_;
+  std::vector<Track>& people_;
   const RunBatch& run_;
-  const std::vector<Person> missing_;
+  const std::vector<Track> missing_;
   size_t inferences_left_;
 };
 
 }  // namespace
 
 void search_people(const Frame& frame, const PoseModel& model, const Detector& detector, Tracker& tracker,
-                   std::vector<Person>& people, const RunBatch& run) {
+                   std::vector<Track>& people, const RunBatch& run) {
   PeopleSearch(frame, model, detector, tracker, people, run).run();
 }
 

@@ -16,8 +16,8 @@ struct PoseOptions {
 struct FrameContext {
   Frame frame;
   SegmentId segment;
-  std::optional<std::vector<Person>> found;  // by the lane that came first, unsmoothed
-  Parts sought{};                            // by that lane, which found these
+  std::optional<std::vector<Detection>> found;  // by the lane that came first, unsmoothed
+  Parts sought{};                               // by that lane, which found these
   PartCrops part_crops{};
   std::optional<std::vector<Circle>> faces{};  // for privacy, around those who were found
 };

@@ -11,7 +11,7 @@ std::optional<float> between(Point a, Point b) {
 }
 
 /// From the hips to the shoulders, of the sides that are seen.
-Point spine_of(const Person& person) {
+Point spine_of(const Pose& person) {
   Point spine;
   for (const std::string side : {"left_", "right_"}) {
     const Keypoint *hip = person.seen_joint(side + "hip"), *shoulder = person.seen_joint(side + "shoulder");
@@ -38,7 +38,7 @@ const std::vector<Angle>& body_angles() {
   return angles;
 }
 
-std::optional<float> degrees(const Person& person, const Angle& angle, float confidence) {
+std::optional<float> degrees(const Pose& person, const Angle& angle, float confidence) {
   const Keypoint *joint = person.joint(angle.joint), *from = person.joint(angle.from), *to = person.landmark(angle.to);
   for (const Keypoint* k : {joint, from, to}) {
     if (k == nullptr || !(k->score >= confidence)) return std::nullopt;
@@ -46,7 +46,7 @@ std::optional<float> degrees(const Person& person, const Angle& angle, float con
   return between(from->at - joint->at, to->at - joint->at);
 }
 
-Angles angles_of(const Person& person) {
+Angles angles_of(const Pose& person) {
   const auto tenths = [](std::optional<float> value) { return value ? std::round(*value * 10) / 10 : NAN; };
   Angles all{};
   for (size_t place = 0; const Angle& angle : body_angles())

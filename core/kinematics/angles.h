@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "pose/person.h"
+#include "pose/pose.h"
 
 namespace posescope {
 
@@ -15,7 +15,7 @@ struct Angle {
 const std::vector<Angle>& body_angles();
 
 /// From 0 to 180, in the plane of the picture. Nothing if one of the three joints is not seen.
-std::optional<float> degrees(const Person& person, const Angle& angle, float confidence);
+std::optional<float> degrees(const Pose& person, const Angle& angle, float confidence);
 
 /// Places in `Angles`. Each right joint follows its left one.
 enum AnglePlace : size_t { elbows = 0, shoulders = 2, hips = 4, knees = 6, ankles = 8, trunk_lean = 10, angle_count };
@@ -24,7 +24,7 @@ enum AnglePlace : size_t { elbows = 0, shoulders = 2, hips = 4, knees = 6, ankle
 using Angles = std::array<float, angle_count>;
 
 /// To a tenth of a degree, as every table, curve and summary has them.
-Angles angles_of(const Person& person);
+Angles angles_of(const Pose& person);
 std::string angle_name(size_t place);
 
 }  // namespace posescope

@@ -91,9 +91,10 @@ std::vector<Swing> swings_of(std::span<const AngleSample> samples, size_t angle)
 
 }  // namespace
 
-int seen_longest(const Motion& motion) {
+std::optional<int> seen_longest(const Motion& motion) {
   const auto longest = std::ranges::max_element(motion, {}, [](const auto& track) { return track.second.size(); });
-  return longest == motion.end() ? 0 : longest->first;
+  if (longest == motion.end()) return std::nullopt;
+  return longest->first;
 }
 
 std::span<const AngleSample> samples_between(std::span<const AngleSample> samples, double start, double end) {

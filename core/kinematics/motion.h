@@ -10,7 +10,7 @@ namespace posescope {
 
 /// One person in one frame.
 struct AngleSample {
-  int id = 0;
+  int id;
   Angles degrees{};
   int64_t frame = 0;
   double time = 0;
@@ -19,8 +19,8 @@ struct AngleSample {
 /// Each id's samples, in order.
 using Motion = std::map<int, std::vector<AngleSample>>;
 
-/// The id that is in the most frames, or 0.
-int seen_longest(const Motion& motion);
+/// Returns the id that is in the most frames, if there is anybody.
+std::optional<int> seen_longest(const Motion& motion);
 
 /// Those from `start` on, and before `end`.
 std::span<const AngleSample> samples_between(std::span<const AngleSample> samples, double start, double end);

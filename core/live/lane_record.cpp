@@ -5,9 +5,9 @@
 namespace posescope {
 
 void LaneRecord::add(int64_t serial, Result result, double now) {
-  std::vector<Person> joints_only;
-  for (const Person& person : result.people)
-    joints_only.push_back({.id = person.id, .keypoints = person.measured(), .skeleton = person.skeleton});
+  std::vector<Detection> joints_only;
+  for (const Detection& person : result.people)
+    joints_only.push_back({{.id = person.id, .keypoints = person.measured(), .skeleton = person.skeleton}});
   recent_[serial] = std::move(joints_only);
   if (recent_.size() > 300) recent_.erase(recent_.begin());
   if (view.result) view.latency.dropped += serial - serial_ - 1;

@@ -26,7 +26,7 @@ class LaneRecord {
 
  private:
   int64_t serial_ = 0;
-  std::map<int64_t, std::vector<Person>> recent_;  // only their joints
+  std::map<int64_t, std::vector<Detection>> recent_;  // only their joints
 };
 
 }  // namespace posescope

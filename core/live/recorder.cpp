@@ -81,7 +81,7 @@ void Recorder::write(Result result, Privacy privacy) {
   if (const auto found = written_.find(frame.captured); found != written_.end()) {
     const auto& [recorded, scale] = found->second;
     result.frame = recorded;
-    for (Person& person : result.people) {
+    for (Detection& person : result.people) {
       if (scale != 1) rescale(person, static_cast<float>(scale));
     }
     results_->write(result);

@@ -47,7 +47,7 @@ void save_snapshot(const SessionView& view, const Names& names, const fs::path& 
     for (int index = 0; const LaneView* lane : view.working_lanes()) {
       Result result = *lane->result;
       result.frame.index = 0;
-      for (Person& person : result.people) person.id = std::max(person.id, 0);  // not known yet
+
       result.lane = index++;
       writer->write(result);
     }

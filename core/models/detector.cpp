@@ -19,17 +19,17 @@ std::vector<DetectorKind>& kinds() {
 
 }  // namespace
 
-Candidate Detector::expect(const Person& missing) const {
+Candidate Detector::expect(const Detection& missing) const {
   return {missing.score, missing.box, model_->crop_for(missing)};
 }
 
-bool Detector::explains(const Person& person, const Candidate& candidate) const {
+bool Detector::explains(const Detection& person, const Candidate& candidate) const {
   return iou(person.box, candidate.box) > 0.5F;
 }
 
-std::optional<Person> Detector::confirm(const cv::Mat& image, const Candidate& candidate,
-                                        const std::vector<Person>& known, const RunBatch& run) const {
-  Person person = model_->infer_one(image, candidate.crop.value_or(model_->crop_around(candidate.box)), run);
+std::optional<Detection> Detector::confirm(const cv::Mat& image, const Candidate& candidate,
+                                           const std::vector<Detection>& known, const RunBatch& run) const {
+  Detection person = model_->infer_one(image, candidate.crop.value_or(model_->crop_around(candidate.box)), run);
   if (!(person.score >= model_->start_score) || is_duplicate(person, known)) return std::nullopt;
   return person;
 }

@@ -39,22 +39,22 @@ class Detector {
                                         const RunBatch& run) const = 0;
 
   /// If it `finds_heads`: the faces at and around this pose's head.
-  virtual std::vector<Candidate> faces_around(const cv::Mat& /*image*/, const Person&, const RunBatch&) const {
+  virtual std::vector<Candidate> faces_around(const cv::Mat& /*image*/, const Detection&, const RunBatch&) const {
     return {};
   }
 
   /// If it `finds_heads`: whether a close look shows a head where the pose has one, even if it is turned away.
-  virtual bool sees_head(const cv::Mat& /*image*/, const Person&, const RunBatch&) const { return false; }
+  virtual bool sees_head(const cv::Mat& /*image*/, const Detection&, const RunBatch&) const { return false; }
 
   /// Where to look for someone whom the tracker has lost.
-  virtual Candidate expect(const Person& missing) const;
+  virtual Candidate expect(const Detection& missing) const;
 
   /// Whether the candidate is this person, and so needs no look.
-  virtual bool explains(const Person& person, const Candidate& candidate) const;
+  virtual bool explains(const Detection& person, const Candidate& candidate) const;
 
   /// The pose of whoever is there, if that is somebody who is not among `known`.
-  virtual std::optional<Person> confirm(const cv::Mat& image, const Candidate& candidate,
-                                        const std::vector<Person>& known, const RunBatch& run) const;
+  virtual std::optional<Detection> confirm(const cv::Mat& image, const Candidate& candidate,
+                                           const std::vector<Detection>& known, const RunBatch& run) const;
 
  protected:
   std::shared_ptr<const PoseModel> model_;

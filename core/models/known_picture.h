@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pose/person.h"
+#include "pose/geometry.h"
 
 namespace posescope {
 

@@ -16,33 +16,33 @@ void PoseModel::require_joints() const {
   if (only_boxes) fail("{} finds people but not their joints, so choose it as the detector, not as the model", name);
 }
 
-std::vector<Person> PoseModel::infer(const cv::Mat& image, std::span<const Crop> crops, const RunBatch& run) const {
-  std::vector<Person> people;
+std::vector<Detection> PoseModel::infer(const cv::Mat& image, std::span<const Crop> crops, const RunBatch& run) const {
+  std::vector<Detection> people;
   run(graph, {.size = crops.size(),
               .fill = [&](size_t i, const Tensor& input) { fill_input(image, crops[i], input); },
               .read =
                   [&](size_t i, std::span<const Tensor> outputs) {
-                    for (Person& person : read(outputs, crops[i])) people.push_back(std::move(person));
+                    for (Detection& person : read(outputs, crops[i])) people.push_back(std::move(person));
                   }});
-  for (Person& person : people) {
+  for (Detection& person : people) {
     person.score = score_within(person, image.size());
     if (!only_boxes) hide_outside(person, image.size());
   }
   return people;
 }
 
-Person PoseModel::infer_one(const cv::Mat& image, const Crop& crop, const RunBatch& run) const {
+Detection PoseModel::infer_one(const cv::Mat& image, const Crop& crop, const RunBatch& run) const {
   return std::move(infer(image, std::span(&crop, 1), run).at(0));
 }
 
-void PoseModel::flip_average(Person& person, const cv::Mat& image, const RunBatch& run) const {
+void PoseModel::flip_average(Detection& person, const cv::Mat& image, const RunBatch& run) const {
   const auto mirrored = [](Crop crop) {
     crop.size.width *= -1;
     return crop;
   };
   std::vector crops{mirrored(person.crop)};
   for (const float turn : {-0.2F, 0.2F}) {
-    Crop crop = person.next;
+    Crop crop = person.next_crop;
     crop.angle += turn;
     crops.insert(crops.end(), {crop, mirrored(crop)});
   }
@@ -50,11 +50,11 @@ void PoseModel::flip_average(Person& person, const cv::Mat& image, const RunBatc
   hide_outside(person, image.size());
 }
 
-std::vector<Person> PoseModel::read(std::span<const Tensor> outputs, const Crop& crop) const {
+std::vector<Detection> PoseModel::read(std::span<const Tensor> outputs, const Crop& crop) const {
   return completed(decode(by_name(outputs), crop), crop);
 }
 
-std::vector<Person> PoseModel::read_all(std::span<const Tensor> outputs, const Crop& crop) const {
+std::vector<Detection> PoseModel::read_all(std::span<const Tensor> outputs, const Crop& crop) const {
   return completed(decode_all(by_name(outputs), crop), crop);
 }
 
@@ -64,28 +64,28 @@ PoseModel::Outputs PoseModel::by_name(std::span<const Tensor> outputs) const {
   return named;
 }
 
-std::vector<Person> PoseModel::completed(std::vector<Person> people, const Crop& crop) const {
+std::vector<Detection> PoseModel::completed(std::vector<Detection> people, const Crop& crop) const {
   if (!one_stage && people.size() != 1) fail("{}: a top-down model must give one person a crop", name);
-  for (Person& person : people) {
+  for (Detection& person : people) {
     person.skeleton = skeleton;
     person.box = box_around(person.keypoints);
     person.crop = crop;
     person.crop_convention = crop_convention;
-    if (person.next == Crop()) person.next = crop_from_joints(person);
-    person.next.painted = crop.painted;
+    if (person.next_crop == Crop()) person.next_crop = crop_from_joints(person);
+    person.next_crop.painted = crop.painted;
   }
   return people;
 }
 
-Crop PoseModel::crop_for(const Person& person) const {
-  return person.crop_convention == crop_convention ? person.next : crop_from_joints(person);
+Crop PoseModel::crop_for(const Detection& person) const {
+  return person.crop_convention == crop_convention ? person.next_crop : crop_from_joints(person);
 }
 
-Crop PoseModel::with_neighbours_masked(Crop crop, const Circle& own, const std::vector<Circle>& heads) const {
+Crop PoseModel::with_neighbours_painted(Crop crop, const Circle& own, const std::vector<Circle>& heads) const {
   crop.painted = blends_neighbours ? neighbours_in(crop, own, heads) : std::vector<Circle>();
   return crop;
 }
 
-Crop PoseModel::crop_from_joints(const Person& person) const { return crop_around(body_box(person)); }
+Crop PoseModel::crop_from_joints(const Detection& person) const { return crop_around(body_box(person)); }
 
 }  // namespace posescope

@@ -5,7 +5,7 @@
 
 #include "base/callbacks.h"
 #include "graph/graph.h"
-#include "pose/person.h"
+#include "pose/detection.h"
 
 namespace posescope {
 
@@ -78,27 +78,27 @@ class PoseModel {
   void require_joints() const;
 
   /// The people of all the crops, in order. A joint outside the frame scores 0.
-  std::vector<Person> infer(const cv::Mat& image, std::span<const Crop> crops, const RunBatch& run) const;
-  Person infer_one(const cv::Mat& image, const Crop& crop, const RunBatch& run) const;
+  std::vector<Detection> infer(const cv::Mat& image, std::span<const Crop> crops, const RunBatch& run) const;
+  Detection infer_one(const cv::Mat& image, const Crop& crop, const RunBatch& run) const;
 
   /// Fuses this look with five more, through crops that are turned or mirrored. For a picture, that does what
   /// smoothing does for a video.
-  void flip_average(Person& person, const cv::Mat& image, const RunBatch& run) const;
+  void flip_average(Detection& person, const cv::Mat& image, const RunBatch& run) const;
 
   /// The people in one run's outputs. They own copies of their heatmaps.
-  std::vector<Person> read(std::span<const Tensor> outputs, const Crop& crop) const;
+  std::vector<Detection> read(std::span<const Tensor> outputs, const Crop& crop) const;
 
   /// The same with the faint ones too, which a one-stage model's AP needs.
-  std::vector<Person> read_all(std::span<const Tensor> outputs, const Crop& crop) const;
+  std::vector<Detection> read_all(std::span<const Tensor> outputs, const Crop& crop) const;
 
   /// Makes one run's outputs fit to be compared with another's, by taking out what means nothing.
   virtual void keep_meaningful(std::span<const Tensor> /*outputs*/) const {}
 
   /// Where to look next for someone whom any model has seen.
-  Crop crop_for(const Person& person) const;
+  Crop crop_for(const Detection& person) const;
 
   /// The crop of the person with the `own` head, with the other `heads` painted out if this model needs that.
-  Crop with_neighbours_masked(Crop crop, const Circle& own, const std::vector<Circle>& heads) const;
+  Crop with_neighbours_painted(Crop crop, const Circle& own, const std::vector<Circle>& heads) const;
 
   Crop crop_of_frame(const cv::Mat& image) const { return crop_around({Point(), cv::Size2f(image.size())}); }
 
@@ -107,22 +107,22 @@ class PoseModel {
 
  private:
   /// Gives each person's score and keypoints, and their heatmaps and next crop if the network has those.
-  virtual std::vector<Person> decode(const Outputs& outputs, const Crop& crop) const = 0;
+  virtual std::vector<Detection> decode(const Outputs& outputs, const Crop& crop) const = 0;
 
   /// Also those far under `keep_score`, if `decode` leaves them out.
-  virtual std::vector<Person> decode_all(const Outputs& outputs, const Crop& crop) const {
+  virtual std::vector<Detection> decode_all(const Outputs& outputs, const Crop& crop) const {
     return decode(outputs, crop);
   }
 
   Outputs by_name(std::span<const Tensor> outputs) const;
 
   /// Adds what is the same for every model to the decoded people.
-  std::vector<Person> completed(std::vector<Person> people, const Crop& crop) const;
+  std::vector<Detection> completed(std::vector<Detection> people, const Crop& crop) const;
 
   /// For a score that depends on which joints the frame holds.
-  virtual float score_within(const Person& person, cv::Size /*frame*/) const { return person.score; }
+  virtual float score_within(const Detection& person, cv::Size /*frame*/) const { return person.score; }
 
-  virtual Crop crop_from_joints(const Person& person) const;
+  virtual Crop crop_from_joints(const Detection& person) const;
 };
 
 }  // namespace posescope

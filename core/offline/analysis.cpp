@@ -81,18 +81,21 @@ Analysis::Status Analysis::wait_for(double time, const Progress& progress) const
   return status_;
 }
 
-void take_ids(std::vector<Person>& live, const std::vector<Person>& analysed) {
-  std::vector<std::tuple<float, Person*, int>> pairs;
-  for (Person& person : live) {
-    person.id = -person.id;
-    for (const Person& known : analysed) {
+void take_ids(std::vector<Detection>& live, const std::vector<Detection>& analysed) {
+  std::vector<std::tuple<float, Detection*, int>> pairs;
+  for (Detection& person : live) {
+    person.provisional_id = person.id;
+    person.id.reset();
+    for (const Detection& known : analysed) {
       if (const float shared = iou(person.box, known.box); shared > same_person_iou)
-        pairs.emplace_back(shared, &person, known.id);
+        pairs.emplace_back(shared, &person, known.id.value());
     }
   }
   std::ranges::sort(pairs, std::greater());
   for (const auto& [shared, person, id] : pairs) {
-    if (person->id < 0 && !has_id(live, id)) person->id = id;
+    if (person->id || has_id(live, id)) continue;
+    person->id = id;
+    person->provisional_id.reset();
   }
 }
 

@@ -58,8 +58,8 @@ class Analysis {
   std::vector<AnalysedFrame> fresh_;
 };
 
-/// Gives the people whom a lane sees live the ids of those analysed in their place. The others' ids are negated, which
-/// marks them as not known.
-void take_ids(std::vector<Person>& live, const std::vector<Person>& analysed);
+/// Gives the people whom a lane sees live the ids of those who were analysed in their place. The others have no id
+/// afterwards, and keep their live one as their `provisional_id`.
+void take_ids(std::vector<Detection>& live, const std::vector<Detection>& analysed);
 
 }  // namespace posescope

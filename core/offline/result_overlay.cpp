@@ -82,7 +82,7 @@ std::vector<Result> ResultOverlay::results(const Frame& frame) const {
       result.frame.image = frame.image.colRange(lane * width, (lane + 1) * width);
     result.parts = result_file->header.lanes[lane].parts;
     result.lane = lane++;
-    for (Person& person : result.people) {
+    for (Detection& person : result.people) {
       if (scale_ != 1) rescale(person, scale_);
     }
   }

@@ -9,15 +9,15 @@ void ZeroLag::write(const Result& result) {
   if (result.lane == 0) frames_.push_back({{}, result.frame.image.size()});
   Result& kept = frames_.back().lanes.emplace_back(result);
   kept.frame.image.release();
-  for (Person& person : kept.people) person.heatmaps = {};
+  for (Detection& person : kept.people) person.heatmaps = {};
 }
 
 std::string ZeroLag::finish(Ending) {
   std::map<std::pair<int, int>, std::vector<TimedPose>> tracks;
   for (Kept& frame : frames_) {
     for (Result& result : frame.lanes) {
-      for (Person& person : result.people)
-        tracks[{result.lane, person.id}].push_back({&person, result.frame.time, frame.size});
+      for (Detection& person : result.people)
+        tracks[{result.lane, person.id.value()}].push_back({&person, result.frame.time, frame.size});
     }
   }
   for (const auto& track : tracks) smooth_both_ways(track.second);

@@ -15,13 +15,13 @@ struct Vote {
 };
 
 /// Whether the second pose fits the first better with its left and right exchanged.
-bool sides_differ(const Person& person, const Person& other) {
-  const Person exchanged = with_sides_exchanged(other);
+bool sides_differ(const Detection& person, const Detection& other) {
+  const Detection exchanged = with_sides_exchanged(other);
   return cv::sum(joint_distances(person, exchanged))[0] < cv::sum(joint_distances(person, other))[0];
 }
 
 /// The most that the joint's heatmap has in the cells around it, or 0 if there are none.
-float heat_at(const Person& person, int joint) {
+float heat_at(const Detection& person, int joint) {
   const Heatmaps& heatmaps = person.heatmaps;
   const Point unit = person.crop.from_frame(person.keypoints[joint].at);
   if (!heatmaps.maps || !Box(0, 0, 1, 1).contains(unit)) return 0;
@@ -55,13 +55,13 @@ Point weighted_median(const std::vector<Vote>& votes, float tolerance) {
 
 }  // namespace
 
-void fuse_poses(Person& person, std::vector<Person> estimates) {
+void fuse_poses(Detection& person, std::vector<Detection> estimates) {
   estimates.push_back(person);
-  std::erase_if(estimates, [](const Person& one) { return !(one.score > 0); });
+  std::erase_if(estimates, [](const Detection& one) { return !(one.score > 0); });
   if (estimates.empty()) return;
 
   std::vector<std::vector<Vote>> votes(person.keypoints.size());
-  for (const Person& one : estimates) {
+  for (const Detection& one : estimates) {
     const bool exchanged = sides_differ(person, one);
     for (int joint = 0; joint < std::ssize(votes); ++joint) {
       const int theirs = exchanged ? person.skeleton->opposite(joint) : joint;

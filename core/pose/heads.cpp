@@ -4,13 +4,7 @@
 
 namespace posescope {
 
-std::vector<Circle> heads_of(const std::vector<Person>& people) {
-  std::vector<Circle> heads;
-  std::ranges::transform(people, std::back_inserter(heads), head_of);
-  return heads;
-}
-
-bool owns_face(const Person& person, const Box& face) {
+bool owns_face(const Pose& person, const Box& face) {
   const Keypoint* nose = person.joint("nose");
   if (nose == nullptr) return person.box.contains(centre_of(face));
   const auto within = [&](const Keypoint* joint, float faces) {

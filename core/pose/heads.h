@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pose/person.h"
+#include "pose/pose.h"
 
 // The heads in a frame: whose each is, and which of them a network must not see.
 namespace posescope {
@@ -8,7 +8,12 @@ namespace posescope {
 /// From a face detector's box, which ends at the brows and the chin.
 inline Circle head_around(const Box& face) { return {centre_of(face), 0.75F * face.width}; }
 
-std::vector<Circle> heads_of(const std::vector<Person>& people);
+template <std::derived_from<Pose> Person>
+std::vector<Circle> heads_of(const std::vector<Person>& people) {
+  std::vector<Circle> heads;
+  for (const Pose& person : people) heads.push_back(head_of(person));
+  return heads;
+}
 
 /// Whether two findings are of one head.
 inline bool same_head(const Circle& a, const Circle& b) {
@@ -16,7 +21,7 @@ inline bool same_head(const Circle& a, const Circle& b) {
 }
 
 /// Whether the pose has its nose in this face, its ears beside it, and its shoulders near enough to carry it.
-bool owns_face(const Person& person, const Box& face);
+bool owns_face(const Pose& person, const Box& face);
 
 /// Those of `heads` that reach into the crop, each made small enough to spare the `own` head.
 std::vector<Circle> neighbours_in(const Crop& crop, const Circle& own, const std::vector<Circle>& heads);

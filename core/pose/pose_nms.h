@@ -1,32 +1,40 @@
 #pragma once
 
-#include "pose/person.h"
+#include "pose/detection.h"
 
 // Whether two findings are of one person.
 namespace posescope {
 
-/// The longer side of their box.
-float size_of(const Person& person);
-
-/// Around the whole body, which reaches past the joints. Detectors give such boxes, and models are trained on them.
-Box body_box(const Person& person);
-
-/// The shared area over the joined area.
-float iou(const Box& a, const Box& b);
-
 /// Boxes that overlap less are of different people.
 constexpr float same_person_iou = 0.3F;
 
-/// The one whose box overlaps `box` most, or null if none does by more than `least`.
-const Person* best_iou_match(const std::vector<Person>& people, const Box& box, float least);
+/// Returns the person whose box has the highest IoU with `box`, or null if none has more than `least`.
+template <std::derived_from<Pose> Person>
+const Person* best_iou_match(const std::vector<Person>& people, const Box& box, float least) {
+  const auto best = std::ranges::max_element(people, {}, [&](const Pose& person) { return iou(person.box, box); });
+  return best != people.end() && iou(best->box, box) > least ? &*best : nullptr;
+}
 
-/// Whether the pose is a second reading of someone in `people`.
-bool is_duplicate(const Person& person, const std::vector<Person>& people);
+/// Tells whether `person` is a second reading of the body that `other` is on.
+bool duplicates(const Detection& person, const Detection& other);
+
+template <std::derived_from<Detection> Person = Detection>
+bool is_duplicate(const Detection& person, const std::vector<Person>& people) {
+  return std::ranges::any_of(people, [&](const Detection& other) { return duplicates(person, other); });
+}
 
 /// Whether both poses hang from the same shoulders, wherever their heads are.
-bool same_shoulders(const Person& a, const Person& b);
+bool same_shoulders(const Pose& a, const Pose& b);
 
-/// The best pose of each body, the highest score first.
-std::vector<Person> pose_nms(std::vector<Person> people);
+/// Non-maximum suppression (NMS) for poses keeps the best one on each body, with the highest score first.
+template <std::derived_from<Detection> Person>
+std::vector<Person> pose_nms(std::vector<Person> people) {
+  std::ranges::stable_sort(people, std::greater(), &Pose::score);
+  std::vector<Person> kept;
+  for (Person& person : people) {
+    if (!is_duplicate(person, kept)) kept.push_back(std::move(person));
+  }
+  return kept;
+}
 
 }  // namespace posescope

@@ -3,7 +3,8 @@
 #include <functional>
 #include <opencv2/core/mat.hpp>
 
-#include "pose/person.h"
+#include "pose/geometry.h"
+#include "tensor/tensor.h"
 
 namespace posescope {
 

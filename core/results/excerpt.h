@@ -25,7 +25,8 @@ struct Correction {
   };
 
   Kind kind;
-  int id, other = 0;
+  int id;
+  std::optional<int> other{};
   int64_t frame = 0;
   std::string name{};
 
@@ -38,12 +39,19 @@ void correct(std::vector<Someone>& people, int64_t frame, const std::vector<Corr
   using Kind = Correction::Kind;
   for (const Correction& change : corrections) {
     if (change.kind == Kind::name || frame < change.frame) continue;
-    const auto one = std::ranges::find(people, change.id, &Someone::id),
-               other = std::ranges::find(people, change.other, &Someone::id);
+    const auto with_id = [&](int id) {
+      return std::ranges::find_if(people, [&](const Someone& someone) { return someone.id == id; });
+    };
+    const auto one = with_id(change.id);
+    if (change.kind == Kind::remove) {
+      if (one != people.end()) people.erase(one);
+      continue;
+    }
+    const auto other = with_id(change.other.value());
     if (change.kind == Kind::exchange && other != people.end()) other->id = change.id;
     if (one == people.end()) continue;
-    one->id = change.other;
-    if (change.kind == Kind::remove || (change.kind == Kind::merge && other != people.end())) people.erase(one);
+    one->id = *change.other;
+    if (change.kind == Kind::merge && other != people.end()) people.erase(one);
   }
 }
 
@@ -52,7 +60,7 @@ Names corrected(Names names, const std::vector<Correction>& corrections);
 /// What is wanted of some results.
 struct Excerpt {
   Period period;
-  int person = 0;  // the only one, after the corrections; 0 for everybody
+  std::optional<int> person{};  // If this is set, only the person with this id after the corrections is wanted.
   std::vector<Correction> corrections{};
 
   /// The names of those who are wanted, after the corrections.

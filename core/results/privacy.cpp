@@ -21,7 +21,7 @@ cv::Mat blurred(const cv::Mat& image) {
 }
 
 /// When the arms hide a face, a network bunches its points together, so the trunk sets a least size for the head.
-Circle ample_head_of(const Person& person) {
+Circle ample_head_of(const Pose& person) {
   constexpr float head_to_trunk = 0.22F;  // the radius of the one, over the length of the other
   Circle head = head_of(person);
   for (const std::string side : {"left_", "right_"}) {
@@ -42,7 +42,7 @@ class SharpMask {
                                 cvCeil(static_cast<float>(frame.width) * scale_))) {}
 
   /// The trunk and the limbs, with widths in proportion to the head.
-  void add_body(const Person& person) {
+  void add_body(const Pose& person) {
     const float head = head_of(person).radius;
     if (!(head < reach)) return;
     std::vector<cv::Point> trunk;
@@ -110,8 +110,8 @@ cv::Mat private_picture(const Result& result, Privacy privacy) {
   cv::Mat picture = blurred(result.frame.image);
   if (!result.faces) return picture;
   SharpMask mask(picture.size());
-  for (const Person& person : result.people) mask.add_body(person);
-  for (const Person& person : result.people) mask.remove_head(ample_head_of(person));
+  for (const Pose& person : result.people) mask.add_body(person);
+  for (const Pose& person : result.people) mask.remove_head(ample_head_of(person));
   for (const std::vector<Circle>& heads : {result.removed_heads, *result.faces}) {
     for (const Circle& head : heads) mask.remove_head(head);
   }

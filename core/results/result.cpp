@@ -8,15 +8,15 @@ namespace posescope {
 
 std::vector<AngleSample> samples_of(const Result& result) {
   std::vector<AngleSample> samples;
-  for (const Person& person : result.people)
-    samples.push_back({person.id, angles_of(person), result.frame.index, result.frame.time});
+  for (const Detection& person : result.people)
+    samples.push_back({saved_id(person), angles_of(person), result.frame.index, result.frame.time});
   return samples;
 }
 
-void change_people(Result& result, const std::function<void(std::vector<Person>&)>& change) {
+void change_people(Result& result, const std::function<void(std::vector<Detection>&)>& change) {
   std::vector<Circle> gone = heads_of(result.people);
   change(result.people);
-  for (const Person& person : result.people) std::erase(gone, head_of(person));
+  for (const Detection& person : result.people) std::erase(gone, head_of(person));
   std::ranges::copy(gone, std::back_inserter(result.removed_heads));
 }
 
@@ -31,7 +31,7 @@ Parts Header::parts() const {
 void round_as_saved(Result& result) {
   const auto round = [](float& value, double resolution) { value = static_cast<float>(rounded(value, resolution)); };
   result.frame.time = rounded(result.frame.time, saved_resolution::time);
-  for (Person& person : result.people) {
+  for (Detection& person : result.people) {
     round(person.score, saved_resolution::score);
     for (float* value : {&person.box.x, &person.box.y, &person.box.width, &person.box.height})
       round(*value, saved_resolution::box);

@@ -4,6 +4,7 @@
 #include "frame/frame.h"
 #include "frame/source_info.h"
 #include "kinematics/motion.h"
+#include "pose/detection.h"
 
 namespace posescope {
 
@@ -19,7 +20,7 @@ struct Timing {
 struct Result {
   Frame frame;
   int lane = 0;
-  std::vector<Person> people;
+  std::vector<Detection> people;
   Timing ms;
   Parts parts{};  // that were looked for
 
@@ -34,7 +35,11 @@ inline Keypoint as_keypoint(Point point, const Frame& frame) {
 }
 
 /// Removes or changes people, and keeps the heads of those who are gone, so that privacy still covers them.
-void change_people(Result& result, const std::function<void(std::vector<Person>&)>& change);
+void change_people(Result& result, const std::function<void(std::vector<Detection>&)>& change);
+
+/// Returns the id that files and messages give a person. They write 0 for someone who has none, which happens only in
+/// a snapshot that is taken ahead of the analysis.
+inline int saved_id(const Pose& person) { return person.id.value_or(0); }
 
 /// One for each person.
 std::vector<AngleSample> samples_of(const Result& result);

@@ -8,8 +8,8 @@ void Summary::write(const Result& result) {
   if (result.lane != 0) return;
   ++frames_;
   peopled_frames_ += result.people.empty() ? 0 : 1;
-  for (const Person& person : result.people) {
-    Seen& seen = people_.try_emplace(person.id, Seen{result.frame.index}).first->second;
+  for (const Pose& person : result.people) {
+    Seen& seen = people_.try_emplace(saved_id(person), Seen{result.frame.index}).first->second;
     seen.last = result.frame.index;
     ++seen.frames;
   }

@@ -22,7 +22,7 @@ void add_middle(std::vector<Point>& places, Point centre, float reach) {
   add_strip(places, centre - Point(0, reach), centre + Point(0, reach), {0.7F * reach, 0});
 }
 
-std::array<std::vector<Point>, 5> places_of(const Person& person) {
+std::array<std::vector<Point>, 5> places_of(const Pose& person) {
   std::array<std::vector<Point>, 5> places;
   if (const Box head = head_box(person); !head.empty())
     add_middle(places[0], centre_of(head), 0.7F * std::max(head.width, head.height));
@@ -79,7 +79,7 @@ std::vector<float> histogram(const std::vector<Point>& places, const cv::Mat& im
 
 }  // namespace
 
-Appearance::Appearance(const Person& person, const cv::Mat& image) {
+Appearance::Appearance(const Pose& person, const cv::Mat& image) {
   std::ranges::transform(places_of(person), parts_.begin(), [&](const std::vector<Point>& places) {
     return Part{histogram(places, image), 1};
   });

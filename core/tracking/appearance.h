@@ -2,7 +2,7 @@
 
 #include <opencv2/core/mat.hpp>
 
-#include "pose/person.h"
+#include "pose/pose.h"
 
 namespace posescope {
 
@@ -12,7 +12,7 @@ constexpr float least_similarity = 0.4F;
 /// The colours under a pose: a histogram each for the head, torso, upper arms, thighs and shins.
 class Appearance {
  public:
-  Appearance(const Person& person, const cv::Mat& image);
+  Appearance(const Pose& person, const cv::Mat& image);
 
   /// The share of colours that both have on the same part, from 0 to 1.
   struct Similarity {

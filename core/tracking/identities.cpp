@@ -20,13 +20,13 @@ bool Identities::remembered(const Known& known, double time) const {
 }
 
 /// Infinite if `person` can't be `known`.
-float Identities::mismatch(const Known& known, const Person& person, const Appearance& appearance, double time) {
+float Identities::mismatch(const Known& known, const Track& person, const Appearance& appearance, double time) {
   const double gap = std::max(0.0, time - known.seen);
   const Point expected = centre_of(known.person.box) + known.velocity * std::min(gap, coasting_seconds);
   const double was = std::max(size_of(known.person), 1.0F), is = std::max(size_of(person), 1.0F);
   const double distance = cv::norm(centre_of(person.box) - expected) / std::max(was, is),
                growth = std::abs(std::log(is / was));
-  const bool tracked = person.id == known.person.id;
+  const bool tracked = person.id == known.id();
   if (!tracked && (distance > 0.6 + 1.5 * gap || growth > 1)) return INFINITY;
   const float similarity = known.appearance.similarity(appearance).value_or(unknown_similarity).mean;
   if (similarity < least_similarity) return INFINITY;
@@ -35,34 +35,42 @@ float Identities::mismatch(const Known& known, const Person& person, const Appea
                             (tracked ? 0.2 : 0));
 }
 
-void Identities::match_ids(std::vector<Person>& people, const cv::Mat& image, double time) const {
+void Identities::match_ids(std::vector<Track>& people, const cv::Mat& image, double time) const {
   std::vector<std::tuple<float, size_t, int>> pairs;
   for (size_t p = 0; p < people.size() && !known_.empty(); ++p) {
     const Appearance appearance(people[p], image);
     for (const Known& known : known_) {
-      if (!remembered(known, time) && people[p].id != known.person.id) continue;
+      if (!remembered(known, time) && people[p].id != known.id()) continue;
       if (const float cost = mismatch(known, people[p], appearance, time); cost < INFINITY)
-        pairs.emplace_back(cost, p, known.person.id);
+        pairs.emplace_back(cost, p, known.id());
     }
   }
   std::ranges::sort(pairs);
 
-  constexpr int strayed = -1;
-  for (Person& person : people) person.id = person.id != 0 ? strayed : 0;
-  for (const auto& [cost, p, id] : pairs) {
-    if (people[p].id <= 0 && !has_id(people, id)) people[p].id = id;
+  std::vector<bool> was_tracked;
+  for (Track& person : people) {
+    was_tracked.push_back(person.id.has_value());
+    person.id.reset();
   }
-  std::erase_if(people, [](const Person& person) { return person.id == strayed; });
+  for (const auto& [cost, p, id] : pairs) {
+    if (!people[p].id && !has_id(people, id)) people[p].id = id;
+  }
+
+  std::vector<Track> kept;
+  for (size_t p = 0; p < people.size(); ++p) {
+    const bool has_strayed = was_tracked[p] && !people[p].id;
+    if (!has_strayed) kept.push_back(std::move(people[p]));
+  }
+  people = std::move(kept);
 }
 
-void Identities::remember(std::vector<Person>& people, const cv::Mat& image, double time) {
-  std::erase_if(known_,
-                [&](const Known& known) { return !remembered(known, time) && !has_id(people, known.person.id); });
-  for (Known& known : known_) known.in_sight &= has_id(people, known.person.id);
-  std::vector<Person> certain;
-  for (Person& person : people) {
+void Identities::remember(std::vector<Track>& people, const cv::Mat& image, double time) {
+  std::erase_if(known_, [&](const Known& known) { return !remembered(known, time) && !has_id(people, known.id()); });
+  for (Known& known : known_) known.in_sight &= has_id(people, known.id());
+  std::vector<Track> certain;
+  for (Track& person : people) {
     const Appearance appearance(person, image);
-    const auto known = std::ranges::find(known_, person.id, [](const Known& other) { return other.person.id; });
+    const auto known = std::ranges::find_if(known_, [&](const Known& other) { return other.id() == person.id; });
     if (known == known_.end()) {
       person.id = next_id_++;
       known_.push_back({person, appearance, time});
@@ -75,7 +83,7 @@ void Identities::remember(std::vector<Person>& people, const cv::Mat& image, dou
 }
 
 /// Returns whether it is surely them. Someone chosen who comes back unlike themselves is followed on, but not reported.
-bool Identities::update_known(Known& known, const Person& person, const Appearance& appearance, double time) const {
+bool Identities::update_known(Known& known, const Track& person, const Appearance& appearance, double time) const {
   known.in_sight |=
       !chosen_ || known.appearance.similarity(appearance).value_or(unknown_similarity).least >= returning_similarity;
   if (const double gap = time - known.seen; gap > 0) {
@@ -88,14 +96,14 @@ bool Identities::update_known(Known& known, const Person& person, const Appearan
   return known.in_sight;
 }
 
-std::vector<Person> Identities::missing(const std::vector<Person>& present, double time) const {
-  std::vector<Person> people;
+std::vector<Track> Identities::missing(const std::vector<Track>& present, double time) const {
+  std::vector<Track> people;
   for (const Known& known : known_) {
-    if (!remembered(known, time) || has_id(present, known.person.id)) continue;
-    Person& person = people.emplace_back(known.person);
+    if (!remembered(known, time) || has_id(present, known.id())) continue;
+    Track& person = people.emplace_back(known.person);
     const Point shift = known.velocity * std::min(time - known.seen, coasting_seconds);
     person.box += shift;
-    person.next.centre += shift;
+    person.next_crop.centre += shift;
     for (Keypoint& k : person.keypoints) k.at += shift;
   }
   return people;
@@ -106,7 +114,7 @@ void Identities::lose_sight() {
 }
 
 void Identities::forget(int id) {
-  std::erase_if(known_, [&](const Known& known) { return known.person.id == id; });
+  std::erase_if(known_, [&](const Known& known) { return known.id() == id; });
 }
 
 }  // namespace posescope

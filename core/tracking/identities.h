@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tracking/appearance.h"
+#include "tracking/track.h"
 
 namespace posescope {
 
@@ -12,13 +13,13 @@ class Identities {
 
   /// Gives each person the id of an earlier one, or 0. An id that they come with says whose crop showed them; if they
   /// are nobody known, that crop has strayed, and they are dropped.
-  void match_ids(std::vector<Person>& people, const cv::Mat& image, double time) const;
+  void match_ids(std::vector<Track>& people, const cv::Mat& image, double time) const;
 
   /// Takes the people of a frame, gives new ids to those who have none, and drops those who are yet to prove theirs.
-  void remember(std::vector<Person>& people, const cv::Mat& image, double time);
+  void remember(std::vector<Track>& people, const cv::Mat& image, double time);
 
   /// Those who are remembered but not among `present`, moved to where they should be by now.
-  std::vector<Person> missing(const std::vector<Person>& present, double time) const;
+  std::vector<Track> missing(const std::vector<Track>& present, double time) const;
 
   /// As if everybody had been gone for a frame.
   void lose_sight();
@@ -28,15 +29,17 @@ class Identities {
 
  private:
   struct Known {
-    Person person;
+    Track person;
     Appearance appearance;
     double seen = 0;
     Point velocity;
-    bool in_sight = true;  // in the last frame
+    bool in_sight = true;  // They were seen in the last frame.
+
+    int id() const { return person.id.value(); }
   };
 
-  static float mismatch(const Known& known, const Person& person, const Appearance& appearance, double time);
-  bool update_known(Known& known, const Person& person, const Appearance& appearance, double time) const;
+  static float mismatch(const Known& known, const Track& person, const Appearance& appearance, double time);
+  bool update_known(Known& known, const Track& person, const Appearance& appearance, double time) const;
   bool remembered(const Known& known, double time) const;
 
   bool chosen_;

@@ -22,7 +22,7 @@ float weight_of_new(float cutoff_hz, float seconds) {
   return 1 / (1 + 1 / (2 * std::numbers::pi_v<float> * cutoff_hz * seconds));
 }
 
-float body_size(const Person& person) { return std::max(1.0F, (person.box.width + person.box.height) / 2); }
+float body_size(const Detection& person) { return std::max(1.0F, (person.box.width + person.box.height) / 2); }
 
 bool is_number(const Keypoint& k) { return std::isfinite(k.at.x + k.at.y + k.score); }
 
@@ -57,8 +57,8 @@ Values filtered(const Values& values, std::span<const TimedPose> run, const std:
 constexpr auto steady = [](float hz) { return [hz](size_t) { return hz; }; };
 
 /// One coordinate, whose speed counts in units of `size`.
-void smooth_axis(std::span<const TimedPose> run, const std::function<float&(Person&)>& coordinate,
-                 float (*size)(const Person&)) {
+void smooth_axis(std::span<const TimedPose> run, const std::function<float&(Detection&)>& coordinate,
+                 float (*size)(const Detection&)) {
   Values values(run.size()), speeds(run.size());
   for (size_t i = 0; i < run.size(); ++i) values[i] = coordinate(*run[i].person);
   for (size_t i = 1; i < run.size(); ++i)
@@ -77,11 +77,12 @@ void smooth_joint(std::span<const TimedPose> run, size_t joint) {
   const auto keypoint = [&](size_t i) -> Keypoint& { return run[i].person->keypoints[joint]; };
   for (const auto axis : {&Point::x, &Point::y})
     smooth_axis(
-        run, [&](Person& person) -> float& { return person.keypoints[joint].at.*axis; }, body_size);
+        run, [&](Detection& person) -> float& { return person.keypoints[joint].at.*axis; }, body_size);
   for (const auto axis : {&cv::Point3f::x, &cv::Point3f::y, &cv::Point3f::z}) {
     if (run[0].person->world.empty()) break;
     smooth_axis(
-        run, [&](Person& person) -> float& { return person.world[joint].*axis; }, [](const Person&) { return 1.0F; });
+        run, [&](Detection& person) -> float& { return person.world[joint].*axis; },
+        [](const Detection&) { return 1.0F; });
   }
   Values values(run.size());
   for (size_t i = 0; i < run.size(); ++i) values[i] = keypoint(i).score;
@@ -113,7 +114,7 @@ void OneEuroFilter::smooth_world(Points& points, std::vector<WorldJoint>& joints
   }
 }
 
-void OneEuroFilter::apply(std::vector<Person>& people, double time, cv::Size frame) {
+void OneEuroFilter::apply(std::vector<Detection>& people, double time, cv::Size frame) {
   const auto seconds = static_cast<float>(time - time_);
   std::map<int, std::vector<Joint>> before;
   if (seconds > 0 && seconds < 1) before.swap(people_);
@@ -121,9 +122,9 @@ void OneEuroFilter::apply(std::vector<Person>& people, double time, cv::Size fra
   std::erase_if(worlds_, [&](const auto& entry) { return before.empty() || !has_id(people, entry.first); });
   time_ = time;
 
-  for (Person& person : people) {
+  for (Detection& person : people) {
     if (person.unsmoothed.empty()) person.unsmoothed = person.keypoints;
-    std::vector<Joint>& joints = people_[person.id] = std::move(before[person.id]);
+    std::vector<Joint>& joints = people_[person.id.value()] = std::move(before[person.id.value()]);
     joints.resize(person.keypoints.size(), {.mean_score = NAN});
     const float size = body_size(person);
     for (size_t i = 0; i < joints.size(); ++i) {
@@ -147,7 +148,7 @@ void OneEuroFilter::apply(std::vector<Person>& people, double time, cv::Size fra
       at = joint.value;
     }
     person.box = box_around(person.keypoints);
-    if (!person.world.empty()) smooth_world(person.world, worlds_[person.id], seconds);
+    if (!person.world.empty()) smooth_world(person.world, worlds_[person.id.value()], seconds);
   }
 }
 

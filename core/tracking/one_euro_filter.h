@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "pose/person.h"
+#include "pose/detection.h"
 
 namespace posescope {
 
@@ -10,7 +10,7 @@ namespace posescope {
 /// moves. Scores are steadied too, so that a joint near any threshold does not blink.
 class OneEuroFilter {
  public:
-  void apply(std::vector<Person>& people, double time, cv::Size frame);
+  void apply(std::vector<Detection>& people, double time, cv::Size frame);
 
  private:
   struct Joint {
@@ -30,7 +30,7 @@ class OneEuroFilter {
 
 /// One person at one time.
 struct TimedPose {
-  Person* person;
+  Detection* person;
   double time;
   cv::Size frame;
 };

@@ -23,7 +23,7 @@ size_t part_of(const std::string& joint) {
   return trunk;
 }
 
-cv::Vec6f stance_of(const Person& person, size_t part) {
+cv::Vec6f stance_of(const Detection& person, size_t part) {
   std::array<Point, 3> offsets;
   std::ranges::transform(telling_joints[part], offsets.begin(), [&](const std::string& name) {
     const Keypoint *left = person.joint("left_" + name), *right = person.joint("right_" + name);
@@ -34,7 +34,7 @@ cv::Vec6f stance_of(const Person& person, size_t part) {
   return {offsets[0].x, offsets[0].y, offsets[1].x, offsets[1].y, offsets[2].x, offsets[2].y};
 }
 
-void exchange(Person& person, size_t part) {
+void exchange(Detection& person, size_t part) {
   if (person.unsmoothed.empty()) person.unsmoothed = person.keypoints;
   const Skeleton& skeleton = *person.skeleton;
   for (int joint = 0; joint < std::ssize(skeleton.joints); ++joint) {
@@ -72,12 +72,12 @@ bool SideSwapFilter::Part::judge(Stance stance, float seconds, bool with_body) {
   return exchanged || glitched;
 }
 
-void SideSwapFilter::apply(std::vector<Person>& people, double time) {
+void SideSwapFilter::apply(std::vector<Detection>& people, double time) {
   std::erase_if(bodies_, [&](const auto& entry) {
     return !(time > entry.second.seen && time - entry.second.seen < longest_gap);
   });
-  for (Person& person : people) {
-    const auto [entry, first] = bodies_.try_emplace(person.id);
+  for (Detection& person : people) {
+    const auto [entry, first] = bodies_.try_emplace(person.id.value());
     Body& body = entry->second;
     const auto seconds = static_cast<float>(time - std::exchange(body.seen, time));
     for (const size_t part : {trunk, legs, head}) {

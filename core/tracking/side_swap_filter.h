@@ -3,7 +3,7 @@
 #include <map>
 #include <opencv2/core/mat.hpp>
 
-#include "pose/person.h"
+#include "pose/detection.h"
 
 namespace posescope {
 
@@ -11,7 +11,7 @@ namespace posescope {
 /// A real turn passes through a side view, where the two coincide, and is left alone.
 class SideSwapFilter {
  public:
-  void apply(std::vector<Person>& people, double time);
+  void apply(std::vector<Detection>& people, double time);
 
  private:
   /// A stance is the offsets from a part's right joints to its left ones, in body sizes. A flip negates it.

@@ -5,7 +5,7 @@
 namespace posescope {
 namespace {
 
-Box trunk_of(const Person& person) {
+Box trunk_of(const Pose& person) {
   std::vector<Keypoint> corners;
   for (const char* name : {"left_shoulder", "right_shoulder", "left_hip", "right_hip"}) {
     if (const Keypoint* joint = person.joint(name)) corners.push_back({joint->at, 1});
@@ -25,7 +25,7 @@ bool StrayFaces::add(const Circle& head, double time) {
   return true;
 }
 
-void StrayFaces::prune(double time, const std::vector<Person>& people) {
+void StrayFaces::prune(double time, const std::vector<Track>& people) {
   constexpr double seconds_between_looks = 0.3;
   const std::vector<Circle> owned = heads_of(people);
   std::erase_if(strays_, [&](const Stray& stray) {
@@ -34,11 +34,11 @@ void StrayFaces::prune(double time, const std::vector<Person>& people) {
   });
 }
 
-std::vector<Circle> StrayFaces::with_heads_of(const std::vector<Person>& people) const {
+std::vector<Circle> StrayFaces::with_heads_of(const std::vector<Track>& people) const {
   std::vector<Circle> heads = heads_of(people);
   for (const Stray& stray : strays_) {
     // What looks like a face on somebody's trunk is mostly a print or a fold, and hiding it would only harm their pose.
-    const auto carries = [&](const Person& person) {
+    const auto carries = [&](const Track& person) {
       return expanded(trunk_of(person), stray.head.radius / 2).contains(stray.head.centre);
     };
     if (std::ranges::none_of(people, carries)) heads.push_back(stray.head);

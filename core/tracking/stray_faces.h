@@ -1,6 +1,7 @@
 #pragma once
 
 #include "pose/heads.h"
+#include "tracking/track.h"
 
 namespace posescope {
 
@@ -11,10 +12,10 @@ class StrayFaces {
   bool add(const Circle& head, double time);
 
   /// Drops those that are due for another look, or that are now somebody's.
-  void prune(double time, const std::vector<Person>& people);
+  void prune(double time, const std::vector<Track>& people);
 
   /// All the heads that are known.
-  std::vector<Circle> with_heads_of(const std::vector<Person>& people) const;
+  std::vector<Circle> with_heads_of(const std::vector<Track>& people) const;
 
  private:
   struct Stray {

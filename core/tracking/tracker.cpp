@@ -11,7 +11,7 @@ namespace {
 constexpr float holder_weight = 1.5F;  // against a newcomer, so that a place does not change hands lightly
 
 /// How tall they would stand, so that a crouch or a close-up takes nothing away.
-float stature(const Person& person) {
+float stature(const Track& person) {
   float height = std::max(size_of(person), 6 * head_box(person).width);
   for (const std::string side : {"left_", "right_"}) {
     const Keypoint *shoulder = person.seen_joint(side + "shoulder"), *hip = person.seen_joint(side + "hip");
@@ -22,7 +22,7 @@ float stature(const Person& person) {
 }
 
 /// Large, central and well seen.
-float prominence(const Person& person, cv::Size frame) {
+float prominence(const Track& person, cv::Size frame) {
   const Point middle = Point(cv::Point(frame)) / 2;
   const auto off_centre = static_cast<float>(cv::norm(centre_of(person.box) - middle) / cv::norm(middle));
   const float value =
@@ -36,10 +36,10 @@ size_t Tracker::places() const {
   return options.max_people > 0 ? options.max_people : std::max<size_t>(limits::people, options.boxes.size());
 }
 
-float Tracker::least_size(const std::vector<Person>& people, cv::Size frame) const {
+float Tracker::least_size(const std::vector<Track>& people, cv::Size frame) const {
   if (people.size() < places()) return 0;
   float least = INFINITY;
-  for (const Person& person : people) least = std::min(least, prominence(person, frame));
+  for (const Track& person : people) least = std::min(least, prominence(person, frame));
   return least;
 }
 
@@ -51,32 +51,31 @@ void Tracker::notice_cut(const cv::Mat& image) {
   identities_.lose_sight();
 }
 
-void Tracker::keep_main_subjects(std::vector<Person>& people, cv::Size frame, double time) {
-  const std::vector<Person> absent = missing(people, time);
+void Tracker::keep_main_subjects(std::vector<Track>& people, cv::Size frame, double time) {
+  const std::vector<Track> absent = missing(people, time);
   if (people.size() + absent.size() <= places()) return;
-  std::vector<std::pair<float, const Person*>> claims;
-  for (const Person& person : people)
-    claims.emplace_back(prominence(person, frame) * (person.id != 0 ? holder_weight : 1), &person);
-  for (const Person& person : absent) claims.emplace_back(prominence(person, frame) * holder_weight, &person);
+  std::vector<std::pair<float, const Track*>> claims;
+  for (const Track& person : people)
+    claims.emplace_back(prominence(person, frame) * (person.id ? holder_weight : 1), &person);
+  for (const Track& person : absent) claims.emplace_back(prominence(person, frame) * holder_weight, &person);
   std::ranges::stable_sort(claims, std::greater(), [](const auto& claim) { return claim.first; });
 
-  std::vector<Person> kept;
+  std::vector<Track> kept;
   for (size_t rank = 0; rank < claims.size(); ++rank) {
-    const Person& person = *claims[rank].second;
-    if (rank >= places())
-      identities_.forget(person.id);
-    else if (!has_id(absent, person.id))
-      kept.push_back(person);
+    const Track& person = *claims[rank].second;
+    const bool is_absent = person.id && has_id(absent, *person.id);
+    if (rank < places() && !is_absent) kept.push_back(person);
+    if (rank >= places() && person.id) identities_.forget(*person.id);
   }
   people = std::move(kept);
 }
 
-std::vector<Person> Tracker::update(std::vector<Person> people, const cv::Mat& image, double time) {
+std::vector<Track> Tracker::update(std::vector<Track> people, const cv::Mat& image, double time) {
   identities_.match_ids(people, image, time);
   keep_main_subjects(people, image.size(), time);
   identities_.remember(people, image, time);
   ++frames_;
-  std::ranges::sort(people, {}, &Person::id);
+  std::ranges::sort(people, {}, &Track::id);
   return people_ = std::move(people);
 }
 

@@ -23,10 +23,10 @@ class Tracker {
   StrayFaces strays;
 
   /// Those of the last frame.
-  const std::vector<Person>& people() const { return people_; }
+  const std::vector<Track>& people() const { return people_; }
 
   /// Those who were seen lately but are not among `present`, moved to where they should be by now.
-  std::vector<Person> missing(const std::vector<Person>& present, double time) const {
+  std::vector<Track> missing(const std::vector<Track>& present, double time) const {
     return identities_.missing(present, time);
   }
 
@@ -37,24 +37,24 @@ class Tracker {
   size_t places() const;
 
   /// In pixels. Nobody smaller could take the place of one of `people`.
-  float least_size(const std::vector<Person>& people, cv::Size frame) const;
+  float least_size(const std::vector<Track>& people, cv::Size frame) const;
 
   /// Takes a frame before its people are looked for. If it starts a new shot, nobody is followed into it.
   void notice_cut(const cv::Mat& image);
 
   /// Takes the people of the next frame, and returns the main ones with their ids, in that order. Those who were seen
   /// through someone's crop come with that id.
-  std::vector<Person> update(std::vector<Person> people, const cv::Mat& image, double time);
+  std::vector<Track> update(std::vector<Track> people, const cv::Mat& image, double time);
 
   /// The next frame has nothing to do with the last: a new picture, or a jump in a video.
   void cut();
 
  private:
-  void keep_main_subjects(std::vector<Person>& people, cv::Size frame, double time);
+  void keep_main_subjects(std::vector<Track>& people, cv::Size frame, double time);
 
   CutFinder cuts_;
   Identities identities_;
-  std::vector<Person> people_;
+  std::vector<Track> people_;
   int64_t frames_ = 0;
 };
 

@@ -3,7 +3,7 @@
 #include "backends/openvino/openvino.h"
 #include "base/output_file.h"
 #include "command.h"
-#include "pose/skeletons.h"
+#include "pose/skeleton.h"
 
 namespace posescope::test {
 namespace {

@@ -95,10 +95,11 @@ TEST(Clip, GoesByTheTrueTimesAsFarAsTheyAreKnown) {
 TEST(Analysis, LendsItsIdsToThoseInTheSamePlace) {
   std::vector live{pose_at({100, 100}), pose_at({300, 100}), pose_at({500, 100})},
       analysed{pose_at({302, 101}), pose_at({99, 100})};
-  for (int id = 0; Person & person : live) person.id = ++id;
-  for (int id = 6; Person & person : analysed) person.id = ++id;
+  for (int id = 0; Detection & person : live) person.id = ++id;
+  for (int id = 6; Detection & person : analysed) person.id = ++id;
   take_ids(live, analysed);
-  EXPECT_THAT((std::array{live[0].id, live[1].id, live[2].id}), ElementsAre(8, 7, -3));
+  EXPECT_THAT((std::array{live[0].id, live[1].id, live[2].id}), ElementsAre(8, 7, std::nullopt));
+  EXPECT_THAT((std::array{live[0].provisional_id, live[2].provisional_id}), ElementsAre(std::nullopt, 3));
 }
 
 }  // namespace

@@ -22,8 +22,8 @@ struct IdealModel final : PoseModel {
   Crop crop_around(const Box& box) const override { return {centre_of(box), {130, 130}}; }
   void fill_input(const cv::Mat&, const Crop&, const Tensor&) const override {}
 
-  std::vector<Person> decode(const Outputs&, const Crop& crop) const override {
-    std::vector<Person> people;
+  std::vector<Detection> decode(const Outputs&, const Crop& crop) const override {
+    std::vector<Detection> people;
     for (const auto& body : bodies) {
       if (!body || !(one_stage || (people.empty() && cv::norm(*body - crop.centre) < 25))) continue;
       people.push_back(pose_at(*body));
@@ -62,7 +62,7 @@ void run_nothing(const Graph&, const Batch& batch) {
 /// A scene of figures in red and in blue. The parameter is whether the model is a one-stage one.
 class Estimators : public testing::TestWithParam<bool> {
  protected:
-  std::vector<Person> next_frame(int index) {
+  std::vector<Track> next_frame(int index) {
     const Frame frame{cv::Mat::zeros(360, 640, CV_8UC3), index, index / 30.0};
     for (size_t i = bodies.size(); i-- > 0;) {
       const cv::Scalar colour = i == 0 ? cv::Scalar(0, 0, 220) : cv::Scalar(220, 0, 0);
@@ -78,7 +78,7 @@ class Estimators : public testing::TestWithParam<bool> {
       GetParam() ? one_stage(model) : top_down(model, std::make_shared<IdealDetector>(model));
 };
 
-float x_of(const Person& person) { return person.keypoints[0].at.x; }
+float x_of(const Detection& person) { return person.keypoints[0].at.x; }
 
 TEST_P(Estimators, KeepIdsThroughACrossing) {
   for (const float front_start : {100.0F, 540.0F}) {
@@ -87,7 +87,7 @@ TEST_P(Estimators, KeepIdsThroughACrossing) {
     for (int frame = 0; frame < 110; ++frame) {
       const float x = front_start + (front_start < 320 ? 4.0F : -4.0F) * static_cast<float>(frame);
       bodies = {Point(x, 180), Point(640 - x, 180)};
-      for (const Person& person : next_frame(frame)) ids[x_of(person) == x ? 0 : 1].insert(person.id);
+      for (const Detection& person : next_frame(frame)) ids[x_of(person) == x ? 0 : 1].insert(person.id.value());
     }
     EXPECT_THAT(ids, testing::Each(testing::SizeIs(1)));
     EXPECT_NE(ids[0], ids[1]);
@@ -99,9 +99,10 @@ TEST_P(Estimators, BridgeASecondButNeverReuseAnId) {
   for (int frame = 0; frame < 200; ++frame) {
     const bool hidden = (frame >= 20 && frame < 50) || (frame >= 80 && frame < 170);
     bodies = {hidden ? std::nullopt : std::optional(Point(cv::Point(100 + 2 * frame, 180)))};
-    const std::vector<Person> people = next_frame(frame);
+    const std::vector<Track> people = next_frame(frame);
     if (hidden) EXPECT_TRUE(people.empty());
-    if (!people.empty() && (ids.empty() || ids.back() != people[0].id || frame == 79)) ids.push_back(people[0].id);
+    if (!people.empty() && (ids.empty() || ids.back() != people[0].id || frame == 79))
+      ids.push_back(people[0].id.value());
   }
   EXPECT_THAT(ids, testing::ElementsAre(1, 1, 2));
 }
@@ -124,9 +125,9 @@ TEST_P(Estimators, FollowOnlyWhoWasInABoxAndFindThemAgain) {
   tracker = Tracker({.boxes = {{380, 120, 40, 120}}});
   for (int frame = 0; frame < 20; ++frame) {
     bodies = {Point(100, 180), frame == 10 ? std::nullopt : std::optional(Point(400, 180))};
-    const std::vector<Person> people = next_frame(frame);
+    const std::vector<Track> people = next_frame(frame);
     ASSERT_EQ(people.size(), frame == 10 ? 0 : 1);
-    for (const Person& person : people) EXPECT_EQ(std::pair(person.id, x_of(person)), std::pair(1, 400.0F));
+    for (const Detection& person : people) EXPECT_EQ(std::pair(person.id.value(), x_of(person)), std::pair(1, 400.0F));
   }
 }
 
@@ -142,20 +143,21 @@ TEST_P(Estimators, NeedMoreToStartATrackThanToKeepIt) {
 
 TEST_P(Estimators, FollowALeaderOfAnotherKindWithItsIds) {
   bodies = {Point(100, 180), Point(250, 180), Point(400, 180)};
-  std::vector<Person> found{pose_at({402, 180}), pose_at({98, 180})};
+  std::vector<Detection> found{pose_at({402, 180}), pose_at({98, 180})};
   found[0].id = 7;
   found[1].id = 9;
   std::vector<std::pair<int, float>> seen;
-  for (const Person& person : estimator->follow({}, found, run_nothing)) seen.emplace_back(person.id, x_of(person));
+  for (const Detection& person : estimator->follow({}, found, run_nothing))
+    seen.emplace_back(person.id.value(), x_of(person));
   EXPECT_THAT(seen, testing::ElementsAre(std::pair(7, 400.0F), std::pair(9, 100.0F)));
 }
 
 TEST(TopDown, TakesAnotherModelsCropsOnlyIfTheirConventionIsTheSame) {
   const Bodies bodies{Point(100, 180)};
   const auto model = std::make_shared<IdealModel>(bodies, false);
-  Person theirs = pose_at({100, 180});
+  Detection theirs = pose_at({100, 180});
   ASSERT_EQ(theirs.skeleton, model->skeleton);
-  theirs.crop.size = theirs.next.size = {90, 120};
+  theirs.crop.size = theirs.next_crop.size = {90, 120};
   for (const auto& [convention, size] : {std::pair("square", cv::Size2f(90, 120)), {"tall", {130, 130}}}) {
     theirs.crop_convention = convention;
     EXPECT_EQ(top_down(model, nullptr)->follow({}, {theirs}, run_nothing).at(0).crop.size, size);
@@ -173,8 +175,8 @@ struct BodyDetector final : Detector {
     return blind ? std::vector<Candidate>() : ideal.detect(image, tiles, run);
   }
 
-  std::optional<Person> confirm(const cv::Mat& image, const Candidate& candidate, const std::vector<Person>& known,
-                                const RunBatch& run) const override {
+  std::optional<Detection> confirm(const cv::Mat& image, const Candidate& candidate,
+                                   const std::vector<Detection>& known, const RunBatch& run) const override {
     if (candidate.crop || !known.empty()) return std::nullopt;
     return model_->infer_one(image, model_->crop_around(candidate.box), run);
   }
@@ -193,9 +195,9 @@ TEST(TopDown, KeepsAPoorlySeenTrackOnlyWhileTheDetectorBoxesIt) {
   for (int index = 0; index < 130; ++index) {
     detector->blind = index >= 90;
     const Frame frame{cv::Mat::zeros(360, 640, CV_8UC3), index, index / 30.0};
-    const std::vector<Person> people =
+    const std::vector<Track> people =
         tracker.update(estimator->lead(frame, tracker, run_nothing), frame.image, frame.time);
-    if (index < 110) ASSERT_THAT(people, testing::ElementsAre(testing::Field(&Person::id, 1))) << index;
+    if (index < 110) ASSERT_THAT(people, testing::ElementsAre(testing::Field(&Detection::id, 1))) << index;
     if (index > 120) ASSERT_TRUE(people.empty()) << index;
   }
 }

@@ -33,17 +33,17 @@ TEST(Neighbours, AreThoseInTheCropAndSpareTheOwnHead) {
 }
 
 TEST(Duplicates, IncludeTheSameBodyReadFromBehind) {
-  Person wide = pose_at({100, 100});
+  Detection wide = pose_at({100, 100});
   for (Keypoint& joint : wide.keypoints) joint.at.x = 100 + 3 * (joint.at.x - 100);
-  const Person from_behind = with_sides_exchanged(wide);
+  const Detection from_behind = with_sides_exchanged(wide);
   EXPECT_TRUE(is_duplicate(from_behind, {wide}));
   EXPECT_TRUE(same_shoulders(from_behind, wide));
   EXPECT_FALSE(is_duplicate(pose_at({200, 100}), {wide}));
 }
 
 TEST(FusedLooks, IgnoreAStrayOneButLowerTheScore) {
-  const Person steady = pose_at({100, 100});
-  Person agreed = steady, disputed = steady;
+  const Detection steady = pose_at({100, 100});
+  Detection agreed = steady, disputed = steady;
   fuse_poses(agreed, {steady, steady, steady});
   fuse_poses(disputed, {steady, steady, pose_at({160, 100})});
   EXPECT_FLOAT_EQ(agreed.score, steady.score);
@@ -61,10 +61,10 @@ struct CredulousModel final : PoseModel {
 
   Crop crop_around(const Box& box) const override { return {centre_of(box), {200, 200}}; }
   void fill_input(const cv::Mat&, const Crop&, const Tensor&) const override {}
-  std::vector<Person> decode(const Outputs&, const Crop& crop) const override {
-    Person person = pose_at(crop.centre + drift);
+  std::vector<Detection> decode(const Outputs&, const Crop& crop) const override {
+    Detection person = pose_at(crop.centre + drift);
     person.score = score;
-    person.next = {crop.centre + drift, crop.size};
+    person.next_crop = {crop.centre + drift, crop.size};
     return {person};
   }
 
@@ -88,11 +88,11 @@ struct ScriptedDetector final : Detector {
     }
     return faces;
   }
-  std::vector<Candidate> faces_around(const cv::Mat& image, const Person&, const RunBatch& run) const override {
+  std::vector<Candidate> faces_around(const cv::Mat& image, const Detection&, const RunBatch& run) const override {
     return detect(image, {}, run);
   }
-  std::optional<Person> confirm(const cv::Mat& image, const Candidate& candidate, const std::vector<Person>& known,
-                                const RunBatch& run) const override {
+  std::optional<Detection> confirm(const cv::Mat& image, const Candidate& candidate,
+                                   const std::vector<Detection>& known, const RunBatch& run) const override {
     Candidate exact = candidate;
     exact.crop->centre -= credulous->drift;
     return Detector::confirm(image, exact, known, run);
@@ -108,7 +108,7 @@ struct SecondSign : testing::Test {
   }
 
   /// The people after this long, at 30 frames a second.
-  std::vector<Person> after(double seconds) {
+  std::vector<Track> after(double seconds) {
     for (const double end = frame.time + seconds; frame.time < end; frame.time += 1.0 / 30)
       tracker.update(estimator->lead(frame, tracker, run), frame.image, frame.time);
     return tracker.people();
@@ -125,7 +125,7 @@ TEST_F(SecondSign, SomeoneWhoTurnsAwayIsFollowedOn) {
   detector->facing = {{200, 180}};
   after(0.5);
   detector->facing = {};
-  EXPECT_THAT(after(5), testing::ElementsAre(testing::Field(&Person::id, 1)));
+  EXPECT_THAT(after(5), testing::ElementsAre(testing::Field(&Detection::id, 1)));
 }
 
 TEST_F(SecondSign, AFaintTrackWithNoFaceEndsWithinHalfASecond) {
@@ -153,15 +153,15 @@ TEST_F(SecondSign, ATrackThatDriftsIsSetRightAndKeepsItsId) {
   after(0.1);
   model->drift = {0.5F, 0};
   for (int round = 0; round < 20; ++round) {
-    const std::vector<Person> people = after(0.5);
-    ASSERT_THAT(people, testing::ElementsAre(testing::Field(&Person::id, 1)));
+    const std::vector<Track> people = after(0.5);
+    ASSERT_THAT(people, testing::ElementsAre(testing::Field(&Detection::id, 1)));
     EXPECT_LT(std::abs(people[0].keypoints[0].at.x - 200), 2 * head_of(people[0]).radius);
   }
 }
 
 TEST_F(SecondSign, NeighboursArePaintedOutAlikeForLeaderAndFollower) {
   detector->facing = {{200, 180}, {270, 180}, {550, 180}};
-  const std::vector<Person> led = after(0.2), followed = estimator->follow(frame, led, run);
+  const std::vector<Detection> led = detections_of(after(0.2)), followed = estimator->follow(frame, led, run);
   ASSERT_EQ(led.size(), 3);
   for (size_t i = 0; i < 3; ++i) {
     EXPECT_EQ(led[i].crop.painted.size(), led[i].crop.centre.x < 500 ? 1 : 0);

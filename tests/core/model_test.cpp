@@ -8,7 +8,7 @@
 namespace posescope::test {
 namespace {
 
-Person infer_in(const std::string& model, const cv::Mat& image, const Box& box) {
+Detection infer_in(const std::string& model, const cv::Mat& image, const Box& box) {
   return Pipeline(std::make_shared<Engine>(), {{model, "cpu"}}, {.tracking = {.boxes = {box}}})
       .process({image}, SourceKind::pictures)[0]
       .people.at(0);
@@ -35,7 +35,7 @@ TEST(VitPose, MatchesTransformersOnEveryKindOfCheckpoint) {
     EXPECT_LT(pixels.max_abs, 0.018) << "one level of 255, where a half rounds the other way";
     EXPECT_LT(pixels.mismatches, pixels.elements / 100);
 
-    const Person person =
+    const Detection person =
         model->read(std::vector{pick_tensor(expected, "peaked_heatmaps").as(DType::f32)}, model->crop_around(box))[0];
     std::vector<float> got;
     for (const Keypoint& k : person.keypoints) got.insert(got.end(), {k.at.x, k.at.y, k.score});
@@ -57,7 +57,7 @@ TEST(VitPose, GivesThePublishedKeypoints) {
   if (!folder || !fs::exists(picture))
     GTEST_SKIP() << "needs usyd-community/vitpose-base-simple pulled, and COCO val2017's 000000000139.jpg in "
                     "POSESCOPE_TEST_DATA";
-  const Person person = infer_in(*folder, read_picture(picture), {384.43F, 172.21F, 15.12F, 35.74F});
+  const Detection person = infer_in(*folder, read_picture(picture), {384.43F, 172.21F, 15.12F, 35.74F});
   const std::array<Keypoint, 3> published{
       {{{398.13F, 181.84F}, 0.8753F}, {{398.28F, 179.81F}, 0.8432F}, {{395.96F, 179.48F}, 0.9268F}}};
   for (size_t i = 0; i < published.size(); ++i) {

@@ -91,10 +91,9 @@ TEST(Repetitions, AreOfTheJointThatDoesTheWork) {
 
 TEST(Angles, TheAnkleAndTheLeanAreThoseOfTheGeometry) {
   for (const std::string toe : {"left_big_toe", "left_foot_index"}) {
-    const Person person{
-        .keypoints = {{{130, 70}, 1}, {{100, 100}, 1}, {{140, 140}, 1}, {{100, 180}, 1}, {{130, 180}, 1}},
-        .skeleton =
-            std::make_shared<Skeleton>(Skeleton{{"left_shoulder", "left_hip", "left_knee", "left_ankle", toe}, {}})};
+    const Pose person{.keypoints = {{{130, 70}, 1}, {{100, 100}, 1}, {{140, 140}, 1}, {{100, 180}, 1}, {{130, 180}, 1}},
+                      .skeleton = std::make_shared<Skeleton>(
+                          Skeleton{{"left_shoulder", "left_hip", "left_knee", "left_ankle", toe}, {}})};
     const Angles found = angles_of(person);
     EXPECT_EQ(found[trunk_lean], 45);
     EXPECT_EQ(found[ankles], 45);

@@ -5,7 +5,7 @@
 #include "models/advice.h"
 #include "onnx.pb.h"
 #include "onnx/import/import.h"
-#include "pose/skeletons.h"
+#include "pose/skeleton.h"
 #include "support.h"
 #include "tensor/tensor_file.h"
 
@@ -113,7 +113,7 @@ TEST(Onnx, TheUserOverridesThePipelineWhichOverridesWhatIsUsual) {
 }
 
 /// A network whose outputs are given.
-std::vector<Person> decoded(const PoseModel& model, const std::vector<Tensor>& outputs, cv::Size frame) {
+std::vector<Detection> decoded(const PoseModel& model, const std::vector<Tensor>& outputs, cv::Size frame) {
   return model.read(outputs, model.crop_of_frame(cv::Mat(frame, CV_8UC3)));
 }
 
@@ -126,7 +126,7 @@ TEST(Onnx, BoxesComeBackInTheFramesPixelsAndOnceEach) {
   put(32 + 3, {0.5F, 0, 0, std::log(2.0F), 0.9F, 1, 0});  // stride 16, cell (1, 1)
   put(32 + 2, {1.5F, 0, 0, std::log(2.0F), 0.8F, 1, 0});  // the same box from its neighbour
   put(0, {1, 1, 0, 0, 1, 0, 1});                          // no person
-  const std::vector<Person> people = decoded(*model, {output}, {320, 320});
+  const std::vector<Detection> people = decoded(*model, {output}, {320, 320});
   ASSERT_EQ(people.size(), 1);
   EXPECT_LT(cv::norm(people[0].box.tl() - Point(160, 0)) + cv::norm(people[0].box.br() - Point(320, 320)), 1e-3);
 }

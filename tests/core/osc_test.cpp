@@ -11,8 +11,8 @@ namespace {
 
 TEST(Osc, CountsWhatWasLostAndFailsOnlyIfThatIsAll) {
   const auto [socket, port] = bind_loopback(SOCK_DGRAM);
-  const Result small{.people = {{.keypoints = std::vector<Keypoint>(17)}}},
-      past_a_datagram{.people = {{.keypoints = std::vector<Keypoint>(9000)}}};
+  const Result small{.people = {{{.keypoints = std::vector<Keypoint>(17)}}}},
+      past_a_datagram{.people = {{{.keypoints = std::vector<Keypoint>(9000)}}}};
   OscWriter writer(fmt::format("osc://127.0.0.1:{}", port), {});
   writer.write(past_a_datagram);
   EXPECT_FAILS(writer.finish(Ending::whole), "osc://127.0.0.1");

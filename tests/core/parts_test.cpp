@@ -45,7 +45,7 @@ TEST(Outline, FollowsARingToAFractionOfACell) {
 }
 
 TEST(Parts, MoveWithTheJointsWhenAPictureIsResized) {
-  Person person = pose_at({100, 100});
+  Detection person = pose_at({100, 100});
   const Point nose = person.keypoints[0].at;
   person.face = {{nose.x, nose.y, 4}};
   person.mask = {{nose}};

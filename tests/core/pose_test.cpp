@@ -29,7 +29,7 @@ TEST(Smoother, CalmsARestingJointAndKeepsUpWithAMovingOne) {
   float lag = 0, shake = 0;
   for (int frame = 0; frame < 60; ++frame) {
     const float x = frame < 30 ? 0.3F * static_cast<float>(frame % 2) : 5.0F * static_cast<float>(frame - 29);
-    std::vector<Person> people{pose_at({x, 0})};
+    std::vector<Detection> people{with_id(pose_at({x, 0}))};
     filter.apply(people, frame / 30.0, {640, 360});
     const float smoothed = people[0].keypoints[0].at.x;
     if (frame > 20 && frame < 30) shake = std::max(shake, std::abs(smoothed - 0.15F));
@@ -44,7 +44,7 @@ TEST(Smoother, RecoversFromAJointThatIsNoNumber) {
     for (const int bad_frame : {0, 3}) {
       OneEuroFilter filter;
       for (int frame = 0; frame < 8; ++frame) {
-        std::vector<Person> people{pose_at({100, 100})};
+        std::vector<Detection> people{with_id(pose_at({100, 100}))};
         if (frame == bad_frame) people[0].keypoints[5].at.x = bad;
         people[0].box = box_around(people[0].keypoints);
         filter.apply(people, frame / 30.0, {640, 360});
@@ -58,7 +58,7 @@ TEST(Smoother, RecoversFromAJointThatIsNoNumber) {
 }
 
 TEST(Angles, AreMissingWhereAJointIsUnseen) {
-  Person person = pose_at({});
+  Detection person = pose_at({});
   person.keypoints[9].at = person.keypoints[7].at + Point(30, 0);  // the left wrist, out from the elbow
   EXPECT_FLOAT_EQ(*degrees(person, body_angles()[0], 0.3F), 90);
   EXPECT_FLOAT_EQ(*degrees(person, body_angles()[1], 0.3F), 180);

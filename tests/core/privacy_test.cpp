@@ -25,7 +25,7 @@ struct PrivatePicture : testing::Test {
   }
 
   cv::Mat3b image = cv::Mat3b(480, 640);
-  Person person = pose_at({100, 80});
+  Detection person = pose_at({100, 80});
 };
 
 TEST_F(PrivatePicture, ShowsOnlyTheBodiesOfThoseWhoAreFound) {
@@ -42,7 +42,7 @@ TEST_F(PrivatePicture, ShowsNothingUntilTheFacesHaveBeenSought) {
 TEST_F(PrivatePicture, HidesAFaceOrARemovedHeadInFrontOfABody) {
   EXPECT_FALSE(sharp_at(trunk(), {.frame = {image}, .people = {person}, .faces = {{{trunk(), 10}}}}));
 
-  Person child = person;
+  Detection child = person;
   child.id = 2;
   for (Keypoint& joint : child.keypoints) joint.at += trunk() - head_of(person).centre;
   const Result both{.frame = {image}, .people = {person, child}, .faces = std::vector<Circle>()};
@@ -62,7 +62,7 @@ TEST_F(PrivatePicture, CopesWithAnyNumbersAndLeavesTheFrameAlone) {
   const cv::Mat before = image.clone();
   for (const float wild : {-1e30F, -14.0F, 0.0F, 1e4F, 1e30F, NAN, INFINITY}) {
     for (const char* joint : {"nose", "left_shoulder", "left_wrist"}) {
-      Person broken = person;
+      Detection broken = person;
       broken.keypoints[person.skeleton->find(joint)].at.x = wild;
       const Result result{.frame = {image}, .people = {broken}, .faces = {{{{wild, 40}, 20}, {{40, 40}, wild}}}};
       EXPECT_FALSE(sharp_at(person.joint("left_eye")->at, result)) << joint << " " << wild;

@@ -2,7 +2,7 @@
 #include <opencv2/imgproc.hpp>
 
 #include "base/json.h"
-#include "pose/skeletons.h"
+#include "pose/skeleton.h"
 #include "poses.h"
 #include "results/formats/formats.h"
 #include "support.h"
@@ -19,8 +19,8 @@ const cv::Size frame_size(640, 360);
 constexpr double pi = std::numbers::pi;
 
 /// A figure seen from `yaw`, with its legs `stride` apart, from -1 to 1.
-Person turned_pose(double yaw, double stride) {
-  Person person = pose_at({320, 180});
+Detection turned_pose(double yaw, double stride) {
+  Detection person = pose_at({320, 180});
   for (int joint = 1; joint < 17; ++joint) {
     const double ahead = joint >= 15 ? 25 : joint >= 13 ? 13 : 0, side = joint % 2 == 1 ? 1 : -1;
     person.keypoints[joint].at.x =
@@ -29,19 +29,19 @@ Person turned_pose(double yaw, double stride) {
   return person;
 }
 
-Person mirrored(Person person, int first_joint) {
+Detection mirrored(Detection person, int first_joint) {
   for (int joint = first_joint; joint < 17; joint += 2) std::swap(person.keypoints[joint], person.keypoints[joint + 1]);
   return person;
 }
 
 /// The frames in which a joint ends up more than 3 pixels from the truth, given what the network makes of that.
-std::vector<int> wrong_frames(int fps, const std::function<Person(double)>& truth,
-                              const std::function<Person(Person, int)>& network) {
+std::vector<int> wrong_frames(int fps, const std::function<Detection(double)>& truth,
+                              const std::function<Detection(Detection, int)>& network) {
   SideSwapFilter sides;
   std::vector<int> wrong;
   for (int frame = 0; frame < 4 * fps; ++frame) {
     const double time = static_cast<double>(frame) / fps;
-    std::vector<Person> people{network(truth(time), frame)};
+    std::vector<Detection> people{with_id(network(truth(time), frame))};
     sides.apply(people, time);
     people[0].unsmoothed.clear();
     if (std::ranges::max(joint_distances(truth(time), people[0])) > 3) wrong.push_back(frame);
@@ -50,7 +50,7 @@ std::vector<int> wrong_frames(int fps, const std::function<Person(double)>& trut
 }
 
 TEST(Sides, LeaveRealTurnsAndStridesAlone) {
-  const auto faithful = [](Person person, int) { return person; };
+  const auto faithful = [](Detection person, int) { return person; };
   for (const int fps : {5, 24, 30, 60, 240}) {
     for (const double turns_a_second : {0.2, 0.5, 1.0, 2.0}) {
       if (fps < 10 * turns_a_second) continue;
@@ -65,18 +65,18 @@ TEST(Sides, LeaveRealTurnsAndStridesAlone) {
 
 TEST(Sides, UndoAFlipOfTheBodyOrOfTheLegs) {
   const auto standing = [](double) { return turned_pose(0, 0); };
-  const auto for_a_second = [](const Person& p, int frame) { return frame / 30 == 2 ? mirrored(p, 1) : p; };
+  const auto for_a_second = [](const Detection& p, int frame) { return frame / 30 == 2 ? mirrored(p, 1) : p; };
   EXPECT_THAT(wrong_frames(30, standing, for_a_second), ElementsAre());
 
   const auto walking = [](double time) { return turned_pose(pi / 2, std::cos(2 * pi * time)); };
   for (int bad = 30; bad < 60; ++bad) {
-    const auto once = [&](const Person& p, int frame) { return frame == bad ? mirrored(p, 13) : p; };
+    const auto once = [&](const Detection& p, int frame) { return frame == bad ? mirrored(p, 13) : p; };
     EXPECT_THAT(wrong_frames(30, walking, once), ElementsAre()) << bad;
   }
 }
 
 TEST(Sides, SoonYieldIfTheFirstFramesWereTheWrongOnes) {
-  const auto at_first = [](const Person& p, int frame) { return frame < 3 ? mirrored(p, 1) : p; };
+  const auto at_first = [](const Detection& p, int frame) { return frame < 3 ? mirrored(p, 1) : p; };
   EXPECT_THAT(wrong_frames(
                   30, [](double) { return turned_pose(0, 0); }, at_first),
               testing::Each(testing::Lt(7)));
@@ -93,12 +93,12 @@ TEST(Skeleton, PairsEveryJointThatHasASide) {
 }
 
 /// Three seconds of a figure, smoothed live or both ways.
-std::vector<Person> smoothed(bool both_ways, const std::function<Person(int)>& at_frame) {
+std::vector<Detection> smoothed(bool both_ways, const std::function<Detection(int)>& at_frame) {
   OneEuroFilter filter;
-  std::vector<Person> all(90);
+  std::vector<Detection> all(90);
   std::vector<TimedPose> poses;
   for (int frame = 0; frame < 90; ++frame) {
-    std::vector<Person> people{at_frame(frame)};
+    std::vector<Detection> people{with_id(at_frame(frame))};
     if (!both_ways) filter.apply(people, frame / 30.0, frame_size);
     poses.push_back({&(all[frame] = people[0]), frame / 30.0, frame_size});
   }
@@ -110,14 +110,14 @@ TEST(Smoother, LetsNoJointBlinkAtAnyThresholdButShowsOneThatComesOut) {
   for (const bool both_ways : {false, true}) {
     for (const float threshold : {0.3F, 0.5F, 0.8F}) {
       Random random;
-      const std::vector<Person> all = smoothed(both_ways, [&](int frame) {
-        Person person = pose_at({100, 100});
+      const std::vector<Detection> all = smoothed(both_ways, [&](int frame) {
+        Detection person = pose_at({100, 100});
         person.keypoints[9].score =
             threshold + (frame == 0 ? 0.05F : static_cast<float>(random.between(-10, 10)) / 100);
         person.keypoints[10].score = frame < 45 ? 0.05F : 0.95F;
         return person;
       });
-      for (const Person& person : all)
+      for (const Detection& person : all)
         EXPECT_EQ(person.keypoints[9].score > threshold, all[0].keypoints[9].score > threshold);
       EXPECT_LT(all[35].keypoints[10].score, threshold);
       EXPECT_GT(all[55].keypoints[10].score, threshold);
@@ -127,7 +127,8 @@ TEST(Smoother, LetsNoJointBlinkAtAnyThresholdButShowsOneThatComesOut) {
 
 TEST(Smoother, NeverShowsAJointOutsideTheFrame) {
   for (const bool both_ways : {false, true}) {
-    for (const Person& person : smoothed(both_ways, [](int frame) { return pose_at(cv::Point(100, 270 + frame)); })) {
+    for (const Detection& person :
+         smoothed(both_ways, [](int frame) { return pose_at(cv::Point(100, 270 + frame)); })) {
       for (const Keypoint& k : person.keypoints) EXPECT_TRUE(k.at.y < 360 || k.score == 0);
     }
   }
@@ -136,8 +137,8 @@ TEST(Smoother, NeverShowsAJointOutsideTheFrame) {
 TEST(Smoother, BothWaysHasNoLagAndSkipsWhatIsNoNumber) {
   const auto x = [](int frame) { return static_cast<float>(300 + 40 * std::sin(2 * pi * frame / 30)); };
   const auto lag_in_frames = [&](bool both_ways) {
-    const std::vector<Person> all = smoothed(both_ways, [&](int frame) {
-      Person person = pose_at({x(frame), 100});
+    const std::vector<Detection> all = smoothed(both_ways, [&](int frame) {
+      Detection person = pose_at({x(frame), 100});
       if (frame == 40) person.keypoints[3].at.y = NAN;
       return person;
     });
@@ -192,15 +193,15 @@ class Tracking : public testing::Test {
   struct Body {
     Point at;
     cv::Scalar colour;
-    int hint = 0;
+    std::optional<int> hint{};
     float scale = 1;
   };
 
   std::vector<int> ids(const std::vector<Body>& bodies) {
     cv::Mat image = background(cv::Rect({}, frame_size)).clone();
-    std::vector<Person> people;
+    std::vector<Track> people;
     for (const Body& body : bodies) {
-      Person& person = people.emplace_back(pose_at(body.at));
+      Track& person = people.emplace_back(Track{pose_at(body.at)});
       for (Keypoint& k : person.keypoints) k.at = body.at + (k.at - body.at) * body.scale;
       person.box = box_around(person.keypoints);
       person.id = body.hint;
@@ -208,7 +209,7 @@ class Tracking : public testing::Test {
     }
     tracker.notice_cut(image);
     std::vector<int> found;
-    for (const Person& person : tracker.update(people, image, ++frame / 30.0)) found.push_back(person.id);
+    for (const Detection& person : tracker.update(people, image, ++frame / 30.0)) found.push_back(person.id.value());
     return found;
   }
 
@@ -246,9 +247,9 @@ TEST_F(Tracking, TheLimitKeepsTheLargeAndTheCentralAndHoldsTheirPlace) {
   tracker = Tracker({.max_people = 1});
   EXPECT_THAT(ids({{{40, 180}, red}, {{300, 180}, blue}}), ElementsAre(1));
   EXPECT_EQ(x_of_first(), 300);
-  EXPECT_THAT(ids({{{300, 180}, blue, 1}, {{380, 180}, red, 0, 1.3F}}), ElementsAre(1));
-  EXPECT_THAT(ids({{{380, 180}, red, 0, 1.3F}}), ElementsAre()) << "a gap, not a stand-in";
-  EXPECT_THAT(ids({{{300, 180}, blue, 1}, {{400, 180}, red, 0, 2.5F}}), ElementsAre(2));
+  EXPECT_THAT(ids({{{300, 180}, blue, 1}, {{380, 180}, red, {}, 1.3F}}), ElementsAre(1));
+  EXPECT_THAT(ids({{{380, 180}, red, {}, 1.3F}}), ElementsAre()) << "a gap, not a stand-in";
+  EXPECT_THAT(ids({{{300, 180}, blue, 1}, {{400, 180}, red, {}, 2.5F}}), ElementsAre(2));
   EXPECT_EQ(x_of_first(), 400);
 }
 

@@ -58,12 +58,12 @@ struct Stick final : PoseModel {
     fill(image, crop, input);
   }
 
-  std::vector<Person> decode(const Outputs& outputs, const Crop& crop) const override {
+  std::vector<Detection> decode(const Outputs& outputs, const Crop& crop) const override {
     const auto stick = [](Point at, float score) {
-      return Person{.score = score,
-                    .keypoints = {{at - Point(10, 20), score}, {at, score}, {at + Point(10, 20), score}}};
+      return Detection{
+          {.score = score, .keypoints = {{at - Point(10, 20), score}, {at, score}, {at + Point(10, 20), score}}}};
     };
-    std::vector<Person> people;
+    std::vector<Detection> people;
     for (const Point centre : spots(outputs.at("moments"), crop)) people.push_back(stick(centre, 1));
     if (!one_stage) people.resize(1, stick(crop.centre, 0));
     return people;

@@ -11,7 +11,7 @@ TEST_F(Window, ShowsAndComparesMadeUpModelsAndRemembersTheirDetector) {
   pause_at(5);
   for (const LaneView& lane : view.lanes) {
     ASSERT_EQ(lane.result->people.size(), 2);
-    for (const Person& person : lane.result->people) {
+    for (const Detection& person : lane.result->people) {
       const Point at = person.joint("centre")->at;
       EXPECT_LT(cv::norm(at - Point(square_centres(5)[at.x < 128 ? 0 : 1])), 3);
     }

@@ -69,7 +69,7 @@ TEST_F(Release, ResultsWithPartsAndNamesReplayAndExportWhole) {
   start(stored("f0e7a4c", "results.jsonl"));
   pause_at(66);
   analysed();
-  const Person& person = view.lanes.at(1).result->people.at(0);
+  const Detection& person = view.lanes.at(1).result->people.at(0);
   EXPECT_EQ(std::tuple(person.face.size(), person.world.size(), person.mask.empty()), std::tuple(468, 33, false));
   EXPECT_EQ(window->document().tracks().names(), (Names{{1, "Jumper"}}));
   expect_whole_export(stored("f0e7a4c", "results.jsonl"));

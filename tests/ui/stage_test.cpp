@@ -46,7 +46,7 @@ TEST_F(Stage, SwitchesAddPartsToEveryLaneAndKeepTheCorrections) {
   ASSERT_TRUE(parts_are({.world = true, .hands = true, .mask = true}));
   analysed();
   for (const LaneView& lane : window->shown().lanes) {
-    const Person& person = lane.result->people.at(0);
+    const Detection& person = lane.result->people.at(0);
     EXPECT_EQ(std::tuple(person.left_hand.size(), person.world.size(), person.mask.empty()), std::tuple(21, 33, false));
   }
   EXPECT_THAT(find<LatencyTable>()->accessibleDescription().toStdString(), HasSubstr(" hands "));
@@ -182,7 +182,7 @@ TEST_F(Stage, OscGoesOnAfterAFailedSend) {
   const auto send_until = [&](size_t joints, const char* expected) {
     SessionView shown;
     shown.lanes.push_back(
-        {.result = std::make_shared<Result>(Result{.people = {{.keypoints = std::vector<Keypoint>(joints)}}})});
+        {.result = std::make_shared<Result>(Result{.people = {{{.keypoints = std::vector<Keypoint>(joints)}}}})});
     sender.present(shown);
     return eventually([&] {
       QApplication::processEvents();
@@ -228,11 +228,11 @@ TEST_F(Stage, AngleLabelsKeepApartAndOnTheirOwnSide) {
   size_t placed = 0;
   for (const int frame : {0, 52, 100}) {
     pause_at(frame);
-    const std::vector<Person>& people = view.lanes[0].result->people;
+    const std::vector<Detection>& people = view.lanes[0].result->people;
     for (const double scale : {0.1, 0.5, 1.5, -1.5}) {
       const QTransform seen = QTransform::fromScale(scale, std::abs(scale));
       std::vector<AngleLabel> labels;
-      for (const Person& person : people) {
+      for (const Detection& person : people) {
         const size_t before = labels.size();
         place_angle_labels(person, people, seen, seen.mapRect(QRectF(0, 0, 1768, 994)), 0.3F, 1, labels);
         for (const AngleLabel& label : std::span(labels).subspan(before)) {

@@ -79,9 +79,9 @@ TEST_F(Studying, IdsAndAnglesEqualTheExportsAfterAnySeekOrLoop) {
     window->screenshot();
     const Result& shown = *window->shown().lanes[0].result;
     std::set<std::string> rows;
-    for (const Person& person : shown.people) rows.insert(row_of(person.id, angles_of(person)));
+    for (const Detection& person : shown.people) rows.insert(row_of(person.id.value(), angles_of(person)));
     EXPECT_EQ(rows, exported[shown.frame.index]) << "frame " << shown.frame.index;
-    const int id = window->document().person();
+    const int id = window->document().person().value();
     if (has_id(shown.people, id)) {
       EXPECT_THAT(exported[shown.frame.index], testing::Contains(row_of(id, find<CurvesPanel>()->angles_now())));
     }
@@ -121,7 +121,7 @@ TEST_F(Studying, TheRangeHoldsForPlayingTheTableAndExports) {
   ASSERT_TRUE(at(14)) << "without the loop, it stops at the out point";
 
   press(Qt::Key_P);
-  const int id = window->document().person();
+  const int id = window->document().person().value();
   save("Export the selected person…", home / "one.csv", "ngles");
   Extent knee;
   std::vector<int64_t> frames;
@@ -216,7 +216,7 @@ TEST_F(Studying, AFigureAndAVideoAreThoseOfTheCommand) {
   open_clip();
   save("Save a figure…", home / "window.png");
   save("Save a video with the curve…");
-  const int id = window->document().person();
+  const int id = window->document().person().value();
   const Outcome same = shell(
       home, fmt::format("posescope run clip.mp4 --person {} --format figure -o run.png; cmp run.png window.png", id));
   EXPECT_EQ(same.status, 0) << same.out;

@@ -17,7 +17,7 @@ struct Corner {
 };
 
 /// Those that matter most come first, and so get the best places.
-std::vector<Corner> corners_of(const Person& person, const QTransform& view, float confidence) {
+std::vector<Corner> corners_of(const Pose& person, const QTransform& view, float confidence) {
   std::vector<Corner> corners;
   for (const size_t pair : {knees, elbows, hips, shoulders, ankles}) {
     for (const Angle& angle : std::span(body_angles()).subspan(pair, 2)) {
@@ -36,7 +36,7 @@ bool crosses(const QLineF& line, const QRectF& box) {
          cuts({box.topRight(), box.bottomLeft()});
 }
 
-bool covers(const QRectF& label, const Person& person, const QTransform& view, float confidence) {
+bool covers(const QRectF& label, const Pose& person, const QTransform& view, float confidence) {
   const double margin = stroke_of(person, view);
   const QRectF wide = label.adjusted(-margin, -margin, margin, margin);
   const Circle head = head_of(person);
@@ -49,7 +49,7 @@ bool covers(const QRectF& label, const Person& person, const QTransform& view, f
 
 }  // namespace
 
-void place_angle_labels(const Person& person, const std::vector<Person>& everybody, const QTransform& view,
+void place_angle_labels(const Pose& person, const std::vector<Detection>& everybody, const QTransform& view,
                         const QRectF& room, float confidence, double scale, std::vector<AngleLabel>& labels) {
   const std::vector<Corner> corners = corners_of(person, view, confidence);
   const QPointF middle = view.map(to_qt(centre_of(person.box)));
@@ -71,7 +71,7 @@ void place_angle_labels(const Person& person, const std::vector<Person>& everybo
       const auto taken = [&](const AngleLabel& label) { return label.place.adjusted(-2, -2, 2, 2).intersects(place); };
       if (!room.contains(place) || std::ranges::any_of(labels, taken) ||
           std::ranges::any_of(corners, [&](const Corner& one) { return distance(one) < distance(corner); }) ||
-          std::ranges::any_of(everybody, [&](const Person& one) { return covers(place, one, view, confidence); }))
+          std::ranges::any_of(everybody, [&](const Pose& one) { return covers(place, one, view, confidence); }))
         continue;
       labels.push_back({corner.joint, text, place});
       break;
@@ -79,7 +79,7 @@ void place_angle_labels(const Person& person, const std::vector<Person>& everybo
   }
 }
 
-void paint_angle_arcs(QPainter& painter, const Person& person, const QTransform& view, float confidence) {
+void paint_angle_arcs(QPainter& painter, const Pose& person, const QTransform& view, float confidence) {
   const double stroke = stroke_of(person, view);
   for (const Corner& corner : corners_of(person, view, confidence)) {
     const double radius = std::min(6 * stroke, 0.45 * corner.shorter_limb());

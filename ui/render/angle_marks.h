@@ -12,9 +12,9 @@ struct AngleLabel {
 
 /// Where each angle's figure goes, within `room`: beside its own joint, and off everybody's limbs and head and the
 /// other labels. An angle for which there is no such place gets none. The labels are added to those that are there.
-void place_angle_labels(const Person& person, const std::vector<Person>& everybody, const QTransform& view,
+void place_angle_labels(const Pose& person, const std::vector<Detection>& everybody, const QTransform& view,
                         const QRectF& room, float confidence, double scale, std::vector<AngleLabel>& labels);
 
-void paint_angle_arcs(QPainter& painter, const Person& person, const QTransform& view, float confidence);
+void paint_angle_arcs(QPainter& painter, const Pose& person, const QTransform& view, float confidence);
 
 }  // namespace posescope

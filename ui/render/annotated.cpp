@@ -75,12 +75,13 @@ class CurveVideo final : public AnnotatedWriter {
         motion_(header.motion),
         video_(path, header.source.fps, false, annotated_comment) {
     if (header.source.kind == SourceKind::pictures) fail("{}: curves need a video, not pictures", path.string());
-    const int id = motion_->contains(overlay.person) ? overlay.person : seen_longest(*motion_);
-    if (id == 0) fail("{}: nobody is seen, so there is no curve", path.string());
-    samples_ = motion_->at(id);
+    std::optional<int> id = overlay.selected.id;
+    if (!id || !motion_->contains(*id)) id = seen_longest(*motion_);
+    if (!id) fail("{}: nobody is seen, so there is no curve", path.string());
+    samples_ = motion_->at(*id);
     range_ = range_of_motion(samples_);
     chart_ = all_charts().at(overlay.chart.value_or(chart_of(range_.counted)));
-    title_ = chart_.title + " · " + qt(title_of(id, header.names));
+    title_ = chart_.title + " · " + qt(title_of(*id, header.names));
   }
   std::string finish(Ending ending) override { return video_.finish(ending); }
 

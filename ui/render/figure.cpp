@@ -47,24 +47,26 @@ class Figure final : public Writer {
 
   std::string finish(Ending ending) override {
     // A picture is of the person who is seen longest. A document has a page for each.
-    std::vector<int> ids{seen_longest(motion_)};
+    std::vector<std::optional<int>> ids{seen_longest(motion_)};
     if (!names_a_picture(path_) && !motion_.empty()) {
       ids.clear();
       for (const auto& track : motion_) ids.push_back(track.first);
     }
     std::vector<PaintPage> pages;
-    for (const int id : ids) pages.emplace_back([this, id](QPainter& painter) { paint_page(painter, id); });
+    for (const std::optional<int> id : ids)
+      pages.emplace_back([this, id](QPainter& painter) { paint_page(painter, id); });
     file_.write(encode_pages(path_, qt(header_.source.name), pages));
     return file_.commit(ending);
   }
 
  private:
-  void paint_page(QPainter& painter, int id) const {
-    const std::span<const AngleSample> samples = motion_.contains(id) ? motion_.at(id) : std::span<const AngleSample>();
+  void paint_page(QPainter& painter, std::optional<int> id) const {
+    std::span<const AngleSample> samples;
+    if (id) samples = motion_.at(*id);
     const RangeOfMotion range = range_of_motion(samples);
     const QRectF inside = page_inside;
     paint_heading(
-        painter, qt((samples.empty() ? "Nobody" : title_of(id, header_.names)) + " in " + header_.source.name),
+        painter, qt((id ? title_of(*id, header_.names) : "Nobody") + " in " + header_.source.name),
         clock_text(period_.start, 2) + " to " + clock_text(period_.end, 2) + " · " + describe_repetitions(range));
 
     const QSizeF cell((inside.width() - 24) / 2, 158);

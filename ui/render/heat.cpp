@@ -68,7 +68,7 @@ QImage heat_image(const Heatmaps& heatmaps, int joint) {
   return heat_of(heatmaps, {{joint, joint + 1}}, strong);
 }
 
-QImage body_glow(const Person& person) {
+QImage body_glow(const Detection& person) {
   static const Ramp faint = violet_ramp(1.7, 210);
   std::vector<std::array<int, 2>> stretches;
   for (int joint = 0; joint < person.heatmaps.maps.shape[0]; ++joint) {
@@ -85,7 +85,7 @@ QTransform crop_transform(const Crop& crop) {
   return {right.x, right.y, down.x, down.y, origin.x, origin.y};
 }
 
-void paint_cells(QPainter& painter, const QImage& cells, const Person& person, const QTransform& view) {
+void paint_cells(QPainter& painter, const QImage& cells, const Detection& person, const QTransform& view) {
   painter.save();
   painter.setRenderHint(QPainter::SmoothPixmapTransform);
   painter.setRenderHint(QPainter::Antialiasing, false);

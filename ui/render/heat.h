@@ -3,7 +3,7 @@
 #include <QImage>
 #include <QPainter>
 
-#include "pose/person.h"
+#include "pose/detection.h"
 
 // Heatmaps as pixels, and where they lie in the frame.
 namespace posescope {
@@ -12,12 +12,12 @@ namespace posescope {
 QImage heat_image(const Heatmaps& heatmaps, int joint);
 
 /// The hottest of all joints, faint enough to see the person through. Those of the head would hide the face.
-QImage body_glow(const Person& person);
+QImage body_glow(const Detection& person);
 
 /// From a crop's own coordinates to the frame's.
 QTransform crop_transform(const Crop& crop);
 
 /// Draws a picture of a person's heatmap cells where they lie in the frame.
-void paint_cells(QPainter& painter, const QImage& cells, const Person& person, const QTransform& view);
+void paint_cells(QPainter& painter, const QImage& cells, const Detection& person, const QTransform& view);
 
 }  // namespace posescope

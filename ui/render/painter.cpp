@@ -20,7 +20,7 @@ bool is_detail(const std::string& joint) {
 }
 
 /// Without the joints that a hand or the face shows better.
-Person body_of(Person person) {
+Pose body_of(Pose person) {
   for (int joint = 0; joint < std::ssize(person.keypoints); ++joint) {
     const std::string& name = person.skeleton->joints[joint];
     const Side side = person.skeleton->side(joint);
@@ -35,7 +35,7 @@ Person body_of(Person person) {
   return person;
 }
 
-void paint_person(QPainter& painter, Person person, const QTransform& view, const Overlay& overlay, bool with_angles,
+void paint_person(QPainter& painter, Detection person, const QTransform& view, const Overlay& overlay, bool with_angles,
                   double scale) {
   for (const PointSet& set : point_sets) {
     if (overlay.hidden.*set.part) (person.*set.points).clear();
@@ -55,7 +55,7 @@ void paint_person(QPainter& painter, Person person, const QTransform& view, cons
 
 }  // namespace
 
-double stroke_of(const Person& person, const QTransform& view) {
+double stroke_of(const Pose& person, const QTransform& view) {
   const QRectF box = view.mapRect(to_qt(person.box));
   return std::clamp(std::max(box.width(), box.height()) / 80, 1.6, 9.0);
 }
@@ -78,7 +78,7 @@ QColor side_colour(Side side) {
   return side == Side::left ? QColor(0x38bdf8) : side == Side::right ? QColor(0xff9f1c) : QColor(0xf4f6fa);
 }
 
-void paint_skeleton(QPainter& painter, const Person& person, const QTransform& view, float confidence,
+void paint_skeleton(QPainter& painter, const Pose& person, const QTransform& view, float confidence,
                     const QColor& colour, double weight) {
   const Skeleton& skeleton = *person.skeleton;
   const double stroke = weight * stroke_of(person, view);
@@ -158,11 +158,12 @@ void paint_people(QPainter& painter, const Result& result, const QTransform& vie
   painter.save();
   painter.setClipRect(room.toRect());
   painter.setRenderHint(QPainter::Antialiasing);
-  const bool selection_here = has_id(result.people, overlay.person);
+  const bool selection_here =
+      std::ranges::any_of(result.people, [&](const Detection& person) { return overlay.selected.is(person); });
   std::vector<AngleLabel> angles;
-  for (const Person& person : result.people) {
+  for (const Detection& person : result.people) {
     if (!std::isfinite(person.score + person.box.area())) continue;
-    const bool selected = person.id == overlay.person, in_focus = selected || !selection_here;
+    const bool selected = overlay.selected.is(person), in_focus = selected || !selection_here;
     painter.setOpacity(in_focus ? 1 : 0.45);
     paint_person(painter, person, view, overlay, overlay.angles && in_focus, scale);
     if (overlay.angles && in_focus)
@@ -175,9 +176,10 @@ void paint_people(QPainter& painter, const Result& result, const QTransform& vie
       painter.setPen(QPen(QColor(255, 255, 255, 130), scale, Qt::DashLine));
       painter.drawPolygon((crop_transform(person.crop) * view).map(QPolygonF(QRectF(0, 0, 1, 1))));
     }
-    if (overlay.boxes || selected || overlay.names.contains(person.id)) {
-      QString label = person.id > 0 ? qt(title_of(person.id, overlay.names)) : "#?";
-      if (overlay.boxes || !overlay.names.contains(person.id)) label += "  " + QString::number(person.score, 'f', 2);
+    const bool named = person.id && overlay.names.contains(*person.id);
+    if (overlay.boxes || selected || named) {
+      QString label = person.id ? qt(title_of(*person.id, overlay.names)) : "#?";
+      if (overlay.boxes || !named) label += "  " + QString::number(person.score, 'f', 2);
       const double left = std::max(std::min(box.left(), room.right() - label_size(label, scale).width()), room.left());
       paint_label(painter, {left, std::max(box.top() - 20 * scale, room.top() + 2)}, label, scale);
     }

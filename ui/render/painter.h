@@ -11,12 +11,21 @@ namespace posescope {
 
 enum class MaskStyle { outline, dim, blur };
 
+/// The person whom the user has selected. Both ids are empty if nobody is.
+struct Selection {
+  std::optional<int> id, provisional_id{};
+
+  static Selection of(const Detection& person) { return {person.id, person.provisional_id}; }
+  bool is(const Detection& person) const { return (id || provisional_id) && *this == of(person); }
+  bool operator==(const Selection&) const = default;
+};
+
 /// What to draw over a frame.
 struct Overlay {
   bool skeleton = true, heatmap = false, boxes = false, angles = false, mirror = false;
   float confidence = default_confidence;
   std::string joint;  // the only one whose heatmap glows, or ""
-  int person = 0;     // the selected id, or 0
+  Selection selected{};
   Names names{};
   std::optional<size_t> chart{};  // of those in curves.h; by default, that of the repetitions
   Parts hidden{};                 // the others are drawn if the people have them
@@ -43,11 +52,11 @@ QFont typeface(int pixels, bool bold = false);
 QColor side_colour(Side side);
 
 /// In the sides' colours, unless `colour` is valid.
-void paint_skeleton(QPainter& painter, const Person& person, const QTransform& view, float confidence,
+void paint_skeleton(QPainter& painter, const Pose& person, const QTransform& view, float confidence,
                     const QColor& colour = {}, double weight = 1);
 
 /// The width of their limbs on the screen.
-double stroke_of(const Person& person, const QTransform& view);
+double stroke_of(const Pose& person, const QTransform& view);
 
 /// The frame within `area`, as privacy and the mask leave it.
 void paint_picture(QPainter& painter, FramePainter& frames, const Result& result, const QTransform& view,

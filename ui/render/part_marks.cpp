@@ -96,7 +96,7 @@ void paint_outline(QPainter& painter, const Outline& mask, const QTransform& vie
   painter.strokePath(path, QPen(mint, 1.6 * scale, Qt::SolidLine, Qt::FlatCap, Qt::BevelJoin));
 }
 
-void paint_veil(QPainter& painter, const cv::Mat& image, const std::vector<Person>& people, const QTransform& view,
+void paint_veil(QPainter& painter, const cv::Mat& image, const std::vector<Detection>& people, const QTransform& view,
                 MaskStyle style) {
   // It is made small, which is quick, and enlarging it softens its edge.
   constexpr double veil_side = 400;
@@ -116,7 +116,7 @@ void paint_veil(QPainter& painter, const cv::Mat& image, const std::vector<Perso
   cutter.setCompositionMode(QPainter::CompositionMode_DestinationOut);
   const QTransform to_veil =
       QTransform::fromScale(1.0 * size.width / image.cols, 1.0 * size.height / image.rows).translate(0.5, 0.5);
-  for (const Person& person : people) cutter.fillPath(to_veil.map(path_of(person.mask)), Qt::black);
+  for (const Detection& person : people) cutter.fillPath(to_veil.map(path_of(person.mask)), Qt::black);
   cutter.end();
 
   painter.save();

@@ -10,7 +10,7 @@ void paint_face(QPainter& painter, const Points& face, const QTransform& view, d
 void paint_outline(QPainter& painter, const Outline& mask, const QTransform& view, double scale);
 
 /// Dims or blurs all of a picture that has been drawn, but for the people in it.
-void paint_veil(QPainter& painter, const cv::Mat& image, const std::vector<Person>& people, const QTransform& view,
+void paint_veil(QPainter& painter, const cv::Mat& image, const std::vector<Detection>& people, const QTransform& view,
                 MaskStyle style);
 
 }  // namespace posescope

@@ -106,24 +106,25 @@ Document::Adopted Document::adopt(const std::shared_ptr<const Result>& live, boo
     const ResultFile& result_file = *analysis_->result_file();
     const std::vector<Result> known =
         analysed ? result_file.results(result_file.frame_at(frame.time).value_or(frame.index)) : std::vector<Result>();
-    take_ids(with_ids.people, known.empty() ? std::vector<Person>() : known[0].people);
-    change_people(with_poses, [&](std::vector<Person>& people) {
+    take_ids(with_ids.people, known.empty() ? std::vector<Detection>() : known[0].people);
+    change_people(with_poses, [&](std::vector<Detection>& people) {
       people = main && !known.empty() ? known[0].people : with_ids.people;
     });
     for (size_t i = 0; i < with_ids.people.size(); ++i) {
-      const Person& seen = with_ids.people[i];
-      const auto same = std::ranges::find(with_poses.people, seen.id, &Person::id);
+      const Detection& seen = with_ids.people[i];
+      const auto same = std::ranges::find(with_poses.people, Selection::of(seen), Selection::of);
       if (same == with_poses.people.end()) continue;
       same->crop = seen.crop;
       same->heatmaps = seen.heatmaps;
       // Someone who was selected before the analysis came this far stays so.
-      if (seen.id > 0 && state_.overlay().person == -live->people[i].id)
-        QTimer::singleShot(0, this, [this, id = seen.id] { state_.select_person(id); });
+      if (seen.id && state_.overlay().selected.provisional_id == live->people[i].id)
+        QTimer::singleShot(0, this, [this, id = seen.id] { state_.select_person({id}); });
     }
   }
   for (Result* result : {&with_ids, &with_poses})
-    change_people(*result,
-                  [&](std::vector<Person>& people) { posescope::correct(people, frame.index, tracks_.corrections()); });
+    change_people(*result, [&](std::vector<Detection>& people) {
+      posescope::correct(people, frame.index, tracks_.corrections());
+    });
   return {live, std::make_shared<Result>(with_ids), std::make_shared<Result>(with_poses), analysed};
 }
 
@@ -142,12 +143,12 @@ SessionView Document::shown(SessionView view, bool live_poses) {
   return view;
 }
 
-int Document::person() const {
-  const int selected = state_.overlay().person;
-  if (tracks_.motion().contains(selected)) return selected;
-  const bool present = remembered_ && !analysis_ && !remembered_->people.empty();
-  return present && tracks_.motion().contains(remembered_->people[0].id) ? remembered_->people[0].id
-                                                                         : seen_longest(tracks_.motion());
+std::optional<int> Document::person() const {
+  const auto has_track = [&](std::optional<int> id) { return id && tracks_.motion().contains(*id); };
+  if (const std::optional<int> selected = state_.overlay().selected.id; has_track(selected)) return selected;
+  const bool someone_is_live = remembered_ && !analysis_ && !remembered_->people.empty();
+  if (someone_is_live && has_track(remembered_->people[0].id)) return remembered_->people[0].id;
+  return seen_longest(tracks_.motion());
 }
 
 void Document::corrected() {

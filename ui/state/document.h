@@ -38,8 +38,8 @@ class Document : public QObject {
   /// The frame that the first lane shows, numbered as in the clip.
   const Frame& now() const { return now_; }
 
-  /// Whoever is selected, or else is seen longest; 0 if nobody is.
-  int person() const;
+  /// Returns the id of whoever is selected, or else of whoever is seen longest, if there is anybody.
+  std::optional<int> person() const;
 
   void correct(Correction correction);
   void undo();

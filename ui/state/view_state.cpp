@@ -23,9 +23,9 @@ std::vector<Format> formats_showing(const Overlay& overlay) {
   return formats;
 }
 
-const Person* person_in_focus(const Result* result, int selected) {
+const Detection* person_in_focus(const Result* result, const Selection& selected) {
   if (result == nullptr || result->people.empty()) return nullptr;
-  const auto found = std::ranges::find(result->people, selected, &Person::id);
+  const auto found = std::ranges::find_if(result->people, [&](const Detection& person) { return selected.is(person); });
   return found != result->people.end() ? &*found : result->people.data();
 }
 
@@ -142,8 +142,8 @@ void ViewState::toggle_joint(const std::string& joint) {
   emit changed();
 }
 
-void ViewState::select_person(int id) {
-  overlay_.person = id;
+void ViewState::select_person(const Selection& selected) {
+  overlay_.selected = selected;
   emit changed();
 }
 

@@ -15,7 +15,7 @@ QAction* make_action(QObject* parent, const QString& text, const QKeySequence& s
 std::vector<Format> formats_showing(const Overlay& overlay);
 
 /// The selected person, or else the first. Null if there is nobody.
-const Person* person_in_focus(const Result* result, int selected);
+const Detection* person_in_focus(const Result* result, const Selection& selected);
 
 /// What the panes draw and where they look. All panes share it, which links their zoom and pan.
 class ViewState : public QObject {
@@ -49,7 +49,7 @@ class ViewState : public QObject {
 
   /// Shows only this joint's heatmap, or all again if it already is the one.
   void toggle_joint(const std::string& joint);
-  void select_person(int id);
+  void select_person(const Selection& selected);
   void set_names(Names names);
   void choose_chart(std::optional<size_t> chart);
 

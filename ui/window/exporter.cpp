@@ -50,10 +50,11 @@ Exporter::Exporter(Session& session, Document& document, const ViewState& state,
   const auto on = [&](QAction* action, const std::function<void()>& job) {
     connect(action, &QAction::triggered, this, job);
   };
-  on(export_all, [this] { ask_and_export("Export", "-poses", {}, 0); });
+  on(export_all, [this] { ask_and_export("Export", "-poses", {}, std::nullopt); });
   on(export_person, [this] {
-    ask_and_export("Export " + qt(title_of(document_.person(), document_.tracks().names())),
-                   fmt::format("-person{}", document_.person()), {}, document_.person());
+    const std::optional<int> id = document_.person();
+    if (!id) return;
+    ask_and_export("Export " + qt(title_of(*id, document_.tracks().names())), fmt::format("-person{}", *id), {}, id);
   });
   on(save_figure, [this] { ask_and_export("Save a figure", "-figure", {"figure"}, document_.person()); });
   on(save_curve_video,
@@ -74,10 +75,10 @@ Exporter::Exporter(Session& session, Document& document, const ViewState& state,
 
 void Exporter::present(const SessionView& view) {
   const bool can_export = view.can_save() && view.player.source.kind != SourceKind::live,
-             analysed = can_export && document_.has_analysis(), has_person = analysed && document_.person() != 0;
+             analysed = can_export && document_.has_analysis(), has_person = analysed && document_.person().has_value();
   export_all->setEnabled(can_export);
-  export_person->setEnabled(has_person &&
-                            (document_.person() == state_.overlay().person || document_.tracks().motion().size() == 1));
+  export_person->setEnabled(
+      has_person && (document_.person() == state_.overlay().selected.id || document_.tracks().motion().size() == 1));
   for (QAction* action : {save_figure, save_curve_video}) action->setEnabled(has_person);
   save_results->setEnabled(analysed);
 }
@@ -126,7 +127,7 @@ std::optional<Output> Exporter::ask_for_output(const QString& title, const Playe
 }
 
 void Exporter::ask_and_export(const QString& title, const std::string& suffix, const std::vector<std::string>& names,
-                              int person) {
+                              std::optional<int> person) {
   if (const auto output = ask_for_output(title, session_.player().status(), suffix, names)) export_to(*output, person);
 }
 
@@ -148,7 +149,7 @@ void Exporter::ask_and_save(const Document::Work& work, bool then_close) {
         });
 }
 
-void Exporter::export_to(const Output& output, int person) {
+void Exporter::export_to(const Output& output, std::optional<int> person) {
   const SessionView view = session_.view();
   if (!view.can_save()) {
     emit said("Not saved: the lanes have no results yet");
@@ -162,7 +163,7 @@ void Exporter::export_to(const Output& output, int person) {
          formats_showing(state_.overlay()),
          {document_.tracks().period_of(view.player.mode.first, view.player.mode.last), person, work.corrections},
          work.analysis,
-         person != 0,
+         person.has_value(),
          state_.overlay().heatmap},
         [] {});
 }

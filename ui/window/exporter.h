@@ -20,7 +20,7 @@ class Exporter : public QObject {
 
   /// The range of the present source, behind a dialog with progress and cancel. With a `person`, only them, in the
   /// first lane.
-  void export_to(const Output& output, int person = 0);
+  void export_to(const Output& output, std::optional<int> person = {});
 
   /// Offers to save corrections first. If the user takes that up, it closes the window itself afterwards.
   bool may_close();
@@ -33,7 +33,7 @@ class Exporter : public QObject {
   std::optional<Output> ask_for_output(const QString& title, const PlayerStatus& player, const std::string& suffix,
                                        const std::vector<std::string>& names);
   void ask_and_export(const QString& title, const std::string& suffix, const std::vector<std::string>& names,
-                      int person);
+                      std::optional<int> person);
   void ask_and_save(const Document::Work& work, bool then_close = false);
   void start(const ExportRequest& request, const std::function<void()>& saved);
   void show_outcome(const QString& outcome, const QStringList& warnings);

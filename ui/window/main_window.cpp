@@ -169,7 +169,7 @@ void MainWindow::refresh_frames() {
   const SessionView live = session_.view();
   document_.sync(live);
   const SessionView before = std::exchange(view_, document_.shown(live));
-  if (view_.player.source_number != before.player.source_number) state_.select_person(0);
+  if (view_.player.source_number != before.player.source_number) state_.select_person({});
   if (view_.player.notice != before.player.notice && !view_.player.notice.empty())
     statusBar()->showMessage(qt(view_.player.notice), 10'000);
   if (view_.player.result_overlay && view_.player.result_overlay != before.player.result_overlay)

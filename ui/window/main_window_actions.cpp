@@ -193,10 +193,11 @@ void MainWindow::add_lane() {
 
 void MainWindow::select_next_person() {
   if (!view_.main_lane().result) return;
-  const std::vector<Person>& people = view_.main_lane().result->people;
-  const auto selected = std::ranges::find(people, state_.overlay().person, &Person::id);
+  const std::vector<Detection>& people = view_.main_lane().result->people;
+  const auto selected =
+      std::ranges::find_if(people, [&](const Detection& person) { return state_.overlay().selected.is(person); });
   const auto next = selected == people.end() ? people.begin() : selected + 1;
-  state_.select_person(next != people.end() ? next->id : 0);
+  state_.select_person(next != people.end() ? Selection::of(*next) : Selection());
 }
 
 void MainWindow::isolate_next_joint() {

@@ -43,10 +43,15 @@ PeopleMenu::PeopleMenu(Document& document, ViewState& state, QWidget* parent)
   addActions({name_, merge_, exchange_, remove_});
   addSeparator();
   addActions({undo_, redo_});
-  connect(name_, &QAction::triggered, this, &PeopleMenu::name);
-  connect(merge_, &QAction::triggered, this, &PeopleMenu::merge);
-  connect(exchange_, &QAction::triggered, this, &PeopleMenu::exchange);
-  connect(remove_, &QAction::triggered, this, [this] { document_.correct({Correction::Kind::remove, subject()}); });
+  const auto act_on_subject = [this](QAction* action, void (PeopleMenu::*act)(int)) {
+    connect(action, &QAction::triggered, this, [this, act] {
+      if (const std::optional<int> id = subject()) (this->*act)(*id);
+    });
+  };
+  act_on_subject(name_, &PeopleMenu::name);
+  act_on_subject(merge_, &PeopleMenu::merge);
+  act_on_subject(exchange_, &PeopleMenu::exchange);
+  act_on_subject(remove_, &PeopleMenu::remove);
   connect(undo_, &QAction::triggered, &document, &Document::undo);
   connect(redo_, &QAction::triggered, &document, &Document::redo);
   connect(&document, &Document::changed, this, &PeopleMenu::present);
@@ -54,25 +59,24 @@ PeopleMenu::PeopleMenu(Document& document, ViewState& state, QWidget* parent)
   present();
 }
 
-int PeopleMenu::subject() const {
-  const Motion& motion = document_.tracks().motion();
-  const int id = document_.person();
-  return document_.has_analysis() && (id == state_.overlay().person || motion.size() == 1) ? id : 0;
+std::optional<int> PeopleMenu::subject() const {
+  const std::optional<int> id = document_.person();
+  const bool is_clear = id == state_.overlay().selected.id || document_.tracks().motion().size() == 1;
+  return document_.has_analysis() && is_clear ? id : std::nullopt;
 }
 
 QString PeopleMenu::title(int id) const { return qt(title_of(id, document_.tracks().names())); }
 
 void PeopleMenu::present() {
-  const bool chosen = subject() != 0;
+  const bool chosen = subject().has_value();
   name_->setEnabled(chosen);
-  remove_->setEnabled(chosen && subject() == state_.overlay().person);
+  remove_->setEnabled(chosen && subject() == state_.overlay().selected.id);
   for (QAction* action : {merge_, exchange_}) action->setEnabled(chosen && document_.tracks().motion().size() > 1);
   undo_->setEnabled(!document_.tracks().corrections().empty());
   redo_->setEnabled(document_.tracks().can_redo());
 }
 
-void PeopleMenu::name() {
-  const int id = subject();
+void PeopleMenu::name(int id) {
   QInputDialog dialog(parentWidget());
   dialog.setTextValue(document_.tracks().names().contains(id) ? title(id) : "");
   if (ask(dialog, "Name", QString("The name of #%1:").arg(id)))
@@ -81,19 +85,18 @@ void PeopleMenu::name() {
                        .name = dialog.textValue().simplified().left(longest_name).toStdString()});
 }
 
-int PeopleMenu::ask_for_other(const QString& heading, const QString& question) {
+std::optional<int> PeopleMenu::ask_for_other(int subject, const QString& heading, const QString& question) {
   const Motion& motion = document_.tracks().motion();
   const double now = document_.now().time;
   std::vector<std::pair<double, int>> others;
   for (const auto& [id, samples] : motion) {
-    if (id != subject())
-      others.emplace_back(std::max({0.0, samples.front().time - now, now - samples.back().time}), id);
+    if (id != subject) others.emplace_back(std::max({0.0, samples.front().time - now, now - samples.back().time}), id);
   }
   std::ranges::sort(others);
   QStringList lines;
   for (const auto& [distance, id] : others) {
     const std::vector<AngleSample>& samples = motion.at(id);
-    const int64_t together = frames_together(samples, motion.at(subject()));
+    const int64_t together = frames_together(samples, motion.at(subject));
     lines << QString("#%1 ").arg(id) + (document_.tracks().names().contains(id) ? title(id) + " " : "") + "· " +
                  clock_text(samples.front().time, 1) + " to " + clock_text(samples.back().time, 1) +
                  (together > 0 ? QString(" · both are in %1 frames").arg(together) : "");
@@ -101,20 +104,23 @@ int PeopleMenu::ask_for_other(const QString& heading, const QString& question) {
   QInputDialog dialog(parentWidget());
   dialog.setComboBoxItems(lines);
   dialog.setOption(QInputDialog::UseListViewForComboBoxItems);
-  return ask(dialog, heading, question) ? others.at(lines.indexOf(dialog.textValue())).second : 0;
+  if (!ask(dialog, heading, question)) return std::nullopt;
+  return others.at(lines.indexOf(dialog.textValue())).second;
 }
 
-void PeopleMenu::merge() {
-  const int id = subject();
-  const int other = ask_for_other("Merge", QString("Who else is %1? Where a frame has both, %1 stays.").arg(title(id)));
-  if (other != 0) document_.correct({Correction::Kind::merge, other, id});
+void PeopleMenu::merge(int id) {
+  const std::optional<int> other =
+      ask_for_other(id, "Merge", QString("Who else is %1? Where a frame has both, %1 stays.").arg(title(id)));
+  if (other) document_.correct({Correction::Kind::merge, *other, id});
 }
 
-void PeopleMenu::exchange() {
-  const int id = subject();
+void PeopleMenu::exchange(int id) {
   const int64_t frame = document_.now().index;
-  const int other = ask_for_other("Exchange", QString("From frame %1 on, exchange %2 with:").arg(frame).arg(title(id)));
-  if (other != 0) document_.correct({Correction::Kind::exchange, id, other, frame});
+  const std::optional<int> other =
+      ask_for_other(id, "Exchange", QString("From frame %1 on, exchange %2 with:").arg(frame).arg(title(id)));
+  if (other) document_.correct({Correction::Kind::exchange, id, other, frame});
 }
+
+void PeopleMenu::remove(int id) { document_.correct({Correction::Kind::remove, id}); }
 
 }  // namespace posescope

@@ -12,16 +12,17 @@ class PeopleMenu : public QMenu {
   PeopleMenu(Document& document, ViewState& state, QWidget* parent);
 
  private:
-  /// Whoever is selected, or is the only one; 0 if that leaves it open.
-  int subject() const;
+  /// Returns whoever is selected or is the only person, and nothing if that leaves it open.
+  std::optional<int> subject() const;
   QString title(int id) const;
 
-  /// Asks which other person, those nearest in time first. 0 if the user cancels.
-  int ask_for_other(const QString& heading, const QString& question);
+  /// Asks for someone other than `subject`, with those nearest in time first. Returns nothing if the user cancels.
+  std::optional<int> ask_for_other(int subject, const QString& heading, const QString& question);
 
-  void name();
-  void merge();
-  void exchange();
+  void name(int id);
+  void merge(int id);
+  void exchange(int id);
+  void remove(int id);
   void present();
 
   Document& document_;

@@ -44,7 +44,7 @@ class BoxDetector final : public Detector {
         crops.push_back(finder_->crop_around(seen));
     }
     std::vector<Candidate> found;
-    for (const Person& hit : finder_->infer(image, crops, run)) {
+    for (const Detection& hit : finder_->infer(image, crops, run)) {
       if ((hit.box & frame).empty() || cut_off(hit.box, hit.crop, image.size())) continue;
       // Each tile is one more chance of a false alarm, so only the whole frame's boxes count by themselves.
       const bool sure = hit.score >= finder_->start_score && hit.crop == finder_->crop_of_frame(image);
@@ -53,14 +53,14 @@ class BoxDetector final : public Detector {
     return found;
   }
 
-  bool explains(const Person& person, const Candidate& candidate) const override {
+  bool explains(const Detection& person, const Candidate& candidate) const override {
     return iou(body_box(person), candidate.box) > 0.6F;
   }
 
-  std::optional<Person> confirm(const cv::Mat& image, const Candidate& candidate, const std::vector<Person>& known,
-                                const RunBatch& run) const override {
+  std::optional<Detection> confirm(const cv::Mat& image, const Candidate& candidate,
+                                   const std::vector<Detection>& known, const RunBatch& run) const override {
     if (candidate.crop) return Detector::confirm(image, candidate, known, run);
-    Person person = infer_in(image, candidate.box, run);
+    Detection person = infer_in(image, candidate.box, run);
     const float needed = candidate.sure ? model_->keep_score : model_->start_score;
     if (!(person.score >= needed) || !partly_clear(person) || is_duplicate(person, known)) return std::nullopt;
     person.score *= candidate.score;
@@ -70,14 +70,15 @@ class BoxDetector final : public Detector {
  private:
   /// A model that places its own crop wants room for a whole body. So where the frame cuts the box off below, it is
   /// also tried as the upper part of one, and as only the head.
-  Person infer_in(const cv::Mat& image, const Box& box, const RunBatch& run) const {
+  Detection infer_in(const cv::Mat& image, const Box& box, const RunBatch& run) const {
     std::vector<Crop> crops{model_->crop_around(box)};
     if (!model_->places_own_crop) return model_->infer_one(image, crops[0], run);
     if (box.br().y > 0.97F * static_cast<float>(image.rows)) {
       for (const float times : {2.2F, 5.0F})
         crops.push_back(model_->crop_around({box.x, box.y, box.width, box.height * times}));
     }
-    return model_->infer_one(image, std::ranges::max(model_->infer(image, crops, run), {}, &Person::score).next, run);
+    return model_->infer_one(image, std::ranges::max(model_->infer(image, crops, run), {}, &Detection::score).next_crop,
+                             run);
   }
 
   std::shared_ptr<const PoseModel> finder_;

@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "pose/pose_nms.h"
-#include "pose/skeletons.h"
+#include "pose/skeleton.h"
 
 namespace posescope {
 namespace {
@@ -52,7 +52,7 @@ class TopDownModel : public PoseModel {
 
  protected:
   /// A few poorly seen joints say little of the body's size, so then the crop shrinks only slowly.
-  Crop crop_from_joints(const Person& person) const override {
+  Crop crop_from_joints(const Detection& person) const override {
     Crop next = crop_around(body_box(person));
     const bool keeps_size = person.score < start_score && person.crop_convention == crop_convention;
     if (keeps_size && next.size.width < 0.95F * person.crop.size.width) next.size = person.crop.size * 0.95F;
@@ -61,7 +61,7 @@ class TopDownModel : public PoseModel {
 
   /// These networks put every joint inside the picture. So how far down the body the frame reaches is told from the
   /// head, and an unseen joint below that counts neither for nor against.
-  float score_within(const Person& person, cv::Size frame) const override {
+  float score_within(const Detection& person, cv::Size frame) const override {
     const Box head = head_box(person);
     if (head.empty() || !partly_clear(person)) return person.score;
     const float room = (static_cast<float>(frame.height) - centre_of(head).y) / head.width;
@@ -93,7 +93,7 @@ class TopDownModel : public PoseModel {
     return scaled;
   }
 
-  std::vector<Person> scored(Person person) const {
+  std::vector<Detection> scored(Detection person) const {
     if (peak.value_or(1) != 1) {
       for (Keypoint& k : person.keypoints) k.score = std::min(k.score, 1.0F);
     }
@@ -113,13 +113,14 @@ class HeatmapModel final : public TopDownModel {
   using TopDownModel::TopDownModel;
 
  private:
-  std::vector<Person> decode(const Outputs& outputs, const Crop& crop) const override {
+  std::vector<Detection> decode(const Outputs& outputs, const Crop& crop) const override {
     const Tensor heat = in_unit_peaks(outputs.at("heatmaps"));
     const Shape& shape = heat.shape;
     const cv::Size size(static_cast<int>(shape[3]), static_cast<int>(shape[2]));
     const int inset = sampling_.to_last_pixel ? 1 : 0;
     const Point span = cv::Point(std::max(size.width - inset, 1), std::max(size.height - inset, 1));
-    Person person{.heatmaps = {heat.reshaped({shape[1], shape[2], shape[3]}), false, span}};
+    Detection person;
+    person.heatmaps = {heat.reshaped({shape[1], shape[2], shape[3]}), false, span};
     for (int64_t joint = 0; joint < shape[1]; ++joint) {
       const Keypoint top = dark_peak(cv::Mat1f(size.height, size.width, heat.floats() + joint * size.area()));
       person.keypoints.push_back({crop.to_frame({top.at.x / span.x, top.at.y / span.y}), top.score});
@@ -150,11 +151,11 @@ class SimccModel final : public TopDownModel {
   };
 
   /// The heatmaps are only for show: the product of the two axes, at every fourth pixel.
-  std::vector<Person> decode(const Outputs& outputs, const Crop& crop) const override {
+  std::vector<Detection> decode(const Outputs& outputs, const Crop& crop) const override {
     const int64_t joints = std::ssize(skeleton->joints);
     const cv::Size cells = (input_size_ + cv::Size(3, 3)) / 4;
-    Person person{
-        .heatmaps = {Tensor::zeros(DType::f32, {joints, cells.height, cells.width}), false, cv::Point(cells)}};
+    Detection person;
+    person.heatmaps = {Tensor::zeros(DType::f32, {joints, cells.height, cells.width}), false, cv::Point(cells)};
     float* cell = person.heatmaps.maps.floats();
     std::vector<float> row(cells.width);
     const Tensor all_across = in_unit_peaks(outputs.at("x")), all_down = in_unit_peaks(outputs.at("y"));

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "pose/pose_nms.h"
-#include "pose/skeletons.h"
+#include "pose/skeleton.h"
 
 namespace posescope {
 namespace {
@@ -83,24 +83,24 @@ class WholeFrameModel : public PoseModel {
 
   virtual std::vector<Keypoint> joints(const Outputs&, const ScoredBox& hit) const { return corners(hit); }
 
-  std::vector<Person> decode(const Outputs& outputs, const Crop& crop) const override {
+  std::vector<Detection> decode(const Outputs& outputs, const Crop& crop) const override {
     return people_from(outputs, crop, keep_score);
   }
 
-  std::vector<Person> decode_all(const Outputs& outputs, const Crop& crop) const override {
+  std::vector<Detection> decode_all(const Outputs& outputs, const Crop& crop) const override {
     return people_from(outputs, crop, 0.001F);  // as Ultralytics' validation takes
   }
 
-  std::vector<Person> people_from(const Outputs& outputs, const Crop& crop, float least_score) const {
+  std::vector<Detection> people_from(const Outputs& outputs, const Crop& crop, float least_score) const {
     std::vector<ScoredBox> all = hits(outputs, least_score), kept;
     std::ranges::stable_sort(all, std::greater(), &ScoredBox::score);
-    std::vector<Person> people;
+    std::vector<Detection> people;
     for (const ScoredBox& hit : all) {
       if (kept.size() == most_people) break;
       const auto covers = [&](const ScoredBox& better) { return iou(better.box, hit.box) > nms_iou_; };
       if (!std::isfinite(hit.box.area()) || hit.box.empty() || std::ranges::any_of(kept, covers)) continue;
       kept.push_back(hit);
-      people.push_back({.score = hit.score, .keypoints = joints(outputs, hit)});
+      people.push_back({{.score = hit.score, .keypoints = joints(outputs, hit)}});
       for (Keypoint& k : people.back().keypoints)
         k.at = crop.to_frame({k.at.x / static_cast<float>(size_.width), k.at.y / static_cast<float>(size_.height)});
     }

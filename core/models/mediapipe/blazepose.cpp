@@ -98,7 +98,7 @@ class BlazePose final : public PoseModel {
  private:
   /// The presence output alone would keep following a table, so it is multiplied by the mean heatmap peak of COCO's
   /// joints. A joint outside the frame has no peak, and counts neither for nor against.
-  float score_within(const Person& person, cv::Size frame) const override {
+  float score_within(const Detection& person, cv::Size frame) const override {
     std::array<float, points> peaks{};
     peaks.fill(-INFINITY);
     const float* cell = person.heatmaps.maps.floats();  // still channels last
@@ -113,7 +113,7 @@ class BlazePose final : public PoseModel {
     return person.score * sum / static_cast<float>(coco_joints().size());
   }
 
-  Crop crop_from_joints(const Person& person) const override {
+  Crop crop_from_joints(const Detection& person) const override {
     const std::array<const Keypoint*, 4> torso{person.joint("left_hip"), person.joint("right_hip"),
                                                person.joint("left_shoulder"), person.joint("right_shoulder")};
     if (std::ranges::count(torso, nullptr) > 0) return crop_around(person.box);
@@ -124,16 +124,17 @@ class BlazePose final : public PoseModel {
     return cv::norm(spine) > 1 ? body_crop(hips, hips + spine * (radius / cv::norm(spine))) : crop_around(person.box);
   }
 
-  std::vector<Person> decode(const Outputs& outputs, const Crop& crop) const override {
+  std::vector<Detection> decode(const Outputs& outputs, const Crop& crop) const override {
     const Tensor &heat = outputs.at("heatmaps"), &landmarks = outputs.at("landmarks");
     const Heatmaps all{heat.clone().reshaped({cells, cells, points}).permuted({2, 0, 1}), true, {cells, cells}};
-    Person person{.score = *outputs.at("presence").floats()};
+    Detection person;
+    person.score = *outputs.at("presence").floats();
     for (int i = 0; i < body_points + 2; ++i) {
       const float* point = landmarks.floats() + int64_t{i} * fields;
       person.keypoints.push_back(
           {crop.to_frame(refined({point[0] / side, point[1] / side}, all, i)), sigmoid(point[3])});
     }
-    person.next = body_crop(person.keypoints[body_points].at, person.keypoints[body_points + 1].at);
+    person.next_crop = body_crop(person.keypoints[body_points].at, person.keypoints[body_points + 1].at);
     person.keypoints.resize(body_points);
     person.heatmaps = {all.maps.slice(0, 0, body_points), true, all.span};
     for (int64_t i = 0; parts.world && i < body_points; ++i) {

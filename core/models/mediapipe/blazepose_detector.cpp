@@ -32,7 +32,7 @@ Candidate face_candidate(const AnchorBox& hit) {
 Crop squared(const Crop& crop) { return {crop.centre, {crop.size.height, crop.size.height}, crop.angle}; }
 
 /// Then the network has taken the paint for a head, and the pose is a neighbour's.
-bool has_painted_head(const Person& person) {
+bool has_painted_head(const Detection& person) {
   const Point head = head_of(person).centre;
   return std::ranges::any_of(person.crop.painted, [&](const Circle& paint) { return paint.contains(head); });
 }
@@ -69,65 +69,68 @@ class HeadDetector final : public Detector {
   }
 
   /// The tile turns with the body, so that the face of someone who lies or is upside down is upright in it.
-  std::vector<Candidate> faces_around(const cv::Mat& image, const Person& person, const RunBatch& run) const override {
+  std::vector<Candidate> faces_around(const cv::Mat& image, const Detection& person,
+                                      const RunBatch& run) const override {
     const Circle head = head_of(person);
-    return detect_faces(image, std::array{Crop{head.centre, cv::Size2f(12, 12) * head.radius, person.next.angle}}, run);
+    return detect_faces(image, std::array{Crop{head.centre, cv::Size2f(12, 12) * head.radius, person.next_crop.angle}},
+                        run);
   }
 
-  bool sees_head(const cv::Mat& image, const Person& person, const RunBatch& run) const override {
+  bool sees_head(const cv::Mat& image, const Detection& person, const RunBatch& run) const override {
     return std::ranges::any_of(detect_heads(image, std::array{squared(model_->crop_for(person))}, run),
                                [&](const Candidate& head) { return explains(person, head); });
   }
 
-  Candidate expect(const Person& missing) const override {
+  Candidate expect(const Detection& missing) const override {
     const Circle head = head_of(missing);
-    return {
-        .box = expanded({head.centre, cv::Size2f()}, head.radius / 1.5F), .crop = squared(missing.next), .sure = true};
+    return {.box = expanded({head.centre, cv::Size2f()}, head.radius / 1.5F),
+            .crop = squared(missing.next_crop),
+            .sure = true};
   }
 
-  bool explains(const Person& person, const Candidate& head) const override {
+  bool explains(const Detection& person, const Candidate& head) const override {
     const Keypoint* nose = person.joint("nose");
     const Point centre = centre_of(head.box);
     return nose != nullptr ? cv::norm(nose->at - centre) < 0.5F * head.box.width : person.box.contains(centre);
   }
 
-  std::optional<Person> confirm(const cv::Mat& image, const Candidate& candidate, const std::vector<Person>& known,
-                                const RunBatch& run) const override {
+  std::optional<Detection> confirm(const cv::Mat& image, const Candidate& candidate,
+                                   const std::vector<Detection>& known, const RunBatch& run) const override {
     // The box of BlazePose's detector is a fifth of its tile whatever the head's size, so the body's crop gives that.
     const Circle own{centre_of(candidate.box), candidate.crop.value().size.height / 15};
     const Infer infer = [&](const Crop& crop) {
-      return model_->infer_one(image, model_->with_neighbours_masked(crop, own, candidate.heads), run);
+      return model_->infer_one(image, model_->with_neighbours_painted(crop, own, candidate.heads), run);
     };
-    const Person first = infer(candidate.crop.value());
+    const Detection first = infer(candidate.crop.value());
     if (!(first.score >= hopeless_score) || is_duplicate(first, known)) return std::nullopt;
-    std::optional<Person> person = candidate.is_face ? pose_under_face(candidate, first, infer)
-                                                     : pose_without_face(image, candidate, first, infer, run);
+    std::optional<Detection> person = candidate.is_face ? pose_under_face(candidate, first, infer)
+                                                        : pose_without_face(image, candidate, first, infer, run);
     if (person && (is_duplicate(*person, known) || has_painted_head(*person))) return std::nullopt;
     return person;
   }
 
  private:
-  using Infer = std::function<Person(const Crop&)>;
+  using Infer = std::function<Detection(const Crop&)>;
 
   /// The best of three looks, each through the crop that the last gave, since those can slip off someone who sits.
-  std::optional<Person> pose_under_face(const Candidate& face, const Person& first, const Infer& infer) const {
-    std::vector<Person> poses{first, infer(first.next)};
-    poses.push_back(infer(poses.back().next));
+  std::optional<Detection> pose_under_face(const Candidate& face, const Detection& first, const Infer& infer) const {
+    std::vector<Detection> poses{first, infer(first.next_crop)};
+    poses.push_back(infer(poses.back().next_crop));
     const bool beyond_doubt = face.score >= plain_face_score && face.box.width >= 2 * least_face;
     const float needed = beyond_doubt ? model_->start_score - 0.1F : model_->start_score;
-    std::erase_if(poses, [&](const Person& pose) { return !(pose.score >= needed && owns_face(pose, face.box)); });
+    std::erase_if(poses, [&](const Detection& pose) { return !(pose.score >= needed && owns_face(pose, face.box)); });
     if (poses.empty()) return std::nullopt;
-    return std::ranges::max(poses, {}, &Person::score);
+    return std::ranges::max(poses, {}, &Detection::score);
   }
 
   /// A detector's crop is rough, so the look that counts goes through the crop that the first one gave. A thing that
   /// resembles a person can pass that by a little, so such a pose must also pass one more look by both networks.
-  std::optional<Person> pose_without_face(const cv::Mat& image, const Candidate& candidate, const Person& first,
-                                          const Infer& infer, const RunBatch& run) const {
-    const Person second = infer(first.next);
+  std::optional<Detection> pose_without_face(const cv::Mat& image, const Candidate& candidate, const Detection& first,
+                                             const Infer& infer, const RunBatch& run) const {
+    const Detection second = infer(first.next_crop);
     if (!(second.score >= model_->start_score)) return std::nullopt;
     if (second.score >= model_->clear_score() || candidate.sure) return second;
-    const Person third = infer(second.next);
+    const Detection third = infer(second.next_crop);
     if (!(third.score >= model_->start_score) || !sees_head(image, third, run)) return std::nullopt;
     return third.score > second.score ? third : second;
   }

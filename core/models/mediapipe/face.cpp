@@ -26,7 +26,7 @@ class Face final : public PartLandmarker {
     return square_around(level_box(all, flat(points[33]), flat(points[263])), 1.5F);  // the eyes' outer corners
   }
 
-  std::optional<Crop> rough_crop(const Person& person, Side) const override {
+  std::optional<Crop> rough_crop(const Pose& person, Side) const override {
     const Keypoint *nose = person.joint("nose"), *left = person.joint("left_eye"), *right = person.joint("right_eye");
     if (nose == nullptr || left == nullptr || right == nullptr) return std::nullopt;
     if (!(std::max({nose->score, left->score, right->score}) >= default_confidence)) return std::nullopt;
@@ -49,7 +49,7 @@ class Face final : public PartLandmarker {
     return nearest;
   }
 
-  double offset(const Points& points, const Person& person, Side) const override {
+  double offset(const Points& points, const Pose& person, Side) const override {
     const Keypoint* nose = person.joint("nose");
     return nose != nullptr ? cv::norm(flat(points[1]) - nose->at) : INFINITY;
   }

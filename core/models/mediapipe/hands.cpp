@@ -14,7 +14,7 @@ struct Palm {
 };
 
 /// Where the pose has it. A model with no knuckles gets a hand that continues the forearm.
-std::optional<Palm> palm_of(const Person& person, Side side) {
+std::optional<Palm> palm_of(const Pose& person, Side side) {
   const auto joint = [&](const char* name) {
     return person.joint((side == Side::left ? "left_" : "right_") + std::string(name));
   };
@@ -43,7 +43,7 @@ class Hands final : public PartLandmarker {
     return square_around({axes.to_frame(centre_of(box)), box.size(), axes.angle}, 2, 0.1F);
   }
 
-  std::optional<Crop> rough_crop(const Person& person, Side side) const override {
+  std::optional<Crop> rough_crop(const Pose& person, Side side) const override {
     const std::optional<Palm> palm = palm_of(person, side);
     if (!palm || !(palm->score >= least_wrist_score)) return std::nullopt;
     return square_around(
@@ -63,7 +63,7 @@ class Hands final : public PartLandmarker {
   }
 
   /// When hands touch, a crop can slip from one to the other, and would stay there.
-  bool may_have_slipped(const Crop& crop, const Person& person, Side side) const override {
+  bool may_have_slipped(const Crop& crop, const Pose& person, Side side) const override {
     const auto distance = [&](Side of) {
       const std::optional<Palm> palm = palm_of(person, of);
       return palm ? cv::norm(crop.centre - palm->knuckles) + cv::norm(crop.to_frame({0.5F, 0.8F}) - palm->wrist)
@@ -72,7 +72,7 @@ class Hands final : public PartLandmarker {
     return distance(side) > distance(side == Side::left ? Side::right : Side::left);
   }
 
-  double offset(const Points& points, const Person& person, Side side) const override {
+  double offset(const Points& points, const Pose& person, Side side) const override {
     const std::optional<Palm> palm = palm_of(person, side);
     return palm ? cv::norm(flat(points[0]) - palm->wrist) : INFINITY;
   }

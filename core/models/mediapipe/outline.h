@@ -2,7 +2,8 @@
 
 #include <opencv2/core/mat.hpp>
 
-#include "pose/person.h"
+#include "pose/geometry.h"
+#include "pose/parts.h"
 
 namespace posescope {
 

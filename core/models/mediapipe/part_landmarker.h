@@ -18,7 +18,7 @@ class PartLandmarker {
   /// One hand or face of one frame. A face's `side` is the middle.
   struct Wanted {
     const cv::Mat& image;
-    const Person& person;
+    const Pose& person;
     Side side;
     const RunBatch& run;
   };
@@ -57,13 +57,13 @@ class PartLandmarker {
 
  private:
   /// The finder's crop, unless the pose shows no such part.
-  virtual std::optional<Crop> rough_crop(const Person& person, Side side) const = 0;
+  virtual std::optional<Crop> rough_crop(const Pose& person, Side side) const = 0;
   virtual std::optional<Crop> refined_crop(const Wanted& wanted, const Crop& rough) const = 0;
 
-  virtual bool may_have_slipped(const Crop& /*crop*/, const Person& /*person*/, Side /*side*/) const { return false; }
+  virtual bool may_have_slipped(const Crop& /*crop*/, const Pose& /*person*/, Side /*side*/) const { return false; }
 
   /// How far the points are from where the pose has this part, in pixels.
-  virtual double offset(const Points& points, const Person& person, Side side) const = 0;
+  virtual double offset(const Points& points, const Pose& person, Side side) const = 0;
 };
 
 std::unique_ptr<const PartLandmarker> load_hands();

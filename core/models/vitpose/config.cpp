@@ -5,7 +5,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "models/vitpose/vitpose.h"
-#include "pose/skeletons.h"
+#include "pose/skeleton.h"
 
 namespace posescope {
 namespace {

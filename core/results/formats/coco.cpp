@@ -50,9 +50,11 @@ class CocoWriter final : public Writer {
 
   void write(const Result& result) override {
     const int64_t image_id = ids_.next(result.frame);
-    for (const Person& person : result.people) {
-      OrderedJson entry{
-          {"image_id", image_id}, {"category_id", 1}, {"score", rounded(person.score, 1e4)}, {"track_id", person.id}};
+    for (const Pose& person : result.people) {
+      OrderedJson entry{{"image_id", image_id},
+                        {"category_id", 1},
+                        {"score", rounded(person.score, 1e4)},
+                        {"track_id", saved_id(person)}};
       if (!result.frame.file.empty()) entry["file_name"] = result.frame.file;
       for (const std::string& name : joints_) {
         const Keypoint& k = *person.joint(name);

@@ -21,7 +21,7 @@ OrderedJson points_json(const Points& points, double resolution) {
   return list;
 }
 
-void write_parts(const Person& person, OrderedJson& entry) {
+void write_parts(const Pose& person, OrderedJson& entry) {
   if (!person.world.empty()) entry["world"] = points_json(person.world, saved_resolution::world);
   if (!person.left_hand.empty()) entry["hands"]["left"] = points_json(person.left_hand, saved_resolution::part);
   if (!person.right_hand.empty()) entry["hands"]["right"] = points_json(person.right_hand, saved_resolution::part);
@@ -32,13 +32,13 @@ void write_parts(const Person& person, OrderedJson& entry) {
   }
 }
 
-OrderedJson person_json(const Person& person) {
+OrderedJson person_json(const Pose& person) {
   OrderedJson keypoints = OrderedJson::array();
   for (const Keypoint& k : person.keypoints)
     keypoints.push_back({rounded(k.at.x, saved_resolution::joint), rounded(k.at.y, saved_resolution::joint),
                          rounded(k.score, saved_resolution::score)});
   const Box& box = person.box;
-  OrderedJson entry{{"id", person.id},
+  OrderedJson entry{{"id", saved_id(person)},
                     {"score", rounded(person.score, saved_resolution::score)},
                     {"box", numbers_json({box.x, box.y, box.width, box.height}, saved_resolution::box)},
                     {"keypoints", keypoints}};
@@ -58,7 +58,7 @@ Points points_in(const Json& object, const char* key, size_t count) {
   return points;
 }
 
-void read_parts(const Json& entry, Person& person) {
+void read_parts(const Json& entry, Pose& person) {
   person.world = points_in(entry, "world", person.keypoints.size());
   person.face = points_in(entry, "face", face_points);
   if (entry.contains("hands")) {
@@ -157,7 +157,7 @@ OrderedJson to_json(const Result& result, const Header& header) {
   if (const cv::Size size = result.frame.size(); !size.empty() && size != header.source.size)
     line.update({{"width", size.width}, {"height", size.height}});
   line["people"] = OrderedJson::array();
-  for (const Person& person : result.people) line["people"].push_back(person_json(person));
+  for (const Pose& person : result.people) line["people"].push_back(person_json(person));
   const Timing& ms = result.ms;
   line["ms"] = {{"total", rounded(ms.total, 100)},
                 {"search", rounded(ms.search, 100)},
@@ -200,9 +200,9 @@ Result parse_result(const Json& line, const Header& header) {
   result.ms.face = ms.value("face", 0.0);
   result.parts = header.lanes[result.lane].parts;
   for (const Json& entry : line.at("people")) {
-    Person person{.id = static_cast<int>(whole_number(entry.at("id"), "id", 0, INT_MAX)),
-                  .score = real(entry.at("score")),
-                  .skeleton = header.lanes[result.lane].skeleton};
+    const auto id = static_cast<int>(whole_number(entry.at("id"), "id", 0, INT_MAX));
+    Pose person{.score = real(entry.at("score")), .skeleton = header.lanes[result.lane].skeleton};
+    if (id != saved_id(Pose())) person.id = id;
     for (const Json& k : entry.at("keypoints"))
       person.keypoints.push_back({{real(k.at(0)), real(k.at(1))}, real(k.at(2))});
     if (person.keypoints.size() != person.skeleton->joints.size())
@@ -212,7 +212,7 @@ Result parse_result(const Json& line, const Header& header) {
     person.box = box.is_null() ? box_around(person.keypoints)
                                : Box(real(box.at(0)), real(box.at(1)), real(box.at(2)), real(box.at(3)));
     read_parts(entry, person);
-    result.people.push_back(std::move(person));
+    result.people.push_back({std::move(person)});
   }
   result.ms.passes = static_cast<int>(result.people.size());
   return result;

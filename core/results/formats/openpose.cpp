@@ -17,7 +17,7 @@ constexpr std::array<const char*, 25> body_25{
     "left_heel",  "right_big_toe", "right_small_toe", "right_heel"};
 
 /// All zeros, as in OpenPose, where there is none.
-Keypoint keypoint(const Person& person, const std::string& name) {
+Keypoint keypoint(const Pose& person, const std::string& name) {
   if (name == "neck") return keypoint(person, "shoulder");  // OpenPose's lies lower than Halpe's
   if (const Keypoint* own = person.landmark(name)) return *own;
   const Keypoint *left = person.joint("left_" + name), *right = person.joint("right_" + name);
@@ -41,7 +41,7 @@ int first_joint_of(const PointSet& set, const Skeleton& skeleton) {
 
 /// From the part's own network, or else from the model's joints. OpenPose's order for a hand is ours. Its face ends in
 /// the pupils, which neither of them has.
-std::vector<Keypoint> part_keypoints(const PointSet& set, const Person* person, const Frame& frame) {
+std::vector<Keypoint> part_keypoints(const PointSet& set, const Pose* person, const Frame& frame) {
   const bool is_face = set.side == Side::middle;
   const size_t known = is_face ? face_68.size() : hand_points;
   std::vector<Keypoint> keypoints(is_face ? known + 2 : known);
@@ -100,8 +100,8 @@ class OpenPoseWriter final : public Writer {
 
   void write(const Result& result) override {
     OrderedJson people = OrderedJson::array();
-    for (const Person* person : in_their_places(result)) {
-      OrderedJson entry{{"person_id", {person != nullptr ? person->id : -1}}};
+    for (const Pose* person : in_their_places(result)) {
+      OrderedJson entry{{"person_id", {person != nullptr ? saved_id(*person) : -1}}};
       for (const char* name : body_25)
         append(entry["pose_keypoints_2d"], person != nullptr ? keypoint(*person, name) : Keypoint());
       for (const char* part :
@@ -133,20 +133,20 @@ class OpenPoseWriter final : public Writer {
 
   /// Readers tell people apart by their place in the list, so that of someone absent stays empty. It is given to
   /// another only long after they were forgotten, which keeps the lists of a long video short.
-  std::vector<const Person*> in_their_places(const Result& result) {
+  std::vector<const Pose*> in_their_places(const Result& result) {
     constexpr double held_seconds = 10;
     const double now = result.frame.time;
     if (source_.kind == SourceKind::pictures) places_.clear();
     for (Place& place : places_) {
       if (has_id(result.people, place.id)) place.seen = now;
     }
-    std::vector<const Person*> list;
-    for (const Person& person : result.people) {
-      auto place = std::ranges::find(places_, person.id, &Place::id);
+    std::vector<const Pose*> list;
+    for (const Pose& person : result.people) {
+      auto place = std::ranges::find(places_, saved_id(person), &Place::id);
       if (place == places_.end())
         place = std::ranges::find_if(places_, [&](const Place& old) { return now - old.seen > held_seconds; });
       if (place == places_.end()) place = places_.emplace(place);
-      *place = {person.id, now};
+      *place = {saved_id(person), now};
       const auto index = static_cast<size_t>(place - places_.begin());
       list.resize(std::max(list.size(), index + 1));
       list[index] = &person;

@@ -27,10 +27,10 @@ struct OscMessage {
   }
 };
 
-void add_messages_of(const Person& person, int lane, std::vector<OscMessage>& messages) {
+void add_messages_of(const Pose& person, int lane, std::vector<OscMessage>& messages) {
   const auto begin = [&](const std::string& name) {
     messages.push_back({"/posescope/" + name});
-    messages.back().add_integers({lane, person.id});
+    messages.back().add_integers({lane, saved_id(person)});
     return messages.back();
   };
   const OscMessage pose = begin("person");
@@ -58,7 +58,7 @@ std::vector<OscMessage> messages_of(const Result& result) {
   frame.add_integers({result.lane, result.frame.index, std::ssize(result.people), size.width, size.height});
   frame.add_floats({static_cast<float>(result.frame.time)});
   std::vector messages{frame};
-  for (const Person& person : result.people) add_messages_of(person, result.lane, messages);
+  for (const Pose& person : result.people) add_messages_of(person, result.lane, messages);
   return messages;
 }
 

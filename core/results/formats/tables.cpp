@@ -25,10 +25,10 @@ std::string cells(const Keypoint& k) {
 
 constexpr std::string_view person_columns = "frame,time,file,lane,model,backend,person";
 
-std::string person_cells(const Header& header, const Result& result, const Person& person) {
+std::string person_cells(const Header& header, const Result& result, const Pose& person) {
   const LaneInfo& lane = header.lanes[result.lane];
   return fmt::format("{},{:.6f},{},{},{},{},{}", result.frame.index, result.frame.time, text_cell(result.frame.file),
-                     result.lane, text_cell(lane.model), text_cell(lane.backend), person.id);
+                     result.lane, text_cell(lane.model), text_cell(lane.backend), saved_id(person));
 }
 
 class TableWriter : public Writer {
@@ -39,9 +39,9 @@ class TableWriter : public Writer {
  protected:
   // Names take a last column, and only if there are any.
   std::string name_heading() const { return header_.names.empty() ? "" : ",name"; }
-  std::string name_cell(const Person& person) const {
+  std::string name_cell(const Pose& person) const {
     if (header_.names.empty()) return "";
-    return "," + (header_.names.contains(person.id) ? text_cell(header_.names.at(person.id)) : "");
+    return "," + (header_.names.contains(saved_id(person)) ? text_cell(header_.names.at(saved_id(person))) : "");
   }
 
   OutputFile file_;
@@ -59,7 +59,7 @@ class JointTable final : public TableWriter {
   }
 
   void write(const Result& result) override {
-    for (const Person& person : result.people) write_person(result, person);
+    for (const Pose& person : result.people) write_person(result, person);
     file_.flush();
   }
 
@@ -68,7 +68,7 @@ class JointTable final : public TableWriter {
     return std::isfinite(value) ? fmt::format(",{:.{}f}", value, digits) : ",";
   }
 
-  void write_person(const Result& result, const Person& person) {
+  void write_person(const Result& result, const Pose& person) {
     const std::string start = person_cells(header_, result, person), end = name_cell(person);
     const cv::Point3f nowhere(NAN, NAN, NAN);
     const auto row = [&](const std::string& name, const Keypoint& k, float z, const cv::Point3f& world) {
@@ -100,7 +100,7 @@ class AngleTable final : public TableWriter {
   }
 
   void write(const Result& result) override {
-    for (const Person& person : result.people) {
+    for (const Pose& person : result.people) {
       file_.write(person_cells(header_, result, person));
       for (const float value : angles_of(person)) file_.write(std::isnan(value) ? "," : fmt::format(",{:.1f}", value));
       file_.write(name_cell(person) + "\n");
@@ -118,17 +118,18 @@ class DeepLabCutTable final : public TableWriter {
   }
 
   void write(const Result& result) override {
-    std::vector<const Person*> by_column;
-    for (const Person& person : result.people) {
+    std::vector<const Pose*> by_column;
+    for (int place = 1; const Pose& person : result.people) {
       // Ids mean nothing from one picture to the next, so pictures share their columns.
-      const bool unrelated = header_.source.kind == SourceKind::pictures;
-      const int id = unrelated ? static_cast<int>(&person - result.people.data()) + 1 : person.id;
+      int id = saved_id(person);
+      if (header_.source.kind == SourceKind::pictures) id = place;
+      ++place;
       const size_t column = columns_.emplace(id, columns_.size()).first->second;
       by_column.resize(std::max(by_column.size(), column + 1));
       by_column[column] = &person;
     }
     std::string row = std::to_string(result.frame.index);
-    for (const Person* person : by_column) {
+    for (const Pose* person : by_column) {
       for (size_t i = 0; i < joints_.size(); ++i) row += person != nullptr ? cells(person->keypoints[i]) : ",,,";
     }
     fmt::print(rows_.get(), "{}\n", row);

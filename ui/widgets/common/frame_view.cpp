@@ -85,13 +85,13 @@ void FrameView::mouseMoveEvent(QMouseEvent* event) {
 void FrameView::mouseReleaseEvent(QMouseEvent* event) {
   if (!result_ || (event->position() - pressed_).manhattanLength() > 4) return;
   // The smallest of those under the cursor, who would otherwise be out of reach.
-  const Person* chosen = nullptr;
-  for (const Person& person : result_->people) {
+  const Detection* chosen = nullptr;
+  for (const Detection& person : result_->people) {
     const QRectF box = transform().mapRect(to_qt(person.box)).adjusted(-12, -12, 12, 12);
     if (box.contains(event->position()) && (chosen == nullptr || person.box.area() < chosen->box.area()))
       chosen = &person;
   }
-  state_.select_person(chosen != nullptr ? chosen->id : 0);
+  state_.select_person(chosen != nullptr ? Selection::of(*chosen) : Selection());
 }
 
 }  // namespace posescope

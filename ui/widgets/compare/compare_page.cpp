@@ -103,15 +103,15 @@ void ComparePage::present(const SessionView& view) {
     return picture_->compare(a.result, nullptr, other, notice);
   }
   picture_->compare(a.result, b.result, other, {});
-  if (compared_ == std::array{a.result, b.result} && compared_person_ == state_.overlay().person) return;
+  if (compared_ == std::array{a.result, b.result} && compared_person_ == state_.overlay().selected) return;
   abandon();
   compared_ = {a.result, b.result};
-  compared_person_ = state_.overlay().person;
+  compared_person_ = state_.overlay().selected;
   verdict_->setStyleSheet({});
-  const Person* person = person_in_focus(a.result.get(), compared_person_);
+  const Detection* person = person_in_focus(a.result.get(), compared_person_);
   if (person == nullptr) return verdict_->setText("Nobody is in this frame.");
-  const auto twin = std::ranges::find(b.result->people, person->id, &Person::id);
-  if (twin == b.result->people.end()) return verdict_->setText("B does not see this person.");
+  const Detection* twin = find_same_person(b.result->people, *person);
+  if (twin == nullptr) return verdict_->setText("B does not see this person.");
   compare_joints(*person, *twin);
   const bool same_model = a.model && a.model == b.model;
   by_layer_->setEnabled(same_model);
@@ -132,7 +132,7 @@ void ComparePage::present(const SessionView& view) {
                                   : " These two models have neither heatmap cells nor layers in common."));
 }
 
-void ComparePage::compare_joints(const Person& a, const Person& b) {
+void ComparePage::compare_joints(const Detection& a, const Detection& b) {
   joints_ = {.headings = {"Joint", "Distance, px", "A's score", "B's score"}, .bars = {"Distance by joint", "px"}};
   for (size_t joint = 0; joint < a.keypoints.size(); ++joint) {
     const std::optional<float> distance = joint_distance(a, b, joint);
@@ -146,7 +146,7 @@ void ComparePage::compare_joints(const Person& a, const Person& b) {
   }
 }
 
-void ComparePage::compare_layers(const LaneView& a, const LaneView& b, const Person& person) {
+void ComparePage::compare_layers(const LaneView& a, const LaneView& b, const Detection& person) {
   verdict_->setText("Comparing layers…");
   comparison_ = jobs_.start(
       [this, engine = session_.engine, model = a.model, backends = std::array{a.spec.backend, b.spec.backend},

@@ -33,8 +33,8 @@ class ComparePage : public QWidget {
   };
 
   void list_lanes(const SessionView& view);
-  void compare_joints(const Person& a, const Person& b);
-  void compare_layers(const LaneView& a, const LaneView& b, const Person& person);
+  void compare_joints(const Detection& a, const Detection& b);
+  void compare_layers(const LaneView& a, const LaneView& b, const Detection& person);
   void take_layers(const Validation& report);
   void show_table();
 
@@ -50,7 +50,7 @@ class ComparePage : public QWidget {
   bool same_model_ = true;
   QStringList lane_titles_;
   std::array<std::shared_ptr<const Result>, 2> compared_;
-  int compared_person_ = 0;
+  Selection compared_person_;
   CancelToken comparison_;
   Jobs jobs_;
 };

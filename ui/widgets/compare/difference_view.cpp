@@ -15,7 +15,7 @@ QColor signed_colour(float share) {
 }
 
 /// Whether each cell of their heatmaps stands for the same joint at the same place.
-bool same_cells(const Person& a, const Person& b) {
+bool same_cells(const Detection& a, const Detection& b) {
   return a.heatmaps.maps && b.heatmaps.maps && a.heatmaps.maps.shape == b.heatmaps.maps.shape &&
          a.heatmaps.span == b.heatmaps.span && a.crop == b.crop && a.skeleton->joints == b.skeleton->joints;
 }
@@ -44,13 +44,13 @@ void DifferenceView::measure() {
   range_ = 0;
   update();
   if (!first_ || !second_) return;
-  for (const Person& a : first_->people) {
-    const auto b = std::ranges::find(second_->people, a.id, &Person::id);
-    if (b == second_->people.end() || !same_cells(a, *b)) continue;
+  for (const Detection& a : first_->people) {
+    const Detection* b = find_same_person(second_->people, a);
+    if (b == nullptr || !same_cells(a, *b)) continue;
     const Shape& shape = a.heatmaps.maps.shape;
     const cv::Size size(static_cast<int>(shape[2]), static_cast<int>(shape[1]));
     const int only = a.skeleton->find(state_.overlay().joint);
-    Map& map = maps_.emplace_back(Map{&a, &*b, cv::Mat1f::zeros(size), cv::Mat1i(size, std::max(only, 0))});
+    Map& map = maps_.emplace_back(Map{&a, b, cv::Mat1f::zeros(size), cv::Mat1i(size, std::max(only, 0))});
     for (int joint = std::max(only, 0); joint < (only < 0 ? shape[0] : only + 1); ++joint) {
       for (int y = 0; y < size.height; ++y) {
         for (int x = 0; x < size.width; ++x) {
@@ -73,7 +73,7 @@ QString DifferenceView::reading_at(QPointF point) const {
     const cv::Point cell = Point(unit.x * map.a->heatmaps.span.x, unit.y * map.a->heatmaps.span.y);
     if (!cv::Rect({}, map.joint.size()).contains(cell)) continue;
     const int joint = map.joint(cell);
-    const auto value = [&](const Person* person) {
+    const auto value = [&](const Detection* person) {
       return person->heatmaps.probability(person->heatmaps.raw(joint, cell.y, cell.x));
     };
     return QString("%1:  A %2   B %3   B − A %4")
@@ -106,8 +106,8 @@ void DifferenceView::paint_overlay(QPainter& painter, const Result& result, cons
   painter.setRenderHint(QPainter::Antialiasing);
   // The second is thinner, so that both show where they agree.
   for (const size_t lane : {size_t{0}, other_}) {
-    for (Person person :
-         state_.skeleton->isChecked() ? (lane == 0 ? first_ : second_)->people : std::vector<Person>()) {
+    for (Detection person :
+         state_.skeleton->isChecked() ? (lane == 0 ? first_ : second_)->people : std::vector<Detection>()) {
       person.keypoints = person.measured();
       paint_skeleton(painter, person, view, state_.overlay().confidence, theme().lanes[lane], lane == 0 ? 0.7 : 0.3);
     }

@@ -22,7 +22,7 @@ class DifferenceView : public FrameView {
  private:
   /// For one person: at each cell, the joint on which the lanes differ most, and B − A there.
   struct Map {
-    const Person *a, *b;
+    const Detection *a, *b;
     cv::Mat1f difference;
     cv::Mat1i joint;
   };

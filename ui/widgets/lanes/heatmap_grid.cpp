@@ -78,9 +78,9 @@ bool HeatmapGrid::event(QEvent* event) {
 
 void HeatmapGrid::paintEvent(QPaintEvent*) {
   QPainter painter(this);
-  const Person* shown = person();
+  const Detection* shown = person();
   const QRectF room = paint_panel(painter, rect(), "Heatmaps",
-                                  shown != nullptr && shown->id > 0 ? QString("person #%1").arg(shown->id) : "");
+                                  shown != nullptr && shown->id ? QString("person #%1").arg(*shown->id) : "");
   if (shown == nullptr || !shown->heatmaps.maps || !std::isfinite(shown->score)) {
     const char* reason = shown == nullptr                 ? "Nobody in view"
                          : shown->crop_convention.empty() ? "Result files hold no heatmaps"

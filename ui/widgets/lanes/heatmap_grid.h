@@ -18,7 +18,7 @@ class HeatmapGrid : public QWidget {
   bool event(QEvent* event) override;
   void paintEvent(QPaintEvent* event) override;
   void mousePressEvent(QMouseEvent* event) override;
-  const Person* person() const { return person_in_focus(result_.get(), state_.overlay().person); }
+  const Detection* person() const { return person_in_focus(result_.get(), state_.overlay().selected); }
   int joint_at(QPointF point) const;
 
   ViewState& state_;

@@ -43,7 +43,7 @@ Point WorldView::project(cv::Point3f point) const {
 }
 
 /// A grid under the lowest joint, with the person's shadow, which gives the eye a hold on depth.
-void WorldView::paint_floor(QPainter& painter, const Person& person, const QTransform& view) const {
+void WorldView::paint_floor(QPainter& painter, const Pose& person, const QTransform& view) const {
   const float confidence = state_.overlay().confidence;
   float floor = 0;
   for (size_t i = 0; i < person.world.size(); ++i)
@@ -55,7 +55,7 @@ void WorldView::paint_floor(QPainter& painter, const Person& person, const QTran
     painter.drawLine(on_floor(at, -0.5F), on_floor(at, 0.5F));
     painter.drawLine(on_floor(-0.5F, at), on_floor(0.5F, at));
   }
-  Person shadow = person;
+  Pose shadow = person;
   for (size_t i = 0; i < person.world.size(); ++i)
     shadow.keypoints[i].at = project({person.world[i].x, floor, person.world[i].z});
   painter.setPen(QPen(QColor(0x46526b), 2, Qt::SolidLine, Qt::RoundCap));
@@ -69,7 +69,7 @@ void WorldView::paint_floor(QPainter& painter, const Person& person, const QTran
 void WorldView::paintEvent(QPaintEvent*) {
   QPainter painter(this);
   const QRectF room = paint_panel(painter, rect(), "3D", "an estimate from one camera").adjusted(-2, 0, 2, -2);
-  const Person* person = person_in_focus(result_.get(), state_.overlay().person);
+  const Pose* person = person_in_focus(result_.get(), state_.overlay().selected);
   if (person == nullptr || person->world.empty()) {
     const char* reason = person == nullptr ? "Nobody in view" : "The first lane gives no 3D";
     return paint_text(painter, room, reason, typeface(12), theme().muted, Qt::AlignHCenter);
@@ -83,7 +83,7 @@ void WorldView::paintEvent(QPaintEvent*) {
                               .scale(per_metre, per_metre)
                               .translate(0, legs ? -0.04 : 0.25);
   paint_floor(painter, *person, view);
-  Person projected = *person;
+  Pose projected = *person;
   for (size_t i = 0; i < projected.world.size(); ++i) projected.keypoints[i].at = project(projected.world[i]);
   projected.box = {0, 0, 2, 2};  // which sets the strokes
   paint_skeleton(painter, projected, view, state_.overlay().confidence);

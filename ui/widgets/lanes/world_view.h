@@ -16,7 +16,7 @@ class WorldView : public QWidget {
  private:
   /// In metres on the screen, from the hips.
   Point project(cv::Point3f point) const;
-  void paint_floor(QPainter& painter, const Person& person, const QTransform& view) const;
+  void paint_floor(QPainter& painter, const Pose& person, const QTransform& view) const;
 
   void paintEvent(QPaintEvent* event) override;
   void mousePressEvent(QMouseEvent* event) override;

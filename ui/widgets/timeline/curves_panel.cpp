@@ -56,9 +56,9 @@ void CurvesPanel::present(const PlayerStatus& player) {
 }
 
 std::span<const AngleSample> CurvesPanel::samples() const {
-  const Motion& motion = document_.tracks().motion();
-  const auto found = motion.find(document_.person());
-  return found != motion.end() ? found->second : std::span<const AngleSample>();
+  const std::optional<int> id = document_.person();
+  if (!id) return {};
+  return document_.tracks().motion().at(*id);
 }
 
 const RangeOfMotion& CurvesPanel::range_of_motion() {
@@ -101,14 +101,17 @@ double CurvesPanel::time_at(double x) const {
   return shown.start + (shown.end - shown.start) * std::clamp((x - plot().left()) / plot().width(), 0.0, 1.0);
 }
 
+QString CurvesPanel::heading_note() {
+  if (kind_ == SourceKind::pictures) return "Curves need a video";
+  const std::optional<int> id = document_.person();
+  if (!id) return document_.busy() ? "Analysing…" : "Nobody is seen";
+  return qt(title_of(*id, document_.tracks().names())) + " · " + describe_repetitions(range_of_motion());
+}
+
 void CurvesPanel::paint_backdrop() {
   backdrop_ = blank_backdrop(*this);
   QPainter painter(&backdrop_);
-  const int id = document_.person();
-  const QString note =
-      kind_ == SourceKind::pictures ? "Curves need a video"
-      : id == 0                     ? (document_.busy() ? "Analysing…" : "Nobody is seen")
-                : qt(title_of(id, document_.tracks().names())) + " · " + describe_repetitions(range_of_motion());
+  const QString note = heading_note();
   paint_panel(painter, rect(), {});
   paint_panel(painter, QRectF(0, 0, chart_area().right(), 36), all_charts()[chart()].title, note);
   setAccessibleDescription(note);

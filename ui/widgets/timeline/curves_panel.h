@@ -32,6 +32,7 @@ class CurvesPanel : public QWidget {
   double time_at(double x) const;
   void show_period(Period period);
   void outdate();
+  QString heading_note();
   void paint_backdrop();
 
   void paintEvent(QPaintEvent* event) override;

@@ -105,7 +105,7 @@ void Timeline::paint_backdrop() {
   }
 
   for (const Bar& bar : bars_) {
-    const bool selected = bar.id == state_.overlay().person;
+    const bool selected = bar.id == state_.overlay().selected.id;
     painter.setPen(Qt::NoPen);
     painter.setBrush(selected ? theme().accent : theme().line);
     for (const Period period : bar.present) painter.drawRoundedRect(area_of(bar, period), 3, 3);
@@ -155,7 +155,7 @@ void Timeline::changeEvent(QEvent* event) {
 
 void Timeline::mousePressEvent(QMouseEvent* event) {
   const Bar* bar = bar_at(event->position());
-  if (bar != nullptr) state_.select_person(bar->id);
+  if (bar != nullptr) state_.select_person({bar->id});
   if (event->button() != Qt::LeftButton) return;
   scrub_.emplace(player_);
   mouseMoveEvent(event);

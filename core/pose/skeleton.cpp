@@ -1,4 +1,4 @@
-#include "pose/skeletons.h"
+#include "pose/skeleton.h"
 
 #include <algorithm>
 
@@ -63,6 +63,40 @@ Skeleton whole_body() {
 }
 
 }  // namespace
+
+int Skeleton::find(std::string_view name) const {
+  const auto found = std::ranges::find(joints, name);
+  return found == joints.end() ? -1 : static_cast<int>(found - joints.begin());
+}
+
+Side Skeleton::side(int joint) const {
+  const auto has = [&](const char* word) { return joints[joint].find(word) != std::string::npos; };
+  return has("left") ? Side::left : has("right") ? Side::right : Side::middle;
+}
+
+bool Skeleton::on_the_head(int joint) const {
+  const std::string words = "_" + joints[joint];
+  return std::ranges::any_of(std::array{"_nose", "_eye", "_ear", "_mouth", "_face"},
+                             [&](const char* word) { return words.find(word) != std::string::npos; });
+}
+
+int Skeleton::opposite(int joint) const {
+  if (side(joint) == Side::middle) return joint;
+  const std::string own = side(joint) == Side::left ? "left" : "right";
+  std::string name = joints[joint];
+  const int other = find(name.replace(name.find(own), own.size(), own == "left" ? "right" : "left"));
+  return other < 0 ? joint : other;
+}
+
+const std::vector<std::string>& coco_joints() {
+  static const std::vector<std::string> names = [] {
+    std::vector<std::string> all{"nose"};
+    for (const std::string part : {"eye", "ear", "shoulder", "elbow", "wrist", "hip", "knee", "ankle"})
+      all.insert(all.end(), {"left_" + part, "right_" + part});
+    return all;
+  }();
+  return names;
+}
 
 std::string joint_name(const std::string& label) {
   std::string name = lower_case(label);

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <concepts>
+#include <opencv2/core/types.hpp>
+#include <optional>
+
+#include "pose/geometry.h"
+#include "pose/parts.h"
+#include "pose/skeleton.h"
+
+namespace posescope {
+
+/// A joint that scores less is taken as unseen, unless the user chooses otherwise.
+constexpr float default_confidence = 0.3F;
+
+struct Keypoint {
+  Point at;
+  float score = 0;
+};
+
+/// A pose is what result files save of one person in one frame.
+struct Pose {
+  std::optional<int> id;  // A person has no id until the tracker knows who they are.
+  float score = 0;
+  Box box;
+  std::vector<Keypoint> keypoints;
+  std::shared_ptr<const Skeleton> skeleton;
+
+  // Each part is empty unless it was asked for and seen.
+  Points world;                        // Each joint is in metres from between the hips.
+  Points left_hand, right_hand, face;  // These points are in the frame's pixels.
+  Outline mask;
+
+  /// Null if the skeleton has no such joint.
+  const Keypoint* joint(std::string_view name) const;
+
+  /// The same, under any name that a model has for this point of the foot: `left_big_toe`, `left_small_toe`,
+  /// `left_heel`.
+  const Keypoint* landmark(const std::string& name) const;
+
+  /// Null too if it scores under `default_confidence`.
+  const Keypoint* seen_joint(std::string_view name) const;
+};
+
+/// The parts that networks of their own give.
+struct PointSet {
+  const char* name;
+  Points Pose::*points;
+  size_t count;
+  bool Parts::*part;
+  Side side;
+};
+constexpr std::array<PointSet, 3> point_sets{
+    {{"left_hand", &Pose::left_hand, hand_points, &Parts::hands, Side::left},
+     {"right_hand", &Pose::right_hand, hand_points, &Parts::hands, Side::right},
+     {"face", &Pose::face, face_points, &Parts::face, Side::middle}}};
+
+template <std::derived_from<Pose> Person>
+bool has_id(const std::vector<Person>& people, int id) {
+  return std::ranges::any_of(people, [&](const Pose& person) { return person.id == id; });
+}
+
+/// The longer side of their box.
+float size_of(const Pose& person);
+
+/// Around the whole body, which reaches past the joints. Detectors give such boxes, and models are trained on them.
+Box body_box(const Pose& person);
+
+/// As if the frame had been resized by this factor.
+void rescale(Pose& person, float factor);
+
+/// Joints outside the frame are not seen, whatever a network says. Sets the box to match.
+void hide_outside(Pose& person, cv::Size frame);
+
+/// Around the joints that are seen, or around all if hardly any are.
+Box box_around(const std::vector<Keypoint>& keypoints);
+
+/// Around the nose, eyes and ears that are seen; empty if fewer than two are.
+Box head_box(const Pose& person);
+
+/// A circle about as large as the head, also where the face is not seen. For a model with no joints there, it holds
+/// the whole person.
+Circle head_of(const Pose& person);
+
+/// Whether the five best joints, as many as a head has, average 0.5. Someone who is mostly hidden passes, and a pose
+/// that is faint all over does not, though their mean scores are alike. Nor does a limb without a head or trunk.
+bool partly_clear(const Pose& person);
+
+}  // namespace posescope

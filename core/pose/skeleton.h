@@ -1,0 +1,37 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace posescope {
+
+enum class Side { middle, left, right };
+
+struct Skeleton {
+  std::vector<std::string> joints;
+  std::vector<std::array<int, 2>> edges;
+
+  /// The joint's index, or -1.
+  int find(std::string_view name) const;
+  Side side(int joint) const;
+
+  /// Whether it is a point of the face, or an ear.
+  bool on_the_head(int joint) const;
+
+  /// The same joint of the other side, or itself.
+  int opposite(int joint) const;
+};
+
+/// In COCO's order.
+const std::vector<std::string>& coco_joints();
+
+/// "L_Eye" and "Left Eye" become "left_eye".
+std::string joint_name(const std::string& label);
+
+/// The skeleton that models with this many joints have: COCO's 17, a hand's 21, Halpe's 26 or COCO-WholeBody's 133.
+/// Any other count gives numbered joints and no edges.
+std::shared_ptr<const Skeleton> usual_skeleton(int64_t joints);
+
+}  // namespace posescope
