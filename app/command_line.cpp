@@ -16,7 +16,7 @@ namespace posescope::app {
 namespace {
 
 std::string model_help() {
-  return default_model + ", a name that posescope models lists, a Hugging Face name, " +
+  return default_model.name + ", a name that posescope models lists, a Hugging Face name, " +
          join_families(&Family::files, ", or ") +
          ". An ONNX network's name may end in settings, such as :order=bgr:mean=0:std=255:size=320x320";
 }
@@ -238,7 +238,7 @@ class CommandLine {
   void add_tensor_commands() {
     CLI::App& i =
         command(app_, "infer", "Run only the network, on tensor files",
-                "infer " + default_model + " --input @fill~f32~0.5 --output out", [&] { return infer(infer_); });
+                "infer " + default_model.name + " --input @fill~f32~0.5 --output out", [&] { return infer(infer_); });
     i.add_option("model", infer_.model, model_help())->required();
     i.add_option("-i,--input", infer_.input, "A file, a numbered series, @fill~f32~0.5 or @repeat~N~FILE")->required();
     i.add_option("-o,--output", infer_.output, "The folder for the outputs")->required();
@@ -272,7 +272,7 @@ class CommandLine {
   void add_model_commands() {
     CLI::App& e =
         command(app_, "export", "Write a Core ML package or an ONNX network",
-                "export " + default_model + " -o pose.mlpackage", [&] { return export_model(subject_, output_); });
+                "export " + default_model.name + " -o pose.mlpackage", [&] { return export_model(subject_, output_); });
     e.add_option("model", subject_, model_help())->required();
     e.add_option("-o,--output", output_, "FILE.mlpackage or FILE.onnx")->required();
 

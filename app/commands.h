@@ -4,6 +4,7 @@
 
 #include "evaluation/validation.h"
 #include "inference/pipeline.h"
+#include "media/source_spec.h"
 #include "render/picture_formats.h"
 #include "results/excerpt.h"
 
@@ -20,6 +21,8 @@ struct FrameOptions {
   PoseOptions pose;
   EngineOptions engine;
   int64_t frames = 0;  // 0 for the command's own default
+
+  SourceSpec source_or_demo() const { return SourceSpec(source.empty() ? "demo" : source); }
 
   /// Every model on every backend.
   std::vector<LaneSpec> lanes() const;

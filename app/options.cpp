@@ -9,13 +9,21 @@
 namespace posescope::app {
 
 std::vector<LaneSpec> FrameOptions::lanes() const {
+  std::vector<ModelSpec> chosen_models;
+  for (const std::string& list : models) {
+    // A file's name may have a comma in it.
+    for (const std::string& model : fs::exists(list) ? std::vector{list} : split(list, ','))
+      chosen_models.emplace_back(model);
+  }
+  if (chosen_models.empty()) chosen_models = {default_model};
+  std::vector<std::string> chosen_backends = backends;
+  if (chosen_backends.empty()) chosen_backends = {"cpu"};
+  const ModelSpec chosen_detector(detector);
+
   std::vector<LaneSpec> specs;
-  for (const std::string& list : models.empty() ? std::vector{default_model} : models) {
-    for (const std::string& model :
-         fs::exists(list) ? std::vector{list} : split(list, ',')) {  // a file's name may have a comma
-      for (const std::string& backend : backends.empty() ? std::vector<std::string>{"cpu"} : backends)
-        specs.push_back({model, backend, detector, Parts::named(parts)});
-    }
+  for (const ModelSpec& model : chosen_models) {
+    for (const std::string& backend : chosen_backends)
+      specs.push_back({model, backend, chosen_detector, Parts::named(parts)});
   }
   return specs;
 }
@@ -49,7 +57,7 @@ void tell_of_assumptions(const std::vector<LaneState>& lanes) {
     if (lane.detector) tell(lane.info().detector, lane.detector->input_settings);
     const Parts lacking = lane.spec.parts.without(lane.info().parts);
     if (lacking != Parts() && told.insert(lane.model->name + " lacks").second)
-      warn(fmt::format("{} gives no {}; {} does", lane.model->name, join(lacking.names(), " or "), default_model));
+      warn(fmt::format("{} gives no {}; {} does", lane.model->name, join(lacking.names(), " or "), default_model.name));
     if (lane.pose().program->reduced_share())
       say(fmt::format("{} on {}: {}", lane.model->name, lane.backend.name, lane.info().caveat));
   }

@@ -80,19 +80,22 @@ void save_screenshot(MainWindow& window, const fs::path& path) {
 int window(const WindowOptions& options) {
   if (!options.directory.empty()) fs::current_path(options.directory);
   const bool screenshot = !options.screenshot.empty();
+  const SourceSpec source(options.source);
   const bool lanes_given = !options.models.empty() || !options.backends.empty() || !options.detector.empty();
   const std::vector<LaneSpec> lanes = lanes_given ? options.lanes() : std::vector<LaneSpec>();
   Parts parts = Parts::named(options.parts);
   parts.mask |= options.mask.has_value();
   if (lanes.size() > most_lanes) fail("the window holds at most {} lanes, not {}", most_lanes, lanes.size());
-  for (const LaneSpec& lane : lanes) find_backend(lane.backend);
-  find_detector(options.detector);
+  for (const LaneSpec& lane : lanes) {
+    find_backend(lane.backend);
+    find_detector(lane.detector);
+  }
   SessionOptions session{options.pose_options(), options.engine};
   if (screenshot) session.player.lockstep_frames = options.frames > 0 ? options.frames : INT64_MAX;
-  if (screenshot && options.frames == 0 && is_live(options.source))
+  if (screenshot && options.frames == 0 && source.is_camera_or_stream())
     fail("a screenshot of a camera or stream needs --frames");
   // A window that only shows this fault would block a script with a mistyped command.
-  if (!screenshot && !options.source.empty() && !names_a_source(options.source))
+  if (!screenshot && !options.source.empty() && !source.exists())
     fail("{}: No such file or command (see --help)", options.source);
   if (!screenshot && !has_display())
     fail("there is no display for the window; posescope run and --screenshot need none");
@@ -114,9 +117,12 @@ int window(const WindowOptions& options) {
   if (options.privacy) window.state().set_privacy(*options.privacy);
   if (options.present) window.set_presenting(true, !size.isValid() && !screenshot);
   if (!options.osc.empty()) window.osc().start(options.osc);
-  window.open(!options.source.empty()             ? options.source
-              : screenshot && options.frames == 0 ? "demo"
-                                                  : SourceMenu::usual_source());
+  if (!options.source.empty())
+    window.open(source);
+  else if (screenshot && options.frames == 0)
+    window.open("demo");
+  else
+    window.open(SourceMenu::usual_source());
   window.show();
   if (screenshot) {
     save_screenshot(window, options.screenshot);

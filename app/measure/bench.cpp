@@ -142,7 +142,7 @@ void save_samples(std::vector<BenchLane>& lanes, OutputFile& file) {
 }  // namespace
 
 int bench(const BenchOptions& options) {
-  const std::unique_ptr<Source> source = open_source(options.source.empty() ? "demo" : options.source, warn);
+  const std::unique_ptr<Source> source = open_source(options.source_or_demo(), warn);
   std::optional<OutputFile> samples;
   if (!options.samples.empty()) {
     check_outputs({{options.samples, "csv"}}, data_formats(), source->info, 1);

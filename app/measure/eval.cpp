@@ -44,7 +44,7 @@ std::string basis_of(const OrderedJson& report) {
                      report["labelled_boxes"] ? "in their labelled boxes" : "found by each lane's own search");
 }
 
-void print_scores(const OrderedJson& report) {
+void print_scores(const OrderedJson& report, const Evaluation& evaluation) {
   clear_status();
   fmt::print("{}. {} more are crowds or have no joints, and are not scored.\n{}\n\n", basis_of(report),
              report["ignored"].dump(), describe_machine(report["lanes"][0]["threads"]));
@@ -57,9 +57,10 @@ void print_scores(const OrderedJson& report) {
     const auto share = [&](const char* key) { return fmt::format("{:.3f}", lane[key].get<double>()); };
     const OrderedJson& network = lane["network_ms"];
     joints[0].push_back(fmt::format("lane {}", rows.size()));
-    rows.push_back({std::to_string(rows.size()), model_title(lane["model"]),
-                    lane["detector"].is_null() ? "" : model_title(lane["detector"]), lane["backend"], share("ap"),
-                    share("ap50"), share("ap75"), share("ar"), lane["found"].dump(), lane["ghosts"].dump(),
+    const Lane& ran = *evaluation.lanes()[rows.size() - 1].lane;
+    rows.push_back({std::to_string(rows.size()), model_title(ran.spec.model),
+                    ran.detector ? model_title(ran.detector_in_use()) : "", lane["backend"], share("ap"), share("ap50"),
+                    share("ap75"), share("ar"), lane["found"].dump(), lane["ghosts"].dump(),
                     network.is_null() ? "" : fmt::format("{:.2f}", network["p50"].get<double>()),
                     percentiles_text(lane["frame_ms"]), kernels_text(lane)});
     for (size_t row = 0; const OrderedJson& error : lane["joints"]) {
@@ -127,7 +128,8 @@ int evaluate(const EvalOptions& options) {
   const fs::path folder = options.source;
   if (!fs::is_directory(folder))
     fail("{}: this is no folder; eval takes the one that holds the pictures", options.source);
-  if (!std::isinf(options.most_loss) && options.lanes().size() < 2)
+  const std::vector<LaneSpec> specs = options.lanes();
+  if (!std::isinf(options.most_loss) && specs.size() < 2)
     fail("--max-loss compares lanes, so it needs a second model or backend");
   Labels labels = read_labels(options.labels, folder, warn);
   if (options.frames > 0 && options.frames < std::ssize(labels.pictures)) labels.pictures.resize(options.frames);
@@ -140,7 +142,7 @@ int evaluate(const EvalOptions& options) {
 
   catch_interrupts();
   Engine engine(options.engine);
-  Evaluation evaluation(engine, options.lanes(), labels,
+  Evaluation evaluation(engine, specs, labels,
                         {options.pose, options.labelled_boxes, options.worst.empty() ? 0 : options.worst_count},
                         show_progress);
   std::vector<LaneState> lanes;
@@ -163,7 +165,7 @@ int evaluate(const EvalOptions& options) {
   if (options.json)
     fmt::print("{}\n", to_text(report));
   else
-    print_scores(report);
+    print_scores(report, evaluation);
   pictures.save(evaluation, basis_of(report));
   return status_after(report["failures"]);
 }

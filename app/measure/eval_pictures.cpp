@@ -19,9 +19,10 @@ const std::string worst_prefix = "worst-";
 
 ChartPoint chart_point_of(const Evaluation::EvalLane& eval_lane) {
   const LaneInfo lane = eval_lane.lane->info();
-  const bool other_detector = !lane.detector.empty() && lane.detector != lane.model;
-  return {qt(model_title(lane.model) + (other_detector ? " after " + model_title(lane.detector) : "")),
-          qt(lane.backend + (lane.caveat.empty() ? "" : "; " + lane.caveat)), eval_lane.accuracy().ap,
+  const ModelSpec &model = eval_lane.lane->spec.model, detector = eval_lane.lane->detector_in_use();
+  std::string title = model_title(model);
+  if (!detector.empty() && detector != model) title += " after " + model_title(detector);
+  return {qt(title), qt(lane.backend + (lane.caveat.empty() ? "" : "; " + lane.caveat)), eval_lane.accuracy().ap,
           percentiles(eval_lane.frame_ms).p50, eval_lane.lane->backend.simulated};
 }
 

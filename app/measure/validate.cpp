@@ -12,16 +12,15 @@ constexpr int64_t usual_frames_compared = 5;
 
 /// People are found once, on the CPU, so that a broken backend can't choose its own crops. Unless a detector is named
 /// or paired with the model, the default model does that, which is quick.
-void feed(Validator& validator, const std::shared_ptr<Engine>& engine, const PoseModel& model, Source& source,
-          const ValidateOptions& options) {
+void feed(Validator& validator, const std::shared_ptr<Engine>& engine, const LaneSpec& lane, const PoseModel& model,
+          Source& source, const ValidateOptions& options) {
   PoseOptions pose = options.pose_options();
   pose.smooth = false;
-  const bool by_default =
-      detector_for(model.name, options.detector) == detector_for(default_model, "") && options.detector.empty();
+  LaneSpec finding_lane{lane.model, "cpu", lane.detector};
+  if (lane.detector.empty() && detector_for(lane.model, {}) == detector_for(default_model, {}))
+    finding_lane.model = default_model;
   std::optional<Pipeline> finder;
-  if (!model.one_stage)
-    finder.emplace(engine, std::vector<LaneSpec>{{by_default ? default_model : model.name, "cpu", options.detector}},
-                   pose);
+  if (!model.one_stage) finder.emplace(engine, std::vector{finding_lane}, pose);
   for (int64_t left = options.frames > 0 ? options.frames : usual_frames_compared; left > 0; --left) {
     const std::optional<Frame> frame = source.read();
     if (!frame) break;
@@ -99,16 +98,17 @@ void print(const Validation& report, const ValidateOptions& options) {
 }  // namespace
 
 int validate(const ValidateOptions& options) {
-  if (options.backends.size() != 2 || options.lanes().size() != 2)
+  const std::vector<LaneSpec> lanes = options.lanes();
+  if (options.backends.size() != 2 || lanes.size() != 2)
     fail("validate takes one model and two backends, as in --backend reference,cpu");
   const Backend &a = find_backend(options.backends[0]), &b = find_backend(options.backends[1]);
-  find_detector(options.detector);
-  const std::unique_ptr<Source> source = open_source(options.source.empty() ? "demo" : options.source, warn);
+  find_detector(lanes[0].detector);
+  const std::unique_ptr<Source> source = open_source(options.source_or_demo(), warn);
   catch_interrupts();
-  const auto model = load_calibrated_model(options.lanes()[0].model, {options.engine.threads, show_progress});
+  const auto model = load_calibrated_model(lanes[0].model, {options.engine.threads, show_progress});
   const auto engine = std::make_shared<Engine>(options.engine);
   Validator validator(*engine, model, a, b, options.tolerances, show_progress);
-  feed(validator, engine, *model, *source, options);
+  feed(validator, engine, lanes[0], *model, *source, options);
   const Validation report = validator.finish(options.layers);
   clear_status();
   if (options.json)

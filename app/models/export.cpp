@@ -11,7 +11,7 @@ int export_model(const std::string& model, const std::string& output) {
   const std::string extension = extension_of(path);
   if (extension != ".mlpackage" && extension != ".onnx")
     fail("{}: a Core ML package's name ends in .mlpackage, and an ONNX network's in .onnx", output);
-  const std::vector<Network> networks = load_networks(model, show_progress);
+  const std::vector<Network> networks = load_networks(ModelSpec(model), show_progress);
   if (std::error_code absent; fs::equivalent(path, networks[0].file, absent))
     fail("{}: this output is also the input", output);
   for (const Network& network : networks) {

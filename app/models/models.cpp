@@ -12,7 +12,7 @@ int list_models() {
   };
   for (const ListedModel& model : listed_models()) add(model, std::to_string(model.joints));
   for (const ListedModel& detector : listed_detectors()) {
-    if (detector.name != default_model) add(detector, "detector");
+    if (detector.name != default_model.name) add(detector, "detector");
   }
   print_table(rows);
   return success;

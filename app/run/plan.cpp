@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "base/series.h"
 #include "console.h"
-#include "offline/result_overlay.h"
 #include "results/result_file.h"
 
 namespace posescope::app {
@@ -39,8 +38,8 @@ void warn_of_idle_flags(const Overlay& overlay, const std::vector<Output>& outpu
     warn("--privacy and --mask only change videos and pictures, and none is written");
 }
 
-std::string name_of(const std::string& source) {
-  fs::path path = fs::absolute(shown_name(source)).lexically_normal();
+std::string name_of(const SourceSpec& source) {
+  fs::path path = fs::absolute(source.shown_name()).lexically_normal();
   if (!path.has_filename()) path = path.parent_path();
   std::error_code ignored;
   return (fs::is_directory(path, ignored) ? path.filename() : path.stem()).string();
@@ -60,7 +59,7 @@ void check_apart(const std::vector<Task>& tasks) {
     return error ? fs::path(name) : path;
   };
   std::map<fs::path, const Task*> users;
-  for (const Task& task : tasks) users.emplace(place(task.source), &task);
+  for (const Task& task : tasks) users.emplace(place(task.source.text), &task);
   for (const Task& task : tasks) {
     std::vector<std::string> paths{task.dump};
     for (const Output& output : task.outputs) paths.push_back(output.path);
@@ -68,14 +67,12 @@ void check_apart(const std::vector<Task>& tasks) {
       if (path.empty() || path.starts_with("osc://")) continue;
       if (const Task* other = users.emplace(place(path), &task).first->second; other != &task)
         fail("{}: both {} and {} would use this; each source needs an output of its own, as in -o '{}.csv'", path,
-             shown_name(other->source), shown_name(task.source), placeholder);
+             other->source.shown_name(), task.source.shown_name(), placeholder);
     }
   }
 }
 
 }  // namespace
-
-std::string shown_name(const std::string& source) { return is_live(source) ? without_secrets(source) : source; }
 
 std::vector<Task> plan_run(const RunOptions& options, const std::vector<Format>& formats) {
   const std::vector<Output> outputs = outputs_of(options);
@@ -85,7 +82,8 @@ std::vector<Task> plan_run(const RunOptions& options, const std::vector<Format>&
     fail("--tensor can hold the picture itself, so it can't go with --privacy");
   if (options.zero_lag && !options.pose.smooth)
     fail("--zero-lag is a way of smoothing, so it can't go with --no-smooth");
-  const bool converts = std::ranges::any_of(options.sources, names_results);
+  const std::vector<SourceSpec> sources(options.sources.begin(), options.sources.end());
+  const bool converts = std::ranges::count(sources, SourceSpec::Kind::results, &SourceSpec::kind) > 0;
   const bool chooses_poses = !(options.models.empty() && options.backends.empty() && options.boxes.empty() &&
                                options.detector.empty() && options.parts.empty() && options.dump.empty()) ||
                              options.zero_lag || !options.pose.smooth || options.overlay.heatmap ||
@@ -99,7 +97,7 @@ std::vector<Task> plan_run(const RunOptions& options, const std::vector<Format>&
   warn_of_idle_flags(options.overlay, outputs, formats);
 
   std::vector<Task> tasks;
-  for (const std::string& source : options.sources) {
+  for (const SourceSpec& source : sources) {
     const std::string name = name_of(source);
     Task& task = tasks.emplace_back(Task{source, {}, filled(options.dump, name)});
     // The format comes from what was typed, since a name may have dots of its own.
@@ -110,8 +108,8 @@ std::vector<Task> plan_run(const RunOptions& options, const std::vector<Format>&
              fs::path(output.path).filename().string().find(placeholder) != std::string::npos &&
              Series::parse(name + ".png");
     };
-    if (std::ranges::any_of(outputs, misread) && fs::exists(source))
-      task.fault = source + ": in a picture's name, the % of this one would stand for the frame's number";
+    if (std::ranges::any_of(outputs, misread) && fs::exists(source.text))
+      task.fault = source.text + ": in a picture's name, the % of this one would stand for the frame's number";
   }
   if (tasks.size() > 1) check_apart(tasks);
   return tasks;

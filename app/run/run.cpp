@@ -69,7 +69,10 @@ void pace_numbers(std::vector<Format>& formats) {
 class Run {
  public:
   explicit Run(const RunOptions& options)
-      : options_(options), formats_(all_formats(options.overlay)), engine_(std::make_shared<Engine>(options.engine)) {
+      : options_(options),
+        lanes_(options.lanes()),
+        formats_(all_formats(options.overlay)),
+        engine_(std::make_shared<Engine>(options.engine)) {
     start_qt_for_pictures(formats_, qt_);
     if (options.overlay.privacy == Privacy::faces) find_faces_before_drawing(formats_);
     if (options.real_time) pace_numbers(formats_);
@@ -78,20 +81,20 @@ class Run {
   const std::vector<Format>& formats() const { return formats_; }
 
   int convert_saved(const Task& task) const {
-    Conversion job{
-        ResultFile::open(task.source, warn), task.source, options_.video, options_.excerpt, task.outputs, formats_};
+    const fs::path& results = task.source.path;
+    Conversion job{ResultFile::open(results, warn), results, {}, options_.excerpt, task.outputs, formats_};
     require_times(job.result_file->header.source);
-    if (job.source.empty()) job.source = find_source(*job.result_file, task.source).value_or("");
+    job.source = options_.video.empty() ? find_source(*job.result_file, results) : SourceSpec(options_.video);
     for (const Output& output : task.outputs) {
       const Format& format = format_of(output, formats_);
-      if (format.draws && job.source.empty())
+      if (format.draws && !job.source)
         warn(fmt::format("{} is not beside {}, so {} has a plain background; --video names the source",
-                         job.result_file->header.source.name, task.source, output.path));
+                         job.result_file->header.source.name, task.source.text, output.path));
       if (format.one_lane && job.result_file->header.lanes.size() > 1) say(output.path + " takes the first lane");
     }
     catch_interrupts();
     if (job.excerpt.person && motion_of(*job.result_file, job.excerpt, show_progress).empty())
-      fail("{}: nobody has id {}", task.source, *job.excerpt.person);
+      fail("{}: nobody has id {}", task.source.text, *job.excerpt.person);
     const int64_t done = write(job);
     say(fmt::format("{} {} frame{}", interrupted() ? "Interrupted after" : "Converted", done, done == 1 ? "" : "s"));
     return interrupted() ? stopped : success;
@@ -107,16 +110,16 @@ class Run {
              later.empty() ? "--zero-lag" : later[0].path);
     };
     PoseOptions pose = options_.pose_options();
-    require_a_file(is_live(task.source));
+    require_a_file(task.source.is_camera_or_stream());
     const std::unique_ptr<Source> source = open_source(task.source, warn, {}, interrupt_token());
     const SourceInfo info = source->info;
     require_a_file(info.kind == SourceKind::live);
     require_times(info);
     const bool zero_lag = options_.zero_lag && info.kind == SourceKind::video;
     if (zero_lag) pose.smooth = false;
-    check_outputs(task.outputs, formats_, info, options_.lanes().size());
+    check_outputs(task.outputs, formats_, info, lanes_.size());
     catch_interrupts();
-    Pipeline pipeline(engine_, options_.lanes(), pose, show_progress);
+    Pipeline pipeline(engine_, lanes_, pose, show_progress);
     for (const LaneState& active : pipeline.lanes()) active.lane->model->require_joints();
     tell_of_assumptions(pipeline.lanes());
     Writers writers = open_writers(direct, formats_, pipeline.header(info));
@@ -205,6 +208,7 @@ class Run {
   }
 
   const RunOptions& options_;
+  const std::vector<LaneSpec> lanes_;
   std::unique_ptr<QGuiApplication> qt_;
   std::vector<Format> formats_;
   std::shared_ptr<Engine> engine_;  // shared by the sources, so that a model is loaded once
@@ -217,13 +221,13 @@ int run(const RunOptions& options) {
   const std::vector<Task> tasks = plan_run(options, run.formats());
   const auto perform = [&](const Task& task) {
     if (!task.fault.empty()) throw Error(task.fault);
-    return names_results(task.source) ? run.convert_saved(task) : run.process_source(task);
+    return task.source.kind == SourceSpec::Kind::results ? run.convert_saved(task) : run.process_source(task);
   };
   if (tasks.size() == 1) return perform(tasks[0]);
 
   size_t done = 0;
   for (size_t number = 0; const Task& task : tasks) {
-    say(fmt::format("{} ({} of {})", shown_name(task.source), ++number, tasks.size()));
+    say(fmt::format("{} ({} of {})", task.source.shown_name(), ++number, tasks.size()));
     try {
       done += perform(task) == success ? 1 : 0;
     } catch (const std::exception& error) {

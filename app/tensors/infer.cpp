@@ -40,7 +40,8 @@ std::vector<Input> inputs_of(const std::string& argument, const Port& port, RawL
 
 /// A network that leaves its picture's size free takes that of the first input.
 Graph graph_for(const InferOptions& options) {
-  Network network = load_networks(options.model, show_progress)[0];
+  const ModelSpec model(options.model);
+  Network network = load_networks(model, show_progress)[0];
   Graph& graph = network.graph;
   if (graph.inputs.size() != 1)
     fail("{}: infer takes networks with one input, not {}", options.model, graph.inputs.size());
@@ -48,9 +49,9 @@ Graph graph_for(const InferOptions& options) {
   const Port port = graph.ports(Direction::input)[0];
   const Shape shape = inputs_of(options.input, port, layout_of(options.raw)).at(0).read().shape;
   if (shape.size() != 4 || shape == port.shape) return std::move(graph);
-  auto [name, settings] = split_settings(options.model);
+  ModelSettings settings = model.settings;
   settings.emplace("size", fmt::format("{}x{}", shape[3], shape[2]));
-  return load_networks(with_settings(name, settings), show_progress)[0].graph;
+  return load_networks(ModelSpec::of(model.name, settings), show_progress)[0].graph;
 }
 
 /// A layer's name may hold slashes, and comes from a file that anyone could have made.

@@ -45,12 +45,13 @@ void print_network(const Network& network) {
 int inspect(const std::string& file, const std::string& tensor, const RawOptions& raw) {
   // A model's weights are listed as a tensor file, and a mistyped file's name must not reach the hub.
   const std::string extension = extension_of(file);
-  const bool is_model =
-      (fs::exists(file) ? extension != ".safetensors" : extension.empty() || split_settings(file).first != file) &&
-      names_a_model(file);
+  const ModelSpec model(file);
+  const bool may_be_model =
+      fs::exists(file) ? extension != ".safetensors" : extension.empty() || !model.settings.empty();
+  const bool is_model = may_be_model && names_a_model(model);
   std::vector<NamedTensor> tensors;
   if (!is_model) tensors = read_tensors(file, layout_of(raw));
-  for (const Network& network : is_model ? load_networks(file, show_progress) : std::vector<Network>()) {
+  for (const Network& network : is_model ? load_networks(model, show_progress) : std::vector<Network>()) {
     if (tensor.empty()) print_network(network);
     for (const Value& value : network.graph.values) {
       if (value.constant) tensors.push_back({value.name, value.constant});

@@ -31,9 +31,9 @@ float sure_score(const PoseModel& model, const CompileOptions& options) {
 
 }  // namespace
 
-std::shared_ptr<const PoseModel> load_calibrated_model(const std::string& name, const CompileOptions& options,
+std::shared_ptr<const PoseModel> load_calibrated_model(const ModelSpec& spec, const CompileOptions& options,
                                                        const Parts& parts) {
-  const std::shared_ptr<PoseModel> model = load_model(name, options.progress, parts);
+  const std::shared_ptr<PoseModel> model = load_model(spec, options.progress, parts);
   if (!model->peak) {
     const float score = sure_score(*model, options);
     model->peak = score > highest_unit_peak ? score / usual_sure_score : 1;

@@ -1,13 +1,14 @@
 #pragma once
 
 #include "backends/backend.h"
+#include "models/families.h"
 #include "models/model.h"
 
 namespace posescope {
 
 /// `load_model`, and then what only a run can tell: how high its scores go. That is measured on the CPU and on a known
 /// picture, so that it is the same for every backend and source.
-std::shared_ptr<const PoseModel> load_calibrated_model(const std::string& name, const CompileOptions& options,
+std::shared_ptr<const PoseModel> load_calibrated_model(const ModelSpec& spec, const CompileOptions& options,
                                                        const Parts& parts = {});
 
 }  // namespace posescope

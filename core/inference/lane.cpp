@@ -52,12 +52,8 @@ Lane::Lane(LaneSpec spec, std::shared_ptr<const PoseModel> model, const std::sha
 }
 
 LaneInfo Lane::info() const {
-  return {model->name,
-          backend.name,
-          caveat_of(backend, *runners_.at(&model->graph).program),
-          model->skeleton,
-          detector ? detector_for(spec.model, spec.detector) : "",
-          parts()};
+  return {model->name,     backend.name,           caveat_of(backend, *runners_.at(&model->graph).program),
+          model->skeleton, detector_in_use().text, parts()};
 }
 
 void Lane::require_finite(const Graph& graph, const Runner& runner) const {
@@ -65,7 +61,7 @@ void Lane::require_finite(const Graph& graph, const Runner& runner) const {
   if (fault.empty()) return;
   std::string network = "the network for hands or faces";
   if (detector && std::ranges::count(detector->networks(), &graph) > 0) network = "the detector";
-  if (&graph == &model->graph) network = model_title(model->name);
+  if (&graph == &model->graph) network = model_title(spec.model);
   fail("{} fails on {}: {}", network, backend.name, fault);
 }
 

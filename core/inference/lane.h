@@ -9,8 +9,9 @@
 namespace posescope {
 
 struct LaneSpec {
-  std::string model, backend;
-  std::string detector{};  // "" for the default
+  ModelSpec model;
+  std::string backend;
+  ModelSpec detector{};  // This is empty unless the user has chosen one.
   Parts parts{};
 
   bool operator==(const LaneSpec&) const = default;
@@ -47,6 +48,10 @@ class Lane {
   const bool can_search;
 
   LaneInfo info() const;
+
+  /// Returns the detector that finds the people for this lane, which is empty if it runs none.
+  ModelSpec detector_in_use() const { return detector ? detector_for(spec.model, spec.detector) : ModelSpec(); }
+
   Runner& pose() { return runners_.at(&model->graph); }
 
   /// Finds and follows the people.

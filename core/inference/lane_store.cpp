@@ -56,7 +56,7 @@ std::shared_ptr<Lane> LaneStore::borrow(const LaneSpec& spec, const Backend& bac
 }
 
 std::shared_ptr<const PoseModel> LaneStore::shared_model(const LaneSpec& spec, const CompileOptions& options) {
-  const std::pair key(spec.model, spec.parts.of_the_body().names());
+  const std::pair key(spec.model.text, spec.parts.of_the_body().names());
   std::unique_lock lock(mutex_);
   if (auto model = models_[key].lock(); model && !is_outdated(model->graph)) return model;
   models_[key].reset();

@@ -41,11 +41,11 @@ Player::~Player() {
   thread_.join();
 }
 
-void Player::open(const std::string& name, const CameraMode& mode) {
+void Player::open(const SourceSpec& spec, const CameraMode& mode) {
   const Lock lock(mutex_);
   status_ = {.state = PlayerState::opening,
              .source_number = status_.source_number + 1,
-             .name = name,
+             .spec = spec,
              .mode = {.loops = status_.mode.loops}};
   camera_mode_ = mode;
   numbering_.reset();
@@ -104,7 +104,7 @@ void Player::run() {
   Lock lock(mutex_);
   while (true) {
     const auto requested = [&] { return stopping_ || status_.state == PlayerState::opening; };
-    if (status_.state == PlayerState::failed && is_live(status_.name) && !options_.lockstep_frames)
+    if (status_.state == PlayerState::failed && status_.spec.is_camera_or_stream() && !options_.lockstep_frames)
       wake_.wait_for(lock, seconds(seconds_to_reconnect), requested);
     else
       wake_.wait(lock, requested);
@@ -129,13 +129,13 @@ std::unique_ptr<Source> Player::open_requested(const CancelToken& replaced, Lock
   };
   std::shared_ptr<const ResultOverlay> result_overlay;
   std::unique_ptr<Source> source =
-      unlocked(lock, [&, name = status_.name, mode = camera_mode_, before = status_.source] {
+      unlocked(lock, [&, spec = status_.spec, mode = camera_mode_, before = status_.source] {
         if (!before.camera_id.empty()) return open_camera(present_number(before), mode, replaced);
-        if (!names_results(name)) return open_source(name, warn, mode, replaced);
-        const auto result_file = ResultFile::open(name, warn);
-        const std::optional<fs::path> path = find_source(*result_file, name);
-        if (!path) fail("{}: its source '{}' is not in the same folder", name, result_file->header.source.name);
-        std::unique_ptr<Source> opened = open_source(*path, warn);
+        if (spec.kind != SourceSpec::Kind::results) return open_source(spec, warn, mode, replaced);
+        const auto result_file = ResultFile::open(spec.path, warn);
+        const std::optional<SourceSpec> found = find_source(*result_file, spec.path);
+        if (!found) fail("{}: its source '{}' is not in the same folder", spec.text, result_file->header.source.name);
+        std::unique_ptr<Source> opened = open_source(*found, warn);
         result_overlay = std::make_shared<ResultOverlay>(result_file, opened->info, warn);
         return opened;
       });

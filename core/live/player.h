@@ -24,9 +24,9 @@ struct PlayerStatus {
 
   State state = State::empty;
   int64_t source_number = 0;  // as in `SegmentId`
-  std::string name;           // as it was asked for
-  std::string message;        // why it failed
-  std::string notice;         // the last warning
+  SourceSpec spec;
+  std::string message;  // why it failed
+  std::string notice;   // the last warning
   SourceInfo source;
   std::shared_ptr<const ResultOverlay> result_overlay;  // if it replays results
   PlayMode mode;
@@ -57,7 +57,7 @@ class Player {
   ~Player();
 
   /// A source's name, or a .jsonl file to replay.
-  void open(const std::string& name, const CameraMode& mode = {});
+  void open(const SourceSpec& spec, const CameraMode& mode = {});
   void set_playing(bool playing);
   void set_mode(const PlayMode& mode);
   void seek(int64_t index);

@@ -6,9 +6,10 @@ Replay::Replay(const Header& header) {
   for (const LaneInfo& info : header.lanes) {
     if (lanes_.size() == most_lanes) break;
     lanes_.push_back({.id = std::ssize(lanes_),
-                      .spec = {info.model, info.backend, "", info.parts},
+                      .spec = {ModelSpec(info.model), info.backend, {}, info.parts},
                       .state = LaneView::State::ready,
-                      .info = info});
+                      .info = info,
+                      .detector_in_use = ModelSpec(info.detector)});
   }
 }
 

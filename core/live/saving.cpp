@@ -11,11 +11,11 @@ namespace {
 int64_t export_known(const ExportRequest& request, const Progress& progress, const Warn& warn) {
   const PlayerStatus& player = request.view.player;
   Conversion job{
-      .source = player.name, .excerpt = request.excerpt, .outputs = {request.output}, .formats = request.formats};
+      .source = player.spec, .excerpt = request.excerpt, .outputs = {request.output}, .formats = request.formats};
   if (player.result_overlay) {
     job.result_file = player.result_overlay->result_file;
-    job.source = find_source(*job.result_file, player.name).value_or("");
-    if (!request.may_replace_replay) job.own_path = player.name;
+    job.source = find_source(*job.result_file, player.spec.path);
+    if (!request.may_replace_replay) job.own_path = player.spec.path;
   } else {
     if (!request.analysis) fail("this format needs a video");
     const Analysis::Status status = request.analysis->wait_for(request.excerpt.period.end, progress);
@@ -69,7 +69,7 @@ int64_t export_results(const std::shared_ptr<Engine>& engine, const ExportReques
   if (request.view.player.result_overlay || analysed || format.looks_ahead)
     return export_known(request, until_cancelled, warn);
 
-  const auto source = open_source(request.view.player.name, warn);
+  const auto source = open_source(request.view.player.spec, warn);
   Pipeline pipeline(engine, specs, request.pose,
                     [&](const std::string& activity, double) { until_cancelled(activity, 0); });
   Header header = pipeline.header(source->info);

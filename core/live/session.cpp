@@ -262,6 +262,7 @@ void Session::load(Worker& worker, LaneState& active, const CancelToken& cancel,
           .spec = view.spec,
           .state = State::ready,
           .info = active.lane->info(),
+          .detector_in_use = active.lane->detector_in_use(),
           .model = active.lane->model,
           .detector = active.lane->detector};
 }

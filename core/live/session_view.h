@@ -16,6 +16,7 @@ struct LaneView {
   std::string message;  // what it is loading, or why it failed
   double progress = -1;
   LaneInfo info;
+  ModelSpec detector_in_use;
   std::shared_ptr<const PoseModel> model;
   std::shared_ptr<const Detector> detector;  // null if it needs none
   std::shared_ptr<const Result> result;      // the newest

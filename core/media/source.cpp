@@ -11,15 +11,6 @@
 namespace posescope {
 namespace {
 
-bool is_number(const std::string& name) {
-  return !name.empty() && name.size() < 5 && name.find_first_not_of("0123456789") == std::string::npos;
-}
-
-bool on_disk(const std::string& name) {
-  std::error_code ignored;
-  return fs::exists(name, ignored);
-}
-
 std::vector<fs::path> pictures_in(const fs::path& folder) {
   std::error_code error;
   std::vector<fs::path> files;
@@ -34,17 +25,6 @@ std::vector<fs::path> pictures_in(const fs::path& folder) {
 
 }  // namespace
 
-bool is_live(const std::string& name) {
-  return (is_number(name) || name.find("://") != std::string::npos) && !on_disk(name);
-}
-
-bool names_a_source(const std::string& name) {
-  std::error_code ignored;
-  const std::optional<Series> series = Series::parse(name);
-  return is_live(name) || name == "demo" || name == "-" || fs::exists(fs::symlink_status(name, ignored)) ||
-         (series && !series->numbers().empty());
-}
-
 void Source::watch_size(const Frame& frame, const Warn& warn) {
   const cv::Size size = frame.image.size();
   if (info.size.empty() || size == info.size || std::exchange(resized_, true)) return;
@@ -52,22 +32,20 @@ void Source::watch_size(const Frame& frame, const Warn& warn) {
                    info.name, info.size.width, info.size.height, size.width, size.height, frame.index));
 }
 
-std::unique_ptr<Source> open_source(const std::string& name, const Warn& warn, const CameraMode& mode,
+std::unique_ptr<Source> open_source(const SourceSpec& spec, const Warn& warn, const CameraMode& mode,
                                     const CancelToken& cancel) {
-  if (is_live(name))
-    return is_number(name) ? open_camera(std::stoi(name), mode, cancel) : open_stream(name, warn, cancel);
-  const fs::path path = name == "-"                        ? "/dev/stdin"
-                        : name == "demo" && !on_disk(name) ? data_folder() / "demo.mp4"
-                                                           : fs::path(name);
-  if (on_disk(path) && (fs::is_fifo(path) || fs::is_socket(path))) return open_pipe(path, warn, cancel);
+  using Kind = SourceSpec::Kind;
+  if (spec.kind == Kind::camera) return open_camera(spec.camera_number, mode, cancel);
+  if (spec.kind == Kind::stream) return open_stream(spec, warn, cancel);
+  const fs::path& path = spec.path;
+  if (spec.kind == Kind::pipe) return open_pipe(path, warn, cancel);
   const std::string title = last_name(fs::absolute(path).lexically_normal());
-  if (const auto series = Series::parse(path)) {
-    const std::vector<fs::path> files = series->files();
-    if (files.empty()) fail("{}: no file of this numbered series exists", series->file(0).string());
+  if (spec.series) {
+    const std::vector<fs::path> files = spec.series->files();
+    if (files.empty()) fail("{}: no file of this numbered series exists", spec.series->file(0).string());
     return open_pictures(title, files, SourceKind::video, warn);
   }
-  if (on_disk(path) && fs::is_directory(path))
-    return open_pictures(title, pictures_in(path), SourceKind::pictures, warn);
+  if (spec.kind == Kind::folder) return open_pictures(title, pictures_in(path), SourceKind::pictures, warn);
   const Bytes file = map_file(path);  // names the cause if it is missing, empty or unreadable
   if (!is_animation(file.view) && (has_picture_extension(path) || cv::haveImageReader(path)))
     return open_pictures(title, {path}, SourceKind::pictures, warn);

@@ -10,6 +10,7 @@
 #include "base/files.h"
 #include "frame/frame.h"
 #include "frame/source_info.h"
+#include "media/source_spec.h"
 
 namespace posescope {
 
@@ -53,23 +54,14 @@ struct CameraMode {
 
 /// A camera's number, a video, a picture, a folder, a numbered series, a URL, a pipe, "-" or "demo". Cancelling ends a
 /// live source's wait for a frame, as if it were its last.
-std::unique_ptr<Source> open_source(const std::string& name, const Warn& warn, const CameraMode& mode = {},
+std::unique_ptr<Source> open_source(const SourceSpec& spec, const Warn& warn, const CameraMode& mode = {},
                                     const CancelToken& cancel = {});
-
-/// Whether the name is that of a camera or a stream, which may come back after a fault.
-bool is_live(const std::string& name);
-
-/// Whether there is anything of this name to open.
-bool names_a_source(const std::string& name);
 
 std::unique_ptr<Source> open_video(const fs::path& path, const Warn& warn);
 std::unique_ptr<Source> open_pictures(std::string name, std::vector<fs::path> files, SourceKind kind, const Warn& warn);
 std::unique_ptr<Source> open_camera(int number, const CameraMode& mode, const CancelToken& cancel);
-std::unique_ptr<Source> open_stream(const std::string& url, const Warn& warn, const CancelToken& cancel);
+std::unique_ptr<Source> open_stream(const SourceSpec& spec, const Warn& warn, const CancelToken& cancel);
 std::unique_ptr<Source> open_pipe(const fs::path& path, const Warn& warn, const CancelToken& cancel);
-
-/// A URL's login and query stay out of messages and result files.
-std::string without_secrets(const std::string& url);
 
 cv::Mat read_picture(const fs::path& path);
 

@@ -3,7 +3,6 @@
 #include <deque>
 #include <fcntl.h>
 #include <mutex>
-#include <regex>
 #include <thread>
 #include <unistd.h>
 
@@ -173,20 +172,10 @@ class Stream final : public Source {
 
 }  // namespace
 
-std::string without_secrets(const std::string& url) {
-  constexpr size_t longest = 500;  // the library's matching takes stack in proportion
-  // A password with / ? or # in it leaves something after a colon that can't be a port.
-  static const std::regex login(R"(://([^/?#]*@|[^/?#:\[]*:[0-9]*[^0-9/?#].*@))"), query("[?#].*"),
-      in_path("((pass(word|wd)?|pwd?|token|key|secret)=)[^/&;]*", std::regex::icase);
-  if (url.size() > longest && url.find('@', longest) != std::string::npos) return "the stream";
-  const std::string bare = std::regex_replace(url.substr(0, longest), login, "://");
-  return std::regex_replace(std::regex_replace(bare, query, ""), in_path, "$1…");
-}
-
-std::unique_ptr<Source> open_stream(const std::string& url, const Warn& warn, const CancelToken& cancel) {
-  const std::string name = without_secrets(url);
+std::unique_ptr<Source> open_stream(const SourceSpec& spec, const Warn& warn, const CancelToken& cancel) {
+  const std::string name = spec.shown_name();
   return with_context(name, [&]() -> std::unique_ptr<Source> {
-    auto decoder = std::make_unique<Decoder>(Address{url, "", patience_seconds, cancel});
+    auto decoder = std::make_unique<Decoder>(Address{spec.text, "", patience_seconds, cancel});
     if (!decoder->endless()) return play_once(std::move(decoder), name, warn);
     return std::make_unique<Stream>(std::move(decoder), name, warn);
   });

@@ -7,20 +7,21 @@
 
 namespace posescope {
 
-std::optional<Advice> advice_for(const std::string& name, const PoseModel& model, const std::string& detector) {
+std::optional<Advice> advice_for(const ModelSpec& spec, const PoseModel& model, const ModelSpec& detector) {
   const Published &pose = *find_published(advised_model), &finder = *find_published(advised_detector);
-  if (name == default_model) {
+  if (spec == default_model) {
     return Advice{"More accurate",
                   fmt::format("Switch to {}, which scores {}. With its detector it is a download of {} MB", pose.title,
                               pose.accuracy, pose.megabytes + finder.megabytes),
-                  pose.name, ""};
+                  ModelSpec::of(pose.name, {}),
+                  {}};
   }
-  if (detector != blazepose || model.crop_convention == blazepose) return std::nullopt;
+  if (detector.text != blazepose || model.crop_convention == blazepose) return std::nullopt;
   return Advice{
       "Find more people",
       fmt::format("The built-in detector looks for faces, and misses many people. Switch to {}, a download of {} MB",
                   finder.title, finder.megabytes),
-      name, finder.name};
+      spec, ModelSpec::of(finder.name, {})};
 }
 
 std::string assumptions(const std::vector<InputSetting>& settings) {

@@ -8,11 +8,11 @@ namespace posescope {
 /// A better choice, one click away.
 struct Advice {
   std::string label, reason;
-  std::string model, detector;
+  ModelSpec model, detector;
 };
 
 /// For a model that is known by `name`, with the `detector` that runs, or "" if none does.
-std::optional<Advice> advice_for(const std::string& name, const PoseModel& model, const std::string& detector);
+std::optional<Advice> advice_for(const ModelSpec& spec, const PoseModel& model, const ModelSpec& detector);
 
 /// The settings that neither the file nor the user gave, as the user would write them. "" if there are none.
 std::string assumptions(const std::vector<InputSetting>& settings);

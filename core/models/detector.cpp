@@ -50,19 +50,19 @@ std::vector<ListedModel> listed_detectors() {
   return all;
 }
 
-const DetectorKind& find_detector(const std::string& name) {
-  const auto found =
-      std::ranges::find_if(kinds(), [&](const DetectorKind& kind) { return name.empty() || kind.recognises(name); });
-  if (const std::string path = split_settings(name).first;
-      found == kinds().end() && fs::path(path).has_extension() && !fs::exists(path))
-    fail("detector '{}' is no file or folder", path);
-  if (found == kinds().end()) fail("unknown detector '{}'; the detectors are {}", name, detector_names());
-  return *found;
+const DetectorKind& find_detector(const ModelSpec& spec) {
+  if (spec.empty()) return kinds().front();
+  for (const DetectorKind& kind : kinds()) {
+    if ((spec.settings.empty() || kind.takes_settings) && kind.recognises(spec.name)) return kind;
+  }
+  if (fs::path(spec.name).has_extension() && !fs::exists(spec.name))
+    fail("detector '{}' is no file or folder", spec.name);
+  fail("unknown detector '{}'; the detectors are {}", spec.text, detector_names());
 }
 
-std::shared_ptr<const Detector> load_detector(const std::string& name, std::shared_ptr<const PoseModel> model,
+std::shared_ptr<const Detector> load_detector(const ModelSpec& spec, std::shared_ptr<const PoseModel> model,
                                               const Progress& progress) {
-  return find_detector(name).load(name, std::move(model), progress);
+  return find_detector(spec).load(spec, std::move(model), progress);
 }
 
 }  // namespace posescope

@@ -64,9 +64,9 @@ class Detector {
 struct DetectorKind {
   std::string names;  // for messages
   std::function<bool(const std::string& name)> recognises;
-  std::function<std::shared_ptr<Detector>(const std::string& name, std::shared_ptr<const PoseModel>, const Progress&)>
-      load;
+  std::function<std::shared_ptr<Detector>(const ModelSpec&, std::shared_ptr<const PoseModel>, const Progress&)> load;
   std::function<std::vector<ListedModel>()> list{};
+  bool takes_settings = false;
 };
 
 /// Call it before any thread starts.
@@ -78,9 +78,9 @@ std::string detector_names();
 std::vector<ListedModel> listed_detectors();
 
 /// "" stands for the default. Fails with the valid names.
-const DetectorKind& find_detector(const std::string& name);
+const DetectorKind& find_detector(const ModelSpec& spec);
 
-std::shared_ptr<const Detector> load_detector(const std::string& name, std::shared_ptr<const PoseModel> model,
+std::shared_ptr<const Detector> load_detector(const ModelSpec& spec, std::shared_ptr<const PoseModel> model,
                                               const Progress& progress = ignore_progress);
 
 }  // namespace posescope

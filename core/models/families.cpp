@@ -18,44 +18,29 @@ std::vector<Family>& families() {
   return table;
 }
 
-const Family& family_of(const std::string& name) {
+const Family* find_family(const ModelSpec& spec) {
   for (const Family& family : families()) {
-    if (family.recognises(name)) return family;
+    if ((spec.settings.empty() || family.takes_settings) && family.recognises(spec.name)) return &family;
   }
-  const std::string path = split_settings(name).first;
-  if (!fs::exists(path) && !names_a_model(path))
+  return nullptr;
+}
+
+const Family& family_of(const ModelSpec& spec) {
+  if (const Family* family = find_family(spec)) return *family;
+  if (!fs::exists(spec.name) && !names_a_model(ModelSpec::of(spec.name, {})))
     fail(
         "model '{}' is no file or folder; the models are {}, the others that posescope models lists, and Hugging Face "
         "names such as {}",
-        path, default_model, example_hub_name());
-  if (path != name) fail("{}: only ONNX networks take settings", path);
-  const Bytes file = map_file(name);
-  return with_context(name,
+        spec.name, default_model.name, example_hub_name());
+  if (!spec.settings.empty()) fail("{}: only ONNX networks take settings", spec.name);
+  const Bytes file = map_file(spec.name);
+  return with_context(spec.name,
                       [&]() -> const Family& { fail_as_foreign(file.view, join_families(&Family::files, ", or ")); });
 }
 
 }  // namespace
 
-const std::string default_model = blazepose;
-
-std::pair<std::string, ModelSettings> split_settings(const std::string& name) {
-  std::pair<std::string, ModelSettings> parts{name, {}};
-  std::string& rest = parts.first;
-  std::error_code ignored;
-  while (!fs::exists(rest, ignored)) {  // a file's own name may look like that
-    const size_t colon = rest.rfind(':'), equals = rest.find('=', colon);
-    if (equals == std::string::npos) break;
-    parts.second.emplace(rest.substr(colon + 1, equals - colon - 1), rest.substr(equals + 1));
-    rest.resize(colon);
-  }
-  return parts;
-}
-
-std::string with_settings(const std::string& name, const ModelSettings& settings) {
-  std::string whole = name;
-  for (const auto& [key, value] : settings) whole += fmt::format(":{}={}", key, value);
-  return whole;
-}
+const ModelSpec default_model = ModelSpec::of(blazepose, {});
 
 void add_family(Family family) { families().insert(families().begin(), std::move(family)); }
 
@@ -67,9 +52,7 @@ std::string join_families(std::string Family::*text, std::string_view separator)
   return join(parts, separator);
 }
 
-bool names_a_model(const std::string& name) {
-  return std::ranges::any_of(families(), [&](const Family& family) { return family.recognises(name); });
-}
+bool names_a_model(const ModelSpec& spec) { return find_family(spec) != nullptr; }
 
 bool looks_like_a_model(const fs::path& path) {
   std::error_code ignored;
@@ -83,18 +66,18 @@ bool looks_like_a_model(const fs::path& path) {
   });
 }
 
-std::shared_ptr<PoseModel> load_model(const std::string& name, const Progress& progress, const Parts& parts) {
-  std::shared_ptr<PoseModel> model = family_of(name).load(name, progress);
-  model->name = name;
+std::shared_ptr<PoseModel> load_model(const ModelSpec& spec, const Progress& progress, const Parts& parts) {
+  std::shared_ptr<PoseModel> model = family_of(spec).load(spec, progress);
+  model->name = spec.text;
   model->add_parts(parts);
-  if (model->crop_convention.empty()) model->crop_convention = name;
+  if (model->crop_convention.empty()) model->crop_convention = spec.text;
   return model;
 }
 
-std::vector<Network> load_networks(const std::string& name, const Progress& progress) {
-  const Family& family = family_of(name);
-  if (family.networks) return family.networks(name, progress);
-  return {{"pose", family.load(name, progress)->graph}};
+std::vector<Network> load_networks(const ModelSpec& spec, const Progress& progress) {
+  const Family& family = family_of(spec);
+  if (family.networks) return family.networks(spec, progress);
+  return {{"pose", family.load(spec, progress)->graph}};
 }
 
 fs::path fetch_model(const std::string& name, const Progress& progress) {
@@ -110,34 +93,33 @@ std::vector<ListedModel> listed_models() {
     if (family.list) std::ranges::copy(family.list(), std::back_inserter(models));
   }
   std::stable_partition(models.begin(), models.end(),
-                        [](const ListedModel& model) { return model.name == default_model; });
+                        [](const ListedModel& model) { return model.name == default_model.name; });
   return models;
 }
 
-std::string detector_for(const std::string& model, const std::string& detector) {
+ModelSpec detector_for(const ModelSpec& model, const ModelSpec& detector) {
   if (!detector.empty()) return detector;
   for (const Family& family : families()) {
-    if (std::string paired = family.detector ? family.detector(split_settings(model).first) : ""; !paired.empty())
-      return paired;
+    const std::string paired = family.detector ? family.detector(model.name) : "";
+    if (!paired.empty()) return ModelSpec::of(paired, {});
   }
-  return blazepose;
+  return ModelSpec::of(blazepose, {});
 }
 
 std::string example_hub_name() { return usual_vitpose; }
 
-std::string model_title(const std::string& name) {
-  const auto [bare, settings] = split_settings(name);
-  if (!settings.empty()) return model_title(bare) + ", adjusted";
+std::string model_title(const ModelSpec& spec) {
+  const char* suffix = spec.settings.empty() ? "" : ", adjusted";
   for (const Family& family : families()) {
-    if (const auto title = family.title ? family.title(name) : std::nullopt) return *title;
+    if (const auto title = family.title ? family.title(spec.name) : std::nullopt) return *title + suffix;
   }
-  return last_name(name);
+  return last_name(spec.name) + suffix;
 }
 
-std::string lasting_name(const std::string& name) {
-  const auto [bare, settings] = split_settings(name);
+std::string lasting_name(const ModelSpec& spec) {
   std::error_code ignored;
-  return bare != default_model && fs::exists(bare, ignored) ? with_settings(fs::absolute(bare), settings) : name;
+  if (spec.name == default_model.name || !fs::exists(spec.name, ignored)) return spec.text;
+  return ModelSpec::of(fs::absolute(spec.name), spec.settings).text;
 }
 
 }  // namespace posescope

@@ -36,7 +36,7 @@ void Analysis::read(const CancelToken& cancel) {
   });
 }
 
-void Analysis::process(const std::shared_ptr<Engine>& engine, const std::string& source, const LaneSpec& lane,
+void Analysis::process(const std::shared_ptr<Engine>& engine, const SourceSpec& source, const LaneSpec& lane,
                        const PoseOptions& pose, int64_t most_frames, const CancelToken& cancel) {
   attempt([&] {
     Pipeline pipeline(engine, {lane}, pose, [&](const std::string&, double) { cancel.throw_if_cancelled(); });

@@ -3,6 +3,7 @@
 #include <condition_variable>
 
 #include "inference/pipeline.h"
+#include "media/source_spec.h"
 #include "results/result_file.h"
 
 namespace posescope {
@@ -35,7 +36,7 @@ class Analysis {
 
   // Each does the work, and keeps any fault in the status.
   void read(const CancelToken& cancel);
-  void process(const std::shared_ptr<Engine>& engine, const std::string& source, const LaneSpec& lane,
+  void process(const std::shared_ptr<Engine>& engine, const SourceSpec& source, const LaneSpec& lane,
                const PoseOptions& pose, int64_t most_frames, const CancelToken& cancel);
 
   Status status() const;

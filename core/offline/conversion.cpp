@@ -51,12 +51,12 @@ Header header_for(const Conversion& job, const std::vector<int64_t>& frames) {
   Header header = job.result_file->header;
   header.names = job.excerpt.names_from(header.names);
   std::vector<fs::path>& files = header.source.files;
-  const std::optional<Series> series = Series::parse(job.source);
-  if (series) files = series->files();
-  files.insert(files.end(), {job.own_path, job.source});
+  const SourceSpec source = job.source.value_or(SourceSpec());
+  if (source.series) files = source.series->files();
+  files.insert(files.end(), {job.own_path, source.path});
   for (const int64_t frame : frames) {
     if (header.source.kind != SourceKind::pictures) break;
-    files.push_back(job.source / fs::path(job.result_file->results(frame)[0].frame.file).filename());
+    files.push_back(source.path / fs::path(job.result_file->results(frame)[0].frame.file).filename());
   }
   return header;
 }
@@ -92,11 +92,11 @@ int64_t convert(const Conversion& job, const std::function<Next(int64_t, int64_t
   int64_t written = 0;
   Next next = Next::go_on;
   for (const auto& [pass, outputs] : passes) {
-    const bool over_source = pass.first && !job.source.empty();
+    const bool over_source = pass.first && job.source;
     Header own = header;
     own.lanes.resize(pass.second);
     const std::unique_ptr<Source> source =
-        over_source ? open_source(job.source, warn) : std::make_unique<SavedFrames>(result_file, frames, pass.first);
+        over_source ? open_source(*job.source, warn) : std::make_unique<SavedFrames>(result_file, frames, pass.first);
     std::optional<ResultOverlay> result_overlay;
     Period period;
     if (over_source) {

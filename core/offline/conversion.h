@@ -12,8 +12,8 @@ Motion motion_of(const ResultFile& result_file, const Excerpt& excerpt, const Pr
 /// Saved results in other formats, with no model.
 struct Conversion {
   std::shared_ptr<const ResultFile> result_file;
-  fs::path own_path;   // which no output may replace; may be empty
-  std::string source;  // for the formats that show frames; "" for a plain background
+  fs::path own_path;                 // which no output may replace; may be empty
+  std::optional<SourceSpec> source;  // Without one, the formats that show frames get a plain background.
   Excerpt excerpt;
   std::vector<Output> outputs;  // those that hold one lane take the first
   std::vector<Format> formats;

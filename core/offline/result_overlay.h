@@ -7,11 +7,8 @@
 
 namespace posescope {
 
-/// Whether a source's name is that of saved results.
-inline bool names_results(const std::string& name) { return extension_of(name) == ".jsonl" && !is_live(name); }
-
 /// The video, picture or folder that these results were made from, if it is beside them or around them.
-std::optional<fs::path> find_source(const ResultFile& result_file, const fs::path& own_path);
+std::optional<SourceSpec> find_source(const ResultFile& result_file, const fs::path& own_path);
 
 /// Reads the frame of this number, or else the next. Counting goes wrong after a jump over frames that can't be
 /// decoded, so the frame is sought and numbered by its time wherever `known` has that.

@@ -83,7 +83,8 @@ TEST_F(Inputs, EveryCodecWorksAndItsExportPlays) {
 TEST_F(Inputs, SeekingGivesTheSameFramesAsReading) {
   for (const std::string name : {"a.mp4", "a.avi", "a.ts", "a.gif"}) {
     sh("ff -f lavfi -i testsrc=s=98x66:r=30 -frames:v 90 -g 12 -bf 2 " + name);
-    const auto source = open_source(folder / name, [](const std::string& warning) { ADD_FAILURE() << warning; });
+    const auto source =
+        open_source(SourceSpec(folder / name), [](const std::string& warning) { ADD_FAILURE() << warning; });
     std::vector<Frame> frames;
     while (const auto frame = source->read()) frames.push_back(*frame);
     ASSERT_EQ(frames.size(), 90) << name;

@@ -43,7 +43,7 @@ class KeptWork : public Command {
 TEST_F(KeptWork, AKilledRecordingPlaysAllButItsLastTwoSeconds) {
   sh(signalled(camera.url() + " -o a.jsonl -o a.mp4 -o a.mov -o a.mkv -o a.csv", 100, "KILL"), 128 + 9);
   for (const char* video : {"a.mp4", "a.mov", "a.mkv"}) EXPECT_GT(frames_in(video), lines_in("a.jsonl") - 60) << video;
-  EXPECT_EQ(open_source(folder / "a.mp4", {})->info.size, cv::Size(128, 96));
+  EXPECT_EQ(open_source(SourceSpec(folder / "a.mp4"), {})->info.size, cv::Size(128, 96));
   EXPECT_EQ(sh("ls -A | xargs"), "a.jsonl a.mkv a.mov a.mp4 a.partial.csv\n");
 }
 

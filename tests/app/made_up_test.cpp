@@ -58,7 +58,7 @@ TEST_F(MadeUp, AFaultInAModelWithoutHeatmapsFailsValidation) {
   });
   Engine engine;
   for (const char* name : {"stick", "one-stage-stick"}) {
-    const auto model = load_model(name);
+    const auto model = load_model(ModelSpec(name));
     Validator validator(engine, model, find_backend("reference"), faulty);
     validator.add_frame(read_picture(folder / "square_0.png"), {model->crop_around({70, 50, 60, 60})});
     const Validation report = validator.finish(true);

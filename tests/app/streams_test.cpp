@@ -39,7 +39,7 @@ TEST_F(Streams, FramesAreTimedAsTheyArriveHoweverLateTheyAreRead) {
     }
     ended = true;
   });
-  const auto source = open_source(camera.url(), {});
+  const auto source = open_source(SourceSpec(camera.url()), {});
   ASSERT_TRUE(eventually([&] { return ended.load(); }));
   std::vector<double> times;
   while (const auto frame = source->read()) times.push_back(frame->time);
@@ -88,7 +88,7 @@ TEST_F(Streams, ARefusalIsNamedAndSecretsAreNot) {
         {"http://cam:80/a?mail=me@home&p=x", "http://cam:80/a"},
         {"http://[::1]:80/a@b", "http://[::1]:80/a@b"},
         {"rtsp://cam/user=me&Password=x&channel=1", "rtsp://cam/user=me&Password=…&channel=1"}})
-    EXPECT_EQ(without_secrets(url), shown);
+    EXPECT_EQ(SourceSpec(url).shown_name(), shown);
 }
 
 TEST_F(Streams, AVideoOnStandardInputGivesTheFilesPoses) {

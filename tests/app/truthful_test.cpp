@@ -65,7 +65,7 @@ TEST_F(Truthful, OnlyADamagedVideoIsCalledDamaged) {
     EXPECT_GE(poses(whole).size(), 61) << whole;
     EXPECT_THAT(last.err, Not(HasSubstr("warning"))) << whole;
   }
-  EXPECT_EQ(open_source(folder / "late.mkv", {})->info.frames, 60);
+  EXPECT_EQ(open_source(SourceSpec(folder / "late.mkv"), {})->info.frames, 60);
   poses("cut.mkv");
   EXPECT_THAT(last.err, HasSubstr("cut short"));
 }

@@ -54,7 +54,7 @@ int main(int count, char** arguments) {
   const std::atomic<bool> stalled = false;
   std::optional<test::Server> camera(test::mjpeg_camera(one_person(), stalled));
   MainWindow window({}, usual_lanes(), false);
-  window.open(camera->url());
+  window.open(SourceSpec(camera->url()));
   window.show();
   run_for(std::clamp(seconds / 10, 3.0, 60.0));
 

@@ -176,7 +176,7 @@ TEST_F(Cameras, ANetworkCameraGoesOnAfterADamagedFrameAndLeavesTheEnvironmentAlo
   std::atomic<int> frames = 0;
   Player player(
       {.lockstep_frames = 100}, [&](const Player::Delivery&) { ++frames; }, [] {});
-  player.open(server.url());  // on its thread, the pretend library's setenv would abort
+  player.open(SourceSpec(server.url()));  // on its thread, the pretend library's setenv would abort
   ASSERT_TRUE(eventually([&] { return player.status().ended; }));
   EXPECT_EQ(frames, 39);
 }

@@ -11,7 +11,7 @@ namespace {
 const Box man(590, 80, 130, 370);  // in the demo's first frame
 
 Validation validate(const std::string& name, const Backend& a, const Backend& b) {
-  const auto model = load_model(name);
+  const auto model = load_model(ModelSpec(name));
   Engine engine;
   Validator validator(engine, model, a, b);
   validator.add_frame(open_source("demo", {})->read()->image, {model->crop_around(man)});

@@ -37,7 +37,7 @@ TEST(MappedFile, OfWeightsFailsItsLanesUntilItIsLoadedAgain) {
         fs::copy(tests_folder() / "networks" / name, folder.path);
       const std::string whole = contents(folder / weights);
       Engine engine;
-      const auto borrow = [&, spec = LaneSpec{folder / model, backend}] {
+      const auto borrow = [&, spec = LaneSpec{ModelSpec(folder / model), backend}] {
         return engine.borrow(spec, false, ignore_progress);
       };
       std::shared_ptr<Lane> lane = borrow();

@@ -9,7 +9,7 @@ namespace posescope::test {
 namespace {
 
 Detection infer_in(const std::string& model, const cv::Mat& image, const Box& box) {
-  return Pipeline(std::make_shared<Engine>(), {{model, "cpu"}}, {.tracking = {.boxes = {box}}})
+  return Pipeline(std::make_shared<Engine>(), {{ModelSpec(model), "cpu"}}, {.tracking = {.boxes = {box}}})
       .process({image}, SourceKind::pictures)[0]
       .people.at(0);
 }
@@ -19,7 +19,7 @@ TEST(VitPose, MatchesTransformersOnEveryKindOfCheckpoint) {
   const Box box(-6.5F, 10.25F, 50, 61);  // as in make.py
   for (const std::string kind : {"simple", "classic", "plus"}) {
     const auto expected = read_tensors(checkpoint(kind) / "expected.safetensors");
-    const auto model = load_model(checkpoint(kind));
+    const auto model = load_model(ModelSpec(checkpoint(kind)));
     const std::vector<Tensor> input{pick_tensor(expected, "pixel_values").as(DType::f32)};
     for (const char* backend : {"reference", "cpu"}) {
       EXPECT_LT(
@@ -45,8 +45,8 @@ TEST(VitPose, MatchesTransformersOnEveryKindOfCheckpoint) {
 }
 
 TEST(VitPose, TakesItsJointsFromTheConfig) {
-  EXPECT_EQ(load_model(checkpoint("simple"))->skeleton->joints, coco_joints());
-  const Skeleton animal = *load_model(checkpoint("plus"))->skeleton;
+  EXPECT_EQ(load_model(ModelSpec(checkpoint("simple")))->skeleton->joints, coco_joints());
+  const Skeleton animal = *load_model(ModelSpec(checkpoint("plus")))->skeleton;
   EXPECT_THAT(animal.joints, testing::ElementsAre("snout", "left_paw", "=tail,_\"tip\""));
   EXPECT_TRUE(animal.edges.empty());
 }
@@ -72,8 +72,9 @@ class BrokenModel : public testing::Test {
 
   std::string with(const std::string& file, const std::string& bytes) const {
     write_file(folder / file, bytes);
-    return failure_of(
-        [&] { load_model(file.ends_with(".json") || file == "model.safetensors" ? folder.path : folder / file); });
+    return failure_of([&] {
+      load_model(ModelSpec(file.ends_with(".json") || file == "model.safetensors" ? folder.path : folder / file));
+    });
   }
 
   std::string edited(const std::string& file, const std::string& from, const std::string& to) const {

@@ -21,7 +21,7 @@ TEST(Onnx, EveryKindGivesWhatOnnxRuntimeGave) {
   const auto expected = read_tensors(tests_folder() / "networks/expected.safetensors");
   const std::vector input{pick_tensor(expected, "input").as(DType::f32)};
   for (const std::string& kind : kinds) {
-    const Graph graph = load_model(network(kind) + ":size=32x64")->graph;
+    const Graph graph = load_model(ModelSpec(network(kind) + ":size=32x64"))->graph;
     for (const auto& [backend, limit] : {std::pair("cpu", 1e-5), {"reference", 1e-5}, {"ane-sim", 1e-2}}) {
       const auto program = find_backend(backend).compile(graph, {2});
       const std::vector<Tensor> got = program->run(input);
@@ -37,16 +37,18 @@ TEST(Onnx, EveryKindGivesWhatOnnxRuntimeGave) {
 TEST(Onnx, KindsAndSkeletonsAreRecognised) {
   std::vector<std::tuple<size_t, bool, bool>> found;
   for (const std::string& kind : kinds) {
-    const auto model = load_model(network(kind));
+    const auto model = load_model(ModelSpec(network(kind)));
     found.emplace_back(model->skeleton->joints.size(), model->one_stage, model->only_boxes);
   }
   const std::vector<std::tuple<size_t, bool, bool>> wanted{{17, false, false}, {17, false, false},  {17, false, false},
                                                            {26, false, false}, {133, false, false}, {17, true, false},
                                                            {2, true, true},    {2, true, true}};
   EXPECT_EQ(found, wanted);
-  EXPECT_THAT(assumptions(load_model(network("heatmaps"))->input_settings), testing::EndsWith("grid=stride"));
-  EXPECT_THAT(assumptions(load_model(network("transformer"))->input_settings), testing::EndsWith("grid=udp"));
-  EXPECT_EQ(assumptions(load_model(network("yolo-pose"))->input_settings), "");
+  EXPECT_THAT(assumptions(load_model(ModelSpec(network("heatmaps")))->input_settings),
+              testing::EndsWith("grid=stride"));
+  EXPECT_THAT(assumptions(load_model(ModelSpec(network("transformer")))->input_settings),
+              testing::EndsWith("grid=udp"));
+  EXPECT_EQ(assumptions(load_model(ModelSpec(network("yolo-pose")))->input_settings), "");
   for (const int joints : {17, 21, 26, 133}) {
     const auto skeleton = usual_skeleton(joints);
     for (const auto& edge : skeleton->edges) EXPECT_THAT(edge, testing::Each(testing::Ge(0)));
@@ -56,7 +58,7 @@ TEST(Onnx, KindsAndSkeletonsAreRecognised) {
 TEST(Onnx, SpelledOutOperatorsBecomeOne) {
   const auto operators = [](const std::string& kind) {
     std::multiset<std::string_view> names;
-    const auto model = load_model(network(kind));
+    const auto model = load_model(ModelSpec(network(kind)));
     for (const Node& node : model->graph.nodes) {
       const auto* activate = std::get_if<Activate>(&node.op);
       names.insert(activate != nullptr && activate->activation == Activation::gelu ? "gelu" : name_of(node.op));
@@ -70,7 +72,7 @@ TEST(Onnx, SpelledOutOperatorsBecomeOne) {
 
 /// The first pixel of the network's input for a picture of one colour.
 std::vector<float> first_pixel(const std::string& name) {
-  const auto model = load_model(name);
+  const auto model = load_model(ModelSpec(name));
   const cv::Mat image(640, 320, CV_8UC3, cv::Scalar(10, 20, 30));
   const Tensor input = tensors_for(model->graph.ports(Direction::input))[0];
   model->fill_input(image, {{160, 320}, {32, 64}}, input);
@@ -98,18 +100,18 @@ TEST(Onnx, TheUserOverridesThePipelineWhichOverridesWhatIsUsual) {
     {"type": "TopDownGetBboxCenterScale", "padding": 1.5, "image_size": [192, 256]},
     {"type": "Normalize", "mean": [1, 2, 3], "std": [1, 2, 3], "to_rgb": false}]}]}})");
   EXPECT_THAT(first_pixel(own), near(9, 9, 9));
-  EXPECT_EQ(assumptions(load_model(own)->input_settings), "");
-  EXPECT_EQ(load_model(own)->crop_around({0, 0, 10, 20}).size, cv::Size2f(15, 30));
+  EXPECT_EQ(assumptions(load_model(ModelSpec(own))->input_settings), "");
+  EXPECT_EQ(load_model(ModelSpec(own))->crop_around({0, 0, 10, 20}).size, cv::Size2f(15, 30));
   EXPECT_THAT(first_pixel(own + ":order=rgb:std=1"), near(29, 18, 7));
   fs::copy_file(own, folder / "other.onnx");
-  EXPECT_NE(assumptions(load_model(own)->input_settings), "") << "the pipeline may be the other's";
+  EXPECT_NE(assumptions(load_model(ModelSpec(own))->input_settings), "") << "the pipeline may be the other's";
 
-  EXPECT_FAILS(load_model(own + ":std=0"), "std takes one positive number or three");
-  EXPECT_FAILS(load_model(own + ":mean=0.485"), "std is in levels up to 255, but mean is a fraction of 1");
-  EXPECT_FAILS(load_model(own + ":colour=red"), "its settings are order, mean, std, size, padding");
-  EXPECT_FAILS(load_model(own + ":size=64x64"), "its input is fixed at");
+  EXPECT_FAILS(load_model(ModelSpec(own + ":std=0")), "std takes one positive number or three");
+  EXPECT_FAILS(load_model(ModelSpec(own + ":mean=0.485")), "std is in levels up to 255, but mean is a fraction of 1");
+  EXPECT_FAILS(load_model(ModelSpec(own + ":colour=red")), "its settings are order, mean, std, size, padding");
+  EXPECT_FAILS(load_model(ModelSpec(own + ":size=64x64")), "its input is fixed at");
   EXPECT_FAILS(load_model("blazepose:std=1"), "only ONNX networks take settings");
-  EXPECT_EQ(picture_size(load_model(network("deployed") + ":size=96x32")->graph), cv::Size(96, 32));
+  EXPECT_EQ(picture_size(load_model(ModelSpec(network("deployed") + ":size=96x32"))->graph), cv::Size(96, 32));
 }
 
 /// A network whose outputs are given.
@@ -118,7 +120,7 @@ std::vector<Detection> decoded(const PoseModel& model, const std::vector<Tensor>
 }
 
 TEST(Onnx, BoxesComeBackInTheFramesPixelsAndOnceEach) {
-  const auto model = load_model(network("yolox"));
+  const auto model = load_model(ModelSpec(network("yolox")));
   const Tensor output = Tensor::zeros(DType::f32, {1, 42, 7});
   const auto put = [&](int64_t anchor, const std::vector<float>& row) {
     std::ranges::copy(row, output.floats() + 7 * anchor);
@@ -146,7 +148,7 @@ class Edited : public testing::Test {
 
   std::string failure() {
     write_file(folder / "model/edited.onnx", model.SerializeAsString());
-    return failure_of([&] { load_model(folder / "model/edited.onnx"); });
+    return failure_of([&] { load_model(ModelSpec(folder / "model/edited.onnx")); });
   }
 
   Folder folder;

@@ -91,7 +91,7 @@ TEST_F(SessionTest, APausedFrameReachesEveryLaneWithTheSameCrops) {
   session.player().seek(100);
   session.add_lane({"blazepose", "ane-sim"});
   ASSERT_TRUE(all_at(100));
-  session.add_lane({checkpoint("simple"), "cpu"});
+  session.add_lane({ModelSpec(checkpoint("simple")), "cpu"});
   ASSERT_TRUE(all_at(100));
   const auto &first = view.lanes[0].result->people, &second = view.lanes[1].result->people;
   ASSERT_EQ(first.size(), 2);

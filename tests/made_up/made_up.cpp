@@ -93,9 +93,9 @@ struct Spots final : Detector {
 void add_made_up_models() {
   add_family(
       {.recognises = [](const std::string& name) { return name == "stick" || name == "one-stage-stick"; },
-       .load = [](const std::string& name, const Progress&) { return std::make_shared<Stick>(name != "stick"); }});
+       .load = [](const ModelSpec& spec, const Progress&) { return std::make_shared<Stick>(spec.name != "stick"); }});
   add_detector({"spots", [](const std::string& name) { return name == "spots"; },
-                [](const std::string&, std::shared_ptr<const PoseModel> model, const Progress&) {
+                [](const ModelSpec&, std::shared_ptr<const PoseModel> model, const Progress&) {
                   return std::make_shared<Spots>(std::move(model));
                 }});
 }

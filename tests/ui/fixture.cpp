@@ -38,7 +38,7 @@ void Window::start(const std::string& source, const std::vector<LaneSpec>& lanes
   window.reset();
   window = std::make_unique<MainWindow>(options, lanes, remember);
   window->resize(1280, 720);
-  if (!source.empty()) window->open(source);
+  if (!source.empty()) window->open(SourceSpec(source));
   if (options.player.lockstep_frames) return;
   window->show();
   activate();

@@ -49,7 +49,8 @@ TEST_F(Choosing, MoreAccuracyIsOneClickAway) {
 
 TEST_F(Choosing, AViTPoseLaneOffersARealDetector) {
   // The pretend detector sees people everywhere, and the second lane would look at each.
-  start("demo", {{checkpoint("simple"), "cpu"}, {"blazepose", "cpu"}}, {.pose = {.tracking = {.max_people = 2}}});
+  start("demo", {{ModelSpec(checkpoint("simple")), "cpu"}, {"blazepose", "cpu"}},
+        {.pose = {.tracking = {.max_people = 2}}});
   take_advice("Find more people");
   EXPECT_TRUE(runs(0, checkpoint("simple"), "yolox-tiny") && runs(1, "blazepose", "yolox-tiny"));
 }

@@ -49,7 +49,8 @@ TEST_F(Replays, ASeekPastBadPacketsKeepsTheFramesNumbers) {
   write_file(home / "a.mp4", video);
   sh("posescope run a.mp4 -o a.jsonl");
   std::vector<Frame> frames;
-  for (const auto source = open_source(home / "a.mp4", [](const std::string&) {}); auto frame = source->read();)
+  for (const auto source = open_source(SourceSpec(home / "a.mp4"), [](const std::string&) {});
+       auto frame = source->read();)
     frames.push_back(*frame);
   ASSERT_EQ(frames.size(), 67);
   replay("a.jsonl");

@@ -113,7 +113,7 @@ class Screenshot : public Window, public testing::WithParamInterface<bool> {
                                        analyses ? unseen_time : now, lane == 0 ? 6 : 9, lane == 1 ? nudge : 0);
       };
     }
-    start("", {{"blazepose", "cpu"}, {second_model, "ane-sim"}},
+    start("", {{"blazepose", "cpu"}, {ModelSpec(second_model), "ane-sim"}},
           {.engine = {.clock = [this] { return now.load(); },
                       .find_backend = [this](std::string_view name) -> const Backend& {
                         return backends[name == "cpu" ? 0 : 1];
@@ -121,7 +121,7 @@ class Screenshot : public Window, public testing::WithParamInterface<bool> {
            .player = {12}});
     window->set_dark(GetParam());
     window->state().set_parts(parts);
-    if (!source.empty()) window->open(source);
+    if (!source.empty()) window->open(SourceSpec(source));
     ASSERT_TRUE(until([&] {
       return view.settled && (view.player.ended || view.player.state == PlayerStatus::State::failed || source.empty());
     }));

@@ -256,7 +256,7 @@ TEST_F(Stage, AngleLabelsKeepApartAndOnTheirOwnSide) {
 }
 
 TEST_F(Stage, CompareGivesJointDistancesAcrossModels) {
-  start(portrait(), {{"blazepose", "cpu"}, {checkpoint("simple"), "cpu"}});
+  start(portrait(), {{"blazepose", "cpu"}, {ModelSpec(checkpoint("simple")), "cpu"}});
   pause_at(0);
   press(Qt::Key_C);
   ASSERT_TRUE(until([&] { return find<QTreeWidget>()->topLevelItemCount() > 0; }));

@@ -166,7 +166,7 @@ TEST_F(Studying, CorrectionsAreSavedBesideTheOriginalAndOpenAgain) {
   open_clip();
   save("Save results…");
   const std::string original = contents(home / "clip.jsonl");
-  window->open(home / "clip.jsonl");
+  window->open(SourceSpec(home / "clip.jsonl"));
   ASSERT_TRUE(until([&] { return view.player.result_overlay != nullptr; }));
   pause_at(12);
   analysed();
@@ -220,7 +220,7 @@ TEST_F(Studying, AFigureAndAVideoAreThoseOfTheCommand) {
   const Outcome same = shell(
       home, fmt::format("posescope run clip.mp4 --person {} --format figure -o run.png; cmp run.png window.png", id));
   EXPECT_EQ(same.status, 0) << same.out;
-  const auto video = open_source(home / "clip-curve.mp4", {});
+  const auto video = open_source(SourceSpec(home / "clip-curve.mp4"), {});
   EXPECT_EQ(video->info.frames, 30);
   EXPECT_GT(video->info.size.height, 600);
 }

@@ -144,7 +144,7 @@ TEST_F(Window, StaysLiveWhileAModelDownloadsAndShowsTwoModels) {
   window->screenshot();
   QTest::mouseClick(pane(1)->findChild<QToolButton*>("Cancel"), Qt::LeftButton);
   EXPECT_TRUE(until([&] { return view.lanes[1].state == LaneView::State::failed; }));
-  window->session().change_lane(1, {checkpoint("simple"), "cpu"});
+  window->session().change_lane(1, {ModelSpec(checkpoint("simple")), "cpu"});
   pause_at(100);
   EXPECT_EQ(view.lanes[1].result->people.at(1).keypoints.size(), 17);
 }
@@ -198,12 +198,12 @@ TEST_F(Window, SurvivesRandomUse) {
   for (int turn = 0; turn < 300; ++turn) {
     switch (random.between(0, 24)) {
       case 0: start("demo"); break;
-      case 1: window->open(sources[random.between(0, 4)]); break;
+      case 1: window->open(SourceSpec(sources[random.between(0, 4)])); break;
       case 2: window->open("demo"); break;
       case 3:
       case 4:
-        window->session().change_lane(random.between(0, 3),
-                                      {models[random.between(0, 4)], random.between(0, 1) == 0 ? "cpu" : "ane-sim"});
+        window->session().change_lane(random.between(0, 3), {ModelSpec(models[random.between(0, 4)]),
+                                                             random.between(0, 1) == 0 ? "cpu" : "ane-sim"});
         break;
       case 5:
       case 6: window->session().player().seek(random.between(-5, 300)); break;

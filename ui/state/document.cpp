@@ -64,7 +64,7 @@ void Document::start(const SessionView& view, bool keep_corrections) {
         [analysis = analysis_, engine = session_.engine, player, lane = *subject_.lane, pose = session_.pose_options(),
          frames = session_.in_lockstep() ? view.delivered : INT64_MAX](const CancelToken& cancel) {
           player.result_overlay ? analysis->read(cancel)
-                                : analysis->process(engine, player.name, lane, pose, frames, cancel);
+                                : analysis->process(engine, player.spec, lane, pose, frames, cancel);
         },
         [](const std::string&, const CancelToken&) {});  // its status has any fault
     news_.start(news_interval_ms);

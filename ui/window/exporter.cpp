@@ -26,7 +26,7 @@ QString unsaved_text(const Document::Work& work) {
 fs::path suggested_path(const PlayerStatus& player, const std::string& suffix, const std::string& extension) {
   std::error_code ignored;
   const fs::path folder =
-      fs::exists(player.name, ignored) ? fs::absolute(player.name).parent_path() : fs::current_path();
+      fs::exists(player.spec.text, ignored) ? fs::absolute(player.spec.text).parent_path() : fs::current_path();
   return unused_name(folder / (fs::path(player.source.name).stem().string() + suffix), extension);
 }
 

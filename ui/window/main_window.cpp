@@ -114,7 +114,7 @@ void MainWindow::build_layout() {
   centralWidget()->setFocus();
 }
 
-void MainWindow::open(const std::string& source) {
+void MainWindow::open(const SourceSpec& source) {
   if (remember_)
     source_menu_->open(source);
   else
@@ -231,7 +231,10 @@ void MainWindow::dragEnterEvent(QDragEnterEvent* event) { event->setAccepted(eve
 void MainWindow::dropEvent(QDropEvent* event) {
   const QUrl url = event->mimeData()->urls().value(0);
   const std::string name = (url.isLocalFile() ? url.toLocalFile() : url.toString()).toStdString();
-  url.isLocalFile() && looks_like_a_model(name) ? open_model(name, event->position().toPoint()) : open(name);
+  if (url.isLocalFile() && looks_like_a_model(name))
+    open_model(ModelSpec(name), event->position().toPoint());
+  else
+    open(SourceSpec(name));
 }
 
 void MainWindow::resizeEvent(QResizeEvent* event) {

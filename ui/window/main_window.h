@@ -40,7 +40,7 @@ class MainWindow : public QMainWindow {
   /// As the panes have it.
   const SessionView& shown() const { return view_; }
 
-  void open(const std::string& source);
+  void open(const SourceSpec& source);
   void set_dark(bool dark);
 
   /// Shows only the pictures and their figures.
@@ -64,7 +64,7 @@ class MainWindow : public QMainWindow {
   void refresh_stats();
   void place_panels();
   void present_detector();
-  void open_model(const std::string& name, const QPoint& place);
+  void open_model(const ModelSpec& model, const QPoint& place);
   void add_lane();
   void select_next_person();
   void isolate_next_joint();

@@ -144,8 +144,9 @@ void MainWindow::build_status_bar() {
 
   detector_ = new NetworkPicker("Detector", listed_detectors, false);
   detector_->select("Automatic: the first lane's own", "");
-  connect(detector_, &NetworkPicker::picked, this,
-          [this](const std::string& name) { session_.change_lanes([&](LaneSpec& spec) { spec.detector = name; }); });
+  connect(detector_, &NetworkPicker::picked, this, [this](const ModelSpec& detector) {
+    session_.change_lanes([&](LaneSpec& spec) { spec.detector = detector; });
+  });
 
   statusBar()->setSizeGripEnabled(false);
   statusBar()->setContentsMargins(8, 0, 12, 0);
@@ -158,23 +159,23 @@ void MainWindow::build_status_bar() {
 void MainWindow::present_detector() {
   const LaneView& lane = view_.main_lane();
   const bool replay = view_.player.result_overlay != nullptr, known = replay || lane.state == LaneView::State::ready;
-  const std::string running = known ? lane.info.detector : detector_for(lane.spec.model, lane.spec.detector);
+  const ModelSpec running = known ? lane.detector_in_use : detector_for(lane.spec.model, lane.spec.detector);
   detector_->present("Detector: " + (running.empty() ? "none" : qt(model_title(running))), lane.spec.detector, running,
                      lane.detector ? lane.detector->input_settings : std::vector<InputSetting>());
   detector_->setEnabled(!replay);
 }
 
 /// In the lane at this place, or else in a new lane, or else in the last.
-void MainWindow::open_model(const std::string& name, const QPoint& place) {
+void MainWindow::open_model(const ModelSpec& model, const QPoint& place) {
   if (view_.player.result_overlay)
     return statusBar()->showMessage("A replay runs no model. Open a source first.", 10'000);
   const std::vector<LanePane*>& panes = pane_area_->panes();
   const auto under = std::ranges::find_if(panes, [&](const LanePane* pane) {
     return pane->isVisible() && pane->rect().contains(pane->mapFrom(this, place));
   });
-  if (under != panes.end()) return (*under)->change_model(name);
-  if (panes.size() == most_lanes) return panes.back()->change_model(name);
-  session_.add_lane({name, view_.lanes[0].spec.backend, view_.lanes[0].spec.detector, state_.parts()});
+  if (under != panes.end()) return (*under)->change_model(model);
+  if (panes.size() == most_lanes) return panes.back()->change_model(model);
+  session_.add_lane({model, view_.lanes[0].spec.backend, view_.lanes[0].spec.detector, state_.parts()});
 }
 
 /// The last lane's model, on a backend that no lane has for it yet.

@@ -21,7 +21,7 @@ std::vector<LaneSpec> MainWindow::restore_settings() {
   for (int count = std::min<int>(settings.beginReadArray("lanes"), most_lanes), i = 0; i < count; ++i) {
     settings.setArrayIndex(i);
     const auto text = [&](const char* key) { return settings.value(key).toString().toStdString(); };
-    lanes.push_back({text("model"), text("backend"), text("detector")});
+    lanes.push_back({ModelSpec(text("model")), text("backend"), ModelSpec(text("detector"))});
   }
   return lanes;
 }

@@ -31,7 +31,7 @@ SourceMenu::SourceMenu(Player& player, QWidget* parent) : QMenu("S&ource", paren
     QAction* action = make_action(this, text, QKeySequence(shortcut), tip);
     addAction(action);
     connect(action, &QAction::triggered, this, [this, ask] {
-      if (const QString name = ask(); !name.isEmpty()) open(name.toStdString());
+      if (const QString name = ask(); !name.isEmpty()) open(SourceSpec(name.toStdString()));
     });
   };
   add("Open file…", "Ctrl+O", "Open a video, a picture, or .jsonl results to replay",
@@ -55,7 +55,7 @@ void SourceMenu::list_cameras_and_recent() {
     const auto offer = [&](const QString& text, const CameraMode& mode) {
       modes->addAction(text, this, [this, mode, camera] {
         CameraSettings::remember_mode(camera, mode);
-        open(std::to_string(camera.number));
+        open(SourceSpec(std::to_string(camera.number)));
       });
     };
     offer("Automatic", {});
@@ -66,29 +66,28 @@ void SourceMenu::list_cameras_and_recent() {
 
   recent_->clear();
   for (const QString& path : QSettings().value("recent").toStringList())
-    recent_->addAction(menu_text(path), this, [this, path] { open(path.toStdString()); });
+    recent_->addAction(menu_text(path), this, [this, path] { open(SourceSpec(path.toStdString())); });
   recent_->setEnabled(!recent_->isEmpty());
 }
 
-void SourceMenu::open(const std::string& name) {
+void SourceMenu::open(const SourceSpec& source) {
   QSettings settings;
   CameraMode mode;
-  bool is_camera = false;
-  const int number = qt(name).toInt(&is_camera);
-  if (const QFileInfo file(qt(name)); file.exists()) {
+
+  if (const QFileInfo file(qt(source.text)); file.exists()) {
     QStringList recent = settings.value("recent").toStringList();
     recent.removeAll(file.absoluteFilePath());
     recent.prepend(file.absoluteFilePath());
     settings.setValue("recent", recent.mid(0, recent_files));
-  } else if (is_camera) {
-    mode = CameraSettings().use(number);
+  } else if (source.kind == SourceSpec::Kind::camera) {
+    mode = CameraSettings().use(source.camera_number);
   }
-  player_.open(name, mode);
+  player_.open(source, mode);
 }
 
-std::string SourceMenu::usual_source() {
+SourceSpec SourceMenu::usual_source() {
   const std::optional<int> camera = CameraSettings().usual();
-  return camera ? std::to_string(*camera) : "demo";
+  return SourceSpec(camera ? std::to_string(*camera) : "demo");
 }
 
 }  // namespace posescope

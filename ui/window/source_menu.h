@@ -15,10 +15,10 @@ class SourceMenu : public QMenu {
   QList<QAction*> openers() const { return actions().mid(0, 3); }
 
   /// A camera opens in the mode that was last chosen for it.
-  void open(const std::string& name);
+  void open(const SourceSpec& source);
 
   /// The camera used last, or else the built-in one or any other, or else the demo clip.
-  static std::string usual_source();
+  static SourceSpec usual_source();
 
  private:
   void list_cameras_and_recent();

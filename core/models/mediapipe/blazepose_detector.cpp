@@ -41,7 +41,7 @@ class HeadDetector final : public Detector {
  public:
   /// Its crops suit only BlazePose's landmark networks, so for any other model the built-in one does the looking.
   HeadDetector(const Graph& network, const std::shared_ptr<const PoseModel>& model)
-      : Detector(model->crop_convention == blazepose ? model : load_model(blazepose)),
+      : Detector(model->crop_convention == blazepose ? model : load_model(ModelSpec::of(blazepose, {}))),
         graph_(with_outputs(network, {blazepose_output(network, {1, all_anchors, anchor_fields}),
                                       blazepose_output(network, {1, all_anchors, 1})})) {
     if (graph_.inputs.size() != 1 || graph_.shape(graph_.inputs[0]) != Shape{1, tile_side, tile_side, 3})
@@ -161,9 +161,9 @@ DetectorKind blazepose_detector() {
   return {.names = blazepose,
           .recognises = [](const std::string& name) { return name == blazepose || is_task_file(name); },
           .load =
-              [](const std::string& name, const std::shared_ptr<const PoseModel>& model, const Progress&) {
-                const Graph network = read_pose_detector(name);
-                return with_context(name, [&] { return std::make_shared<HeadDetector>(network, model); });
+              [](const ModelSpec& spec, const std::shared_ptr<const PoseModel>& model, const Progress&) {
+                const Graph network = read_pose_detector(spec.name);
+                return with_context(spec.name, [&] { return std::make_shared<HeadDetector>(network, model); });
               },
           .list =
               [] {

@@ -27,12 +27,13 @@ bool recognises(const std::string& name) {
          (extension_of(name) == ".tflite" && fs::exists(name) && !fs::is_directory(name));
 }
 
-std::shared_ptr<PoseModel> load(const std::string& name, const Progress&) {
-  const Graph network = read_landmarks(name);
-  return with_context(name, [&] { return blazepose_model(network); });
+std::shared_ptr<PoseModel> load(const ModelSpec& spec, const Progress&) {
+  const Graph network = read_landmarks(spec.name);
+  return with_context(spec.name, [&] { return blazepose_model(network); });
 }
 
-std::vector<Network> networks(const std::string& name, const Progress&) {
+std::vector<Network> networks(const ModelSpec& spec, const Progress&) {
+  const std::string& name = spec.name;
   std::vector<Network> all{{"landmarks", read_landmarks(name)}};
   if (name == blazepose || is_task_file(name)) all.push_back({"detector", read_pose_detector(name)});
   return all;

@@ -15,7 +15,7 @@ namespace {
 const std::string deployed_network = "end2end.onnx", pipeline_file = "pipeline.json";
 
 bool recognises(const std::string& name) {
-  const fs::path path = split_settings(name).first;
+  const fs::path path = name;
   if (fs::is_directory(path))
     return fs::exists(path / deployed_network) ||
            (find_published(path) != nullptr && !fs::exists(path / "config.json"));
@@ -55,9 +55,8 @@ onnx::Source from_file(const fs::path& path, const Bytes& bytes) {
 
 /// Calls `job` with the file. A failure names it.
 template <class Job>
-auto with_source(const std::string& name, const Progress& progress, const Job& job) {
-  const std::pair<std::string, ModelSettings> parts = split_settings(name);
-  fs::path path = parts.first;
+auto with_source(const ModelSpec& spec, const Progress& progress, const Job& job) {
+  fs::path path = spec.name;
   const Published* published = fs::exists(path / deployed_network) ? nullptr : find_published(path);
   if (published != nullptr) path = fetch_published(*published, progress);
   if (fs::is_directory(path)) path /= deployed_network;
@@ -65,22 +64,22 @@ auto with_source(const std::string& name, const Progress& progress, const Job& j
   return with_context(path.string(), [&] {
     onnx::Source source = extension_of(path) == ".zip" ? from_zip(bytes) : from_file(path, bytes);
     source.path = path;
-    source.by_user = parts.second;
+    source.by_user = spec.settings;
     if (published != nullptr) source.by_file["size"] = published->size;
     return job(source, published != nullptr);
   });
 }
 
-std::shared_ptr<PoseModel> load(const std::string& name, const Progress& progress) {
-  return with_source(name, progress, [](const onnx::Source& source, bool published) {
+std::shared_ptr<PoseModel> load(const ModelSpec& spec, const Progress& progress) {
+  return with_source(spec, progress, [](const onnx::Source& source, bool published) {
     std::shared_ptr<PoseModel> model = onnx::make_model(source);
     for (InputSetting& setting : model->input_settings) setting.assumed &= !published;
     return model;
   });
 }
 
-std::vector<Network> networks(const std::string& name, const Progress& progress) {
-  return {with_source(name, progress, [](const onnx::Source& source, bool) {
+std::vector<Network> networks(const ModelSpec& spec, const Progress& progress) {
+  return {with_source(spec, progress, [](const onnx::Source& source, bool) {
     const Shape& declared = source.file.inputs[0].shape;
     return Network{"network", onnx::make_graph(source), declared.size() == 4 && declared[2] * declared[3] == 0,
                    onnx::metadata_of(source), source.path};
@@ -105,6 +104,7 @@ std::optional<std::string> title(const std::string& name) {
 Family onnx_family() {
   return {.files = "an .onnx network or MMDeploy's .zip",
           .file_pattern = "*.onnx *.zip",
+          .takes_settings = true,
           .recognises = recognises,
           .load = load,
           .networks = networks,
@@ -122,12 +122,14 @@ DetectorKind onnx_detector() {
   return {.names = "yolox-tiny and the others that posescope models lists, a YOLOX or RTMDet .onnx or .zip",
           .recognises = recognises,
           .load =
-              [](const std::string& name, std::shared_ptr<const PoseModel> model, const Progress& progress) {
-                const std::shared_ptr<PoseModel> finder = load(name, progress);
-                if (!finder->only_boxes) fail("{} is a pose model, not a detector, so choose it as the model", name);
+              [](const ModelSpec& spec, std::shared_ptr<const PoseModel> model, const Progress& progress) {
+                const std::shared_ptr<PoseModel> finder = load(spec, progress);
+                if (!finder->only_boxes)
+                  fail("{} is a pose model, not a detector, so choose it as the model", spec.text);
                 return box_detector(finder, std::move(model));
               },
-          .list = [] { return list_published(true); }};
+          .list = [] { return list_published(true); },
+          .takes_settings = true};
 }
 
 }  // namespace posescope

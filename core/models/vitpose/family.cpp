@@ -32,12 +32,12 @@ fs::path folder_of(const std::string& name, const Progress& progress) {
   return fs::exists(name) ? without_file(name) : fetch(name, progress);
 }
 
-std::shared_ptr<PoseModel> load(const std::string& name, const Progress& progress) {
-  return load_vitpose(folder_of(name, progress));
+std::shared_ptr<PoseModel> load(const ModelSpec& spec, const Progress& progress) {
+  return load_vitpose(folder_of(spec.name, progress));
 }
 
-std::vector<Network> networks(const std::string& name, const Progress& progress) {
-  const fs::path folder = folder_of(name, progress);
+std::vector<Network> networks(const ModelSpec& spec, const Progress& progress) {
+  const fs::path folder = folder_of(spec.name, progress);
   ModelSettings settings = onnx::settings_of(vitpose_sampling(folder));
   settings["padding"] = fmt::format("{}", usual_padding);
   return {{.name = "vitpose", .graph = load_vitpose(folder)->graph, .metadata = onnx::as_metadata(settings)}};

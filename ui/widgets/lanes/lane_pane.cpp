@@ -10,8 +10,8 @@ constexpr int pickers_left = 22, latency_width = 70, rate_width = 52, button_wid
 
 Notice notice_for(const PlayerStatus& player, const LaneView& lane) {
   if (player.state == PlayerStatus::State::failed)
-    return {is_live(player.name) ? "No picture. Trying again…" : "This source can't be played", qt(player.message), -1,
-            true};
+    return {player.spec.is_camera_or_stream() ? "No picture. Trying again…" : "This source can't be played",
+            qt(player.message), -1, true};
   if (lane.state == LaneView::State::failed) return {"This lane can't run", qt(lane.message), -1, true};
   if (lane.state == LaneView::State::loading)
     return {qt("Loading " + model_title(lane.spec.model)), qt(lane.message), lane.progress};
@@ -24,12 +24,12 @@ Notice notice_for(const PlayerStatus& player, const LaneView& lane) {
 /// A line for each of the lane's networks that has any.
 QString assumptions_of(const LaneView& lane) {
   std::string lines;
-  const auto add = [&](const std::string& name, const std::vector<InputSetting>& settings) {
+  const auto add = [&](const ModelSpec& spec, const std::vector<InputSetting>& settings) {
     if (const std::string assumed = assumptions(settings); !assumed.empty())
-      lines += "\n" + model_title(name) + assumed;
+      lines += "\n" + model_title(spec) + assumed;
   };
   if (lane.model) add(lane.spec.model, lane.model->input_settings);
-  if (lane.detector && lane.leads) add(lane.info.detector, lane.detector->input_settings);
+  if (lane.detector && lane.leads) add(lane.detector_in_use, lane.detector->input_settings);
   return qt(lines);
 }
 
@@ -125,7 +125,7 @@ void LanePane::present_advice(const SessionView& view) {
   const LaneView& lane = view.lanes[index_];
   const auto first =
       std::ranges::find(view.lanes, lane.spec.model, [](const LaneView& other) { return other.spec.model; });
-  advice_ = lane.model && &*first == &lane ? advice_for(lane.spec.model, *lane.model, view.main_lane().info.detector)
+  advice_ = lane.model && &*first == &lane ? advice_for(lane.spec.model, *lane.model, view.main_lane().detector_in_use)
                                            : std::nullopt;
   if (advice_) {
     advise_->setText(qt(advice_->label));

@@ -35,8 +35,8 @@ class LanePane : public QWidget {
   void present_stats(const SessionView& view);
 
   /// Opens another model in this lane.
-  void change_model(const std::string& name) {
-    session_.change_lane(index_, {name, spec_.backend, spec_.detector, spec_.parts});
+  void change_model(const ModelSpec& model) {
+    session_.change_lane(index_, {model, spec_.backend, spec_.detector, spec_.parts});
   }
 
   /// From capture to paint, the median of the last results.

@@ -20,7 +20,7 @@ const std::string from_file = "?file", from_hub = "?hub", other_settings = "?set
 
 NetworkPicker::NetworkPicker(const QString& purpose, std::function<std::vector<ListedModel>()> list, bool by_hub_name)
     : Picker(purpose, by_hub_name) {
-  for (const ListedModel& listed : list()) add(qt(model_title(listed.name)), listed.name, {});
+  for (const ListedModel& listed : list()) add(qt(model_title(ModelSpec::of(listed.name, {}))), listed.name, {});
   if (by_hub_name) add("Another name on Hugging Face…", from_hub, {});
   add("From a file…", from_file, by_hub_name ? qt("Open " + join_families(&Family::files, ", or ")) : "");
   add("Input settings…", other_settings, "How an ONNX network wants its pixels");
@@ -32,33 +32,42 @@ NetworkPicker::NetworkPicker(const QString& purpose, std::function<std::vector<L
   connect(this, &QComboBox::activated, this, &NetworkPicker::pick);
 }
 
-void NetworkPicker::present(const QString& title, const std::string& name, const std::string& running,
+void NetworkPicker::present(const QString& title, const ModelSpec& chosen, const ModelSpec& running,
                             const std::vector<InputSetting>& settings) {
-  if (title != title_ || name != name_) {
-    select(qt(model_title(name)), name);
+  if (title != title_ || chosen != chosen_) {
+    select(qt(model_title(chosen)), chosen.text);
     set_label(title);
   }
-  std::tie(title_, name_, running_, settings_) = std::tie(title, name, running, settings);
+  title_ = title;
+  chosen_ = chosen;
+  running_ = running;
+  settings_ = settings;
   static_cast<QStandardItemModel*>(model())->item(findData(qt(other_settings)))->setEnabled(!settings.empty());
 }
 
 void NetworkPicker::pick(int item) {
-  const std::string chosen = name_at(item);
-  select(qt(model_title(name_)), name_);
-  std::string name = chosen;
-  if (chosen == from_hub)
-    name = QInputDialog::getText(this, "Model", qt("A name like " + example_hub_name() + ":")).trimmed().toStdString();
-  if (chosen == from_file) {
+  const std::string entry = name_at(item);
+  select(qt(model_title(chosen_)), chosen_.text);
+  ModelSpec spec;
+  if (entry == from_hub) {
+    const QString name = QInputDialog::getText(this, "Model", qt("A name like " + example_hub_name() + ":"));
+    spec = ModelSpec(name.trimmed().toStdString());
+  } else if (entry == from_file) {
     const QString filters = qt("Networks (" + join_families(&Family::file_pattern, " ") + ");;All files (*)");
-    name = QFileDialog::getOpenFileName(this, objectName(), {}, filters).toStdString();
+    spec = ModelSpec(QFileDialog::getOpenFileName(this, objectName(), {}, filters).toStdString());
+  } else if (entry == other_settings) {
+    spec = ask_for_settings();
+  } else {
+    spec = ModelSpec(entry);
   }
-  if (chosen == other_settings) name = ask_for_settings();
-  if (!name.empty() || chosen.empty()) emit picked(name);
+  const bool cancelled = spec.empty() && !entry.empty();
+  if (!cancelled) emit picked(spec);
 }
 
-std::string NetworkPicker::ask_for_settings() {
+ModelSpec NetworkPicker::ask_for_settings() {
   const std::vector<InputSetting> before = settings_;  // they may change while the dialog is open
-  auto [name, settings] = split_settings(running_);
+  const std::string name = running_.name;
+  ModelSettings settings = running_.settings;
   QDialog dialog(this);
   dialog.setWindowTitle("Input settings");
   auto* form = new QFormLayout(&dialog);
@@ -76,13 +85,13 @@ std::string NetworkPicker::ask_for_settings() {
   form->addRow(buttons);
   connect(buttons, &QDialogButtonBox::accepted, &dialog, &QDialog::accept);
   connect(buttons, &QDialogButtonBox::rejected, &dialog, &QDialog::reject);
-  if (dialog.exec() != QDialog::Accepted) return "";
+  if (dialog.exec() != QDialog::Accepted) return {};
   for (size_t i = 0; i < before.size(); ++i) {
     const std::string value = fields[i]->text().trimmed().toStdString();
     if (value != before[i].value) settings[before[i].key] = value;
     if (value.empty()) settings.erase(before[i].key);
   }
-  return with_settings(name, settings);
+  return ModelSpec::of(name, settings);
 }
 
 }  // namespace posescope

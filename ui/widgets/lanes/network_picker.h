@@ -14,20 +14,20 @@ class NetworkPicker : public Picker {
   NetworkPicker(const QString& purpose, std::function<std::vector<ListedModel>()> list, bool by_hub_name);
 
   /// Shows the item `name`, which stands for the network `running`. That has no settings until it has loaded.
-  void present(const QString& title, const std::string& name, const std::string& running,
+  void present(const QString& title, const ModelSpec& chosen, const ModelSpec& running,
                const std::vector<InputSetting>& settings);
 
  signals:
-  void picked(const std::string& name);
+  void picked(const posescope::ModelSpec& spec);
 
  private:
   void pick(int item);
 
   /// The name with the settings that the user enters, or "" if they cancel.
-  std::string ask_for_settings();
+  ModelSpec ask_for_settings();
 
   QString title_;
-  std::string name_, running_;
+  ModelSpec chosen_, running_;
   std::vector<InputSetting> settings_;
 };
 

@@ -1,0 +1,69 @@
+#include "media/source_spec.h"
+
+#include <regex>
+
+namespace posescope {
+namespace {
+
+bool is_number(const std::string& name) {
+  return !name.empty() && name.size() < 5 && name.find_first_not_of("0123456789") == std::string::npos;
+}
+
+bool on_disk(const std::string& name) {
+  std::error_code ignored;
+  return fs::exists(name, ignored);
+}
+
+std::string without_secrets(const std::string& url) {
+  constexpr size_t longest = 500;  // the library's matching takes stack in proportion
+  // A password with / ? or # in it leaves something after a colon that can't be a port.
+  static const std::regex login(R"(://([^/?#]*@|[^/?#:\[]*:[0-9]*[^0-9/?#].*@))"), query("[?#].*"),
+      in_path("((pass(word|wd)?|pwd?|token|key|secret)=)[^/&;]*", std::regex::icase);
+  if (url.size() > longest && url.find('@', longest) != std::string::npos) return "the stream";
+  const std::string bare = std::regex_replace(url.substr(0, longest), login, "://");
+  return std::regex_replace(std::regex_replace(bare, query, ""), in_path, "$1…");
+}
+
+fs::path path_of(const std::string& text) {
+  if (text == "-") return "/dev/stdin";
+  if (text == "demo" && !on_disk(text)) return data_folder() / "demo.mp4";
+  return text;
+}
+
+}  // namespace
+
+SourceSpec::SourceSpec(const std::string& text) : text(text) {
+  // A file keeps its name even if that looks like a camera's number or a URL.
+  if (is_number(text) && !on_disk(text)) {
+    kind = Kind::camera;
+    camera_number = std::stoi(text);
+    return;
+  }
+  if (text.find("://") != std::string::npos && !on_disk(text)) {
+    kind = Kind::stream;
+    return;
+  }
+  path = path_of(text);
+  std::error_code ignored;
+  const fs::file_status status = fs::status(path, ignored);
+  series = Series::parse(path);
+  if (extension_of(path) == ".jsonl")
+    kind = Kind::results;
+  else if (fs::is_fifo(status) || fs::is_socket(status))
+    kind = Kind::pipe;
+  else if (series)
+    kind = Kind::series;
+  else if (fs::is_directory(status))
+    kind = Kind::folder;
+}
+
+bool SourceSpec::exists() const {
+  if (is_camera_or_stream() || text == "demo" || text == "-") return true;
+  if (series && !series->numbers().empty()) return true;
+  std::error_code ignored;
+  return fs::exists(fs::symlink_status(path, ignored));
+}
+
+std::string SourceSpec::shown_name() const { return kind == Kind::stream ? without_secrets(text) : text; }
+
+}  // namespace posescope

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/files.h"
+#include "base/series.h"
+
+namespace posescope {
+
+/// A source as the user names it: a camera's number, a stream's URL, a path, a numbered series, "-" or "demo". It is
+/// parsed once, where the text enters the program.
+struct SourceSpec {
+  enum class Kind { camera, stream, pipe, series, folder, file, results };
+
+  SourceSpec() = default;
+  explicit SourceSpec(const std::string& text);
+  SourceSpec(const char* literal) : SourceSpec(std::string(literal)) {}
+
+  std::string text;
+  Kind kind = Kind::file;
+  int camera_number = 0;
+  fs::path path;  // This is empty for a camera or a stream.
+  std::optional<Series> series;
+
+  /// Such a source has no end, and may come back after a fault.
+  bool is_camera_or_stream() const { return kind == Kind::camera || kind == Kind::stream; }
+
+  /// Tells whether there is anything of this name to try to open.
+  bool exists() const;
+
+  /// Returns the text without a URL's login and query, which must stay out of messages and result files.
+  std::string shown_name() const;
+};
+
+}  // namespace posescope
