@@ -1,6 +1,7 @@
 #include "tensors/arguments.h"
 
 #include "base/error.h"
+#include "base/mapped_file.h"
 #include "base/series.h"
 #include "base/text.h"
 
@@ -32,7 +33,13 @@ std::vector<NumberedFile> files_of(const std::string& argument) {
 
 Tensor read_one(const fs::path& path, const std::string& name, const RawLayout& raw) {
   const std::vector<NamedTensor> tensors = read_tensors(path, raw);
-  return with_context(path.string(), [&] { return pick_tensor(tensors, tensors.size() == 1 ? "" : name); });
+  const Tensor tensor =
+      with_context(path.string(), [&] { return pick_tensor(tensors, tensors.size() == 1 ? "" : name); });
+  if (!is_mapped(tensor.owner)) return tensor;
+  // A copy can't change under the command that uses it.
+  Tensor copy = tensor.clone();
+  require_unchanged(tensor.owner);
+  return copy;
 }
 
 }  // namespace posescope::app

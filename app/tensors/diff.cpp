@@ -50,7 +50,7 @@ int diff(const DiffOptions& options) {
            to_string(b.shape));
     Shape worst;
     const Difference d = compare(region_of(a, options.region, worst), region_of(b, options.region, worst), max_error);
-    for (const Tensor* read : {&a, &b}) require_unchanged(read->owner);
+
     for (size_t axis = 0; axis < worst.size(); ++axis) worst[axis] += d.worst[axis];
     const bool match = d.mismatches == 0 && d.mean_squared() <= options.mean_error.value_or(INFINITY);
     failed += match ? 0 : 1;

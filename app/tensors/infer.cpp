@@ -91,13 +91,12 @@ int infer(const InferOptions& options) {
   OutputSet files(options.output, "", older, OutputSet::Stale::set_aside);
   std::string fault;
   for (const Input& input : inputs) {
-    const Tensor read = input.read();
-    Tensor tensor = read;
+    Tensor tensor = input.read();
     // Other floating types lose nothing that matters. Integers are likely unscaled pixels, and the port refuses them.
     if (is_real(tensor.type)) tensor = tensor.as(DType::f32);
     const std::vector<Tensor> outputs =
         with_context(options.input, [&] { return program->run(std::span(&tensor, 1)); });
-    require_unchanged(read.owner);
+
     if (fault.empty()) fault = explain_not_finite(graph, backend, *program, std::span(&tensor, 1), outputs);
     for (size_t i = 0; i < outputs.size(); ++i) {
       const Port& output = program->outputs()[i];

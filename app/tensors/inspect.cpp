@@ -1,4 +1,5 @@
 #include "base/error.h"
+#include "base/mapped_file.h"
 #include "console.h"
 #include "tensors/arguments.h"
 

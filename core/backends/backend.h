@@ -7,6 +7,7 @@
 #include "base/callbacks.h"
 #include "base/files.h"
 #include "base/machine.h"
+#include "base/mapped_file.h"
 #include "graph/graph.h"
 
 namespace posescope {

@@ -16,20 +16,6 @@ struct Bytes {
   std::shared_ptr<const void> owner;
 };
 
-/// Maps a file, so that only the pages that are touched get read. Fails if it is missing, unreadable or empty. If the
-/// file is shortened later, its bytes read as zeros, so whoever reads them calls `require_unchanged` afterwards.
-Bytes map_file(const fs::path& path);
-
-bool is_mapped(const std::shared_ptr<const void>& owner);
-
-/// Whether `owner` is a mapped file that has been written to since, or could not be read.
-bool has_changed(const std::shared_ptr<const void>& owner);
-void require_unchanged(const std::shared_ptr<const void>& owner);
-
-/// Ends a reading of these bytes, which fails if they changed. If `owner` is a mapped file, their memory is given back,
-/// and they are read again when next touched.
-void release_pages(const std::shared_ptr<const void>& owner, const void* data, size_t size);
-
 /// Of a file or folder, without the folders above it.
 std::string last_name(const fs::path& path);
 

@@ -1,6 +1,7 @@
 #include "base/json.h"
 
 #include "base/error.h"
+#include "base/input_file.h"
 #include "base/limits.h"
 
 namespace posescope {
@@ -48,7 +49,7 @@ Json parse_json(std::string_view text) {
 }
 
 Json read_json(const fs::path& path) {
-  const Bytes bytes = map_file(path);
+  const Bytes bytes = read_file(path, limits::header_bytes);
   return with_context(path.string(), [&] { return parse_json(bytes.view); });
 }
 

@@ -8,9 +8,11 @@ namespace posescope::limits {
 constexpr int64_t picture_pixels = int64_t{1} << 27;
 constexpr int64_t header_bytes = int64_t{4} << 20;  // a JSON file or header, or one line of results
 constexpr int64_t label_bytes = int64_t{1} << 30;
+constexpr int64_t file_bytes = (int64_t{2} << 30) - 1;  // The decoders of pictures and networks count in 32 bits.
 constexpr int json_depth = 32;
 constexpr int tensor_rank = 8;
 constexpr int64_t tensor_elements = int64_t{1} << 30;
+constexpr int64_t tensor_file_bytes = 8 * tensor_elements + header_bytes;
 constexpr int64_t graph_bytes = int64_t{16} << 30;     // all weights and activations, as float32
 constexpr int64_t sparse_elements = int64_t{1} << 25;  // of a network, once expanded
 constexpr int graph_values = 20'000;

@@ -1,37 +1,28 @@
-// Mapped files, which another program may shorten or rewrite while they are in use.
+#include "base/mapped_file.h"
+
 #include <atomic>
 #include <cerrno>
 #include <csignal>
-#include <fcntl.h>
 #include <mutex>
 #include <set>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/error.h"
-#include "base/files.h"
+#include "base/input_file.h"
 
 namespace posescope {
 namespace {
 
 struct Mapping {
-  std::string name;
-  int file;
-  struct stat status;
-  char* data;
+  explicit Mapping(const fs::path& path) : file(path) {}
+
+  const InputFile file;
+  char* data = nullptr;
   std::atomic<bool> lost = false;
 
-  size_t size() const { return static_cast<size_t>(status.st_size); }
+  size_t size() const { return static_cast<size_t>(file.size()); }
 };
-
-std::pair<time_t, long> written_at(const struct stat& status) {
-#ifdef __APPLE__
-  return {status.st_mtimespec.tv_sec, status.st_mtimespec.tv_nsec};
-#else
-  return {status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
-#endif
-}
 
 /// Touching a page that its file no longer has raises SIGBUS. This puts zeros there, so that the reader can go on to
 /// its check. The signal comes from the reading itself, so its thread never holds the lock.
@@ -83,43 +74,32 @@ struct Unmap {
   void operator()(const void*) const {
     Guard::instance().forget(mapping);
     munmap(mapping->data, mapping->size());
-    close(mapping->file);
+
     delete mapping;
   }
 };
 
 }  // namespace
 
-Bytes map_file(const fs::path& path) {
-  struct stat status {};
-  if (stat(path.c_str(), &status) != 0) fail_with_errno(path.native());
-  if (S_ISDIR(status.st_mode)) fail_with_errno(path.native(), EISDIR);
-  if (!S_ISREG(status.st_mode)) fail("{}: this is a pipe or device, where a file is needed", path.string());
-  if (status.st_size == 0) fail("{}: the file is empty", path.string());
-  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (file < 0) fail_with_errno(path.native());
-  void* data = mmap(nullptr, static_cast<size_t>(status.st_size), PROT_READ, MAP_PRIVATE, file, 0);
-  if (const int code = errno; data == MAP_FAILED) {
-    close(file);
-    fail_with_errno(path.native(), code);
-  }
-  auto* mapping = new Mapping{path.string(), file, status, static_cast<char*>(data)};
-  Guard::instance().watch(mapping);
-  return {{mapping->data, mapping->size()}, std::shared_ptr<const void>(data, Unmap{mapping})};
+Bytes load_weights(const fs::path& path) {
+  auto mapping = std::make_unique<Mapping>(path);
+  if (mapping->file.size() < least_mapped_bytes) return read_file(path, least_mapped_bytes);
+  void* data = mmap(nullptr, mapping->size(), PROT_READ, MAP_PRIVATE, mapping->file.descriptor(), 0);
+  if (data == MAP_FAILED) fail_with_errno(path.native());
+  mapping->data = static_cast<char*>(data);
+  Guard::instance().watch(mapping.get());
+  const std::string_view bytes(mapping->data, mapping->size());
+  return {bytes, std::shared_ptr<const void>(data, Unmap{mapping.release()})};
 }
 
 bool has_changed(const std::shared_ptr<const void>& owner) {
   const Unmap* mapped = std::get_deleter<Unmap>(owner);
-  if (mapped == nullptr) return false;
-  const Mapping& mapping = *mapped->mapping;
-  struct stat now {};
-  return mapping.lost || fstat(mapping.file, &now) != 0 || now.st_size != mapping.status.st_size ||
-         written_at(now) != written_at(mapping.status);
+  return mapped != nullptr && (mapped->mapping->lost || mapped->mapping->file.has_changed());
 }
 
 void require_unchanged(const std::shared_ptr<const void>& owner) {
   if (has_changed(owner))
-    fail("{} changed while it was in use; open it again", std::get_deleter<Unmap>(owner)->mapping->name);
+    fail("{} changed while it was in use; open it again", std::get_deleter<Unmap>(owner)->mapping->file.name);
 }
 
 bool is_mapped(const std::shared_ptr<const void>& owner) { return std::get_deleter<Unmap>(owner) != nullptr; }

@@ -229,8 +229,6 @@ class LabelReader {
 }  // namespace
 
 Labels parse_coco_labels(std::string_view text, const Warn& warn) {
-  if (std::ssize(text) > limits::label_bytes)
-    fail("labels are larger than the limit of {} GB", limits::label_bytes >> 30);
   refuse_foreign_text(text);
   LabelReader reader;
   reader.read(text);

@@ -5,6 +5,8 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/input_file.h"
+#include "base/limits.h"
 
 namespace posescope {
 namespace {
@@ -52,11 +54,11 @@ void find_pictures(Labels& labels, const fs::path& folder) {
 }
 
 Labels read_coco_labels(const fs::path& path, const fs::path& pictures, const Warn& warn) {
-  const Bytes file = map_file(path);
+  const Bytes file = read_file(path, limits::label_bytes);
   return with_context(path.string(), [&] {
     if (extension_of(path) == ".txt") fail("for YOLO's format, give the folder that holds the .txt files");
     Labels labels = parse_coco_labels(file.view, warn);
-    require_unchanged(file.owner);
+
     find_pictures(labels, pictures);
     return labels;
   });

@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "base/error.h"
+#include "base/input_file.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "evaluation/label_joints.h"
@@ -58,9 +59,8 @@ LabelledPerson person_in(const std::vector<float>& numbers) {
 
 std::vector<LabelledPerson> people_in(const fs::path& path) {
   if (fs::is_empty(path)) return {};
-  const Bytes file = map_file(path);
-  if (std::ssize(file.view) > limits::header_bytes)
-    fail("{} is larger than the limit of {} MB", path.string(), limits::header_bytes >> 20);
+  const Bytes file = read_file(path, limits::header_bytes);
+
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   const std::string_view text = file.view.substr(file.view.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
   std::vector<LabelledPerson> people;
@@ -77,7 +77,7 @@ std::vector<LabelledPerson> people_in(const fs::path& path) {
       if (!numbers.empty()) people.push_back(person_in(numbers));
     });
   }
-  require_unchanged(file.owner);
+
   return people;
 }
 

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/limits.h"
+#include "base/mapped_file.h"
 
 namespace posescope {
 namespace {

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/digest.h"
+#include "base/input_file.h"
 #include "base/output_file.h"
 #include "base/text.h"
 
@@ -28,15 +29,11 @@ bool is_true(const std::string& value) {
 /// Large files are known by their SHA-256, and small ones by their Git object's SHA-1.
 bool matches(const fs::path& path, const std::string& hash) {
   if (fs::file_size(path) == 0) return false;
-  const Bytes file = map_file(path);
+  const InputFile file(path);
   Digest digest(hash.size() == 64 ? Digest::Kind::sha256 : Digest::Kind::sha1);
-  if (hash.size() == 40) digest.add(fmt::format("blob {}{}", file.view.size(), '\0'));
-  constexpr size_t piece = 16 << 20;
-  for (size_t at = 0; at < file.view.size(); at += piece) {
-    const std::string_view bytes = file.view.substr(at, piece);
-    digest.add(bytes);
-    release_pages(file.owner, bytes.data(), bytes.size());
-  }
+  if (hash.size() == 40) digest.add(fmt::format("blob {}{}", file.size(), '\0'));
+  constexpr int64_t piece = 1 << 20;
+  for (int64_t at = 0; at < file.size(); at += piece) digest.add(file.read(at, piece));
   return digest.hex() == hash;
 }
 

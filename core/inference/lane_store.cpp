@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/mapped_file.h"
 #include "base/unlocked.h"
 #include "inference/calibration.h"
 
@@ -16,10 +17,15 @@ constexpr double small_model_flops = 2e9;
 
 bool is_outdated(const Graph& graph) { return std::ranges::any_of(graph.mapped_files(), has_changed); }
 
+bool is_outdated(const PoseModel& model, const ModelSpec& spec) {
+  return model.written != spec.last_written() || is_outdated(model.graph);
+}
+
 bool is_outdated(const Lane& lane) {
-  return is_outdated(lane.model->graph) ||
-         (lane.detector &&
-          std::ranges::any_of(lane.detector->networks(), [](const Graph* graph) { return is_outdated(*graph); }));
+  if (is_outdated(*lane.model, lane.spec.model)) return true;
+  if (!lane.detector) return false;
+  return lane.detector->written != lane.detector_in_use().last_written() ||
+         std::ranges::any_of(lane.detector->networks(), [](const Graph* graph) { return is_outdated(*graph); });
 }
 
 }  // namespace
@@ -58,7 +64,7 @@ std::shared_ptr<Lane> LaneStore::borrow(const LaneSpec& spec, const Backend& bac
 std::shared_ptr<const PoseModel> LaneStore::shared_model(const LaneSpec& spec, const CompileOptions& options) {
   const std::pair key(spec.model.text, spec.parts.of_the_body().names());
   std::unique_lock lock(mutex_);
-  if (auto model = models_[key].lock(); model && !is_outdated(model->graph)) return model;
+  if (auto model = models_[key].lock(); model && !is_outdated(*model, spec.model)) return model;
   models_[key].reset();
   std::shared_ptr<const PoseModel> model =
       unlocked(lock, [&] { return load_calibrated_model(spec.model, options, spec.parts); });

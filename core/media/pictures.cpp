@@ -1,6 +1,8 @@
 #include <opencv2/imgcodecs.hpp>
 
 #include "base/error.h"
+#include "base/input_file.h"
+#include "base/limits.h"
 #include "media/source.h"
 
 namespace posescope {
@@ -9,9 +11,9 @@ namespace {
 constexpr double series_fps = 30;
 
 bool has_more_frames(const fs::path& path) {
-  const Bytes file = map_file(path);
-  const bool tiff = file.view.starts_with("II*") || file.view.starts_with("MM");
-  return is_animation(file.view) || (tiff && cv::imcount(path) > 1);
+  const std::string start = read_file_start(path);
+  const bool tiff = start.starts_with("II*") || start.starts_with("MM");
+  return is_animation(start) || (tiff && cv::imcount(path) > 1);
 }
 
 /// Its extended header has a flag for that.
@@ -89,9 +91,8 @@ bool is_animation(std::string_view file) {
 }
 
 cv::Mat read_picture(const fs::path& path) {
-  const Bytes file = map_file(path);
+  const Bytes file = read_file(path, limits::file_bytes);
   return with_context(path.string(), [&] {
-    if (std::ssize(file.view) > INT_MAX) fail("a picture's file is at most 2 GB");
     if (is_animated_webp(file.view)) fail("an animated WebP can't be decoded here; convert it to GIF or MP4");
     cv::Mat image;
     try {
@@ -101,7 +102,7 @@ cv::Mat read_picture(const fs::path& path) {
     } catch (const cv::Exception& error) {
       fail("the picture is too large or damaged ({})", error.err);
     }
-    require_unchanged(file.owner);
+
     if (!image.empty()) return image;
     if (file.view.size() > 12 && file.view.substr(4, 4) == "ftyp")
       fail("HEIC and AVIF pictures can't be decoded here; convert it to JPEG");

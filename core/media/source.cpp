@@ -4,6 +4,7 @@
 #include <opencv2/imgcodecs.hpp>
 
 #include "base/error.h"
+#include "base/input_file.h"
 #include "base/limits.h"
 #include "base/series.h"
 #include "base/text.h"
@@ -46,8 +47,7 @@ std::unique_ptr<Source> open_source(const SourceSpec& spec, const Warn& warn, co
     return open_pictures(title, files, SourceKind::video, warn);
   }
   if (spec.kind == Kind::folder) return open_pictures(title, pictures_in(path), SourceKind::pictures, warn);
-  const Bytes file = map_file(path);  // names the cause if it is missing, empty or unreadable
-  if (!is_animation(file.view) && (has_picture_extension(path) || cv::haveImageReader(path)))
+  if (!is_animation(read_file_start(path)) && (has_picture_extension(path) || cv::haveImageReader(path)))
     return open_pictures(title, {path}, SourceKind::pictures, warn);
   return open_video(path, warn);
 }

@@ -1,6 +1,7 @@
 // Videos that have an end and can wait: files, pipes, and files behind a URL.
 #include <algorithm>
 
+#include "base/input_file.h"
 #include "media/decoder.h"
 #include "media/source.h"
 
@@ -22,7 +23,7 @@ class Video final : public Source {
         title_(known.files.empty() ? known.name : known.files[0].string()),
         warn_(std::move(warn)) {
     info = std::move(known);
-    if (!info.files.empty()) at_the_start_ = map_file(info.files[0]);
+    if (!info.files.empty()) watched_.emplace(info.files[0]);
     info.fps = decoder_->fps() > 0 ? decoder_->fps() : usual_fps;
     info.frames = decoder_->frames();
     if (!decoder_->decode()) fail("none of its frames can be decoded");
@@ -83,9 +84,9 @@ class Video final : public Source {
   /// A video that was damaged all along has given what it has. One that broke off while it was read has not.
   void require_same_source(bool incomplete) const {
     if (decoder_->broke_off()) fail("reading it broke off after {} frames", next_);
-    if (!has_changed(at_the_start_.owner)) return;
+    if (!watched_ || !watched_->has_changed()) return;
     std::error_code gone;
-    if (incomplete || fs::file_size(info.files[0], gone) < at_the_start_.view.size())
+    if (incomplete || fs::file_size(info.files[0], gone) < static_cast<uintmax_t>(watched_->size()))
       fail("it changed while it was read, after {} frames", next_);
   }
 
@@ -144,7 +145,7 @@ class Video final : public Source {
 
   std::unique_ptr<Decoder> decoder_;
   std::optional<Address> file_;
-  Bytes at_the_start_;  // of a file; only to tell whether it changes
+  std::optional<InputFile> watched_;  // The file is held open only to tell whether it changes.
   std::string title_;
   Warn warn_;
   std::vector<int64_t> stamps_;
@@ -168,7 +169,7 @@ bool is_annotated(const fs::path& path) {
   constexpr size_t picture_header = 1024;  // bytes, which hold the comment of a PNG or JPEG that we wrote
   try {
     if (!has_picture_extension(path)) return Decoder(address_of(path)).comment() == annotated_comment;
-    return map_file(path).view.substr(0, picture_header).find(annotated_comment) != std::string_view::npos;
+    return InputFile(path).read(0, picture_header).find(annotated_comment) != std::string_view::npos;
   } catch (const Error&) {
     return false;  // opening it as a source names the cause
   }

@@ -62,7 +62,10 @@ const DetectorKind& find_detector(const ModelSpec& spec) {
 
 std::shared_ptr<const Detector> load_detector(const ModelSpec& spec, std::shared_ptr<const PoseModel> model,
                                               const Progress& progress) {
-  return find_detector(spec).load(spec, std::move(model), progress);
+  const fs::file_time_type written = spec.last_written();
+  const std::shared_ptr<Detector> detector = find_detector(spec).load(spec, std::move(model), progress);
+  detector->written = written;
+  return detector;
 }
 
 }  // namespace posescope

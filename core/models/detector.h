@@ -21,6 +21,7 @@ class Detector {
   explicit Detector(std::shared_ptr<const PoseModel> model) : model_(std::move(model)) {}
   virtual ~Detector() = default;
 
+  std::filesystem::file_time_type written;  // Its file had last been written then, when it was loaded.
   Tiling tiling;
 
   /// Its boxes hold whole bodies, so they can vouch for a track whose pose is poorly seen, and set its crop right.

@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 
 #include "base/error.h"
+#include "base/input_file.h"
 #include "base/text.h"
 #include "models/mediapipe/blazepose.h"
 #include "models/onnx/family.h"
@@ -33,9 +34,9 @@ const Family& family_of(const ModelSpec& spec) {
         "names such as {}",
         spec.name, default_model.name, example_hub_name());
   if (!spec.settings.empty()) fail("{}: only ONNX networks take settings", spec.name);
-  const Bytes file = map_file(spec.name);
+  const std::string start = read_file_start(spec.name);
   return with_context(spec.name,
-                      [&]() -> const Family& { fail_as_foreign(file.view, join_families(&Family::files, ", or ")); });
+                      [&]() -> const Family& { fail_as_foreign(start, join_families(&Family::files, ", or ")); });
 }
 
 }  // namespace
@@ -67,7 +68,9 @@ bool looks_like_a_model(const fs::path& path) {
 }
 
 std::shared_ptr<PoseModel> load_model(const ModelSpec& spec, const Progress& progress, const Parts& parts) {
+  const fs::file_time_type written = spec.last_written();
   std::shared_ptr<PoseModel> model = family_of(spec).load(spec, progress);
+  model->written = written;
   model->name = spec.text;
   model->add_parts(parts);
   if (model->crop_convention.empty()) model->crop_convention = spec.text;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <map>
 #include <opencv2/core/mat.hpp>
 
@@ -37,6 +38,7 @@ class PoseModel {
   virtual ~PoseModel() = default;
 
   std::string name;
+  std::filesystem::file_time_type written;  // Its file had last been written then, when it was loaded.
   std::shared_ptr<const Skeleton> skeleton;
   Graph graph;                            // one input, and only the outputs that `decode` reads
   std::vector<std::string> output_names;  // one for each of them; "heatmaps" is the one that `--dump` writes

@@ -24,4 +24,14 @@ ModelSpec ModelSpec::of(const std::string& name, const ModelSettings& settings) 
   return spec;
 }
 
+fs::file_time_type ModelSpec::last_written() const {
+  std::error_code ignored;
+  fs::file_time_type newest = fs::last_write_time(name, ignored);
+  if (!fs::is_directory(name, ignored)) return newest;
+  newest = fs::file_time_type::min();
+  for (const fs::directory_entry& file : fs::directory_iterator(name, ignored))
+    newest = std::max(newest, file.last_write_time(ignored));
+  return newest;
+}
+
 }  // namespace posescope

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <map>
 #include <string>
 
@@ -22,6 +23,9 @@ struct ModelSpec {
 
   /// An empty spec for a detector stands for the one that the model is paired with.
   bool empty() const { return text.empty(); }
+
+  /// Returns when the file, or the newest file in the folder, was last written. A published name always gives the same.
+  std::filesystem::file_time_type last_written() const;
 
   bool operator==(const ModelSpec& other) const { return text == other.text; }
 };

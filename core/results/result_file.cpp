@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/input_file.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "results/formats/jsonl.h"
@@ -58,7 +59,7 @@ ResultFile::ResultFile(std::unique_ptr<std::iostream> text, std::string name)
 ResultFile::~ResultFile() = default;
 
 std::shared_ptr<ResultFile> ResultFile::open(const fs::path& path, const Warn& warn) {
-  map_file(path);  // names the cause if it is missing, empty or unreadable
+  require_readable(path);
   auto result_file =
       std::make_shared<ResultFile>(std::make_unique<std::fstream>(path, std::ios::in | std::ios::binary), path);
   if (result_file->cut_off_)

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "base/input_file.h"
+#include "base/limits.h"
+#include "base/mapped_file.h"
 #include "base/output_file.h"
 #include "tensor/formats.h"
 
@@ -18,17 +21,26 @@ Tensor tensor_in(const Bytes& file, size_t offset, DType type, const Shape& shap
 }
 
 std::vector<NamedTensor> read_tensors(const fs::path& path, const RawLayout& raw) {
-  const Bytes file = map_file(path);
   const std::string extension = extension_of(path), name = path.stem().string();
-  return with_context(path.string(), [&]() -> std::vector<NamedTensor> {
-    if (extension == ".safetensors") return parse_safetensors(file);
-    if (extension == ".npy") return {{name, parse_npy(file)}};
-    if (extension == ".dat" || extension == ".nnef") return {{name, parse_nnef(file)}};
-    if (!raw.type)
-      fail_as_foreign(file.view, "a .npy, .dat or .safetensors file; for raw data, give --type and --shape");
-    return {
-        {name, tensor_in(file, 0, *raw.type, raw.shape.value_or(Shape{std::ssize(file.view) / info(*raw.type).size}))}};
+  if (extension == ".safetensors") {
+    const Bytes weights = load_weights(path);
+    return with_context(path.string(), [&] { return parse_safetensors(weights); });
+  }
+  const bool is_npy = extension == ".npy", is_nnef = extension == ".dat" || extension == ".nnef";
+  if (!is_npy && !is_nnef && !raw.type) {
+    const std::string start = read_file_start(path);
+    with_context(path.string(), [&] {
+      fail_as_foreign(start, "a .npy, .dat or .safetensors file; for raw data, give --type and --shape");
+    });
+  }
+  const Bytes file = read_file(path, limits::tensor_file_bytes);
+  const Tensor tensor = with_context(path.string(), [&] {
+    if (is_npy) return parse_npy(file);
+    if (is_nnef) return parse_nnef(file);
+    const Shape one_axis{std::ssize(file.view) / info(*raw.type).size};
+    return tensor_in(file, 0, *raw.type, raw.shape.value_or(one_axis));
   });
+  return {{name, tensor}};
 }
 
 Tensor pick_tensor(const std::vector<NamedTensor>& tensors, const std::string& name) {

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/input_file.h"
 #include "base/limits.h"
 #include "tflite_generated.h"
 
@@ -323,10 +324,8 @@ Graph parse_tflite(const Bytes& file) {
 }
 
 Graph read_tflite(const fs::path& path) {
-  const Bytes file = map_file(path);
-  Graph graph = with_context(path.string(), [&] { return parse_tflite(file); });
-  require_unchanged(file.owner);
-  return graph;
+  const Bytes file = read_file(path, limits::file_bytes);
+  return with_context(path.string(), [&] { return parse_tflite(file); });
 }
 
 }  // namespace posescope

@@ -4,6 +4,7 @@
 
 #include "backends/backend.h"
 #include "backends/coreml/package.h"
+#include "base/mapped_file.h"
 #include "evaluation/labels.h"
 #include "hub/archive.h"
 #include "models/onnx/kinds.h"
@@ -26,7 +27,7 @@ void touch(const Graph& graph) {
 }
 
 void fuzz_config(const Bytes& file) {
-  static const auto tensors = parse_safetensors(map_file(TESTS "/checkpoints/simple/model.safetensors"));
+  static const auto tensors = parse_safetensors(load_weights(TESTS "/checkpoints/simple/model.safetensors"));
   build_vitpose(parse_vitpose_config(file.view), tensors);
 }
 

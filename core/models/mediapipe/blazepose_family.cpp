@@ -1,5 +1,7 @@
 // Where BlazePose's networks are found: with the program, or in a .tflite or .task file.
 #include "base/error.h"
+#include "base/input_file.h"
+#include "base/limits.h"
 #include "hub/archive.h"
 #include "models/mediapipe/blazepose.h"
 #include "tflite/reader.h"
@@ -10,7 +12,7 @@ namespace {
 const std::string landmarks_file = "pose_landmark_full.tflite";
 
 Graph read_from_task(const std::string& path, const std::string& file) {
-  const Bytes task = map_file(path);
+  const Bytes task = read_file(path, limits::file_bytes);
   return with_context(path, [&] {
     const Archive archive(task);
     return parse_tflite(archive.read(archive.only(file)));

@@ -4,6 +4,8 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/input_file.h"
+#include "base/limits.h"
 #include "hub/archive.h"
 #include "models/decoders/box_detector.h"
 #include "models/onnx/kinds.h"
@@ -49,7 +51,7 @@ onnx::Source from_file(const fs::path& path, const Bytes& bytes) {
   };
   if (fs::exists(folder / pipeline_file) &&
       (path.filename() == deployed_network || std::count_if(fs::directory_iterator(folder), {}, is_network) == 1))
-    source.by_file = read_pipeline(map_file(folder / pipeline_file));
+    source.by_file = read_pipeline(read_file(folder / pipeline_file, limits::header_bytes));
   return source;
 }
 
@@ -60,9 +62,10 @@ auto with_source(const ModelSpec& spec, const Progress& progress, const Job& job
   const Published* published = fs::exists(path / deployed_network) ? nullptr : find_published(path);
   if (published != nullptr) path = fetch_published(*published, progress);
   if (fs::is_directory(path)) path /= deployed_network;
-  const Bytes bytes = map_file(path);
+  Bytes bytes = read_file(path, limits::file_bytes);
   return with_context(path.string(), [&] {
     onnx::Source source = extension_of(path) == ".zip" ? from_zip(bytes) : from_file(path, bytes);
+    bytes = {};  // The parsed network has its own copy of the weights.
     source.path = path;
     source.by_user = spec.settings;
     if (published != nullptr) source.by_file["size"] = published->size;

@@ -2,6 +2,8 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/input_file.h"
+#include "base/limits.h"
 #include "hub/hub.h"
 #include "models/decoders/top_down_model.h"
 #include "models/onnx/settings.h"
@@ -66,7 +68,8 @@ std::vector<ListedModel> list() {
     try {
       const auto folder = hub.cache.find(name, vitpose_files);
       if (!folder) continue;
-      const Skeleton skeleton = parse_vitpose_config(map_file(*folder / "config.json").view).skeleton;
+      const Skeleton skeleton =
+          parse_vitpose_config(read_file(*folder / "config.json", limits::header_bytes).view).skeleton;
       auto model = std::ranges::find(models, name, &ListedModel::name);
       if (model == models.end()) model = models.insert(model, {name, static_cast<int>(skeleton.joints.size())});
       model->here = true;

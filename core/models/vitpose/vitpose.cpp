@@ -4,7 +4,9 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/input_file.h"
 #include "base/json.h"
+#include "base/limits.h"
 #include "models/decoders/top_down_model.h"
 #include "tensor/tensor_file.h"
 
@@ -76,7 +78,7 @@ std::shared_ptr<PoseModel> load_vitpose(const fs::path& folder) {
   const fs::path config_path = folder / config_file;
   if (!fs::exists(config_path))
     fail("{}: there is no config.json; expected a ViTPose folder with that and model.safetensors", folder.string());
-  const Bytes text = map_file(config_path);
+  const Bytes text = read_file(config_path, limits::header_bytes);
   const VitPoseConfig config = with_context(config_path.string(), [&] { return parse_vitpose_config(text.view); });
   const std::vector<NamedTensor> tensors = read_weights(folder);
   Graph graph = with_context((folder / weights_file).string(), [&] { return build_vitpose(config, tensors); });

@@ -1,6 +1,7 @@
 #include "onnx/export/writer.h"
 
 #include "base/error.h"
+#include "base/mapped_file.h"
 #include "base/output_file.h"
 #include "onnx/export/lowering.h"
 

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "base/mapped_file.h"
 #include "base/text.h"
 #include "onnx.pb.h"
 
@@ -43,7 +44,7 @@ Declared declared(const proto::Port& port) {
 }  // namespace
 
 ReadExternal from_folder_of(const fs::path& model) {
-  return [model, mapped = std::map<fs::path, Bytes>()](const std::string& location) mutable {
+  return [model, loaded = std::map<fs::path, Bytes>()](const std::string& location) mutable {
     const fs::path folder = fs::absolute(model).parent_path(), path = fs::weakly_canonical(folder / location);
     // In the hub's cache both files are links into one folder of blobs.
     const bool inside =
@@ -51,8 +52,8 @@ ReadExternal from_folder_of(const fs::path& model) {
     if (!inside || fs::path(location).is_absolute())
       fail("its external data '{:.100}' lies outside the model's folder", location);
     if (!fs::exists(path)) fail("its external data '{:.100}' is missing from the model's folder", location);
-    if (!mapped.contains(path)) mapped.emplace(path, map_file(path));
-    return mapped.at(path);
+    if (!loaded.contains(path)) loaded.emplace(path, load_weights(path));
+    return loaded.at(path);
   };
 }
 
@@ -73,7 +74,7 @@ File::File(const Bytes& bytes, ReadExternal read_external) : read_external_(std:
     if (bytes.view.starts_with('\x08')) fail("this ONNX network is truncated or damaged");  // its version comes first
     fail_as_foreign(bytes.view, "an ONNX network");
   }
-  release_pages(bytes.owner, bytes.view.data(), bytes.view.size());
+
   model_ = model;
 
   for (const auto& set : model->operator_sets()) {
