@@ -47,10 +47,9 @@ void add_lane_options(CLI::App& command, FrameOptions& options) {
   command.add_option("--frames", options.frames, "Stop after this many frames")
       ->check(CLI::Range(int64_t{1}, INT64_MAX).description(""));
   command
-      .add_option("--max-people", options.pose.tracking.max_people,
-                  "Keep only this many main subjects: large, central and well seen")
+      .add_option("--max-people", options.max_people, "Keep only this many main subjects: large, central and well seen")
       ->check(CLI::Range(1, 1000));
-  command.add_flag("--smooth,!--no-smooth", options.pose.smooth, "Smooth the joints over time (the default)");
+  command.add_flag("--smooth,!--no-smooth", options.smooth, "Smooth the joints over time (the default)");
   add_threads(command, options.engine.threads);
 }
 

@@ -18,7 +18,8 @@ struct FrameOptions {
   std::string source;
   std::vector<std::string> models, backends, boxes, parts;
   std::string detector;
-  PoseOptions pose;
+  int max_people = 0;
+  std::optional<bool> smooth;
   EngineOptions engine;
   int64_t frames = 0;  // 0 for the command's own default
 

@@ -29,7 +29,7 @@ std::vector<LaneSpec> FrameOptions::lanes() const {
 }
 
 PoseOptions FrameOptions::pose_options() const {
-  PoseOptions options = pose;
+  PoseOptions options{.tracking = {.max_people = max_people}, .smooth = smooth.value_or(true)};
   for (const std::string& text : boxes) {
     std::vector<float> n;
     for (const std::string& part : split(text, ',')) n.push_back(static_cast<float>(parse_number(part).value_or(NAN)));

@@ -49,6 +49,23 @@ std::unique_ptr<QApplication> start_qt(QtArguments& arguments, QSize& size) {
   return start();
 }
 
+LaunchFlags flags_of(const WindowOptions& options) {
+  LaunchFlags flags{.smooth = options.smooth, .mask_style = options.mask, .privacy = options.privacy};
+  if (!options.models.empty() || !options.backends.empty() || !options.detector.empty()) flags.lanes = options.lanes();
+  Parts parts = Parts::named(options.parts);
+  if (options.mask) parts.mask = true;
+  if (parts != Parts()) flags.parts = parts;
+  if (!options.theme.empty()) flags.light_theme = options.theme == "light";
+
+  if (flags.lanes.size() > most_lanes)
+    fail("the window holds at most {} lanes, not {}", most_lanes, flags.lanes.size());
+  for (const LaneSpec& lane : flags.lanes) {
+    find_backend(lane.backend);
+    find_detector(lane.detector);
+  }
+  return flags;
+}
+
 /// The fault that a screenshot shows, or "".
 std::string fault_in(const SessionView& view) {
   if (view.player.state == PlayerStatus::State::failed) return view.player.message;
@@ -81,15 +98,7 @@ int window(const WindowOptions& options) {
   if (!options.directory.empty()) fs::current_path(options.directory);
   const bool screenshot = !options.screenshot.empty();
   const SourceSpec source(options.source);
-  const bool lanes_given = !options.models.empty() || !options.backends.empty() || !options.detector.empty();
-  const std::vector<LaneSpec> lanes = lanes_given ? options.lanes() : std::vector<LaneSpec>();
-  Parts parts = Parts::named(options.parts);
-  parts.mask |= options.mask.has_value();
-  if (lanes.size() > most_lanes) fail("the window holds at most {} lanes, not {}", most_lanes, lanes.size());
-  for (const LaneSpec& lane : lanes) {
-    find_backend(lane.backend);
-    find_detector(lane.detector);
-  }
+  const LaunchFlags flags = flags_of(options);
   SessionOptions session{options.pose_options(), options.engine};
   if (screenshot) session.player.lockstep_frames = options.frames > 0 ? options.frames : INT64_MAX;
   if (screenshot && options.frames == 0 && source.is_camera_or_stream())
@@ -107,14 +116,9 @@ int window(const WindowOptions& options) {
   QApplication::setApplicationVersion(POSESCOPE_VERSION);
   QApplication::setDesktopFileName("posescope");
   catch_interrupts();
-  MainWindow window(session, lanes, !screenshot, parts != Parts() ? std::optional(parts) : std::nullopt);
-  if (!options.theme.empty()) window.set_dark(options.theme == "dark");
-  if (size.isValid()) {
-    window.setWindowState(Qt::WindowNoState);  // it may have been left full screen
-    window.resize(size);
-  }
-  if (options.mask) window.state().set_mask_style(*options.mask);
-  if (options.privacy) window.state().set_privacy(*options.privacy);
+  const bool remember = !screenshot;
+  MainWindow window(session, overridden(remember ? load_settings() : Settings(), flags), remember);
+  if (size.isValid()) window.resize_for_this_launch(size);
   if (options.present) window.set_presenting(true, !size.isValid() && !screenshot);
   if (!options.osc.empty()) window.osc().start(options.osc);
   if (!options.source.empty())

@@ -142,9 +142,9 @@ int evaluate(const EvalOptions& options) {
 
   catch_interrupts();
   Engine engine(options.engine);
-  Evaluation evaluation(engine, specs, labels,
-                        {options.pose, options.labelled_boxes, options.worst.empty() ? 0 : options.worst_count},
-                        show_progress);
+  Evaluation evaluation(
+      engine, specs, labels,
+      {options.pose_options(), options.labelled_boxes, options.worst.empty() ? 0 : options.worst_count}, show_progress);
   std::vector<LaneState> lanes;
   for (const Evaluation::EvalLane& eval_lane : evaluation.lanes()) lanes.push_back({eval_lane.lane});
   tell_of_assumptions(lanes);

@@ -80,14 +80,14 @@ std::vector<Task> plan_run(const RunOptions& options, const std::vector<Format>&
   const Parts parts = Parts::named(options.parts);
   if (options.overlay.privacy != Privacy::off && !options.tensor.empty())
     fail("--tensor can hold the picture itself, so it can't go with --privacy");
-  if (options.zero_lag && !options.pose.smooth)
+  if (options.zero_lag && options.smooth == false)
     fail("--zero-lag is a way of smoothing, so it can't go with --no-smooth");
   const std::vector<SourceSpec> sources(options.sources.begin(), options.sources.end());
   const bool converts = std::ranges::count(sources, SourceSpec::Kind::results, &SourceSpec::kind) > 0;
   const bool chooses_poses = !(options.models.empty() && options.backends.empty() && options.boxes.empty() &&
                                options.detector.empty() && options.parts.empty() && options.dump.empty()) ||
-                             options.zero_lag || !options.pose.smooth || options.overlay.heatmap ||
-                             options.pose.tracking.max_people != TrackerOptions().max_people;
+                             options.zero_lag || options.smooth == false || options.overlay.heatmap ||
+                             options.max_people != 0;
   if (converts && chooses_poses)
     fail(
         "saved results are converted as they are, so options for the model, its search, parts, smoothing and heatmaps "

@@ -53,7 +53,7 @@ int main(int count, char** arguments) {
   const QApplication application(count, arguments);
   const std::atomic<bool> stalled = false;
   std::optional<test::Server> camera(test::mjpeg_camera(one_person(), stalled));
-  MainWindow window({}, usual_lanes(), false);
+  MainWindow window({}, Settings(), false);
   window.open(SourceSpec(camera->url()));
   window.show();
   run_for(std::clamp(seconds / 10, 3.0, 60.0));

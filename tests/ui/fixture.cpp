@@ -36,7 +36,9 @@ Window::Window() { QSettings::setPath(QSettings::IniFormat, QSettings::UserScope
 void Window::start(const std::string& source, const std::vector<LaneSpec>& lanes, const SessionOptions& options,
                    bool remember) {
   window.reset();
-  window = std::make_unique<MainWindow>(options, lanes, remember);
+  LaunchFlags flags{.lanes = lanes};
+  if (!options.pose.smooth) flags.smooth = false;
+  window = std::make_unique<MainWindow>(options, overridden(remember ? load_settings() : Settings(), flags), remember);
   window->resize(1280, 720);
   if (!source.empty()) window->open(SourceSpec(source));
   if (options.player.lockstep_frames) return;

@@ -16,7 +16,7 @@ struct Release : Window {
     const fs::path place = QSettings().fileName().toStdString();
     fs::create_directories(place.parent_path());
     fs::copy_file(stored(commit, "settings.conf"), place);
-    window = std::make_unique<MainWindow>(SessionOptions(), std::vector<LaneSpec>(), true);
+    window = std::make_unique<MainWindow>(SessionOptions(), load_settings(), true);
   }
 
   /// Every value of the file that is being replayed must be in its export.

@@ -119,8 +119,8 @@ class Screenshot : public Window, public testing::WithParamInterface<bool> {
                         return backends[name == "cpu" ? 0 : 1];
                       }},
            .player = {12}});
-    window->set_dark(GetParam());
-    window->state().set_parts(parts);
+    action("Light theme")->setChecked(!GetParam());
+    window->state().add_parts(parts);
     if (!source.empty()) window->open(SourceSpec(source));
     ASSERT_TRUE(until([&] {
       return view.settled && (view.player.ended || view.player.state == PlayerStatus::State::failed || source.empty());

@@ -124,7 +124,7 @@ TEST_F(Stage, PrivacyOnAPausedFrameStillShowsTheBodies) {
 }
 
 TEST_F(Stage, PrivacyIsStoredAtOnceAndOutlastsAnotherWindow) {
-  auto other = std::make_unique<MainWindow>(SessionOptions(), std::vector<LaneSpec>{{"blazepose", "cpu"}}, true);
+  auto other = std::make_unique<MainWindow>(SessionOptions(), Settings{.lanes = {{"blazepose", "cpu"}}}, true);
   start("", {{"blazepose", "cpu"}}, {}, true);
   press(Qt::Key_V);
   EXPECT_THAT(contents(QSettings().fileName().toStdString()), HasSubstr("faces=true"));

@@ -163,7 +163,8 @@ TEST_F(Window, CompareShowsLayersAndTheValueUnderTheCursor) {
 }
 
 TEST_F(Window, RemembersItsLanesAndView) {
-  start("", {{"blazepose", "reference"}}, {}, true);
+  start("", {{"blazepose", "cpu"}}, {}, true);
+  window->session().change_lane(0, {"blazepose", "reference"});
   press(Qt::Key_M);
   start("", {}, {}, true);
   EXPECT_TRUE(action("Mirror")->isChecked());
@@ -171,7 +172,7 @@ TEST_F(Window, RemembersItsLanesAndView) {
 }
 
 TEST_F(Window, FourLanesFitALaptopsScreen) {
-  MainWindow four({}, std::vector<LaneSpec>(4, {"blazepose", "cpu"}), false);
+  MainWindow four({}, {.lanes = std::vector<LaneSpec>(4, {"blazepose", "cpu"})}, false);
   four.resize(1280, 680);
   four.show();
   EXPECT_EQ(four.screenshot().deviceIndependentSize(), QSizeF(1280, 680));

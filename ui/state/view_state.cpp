@@ -17,6 +17,14 @@ QAction* make_action(QObject* parent, const QString& text, const QKeySequence& s
   return action;
 }
 
+QAction* make_toggle(QObject* parent, const QString& text, const QKeySequence& shortcut, const QString& tip,
+                     bool& setting) {
+  QAction* action = make_action(parent, text, shortcut, tip, true);
+  action->setChecked(setting);
+  QObject::connect(action, &QAction::toggled, parent, [&setting](bool on) { setting = on; });
+  return action;
+}
+
 std::vector<Format> formats_showing(const Overlay& overlay) {
   std::vector<Format> formats = all_formats(overlay);
   if (overlay.privacy == Privacy::faces) find_faces_before_drawing(formats);
@@ -29,16 +37,19 @@ const Detection* person_in_focus(const Result* result, const Selection& selected
   return found != result->people.end() ? &*found : result->people.data();
 }
 
-ViewState::ViewState()
-    : skeleton(make_action(this, "Skeleton", Qt::Key_S, "Draw skeletons: left is blue, right is orange", true)),
-      heatmap(make_action(this, "Heatmap", Qt::Key_H, "Draw the heatmaps' glow", true)),
-      boxes(make_action(this, "Boxes", Qt::Key_B, "Draw each person's box, crop, id and score", true)),
-      angles(make_action(this, "Angles", Qt::Key_A, "Draw joint angles, and plot them over time", true)),
-      mirror(make_action(this, "Mirror", Qt::Key_M, "Mirror the view; left and right keep their meaning", true)),
-      hands(make_action(this, "Hands", Qt::Key_1, "Find 21 points in each hand that is near enough", true)),
-      face(make_action(this, "Face", Qt::Key_2, "Find the mesh of each face that is near enough", true)),
-      world(make_action(this, "3D", Qt::Key_3, "Show an estimate of the selected person in 3D", true)),
-      mask(make_action(this, "Mask", Qt::Key_4, "Tell the people from the background", true)),
+ViewState::ViewState(Settings& settings)
+    : skeleton(
+          make_toggle(this, "Skeleton", Qt::Key_S, "Draw skeletons: left is blue, right is orange", settings.skeleton)),
+      heatmap(make_toggle(this, "Heatmap", Qt::Key_H, "Draw the heatmaps' glow", settings.heatmap)),
+      boxes(make_toggle(this, "Boxes", Qt::Key_B, "Draw each person's box, crop, id and score", settings.boxes)),
+      angles(make_toggle(this, "Angles", Qt::Key_A, "Draw joint angles, and plot them over time", settings.angles)),
+      mirror(make_toggle(this, "Mirror", Qt::Key_M, "Mirror the view; left and right keep their meaning",
+                         settings.mirror)),
+      hands(make_toggle(this, "Hands", Qt::Key_1, "Find 21 points in each hand that is near enough",
+                        settings.parts.hands)),
+      face(make_toggle(this, "Face", Qt::Key_2, "Find the mesh of each face that is near enough", settings.parts.face)),
+      world(make_toggle(this, "3D", Qt::Key_3, "Show an estimate of the selected person in 3D", settings.parts.world)),
+      mask(make_toggle(this, "Mask", Qt::Key_4, "Tell the people from the background", settings.parts.mask)),
       mask_outline(make_action(this, "Outline the mask", Qt::Key_5, "Draw a line around each person", true)),
       dim_background(make_action(this, "Dim the background", Qt::Key_6, "Darken all but the people", true)),
       blur_background(make_action(this, "Blur the background", Qt::Key_7, "Blur all but the people", true)),
@@ -50,22 +61,14 @@ ViewState::ViewState()
       zoom_out(make_action(this, "Zoom out", Qt::Key_Minus, "Zoom every pane out")),
       zoom_reset(make_action(this, "Fit", Qt::Key_0, "Show the whole frame")),
       next_person(make_action(this, "Select next person", Qt::Key_P, "Select the next person, or nobody")),
-      next_joint(make_action(this, "Isolate next joint", Qt::Key_J, "Show only the next joint's heatmap, or all")) {
-  skeleton->setChecked(true);
-  heatmap->setChecked(true);
+      next_joint(make_action(this, "Isolate next joint", Qt::Key_J, "Show only the next joint's heatmap, or all")),
+      settings_(settings) {
   for (QAction* toggle : {skeleton, heatmap, boxes, angles, mirror})
     connect(toggle, &QAction::toggled, this, &ViewState::changed);
   for (const auto& [toggle, part] : part_switches())
     connect(toggle, &QAction::toggled, this, &ViewState::parts_changed);
-  auto *styles = new QActionGroup(this), *privacies = new QActionGroup(this);
-  mask_outline->setChecked(true);
-  for (QAction* style : {mask_outline, dim_background, blur_background}) {
-    connect(styles->addAction(style), &QAction::toggled, this, &ViewState::changed);
-    connect(style, &QAction::triggered, this, [this] { mask->setChecked(true); });
-  }
-  privacies->setExclusionPolicy(QActionGroup::ExclusionPolicy::ExclusiveOptional);
-  for (QAction* kind : {blur_faces, plain_background})
-    connect(privacies->addAction(kind), &QAction::toggled, this, &ViewState::privacy_changed);
+  bind_mask_styles();
+  bind_privacy();
   for (const auto signal : {&ViewState::parts_changed, &ViewState::privacy_changed})
     connect(this, signal, this, &ViewState::changed);
   connect(zoom_in, &QAction::triggered, this, [this] { zoom_by(1.4); });
@@ -73,33 +76,52 @@ ViewState::ViewState()
   connect(zoom_reset, &QAction::triggered, this, [this] { zoom_by(0); });
 }
 
+void ViewState::bind_mask_styles() {
+  auto* group = new QActionGroup(this);
+  const auto bind = [&](QAction* action, MaskStyle style) {
+    group->addAction(action)->setChecked(settings_.mask_style == style);
+    connect(action, &QAction::toggled, this, [this, style](bool on) {
+      if (on) settings_.mask_style = style;
+      emit changed();
+    });
+    connect(action, &QAction::triggered, this, [this] { mask->setChecked(true); });
+  };
+  bind(mask_outline, MaskStyle::outline);
+  bind(dim_background, MaskStyle::dim);
+  bind(blur_background, MaskStyle::blur);
+}
+
+void ViewState::bind_privacy() {
+  auto* group = new QActionGroup(this);
+  group->setExclusionPolicy(QActionGroup::ExclusionPolicy::ExclusiveOptional);
+  group->addAction(blur_faces)->setChecked(settings_.privacy == Privacy::faces);
+  group->addAction(plain_background)->setChecked(settings_.privacy == Privacy::plain);
+  // Both actions are read, so that privacy is never off for a moment while one takes the other's place.
+  const auto update = [this] {
+    settings_.privacy = Privacy::off;
+    if (blur_faces->isChecked()) settings_.privacy = Privacy::faces;
+    if (plain_background->isChecked()) settings_.privacy = Privacy::plain;
+    emit privacy_changed();
+  };
+  for (QAction* action : group->actions()) connect(action, &QAction::toggled, this, update);
+}
+
 Overlay ViewState::overlay() const {
   Overlay overlay = overlay_;
-  overlay.skeleton = skeleton->isChecked();
-  overlay.heatmap = heatmap->isChecked();
-  overlay.boxes = boxes->isChecked();
-  overlay.angles = angles->isChecked();
-  overlay.mirror = mirror->isChecked();
-  overlay.hidden = Parts{true, true, true, true}.without(parts());
-  overlay.mask = dim_background->isChecked()    ? MaskStyle::dim
-                 : blur_background->isChecked() ? MaskStyle::blur
-                                                : MaskStyle::outline;
-  overlay.privacy = privacy();
+  overlay.skeleton = settings_.skeleton;
+  overlay.heatmap = settings_.heatmap;
+  overlay.boxes = settings_.boxes;
+  overlay.angles = settings_.angles;
+  overlay.mirror = settings_.mirror;
+  overlay.confidence = static_cast<float>(settings_.confidence_percent) / 100;
+  overlay.hidden = Parts{true, true, true, true}.without(settings_.parts);
+  overlay.mask = settings_.mask_style;
+  overlay.privacy = settings_.privacy;
   return overlay;
 }
 
 std::array<std::pair<QAction*, bool Parts::*>, 4> ViewState::part_switches() const {
   return {{{hands, &Parts::hands}, {face, &Parts::face}, {world, &Parts::world}, {mask, &Parts::mask}}};
-}
-
-Parts ViewState::parts() const {
-  Parts parts;
-  for (const auto& [toggle, part] : part_switches()) parts.*part = toggle->isChecked();
-  return parts;
-}
-
-void ViewState::set_parts(const Parts& parts) {
-  for (const auto& [toggle, part] : part_switches()) toggle->setChecked(parts.*part);
 }
 
 void ViewState::add_parts(const Parts& parts) {
@@ -108,31 +130,15 @@ void ViewState::add_parts(const Parts& parts) {
   }
 }
 
-void ViewState::set_mask_style(MaskStyle style) {
-  (style == MaskStyle::dim    ? dim_background
-   : style == MaskStyle::blur ? blur_background
-                              : mask_outline)
-      ->setChecked(true);
-}
-
-Privacy ViewState::privacy() const {
-  return plain_background->isChecked() ? Privacy::plain : blur_faces->isChecked() ? Privacy::faces : Privacy::off;
-}
-
-void ViewState::set_privacy(Privacy privacy) {
-  if (privacy != Privacy::off) return (privacy == Privacy::faces ? blur_faces : plain_background)->setChecked(true);
-  for (QAction* kind : {blur_faces, plain_background}) kind->setChecked(false);
-}
-
 QTransform ViewState::transform(cv::Size frame, const QRectF& area) const {
   const QSizeF fitted = QSizeF(frame.width, frame.height).scaled(area.size(), Qt::KeepAspectRatio);
   QRectF zoomed({}, fitted * zoom_);
   zoomed.moveCenter(area.center() + QPointF(pan_.x() * fitted.width(), pan_.y() * fitted.height()));
-  return fit(frame, zoomed, mirror->isChecked());
+  return fit(frame, zoomed, settings_.mirror);
 }
 
-void ViewState::set_confidence(float confidence) {
-  overlay_.confidence = confidence;
+void ViewState::set_confidence(int percent) {
+  settings_.confidence_percent = percent;
   emit changed();
 }
 

@@ -4,12 +4,17 @@
 
 #include "render/painter.h"
 #include "results/formats/formats.h"
+#include "state/settings.h"
 
 namespace posescope {
 
 /// An action with a shortcut, and a tooltip that names it.
 QAction* make_action(QObject* parent, const QString& text, const QKeySequence& shortcut, const QString& tip,
                      bool checkable = false);
+
+/// Makes a checkable action that starts as `setting` is, and keeps that up to date from then on.
+QAction* make_toggle(QObject* parent, const QString& text, const QKeySequence& shortcut, const QString& tip,
+                     bool& setting);
 
 /// Every format, with those that show frames drawing them as the window does.
 std::vector<Format> formats_showing(const Overlay& overlay);
@@ -22,7 +27,7 @@ class ViewState : public QObject {
   Q_OBJECT
 
  public:
-  ViewState();
+  explicit ViewState(Settings& settings);
 
   QAction *skeleton, *heatmap, *boxes, *angles, *mirror;
   QAction *hands, *face, *world, *mask;
@@ -32,20 +37,16 @@ class ViewState : public QObject {
   FramePainter frames;
 
   Overlay overlay() const;
-  Parts parts() const;
-  Privacy privacy() const;
-
-  void set_parts(const Parts& parts);
+  Parts parts() const { return settings_.parts; }
+  Privacy privacy() const { return settings_.privacy; }
 
   /// Switches these on, and leaves the others.
   void add_parts(const Parts& parts);
-  void set_mask_style(MaskStyle style);
-  void set_privacy(Privacy privacy);
 
   /// From the frame's pixels to a pane's.
   QTransform transform(cv::Size frame, const QRectF& area) const;
 
-  void set_confidence(float confidence);
+  void set_confidence(int percent);
 
   /// Shows only this joint's heatmap, or all again if it already is the one.
   void toggle_joint(const std::string& joint);
@@ -65,7 +66,11 @@ class ViewState : public QObject {
  private:
   std::array<std::pair<QAction*, bool Parts::*>, 4> part_switches() const;
 
-  Overlay overlay_;
+  void bind_mask_styles();
+  void bind_privacy();
+
+  Settings& settings_;
+  Overlay overlay_;  // This holds only what is not remembered, such as the selection.
   double zoom_ = 1;
   QPointF pan_;
 };

@@ -17,18 +17,25 @@ namespace {
 constexpr int stats_interval_ms = 200;
 constexpr int curves_width = 480, curves_height = 176;  // the least for each
 
-SessionOptions preparing(SessionOptions options, FramePainter& frames) {
+Settings with_some_lanes(Settings settings) {
+  if (settings.lanes.empty()) settings.lanes = {{default_model, "cpu"}, {default_model, usual_peer().name}};
+  return settings;
+}
+
+SessionOptions session_options(SessionOptions options, const Settings& settings, FramePainter& frames) {
+  options.pose.smooth = settings.smooth;
   options.player.prepare = [&frames](const cv::Mat& image) { frames.prepare(image); };
   return options;
 }
 
 }  // namespace
 
-std::vector<LaneSpec> usual_lanes() { return {{default_model, "cpu"}, {default_model, usual_peer().name}}; }
-
-MainWindow::MainWindow(SessionOptions options, std::vector<LaneSpec> lanes, bool remember, std::optional<Parts> parts)
+MainWindow::MainWindow(SessionOptions options, const Settings& settings, bool remember)
     : remember_(remember),
-      session_(preparing(std::move(options), state_.frames),
+      at_launch_(with_some_lanes(settings)),
+      settings_(at_launch_),
+      state_(settings_),
+      session_(session_options(std::move(options), settings, state_.frames),
                [this] {
                  if (!refresh_queued_.exchange(true))
                    QMetaObject::invokeMethod(this, &MainWindow::refresh_frames, Qt::QueuedConnection);
@@ -44,12 +51,11 @@ MainWindow::MainWindow(SessionOptions options, std::vector<LaneSpec> lanes, bool
   resize(1440, 810);
   build_layout();
   build_actions();
-  const std::vector<LaneSpec> remembered = remember ? restore_settings() : std::vector<LaneSpec>();
-  apply_theme(!light_->isChecked());
-  if (lanes.empty()) lanes = remembered.empty() ? usual_lanes() : remembered;
-  if (parts) state_.set_parts(*parts);
+  restoreGeometry(settings_.geometry);
+  for (Divider* divider : findChildren<Divider*>()) divider->chosen = settings_.panel_sizes[divider->objectName()];
+  apply_theme(!settings_.light_theme);
   session_.set_finding_faces(state_.privacy() == Privacy::faces);
-  for (LaneSpec& spec : lanes) {
+  for (LaneSpec spec : settings_.lanes) {
     spec.parts = state_.parts();
     session_.add_lane(spec);
   }
@@ -65,11 +71,16 @@ MainWindow::MainWindow(SessionOptions options, std::vector<LaneSpec> lanes, bool
   connect(exporter_, &Exporter::said, this, say);
   connect(&document_, &Document::said, this, say);
   connect(osc_, &OscSender::said, this, say);
-  connect(&state_, &ViewState::privacy_changed, this, [this, say] {
-    const bool blurs = state_.privacy() == Privacy::faces;
-    session_.set_finding_faces(blurs);
-    if (remember_) save_privacy();
-    say(blurs ? "Only the bodies of those who are found stay sharp, also in all that is saved." : "");
+  const auto explain_privacy = [this, say] {
+    say(state_.privacy() == Privacy::faces
+            ? "Only the bodies of those who are found stay sharp, also in all that is saved."
+            : "");
+  };
+  explain_privacy();
+  connect(&state_, &ViewState::privacy_changed, this, [this, explain_privacy] {
+    session_.set_finding_faces(state_.privacy() == Privacy::faces);
+    if (remember_) store_privacy(state_.privacy());
+    explain_privacy();
   });
   refresh_frames();
   refresh_stats();
@@ -77,11 +88,26 @@ MainWindow::MainWindow(SessionOptions options, std::vector<LaneSpec> lanes, bool
 
 MainWindow::~MainWindow() {
   if (filled_to_present_) setWindowState(windowState() & ~Qt::WindowFullScreen);
-  if (remember_) save_settings();
+  if (remember_) store_settings();
   // These use the session, which as a member would end before them.
   delete saver_;
   delete exporter_;
   delete centralWidget();
+}
+
+void MainWindow::store_settings() {
+  settings_.lanes = session_.lanes();
+  for (LaneSpec& lane : settings_.lanes) lane.parts = {};
+  if (remember_geometry_) settings_.geometry = saveGeometry();
+  for (const Divider* divider : findChildren<Divider*>())
+    settings_.panel_sizes[divider->objectName()] = divider->chosen;
+  store_changes(at_launch_, settings_);
+}
+
+void MainWindow::resize_for_this_launch(QSize size) {
+  remember_geometry_ = false;
+  setWindowState(Qt::WindowNoState);  // The window may have been left full screen.
+  resize(size);
 }
 
 void MainWindow::build_layout() {
@@ -121,8 +147,6 @@ void MainWindow::open(const SourceSpec& source) {
     session_.player().open(source);
 }
 
-void MainWindow::set_dark(bool dark) { light_->setChecked(!dark); }
-
 void MainWindow::set_presenting(bool on, bool fill_the_screen) {
   present_->setChecked(on);
   if (on) compare_->setChecked(false);
@@ -151,7 +175,7 @@ void MainWindow::place_panels() {
   if (!beside && curves_->parentWidget() != rows_)
     rows_->add(1, curves_, "curves", [this] { return std::max(curves_height, rows_->height() / 5); });
 
-  const bool with_grid = panels && show_grid_->isChecked() && !beside;
+  const bool with_grid = panels && settings_.heatmap_grid && !beside;
   for (const auto& [panel, shown] :
        std::initializer_list<std::pair<QWidget*, bool>>{{lanes_page_, !compares},
                                                         {compare_page_, compares},
@@ -159,7 +183,7 @@ void MainWindow::place_panels() {
                                                         {world_, with_world},
                                                         {grid_, with_grid},
                                                         {side_, with_grid || with_world},
-                                                        {latency_row_, panels && show_latency_->isChecked()}})
+                                                        {latency_row_, panels && settings_.latency_panels}})
     panel->setVisible(shown);
   for (Divider* divider : {rows_, lanes_page_, side_}) divider->arrange();
 }

@@ -19,16 +19,13 @@
 
 namespace posescope {
 
-std::vector<LaneSpec> usual_lanes();
-
 /// Shows what its session publishes. It computes no poses, and does nothing while nothing changes.
 class MainWindow : public QMainWindow {
   Q_OBJECT
 
  public:
-  /// With `remember`, it takes up the last run's settings, and saves its own. Lanes and parts that are given take
-  /// precedence.
-  MainWindow(SessionOptions options, std::vector<LaneSpec> lanes, bool remember, std::optional<Parts> parts = {});
+  /// With `remember`, the window stores the settings that the user changes, and what they open.
+  MainWindow(SessionOptions options, const Settings& settings, bool remember);
   ~MainWindow() override;
 
   Session& session() { return session_; }
@@ -41,7 +38,9 @@ class MainWindow : public QMainWindow {
   const SessionView& shown() const { return view_; }
 
   void open(const SourceSpec& source);
-  void set_dark(bool dark);
+
+  /// The size and place that are stored for later launches stay as they are.
+  void resize_for_this_launch(QSize size);
 
   /// Shows only the pictures and their figures.
   void set_presenting(bool on, bool fill_the_screen = true);
@@ -54,11 +53,7 @@ class MainWindow : public QMainWindow {
   void build_actions();
   void build_toolbar(const QList<QAction*>& toggles, const QList<QAction*>& parts);
   void build_status_bar();
-  std::vector<LaneSpec> restore_settings();
-  void save_settings() const;
-  void save_privacy() const;
-  std::map<QString, QAction*> privacy_toggles() const;
-  std::map<QString, QAction*> remembered_toggles() const;
+  void store_settings();
 
   void refresh_frames();
   void refresh_stats();
@@ -74,7 +69,9 @@ class MainWindow : public QMainWindow {
   void dropEvent(QDropEvent* event) override;
   void resizeEvent(QResizeEvent* event) override;
 
-  bool remember_;
+  bool remember_, remember_geometry_ = true;
+  const Settings at_launch_;
+  Settings settings_;
   std::atomic<bool> refresh_queued_ = false;
   ViewState state_;
   Session session_;
@@ -86,9 +83,8 @@ class MainWindow : public QMainWindow {
   Saver* saver_;
   Exporter* exporter_;
   OscSender* osc_;
-  QAction *add_lane_ = nullptr, *remove_lane_ = nullptr, *compare_ = nullptr, *smooth_ = nullptr, *show_grid_ = nullptr,
-          *show_latency_ = nullptr, *light_ = nullptr, *present_ = nullptr;
-  QSlider* confidence_ = nullptr;
+  QAction *add_lane_ = nullptr, *remove_lane_ = nullptr, *compare_ = nullptr, *present_ = nullptr;
+
   NetworkPicker* detector_ = nullptr;
   QToolBar* tools_ = nullptr;
   Divider *rows_ = nullptr, *lanes_page_ = nullptr, *side_ = nullptr, *latency_row_ = nullptr;

@@ -13,36 +13,40 @@ namespace posescope {
 
 void MainWindow::build_actions() {
   const auto action = [&](const QString& text, const char* shortcut, const QString& tip,
-                          const std::function<void(bool)>& job, std::optional<bool> checked = std::nullopt) {
-    QAction* made = make_action(this, text, QKeySequence(shortcut), tip, checked.has_value());
-    made->setChecked(checked.value_or(false));
-    connect(made, checked ? &QAction::toggled : &QAction::triggered, this, job);
+                          const std::function<void(bool)>& job) {
+    QAction* made = make_action(this, text, QKeySequence(shortcut), tip);
+    connect(made, &QAction::triggered, this, job);
+    return made;
+  };
+  const auto toggle = [&](const QString& text, const char* shortcut, const QString& tip, bool& setting,
+                          const std::function<void(bool)>& job) {
+    QAction* made = make_toggle(this, text, QKeySequence(shortcut), tip, setting);
+    connect(made, &QAction::toggled, this, job);
     return made;
   };
   const auto refresh = [this](bool) { emit state_.changed(); };
   add_lane_ = action("Add lane", "Ctrl+N", "Add a lane, up to four", [this](bool) { add_lane(); });
   remove_lane_ = action("Close last lane", "Ctrl+W", "Close the last lane",
                         [this](bool) { session_.remove_lane(view_.lanes.size() - 1); });
-  compare_ = action(
-      "Compare", "C", "Pause, and compare two lanes down to their layers",
-      [this](bool on) {
-        if (on && present_->isChecked()) set_presenting(false);
-        on ? session_.player().set_playing(false) : compare_page_->abandon();
-        emit state_.changed();
-      },
-      false);
-  smooth_ = action(
-      "Smooth", "F", "Smooth the joints over time", [this](bool on) { session_.set_smoothing(on); },
-      session_.pose_options().smooth);
-  show_grid_ = action("Heatmap grid", "G", "Show a heatmap for each joint", refresh, true);
-  show_latency_ = action("Latency", "L", "Show the latency chart and figures", refresh, true);
-  light_ = action(
-      "Light theme", "T", "Switch between dark and light",
-      [this](bool on) {
-        apply_theme(!on);
-        emit state_.changed();
-      },
-      false);
+  compare_ = make_action(this, "Compare", Qt::Key_C, "Pause, and compare two lanes down to their layers", true);
+  connect(compare_, &QAction::toggled, this, [this](bool on) {
+    if (on) {
+      if (present_->isChecked()) set_presenting(false);
+      session_.player().set_playing(false);
+    } else {
+      compare_page_->abandon();
+    }
+    emit state_.changed();
+  });
+  QAction* smooth = toggle("Smooth", "F", "Smooth the joints over time", settings_.smooth,
+                           [this](bool on) { session_.set_smoothing(on); });
+  QAction* show_grid = toggle("Heatmap grid", "G", "Show a heatmap for each joint", settings_.heatmap_grid, refresh);
+  QAction* show_latency =
+      toggle("Latency", "L", "Show the latency chart and figures", settings_.latency_panels, refresh);
+  QAction* light = toggle("Light theme", "T", "Switch between dark and light", settings_.light_theme, [this](bool on) {
+    apply_theme(!on);
+    emit state_.changed();
+  });
   QAction* full_screen = action("Full screen", "F11", "Fill the screen",
                                 [this](bool) { setWindowState(windowState() ^ Qt::WindowFullScreen); });
   present_ = make_action(this, "Present", Qt::Key_F5, "Show only the pictures and large figures; Esc leaves", true);
@@ -88,11 +92,11 @@ void MainWindow::build_actions() {
   addActions(people->actions());
   transport_->timeline->setContextMenuPolicy(Qt::ActionsContextMenu);
   transport_->timeline->addActions(people->actions().mid(2) << exporter_->export_person);
-  menu("&Lanes", {add_lane_, remove_lane_, nullptr, compare_, smooth_});
+  menu("&Lanes", {add_lane_, remove_lane_, nullptr, compare_, smooth});
   menu("P&arts", parts + QList<QAction*>{nullptr, state_.mask_outline, state_.dim_background, state_.blur_background});
   menu("&View", toggles + QList<QAction*>{nullptr, state_.next_joint, curves_->next_chart, curves_->zoom, nullptr,
-                                          state_.zoom_in, state_.zoom_out, state_.zoom_reset, nullptr, show_grid_,
-                                          show_latency_, light_, nullptr, present_, full_screen, leave});
+                                          state_.zoom_in, state_.zoom_out, state_.zoom_reset, nullptr, show_grid,
+                                          show_latency, light, nullptr, present_, full_screen, leave});
   menu("P&rivacy", {state_.blur_faces, state_.plain_background});
   menu("&Help", {keys, about});
   build_toolbar(toggles, parts);
@@ -130,17 +134,19 @@ void MainWindow::build_status_bar() {
   auto* label = new QLabel;
   label->setObjectName("muted");
   label->setFixedWidth(116);
-  confidence_ = new QSlider(Qt::Horizontal);
-  confidence_->setObjectName("Confidence");
-  confidence_->setAccessibleName("Confidence");
-  confidence_->setToolTip("Hide joints that score less than this");
-  confidence_->setFixedWidth(76);
-  confidence_->setMaximum(100);
-  connect(confidence_, &QSlider::valueChanged, this, [this, label](int percent) {
+  auto* confidence = new QSlider(Qt::Horizontal);
+  confidence->setObjectName("Confidence");
+  confidence->setAccessibleName("Confidence");
+  confidence->setToolTip("Hide joints that score less than this");
+  confidence->setFixedWidth(76);
+  confidence->setMaximum(100);
+  confidence->setValue(settings_.confidence_percent);
+  const auto show_percent = [label](int percent) {
     label->setText(QString(" Confidence %1").arg(percent / 100.0, 0, 'f', 2));
-    state_.set_confidence(static_cast<float>(percent) / 100);
-  });
-  confidence_->setValue(qRound(100 * default_confidence));
+  };
+  show_percent(settings_.confidence_percent);
+  connect(confidence, &QSlider::valueChanged, this, show_percent);
+  connect(confidence, &QSlider::valueChanged, &state_, &ViewState::set_confidence);
 
   detector_ = new NetworkPicker("Detector", listed_detectors, false);
   detector_->select("Automatic: the first lane's own", "");
@@ -151,7 +157,7 @@ void MainWindow::build_status_bar() {
   statusBar()->setSizeGripEnabled(false);
   statusBar()->setContentsMargins(8, 0, 12, 0);
   statusBar()->addWidget(source_label_, 1);
-  for (QWidget* widget : std::initializer_list<QWidget*>{detector_, label, confidence_})
+  for (QWidget* widget : std::initializer_list<QWidget*>{detector_, label, confidence})
     statusBar()->addPermanentWidget(widget);
 }
 

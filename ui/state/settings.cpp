@@ -1,0 +1,103 @@
+#include "state/settings.h"
+
+#include <QSettings>
+
+#include "live/session_view.h"
+
+namespace posescope {
+namespace {
+
+// All the keys in this file are on users' disks, and must not change.
+
+constexpr std::array<std::pair<const char*, bool Settings::*>, 9> switches{{{"show/skeleton", &Settings::skeleton},
+                                                                            {"show/heatmap", &Settings::heatmap},
+                                                                            {"show/boxes", &Settings::boxes},
+                                                                            {"show/angles", &Settings::angles},
+                                                                            {"show/mirror", &Settings::mirror},
+                                                                            {"show/grid", &Settings::heatmap_grid},
+                                                                            {"show/latency", &Settings::latency_panels},
+                                                                            {"light", &Settings::light_theme},
+                                                                            {"smooth", &Settings::smooth}}};
+
+QString part_key(const char* name) { return QString("parts/") + name; }
+
+std::vector<LaneSpec> load_lanes(QSettings& stored) {
+  std::vector<LaneSpec> lanes;
+  const auto text = [&](const char* key) { return stored.value(key).toString().toStdString(); };
+  const int count = std::min<int>(stored.beginReadArray("lanes"), most_lanes);
+  for (int i = 0; i < count; ++i) {
+    stored.setArrayIndex(i);
+    lanes.push_back({ModelSpec(text("model")), text("backend"), ModelSpec(text("detector"))});
+  }
+  stored.endArray();
+  return lanes;
+}
+
+void store_lanes(QSettings& stored, const std::vector<LaneSpec>& lanes) {
+  stored.beginWriteArray("lanes");
+  for (int index = 0; const LaneSpec& lane : lanes) {
+    stored.setArrayIndex(index++);
+    stored.setValue("model", qt(lasting_name(lane.model)));
+    stored.setValue("backend", qt(lane.backend));
+    stored.setValue("detector", qt(lasting_name(lane.detector)));
+  }
+  stored.endArray();
+}
+
+}  // namespace
+
+Settings load_settings() {
+  QSettings stored;
+  Settings settings;
+  settings.lanes = load_lanes(stored);
+  for (const auto& [key, value] : switches) settings.*value = stored.value(key, settings.*value).toBool();
+  for (const auto& [name, part] : all_parts) settings.parts.*part = stored.value(part_key(name)).toBool();
+  settings.confidence_percent = std::clamp(stored.value("confidence", settings.confidence_percent).toInt(), 0, 100);
+  if (stored.value("mask/blur").toBool()) settings.mask_style = MaskStyle::blur;
+  if (stored.value("mask/dim").toBool()) settings.mask_style = MaskStyle::dim;
+  if (stored.value("privacy/faces").toBool()) settings.privacy = Privacy::faces;
+  if (stored.value("privacy/plain").toBool()) settings.privacy = Privacy::plain;
+  settings.geometry = stored.value("geometry").toByteArray();
+  stored.beginGroup("panels");
+  for (const QString& divider : stored.childKeys()) settings.panel_sizes[divider] = stored.value(divider).toMap();
+  return settings;
+}
+
+Settings overridden(Settings settings, const LaunchFlags& flags) {
+  if (!flags.lanes.empty()) settings.lanes = flags.lanes;
+  for (LaneSpec& lane : settings.lanes) lane.parts = {};
+  settings.parts = flags.parts.value_or(settings.parts);
+  settings.smooth = flags.smooth.value_or(settings.smooth);
+  settings.light_theme = flags.light_theme.value_or(settings.light_theme);
+  settings.mask_style = flags.mask_style.value_or(settings.mask_style);
+  settings.privacy = flags.privacy.value_or(settings.privacy);
+  return settings;
+}
+
+void store_changes(const Settings& at_launch, const Settings& now) {
+  QSettings stored;
+  if (now.lanes != at_launch.lanes) store_lanes(stored, now.lanes);
+  for (const auto& [key, value] : switches) {
+    if (now.*value != at_launch.*value) stored.setValue(key, now.*value);
+  }
+  for (const auto& [name, part] : all_parts) {
+    if (now.parts.*part != at_launch.parts.*part) stored.setValue(part_key(name), now.parts.*part);
+  }
+  if (now.confidence_percent != at_launch.confidence_percent) stored.setValue("confidence", now.confidence_percent);
+  if (now.mask_style != at_launch.mask_style) {
+    stored.setValue("mask/dim", now.mask_style == MaskStyle::dim);
+    stored.setValue("mask/blur", now.mask_style == MaskStyle::blur);
+  }
+  if (now.geometry != at_launch.geometry) stored.setValue("geometry", now.geometry);
+  if (now.panel_sizes != at_launch.panel_sizes) {
+    for (const auto& [divider, sizes] : now.panel_sizes) stored.setValue("panels/" + divider, sizes);
+  }
+}
+
+void store_privacy(Privacy privacy) {
+  QSettings stored;
+  stored.setValue("privacy/faces", privacy == Privacy::faces);
+  stored.setValue("privacy/plain", privacy == Privacy::plain);
+}
+
+}  // namespace posescope

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <QVariantMap>
+
+#include "inference/lane.h"
+#include "render/painter.h"
+
+namespace posescope {
+
+/// What the window remembers from one launch to the next. It is loaded, overridden by the launch's flags, and then
+/// bound to the window's controls, which keep it up to date.
+struct Settings {
+  std::vector<LaneSpec> lanes;  // Their own `parts` are left empty, since all lanes get the same.
+  Parts parts;
+  bool smooth = true;
+
+  bool skeleton = true, heatmap = true, boxes = false, angles = false, mirror = false;
+  int confidence_percent = qRound(100 * default_confidence);
+  MaskStyle mask_style = MaskStyle::outline;
+  Privacy privacy = Privacy::off;
+
+  bool heatmap_grid = true, latency_panels = true, light_theme = false;
+  QByteArray geometry;
+  std::map<QString, QVariantMap> panel_sizes;  // Each divider's name gives the sizes that the user has dragged it to.
+};
+
+/// The settings that were given on the command line. They hold for one launch, and are never stored.
+struct LaunchFlags {
+  std::vector<LaneSpec> lanes{};
+  std::optional<Parts> parts{};
+  std::optional<bool> smooth{}, light_theme{};
+  std::optional<MaskStyle> mask_style{};
+  std::optional<Privacy> privacy{};
+};
+
+Settings load_settings();
+Settings overridden(Settings settings, const LaunchFlags& flags);
+
+/// Stores what the user has changed since the launch, and leaves the rest as it is stored. Privacy is left out.
+void store_changes(const Settings& at_launch, const Settings& now);
+
+/// Privacy is stored whenever it changes, so that neither a kill nor the closing of another window can undo it.
+void store_privacy(Privacy privacy);
+
+}  // namespace posescope
