@@ -51,8 +51,8 @@ void tell_of_assumptions(const std::vector<LaneState>& lanes) {
       say(fmt::format("The file does not say how it wants its pixels. To change what is assumed, edit this name: {}{}",
                       name, assumed));
   };
-  for (const LaneState& active : lanes) {
-    Lane& lane = *active.lane;
+  for (const LaneState& state : lanes) {
+    Lane& lane = *state.lane;
     tell(lane.model->name, lane.model->input_settings);
     if (lane.detector) tell(lane.info().detector, lane.detector->input_settings);
     const Parts lacking = lane.spec.parts.without(lane.info().parts);

@@ -137,8 +137,9 @@ int window(const WindowOptions& options) {
   const QSocketNotifier interrupt(interrupt_descriptor(), QSocketNotifier::Read);
   QObject::connect(&interrupt, &QSocketNotifier::activated, &window, [] { QApplication::exit(); });
   QTimer frame_limit;
-  QObject::connect(&frame_limit, &QTimer::timeout, &window,
-                   [&] { return window.session().view().delivered >= options.frames && window.close(); });
+  QObject::connect(&frame_limit, &QTimer::timeout, &window, [&] {
+    if (window.session().view().delivered >= options.frames) window.close();
+  });
   if (options.frames > 0) frame_limit.start(20);
   return QApplication::exec();
 }

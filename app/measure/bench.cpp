@@ -33,7 +33,8 @@ double time_ms(const Job& job) {
 /// Lanes take turns frame by frame, so that they meet the same heat and the same neighbours.
 void measure(std::vector<BenchLane>& lanes, Source& source, const BenchOptions& options) {
   const int64_t frames = options.frames > 0 ? options.frames : usual_frames;
-  auto timed = [&, due = 0.0](const auto& job) mutable {
+  double due = 0;
+  const auto timed = [&](const auto& job) {
     std::this_thread::sleep_for(std::chrono::duration<double>(std::max(0.0, due - steady_seconds())));
     due = options.fps > 0 ? steady_seconds() + 1 / options.fps : 0;
     return time_ms(job);

@@ -75,7 +75,10 @@ void print(const Validation& report, const ValidateOptions& options) {
   for (const LayerReport& layer : report.layers) {
     const Difference& d = layer.difference;
     std::string note = layer.name == report.first_wrong ? "<- they part here " : "";
-    note += d.not_finite > 0 ? "NaN or infinity" : layer.near_half_limit() ? "near float16's limit" : "";
+    if (d.not_finite > 0)
+      note += "NaN or infinity";
+    else if (layer.near_half_limit())
+      note += "near float16's limit";
     rows.push_back({layer.name, fmt::format("{:.2e}", d.max_abs), fmt::format("{:.2e}", d.relative()),
                     fmt::format("{:.4g}", std::max(d.largest_a, d.largest_b)), note});
   }
@@ -89,10 +92,10 @@ void print(const Validation& report, const ValidateOptions& options) {
   fmt::print("keypoints: largest shift {:.3f} px, mean {:.3f} px\n", report.keypoint_px, report.mean_keypoint_px);
   fmt::print("frames:    {} of {} match within {:g}\n", report.frames_matched, report.frames, options.tolerances.pass);
   if (!report.first_wrong.empty()) fmt::print("they part: at {}\n", report.first_wrong);
-  fmt::print("verdict:   {}{}\n", name_of(report.verdict),
-             report.verdict == Verdict::warn ? " (the size of the usual float16 loss)"
-             : report.fault.empty()          ? ""
-                                             : " (" + report.fault + ")");
+  std::string reason;
+  if (!report.fault.empty()) reason = " (" + report.fault + ")";
+  if (report.verdict == Verdict::warn) reason = " (the size of the usual float16 loss)";
+  fmt::print("verdict:   {}{}\n", name_of(report.verdict), reason);
 }
 
 }  // namespace

@@ -102,8 +102,12 @@ class Run {
 
   int process_source(const Task& task) const {
     std::vector<Output> direct, later;
-    for (const Output& output : task.outputs)
-      (format_of(output, formats_).looks_ahead ? later : direct).push_back(output);
+    for (const Output& output : task.outputs) {
+      if (format_of(output, formats_).looks_ahead)
+        later.push_back(output);
+      else
+        direct.push_back(output);
+    }
     const auto require_a_file = [&](bool live) {
       if (live && (options_.zero_lag || !later.empty()))
         fail("{} needs a file, since it looks ahead; record the source first",
@@ -120,7 +124,7 @@ class Run {
     check_outputs(task.outputs, formats_, info, lanes_.size());
     catch_interrupts();
     Pipeline pipeline(engine_, lanes_, pose, show_progress);
-    for (const LaneState& active : pipeline.lanes()) active.lane->model->require_joints();
+    for (const LaneState& state : pipeline.lanes()) state.lane->model->require_joints();
     tell_of_assumptions(pipeline.lanes());
     Writers writers = open_writers(direct, formats_, pipeline.header(info));
     if (!task.dump.empty())
@@ -183,7 +187,8 @@ class Run {
   int64_t write(const Conversion& job) const {
     const auto after_frame = [&](int64_t done, int64_t total) {
       show_status(fmt::format("writing frame {} of {}", done, total));
-      return interrupted() ? Next::interrupt : done == options_.frames ? Next::enough : Next::go_on;
+      if (interrupted()) return Next::interrupt;
+      return done == options_.frames ? Next::enough : Next::go_on;
     };
     return convert(job, after_frame, warn);
   }

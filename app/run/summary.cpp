@@ -75,9 +75,12 @@ int summarise(const std::string& results, const Excerpt& excerpt, bool json) {
     people.push_back(to_json(samples, range, result_file->header.names));
     if (!json) print(people.back(), range);
   }
-  fmt::print("{}\n", json             ? to_text({{"people", people}})
-                     : motion.empty() ? "Nobody was seen"
-                                      : angles_note.toStdString());
+  if (json)
+    fmt::print("{}\n", to_text({{"people", people}}));
+  else if (motion.empty())
+    fmt::print("Nobody was seen\n");
+  else
+    fmt::print("{}\n", angles_note.toStdString());
   return success;
 }
 

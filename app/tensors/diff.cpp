@@ -14,9 +14,8 @@ Tensor region_of(Tensor tensor, const std::string& region, Shape& origin) {
   for (size_t axis = 0; axis < ranges.size(); ++axis) {
     const std::vector<std::string> ends = split(ranges[axis], ':');
     origin[axis] = ends[0].empty() ? 0 : parse_count(ends[0], "--region");
-    const int64_t end = ends.back().empty() ? tensor.shape[axis]
-                        : ends.size() == 1  ? origin[axis] + 1
-                                            : parse_count(ends[1], "--region");
+    int64_t end = tensor.shape[axis];
+    if (!ends.back().empty()) end = ends.size() == 1 ? origin[axis] + 1 : parse_count(ends[1], "--region");
     if (ends.size() > 2 || end == origin[axis])
       fail("--region takes a range such as 8:24 per axis, not '{}'", ranges[axis]);
     tensor = tensor.slice(axis, origin[axis], end);

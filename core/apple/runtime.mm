@@ -23,9 +23,10 @@ class Model final : public LoadedModel {
   Model(fs::path compiled, Device device, std::vector<NamedShape> inputs, std::vector<NamedShape> outputs)
       : compiled_(std::move(compiled)), inputs_(std::move(inputs)), outputs_(std::move(outputs)) {
     MLModelConfiguration* configuration = [[[MLModelConfiguration alloc] init] autorelease];
-    [configuration setComputeUnits:device == Device::neural_engine ? MLComputeUnitsCPUAndNeuralEngine
-                                   : device == Device::gpu         ? MLComputeUnitsCPUAndGPU
-                                                                   : MLComputeUnitsCPUOnly];
+    MLComputeUnits units = MLComputeUnitsCPUOnly;
+    if (device == Device::gpu) units = MLComputeUnitsCPUAndGPU;
+    if (device == Device::neural_engine) units = MLComputeUnitsCPUAndNeuralEngine;
+    [configuration setComputeUnits:units];
     NSError* error = nil;
     model_ = Object([MLModel modelWithContentsOfURL:url_of(compiled_) configuration:configuration error:&error]);
     require(model_.get() != nil, error, "Core ML could not load the model");
@@ -53,7 +54,8 @@ class Model final : public LoadedModel {
         require(results != nil, error, "Core ML's prediction failed");
       } else {
         std::optional<E5Stream>& kept = streams_[route];
-        E5Stream& stream = kept ? *kept : kept.emplace(model_.get(), route == Route::e5_chain ? chain_length : 1);
+        if (!kept) kept.emplace(model_.get(), route == Route::e5_chain ? chain_length : 1);
+        E5Stream& stream = *kept;
         results = route == Route::e5_async ? stream.run_async(features_.get(), options)
                                            : stream.run(features_.get(), options);
         direct = stream.bound_directly();
@@ -91,10 +93,10 @@ class Model final : public LoadedModel {
         if (device == nil) continue;  // a constant
         MLModelStructureProgramNamedValueType* result = [[operation outputs] firstObject];
         MLComputePlanCost* cost = [plan estimatedCostOfMLProgramOperation:operation];
-        operators.push_back({fmt::format("{} ({})", text_of([result name]), text_of([operation operatorName])),
-                             [device isKindOfClass:[MLNeuralEngineComputeDevice class]] ? Device::neural_engine
-                             : [device isKindOfClass:[MLGPUComputeDevice class]]        ? Device::gpu
-                                                                                        : Device::cpu,
+        Device planned = Device::cpu;
+        if ([device isKindOfClass:[MLGPUComputeDevice class]]) planned = Device::gpu;
+        if ([device isKindOfClass:[MLNeuralEngineComputeDevice class]]) planned = Device::neural_engine;
+        operators.push_back({fmt::format("{} ({})", text_of([result name]), text_of([operation operatorName])), planned,
                              cost != nil ? [cost weight] : 0});
       }
     });

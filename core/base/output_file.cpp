@@ -121,7 +121,9 @@ void OutputFile::publish() {
 
 std::string OutputFile::commit(Ending ending) {
   // A partial result is worth keeping even if its last bytes found no room.
-  if (std::fclose(std::exchange(file_, nullptr)) != 0 && ending == Ending::whole) fail_with_errno(name_);
+  const bool closed = std::fclose(file_) == 0;
+  file_ = nullptr;
+  if (!closed && ending == Ending::whole) fail_with_errno(name_);
   if (working_.empty()) return "";
   const bool published = working_ == path_;
   if (ending == Ending::whole) {

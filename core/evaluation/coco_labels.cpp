@@ -97,7 +97,10 @@ class LabelReader {
       if (depth == 0 && event == Event::array_start) fail("this is a list, as COCO's results are, and not labels");
       if (depth == 1 && event == Event::key) list = parsed.get<std::string>();
       if (list != "images" && list != "annotations" && list != "categories") return depth == 0;
-      if (depth == 2 && event == Event::object_end) return add(list, parsed), false;
+      if (depth == 2 && event == Event::object_end) {
+        add(list, parsed);
+        return false;
+      }
       if (depth == 3 && event == Event::key) return fields.contains(parsed.get_ref<const std::string&>());
       return depth < 3 || event != Event::object_start;
     };

@@ -43,17 +43,20 @@ Accuracy Evaluation::EvalLane::accuracy() const {
   Accuracy all = evaluator.accuracy();
   if (!with_faint_poses) return all;
   const Accuracy ranked = with_faint_poses->accuracy();
-  std::tie(all.ap, all.ap50, all.ap75, all.ar) = std::tie(ranked.ap, ranked.ap50, ranked.ap75, ranked.ar);
+  all.ap = ranked.ap;
+  all.ap50 = ranked.ap50;
+  all.ap75 = ranked.ap75;
+  all.ar = ranked.ar;
   return all;
 }
 
 std::vector<Pose> Evaluation::estimate(EvalLane& eval_lane, const cv::Mat& image, const TrackerOptions& tracking) {
   const auto once = [&] {
     FrameContext context{{.image = image, .still = true}};
-    LaneState active{eval_lane.lane};
+    LaneState state{eval_lane.lane};
     TrackerState anew{Tracker(tracking)};
     DeviceLock device_lock = engine_.lock_device(eval_lane.lane->backend);
-    return process_frame(context, active, anew, options_.pose.smooth, device_lock);
+    return process_frame(context, state, anew, options_.pose.smooth, device_lock);
   };
   if (eval_lane.frame_ms.empty()) once();  // to warm up
   Result result = once();

@@ -70,7 +70,8 @@ int64_t Labels::people() const { return count_people(*this, true); }
 int64_t Labels::ignored() const { return count_people(*this, false); }
 
 bool LabelledPicture::fit_to(cv::Size upright) {
-  if (std::exchange(normalised, false)) {
+  if (normalised) {
+    normalised = false;
     const auto in_pixels = [&](Point unit) {
       return Point(unit.x * static_cast<float>(upright.width), unit.y * static_cast<float>(upright.height));
     };

@@ -34,7 +34,8 @@ std::string first_past(const std::vector<LayerReport>& layers, double relative_e
 }  // namespace
 
 std::string_view name_of(Verdict verdict) {
-  return verdict == Verdict::pass ? "pass" : verdict == Verdict::warn ? "warn" : "fail";
+  if (verdict == Verdict::pass) return "pass";
+  return verdict == Verdict::warn ? "warn" : "fail";
 }
 
 Validator::Validator(Engine& engine, std::shared_ptr<const PoseModel> model, const Backend& a, const Backend& b,
@@ -123,7 +124,8 @@ void Validator::add_frame(const cv::Mat& image, std::vector<Crop> crops) {
     report_.difference.add(difference);
     matched &= compare_joints(seen[0], seen[1]) && tolerances_.judge(difference.max_abs) == Verdict::pass;
     const auto is_someone = [&](const Detection& person) { return person.score >= model_->start_score; };
-    report_.people += (model_->one_stage ? std::ranges::any_of(seen[0], is_someone) : found) ? 1 : 0;
+    const bool held_someone = model_->one_stage ? std::ranges::any_of(seen[0], is_someone) : found;
+    if (held_someone) ++report_.people;
     ++report_.crops;
   }
   ++report_.frames;
@@ -151,7 +153,9 @@ std::vector<LayerReport> Validator::compare_layers() {
       double since = 0;
       for (const StepTime& step : time_steps(runners_[side], 1, device_lock)) {
         since += step.ms;
-        if (places.contains(step.step.name)) layers[places[step.step.name]].ms[side] = std::exchange(since, 0);
+        if (!places.contains(step.step.name)) continue;
+        layers[places[step.step.name]].ms[side] = since;
+        since = 0;
       }
     }
     runners_[side].program.reset();

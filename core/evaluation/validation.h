@@ -17,7 +17,8 @@ struct Tolerances {
 
   Verdict judge(double max_abs) const {
     if (max_abs > most) return Verdict::fail;
-    return max_abs < pass ? Verdict::pass : max_abs < warn ? Verdict::warn : Verdict::fail;
+    if (max_abs < pass) return Verdict::pass;
+    return max_abs < warn ? Verdict::warn : Verdict::fail;
   }
 };
 

@@ -27,7 +27,9 @@ struct Idioms : History {
   /// The x of x × sigmoid(x).
   Id before_silu(ValueId id) const {
     const auto [a, b] = operands(id, multiply);
-    return a && before(b, Activation::sigmoid) == a ? a : b && before(a, Activation::sigmoid) == b ? b : Id();
+    if (a && before(b, Activation::sigmoid) == a) return a;
+    if (b && before(a, Activation::sigmoid) == b) return b;
+    return {};
   }
 
   /// The x of x × gate × ½, whichever two are multiplied first.

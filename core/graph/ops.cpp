@@ -250,9 +250,9 @@ Shape output_shape(const Op& op, const std::vector<Shape>& inputs) { return std:
 ResizeTap resize_tap(int64_t position, int64_t from_size, int64_t to_size, Resize::Mode mode) {
   const auto i = static_cast<double>(position), from = static_cast<double>(from_size),
              to = static_cast<double>(to_size);
-  const double at = mode == Resize::Mode::repeat    ? std::floor(i * from / to)
-                    : mode == Resize::Mode::corners ? i * (from - 1) / std::max(to - 1, 1.0)
-                                                    : std::max(0.0, (i + 0.5) * from / to - 0.5);
+  double at = std::max(0.0, (i + 0.5) * from / to - 0.5);
+  if (mode == Resize::Mode::corners) at = i * (from - 1) / std::max(to - 1, 1.0);
+  if (mode == Resize::Mode::repeat) at = std::floor(i * from / to);
   const auto first = static_cast<int64_t>(at);
   return {first, std::min(first + 1, from_size - 1), static_cast<float>(at - static_cast<double>(first))};
 }

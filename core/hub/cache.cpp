@@ -65,11 +65,12 @@ std::vector<std::string> HubCache::names() const {
   std::set<std::string> names;
   std::error_code ignored;
   for (const auto& entry : fs::directory_iterator(folder, ignored)) {
-    std::string name = entry.path().filename().string();
-    const size_t dashes = name.find("--", 8);
-    if (name.starts_with("models--") && dashes != std::string::npos &&
-        is_hub_name(name = name.replace(dashes, 2, "/").substr(8)))
-      names.insert(name);
+    std::string folder_name = entry.path().filename().string();
+    constexpr std::string_view prefix = "models--";
+    const size_t dashes = folder_name.find("--", prefix.size());
+    if (!folder_name.starts_with(prefix) || dashes == std::string::npos) continue;
+    const std::string name = folder_name.replace(dashes, 2, "/").substr(prefix.size());
+    if (is_hub_name(name)) names.insert(name);
   }
   return {names.begin(), names.end()};
 }

@@ -47,11 +47,10 @@ double wait_asked(const Response& response) {
 void check(const Response& response) {
   const long status = response.status;
   if (status < 400) return;
-  const std::string message =
-      fmt::format("the hub refused it (HTTP {}; {})", status,
-                  status == 401 || status == 403 ? "check the name, and set HF_TOKEN for a private or gated model"
-                  : status == 404                ? "it has no such model or file"
-                                                 : "try again later");
+  const char* hint = "try again later";
+  if (status == 401 || status == 403) hint = "check the name, and set HF_TOKEN for a private or gated model";
+  if (status == 404) hint = "it has no such model or file";
+  const std::string message = fmt::format("the hub refused it (HTTP {}; {})", status, hint);
   if (status == 408 || status == 429 || status >= 500) throw PassingFault(message, true, wait_asked(response));
   throw Error(message);
 }
@@ -135,11 +134,14 @@ void Hub::download(const Remote& remote, const fs::path& partial, std::FILE* fil
     have = 0;
   };
   const auto receive = [&](const Response& response, std::string_view bytes) {
-    if (std::exchange(first, false) && response.status != 206) restart();  // the server ignores ranges
+    const bool ignores_ranges = first && response.status != 206;
+    if (ignores_ranges) restart();
+    first = false;
     if (remote.size >= 0 && have + std::ssize(bytes) > remote.size)
       fail("the hub sends more than the {} bytes that it announced", remote.size);
     if (std::fwrite(bytes.data(), 1, bytes.size(), file) != bytes.size()) fail_with_errno(partial.native());
-    furthest = std::max(furthest, have += std::ssize(bytes));
+    have += std::ssize(bytes);
+    furthest = std::max(furthest, have);
   };
   const auto tick = [&] {
     progress("Downloading " + label,

@@ -38,11 +38,14 @@ DeviceLock::DeviceLock(DeviceQueue& queue, Clock clock, Priority priority, Cance
 
 void DeviceLock::wait() {
   queue_.enter(this, priority_ == Priority::leader);
-  const double asked = std::exchange(since_, clock_());
-  waited_ += since_ - asked;
-  slice_ = priority_ == Priority::background ? background_slice(since_ - asked)
-           : priority_ == Priority::leader   ? leader_slice
-                                             : follower_slice;
+  const double now = clock_(), wait = now - since_;
+  since_ = now;
+  waited_ += wait;
+  switch (priority_) {
+    case Priority::leader: slice_ = leader_slice; break;
+    case Priority::follower: slice_ = follower_slice; break;
+    case Priority::background: slice_ = background_slice(wait); break;
+  }
 }
 
 void DeviceLock::yield() {

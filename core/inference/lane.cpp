@@ -125,7 +125,8 @@ void Lane::add_part_points(Result& result, DeviceLock& device_lock, const PartJo
     for (Detection& person : result.people)
       person.*set.points = job(*landmarker, person, set.side, timed(device_lock, result.ms));
     const double ms = laps.next();
-    (is_face ? result.ms.face : result.ms.hands) += ms;
+    double& stage_ms = is_face ? result.ms.face : result.ms.hands;
+    stage_ms += ms;
     result.ms.total += ms;
   }
 }

@@ -78,7 +78,10 @@ std::shared_ptr<Lane> LaneStore::lend(std::unique_ptr<Lane> lane) {
             const std::lock_guard lock(mutex_);
             idle_.emplace_front(used);
             int64_t bytes = 0;
-            std::erase_if(idle_, [&](const auto& idle) { return (bytes += idle->model->graph.bytes) > idle_bytes; });
+            std::erase_if(idle_, [&](const auto& idle) {
+              bytes += idle->model->graph.bytes;
+              return bytes > idle_bytes;
+            });
           }};
 }
 

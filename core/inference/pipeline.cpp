@@ -14,7 +14,7 @@ Pipeline::Pipeline(std::shared_ptr<Engine> engine, const std::vector<LaneSpec>& 
 
 Header Pipeline::header(const SourceInfo& source) const {
   Header header{source, {}};
-  for (const LaneState& active : lanes_) header.add(active.lane->info());
+  for (const LaneState& state : lanes_) header.add(state.lane->info());
   return header;
 }
 
@@ -23,9 +23,9 @@ std::vector<Result> Pipeline::process(const Frame& frame, SourceKind kind, const
   if (kind == SourceKind::pictures) cut();
   FrameContext context{frame, segment_};
   std::vector<Result> results;
-  for (LaneState& active : lanes_) {
-    DeviceLock device_lock = engine_->lock_device(active.lane->backend, cancel, priority);
-    results.push_back(process_frame(context, active, tracking_, smooth_, device_lock));
+  for (LaneState& state : lanes_) {
+    DeviceLock device_lock = engine_->lock_device(state.lane->backend, cancel, priority);
+    results.push_back(process_frame(context, state, tracking_, smooth_, device_lock));
     results.back().lane = static_cast<int>(results.size()) - 1;
   }
   return results;

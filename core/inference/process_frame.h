@@ -40,7 +40,7 @@ struct LaneState {
 
 /// Takes a frame through one lane, for `run`, the live session and exports alike. The first lane to get a moment finds
 /// its people, and only that one touches `tracking`. The others look at the same people.
-Result process_frame(FrameContext& context, LaneState& active, TrackerState& tracking, bool smooth,
+Result process_frame(FrameContext& context, LaneState& state, TrackerState& tracking, bool smooth,
                      DeviceLock& device_lock);
 
 }  // namespace posescope

@@ -16,8 +16,9 @@ bool faster(const LaneSpeed& a, const LaneSpeed& b, double margin) {
 std::optional<size_t> choose_leader(std::span<const LaneSpeed> lanes, std::optional<size_t> present) {
   std::optional<size_t> leader = present && lanes[*present].ready ? present : std::nullopt;
   for (size_t i = 0; i < lanes.size(); ++i) {
-    if (lanes[i].ready && (!leader || faster(lanes[i], lanes[*leader], i < *leader ? about_as_fast : clearly_faster)))
-      leader = i;
+    if (!lanes[i].ready) continue;
+    const double margin = leader && i < *leader ? about_as_fast : clearly_faster;
+    if (!leader || faster(lanes[i], lanes[*leader], margin)) leader = i;
   }
   return leader;
 }

@@ -71,8 +71,8 @@ void Recorder::write(Result result, Privacy privacy) {
       const double seconds = frame.time - last_.time;
       const bool continuous = seconds > 0 && seconds < frame.captured - last_.captured + 0.5;
       const Frame& before = written_.rbegin()->second.frame;
-      next = {.index = before.index + 1,
-              .time = before.time + (continuous ? seconds : 1 / (header_.source.fps > 0 ? header_.source.fps : 1))};
+      const double frame_seconds = header_.source.fps > 0 ? 1 / header_.source.fps : 1;
+      next = {.index = before.index + 1, .time = before.time + (continuous ? seconds : frame_seconds)};
     }
     written_[frame.captured] = {next, video_.write(private_picture(result, privacy), next.time)};
     if (written_.size() > 1000) written_.erase(written_.begin());

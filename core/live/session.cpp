@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/assign_if_changed.h"
 #include "base/unlocked.h"
 #include "inference/face_finder.h"
 #include "live/lane_record.h"
@@ -124,7 +125,7 @@ void Session::set_smoothing(bool on) {
 
 void Session::set_finding_faces(bool on) {
   Lock lock(mutex_);
-  if (std::exchange(finding_faces_, on) == on) return;
+  if (!assign_if_changed(finding_faces_, on)) return;
   wake_.notify_all();
   const std::optional<int64_t> replayed = replay_ ? std::optional(newest_.context.frame.index) : std::nullopt;
   lock.unlock();
@@ -219,7 +220,7 @@ void Session::deliver(Player::Delivery delivery) {
 }
 
 void Session::work(Worker& worker) {
-  LaneState active;
+  LaneState state;
   Lock lock(mutex_);
   const auto must_load = [&] { return worker.record.view.state == State::loading; };
   const auto has_frame = [&] { return can_lead(worker) || can_follow(worker); };
@@ -229,9 +230,9 @@ void Session::work(Worker& worker) {
     const CancelToken cancel = worker.cancel;
     try {
       if (must_load())
-        load(worker, active, cancel, lock);
+        load(worker, state, cancel, lock);
       else if (has_frame())
-        process(worker, active, cancel, lock);
+        process(worker, state, cancel, lock);
       else
         add_faces(worker, lock);
     } catch (const std::exception& error) {
@@ -239,11 +240,11 @@ void Session::work(Worker& worker) {
     }
     announce();
   }
-  unlocked(lock, [&] { active = {}; });
+  unlocked(lock, [&] { state = {}; });
   worker.finished = true;
 }
 
-void Session::load(Worker& worker, LaneState& active, const CancelToken& cancel, Lock& lock) {
+void Session::load(Worker& worker, LaneState& state, const CancelToken& cancel, Lock& lock) {
   LaneView& view = worker.record.view;
   const Progress progress = [&](const std::string& activity, double fraction) {
     const Lock held(mutex_);
@@ -253,24 +254,24 @@ void Session::load(Worker& worker, LaneState& active, const CancelToken& cancel,
     changed_();
   };
   unlocked(lock, [&, spec = view.spec, can_search = pose_.tracking.boxes.empty()] {
-    active = {};  // back to the store first, since it may be the one that is wanted
-    active.lane = engine->borrow(spec, can_search, progress);
-    active.lane->model->require_joints();
+    state = {};  // back to the store first, since it may be the one that is wanted
+    state.lane = engine->borrow(spec, can_search, progress);
+    state.lane->model->require_joints();
   });
   cancel.throw_if_cancelled();
   view = {.id = view.id,
           .spec = view.spec,
           .state = State::ready,
-          .info = active.lane->info(),
-          .detector_in_use = active.lane->detector_in_use(),
-          .model = active.lane->model,
-          .detector = active.lane->detector};
+          .info = state.lane->info(),
+          .detector_in_use = state.lane->detector_in_use(),
+          .model = state.lane->model,
+          .detector = state.lane->detector};
 }
 
-void Session::process(Worker& worker, LaneState& active, const CancelToken& cancel, Lock& lock) {
+void Session::process(Worker& worker, LaneState& state, const CancelToken& cancel, Lock& lock) {
   const bool leads = can_lead(worker);
   DeviceLock device_lock = unlocked(lock, [&] {
-    return engine->lock_device(active.lane->backend, cancel, leads ? Priority::leader : Priority::follower);
+    return engine->lock_device(state.lane->backend, cancel, leads ? Priority::leader : Priority::follower);
   });
   // The frame is chosen only now, after the wait for the device, so that it is the newest.
   if (cancel.cancelled() || !(leads ? can_lead(worker) : can_follow(worker))) return;
@@ -279,9 +280,8 @@ void Session::process(Worker& worker, LaneState& active, const CancelToken& canc
   const ScopeExit release([&] {
     if (leads) tracking_in_use_ = false;
   });
-  Result result = unlocked(lock, [&, smooth = pose_.smooth] {
-    return process_frame(taken.context, active, tracking_, smooth, device_lock);
-  });
+  Result result = unlocked(
+      lock, [&, smooth = pose_.smooth] { return process_frame(taken.context, state, tracking_, smooth, device_lock); });
   if (finding_faces_ && !taken.context.faces)
     taken.context.faces = unlocked(lock, [&] { return find_faces(result.frame.image, *taken.context.found); });
   result.faces = taken.context.faces;
@@ -290,7 +290,7 @@ void Session::process(Worker& worker, LaneState& active, const CancelToken& canc
   const int64_t source = taken.context.segment.source;
   if (cancel.cancelled() || source != newest_.context.segment.source) return;
   if (listener_) listener_(result, {source, worker.record.view.id});
-  worker.record.view.placement = active.lane->pose().program->placement();
+  worker.record.view.placement = state.lane->pose().program->placement();
   worker.record.add(taken.serial, std::move(result), engine->options.clock());
 }
 

@@ -63,8 +63,8 @@ class Session {
 
   void deliver(Player::Delivery delivery);
   void work(Worker& worker);
-  void load(Worker& worker, LaneState& active, const CancelToken& cancel, Lock& lock);
-  void process(Worker& worker, LaneState& active, const CancelToken& cancel, Lock& lock);
+  void load(Worker& worker, LaneState& state, const CancelToken& cancel, Lock& lock);
+  void process(Worker& worker, LaneState& state, const CancelToken& cancel, Lock& lock);
   void add_faces(Worker& worker, Lock& lock);
 
   const std::function<void()> changed_;

@@ -62,10 +62,9 @@ class Capture final : public Source {
     const double asked = steady_seconds();
     for (int failed = 0; !cancel_.cancelled(); ++failed) {
       if (failed == waits) {
-        fail("{} {}", info.name,
-             next_ == 0                       ? "gives no frames: another program may be using it"
-             : steady_seconds() - asked > 1.5 ? "stalled: it is connected, but gives no more frames"
-                                              : "stopped giving frames: it may have been unplugged");
+        if (next_ == 0) fail("{} gives no frames: another program may be using it", info.name);
+        if (steady_seconds() - asked > 1.5) fail("{} stalled: it is connected, but gives no more frames", info.name);
+        fail("{} stopped giving frames: it may have been unplugged", info.name);
       }
       if (capture_.grab()) return true;
     }
@@ -87,7 +86,8 @@ class Capture final : public Source {
   cv::Mat decode_jpeg(std::string bytes) {
     constexpr std::string_view end_mark = "\xff\xd9";
     // OpenCV 4.6 keeps the last frame's length for one that is up to three bytes longer, and so cuts off its mark.
-    const bool as_long_as_the_last = std::exchange(whole_length_, 0) == bytes.size();
+    const bool as_long_as_the_last = whole_length_ == bytes.size();
+    whole_length_ = 0;
     const bool marked = bytes.rfind(end_mark) != std::string::npos;
     if (!marked && !as_long_as_the_last) return {};
     whole_length_ = bytes.size();

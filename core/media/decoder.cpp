@@ -27,7 +27,13 @@ cv::Mat upright(const cv::Mat& stored, const int32_t* m) {
   const bool sideways = std::abs(int64_t{m[1]}) > std::abs(int64_t{m[0]}), flip_x = m[sideways ? 3 : 0] < 0,
              flip_y = m[sideways ? 1 : 4] < 0;
   cv::Mat image = sideways ? cv::Mat(stored.t()) : stored;
-  if (flip_x || flip_y) cv::flip(image, image, flip_x && flip_y ? -1 : flip_x ? 1 : 0);
+  // OpenCV's codes mirror both ways, left to right, and top to bottom.
+  if (flip_x && flip_y)
+    cv::flip(image, image, -1);
+  else if (flip_x)
+    cv::flip(image, image, 1);
+  else if (flip_y)
+    cv::flip(image, image, 0);
   return image;
 }
 

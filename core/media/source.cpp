@@ -28,7 +28,8 @@ std::vector<fs::path> pictures_in(const fs::path& folder) {
 
 void Source::watch_size(const Frame& frame, const Warn& warn) {
   const cv::Size size = frame.image.size();
-  if (info.size.empty() || size == info.size || std::exchange(resized_, true)) return;
+  if (info.size.empty() || size == info.size || resized_) return;
+  resized_ = true;
   warn(fmt::format("{}: the size changes from {}×{} to {}×{} at frame {}; joints are in each frame's own pixels",
                    info.name, info.size.width, info.size.height, size.width, size.height, frame.index));
 }

@@ -140,12 +140,17 @@ class Stream final : public Source {
         fail("{} frames in a row are damaged", bad());
       return backlog_.take(packet);
     };
-    bool decoded = false;
-    while ((decoded = decoder_->decode(take)) && decoder_->patched()) ++patched;
+    bool decoded = decoder_->decode(take);
+    while (decoded && decoder_->patched()) {
+      ++patched;
+      decoded = decoder_->decode(take);
+    }
     if (next_ > 0) info.damaged += bad();
     if (!decoded) return std::nullopt;
-    if (backlog_.dropped() > 0 && !std::exchange(warned_, true))
+    if (backlog_.dropped() > 0 && !warned_) {
+      warned_ = true;
       warn_(info.name + ": frames come faster than they are processed, so some are left out");
+    }
 
     advance(decoder_->stamp());
     Frame frame{decoder_->picture(), next_++, time_};
@@ -156,8 +161,15 @@ class Stream final : public Source {
   /// Times always increase, though a camera's clock may start again.
   void advance(int64_t stamp) {
     const double stated = stamp == AV_NOPTS_VALUE ? NAN : backlog_.seconds(stamp);
-    const double interval = stated - std::exchange(last_stated_, stated);
-    if (next_ > 0) time_ += interval > 0 ? interval : info.fps > 0 && interval != 0 ? 1 / info.fps : 1e-6;
+    const double interval = stated - last_stated_;
+    last_stated_ = stated;
+    if (next_ == 0) return;
+    if (interval > 0)
+      time_ += interval;
+    else if (info.fps > 0 && interval != 0)
+      time_ += 1 / info.fps;
+    else
+      time_ += 1e-6;
   }
 
   std::unique_ptr<Decoder> decoder_;

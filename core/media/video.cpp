@@ -38,8 +38,10 @@ class Video final : public Source {
       if (decoder_->decode()) return convert();
       const bool incomplete = decoder_->incomplete(next_, time_);
       require_same_source(incomplete);
-      if (incomplete && !std::exchange(warned_of_end_, true))
+      if (incomplete && !warned_of_end_) {
+        warned_of_end_ = true;
         warn_(fmt::format("{}: the video is cut short or damaged; {} frames could be read", title_, next_));
+      }
       if (next_ > 0) info.frames = next_;
       return std::nullopt;
     });
@@ -97,7 +99,8 @@ class Video final : public Source {
 
   /// Those of all frames, in order, as the packets give them. Empty if the file has none.
   const std::vector<int64_t>& stamps() {
-    if (std::exchange(listed_, true) || first_stamp_ == AV_NOPTS_VALUE) return stamps_;
+    if (listed_ || first_stamp_ == AV_NOPTS_VALUE) return stamps_;
+    listed_ = true;
     Decoder lister(*file_);
     for (const ffmpeg::Owned<AVPacket> packet(av_packet_alloc()); lister.read(*packet);) {
       if (packet->pts == AV_NOPTS_VALUE) return stamps_ = {};
@@ -127,12 +130,20 @@ class Video final : public Source {
     const int64_t stamp = decoder_->stamp();
     const double stated =
         stamp == AV_NOPTS_VALUE || first_stamp_ == AV_NOPTS_VALUE ? -1 : decoder_->seconds(stamp - first_stamp_);
-    time_ = next_++ == 0 ? 0 : stated > time_ ? stated : time_ + 1 / info.fps;
+    if (next_ == 0)
+      time_ = 0;
+    else if (stated > time_)
+      time_ = stated;
+    else
+      time_ += 1 / info.fps;
+    ++next_;
   }
 
   Frame present_frame() {
-    if (decoder_->patched() && !std::exchange(warned_of_frame_, true))
+    if (decoder_->patched() && !warned_of_frame_) {
+      warned_of_frame_ = true;
       warn_(fmt::format("{}: frame {} is damaged, so poses in it and soon after it may be wrong", title_, next_ - 1));
+    }
     Frame frame{decoder_->picture(), next_ - 1, time_};
     watch_size(frame, warn_);
     return frame;

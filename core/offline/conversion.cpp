@@ -31,6 +31,14 @@ class SavedFrames final : public Source {
   size_t next_ = 0;
 };
 
+/// Outputs that need the same frames and lanes are written in one pass.
+struct Pass {
+  bool draws;
+  size_t lanes;
+
+  auto operator<=>(const Pass&) const = default;
+};
+
 double time_of(const ResultFile& result_file, int64_t frame) {
   const std::optional<double> time = result_file.time_of(frame);
   return time ? *time : result_file.results(frame).at(0).frame.time;
@@ -82,7 +90,7 @@ int64_t convert(const Conversion& job, const std::function<Next(int64_t, int64_t
   check_outputs(job.outputs, job.formats, header.source, 1);
 
   // Numbers come from the file alone, so that they never depend on what has become of its source.
-  std::map<std::pair<bool, size_t>, std::vector<Output>> passes;
+  std::map<Pass, std::vector<Output>> passes;
   for (const Output& output : job.outputs) {
     const Format& format = format_of(output, job.formats);
     passes[{format.draws, format.one_lane ? 1 : header.lanes.size()}].push_back(output);
@@ -92,11 +100,11 @@ int64_t convert(const Conversion& job, const std::function<Next(int64_t, int64_t
   int64_t written = 0;
   Next next = Next::go_on;
   for (const auto& [pass, outputs] : passes) {
-    const bool over_source = pass.first && job.source;
+    const bool over_source = pass.draws && job.source;
     Header own = header;
-    own.lanes.resize(pass.second);
+    own.lanes.resize(pass.lanes);
     const std::unique_ptr<Source> source =
-        over_source ? open_source(*job.source, warn) : std::make_unique<SavedFrames>(result_file, frames, pass.first);
+        over_source ? open_source(*job.source, warn) : std::make_unique<SavedFrames>(result_file, frames, pass.draws);
     std::optional<ResultOverlay> result_overlay;
     Period period;
     if (over_source) {
@@ -113,9 +121,11 @@ int64_t convert(const Conversion& job, const std::function<Next(int64_t, int64_t
       }
       return job.excerpt.of(std::move(results));
     };
-    written = process_all(
-        *source, period, process, open_writers(outputs, job.formats, own),
-        [&](int64_t done) { return next = after_frame(done, std::max<int64_t>(done, std::ssize(frames))); }, warn);
+    const auto count_frame = [&](int64_t done) {
+      next = after_frame(done, std::max<int64_t>(done, std::ssize(frames)));
+      return next;
+    };
+    written = process_all(*source, period, process, open_writers(outputs, job.formats, own), count_frame, warn);
     if (next == Next::interrupt) break;
   }
   return written;

@@ -41,7 +41,10 @@ std::optional<SourceSpec> find_source(const ResultFile& result_file, const fs::p
 std::optional<Frame> read_frame(Source& source, std::optional<int64_t> index, const ResultFile* known) {
   if (source.info.kind != SourceKind::video) known = nullptr;
   const std::optional<double> time = index && known != nullptr ? known->time_of(*index) : std::nullopt;
-  if (index) time ? source.seek_known(*index, *time) : source.seek(*index);
+  if (time)
+    source.seek_known(*index, *time);
+  else if (index)
+    source.seek(*index);
   std::optional<Frame> frame = source.read();
   if (frame && known != nullptr) frame->index = known->frame_at(frame->time).value_or(frame->index);
   return frame;

@@ -43,7 +43,8 @@ int64_t TrackTable::frame_near(double time) const {
     const AnalysedFrame& known = after == frames_.end() ? frames_.back() : *after;
     return known.index + std::llround((time - known.time) * fps_);
   }
-  return (after->time - time < time - after[-1].time ? *after : after[-1]).index;
+  const auto before = std::prev(after);
+  return after->time - time < time - before->time ? after->index : before->index;
 }
 
 Period TrackTable::period_of(int64_t first, int64_t last) const {

@@ -71,7 +71,9 @@ int Skeleton::find(std::string_view name) const {
 
 Side Skeleton::side(int joint) const {
   const auto has = [&](const char* word) { return joints[joint].find(word) != std::string::npos; };
-  return has("left") ? Side::left : has("right") ? Side::right : Side::middle;
+  if (has("left")) return Side::left;
+  if (has("right")) return Side::right;
+  return Side::middle;
 }
 
 bool Skeleton::on_the_head(int joint) const {
@@ -109,7 +111,10 @@ std::string joint_name(const std::string& label) {
 
 std::shared_ptr<const Skeleton> usual_skeleton(int64_t joints) {
   if (joints > most_joints) fail("{} joints are past the limit of {}", joints, most_joints);
-  Skeleton skeleton = joints == 17 ? body() : joints == 26 ? halpe() : joints == 133 ? whole_body() : Skeleton();
+  Skeleton skeleton;
+  if (joints == 17) skeleton = body();
+  if (joints == 26) skeleton = halpe();
+  if (joints == 133) skeleton = whole_body();
   if (joints == 21) add_hand(skeleton, "", "wrist");
   while (std::ssize(skeleton.joints) < joints)
     skeleton.joints.push_back(fmt::format("joint_{}", skeleton.joints.size()));

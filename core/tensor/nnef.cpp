@@ -23,7 +23,8 @@ Tensor parse_khronos(const Bytes& file, const Shape& shape) {
   // NNEF 1.0 had one integer type, whose first parameter told whether it is signed.
   const bool is_signed = item == signed_integer || item == quantized_signed ||
                          (item == unsigned_integer && number_at<uint32_t>(file.view, 52) != 0);
-  const Kind kind = item == floating ? Kind::floating : is_signed ? Kind::signed_integer : Kind::unsigned_integer;
+  const Kind integer_kind = is_signed ? Kind::signed_integer : Kind::unsigned_integer;
+  const Kind kind = item == floating ? Kind::floating : integer_kind;
   return tensor_in(file, header_size, dtype_of(kind, bits), shape);
 }
 
@@ -31,7 +32,8 @@ Tensor parse_runvx(const Bytes& file, const Shape& shape) {
   const size_t at = 12 + 4 * shape.size();
   const int item = number_at<uint8_t>(file.view, at);
   if (item != 0 && item != 2 && item != 3) fail("runvx item type {} is not supported", item);
-  const Kind kind = item == 0 ? Kind::floating : item == 2 ? Kind::signed_integer : Kind::unsigned_integer;
+  const Kind integer_kind = item == 2 ? Kind::signed_integer : Kind::unsigned_integer;
+  const Kind kind = item == 0 ? Kind::floating : integer_kind;
   return tensor_in(file, number_at<uint32_t>(file.view, 4), dtype_of(kind, number_at<uint8_t>(file.view, at + 1)),
                    shape);
 }
@@ -50,9 +52,9 @@ Tensor parse_nnef(const Bytes& file) {
 std::string nnef_header(const Tensor& tensor) {
   const DTypeInfo& type = info(tensor.type);
   if (tensor.bytes().size() > UINT32_MAX) fail("an NNEF file holds at most 4 GB");
-  const ItemType item = type.kind == Kind::floating         ? floating
-                        : type.kind == Kind::signed_integer ? signed_integer
-                                                            : unsigned_integer;
+  ItemType item = unsigned_integer;
+  if (type.kind == Kind::signed_integer) item = signed_integer;
+  if (type.kind == Kind::floating) item = floating;
   std::string header(nnef_magic);
   const auto put = [&](auto number) { header += bytes_of(static_cast<uint32_t>(number)); };
   put(tensor.bytes().size());

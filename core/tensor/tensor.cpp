@@ -55,9 +55,9 @@ To convert(From value) {
     using Wide = std::conditional_t<std::is_integral_v<From>, Int128, double>;
     const auto wide = static_cast<Wide>(value);
     if (std::isnan(static_cast<double>(value))) return 0;
-    return wide <= static_cast<Wide>(Range::min())   ? Range::min()
-           : wide >= static_cast<Wide>(Range::max()) ? Range::max()
-                                                     : static_cast<To>(wide);
+    if (wide <= static_cast<Wide>(Range::min())) return Range::min();
+    if (wide >= static_cast<Wide>(Range::max())) return Range::max();
+    return static_cast<To>(wide);
   } else {
     return static_cast<To>(value);
   }

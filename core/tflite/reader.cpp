@@ -61,8 +61,12 @@ Shape numbers(tflite::Indices type, const void* table) {
 }
 
 Activation activation_of(int code) {
-  if (code != 0 && code != 1 && code != 3) fail("fused activation {} is not supported", code);
-  return code == 0 ? Activation::none : code == 1 ? Activation::relu : Activation::relu6;
+  switch (code) {
+    case 0: return Activation::none;
+    case 1: return Activation::relu;
+    case 3: return Activation::relu6;
+    default: fail("fused activation {} is not supported", code);
+  }
 }
 
 /// Expands a tensor whose last axis is compressed, row by row.
@@ -132,23 +136,23 @@ class NetworkReader {
     const tflite::Tensor& source = tensor(index);
     if (const auto& known = ids_[index]) return *known;
     const std::string label = name(index);
-    const ValueId id = graph_.add_constant(
-        label, with_context(fmt::format("tensor '{}'", label), [&] {
-          if (source.type() < 0 || source.type() > 2)
-            fail("its type {} is not supported; only float networks are", source.type());
-          const DType type = source.type() == 0 ? DType::f32 : source.type() == 1 ? DType::f16 : DType::i32;
-          const auto& data = required(item(model_.buffers(), source.buffer())->data());
-          const std::string_view stored(reinterpret_cast<const char*>(data.data()), data.size());
-          const Shape shape = numbers(source.shape());
-          if (source.sparsity() != nullptr) {
-            if ((sparse_elements_ += count(shape)) > limits::sparse_elements)
-              fail("sparse weights are past the limit of {} elements", limits::sparse_elements);
-            return densified(*source.sparsity(), type, shape, stored);
-          }
-          if (count(shape) * info(type).size != std::ssize(stored))
-            fail("its data don't fill shape {}", to_string(shape));
-          return Tensor::view(type, shape, stored.data(), owner_);
-        }));
+    const ValueId id =
+        graph_.add_constant(label, with_context(fmt::format("tensor '{}'", label), [&] {
+                              if (source.type() < 0 || source.type() > 2)
+                                fail("its type {} is not supported; only float networks are", source.type());
+                              const DType type = std::array{DType::f32, DType::f16, DType::i32}.at(source.type());
+                              const auto& data = required(item(model_.buffers(), source.buffer())->data());
+                              const std::string_view stored(reinterpret_cast<const char*>(data.data()), data.size());
+                              const Shape shape = numbers(source.shape());
+                              if (source.sparsity() != nullptr) {
+                                if ((sparse_elements_ += count(shape)) > limits::sparse_elements)
+                                  fail("sparse weights are past the limit of {} elements", limits::sparse_elements);
+                                return densified(*source.sparsity(), type, shape, stored);
+                              }
+                              if (count(shape) * info(type).size != std::ssize(stored))
+                                fail("its data don't fill shape {}", to_string(shape));
+                              return Tensor::view(type, shape, stored.data(), owner_);
+                            }));
     ids_[index] = id;
     return id;
   }

@@ -38,7 +38,8 @@ bool CutFinder::is_cut(const cv::Mat& image) {
   if (cv::norm(now - cv::mean(now)) / cells < noise_levels) return false;
   const cv::Mat1f before = std::exchange(last_, now);
   if (before.empty()) return false;
-  const double change = 1 - pattern_of(now).dot(pattern_of(before)), usual = std::exchange(change_, change);
+  const double change = 1 - pattern_of(now).dot(pattern_of(before)), usual = change_;
+  change_ = change;
   const int changed = cv::countNonZero(cv::abs(now - before) > 2 * noise_levels);
   return change > std::max(0.4, 3 * usual) && 3 * changed > 2 * cells * cells;
 }

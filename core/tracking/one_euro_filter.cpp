@@ -105,8 +105,8 @@ void OneEuroFilter::smooth_world(Points& points, std::vector<WorldJoint>& joints
       joint = {at, at, {}};
       continue;
     }
-    joint.speed += ((at - std::exchange(joint.measured, at)) / seconds - joint.speed) *
-                   weight_of_new(live.speed_cutoff_hz, seconds);
+    joint.speed += ((at - joint.measured) / seconds - joint.speed) * weight_of_new(live.speed_cutoff_hz, seconds);
+    joint.measured = at;
     for (int axis = 0; axis < 3; ++axis)
       joint.value[axis] =
           std::lerp(joint.value[axis], at[axis], weight_of_new(live.cutoff_hz(joint.speed[axis]), seconds));

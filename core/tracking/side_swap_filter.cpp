@@ -50,8 +50,8 @@ bool SideSwapFilter::Part::judge(Stance stance, float seconds, bool with_body) {
   const auto share = [&](float memory) { return 1 - std::exp(-seconds / memory); };
   const float scale = std::max(widest, narrowest * narrowest), agreement = stance.dot(recent) / scale;
   const Stance expected = last + speed * seconds, surprise = stance - expected;
-  const bool jumps = surprise.dot(surprise) > scale / 4, shaken = std::exchange(jumped, jumps),
-             sudden = jumps || shaken;
+  const bool jumps = surprise.dot(surprise) > scale / 4, shaken = jumped, sudden = jumps || shaken;
+  jumped = jumps;
 
   // An average lags behind a steady turn or stride, but their agreement falls only to -1/8, and a little more between
   // frames. Unlike the last frame alone, it survives the collapsed pose that often comes before a flip.

@@ -76,7 +76,8 @@ std::vector<Track> Tracker::update(std::vector<Track> people, const cv::Mat& ima
   identities_.remember(people, image, time);
   ++frames_;
   std::ranges::sort(people, {}, &Track::id);
-  return people_ = std::move(people);
+  people_ = std::move(people);
+  return people_;
 }
 
 void Tracker::cut() {

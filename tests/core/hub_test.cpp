@@ -115,7 +115,7 @@ TEST_F(HubTest, TriesFiveMoreTimesOnlyWhereThatMayHelp) {
   for (const char* header : {"Retry-After: 100\r\n", "RateLimit: \"api\";r=0;t=100\r\n"}) {
     set(faults, {refusal(429, header)});
     EXPECT_THROW(fetch([](const std::string& activity, double) {
-                   activity.starts_with("Trying again") ? throw Cancelled() : void();
+                   if (activity.starts_with("Trying again")) throw Cancelled();
                  }),
                  Cancelled);
   }
@@ -146,7 +146,7 @@ TEST_F(HubTest, KeepsNothingThatFailsItsHashOrIsCancelled) {
   EXPECT_FAILS(fetch(), "does not match its hash");
   set(served, weights);
   EXPECT_THROW(fetch([](const std::string& activity, double) {
-                 activity == "Downloading model.safetensors" ? throw Cancelled() : void();
+                 if (activity == "Downloading model.safetensors") throw Cancelled();
                }),
                Cancelled);
   EXPECT_FALSE(hub.cache.find("owner/model", files));

@@ -29,7 +29,12 @@ Variable::Variable(const char* name, const std::string& value) : name_(name) {
   setenv(name, value.c_str(), 1);
 }
 
-Variable::~Variable() { before_ ? setenv(name_, before_->c_str(), 1) : unsetenv(name_); }
+Variable::~Variable() {
+  if (before_)
+    setenv(name_, before_->c_str(), 1);
+  else
+    unsetenv(name_);
+}
 
 Tensor Random::tensor(const Shape& shape, float size) {
   Tensor result = Tensor::zeros(DType::f32, shape);

@@ -38,9 +38,8 @@ void paint_repetitions(QPainter& painter, const QRectF& plot, const RangeOfMotio
     if (band.isEmpty()) continue;
     painter.fillRect(band.adjusted(band.width() > 4 ? 1 : 0, 0, 0, 0),
                      translucent(colours.accent, repetition.finished ? 36 : 16));
-    const QString label = QString::number(number) + (repetition.finished ? ""
-                                                     : band.width() > 84 ? " · unfinished"
-                                                                         : "…");
+    QString label = QString::number(number);
+    if (!repetition.finished) label += band.width() > 84 ? " · unfinished" : "…";
     if (band.width() > 7.0 * static_cast<double>(QString::number(number).size()) + 4)
       paint_text(painter, {band.left(), band.top(), band.width(), 16}, label, typeface(10, true), colours.accent,
                  Qt::AlignHCenter);
@@ -85,7 +84,9 @@ std::vector<std::pair<double, QString>> time_ticks(Period period, double width, 
                                              10,   15,   30,   60,  120, 300, 600, 900, 1800};
   const double interval =
       least > intervals.back() ? std::ceil(least / 3600) * 3600 : *std::ranges::lower_bound(intervals, least);
-  const int decimals = interval < 0.1 ? 2 : interval < 1 ? 1 : 0;
+  int decimals = 0;
+  if (interval < 1) decimals = 1;
+  if (interval < 0.1) decimals = 2;
   std::vector<std::pair<double, QString>> ticks;
   for (auto count = static_cast<int64_t>(std::ceil(period.start / interval - 1e-6));; ++count) {
     const double time = static_cast<double>(count) * interval;
@@ -222,10 +223,8 @@ void paint_readings(QPainter& painter, const QRectF& area, const Chart& chart, c
                     const ChartColours& colours) {
   for (size_t side = 0; side < chart.count; ++side) {
     const float degrees = now[chart.first + side];
-    const QString text = (chart.count == 1 ? ""
-                          : side == 0      ? "L "
-                                           : "R ") +
-                         degrees_text(degrees) + (std::isnan(degrees) ? "" : "°");
+    QString text = degrees_text(degrees) + (std::isnan(degrees) ? "" : "°");
+    if (chart.count > 1) text.prepend(side == 0 ? "L " : "R ");
     paint_text(painter, area.adjusted(0, 0, -68.0 * static_cast<double>(chart.count - 1 - side), 0), text,
                typeface(12, true), ink_of(chart, side, colours), Qt::AlignRight);
   }

@@ -28,8 +28,8 @@ Pose body_of(Pose person) {
         std::ranges::any_of(std::array{"pinky", "index", "thumb", "finger", "hand"}, [&](const char* word) {
           return name.find(word) != std::string::npos && name.find("foot") == std::string::npos;
         });
-    const bool shown_better = in_hand ? !(side == Side::left ? person.left_hand : person.right_hand).empty()
-                                      : !person.face.empty() && person.skeleton->on_the_head(joint);
+    const Points& hand = side == Side::left ? person.left_hand : person.right_hand;
+    const bool shown_better = in_hand ? !hand.empty() : !person.face.empty() && person.skeleton->on_the_head(joint);
     if (shown_better) person.keypoints[joint].score = -1;
   }
   return person;
@@ -75,7 +75,9 @@ QFont typeface(int pixels, bool bold) {
 }
 
 QColor side_colour(Side side) {
-  return side == Side::left ? QColor(0x38bdf8) : side == Side::right ? QColor(0xff9f1c) : QColor(0xf4f6fa);
+  if (side == Side::left) return QColor(0x38bdf8);
+  if (side == Side::right) return QColor(0xff9f1c);
+  return QColor(0xf4f6fa);
 }
 
 void paint_skeleton(QPainter& painter, const Pose& person, const QTransform& view, float confidence,
@@ -91,8 +93,9 @@ void paint_skeleton(QPainter& painter, const Pose& person, const QTransform& vie
       if (!visible(person.keypoints[a], confidence) || !visible(person.keypoints[b], confidence) ||
           (outline && (detail || colour.isValid())))
         continue;
-      const QColor pen = outline ? shadow : ink(skeleton.side(a) == skeleton.side(b) ? skeleton.side(a) : Side::middle);
-      painter.setPen(QPen(pen, outline ? stroke + 2 : detail ? stroke / 2 : stroke, Qt::SolidLine, Qt::FlatCap));
+      const Side side = skeleton.side(a) == skeleton.side(b) ? skeleton.side(a) : Side::middle;
+      const double width = detail ? stroke / 2 : stroke;
+      painter.setPen(QPen(outline ? shadow : ink(side), outline ? stroke + 2 : width, Qt::SolidLine, Qt::FlatCap));
       painter.drawLine(place(a), place(b));
     }
   }

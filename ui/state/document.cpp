@@ -1,5 +1,7 @@
 #include "state/document.h"
 
+#include "base/assign_if_changed.h"
+
 namespace posescope {
 namespace {
 
@@ -31,7 +33,7 @@ void Document::sync(const SessionView& live) {
       subject_.smooth == session_.pose_options().smooth &&
       lane.spec == LaneSpec{subject_.lane->model, subject_.lane->backend, subject_.lane->detector, lane.spec.parts};
   if (same_people && lane.state == LaneView::State::loading) subject = subject_;
-  if (std::exchange(subject_, subject) != subject) start(live, same_people && subject.lane);
+  if (assign_if_changed(subject_, subject)) start(live, same_people && subject.lane);
   if (!same_people || lane.state != LaneView::State::loading) view_ = live;
   if (player.source.kind == SourceKind::live) return remember_live(lane.result);
   const Frame frame = lane.result ? lane.result->frame : live.frame.value_or(Frame());
@@ -63,8 +65,10 @@ void Document::start(const SessionView& view, bool keep_corrections) {
     job_ = jobs_.start(
         [analysis = analysis_, engine = session_.engine, player, lane = *subject_.lane, pose = session_.pose_options(),
          frames = session_.in_lockstep() ? view.delivered : INT64_MAX](const CancelToken& cancel) {
-          player.result_overlay ? analysis->read(cancel)
-                                : analysis->process(engine, player.spec, lane, pose, frames, cancel);
+          if (player.result_overlay)
+            analysis->read(cancel);
+          else
+            analysis->process(engine, player.spec, lane, pose, frames, cancel);
         },
         [](const std::string&, const CancelToken&) {});  // its status has any fault
     news_.start(news_interval_ms);
@@ -87,7 +91,7 @@ void Document::take_news() {
 }
 
 void Document::remember_live(const std::shared_ptr<const Result>& result) {
-  if (!result || std::exchange(remembered_, result) == result) return;
+  if (!result || !assign_if_changed(remembered_, result)) return;
   if (result->frame.time <= tracks_.reached()) tracks_ = TrackTable(view_.player.source);  // it has reconnected
   // Numbered without the frames that the lane skipped, which are no gaps in what was seen.
   now_ = {.index = now_.index + 1, .time = result->frame.time};

@@ -5,6 +5,7 @@
 #include <QProgressBar>
 #include <QProgressDialog>
 
+#include "base/assign_if_changed.h"
 #include "render/picture_formats.h"
 
 namespace posescope {
@@ -176,7 +177,7 @@ void Exporter::start(const ExportRequest& request, const std::function<void()>& 
   dialog->show();
   const Progress progress = [dialog, last = std::make_shared<int>(-1)](const std::string& activity, double fraction) {
     const int value = std::clamp(qRound(1000 * fraction), 0, 999);
-    if (std::exchange(*last, value) == value) return;
+    if (!assign_if_changed(*last, value)) return;
     QMetaObject::invokeMethod(dialog, [=] {
       if (dialog->wasCanceled()) return;
       dialog->setLabelText(qt(activity) + "…");
@@ -199,7 +200,10 @@ void Exporter::start(const ExportRequest& request, const std::function<void()>& 
     QMetaObject::invokeMethod(this, [this, dialog, fault, cancel] {
       dialog->hide();
       dialog->deleteLater();
-      cancel.cancelled() ? show_outcome("Not saved: " + qt(fault), {}) : show_outcome("Not saved", {qt(fault)});
+      if (cancel.cancelled())
+        show_outcome("Not saved: " + qt(fault), {});
+      else
+        show_outcome("Not saved", {qt(fault)});
     });
   });
   connect(dialog, &QProgressDialog::canceled, this, [job]() mutable { job.cancel(); });

@@ -25,7 +25,10 @@ void show_keys(const QMenuBar& menus, QWidget* window) {
     keyed.removeIf([&](QAction* action) { return action->shortcut().isEmpty() || listed.contains(action); });
     if (keyed.isEmpty()) continue;
     listed += keyed;
-    if (row > 0 && row + keyed.size() > most_rows) std::tie(row, column) = std::pair(0, column + 2);
+    if (row > 0 && row + keyed.size() > most_rows) {
+      row = 0;
+      column += 2;
+    }
     grid->addWidget(new QLabel("<b>" + title->text().remove('&') + "</b>"), row++, column);
     for (const QAction* action : keyed) {
       auto* key = new QLabel(action->shortcut().toString(QKeySequence::NativeText));

@@ -229,11 +229,11 @@ void MainWindow::refresh_stats() {
   remove_lane_->setEnabled(view_.lanes.size() > 1 && !replay);
   const SourceInfo& source = view_.player.source;
   const QString name = qt(view_.frame && !view_.frame->file.empty() ? view_.frame->file : source.name);
-  source_label_->setText(
-      ready ? fontMetrics().elidedText(name, Qt::ElideMiddle, 360) + " · " +
-                  describe_mode(view_.frame ? view_.frame->image.size() : source.size, source.fps, source.encoding) +
-                  (source.damaged > 0 ? " · " + qt(describe_damage(source)) : "")
-            : "");
+  const cv::Size size = view_.frame ? view_.frame->image.size() : source.size;
+  QString label =
+      fontMetrics().elidedText(name, Qt::ElideMiddle, 360) + " · " + describe_mode(size, source.fps, source.encoding);
+  if (source.damaged > 0) label += " · " + qt(describe_damage(source));
+  source_label_->setText(ready ? label : "");
   setWindowTitle(ready ? qt(source.name) + " – posescope" : "posescope");
 }
 

@@ -38,7 +38,12 @@ Saver::Saver(Session& session, Document& document, const ViewState& state, QWidg
     if (recorder_) recorder_->set_privacy(state_.privacy());
   });
   connect(snapshot, &QAction::triggered, this, &Saver::take_snapshot);
-  connect(record, &QAction::toggled, this, [this](bool on) { on ? start_recording() : stop_recording(); });
+  connect(record, &QAction::toggled, this, [this](bool on) {
+    if (on)
+      start_recording();
+    else
+      stop_recording();
+  });
 }
 
 Saver::~Saver() { session_.set_listener({}); }

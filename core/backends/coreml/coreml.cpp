@@ -47,10 +47,12 @@ Placement summarise(const std::vector<PlannedOperator>& plan, Device wanted) {
   for (const PlannedOperator& op : plan) total += op.cost;
   placement.known = total > 0;
   for (const PlannedOperator& op : plan) {
-    double& share = op.device == Device::neural_engine ? placement.neural_engine
-                    : op.device == Device::gpu         ? placement.gpu
-                                                       : placement.cpu;
-    share += placement.known ? op.cost / total : 0;
+    const double share = placement.known ? op.cost / total : 0;
+    switch (op.device) {
+      case Device::neural_engine: placement.neural_engine += share; break;
+      case Device::gpu: placement.gpu += share; break;
+      case Device::cpu: placement.cpu += share; break;
+    }
     if (op.device != wanted) placement.fallbacks.push_back(op.name);
   }
   return placement;
@@ -158,12 +160,12 @@ std::string e5_report() {
 }
 
 Backend complete(Backend backend, Device device, bool e5) {
-  backend.device = device == Device::neural_engine ? "neural engine" : device == Device::gpu ? "gpu" : "cpu";
+  if (device == Device::gpu) backend.device = "gpu";
+  if (device == Device::neural_engine) backend.device = "neural engine";
   backend.unavailable_reason = [=] { return runtime_unavailable_reason(device, e5); };
-  backend.details = [=](bool verbose) {
-    return e5 && verbose && runtime_unavailable_reason(device, e5).empty() ? e5_report()
-           : e5 && verbose                                                 ? describe_e5()
-                                                                           : "Core ML, float16";
+  backend.details = [=](bool verbose) -> std::string {
+    if (!e5 || !verbose) return "Core ML, float16";
+    return runtime_unavailable_reason(device, e5).empty() ? e5_report() : describe_e5();
   };
   backend.compile = [=](const Graph& graph, const CompileOptions& options) {
     return std::make_unique<CoreMlProgram>(graph, device, e5, options.progress);

@@ -42,7 +42,9 @@ namespace hn = hwy::HWY_NAMESPACE;
 #endif
 
 void add_sets(Precision precision, std::vector<Kernels>* sets) {
-  const std::string name = HWY_TARGET == HWY_AVX3 ? "AVX-512" : X86_VECTORS ? "AVX2" : ARM_VECTORS ? "NEON" : "plain";
+  std::string name = "plain";
+  if (X86_VECTORS) name = HWY_TARGET == HWY_AVX3 ? "AVX-512" : "AVX2";
+  if (ARM_VECTORS) name = "NEON";
   const Kernels plain{name,    vector_width,     gemm,  depthwise,  epilogue_row, im2col, pick_rows,
                       stretch, interleave_three, prelu, layer_norm, softmax};
   if (precision == Precision::float32 || precision == Precision::float16) {

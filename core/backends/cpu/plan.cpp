@@ -73,7 +73,8 @@ std::vector<Group> fuse(const Graph& prepared, bool reduced) {
     if (taken[node->output]) continue;
     Group& group = groups.emplace_back();
     const auto* conv = std::get_if<Conv>(&node->op);
-    if (conv != nullptr) (conv->depthwise ? group.depthwise : group.project) = &*node;
+    if (conv != nullptr && conv->depthwise) group.depthwise = &*node;
+    if (conv != nullptr && !conv->depthwise) group.project = &*node;
     for (size_t side = 0; side < 2 && std::holds_alternative<Add>(node->op) && group.add == nullptr; ++side) {
       group.project = sole_conv(node->inputs[side], false);
       group.residual = node->inputs[1 - side];

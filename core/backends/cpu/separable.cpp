@@ -41,7 +41,8 @@ class Separable {
     int64_t used = 0;
     const auto next = [&](int64_t floats) { return std::exchange(used, used + round_up(floats, 16) + slack); };
     pointers_at_ = next(window_.height * 2);
-    expanded_at_ = next(expand_ ? kept_rows_ * wide_.width * (by_rows_ ? padded_ : 2 * panel_) : 0);
+    const int64_t channels_at_once = by_rows_ ? padded_ : 2 * panel_;
+    expanded_at_ = next(expand_ ? kept_rows_ * wide_.width * channels_at_once : 0);
     gathered_at_ = next(expand_ ? expand_->scratch_floats() : 0);
     filtered_at_ = next(project_ ? rows_at_once_ * size_.width * padded_ : 0);
     space.reserve_scratch(used);
@@ -91,9 +92,12 @@ class Separable {
       }
       for (int64_t y = first; y <= last; ++y) {
         for (int64_t ky = 0, source = first_source(y); ky < window_.height; ++ky, ++source) {
-          rows[ky] = source < 0 || source >= wide_.height ? nullptr
-                     : expand_                            ? expanded_row(source)
-                                                          : in_ + source * wide_.width * wide_.channels + begin;
+          if (source < 0 || source >= wide_.height)
+            rows[ky] = nullptr;
+          else if (expand_)
+            rows[ky] = expanded_row(source);
+          else
+            rows[ky] = in_ + source * wide_.width * wide_.channels + begin;
         }
         job.out = project_ ? scratch + filtered_at_ + (y - first) * size_.width * padded
                            : out_ + y * size_.width * size_.channels + begin;

@@ -181,10 +181,11 @@ struct Evaluate {
         squares += value * value;
         if (value > most || std::isnan(value)) most = value;
       }
-      out.floats()[i] = static_cast<float>(op.kind == Reduce::Kind::sum       ? sum
-                                           : op.kind == Reduce::Kind::mean    ? sum / static_cast<double>(x.length)
-                                           : op.kind == Reduce::Kind::maximum ? most
-                                                                              : std::sqrt(squares));
+      double reduced = sum;
+      if (op.kind == Reduce::Kind::mean) reduced = sum / static_cast<double>(x.length);
+      if (op.kind == Reduce::Kind::maximum) reduced = most;
+      if (op.kind == Reduce::Kind::length) reduced = std::sqrt(squares);
+      out.floats()[i] = static_cast<float>(reduced);
     }
   }
 

@@ -119,7 +119,10 @@ std::vector<Camera> list_cameras() {
 void require_camera(int number) {
   const std::string path = device_path(number);
   const int device = open(path.c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC);
-  if (device >= 0) return void(close(device));
+  if (device >= 0) {
+    close(device);
+    return;
+  }
   if (errno == EACCES) fail("camera {} is denied: no permission for {}; join the group 'video'", number, path);
   if (errno == ENOENT) fail("camera {} is not connected: there is no {}", number, path);
   fail("camera {} can't be opened: {}: {}", number, path, std::generic_category().message(errno));

@@ -42,7 +42,10 @@ std::vector<TileBox> weighted_nms(std::vector<TileBox> left) {
     for (size_t field = 0; field < mean.fields.size(); ++field) {
       Point sum;
       float total = 0;
-      for (auto hit = left.begin(); hit != rest; total += hit->score, ++hit) sum += hit->fields[field] * hit->score;
+      for (auto hit = left.begin(); hit != rest; ++hit) {
+        sum += hit->fields[field] * hit->score;
+        total += hit->score;
+      }
       mean.fields[field] = sum / total;
     }
     merged.push_back(mean);

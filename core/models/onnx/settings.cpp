@@ -102,8 +102,13 @@ std::vector<InputSetting> merge_settings(const ModelSettings& by_user, const Mod
   std::vector<std::string> names;
   for (const auto& [key, help] : keys) {
     if (!usual.contains(key)) continue;
-    const ModelSettings& source = by_user.contains(key) ? by_user : by_file.contains(key) ? by_file : usual;
-    settled.push_back({key, source.at(key), help, &source == &usual});
+    InputSetting& setting = settled.emplace_back(InputSetting{key, usual.at(key), help, false});
+    if (by_user.contains(key))
+      setting.value = by_user.at(key);
+    else if (by_file.contains(key))
+      setting.value = by_file.at(key);
+    else
+      setting.assumed = true;
     names.push_back(key);
   }
   for (const auto& setting : by_user) {
@@ -141,7 +146,10 @@ Preprocessing::Preprocessing(const std::vector<InputSetting>& settings) {
       padding = static_cast<float>(n[0]);
     } else {
       expect((n.size() == 1 || n.size() == 3) && within(key == "std" ? 1e-6 : -1e6, 1e6));
-      (key == "std" ? deviation : mean) = n;
+      if (key == "std")
+        deviation = n;
+      else
+        mean = n;
     }
   }
   // torchvision states both for pixels from 0 to 1.

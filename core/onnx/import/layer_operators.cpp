@@ -204,10 +204,10 @@ Shape nearest_places(const Call& call, int64_t from, int64_t to, double scale) {
   Shape places = in_order(to);
   for (int64_t& place : places) {
     const double shift = mapping == "asymmetric" ? 0 : 0.5, at = (static_cast<double>(place) + shift) / scale - shift;
-    const double whole = rounding == "floor"               ? std::floor(at)
-                         : rounding == "ceil"              ? std::ceil(at)
-                         : rounding == "round_prefer_ceil" ? std::floor(at + 0.5)
-                                                           : std::ceil(at - 0.5);
+    double whole = std::ceil(at - 0.5);
+    if (rounding == "round_prefer_ceil") whole = std::floor(at + 0.5);
+    if (rounding == "floor") whole = std::floor(at);
+    if (rounding == "ceil") whole = std::ceil(at);
     place = static_cast<int64_t>(std::clamp(whole, 0.0, static_cast<double>(from - 1)));
   }
   return places;

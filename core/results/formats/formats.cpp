@@ -25,14 +25,13 @@ bool is_osc(const Output& output) { return output.path.starts_with("osc://"); }
 }  // namespace
 
 const Format& format_of(const Output& output, const std::vector<Format>& formats) {
-  const std::string name = is_osc(output)                                           ? "osc"
-                           : output.format.empty() && descriptor_named(output.path) ? "jsonl"
-                                                                                    : output.format;
+  std::string name = output.format;
+  if (is_osc(output)) name = "osc";
+  if (name.empty() && descriptor_named(output.path)) name = "jsonl";
   std::vector<std::string> names;
   for (const Format& format : formats) {
-    if (name.empty() ? !format.by_name_only && std::ranges::count(format.extensions, extension_of(output.path)) > 0
-                     : format.name == name)
-      return format;
+    const bool has_extension = std::ranges::count(format.extensions, extension_of(output.path)) > 0;
+    if (format.name == name || (name.empty() && has_extension && !format.by_name_only)) return format;
     names.push_back(format.name);
   }
   fail("{}: {}; --format takes {}", output.path,

@@ -110,7 +110,9 @@ class OpenPoseWriter final : public Writer {
         entry[part] = OrderedJson::array();
       for (const PointSet& set : point_sets) {
         if (!(result.parts.*set.part) && first_joint_of(set, *skeleton_) < 0) continue;
-        const std::string key = set.side == Side::middle ? "face" : set.side == Side::left ? "hand_left" : "hand_right";
+        std::string key = "face";
+        if (set.side == Side::left) key = "hand_left";
+        if (set.side == Side::right) key = "hand_right";
         for (const Keypoint& k : part_keypoints(set, person, result.frame)) append(entry[key + "_keypoints_2d"], k);
       }
       people.push_back(entry);

@@ -153,12 +153,14 @@ class DeepLabCutTable final : public TableWriter {
     std::rewind(rows_.get());
     std::string row;
     for (int c = 0; (c = std::getc(rows_.get())) != EOF;) {
-      if (c == '\n')
-        file_.write(row.append(3 * ids.size() * joints_.size() - std::ranges::count(row, ','), ',') + "\n");
-      if (c == '\n')
-        row.clear();
-      else
+      if (c != '\n') {
         row += static_cast<char>(c);
+        continue;
+      }
+      // A row from before somebody came in lacks their cells.
+      const size_t missing_cells = 3 * ids.size() * joints_.size() - std::ranges::count(row, ',');
+      file_.write(row + std::string(missing_cells, ',') + "\n");
+      row.clear();
     }
     return file_.commit(ending);
   }

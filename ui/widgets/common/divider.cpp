@@ -1,5 +1,7 @@
 #include "widgets/common/divider.h"
 
+#include "base/assign_if_changed.h"
+
 namespace posescope {
 
 Divider::Divider(Qt::Orientation orientation, const QString& name, QWidget* main)
@@ -33,7 +35,7 @@ void Divider::arrange() {
     left -= wanted[i] + handleWidth();
   }
   wanted[indexOf(main_)] = main_->isHidden() ? 0 : std::max(left, 1);
-  if (std::exchange(arranged_, wanted) != wanted) setSizes(wanted);
+  if (assign_if_changed(arranged_, wanted)) setSizes(wanted);
 }
 
 void Divider::resizeEvent(QResizeEvent* event) {

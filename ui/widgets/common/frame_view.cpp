@@ -2,6 +2,7 @@
 
 #include <QMouseEvent>
 
+#include "base/assign_if_changed.h"
 #include "widgets/common/theme.h"
 
 namespace posescope {
@@ -13,12 +14,13 @@ FrameView::FrameView(ViewState& state) : state_(state) {
 }
 
 void FrameView::present(std::shared_ptr<const Result> result, const Notice& notice, bool with_angles) {
-  if (std::exchange(with_angles_, with_angles) == with_angles && result == result_ && notice == notice_) return;
+  const bool angles_changed = assign_if_changed(with_angles_, with_angles);
+  if (!angles_changed && result == result_ && notice == notice_) return;
   // The same frame with the analysis's people, or after a correction, is not news.
   fresh_ |= result &&
             (!result_ || result->frame.captured != result_->frame.captured || result->ms.total != result_->ms.total);
   result_ = std::move(result);
-  if (std::exchange(notice_, notice) != notice) setAccessibleDescription(notice.title + " " + notice.detail);
+  if (assign_if_changed(notice_, notice)) setAccessibleDescription(notice.title + " " + notice.detail);
   update();
 }
 
@@ -39,7 +41,10 @@ void FrameView::paintEvent(QPaintEvent*) {
   if (result_) {
     paint_picture(painter, state_.frames, *result_, transform(), rect(), state_.overlay());
     paint_overlay(painter, *result_, transform());
-    if (std::exchange(fresh_, false)) emit painted(result_->frame.captured);
+    if (fresh_) {
+      fresh_ = false;
+      emit painted(result_->frame.captured);
+    }
   }
   if (!notice_.title.isEmpty()) paint_notice(painter);
 }
@@ -78,8 +83,9 @@ void FrameView::wheelEvent(QWheelEvent* event) {
 void FrameView::mousePressEvent(QMouseEvent* event) { pressed_ = dragged_ = event->position(); }
 
 void FrameView::mouseMoveEvent(QMouseEvent* event) {
-  if (event->buttons() != Qt::NoButton)
-    state_.pan_by(share(event->position() - std::exchange(dragged_, event->position())));
+  if (event->buttons() == Qt::NoButton) return;
+  state_.pan_by(share(event->position() - dragged_));
+  dragged_ = event->position();
 }
 
 void FrameView::mouseReleaseEvent(QMouseEvent* event) {

@@ -144,7 +144,15 @@ double round_above(double value) {
   return 10 * decade;
 }
 
-QString milliseconds(double ms) { return ms > 0 ? QString::number(ms, 'f', ms < 99.95 ? 1 : 0) : "–"; }
+QString milliseconds(double ms) {
+  if (!(ms > 0)) return "–";
+  return QString::number(ms, 'f', ms < 99.95 ? 1 : 0);
+}
+
+QString rate_text(double rate) {
+  if (!(rate > 0)) return "–";
+  return QString::number(rate, 'f', rate < 9.95 ? 1 : 0);
+}
 
 QString plain_tip(const QString& text) {
   return text.isEmpty() ? text : "<p>" + text.toHtmlEscaped().replace('\n', "<br>") + "</p>";

@@ -38,6 +38,9 @@ double round_above(double value);
 /// With three significant digits or so; a dash for zero.
 QString milliseconds(double ms);
 
+/// Writes frames a second with two significant digits or more, and a dash for zero.
+QString rate_text(double rate);
+
 /// A tooltip that shows `text` as it is, even if it looks like markup.
 QString plain_tip(const QString& text);
 

@@ -4,6 +4,7 @@
 #include <QHeaderView>
 #include <numeric>
 
+#include "base/assign_if_changed.h"
 #include "base/text.h"
 #include "widgets/common/divider.h"
 #include "widgets/common/theme.h"
@@ -11,6 +12,12 @@
 namespace posescope {
 
 namespace {
+
+std::pair<QString, QColor> word_and_colour(Verdict verdict) {
+  if (verdict == Verdict::pass) return {"Pass", theme().good};
+  if (verdict == Verdict::warn) return {"Warning", theme().doubtful};
+  return {"Fail", theme().bad};
+}
 
 /// The folders that all names with any folder begin with, such as "model_1/model/".
 QString shared_folders(const std::vector<LayerReport>& layers) {
@@ -86,7 +93,7 @@ void ComparePage::abandon() {
 void ComparePage::list_lanes(const SessionView& view) {
   QStringList titles;
   for (const LaneView& lane : view.lanes) titles << lane_title(lane.spec);
-  if (std::exchange(lane_titles_, titles) == titles) return;
+  if (!assign_if_changed(lane_titles_, titles)) return;
   first_->setText("A: " + titles[0] + "    against");
   other_->clear();
   for (const QString& title : titles.mid(1)) other_->add("B: " + title, "", {});
@@ -115,7 +122,8 @@ void ComparePage::present(const SessionView& view) {
   compare_joints(*person, *twin);
   const bool same_model = a.model && a.model == b.model;
   by_layer_->setEnabled(same_model);
-  if (std::exchange(same_model_, same_model) != same_model) (same_model ? by_layer_ : by_joint_)->setChecked(true);
+  QToolButton* usual_tab = same_model ? by_layer_ : by_joint_;
+  if (assign_if_changed(same_model_, same_model)) usual_tab->setChecked(true);
   show_table();
   if (same_model) return compare_layers(a, b, *person);
 
@@ -126,10 +134,11 @@ void ComparePage::present(const SessionView& view) {
           : QString("The joints are %1 px apart on average, and up to %2 px.")
                 .arg(std::reduce(distances.begin(), distances.end()) / static_cast<double>(distances.size()), 0, 'f', 2)
                 .arg(*std::ranges::max_element(distances), 0, 'f', 2);
-  verdict_->setText(joints + (!a.model ? " Saved results hold no heatmaps or layers."
-                              : picture_->shows_heatmaps()
-                                  ? " The picture shows how the heatmaps differ. Two models have no layers in common."
-                                  : " These two models have neither heatmap cells nor layers in common."));
+  const char* limits = " These two models have neither heatmap cells nor layers in common.";
+  if (picture_->shows_heatmaps())
+    limits = " The picture shows how the heatmaps differ. Two models have no layers in common.";
+  if (!a.model) limits = " Saved results hold no heatmaps or layers.";
+  verdict_->setText(joints + limits);
 }
 
 void ComparePage::compare_joints(const Detection& a, const Detection& b) {
@@ -152,20 +161,19 @@ void ComparePage::compare_layers(const LaneView& a, const LaneView& b, const Det
       [this, engine = session_.engine, model = a.model, backends = std::array{a.spec.backend, b.spec.backend},
        image = a.result->frame.image, crop = person.crop](const CancelToken& cancel) {
         const Validation report = compare_backends(*engine, model, backends, image, crop, cancel);
-        QMetaObject::invokeMethod(this,
-                                  [this, cancel, report] { return cancel.cancelled() ? void() : take_layers(report); });
+        QMetaObject::invokeMethod(this, [this, cancel, report] {
+          if (!cancel.cancelled()) take_layers(report);
+        });
       },
       [this](const std::string& fault, const CancelToken& cancel) {
-        QMetaObject::invokeMethod(
-            this, [this, cancel, fault] { return cancel.cancelled() ? void() : verdict_->setText(qt(fault)); });
+        QMetaObject::invokeMethod(this, [this, cancel, fault] {
+          if (!cancel.cancelled()) verdict_->setText(qt(fault));
+        });
       });
 }
 
 void ComparePage::take_layers(const Validation& report) {
-  const QColor colour = report.verdict == Verdict::pass   ? theme().good
-                        : report.verdict == Verdict::warn ? theme().doubtful
-                                                          : theme().bad;
-  const QString word = report.verdict == Verdict::pass ? "Pass" : report.verdict == Verdict::warn ? "Warning" : "Fail";
+  const auto [word, colour] = word_and_colour(report.verdict);
   verdict_->setStyleSheet("color: " + colour.name());
   verdict_->setText(QString("%1: %2 differ by up to %3, and joints by %4 px")
                         .arg(word, qt(report.judged))

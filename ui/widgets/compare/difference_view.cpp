@@ -106,8 +106,9 @@ void DifferenceView::paint_overlay(QPainter& painter, const Result& result, cons
   painter.setRenderHint(QPainter::Antialiasing);
   // The second is thinner, so that both show where they agree.
   for (const size_t lane : {size_t{0}, other_}) {
-    for (Detection person :
-         state_.skeleton->isChecked() ? (lane == 0 ? first_ : second_)->people : std::vector<Detection>()) {
+    if (!state_.skeleton->isChecked()) break;
+    const Result& of_lane = lane == 0 ? *first_ : *second_;
+    for (Detection person : of_lane.people) {
       person.keypoints = person.measured();
       paint_skeleton(painter, person, view, state_.overlay().confidence, theme().lanes[lane], lane == 0 ? 0.7 : 0.3);
     }

@@ -34,8 +34,9 @@ void ErrorChart::paintEvent(QPaintEvent*) {
   if (bars_.values.empty()) return;
   double least = INFINITY, most = 0;
   for (const double value : bars_.values) {
-    if (value > 0 && std::isfinite(value))
-      std::tie(least, most) = std::pair(std::min(least, value), std::max(most, value));
+    if (!(value > 0 && std::isfinite(value))) continue;
+    least = std::min(least, value);
+    most = std::max(most, value);
   }
   if (most == 0) least = most = 1;
   // On a logarithmic scale, the heights are exponents, over an even number of decades.
@@ -56,12 +57,13 @@ void ErrorChart::paintEvent(QPaintEvent*) {
   for (int i = 0; i < std::ssize(bars_.values); ++i) {
     const double value = bars_.values[i];
     const bool broken = !std::isfinite(value);
-    const double y = broken ? area.top() : y_of(bars_.logarithmic ? std::log10(value) : value);
-    painter.fillRect(QRectF(area.left() + i * pitch, y, std::max(0.75 * pitch, 1.0), area.bottom() - y),
-                     i == selected_      ? theme().text
-                     : broken            ? theme().bad
-                     : i == bars_.marked ? bars_.mark_colour
-                                         : theme().accent);
+    const double height = bars_.logarithmic ? std::log10(value) : value;
+    const double y = broken ? area.top() : y_of(height);
+    QColor colour = theme().accent;
+    if (i == bars_.marked) colour = bars_.mark_colour;
+    if (broken) colour = theme().bad;
+    if (i == selected_) colour = theme().text;
+    painter.fillRect(QRectF(area.left() + i * pitch, y, std::max(0.75 * pitch, 1.0), area.bottom() - y), colour);
   }
 }
 

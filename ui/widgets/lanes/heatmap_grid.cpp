@@ -13,6 +13,15 @@ constexpr double gap = 4;
 /// Small cells are too narrow for names, so only their tooltips give them.
 double caption_height(int joints, QSize panel) { return panel.width() * panel.height() < 2400 * joints ? 0 : 13; }
 
+/// Returns why this person's heatmaps can't be shown, or an empty text if they can.
+QString why_no_heatmaps(const Detection* person) {
+  if (person == nullptr) return "Nobody in view";
+  if (person->heatmaps.maps && std::isfinite(person->score)) return {};
+  if (person->crop_convention.empty()) return "Result files hold no heatmaps";
+  if (!person->heatmaps.maps) return "This model has no heatmaps";
+  return "The heatmaps hold NaN";
+}
+
 QString short_name(const std::string& joint) {
   return qt(joint)
       .replace("left", "L")
@@ -81,13 +90,8 @@ void HeatmapGrid::paintEvent(QPaintEvent*) {
   const Detection* shown = person();
   const QRectF room = paint_panel(painter, rect(), "Heatmaps",
                                   shown != nullptr && shown->id ? QString("person #%1").arg(*shown->id) : "");
-  if (shown == nullptr || !shown->heatmaps.maps || !std::isfinite(shown->score)) {
-    const char* reason = shown == nullptr                 ? "Nobody in view"
-                         : shown->crop_convention.empty() ? "Result files hold no heatmaps"
-                         : !shown->heatmaps.maps          ? "This model has no heatmaps"
-                                                          : "The heatmaps hold NaN";
+  if (const QString reason = why_no_heatmaps(shown); !reason.isEmpty())
     return paint_text(painter, room, reason, typeface(12), theme().muted, Qt::AlignHCenter);
-  }
   const Overlay overlay = state_.overlay();
   const int joints = static_cast<int>(shown->keypoints.size());
   // Every cell shows the square around the person, with their faint outline to tell where the glow is.

@@ -1,5 +1,6 @@
 #include "widgets/lanes/lane_pane.h"
 
+#include "base/assign_if_changed.h"
 #include "base/text.h"
 #include "widgets/common/theme.h"
 
@@ -34,9 +35,8 @@ QString assumptions_of(const LaneView& lane) {
 }
 
 QString describe(const Placement& placement) {
-  const QString buffers = !placement.bound_directly   ? ""
-                          : *placement.bound_directly ? " · buffers bound directly"
-                                                      : " · buffers copied";
+  QString buffers;
+  if (placement.bound_directly) buffers = *placement.bound_directly ? " · buffers bound directly" : " · buffers copied";
   if (!placement.known) return "Core ML gave no placement" + buffers;
   return QString("Neural Engine %1% · GPU %2% · CPU %3% · %4 fell back%5")
       .arg(qRound(100 * placement.neural_engine))
@@ -102,7 +102,7 @@ void LanePane::set_style(const PaneStyle& style) {
 }
 
 void LanePane::lay_out() {
-  const bool controls = style_.heading != PaneStyle::Heading::stage,
+  const bool controls = style_.heading != PaneStyle::Heading::presentation,
              two_lines = style_.heading == PaneStyle::Heading::two_lines;
   const auto place = [](QWidget* widget, bool shown, int left, int top, int right) {
     widget->setVisible(shown);
@@ -148,13 +148,12 @@ void LanePane::present_frame(const SessionView& view) {
     bare_frame_.reset();
   else if (!bare_frame_ || bare_frame_->frame.image.data != view.frame->image.data)
     bare_frame_ = std::make_shared<Result>(Result{*view.frame});
-  const bool lost = view.player.state == PlayerStatus::State::failed;
-  frame_->present(lost          ? nullptr
-                  : lane.result ? lane.result
-                                : bare_frame_,
-                  notice_for(view.player, lane), lane.shows_angles);
-  const bool same_model = std::exchange(shown_model_, lane.model.get()) == lane.model.get();
-  if (std::exchange(spec_, lane.spec) == lane.spec && same_model) return;
+  std::shared_ptr<const Result> shown = lane.result ? lane.result : bare_frame_;
+  if (view.player.state == PlayerStatus::State::failed) shown.reset();
+  frame_->present(shown, notice_for(view.player, lane), lane.shows_angles);
+  const bool model_changed = assign_if_changed(shown_model_, lane.model.get());
+  const bool spec_changed = assign_if_changed(spec_, lane.spec);
+  if (!model_changed && !spec_changed) return;
   model_->present(qt(model_title(spec_.model)), spec_.model, spec_.model,
                   lane.model ? lane.model->input_settings : std::vector<InputSetting>());
   backend_->select(backend_title(spec_.backend), spec_.backend);
@@ -175,35 +174,40 @@ void LanePane::present_stats(const SessionView& view) {
 
   const double rate = lane.latency.frames_per_second();
   latency_ = lane.result ? milliseconds(lane.latency.network().p50) + " ms" : "";
-  rate_ =
-      lane.result && rate > 0 && view.player.playing ? QString("%1 fps").arg(rate, 0, 'f', rate < 9.95 ? 1 : 0) : "";
+  rate_ = lane.result && rate > 0 && view.player.playing ? rate_text(rate) + " fps" : "";
   verdict_ = lane.state == LaneView::State::ready && view.frame ? "Working on its first frame…" : "";
   verdict_colour_ = theme().muted;
   if (lane.result) {
     const size_t people = lane.result->people.size();
-    verdict_ = people == 0 ? "Nobody in view" : people == 1 ? "1 person" : QString("%1 people").arg(people);
+    verdict_ = QString("%1 people").arg(people);
+    if (people == 0) verdict_ = "Nobody in view";
+    if (people == 1) verdict_ = "1 person";
   }
   brief_verdict_ = verdict_;
   if (lane.distance && !lane.result->people.empty()) {
     const bool same_model = lane.spec.model == view.lanes[0].spec.model, agrees = *lane.distance < 1;
-    const QString relation = !same_model ? "Distance from"
-                             : agrees    ? "Agrees with"
-                                         : "Differs from",
-                  distance = QString(": %1 px").arg(*lane.distance, 0, 'f', 2);
+    QString relation = "Distance from";
+    verdict_colour_ = theme().text;
+    if (same_model) {
+      relation = agrees ? "Agrees with" : "Differs from";
+      verdict_colour_ = agrees ? theme().good : theme().doubtful;
+    }
+    const QString distance = QString(": %1 px").arg(*lane.distance, 0, 'f', 2);
     verdict_ = relation + " the first lane" + distance;
     brief_verdict_ = relation.section(' ', 0, 0) + distance;
-    verdict_colour_ = !same_model ? theme().text : agrees ? theme().good : theme().doubtful;
   }
   caveat_ = !lane.info.caveat.empty();
   const QString assumed = assumptions_of(lane);
   const Parts lacking = lane.state == LaneView::State::ready ? lane.spec.parts.without(lane.info.parts) : Parts();
-  QStringList notes{qt(lane.info.caveat),
-                    lacking != Parts() ? "gives no " + qt(join(lacking.names(), " or ")).replace("world", "3D") : "",
-                    lane.placement ? describe(*lane.placement) : "", assumed.isEmpty() ? "" : "input settings assumed",
-                    replay                                               ? "replayed from a file"
-                    : lane.leads && view.lanes.size() > 1 && lane.result ? "leads the search"
-                                                                         : ""};
-  notes.removeAll("");
+  QStringList notes;
+  if (caveat_) notes << qt(lane.info.caveat);
+  if (lacking != Parts()) notes << "gives no " + qt(join(lacking.names(), " or ")).replace("world", "3D");
+  if (lane.placement) notes << describe(*lane.placement);
+  if (!assumed.isEmpty()) notes << "input settings assumed";
+  if (replay)
+    notes << "replayed from a file";
+  else if (lane.leads && view.lanes.size() > 1 && lane.result)
+    notes << "leads the search";
   note_ = notes.join(" · ");
   QString tip = note_ + assumed;
   if (lane.placement) {
@@ -221,7 +225,10 @@ void LanePane::paintEvent(QPaintEvent*) {
   painter.setPen(Qt::NoPen);
   painter.setBrush(theme().panel);
   painter.drawRoundedRect(rect(), 8, 8);
-  style_.heading == PaneStyle::Heading::stage ? paint_presentation_heading(painter) : paint_heading(painter);
+  if (style_.heading == PaneStyle::Heading::presentation)
+    paint_presentation_heading(painter);
+  else
+    paint_heading(painter);
   paint_footer(painter);
 }
 

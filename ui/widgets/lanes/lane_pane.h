@@ -11,10 +11,13 @@ namespace posescope {
 
 /// How much room a pane gives to what is around its picture.
 struct PaneStyle {
-  enum class Heading { one_line, two_lines, stage } heading = Heading::one_line;
+  enum class Heading { one_line, two_lines, presentation } heading = Heading::one_line;
   double zoom = 1;  // on stage
 
-  int header() const { return heading == Heading::stage ? qRound(74 * zoom) : heading == Heading::two_lines ? 58 : 38; }
+  int header() const {
+    if (heading == Heading::presentation) return qRound(74 * zoom);
+    return heading == Heading::two_lines ? 58 : 38;
+  }
   int footer() const { return qRound(28 * zoom); }
 };
 

@@ -40,12 +40,11 @@ void LatencyTable::present(const std::vector<LaneView>& lanes, const std::vector
     const Percentiles p = lane.latency.network();
     const double first = lanes[0].latency.network().p50, rate = lane.latency.frames_per_second();
     const QString speed_up = first > 0 && p.p50 > 0 ? QString("%1×").arg(first / p.p50, 0, 'f', 2) : "–";
-    const Row& row =
-        rows_.emplace_back(Row{lane_title(lane.spec) + (lane.info.caveat.empty() ? "" : " *"),
-                               {milliseconds(p.p50), milliseconds(p.p95), milliseconds(p.p99), speed_up,
-                                rate > 0 ? QString::number(rate, 'f', rate < 9.95 ? 1 : 0) : "–",
-                                QString::number(lane.latency.dropped), milliseconds(paint_delays_ms[rows_.size()])},
-                               lane.latency.mean_frame()});
+    const Row& row = rows_.emplace_back(
+        Row{lane_title(lane.spec) + (lane.info.caveat.empty() ? "" : " *"),
+            {milliseconds(p.p50), milliseconds(p.p95), milliseconds(p.p99), speed_up, rate_text(rate),
+             QString::number(lane.latency.dropped), milliseconds(paint_delays_ms[rows_.size()])},
+            lane.latency.mean_frame()});
     tip += "\n" + row.title + ":";
     for (const Stage& stage : stages) {
       if (row.stages.*stage.ms > 0) tip += QString(" %1 %2").arg(stage.name, milliseconds(row.stages.*stage.ms));

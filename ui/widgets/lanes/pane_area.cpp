@@ -41,10 +41,8 @@ PaneArea::Arrangement PaneArea::in_columns(int columns, QSizeF room) const {
   const QSizeF cell((room.width() + pane_gap) / columns - pane_gap, (room.height() + pane_gap) / rows - pane_gap);
   // All get the same heading, so that their pictures line up.
   const auto fits = [&](const LanePane* pane) { return pane->one_line_width() <= cell.width(); };
-  const PaneStyle style = presenting_
-                              ? PaneStyle{PaneStyle::Heading::stage, std::min(cell.height() / 480, cell.width() / 460)}
-                          : std::ranges::all_of(panes_, fits) ? PaneStyle{PaneStyle::Heading::one_line}
-                                                              : PaneStyle{PaneStyle::Heading::two_lines};
+  PaneStyle style{std::ranges::all_of(panes_, fits) ? PaneStyle::Heading::one_line : PaneStyle::Heading::two_lines};
+  if (presenting_) style = {PaneStyle::Heading::presentation, std::min(cell.height() / 480, cell.width() / 460)};
   const QSizeF inside(cell.width(), std::max(cell.height() - style.header() - style.footer(), 1.0));
   return {columns, rows, cell, frame_.scaled(inside, Qt::KeepAspectRatio), style};
 }

@@ -3,6 +3,7 @@
 #include <QMouseEvent>
 #include <numbers>
 
+#include "base/assign_if_changed.h"
 #include "widgets/common/theme.h"
 
 namespace posescope {
@@ -18,13 +19,14 @@ WorldView::WorldView(ViewState& state) : state_(state) {
 }
 
 void WorldView::present(std::shared_ptr<const Result> result) {
-  if (std::exchange(result_, result) != result) update();
+  if (assign_if_changed(result_, result)) update();
 }
 
 void WorldView::mousePressEvent(QMouseEvent* event) { dragged_ = event->position(); }
 
 void WorldView::mouseMoveEvent(QMouseEvent* event) {
-  turn_ += (event->position() - std::exchange(dragged_, event->position())) / 70;
+  turn_ += (event->position() - dragged_) / 70;
+  dragged_ = event->position();
   turn_.setY(std::clamp(turn_.y(), -0.3, std::numbers::pi / 2));
   update();
 }

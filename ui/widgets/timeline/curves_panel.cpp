@@ -2,6 +2,7 @@
 
 #include <QMouseEvent>
 
+#include "base/assign_if_changed.h"
 #include "widgets/common/theme.h"
 
 namespace posescope {
@@ -31,7 +32,12 @@ CurvesPanel::CurvesPanel(Player& player, Document& document, ViewState& state)
   connect(zoom, &QAction::triggered, this, [this] {
     const Period range = document_.tracks().period_of(mode_.first, mode_.last);
     const double now = document_.now().time, reach = document_.tracks().length() / 8;
-    show_period(zoomed_ ? Period() : range != Period() ? range : Period{now - reach, now + reach});
+    if (zoomed_)
+      show_period({});
+    else if (range != Period())
+      show_period(range);
+    else
+      show_period({now - reach, now + reach});
   });
 }
 
@@ -42,11 +48,11 @@ void CurvesPanel::outdate() {
 }
 
 void CurvesPanel::present(const PlayerStatus& player) {
-  if (std::exchange(source_number_, player.source_number) != player.source_number) zoomed_.reset();
-  if (std::exchange(mode_, player.mode) != player.mode) outdate();
+  if (assign_if_changed(source_number_, player.source_number)) zoomed_.reset();
+  if (assign_if_changed(mode_, player.mode)) outdate();
   kind_ = player.source.kind;
   const Frame& now = document_.now();
-  if (std::exchange(shown_frame_, now.index) == now.index) return;
+  if (!assign_if_changed(shown_frame_, now.index)) return;
   if (kind_ == SourceKind::live) return outdate();
   if (zoomed_ && !scrub_ && (now.time < zoomed_->start || now.time > zoomed_->end)) {
     const double width = zoomed_->end - zoomed_->start, start = now.time - width / 20;

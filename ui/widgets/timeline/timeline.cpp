@@ -38,8 +38,10 @@ int64_t Timeline::frame_at(double x) const {
 
 void Timeline::present(const PlayerStatus& player) {
   const bool timed = player.source.kind == SourceKind::video;
-  if (std::tie(mode_, timed_, playing_) != std::tie(player.mode, timed, player.playing)) {
-    std::tie(mode_, timed_, playing_) = std::tie(player.mode, timed, player.playing);
+  if (mode_ != player.mode || timed_ != timed || playing_ != player.playing) {
+    mode_ = player.mode;
+    timed_ = timed;
+    playing_ = player.playing;
     backdrop_ = {};
     update();
   }
@@ -165,15 +167,16 @@ void Timeline::mouseMoveEvent(QMouseEvent* event) {
   const double x = event->position().x();
   if (!scrub_) {
     const auto near = [&](int64_t frame) { return std::abs(place_of(frame).x() - x) <= grip; };
-    held_ = mode_.first > 0 && near(mode_.first)         ? &PlayMode::first
-            : mode_.last < INT64_MAX && near(mode_.last) ? &PlayMode::last
-                                                         : nullptr;
+    held_ = nullptr;
+    if (mode_.last < INT64_MAX && near(mode_.last)) held_ = &PlayMode::last;
+    if (mode_.first > 0 && near(mode_.first)) held_ = &PlayMode::first;
     return setCursor(held_ != nullptr ? Qt::SizeHorCursor : Qt::ArrowCursor);
   }
   int64_t frame = frame_at(x);
   if (held_ != nullptr) {
     PlayMode mode = player_.status().mode;
-    frame = mode.*held_ = held_ == &PlayMode::first ? std::min(frame, mode.last) : std::max(frame, mode.first);
+    frame = held_ == &PlayMode::first ? std::min(frame, mode.last) : std::max(frame, mode.first);
+    mode.*held_ = frame;
     player_.set_mode(mode);
   }
   scrub_->go_to(frame);

@@ -2,6 +2,7 @@
 
 #include <QWidget>
 
+#include "base/assign_if_changed.h"
 #include "state/document.h"
 
 namespace posescope {
@@ -14,7 +15,7 @@ class Scrub {
   ~Scrub() { player_.set_playing(was_playing_); }
 
   void go_to(int64_t frame) {
-    if (std::exchange(last_, frame) != frame) player_.seek(frame);
+    if (assign_if_changed(last_, frame)) player_.seek(frame);
   }
 
  private:

@@ -3,6 +3,7 @@
 #include <QBoxLayout>
 #include <QMenu>
 
+#include "base/assign_if_changed.h"
 #include "render/curves.h"
 #include "widgets/common/theme.h"
 
@@ -123,7 +124,8 @@ void Transport::present(const SessionView& view) {
   const bool ready = view.player.state == PlayerStatus::State::ready,
              seekable = ready && source.kind != SourceKind::live && source.frames != 1,
              video = seekable && source.kind == SourceKind::video;
-  if (const std::pair style(view.player.playing && ready, theme().text); std::exchange(style_, style) != style) {
+  const std::pair style(view.player.playing && ready, theme().text);
+  if (assign_if_changed(style_, style)) {
     play->setIcon(symbol_icon(style.first ? Symbol::pause : Symbol::play, style.second));
     previous->setIcon(symbol_icon(Symbol::previous, style.second));
     next->setIcon(symbol_icon(Symbol::next, style.second));

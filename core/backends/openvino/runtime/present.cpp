@@ -16,7 +16,10 @@ ov::Core& core() {
   return shared;
 }
 
-std::string name_of(Device device) { return device == Device::cpu ? "CPU" : device == Device::gpu ? "GPU" : "NPU"; }
+std::string name_of(Device device) {
+  if (device == Device::cpu) return "CPU";
+  return device == Device::gpu ? "GPU" : "NPU";
+}
 
 /// Asking loads the device's plugin and driver, so it is done once, and only for this device.
 template <Device device>
