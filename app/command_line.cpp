@@ -49,7 +49,10 @@ void add_lane_options(CLI::App& command, FrameOptions& options) {
   command
       .add_option("--max-people", options.max_people, "Keep only this many main subjects: large, central and well seen")
       ->check(CLI::Range(1, 1000));
-  command.add_flag("--smooth,!--no-smooth", options.smooth, "Smooth the joints over time (the default)");
+  // Given the optional itself, CLI11 would set it to false even when neither flag is there.
+  const auto set_smooth = [&options](int64_t count) { options.smooth = count > 0; };
+  command.add_flag_function("--smooth,!--no-smooth", set_smooth, "Smooth the joints over time (the default)")
+      ->take_last();
   add_threads(command, options.engine.threads);
 }
 

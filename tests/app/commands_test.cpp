@@ -62,6 +62,16 @@ TEST_F(Command, RunEndsWithWhoWasSeen) {
               testing::EndsWith("Nobody was seen\n"));
 }
 
+TEST_F(Command, SmoothingIsTheDefaultAndTheLastFlagWins) {
+  make_video();
+  const auto people = [&](const std::string& flags) { return poses("plain.mp4 " + flags).back()["people"]; };
+  const Json smoothed = people("--smooth"), raw = people("--no-smooth");
+  EXPECT_NE(smoothed, raw);
+  EXPECT_EQ(people(""), smoothed);
+  EXPECT_EQ(people("--no-smooth --smooth"), smoothed);
+  EXPECT_EQ(people("--smooth --no-smooth"), raw);
+}
+
 TEST_F(Command, ZeroLagSmoothsTheSamePeopleForEveryOutput) {
   const std::string arguments = "demo --frames 12 -b cpu,ane-sim";
   const auto raw = poses(arguments + " --no-smooth"), both = poses(arguments + " --zero-lag");
