@@ -1,4 +1,4 @@
-// The command line's grammar. The commands themselves are in a file each.
+// This file holds the command line's grammar. Each command is in a file of its own.
 #include "command_line.h"
 
 #include <CLI/CLI.hpp>
@@ -76,7 +76,7 @@ void add_parts(CLI::App& command, FrameOptions& options) {
       ->allow_extra_args(false);
 }
 
-/// An option that takes one of some words, and sets `target` to that word's value.
+/// Adds an option that takes one of some words, and sets `target` to that word's value.
 template <class Value, class Target>
 void add_choice(CLI::App& command, const char* name, Target& target, const std::map<std::string, Value>& values,
                 const char* help) {

@@ -2,7 +2,7 @@
 
 namespace posescope::app {
 
-/// The whole program. Returns the exit status.
+/// Runs the whole program, and returns its exit status.
 int command_line(int count, char** arguments);
 
 }  // namespace posescope::app

@@ -8,12 +8,12 @@
 #include "render/picture_formats.h"
 #include "results/excerpt.h"
 
-// One function per command. Each returns the exit status, or throws.
+// There is one function for each command. It returns the exit status, or throws.
 namespace posescope::app {
 
 enum Status { success = 0, comparison_failed = 1, stopped = 2 };
 
-/// What the commands that work on frames have in common.
+/// Holds what the commands that work on frames have in common.
 struct FrameOptions {
   std::string source;
   std::vector<std::string> models, backends, boxes, parts;
@@ -21,14 +21,14 @@ struct FrameOptions {
   int max_people = 0;
   std::optional<bool> smooth;
   EngineOptions engine;
-  int64_t frames = 0;  // 0 for the command's own default
+  int64_t frames = 0;  // With 0, the command takes its own default.
 
   SourceSpec source_or_demo() const { return SourceSpec(source.empty() ? "demo" : source); }
 
-  /// Every model on every backend.
+  /// Returns every model on every backend.
   std::vector<LaneSpec> lanes() const;
 
-  /// With the boxes parsed.
+  /// Returns the options for tracking, with each --box parsed.
   PoseOptions pose_options() const;
 };
 

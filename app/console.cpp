@@ -34,11 +34,11 @@ void catch_interrupts() {
   if (interrupt_pipe[0] >= 0) return;
   if (pipe(interrupt_pipe.data()) != 0) fail("no pipe can be made");
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
-    if (signal == SIGHUP && std::signal(signal, SIG_IGN) == SIG_IGN) continue;  // under nohup
+    if (signal == SIGHUP && std::signal(signal, SIG_IGN) == SIG_IGN) continue;  // Under nohup, a hang-up stays ignored.
     std::signal(signal, [](int caught) {
       interrupt.cancel();
       [[maybe_unused]] const ssize_t written = write(interrupt_pipe[1], "!", 1);
-      if (caught != SIGHUP) std::signal(caught, SIG_DFL);  // a closing terminal and its shell send one each
+      if (caught != SIGHUP) std::signal(caught, SIG_DFL);  // A closing terminal and its shell send one each.
     });
   }
 }
@@ -60,7 +60,8 @@ void show_status(const std::string& line) {
   if (steady_seconds() - last < (terminal ? 0.1 : 2)) return;
   last = steady_seconds();
   if (!terminal) return say(line);
-  std::fputs(("\r" + printable(line) + "\033[K").c_str(), stderr);  // which doesn't throw once the terminal has gone
+  // Unlike fmt, fputs doesn't throw once the terminal has gone.
+  std::fputs(("\r" + printable(line) + "\033[K").c_str(), stderr);
   status_shown = true;
 }
 

@@ -13,24 +13,24 @@ void catch_interrupts();
 bool interrupted();
 CancelToken interrupt_token();
 
-/// Becomes readable on an interrupt.
+/// Returns a descriptor that becomes readable on an interrupt.
 int interrupt_descriptor();
 
-/// One line on standard error.
+/// Prints one line on standard error.
 void say(const std::string& line);
 void warn(const std::string& message);
 
-/// A line that rewrites itself on a terminal, and is printed now and then elsewhere.
+/// Shows a line that rewrites itself on a terminal, and is printed now and then elsewhere.
 void show_status(const std::string& line);
 void clear_status();
 
-/// A `Progress` that shows as the status, and cancels on Ctrl-C.
+/// Shows a job's progress as the status line, and cancels the job on Ctrl-C.
 void show_progress(const std::string& activity, double fraction);
 
 /// Fails if standard output can't be written.
 void flush_output();
 
-/// A Markdown table on standard output. The first row is the heading.
+/// Prints a Markdown table on standard output. The first row is the heading.
 void print_table(const std::vector<std::vector<std::string>>& rows);
 
 }  // namespace posescope::app

@@ -5,12 +5,14 @@
 
 namespace posescope::app {
 
-/// What a Qt application starts from, and refers to while it lives. The environment is not used for this, since other
-/// threads may be reading it.
+/// Holds the arguments that a Qt application starts from, and refers to while it lives. The platform is not chosen
+/// through the environment, since other threads may be reading that.
 class QtArguments {
  public:
   explicit QtArguments(bool offscreen) : count(offscreen ? 3 : 1) {
-    if (offscreen) QLoggingCategory::setFilterRules("default.warning=false");  // about the desktop that isn't there
+    /// Qt would warn about the desktop that isn't there.
+    if (offscreen) QLoggingCategory::setFilterRules("default.warning=false");
+
     words_[count] = nullptr;
   }
 

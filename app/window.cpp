@@ -29,14 +29,14 @@ QSize parse_size(const std::string& text) {
   return QSizeF(width, height).toSize();
 }
 
-/// How many times over a room of this many pixels holds an ordinary screen.
+/// Returns how many times over an area of this many pixels holds an ordinary screen.
 int zoom_for(QSize room) { return std::max(1, std::min(room.width() / 1800, room.height() / 1000)); }
 
 /// Where the desktop leaves a 4K screen unscaled, text would be tiny. Qt takes its scale only as it starts, and the
 /// screen is known only after that, so it may have to start twice. `size` comes back in the scaled pixels.
 std::unique_ptr<QApplication> start_qt(QtArguments& arguments, QSize& size) {
   const auto start = [&] { return std::make_unique<QApplication>(arguments.count, arguments.words()); };
-  const QtArguments first = arguments;  // Qt takes out those that it knows
+  const QtArguments first = arguments;  // Qt takes out the arguments that it knows, so a copy is kept.
   std::unique_ptr<QApplication> application = start();
   const int zoom = zoom_for(size.isValid() ? size : QApplication::primaryScreen()->size());
   if (zoom == 1 || application->devicePixelRatio() > 1 || qEnvironmentVariableIsSet("QT_SCALE_FACTOR") ||
@@ -66,7 +66,7 @@ LaunchFlags flags_of(const WindowOptions& options) {
   return flags;
 }
 
-/// The fault that a screenshot shows, or "".
+/// Returns the fault that a screenshot shows, or "".
 std::string fault_in(const SessionView& view) {
   if (view.player.state == PlayerStatus::State::failed) return view.player.message;
   const auto failed = std::ranges::find(view.lanes, LaneView::State::failed, &LaneView::state);

@@ -16,7 +16,7 @@ constexpr int64_t usual_frames = 100, least_frames = 5;
 constexpr double usual_seconds = 15;
 
 struct BenchLane {
-  Pipeline pipeline;  // with an engine of its own, so that every lane does all its loading and its search
+  Pipeline pipeline;  // Each lane has an engine of its own, so that it does all its loading and searching itself.
   double load_ms;
   std::vector<double> network, frame;
 
@@ -41,7 +41,7 @@ void measure(std::vector<BenchLane>& lanes, Source& source, const BenchOptions& 
   };
 
   const double start = steady_seconds();
-  for (int64_t done = -1; done < frames; ++done) {  // -1 is the warm-up
+  for (int64_t done = -1; done < frames; ++done) {  // Frame -1 is the warm-up.
     if (options.frames == 0 && done >= least_frames && steady_seconds() - start > usual_seconds) break;
     std::optional<Frame> frame = source.read();
     if (!frame) {
@@ -53,7 +53,8 @@ void measure(std::vector<BenchLane>& lanes, Source& source, const BenchOptions& 
     show_progress("Measuring", static_cast<double>(done) / static_cast<double>(frames));
     for (BenchLane& lane : lanes) {
       const double frame_ms = timed([&] { lane.pipeline.process(*frame, source.info.kind); });
-      const double network_ms = timed([&] { lane.lane().pose().run(); });  // on the last crop
+      // The network runs alone once more, on the frame's last crop.
+      const double network_ms = timed([&] { lane.lane().pose().run(); });
       if (done < 0) continue;
       lane.frame.push_back(frame_ms);
       lane.network.push_back(network_ms);

@@ -95,7 +95,7 @@ std::vector<std::string> broken_limits(const Evaluation& evaluation, const Order
   return broken;
 }
 
-/// Returns the files that could not be used.
+/// Scores every picture, and returns the files that could not be used.
 std::vector<std::string> score_all(Evaluation& evaluation, const fs::path& folder, Labels& labels) {
   std::vector<std::string> missed;
   for (double done = 0; LabelledPicture & picture : labels.pictures) {

@@ -5,7 +5,7 @@
 
 namespace posescope::app {
 
-/// The chart and the worst pictures, if they are asked for.
+/// Saves the chart and the worst pictures, if they are asked for.
 class EvalPictures {
  public:
   /// Fails now, rather than after the scoring, on a name that can't be written.

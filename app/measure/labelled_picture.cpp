@@ -43,7 +43,8 @@ QImage labelled_picture(const cv::Mat& image, const LabelledPicture& labels, con
     const QTransform view = fit(image.size(), area, false);
     painter.setClipRect(area);
     frames.paint(painter, image, view, area);
-    for (const Pose& pose : poses[i]) paint_skeleton(painter, pose, view, 0);  // every joint is scored, seen or not
+    // Every joint is drawn, since all are scored whether or not they are seen.
+    for (const Pose& pose : poses[i]) paint_skeleton(painter, pose, view, 0);
     paint_labels(painter, labels, view, green);
     painter.setClipping(false);
   }

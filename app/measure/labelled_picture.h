@@ -7,7 +7,7 @@
 
 namespace posescope::app {
 
-/// Each lane's poses over the labels, side by side.
+/// Paints each lane's poses over the labels, side by side.
 QImage labelled_picture(const cv::Mat& image, const LabelledPicture& labels, const std::vector<ChartPoint>& lanes,
                         const std::vector<std::vector<Pose>>& poses);
 

@@ -58,7 +58,7 @@ std::vector<std::string> over_budget(const OrderedJson& lanes, double budget) {
 }
 
 int status_after(const std::vector<std::string>& failures) {
-  flush_output();  // so that a log has the failures after the table
+  flush_output();  // This puts the failures after the table in a log.
   for (const std::string& failure : failures) say("posescope: " + failure);
   return failures.empty() ? success : comparison_failed;
 }

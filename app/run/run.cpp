@@ -58,7 +58,7 @@ class Paced final : public Writer {
   Pacer pacer_;
 };
 
-/// Nobody follows a picture or a video as it is written.
+/// Paces the formats that hold numbers. Pictures and videos are left alone, since nobody watches them being written.
 void pace_numbers(std::vector<Format>& formats) {
   for (Format& format : std::span(formats).first(data_formats().size()))
     format.open = [open = format.open](const fs::path& path, const Header& header) {
@@ -176,7 +176,7 @@ class Run {
       fail("{}: pictures have no times, so --start and --end don't apply", source.name);
   }
 
-  /// 0 if that isn't known.
+  /// Returns how many frames the run will take, or 0 if that isn't known.
   int64_t frames_to_do(const SourceInfo& source) const {
     const Period period = options_.excerpt.period;
     const double until = std::fmin(static_cast<double>(source.frames), period.end * source.fps);
@@ -216,7 +216,7 @@ class Run {
   const std::vector<LaneSpec> lanes_;
   std::unique_ptr<QGuiApplication> qt_;
   std::vector<Format> formats_;
-  std::shared_ptr<Engine> engine_;  // shared by the sources, so that a model is loaded once
+  std::shared_ptr<Engine> engine_;  // The sources share one engine, so that a model is loaded once.
 };
 
 }  // namespace

@@ -5,7 +5,8 @@
 namespace posescope::app {
 namespace {
 
-/// A range per axis, as in "0,8:24,:". Returns the part, and sets where it begins.
+/// Returns the part of the tensor that a range for each axis gives, as in "0,8:24,:". `origin` is set to where it
+/// begins.
 Tensor region_of(Tensor tensor, const std::string& region, Shape& origin) {
   origin.assign(tensor.shape.size(), 0);
   const std::vector<std::string> ranges = region.empty() ? std::vector<std::string>() : split(region, ',');

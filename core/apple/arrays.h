@@ -3,11 +3,11 @@
 #include "apple/objc.h"
 #include "tensor/tensor.h"
 
-// Core ML's arrays as tensors.
+// These functions show Core ML's arrays as tensors.
 namespace posescope::coreml {
 
-/// An autoreleased float16 array. With `shared`, it is a pixel buffer, which is the one kind of memory that Core ML
-/// says it can share with a device. Otherwise, or if the system has none of this size, it is plain memory.
+/// Makes an autoreleased float16 array. With `shared`, it is a pixel buffer, which is the one kind of memory that Core
+/// ML says it can share with a device. Otherwise, or if the system has none of this size, it is plain memory.
 MLMultiArray* make_array(const Shape& shape, bool shared);
 
 Shape shape_of(MLMultiArray* array);

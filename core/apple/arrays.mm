@@ -30,7 +30,7 @@ DType type_of(MLMultiArray* array) {
   fail("Core ML gave an output of the unknown type {:#x}", static_cast<long>(type));
 }
 
-/// The last axis is its width, and all the others its height.
+/// Makes an array in a pixel buffer, whose width is the last axis and whose height is all the others.
 MLMultiArray* pixel_array(const Shape& shape) {
   CVPixelBufferRef pixels = nullptr;
   NSDictionary* on_a_surface = @{(id)kCVPixelBufferIOSurfacePropertiesKey : @{}};
@@ -42,7 +42,7 @@ MLMultiArray* pixel_array(const Shape& shape) {
   return [[[MLMultiArray alloc] initWithPixelBuffer:pixels shape:numbers(shape)] autorelease];
 }
 
-/// Page-aligned, as Core ML asks of output backings.
+/// Makes an array in plain memory that is page-aligned, as Core ML asks of output backings.
 MLMultiArray* plain_array(const Shape& shape) {
   const auto page = static_cast<size_t>(getpagesize());
   void* memory = std::aligned_alloc(page, (count(shape) * sizeof(Half) / page + 1) * page);
@@ -60,7 +60,7 @@ MLMultiArray* plain_array(const Shape& shape) {
   return [array autorelease];
 }
 
-/// Not through the array's own methods: they may leave the pixel buffer locked, and Core ML refuses such a backing.
+/// This avoids the array's own methods, which may leave the pixel buffer locked. Core ML refuses such a backing.
 void use_pixels(MLMultiArray* array, CVPixelBufferLockFlags flags, const Use& use) {
   CVPixelBufferRef pixels = [array pixelBuffer];
   if (CVPixelBufferLockBaseAddress(pixels, flags) != kCVReturnSuccess) fail("a pixel buffer can't be locked");
@@ -71,7 +71,7 @@ void use_pixels(MLMultiArray* array, CVPixelBufferLockFlags flags, const Use& us
   use(Tensor::view(DType::f16, padded, CVPixelBufferGetBaseAddress(pixels)).slice(padded.size() - 1, 0, width));
 }
 
-/// False if the strides reach past the memory. Nothing is thrown from inside Core ML's handlers.
+/// Returns false if the strides reach past the memory, since nothing may be thrown from inside Core ML's handlers.
 bool use_bytes(Tensor view, const void* bytes, NSInteger size, NSArray* strides, const Use& use) {
   view.data = static_cast<std::byte*>(const_cast<void*>(bytes));
   view.strides = numbers(strides);

@@ -6,7 +6,8 @@
 
 namespace posescope::coreml {
 
-/// A stream of the private runtime, borrowed from a model's pool, that runs the model `operations` times per call.
+/// `E5Stream` is a stream of the private runtime, borrowed from a model's pool, that runs the model `operations` times
+/// per call.
 class E5Stream {
  public:
   E5Stream(MLModel* model, int operations);
@@ -17,7 +18,7 @@ class E5Stream {
   id run(id inputs, MLPredictionOptions* options);
   id run_async(id inputs, MLPredictionOptions* options);
 
-  /// Nothing if this system's ports don't tell.
+  /// Tells whether the device works in our own buffers. Returns nothing if this system's ports don't tell.
   std::optional<bool> bound_directly() const;
   std::string describe_ports() const;
 
@@ -28,7 +29,7 @@ class E5Stream {
   bool has_operations_ = false;
 };
 
-/// A class that the private runtime needs and this system lacks, or "".
+/// Returns a class that the private runtime needs and this system lacks, or "".
 std::string missing_e5_class();
 
 }  // namespace posescope::coreml

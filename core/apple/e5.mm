@@ -11,11 +11,11 @@
 namespace posescope::coreml {
 namespace {
 
-/// The type encodings that are passed the way `Type` is.
+/// Returns the type encodings that are passed the way `Type` is.
 template <class Type>
 constexpr std::string_view encodings() {
   if constexpr (std::is_void_v<Type>)
-    return "vBcC@";  // a result may be ignored
+    return "vBcC@";  // A method's result may be ignored, so void fits more than one.
   else if constexpr (std::is_same_v<Type, BOOL>)
     return "BcC";
   else if constexpr (std::is_integral_v<Type>)
@@ -27,7 +27,8 @@ constexpr std::string_view encodings() {
 }
 
 bool fits(const char* encoding, std::string_view wanted) {
-  return wanted.find(encoding[std::strspn(encoding, "rnNoORV")]) != std::string_view::npos;  // after any qualifiers
+  // The type comes after any qualifiers.
+  return wanted.find(encoding[std::strspn(encoding, "rnNoORV")]) != std::string_view::npos;
 }
 
 bool responds(id target, const char* name) { return [target respondsToSelector:NSSelectorFromString(ns(name))]; }
@@ -50,7 +51,7 @@ Result send(id target, const char* name, Arguments... arguments) {
   return reinterpret_cast<Result (*)(id, SEL, Arguments...)>(function)(target, selector, arguments...);
 }
 
-/// For methods that return whether they succeeded, and take an error's address last.
+/// Calls a method that returns whether it succeeded, and takes an error's address last.
 template <class... Arguments>
 void attempt(id target, const char* name, Arguments... arguments) {
   NSError* error = nil;
@@ -100,7 +101,7 @@ E5Stream::~E5Stream() {
         [stream_.get() performSelector:NSSelectorFromString(@"_reset")];
         [pool_.get() performSelector:NSSelectorFromString(@"putBack:") withObject:stream_.get()];
       }
-    } @catch (NSException*) {  // then the pool makes itself another
+    } @catch (NSException*) {  // The pool will make itself another stream.
     }
   }
 }

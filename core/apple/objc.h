@@ -6,11 +6,11 @@
 
 #include "base/error.h"
 
-// Objective-C from C++, without ARC. The runtime that tests this on Linux has none, and can't mix `catch` with
-// `@catch` either, so these files throw C++ exceptions but never catch them.
+// These helpers use Objective-C from C++, without ARC. The runtime that tests them on Linux has no ARC, and can't mix
+// `catch` with `@catch` either, so these files throw C++ exceptions but never catch them.
 namespace posescope::coreml {
 
-/// Owns one reference.
+/// Owns one reference to an Objective-C object.
 class Object {
  public:
   Object() = default;
@@ -50,7 +50,7 @@ inline void guarded(std::string_view what, const std::function<void()>& job) {
   if (!raised.empty()) fail("{} raised {}", what, raised);
 }
 
-/// What a completion handler was given. It is shared, because the handler may come after the wait has given up.
+/// Holds what a completion handler was given. It is shared, because the handler may come after the wait has given up.
 struct Completion {
   Object result, error;
   std::promise<void> done;

@@ -1,4 +1,4 @@
-// Core ML's public API.
+// This file calls Core ML's public API.
 #include "apple/runtime.h"
 
 #include <map>
@@ -90,7 +90,7 @@ class Model final : public LoadedModel {
       MLModelStructureProgramFunction* main = [[[[plan modelStructure] program] functions] objectForKey:@"main"];
       for (MLModelStructureProgramOperation* operation in [[main block] operations]) {
         id device = [[plan computeDeviceUsageForMLProgramOperation:operation] preferredComputeDevice];
-        if (device == nil) continue;  // a constant
+        if (device == nil) continue;  // Constants have no device.
         MLModelStructureProgramNamedValueType* result = [[operation outputs] firstObject];
         MLComputePlanCost* cost = [plan estimatedCostOfMLProgramOperation:operation];
         Device planned = Device::cpu;

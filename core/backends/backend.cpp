@@ -15,7 +15,7 @@ std::string caveat_of(const Backend& backend, const Program& program) {
   const std::optional<double> share = program.reduced_share();
   if (!share) return backend.caveat;
   if (*share == 0) return "0% of the work is in reduced precision, so this is the same as cpu";
-  // Neither end is reached by rounding.
+  // The share is never rounded to 0% or 100% unless it is exactly that.
   return fmt::format("{:.0f}% of the work is in reduced precision",
                      *share < 1 ? std::clamp(100 * *share, 1.0, 99.0) : 100);
 }

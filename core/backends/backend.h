@@ -12,25 +12,27 @@
 
 namespace posescope {
 
-/// One part of a run: an operator, or several fused.
+/// `StepInfo` is one part of a run: an operator, or several fused.
 struct StepInfo {
-  std::string name;  // of the tensor it gives
+  std::string name;  // A step is named after the tensor that it gives.
   std::string kind;
   double flops = 0;
 };
 
-/// Called after each step. Timers hook in here, and so does yielding the device.
+/// A program calls this after each step. Timers hook in here, and so does yielding the device.
 using AfterStep = std::function<void(const StepInfo&)>;
 
-/// Where Core ML put a program's work.
+/// Holds where Core ML put a program's work.
 struct Placement {
   bool known = false;
-  double neural_engine = 0, gpu = 0, cpu = 0;  // shares of the estimated cost
-  std::vector<std::string> fallbacks;          // operators that are not on the device asked for
-  std::optional<bool> bound_directly;          // the last run worked in our own buffers; nothing if that can't be known
+  double neural_engine = 0, gpu = 0, cpu = 0;  // These are shares of the estimated cost.
+  std::vector<std::string> fallbacks;          // These operators are not on the device that was asked for.
+
+  /// This tells whether the last run worked in our own buffers, if that can be known.
+  std::optional<bool> bound_directly;
 };
 
-/// A compiled graph. One run at a time.
+/// A program is a compiled graph. It does one run at a time.
 class Program {
  public:
   explicit Program(const Graph& graph)
@@ -56,19 +58,20 @@ class Program {
     return outputs;
   }
 
-  /// Nothing where the backend decides that itself.
+  /// Returns where the work ran, for a backend that can tell.
   virtual std::optional<Placement> placement() const { return std::nullopt; }
 
-  /// For a backend that runs some layers in a cheaper number format: their share of the arithmetic.
+  /// Returns the share of the arithmetic that runs in a cheaper number format, for a backend that has one.
   virtual std::optional<double> reduced_share() const { return std::nullopt; }
 
-  /// For a float16 backend that shows every layer: the first whose result in the last run was not finite, or "".
+  /// Returns the first layer whose result was not finite in the last run, or "". Only a float16 backend that shows
+  /// every layer can tell.
   virtual std::string overflowed_layer() const { return ""; }
 
-  /// Other ways to call the same network on the last run's input, for `bench` to compare.
+  /// A path is another way to call the same network on the last run's input, for `bench` to compare.
   struct Path {
     std::string name;
-    int passes;  // through the network, per call
+    int passes;  // Each call passes through the network this many times.
     std::function<void()> call;
   };
   virtual std::vector<Path> paths() { return {}; }
@@ -78,7 +81,7 @@ class Program {
                        const AfterStep& after_step) = 0;
 
   std::vector<Port> inputs_, outputs_;
-  std::vector<std::shared_ptr<const void>> files_;  // weights may be read from them in any run
+  std::vector<std::shared_ptr<const void>> files_;  // Weights may be read from these mapped files in any run.
 };
 
 struct CompileOptions {
@@ -90,35 +93,36 @@ struct CompileOptions {
 };
 
 struct Backend {
-  std::string name;   // on the command line
-  std::string title;  // in the window
+  std::string name;   // The command line takes this name.
+  std::string title;  // The window shows this title.
   std::string summary;
-  std::string device = "cpu";  // backends that name the same one take turns on it
-  std::string caveat{};        // goes wherever the backend's time is shown
-  bool simulated = false;      // so its time says nothing of the device
-  bool by_name_only = false;   // never picked for the user
+  std::string device = "cpu";  // Backends that name the same device take turns on it.
+  std::string caveat{};        // This is shown wherever the backend's time is.
+  bool simulated = false;      // A simulated backend's time says nothing of the device.
+  bool by_name_only = false;   // Such a backend is never picked for the user.
 
-  /// Why it can't run here, or "".
+  /// Returns why the backend can't run here, or "".
   std::function<std::string()> unavailable_reason = [] { return std::string(); };
 
-  /// The kernels or the runtime in use; with `verbose`, all that a bug report needs.
+  /// Names the kernels or the runtime in use. With `verbose`, it adds all that a bug report needs.
   std::function<std::string(bool verbose)> details{};
 
   std::function<std::unique_ptr<Program>(const Graph&, const CompileOptions&)> compile{};
 
-  /// The values that can be made outputs without changing how the rest is computed.
+  /// Returns the values that can be made outputs without changing how the rest is computed.
   std::function<std::vector<ValueId>(const Graph&)> exposable{};
 };
 
-/// What must be said wherever this program's time or error is shown, or "".
+/// Returns what must be said wherever this program's time or error is shown, or "".
 std::string caveat_of(const Backend& backend, const Program& program);
 
-/// Why a check of this backend would say nothing of it, since the program does none of its work that way; or "".
+/// Returns why a check of this backend would say nothing of it, since the program does none of its work that way; or
+/// "".
 std::string why_unused(const Backend& backend, const Program& program);
 
 const std::vector<Backend>& all_backends();
 
-/// What is best shown beside `cpu` here: a neural processor, or else another runtime, or else a simulation.
+/// Returns what is best shown beside `cpu` here: a neural processor, or else another runtime, or else a simulation.
 const Backend& usual_peer();
 
 /// Fails with the valid names, or with the reason why the backend can't run here.

@@ -5,7 +5,7 @@
 namespace posescope {
 namespace {
 
-/// Longer than the gaps within a run, and short beside a frame.
+/// A worker spins for longer than the gaps within a run, but briefly beside the time of a frame.
 constexpr std::chrono::microseconds patience(400);
 
 template <class Condition>

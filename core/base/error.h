@@ -7,12 +7,12 @@
 
 namespace posescope {
 
-/// A failure that is worded for the user, in one line.
+/// `Error` is a failure that is worded for the user, in one line.
 struct Error : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// Thrown by a progress callback to stop the job that called it.
+/// A progress callback throws this to stop the job that called it.
 struct Cancelled : Error {
   Cancelled() : Error("cancelled") {}
 };
@@ -22,7 +22,7 @@ template <class... Args>
   throw Error(fmt::format(message, std::forward<Args>(args)...));
 }
 
-/// In the system's own words.
+/// Fails with the system's own words for the error.
 [[noreturn]] inline void fail_with_errno(std::string_view subject, int code = errno) {
   fail("{}: {}", subject, std::generic_category().message(code));
 }

@@ -44,7 +44,7 @@ void fail_as_foreign(std::string_view bytes, std::string_view expected) {
 fs::path data_folder() {
   if (const std::string chosen = environment("POSESCOPE_DATA"); !chosen.empty()) return chosen;
   const fs::path here = program_path().parent_path();
-  // Installed, in an app bundle, or in the build folder.
+  // The program may be installed, in an app bundle, or in the build folder.
   for (const char* place : {"../share/posescope", "../Resources/data", "data"}) {
     if (fs::is_directory(here / place)) return (here / place).lexically_normal();
   }

@@ -6,7 +6,7 @@
 
 namespace posescope {
 
-/// A regular file that is open for reading. Replacing it under the same name leaves this one as it was.
+/// `InputFile` is a regular file that is open for reading. Replacing it under the same name leaves this one as it was.
 class InputFile {
  public:
   /// Fails with the cause if the file is missing, unreadable or empty.

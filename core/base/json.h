@@ -16,10 +16,10 @@ void refuse_foreign_text(std::string_view text);
 Json parse_json(std::string_view text);
 Json read_json(const fs::path& path);
 
-/// One line. Bytes that are not UTF-8, as file names may have, become U+FFFD.
+/// Writes the JSON as one line. Bytes that are not UTF-8, as file names may have, become U+FFFD.
 std::string to_text(const OrderedJson& json);
 
-/// A whole number from `least` to `most`, or an error that names `what`.
+/// Returns a whole number from `least` to `most`, or fails with a message that names `what`.
 int64_t whole_number(const Json& value, std::string_view what, int64_t least, int64_t most);
 
 }  // namespace posescope

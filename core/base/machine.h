@@ -5,7 +5,7 @@
 
 namespace posescope {
 
-/// The cores that this process may use.
+/// Returns how many cores this process may use.
 int available_cores();
 
 /// Threads beyond the cores would only take turns, and split the work into worse pieces.

@@ -17,7 +17,7 @@ bool is_descriptor(const fs::path& path) {
   return fs::equivalent(path.parent_path(), "/dev/fd", ignored);
 }
 
-/// Follows links, even to a file that doesn't exist yet.
+/// Resolves links, even to a file that doesn't exist yet.
 fs::path target_of(const fs::path& name) {
   constexpr int most_links = 40;
   fs::path path = fs::absolute(name);
@@ -30,7 +30,7 @@ fs::path target_of(const fs::path& name) {
 }
 
 fs::path partial_name(const fs::path& path) {
-  constexpr size_t longest_stem = 230;  // bytes, of the 255 that a name may have
+  constexpr size_t longest_stem = 230;  // A name may have 255 bytes in all.
   const std::string stem = path.stem().string();
   return unused_name(path.parent_path() / ((stem.size() > longest_stem ? "" : stem + ".") + "partial"),
                      path.extension().string());
@@ -73,7 +73,8 @@ void replace_file(const fs::path& from, const fs::path& to) {
 
 OutputFile::OutputFile(const fs::path& path, bool hidden) : name_(path == "-" ? "standard output" : path.string()) {
   if (const std::optional<int> descriptor = descriptor_named(path)) {
-    file_ = fdopen(dup(*descriptor), "wb");  // opening it by name would lose its place, and erase a file under >>
+    // Opening the descriptor by name would lose its place, and erase a file under >>.
+    file_ = fdopen(dup(*descriptor), "wb");
   } else if (fs::exists(path) && !fs::is_regular_file(path)) {
     file_ = std::fopen(path.c_str(), "wb");
   } else {

@@ -7,15 +7,15 @@
 
 namespace posescope {
 
-/// How a job ended. A partial result never gets the name of a whole one.
+/// Tells how a job ended. A partial result never gets the name of a whole one.
 enum class Ending { whole, partial };
 
-/// A file that takes its name only once it is whole, so that a failed job leaves an existing file as it was. Until then
-/// a.csv is a.partial.csv, where it can be found after a kill. "-" is standard output. That, other descriptors, pipes
-/// and devices are written in place.
+/// `OutputFile` is a file that takes its name only once it is whole, so that a failed job leaves an existing file as it
+/// was. Until then a.csv is a.partial.csv, where it can be found after a kill. "-" is standard output. That, other
+/// descriptors, pipes and devices are written in place.
 class OutputFile {
  public:
-  /// A file that is written in one go gains nothing from being seen meanwhile.
+  /// A file that is written in one go is `hidden` until then, since it gains nothing from being seen.
   explicit OutputFile(const fs::path& path, bool hidden = false);
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
@@ -31,10 +31,10 @@ class OutputFile {
   /// Returns a line that says where things are, if the result could not take its name.
   std::string commit(Ending ending = Ending::whole);
 
-  /// For libraries that do their own writing.
+  /// Returns the descriptor, for libraries that do their own writing.
   int descriptor() const { return fileno(file_); }
 
-  /// Where the bytes are until `commit`; empty if they are written in place.
+  /// Returns where the bytes are until `commit`. The path is empty if they are written in place.
   const fs::path& working_path() const { return working_; }
 
  private:
@@ -46,16 +46,16 @@ class OutputFile {
 
 void write_file(const fs::path& path, std::string_view bytes);
 
-/// The open descriptor that a name such as "-", /dev/stdout or /dev/fd/63 stands for.
+/// Returns the open descriptor that a name such as "-", /dev/stdout or /dev/fd/63 stands for.
 std::optional<int> descriptor_named(const fs::path& path);
 
 /// Renames onto `to`, or onto what it links to. The file there passes on its permissions.
 void replace_file(const fs::path& from, const fs::path& to);
 
-/// `stem` and `extension`, with a number between them if that name is taken.
+/// Joins `stem` and `extension`, with a number between them if that name is taken.
 fs::path unused_name(const fs::path& stem, const std::string& extension = "");
 
-/// A hidden name beside `path` that no other writer uses.
+/// Returns a hidden name beside `path` that no other writer uses.
 fs::path scratch_name(const fs::path& path);
 
 }  // namespace posescope

@@ -8,7 +8,7 @@ namespace posescope {
 namespace {
 
 fs::path new_folder(const fs::path& name) {
-  while (true) {  // another job may take the name first
+  while (true) {  // Another job may take the name first.
     fs::path folder = unused_name(name);
     std::error_code error;
     if (fs::create_directory(folder, error)) return folder;
@@ -20,7 +20,7 @@ fs::path new_folder(const fs::path& name) {
 
 OutputSet::OutputSet(fs::path folder, std::string prefix, ListOlder list_older, Stale stale)
     : folder_(std::move(folder)), prefix_(std::move(prefix)), list_older_(std::move(list_older)), stale_(stale) {
-  const fs::path bare = (folder_ / "").parent_path();  // without a slash at its end
+  const fs::path bare = (folder_ / "").parent_path();  // This is the folder's name without a slash at its end.
   const bool exists = folder_.empty() || fs::exists(bare);
   if (exists && !folder_.empty() && !fs::is_directory(bare))
     fail("{}: a folder is needed, and this is a file", bare.string());

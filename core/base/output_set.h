@@ -7,15 +7,15 @@
 
 namespace posescope {
 
-/// Many files in a folder that make one result. They wait in the folder PREFIXpartial until the job ends whole, so that
-/// they are never taken for a whole result or mixed with an older one. If their folder doesn't exist yet, they wait
-/// beside it, in FOLDER.PREFIXpartial.
+/// An output set is many files in a folder that make one result. They wait in the folder PREFIXpartial until the job
+/// ends whole, so that they are never taken for a whole result or mixed with an older one. If their folder doesn't
+/// exist yet, they wait beside it, in FOLDER.PREFIXpartial.
 class OutputSet {
  public:
-  /// What becomes of older files that the new result has no successor for.
+  /// Says what becomes of older files that the new result has no successor for.
   enum class Stale {
     removed,
-    set_aside,  // in PREFIXprevious, since only their names suggest that they are ours
+    set_aside,  // They go to PREFIXprevious, since only their names suggest that they are ours.
   };
 
   /// Lists the files of an older result. It is asked at the end, since another job may write one meanwhile.
@@ -26,7 +26,7 @@ class OutputSet {
   OutputSet& operator=(const OutputSet&) = delete;
   ~OutputSet();
 
-  /// Where to write the file of this name.
+  /// Returns where to write the file of this name.
   fs::path place(const fs::path& file) const { return waiting_ / file.filename(); }
 
   /// Returns a line that says where things are, if any are not under their own names.

@@ -11,7 +11,7 @@ std::string lower_case(std::string_view text);
 std::vector<std::string> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 
-/// The whole of `text` as a number, whatever the locale.
+/// Returns the whole of `text` as a number, whatever the locale.
 std::optional<double> parse_number(std::string_view text);
 
 /// Orders digits by value, so that "2.jpg" comes before "10.jpg".

@@ -7,13 +7,14 @@
 namespace posescope {
 namespace {
 
-constexpr size_t most_poses = 20;  // a picture
+constexpr size_t most_poses = 20;  // Only this many poses of a picture are scored.
 
-/// How far people who label the same joint differ, as a share of the person's size.
+/// COCO's sigmas say how far people who label the same joint differ, as a share of the person's size.
 constexpr std::array<double, 17> coco_sigmas{0.026, 0.025, 0.025, 0.035, 0.035, 0.079, 0.079, 0.072, 0.072,
                                              0.062, 0.062, 0.107, 0.107, 0.087, 0.087, 0.089, 0.089};
 
-/// For someone with no labelled joints, any place is right that lies within their box and its size again on each side.
+/// Returns the object keypoint similarity (OKS) of a pose with a label. For someone with no labelled joints, any place
+/// is right that lies within their box and its size again on each side.
 double oks(const LabelledPerson& label, const Pose& pose) {
   const bool labelled = std::ranges::count(label.keypoints, 1.0F, &Keypoint::score) > 0;
   const Point size(label.box.width, label.box.height), low = label.box.tl() - size, high = label.box.br() + size;
@@ -30,7 +31,7 @@ double oks(const LabelledPerson& label, const Pose& pose) {
   return total / count;
 }
 
-/// The free label that fits best, or -1. Those who count come first, and a crowd is always free.
+/// Returns the free label that fits best, or -1. Those who count come first, and a crowd is always free.
 int best_match(const std::vector<LabelledPerson>& labels, const std::vector<double>& fits,
                const std::vector<bool>& taken, double least) {
   int match = -1;
@@ -45,7 +46,7 @@ int best_match(const std::vector<LabelledPerson>& labels, const std::vector<doub
   return match;
 }
 
-/// By the even-odd rule: a ray to the right from inside crosses an odd number of sides.
+/// By the even-odd rule, a ray to the right from inside crosses an odd number of sides.
 bool in_polygon(Point place, const std::vector<Point>& corners) {
   bool odd = false;
   for (size_t i = 0; i < corners.size(); ++i) {
@@ -55,7 +56,7 @@ bool in_polygon(Point place, const std::vector<Point>& corners) {
   return odd;
 }
 
-/// Whether most of the joints that the pose sees lie where nobody was labelled.
+/// Tells whether most of the joints that the pose sees lie where nobody was labelled.
 bool in_ignore_regions(const Pose& pose, const LabelledPicture& picture) {
   int balance = 0;
   for (const Keypoint& joint : pose.keypoints) {
@@ -66,7 +67,8 @@ bool in_ignore_regions(const Pose& pose, const LabelledPicture& picture) {
   return balance > 0;
 }
 
-/// The mean, over 101 recalls, of the best precision at that recall or above. `precisions` has one for each hit.
+/// Returns the mean, over 101 recalls, of the best precision at that recall or above. `precisions` has one for each
+/// hit.
 double average_precision(std::vector<double> precisions, int64_t people) {
   for (size_t hit = precisions.size(); hit-- > 1;) precisions[hit - 1] = std::max(precisions[hit - 1], precisions[hit]);
   double total = 0;

@@ -6,37 +6,37 @@
 
 namespace posescope {
 
-/// Means over the labelled people who were found.
+/// A joint's errors are means over the labelled people who were found.
 struct JointError {
   int64_t count = 0;
   double pixels = 0;
-  double relative = 0;  // to the root of the person's area
+  double relative = 0;  // This is relative to the root of the person's area.
 };
 
-/// COCO's keypoint measures, for people of all sizes.
+/// These are COCO's keypoint measures, for people of all sizes.
 struct Accuracy {
   double ap = 0, ap50 = 0, ap75 = 0, ar = 0;
-  int64_t people = 0;           // who count
-  int64_t found = 0;            // of them, at a similarity of 0.5
-  int64_t false_positives = 0;  // poses that fit nobody that well
+  int64_t people = 0;           // These are the labelled people who count.
+  int64_t found = 0;            // This many of them were matched at an OKS of 0.5.
+  int64_t false_positives = 0;  // This many poses fit nobody that well.
   std::array<JointError, 17> joints{};
 };
 
 /// Matches poses with labels as COCO's evaluation does. It keeps a few bytes of each pose.
 class CocoEvaluator {
  public:
-  /// Returns the picture's loss: 1 for each ghost and each person who is missed, and what the others lack of a
-  /// similarity of 1. The poses must have every labelled joint.
+  /// Returns the picture's loss: 1 for each false positive and each person who is missed, and what the others lack of
+  /// an OKS of 1. The poses must have every labelled joint.
   double add(const LabelledPicture& picture, std::vector<Pose> poses);
 
   Accuracy accuracy() const;
 
  private:
-  static constexpr size_t levels = 10;  // of similarity, from 0.5 to 0.95
+  static constexpr size_t levels = 10;  // The thresholds of OKS run from 0.5 to 0.95.
 
   struct Outcome {
     float score;
-    std::bitset<levels> right, wrong;  // neither, if the pose is on a crowd or on someone with no joints
+    std::bitset<levels> right, wrong;  // A pose is neither if it is on a crowd or on someone with no joints.
   };
 
   void add_errors(const LabelledPerson& label, const Pose& pose);

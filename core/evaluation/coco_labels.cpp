@@ -1,4 +1,4 @@
-// COCO's keypoint format, as its own files and labelling tools write it.
+// This file reads COCO's keypoint format, as its own files and labelling tools write it.
 #include <algorithm>
 #include <charconv>
 #include <map>
@@ -13,7 +13,7 @@
 namespace posescope {
 namespace {
 
-/// Its joints can be named only once the categories are known, which may come last.
+/// An annotation's joints can be named only once the categories are known, which may come last.
 struct Annotation {
   Json id, image, category;
   std::vector<float> values;
@@ -36,7 +36,7 @@ std::vector<float> numbers_at(const Json& entry, const char* key) {
   return entry.contains(key) ? numbers_in(entry[key], key) : std::vector<float>();
 }
 
-/// PoseTrack's: a list of x for each polygon, and a list of y.
+/// PoseTrack gives its ignore regions as a list of x for each polygon, and a list of y.
 std::vector<std::vector<Point>> ignore_regions_of(const Json& image) {
   const Json xs = image.value("ignore_regions_x", Json()), ys = image.value("ignore_regions_y", Json());
   if (xs.empty() && ys.empty()) return {};
@@ -181,9 +181,10 @@ class LabelReader {
     return names;
   }
 
-  /// By category. Every one with a person's joints counts, whether it is called person, child or referee.
+  /// Returns the joints of each category that is of people. Every one with a person's joints counts, whether it is
+  /// called person, child or referee.
   std::map<Json, LabelJoints> kinds_of_people(const Warn& warn) const {
-    std::map<Json, size_t> counts;  // of the joints that each category's annotations have
+    std::map<Json, size_t> counts;  // This counts the joints that each category's annotations have.
     for (const Annotation& annotation : annotations_)
       counts[annotation.category] = std::max(counts[annotation.category], annotation.values.size() / 3);
     if (std::ranges::all_of(counts, [](const auto& count) { return count.second == 0; }))
@@ -224,7 +225,7 @@ class LabelReader {
 
   std::map<std::string, int64_t> entries_;
   std::map<Json, LabelledPicture> pictures_;
-  std::set<Json> unlabelled_;  // frames of a video that were passed over
+  std::set<Json> unlabelled_;  // These frames of a video were passed over by those who labelled it.
   std::map<Json, Json> categories_;
   std::vector<Annotation> annotations_;
 };

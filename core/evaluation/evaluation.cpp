@@ -7,8 +7,8 @@
 namespace posescope {
 namespace {
 
-/// From the outputs that a one-stage lane has just given for this picture. As in Ultralytics' validation, a joint that
-/// lies outside it is moved to its edge.
+/// Returns even the faint poses in the outputs that a one-stage lane has just given for this picture. As in
+/// Ultralytics' validation, a joint that lies outside the picture is moved to its edge.
 std::vector<Pose> all_poses(Lane& lane, const cv::Mat& image) {
   const std::vector<Detection> found = lane.model->read_all(lane.pose().outputs, lane.model->crop_of_frame(image));
   std::vector<Pose> poses(found.begin(), found.end());
@@ -58,7 +58,7 @@ std::vector<Pose> Evaluation::estimate(EvalLane& eval_lane, const cv::Mat& image
     DeviceLock device_lock = engine_.lock_device(eval_lane.lane->backend);
     return process_frame(context, state, anew, options_.pose.smooth, device_lock);
   };
-  if (eval_lane.frame_ms.empty()) once();  // to warm up
+  if (eval_lane.frame_ms.empty()) once();  // The first run only warms the lane up.
   Result result = once();
   eval_lane.frame_ms.push_back(result.ms.total);
   if (result.ms.passes > 0) eval_lane.network_ms.push_back(result.ms.network / result.ms.passes);

@@ -8,8 +8,8 @@ namespace posescope {
 
 struct EvaluationOptions {
   PoseOptions pose;
-  bool labelled_boxes = false;  // in place of each lane's search
-  size_t worst = 0;             // how many of the worst pictures to remember
+  bool labelled_boxes = false;  // The labels' boxes then replace each lane's search.
+  size_t worst = 0;             // This many of the worst pictures are remembered.
 };
 
 /// Scores lanes on labelled pictures, each with its own search. It holds one picture at a time.
@@ -18,18 +18,19 @@ class Evaluation {
   struct EvalLane {
     std::shared_ptr<Lane> lane;
     CocoEvaluator evaluator;
-    std::vector<double> network_ms, frame_ms;  // of one pass; of one picture
+    std::vector<double> network_ms, frame_ms;  // These are the times of one pass, and of one picture.
 
-    /// Of a one-stage model's faint poses too. The usual protocol ranks those for its AP, though no user is shown them.
+    /// This also scores a one-stage model's faint poses. The usual protocol ranks those for its AP, though no user is
+    /// shown them.
     std::optional<CocoEvaluator> with_faint_poses{};
 
     Accuracy accuracy() const;
   };
 
   struct WorstImage {
-    double loss;  // over all lanes
+    double loss;  // The loss is summed over all lanes.
     const LabelledPicture* picture;
-    std::vector<std::vector<Pose>> poses;  // of each lane
+    std::vector<std::vector<Pose>> poses;  // Each lane has a list.
   };
 
   Evaluation(Engine& engine, const std::vector<LaneSpec>& specs, const Labels& labels, EvaluationOptions options,
@@ -40,7 +41,7 @@ class Evaluation {
 
   const std::vector<EvalLane>& lanes() const { return lanes_; }
 
-  /// The worst first.
+  /// Returns the pictures with the highest loss, the worst first.
   const std::vector<WorstImage>& worst() const { return worst_; }
 
  private:

@@ -9,7 +9,7 @@
 namespace posescope {
 namespace {
 
-/// In lower case, and without separators.
+/// Returns the name in lower case, and without separators.
 std::string letters_of(const std::string& name) {
   std::string letters = lower_case(name);
   std::erase_if(letters, [](char c) { return c == '_' || c == '-' || c == ' ' || c == '.'; });
@@ -29,7 +29,7 @@ int coco_place(const std::string& name) {
   return -1;
 }
 
-/// Whether it is plainly a joint that COCO doesn't have, and not another name for one that it has.
+/// Tells whether it is plainly a joint that COCO doesn't have, and not another name for one that it has.
 bool is_beyond_coco(const std::string& name) {
   constexpr std::array others{"head",   "neck", "face", "mouth",  "chin",   "thorax", "chest", "spine", "torso",
                               "pelvis", "root", "mid",  "center", "centre", "finger", "thumb", "toe",   "heel"};
@@ -38,7 +38,7 @@ bool is_beyond_coco(const std::string& name) {
          std::ranges::any_of(others, [&](const char* word) { return letters.find(word) != std::string::npos; });
 }
 
-/// Whether the names only count the joints, from 0 or from 1.
+/// Tells whether the names only count the joints, from 0 or from 1.
 bool are_numbers(const std::vector<std::string>& names) {
   const size_t first = names[0] == "0" ? 0 : 1;
   for (size_t i = 0; i < names.size(); ++i) {
@@ -71,7 +71,8 @@ LabelJoints LabelJoints::named(const std::vector<std::string>& names, const Warn
 }
 
 LabelJoints LabelJoints::counted(size_t count) {
-  constexpr std::array<size_t, 4> known{17, 26, 133, 136};  // COCO, Halpe's body, COCO-WholeBody, and all of Halpe
+  // These are COCO, Halpe's body, COCO-WholeBody, and all of Halpe.
+  constexpr std::array<size_t, 4> known{17, 26, 133, 136};
   if (std::ranges::count(known, count) == 0)
     fail("its {} keypoints have no names, and only 17, 26, 133 or 136 are known to begin with COCO's", count);
   LabelJoints joints{std::vector<int>(count, -1), true};
@@ -95,7 +96,7 @@ std::vector<Keypoint> LabelJoints::keypoints(std::span<const float> values) cons
 
 void require_coco_order(const Labels& labels) {
   constexpr int nose = 0, left_eye = 1, right_eye = 2, left_hip = 11;
-  int64_t balance = 0;  // of those who look right over those who don't
+  int64_t balance = 0;  // This counts the people who look right, less those who don't.
   for (const LabelledPicture& picture : labels.pictures) {
     for (const LabelledPerson& person : picture.people) {
       const std::vector<Keypoint>& k = person.keypoints;

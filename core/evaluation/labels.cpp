@@ -11,7 +11,7 @@
 namespace posescope {
 namespace {
 
-/// The usual share of a box that its person covers, as MMPose takes it for labels that have no outlines.
+/// This is the usual share of a box that its person covers, as MMPose takes it for labels that have no outlines.
 constexpr double area_in_box = 0.53;
 
 int64_t count_people(const Labels& labels, bool counting) {
@@ -33,7 +33,8 @@ void guess_areas(Labels& labels, const Warn& warn) {
   if (guessed > 0) warn(fmt::format("{} people have no area, so it is taken as {} of their box", guessed, area_in_box));
 }
 
-/// Labelling tools write a picture's path in their own storage. This is the longest end of it that the folder has.
+/// Labelling tools write a picture's path in their own storage. This returns the longest end of that path that the
+/// folder has.
 std::string place_in(const fs::path& folder, const std::string& file) {
   std::error_code unreachable;
   for (size_t start = 0;; start = file.find('/', start) + 1) {
@@ -43,7 +44,7 @@ std::string place_in(const fs::path& folder, const std::string& file) {
 }
 
 void find_pictures(Labels& labels, const fs::path& folder) {
-  std::map<std::string, std::string> stated;  // by where each is
+  std::map<std::string, std::string> stated;  // This maps each picture's place to the name that the labels gave it.
   for (LabelledPicture& picture : labels.pictures) {
     const std::string place = place_in(folder, picture.file);
     if (const std::string& other = stated.emplace(place, picture.file).first->second; other != picture.file)

@@ -12,13 +12,14 @@
 namespace posescope {
 namespace {
 
-// Relative errors that rounding alone stays under.
+// Rounding alone stays under these relative errors.
 constexpr double float32_noise = 1e-4, float16_noise = 2e-2;
 
-// A share of the crop's longer side. Rounding may tip one joint to another peak, however far, but never moves most.
+// A joint has plainly moved past this share of the crop's longer side. Rounding may tip one joint to another peak,
+// however far, but never moves most.
 constexpr float plain_shift = 0.005F;
 
-/// The person's and each joint's, which decide what is seen.
+/// Returns the person's score and each joint's, which decide what is seen.
 Tensor scores_of(const Detection& person) {
   std::vector<float> scores{person.score};
   for (const Keypoint& joint : person.keypoints) scores.push_back(joint.score);

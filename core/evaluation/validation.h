@@ -9,11 +9,11 @@ enum class Verdict { pass, warn, fail };
 
 std::string_view name_of(Verdict verdict);
 
-/// On the largest absolute difference of what is judged.
+/// These limits apply to the largest absolute difference of what is judged.
 struct Tolerances {
   double pass = 1e-3, warn = 1e-1;
-  double most = INFINITY;    // fails, whatever those say
-  double pixels = INFINITY;  // of the frame, for any seen joint
+  double most = INFINITY;    // A larger difference fails, whatever the other two say.
+  double pixels = INFINITY;  // No seen joint may move by more pixels of the frame.
 
   Verdict judge(double max_abs) const {
     if (max_abs > most) return Verdict::fail;
@@ -25,7 +25,7 @@ struct Tolerances {
 struct LayerReport {
   std::string name;
   Difference difference;
-  std::array<std::optional<double>, 2> ms;  // of A and B, since the layer before
+  std::array<std::optional<double>, 2> ms;  // These are the times of A and B since the layer before.
 
   bool near_half_limit() const { return std::max(difference.largest_a, difference.largest_b) > largest_half / 2; }
 };
@@ -33,15 +33,15 @@ struct LayerReport {
 struct Validation {
   Verdict verdict = Verdict::pass;
   Difference difference;
-  std::string judged = "heatmaps";  // if the network gives nothing else, or else "outputs"
+  std::string judged = "heatmaps";  // This is "outputs" unless the network gives only heatmaps.
   double keypoint_px = 0, mean_keypoint_px = 0;
-  std::string fault;  // why the comparison fails whatever the outputs' difference is, or ""
+  std::string fault;  // This is why the comparison fails whatever the outputs' difference is, or "".
   int64_t frames = 0, frames_matched = 0, crops = 0;
-  int64_t people = 0;  // the crops that held someone
+  int64_t people = 0;  // This counts the crops that held someone.
   std::array<std::optional<double>, 2> reduced_share;
-  std::vector<std::string> notes;   // on what share each backend reduces
-  std::vector<LayerReport> layers;  // on the crop that differed most
-  std::string first_wrong;          // "" if no layer stands out
+  std::vector<std::string> notes;   // These say what share of the work each backend reduces.
+  std::vector<LayerReport> layers;  // The layers are compared on the crop that differed most.
+  std::string first_wrong;          // This is "" if no layer stands out.
 };
 
 /// Runs two backends on identical crops. It takes turns on their devices like any lane.
@@ -59,7 +59,7 @@ class Validator {
  private:
   Difference compare_outputs(const std::vector<Detection>& of_a, const std::vector<Detection>& of_b);
 
-  /// Returns whether they all stayed in place.
+  /// Compares the joints, and returns whether they all stayed in place.
   bool compare_joints(const std::vector<Detection>& of_a, const std::vector<Detection>& of_b);
   std::vector<LayerReport> compare_layers();
 
@@ -72,13 +72,13 @@ class Validator {
   std::vector<Runner> runners_;
   Validation report_;
   Tensor worst_input_;
-  std::string unused_;  // why one of the backends is not really checked, or ""
+  std::string unused_;  // This is why one of the backends is not really checked, or "".
   double sum_px_ = 0;
   int64_t joints_ = 0, moved_joints_ = 0;
-  std::string not_finite_;  // where a value first was, or ""
+  std::string not_finite_;  // This says where a value first was not finite, or is "".
 };
 
-/// The work of the window's Compare: two backends on one crop, down to the layers.
+/// Does the work of the window's Compare: it runs two backends on one crop, and compares them down to the layers.
 Validation compare_backends(Engine& engine, const std::shared_ptr<const PoseModel>& model,
                             const std::array<std::string, 2>& backends, const cv::Mat& image, const Crop& crop,
                             const CancelToken& cancel);

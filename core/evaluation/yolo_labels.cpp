@@ -1,5 +1,5 @@
-// Ultralytics' format for poses. A line has the class, the box's centre and size, and then each joint's x, y and
-// perhaps visibility. Coordinates run from 0 to 1, and a picture with no file has nobody in it.
+// This file reads Ultralytics' format for poses. A line has the class, the box's centre and size, and then each joint's
+// x, y and perhaps visibility. Coordinates run from 0 to 1, and a picture with no file has nobody in it.
 #include <algorithm>
 #include <set>
 #include <sstream>
@@ -16,7 +16,7 @@ namespace {
 
 constexpr size_t box_fields = 5;
 
-/// From the folder, in natural order. Hidden ones are left out.
+/// Returns the wanted files' paths from the folder, in natural order. Hidden ones are left out.
 std::vector<fs::path> files_under(const fs::path& folder, const std::function<bool(const fs::path&)>& wanted) {
   std::vector<fs::path> files;
   for (fs::recursive_directory_iterator entry(folder), end; entry != end; ++entry) {
@@ -29,7 +29,7 @@ std::vector<fs::path> files_under(const fs::path& folder, const std::function<bo
   return files;
 }
 
-/// Three numbers for each joint. Where the line has only two, a joint at or before the corner is not labelled.
+/// Returns three numbers for each joint. Where the line has only two, a joint at or before the corner is not labelled.
 std::vector<float> joint_values(std::span<const float> numbers) {
   if (numbers.empty()) fail("it has only a box, as labels for detection do, and no keypoints");
   if (numbers.size() % 3 == 0) return {numbers.begin(), numbers.end()};
@@ -49,7 +49,7 @@ LabelledPerson person_in(const std::vector<float>& numbers) {
   const Point centre(numbers[1], numbers[2]), size(numbers[3], numbers[4]);
   LabelledPerson person{LabelJoints::counted(values.size() / 3).keypoints(values),
                         {centre - size / 2, centre + size / 2}};
-  const Box room(-0.5F, -0.5F, 2, 2);  // a person can reach a little past the picture
+  const Box room(-0.5F, -0.5F, 2, 2);  // A person can reach a little past the picture.
   const auto in_room = [&](const Keypoint& joint) { return room.contains(joint.at); };
   if (!room.contains(centre) || !room.contains(size) || !std::ranges::all_of(person.keypoints, in_room))
     fail("its coordinates must run from 0 to 1");
@@ -85,7 +85,8 @@ std::vector<LabelledPerson> people_in(const fs::path& path) {
 
 Labels read_yolo_labels(const fs::path& folder, const fs::path& pictures, const Warn& warn) {
   const std::vector<fs::path> files = files_under(folder, [](const fs::path& file) {
-    return file.extension() == ".txt" && file.filename() != "classes.txt";  // in which tools name the classes
+    // Labelling tools name the classes in that file.
+    return file.extension() == ".txt" && file.filename() != "classes.txt";
   });
   if (files.empty()) fail("{}: it holds no .txt files; labels are such a folder, or a .json file", folder.string());
   const std::set<fs::path> listed(files.begin(), files.end());

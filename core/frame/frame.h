@@ -6,13 +6,13 @@
 namespace posescope {
 
 struct Frame {
-  cv::Mat image;  // BGR, upright, with square pixels. Never written to once it is in a frame
+  cv::Mat image;  // The image is BGR and upright, with square pixels. It is never written to once it is in a frame.
   int64_t index = 0;
   double time = 0;
-  std::string file;        // for a picture
-  double captured = 0;     // on the engine's clock
-  bool still = false;      // it has nothing to do with the frames around it
-  cv::Size stated_size{};  // where saved results stand in for the image
+  std::string file;        // Only a picture has a file of its own.
+  double captured = 0;     // This time is on the engine's clock.
+  bool still = false;      // A still has nothing to do with the frames around it.
+  cv::Size stated_size{};  // Saved results give this in place of an image.
 
   cv::Size size() const { return image.empty() ? stated_size : image.size(); }
 };

@@ -11,7 +11,7 @@ namespace posescope {
 enum class SourceKind {
   video,
   pictures,
-  live,  // it can be read only once: a camera, stream or pipe
+  live,  // A camera, a stream or a pipe can be read only once.
 };
 
 struct SourceInfo {
@@ -19,15 +19,15 @@ struct SourceInfo {
   SourceKind kind = SourceKind::video;
   cv::Size size;
   double fps = 0;
-  int64_t frames = 0;           // 0 if unknown
-  std::string encoding;         // of a camera's mode
-  std::vector<fs::path> files;  // those that it reads
-  int64_t damaged = 0;          // frames of a camera or stream that were skipped so far
-  bool real_time = false;       // it goes on whether or not it is read
+  int64_t frames = 0;           // The count is 0 if it is unknown.
+  std::string encoding;         // This is the pixel format of a camera's mode.
+  std::vector<fs::path> files;  // The source reads these files.
+  int64_t damaged = 0;          // This many frames of a camera or stream were skipped so far.
+  bool real_time = false;       // The source goes on whether or not it is read.
   std::string camera_id{};
 };
 
-/// "3 damaged frames skipped"
+/// Returns a text like "3 damaged frames skipped".
 std::string describe_damage(const SourceInfo& source);
 
 bool has_picture_extension(const fs::path& path);

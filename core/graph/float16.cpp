@@ -35,7 +35,7 @@ bool levels_off(Activation activation) {
   return activation == sigmoid || activation == hard_sigmoid || activation == erf || activation == relu6;
 }
 
-/// Whether an infinite input does the node's result no harm, given whether an infinite result would do any.
+/// Tells whether an infinite input does the node's result no harm, given whether an infinite result would do any.
 bool passes_infinity(const Op& op, bool result_tolerates) {
   if (const auto* activate = std::get_if<Activate>(&op)) return levels_off(activate->activation);
   if (const auto* add = std::get_if<Add>(&op)) return result_tolerates || levels_off(add->activation);

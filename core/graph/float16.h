@@ -10,7 +10,8 @@ namespace posescope {
 /// held to at least 2⁻¹⁴, since the usual floor of 1e-5 or less is subnormal, and hardware may make it zero.
 Graph guard_float16(const Graph& graph);
 
-/// By value: whether it only feeds a function that levels off, such as a sigmoid. An overflow there changes no result.
+/// Tells for each value whether it only feeds a function that levels off, such as a sigmoid. An overflow there changes
+/// no result.
 std::vector<bool> tolerates_infinity(const Graph& graph);
 
 }  // namespace posescope

@@ -5,13 +5,13 @@
 
 namespace posescope {
 
-/// An index into `Graph::values`. Rewrites only append values, so an id keeps its meaning.
+/// `ValueId` is an index into `Graph::values`. Rewrites only append values, so an id keeps its meaning.
 using ValueId = size_t;
 
 struct Value {
   std::string name;
   Shape shape;
-  Tensor constant;  // set for weights, which may have any floating type and strides
+  Tensor constant;  // This is set for weights, which may have any floating type and strides.
 };
 
 struct Node {
@@ -20,12 +20,12 @@ struct Node {
   ValueId output;
 };
 
-/// A network, described once for every backend. Copies share the weights.
+/// `Graph` is a network, described once for every backend. Copies share the weights.
 struct Graph {
   std::vector<Value> values;
-  std::vector<Node> nodes;  // in the order they run
+  std::vector<Node> nodes;  // The nodes are in the order in which they run.
   std::vector<ValueId> inputs, outputs;
-  int64_t bytes = 0;  // of all values as float32, held to the limit
+  int64_t bytes = 0;  // This counts all values as float32, and is held to the limit.
 
   ValueId add_input(std::string name, Shape shape);
   ValueId add_constant(std::string name, Tensor tensor);
@@ -38,37 +38,37 @@ struct Graph {
 
   const Shape& shape(ValueId id) const { return values[id].shape; }
 
-  /// Dense float32 ports for the inputs or the outputs.
+  /// Returns dense float32 ports for the inputs or the outputs.
   std::vector<Port> ports(Direction direction) const;
 
-  /// Of the matrix products and convolutions, counting a multiply-add as two.
+  /// Counts the arithmetic of the matrix products and convolutions, with a multiply-add as two.
   double flops(const Node& node) const;
   double flops() const;
 
-  /// The owners of the mapped files that the constants lie in.
+  /// Returns the owners of the mapped files that the constants lie in.
   std::vector<std::shared_ptr<const void>> mapped_files() const;
 
  private:
   ValueId add_value(Value value);
 };
 
-/// Every value that a node gives.
+/// Returns every value that a node gives.
 std::vector<ValueId> node_outputs(const Graph& graph);
 
-/// Who makes and who uses each value.
+/// Tells who makes and who uses each value.
 struct Uses {
   std::vector<const Node*> producer;
-  std::vector<int> count;  // being an output of the graph is a use
+  std::vector<int> count;  // Being an output of the graph counts as a use.
 
   explicit Uses(const Graph& graph);
 
-  /// The operator that makes `id`, if it is a `Kind`.
+  /// Returns the operator that makes `id`, if it is a `Kind`.
   template <class Kind>
   const Kind* op_of(ValueId id) const {
     return producer[id] != nullptr ? std::get_if<Kind>(&producer[id]->op) : nullptr;
   }
 
-  /// The node that makes `id`, if it is a `Kind` and nothing but the asker uses its result.
+  /// Returns the node that makes `id`, if it is a `Kind` and nothing but the asker uses its result.
   template <class Kind>
   const Node* sole(ValueId id) const {
     const Node* node = producer[id];

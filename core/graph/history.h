@@ -25,7 +25,7 @@ struct History {
     return op != nullptr && op->kind == kind && op->axis == axis ? Id(uses.producer[*id]->inputs[0]) : Id();
   }
 
-  /// A constant goes last where the order is free.
+  /// Returns the two operands. A constant goes last where the order is free.
   std::pair<Id, Id> operands(Id id, Combine::Kind kind) const {
     const auto* op = id ? uses.op_of<Combine>(*id) : nullptr;
     if (op == nullptr || op->kind != kind) return {};
@@ -34,7 +34,7 @@ struct History {
     return commutes && graph.values[a].constant ? std::pair(b, a) : std::pair(a, b);
   }
 
-  /// NaN unless it is a constant of one element.
+  /// Returns the value of a constant of one element, and NaN for anything else.
   float number(Id id) const {
     const Tensor constant = id ? graph.values[*id].constant : Tensor();
     return constant && constant.size() == 1 ? *constant.as(DType::f32).floats() : NAN;
@@ -46,20 +46,20 @@ struct History {
     return std::abs(number(second) - constant) < 2e-4F ? x : Id();
   }
 
-  /// The x of x × x.
+  /// Returns the x of x × x.
   Id before_square(Id id) const {
     const auto [a, b] = operands(id, Combine::Kind::multiply);
     return a == b ? a : Id();
   }
 
-  /// The same elements in the same order, before any change of their shape.
+  /// Returns the same elements in the same order, before any change of their shape.
   Id before_reshapes(Id id) const {
     while (id && uses.op_of<Reshape>(*id) != nullptr) id = uses.producer[*id]->inputs[0];
     return id;
   }
 
-  /// The input of a step that only moves a value's elements, or combines them all with one number that is not negative.
-  /// Such steps lie between a norm's sum, its root, and the division by it.
+  /// Returns the input of a node that only moves a value's elements, or combines them all with one number that is not
+  /// negative. Such nodes lie between a norm's sum, its root, and the division by it.
   Id before_adjustment(ValueId id) const {
     const Node* node = uses.producer[id];
     if (node == nullptr) return {};
@@ -77,7 +77,7 @@ struct History {
 /// Bounds the search for a pattern, which would otherwise take quadratic time on a long chain.
 constexpr size_t longest_pattern = 12;
 
-/// A constant of this shape that holds one number everywhere.
+/// Adds a constant of this shape that holds one number everywhere.
 inline ValueId add_filled(Graph& graph, const std::string& name, const Shape& shape, float value) {
   return graph.add_constant(name, Tensor::of({1}, std::array{value}).repeated(shape).clone());
 }

@@ -11,20 +11,20 @@ namespace {
 using enum Combine::Kind;
 
 struct Idioms : History {
-  /// The x of 1 / (1 + exp(−x)).
+  /// Returns the x of 1 / (1 + exp(−x)).
   Id before_sigmoid(ValueId id) const {
     const auto [one, sum] = operands(id, divide);
     return number(one) == 1 ? before(before(before(sum, add, 1), Activation::exp), multiply, -1) : Id();
   }
 
-  /// The x of 1 + erf(x / √2).
+  /// Returns the x of 1 + erf(x / √2).
   Id before_gate(Id id) const {
     constexpr float root = std::numbers::sqrt2_v<float>;
     const Id scaled = before(before(id, add, 1), Activation::erf), x = before(scaled, divide, root);
     return x ? x : before(scaled, multiply, 1 / root);
   }
 
-  /// The x of x × sigmoid(x).
+  /// Returns the x of x × sigmoid(x).
   Id before_silu(ValueId id) const {
     const auto [a, b] = operands(id, multiply);
     if (a && before(b, Activation::sigmoid) == a) return a;
@@ -32,7 +32,7 @@ struct Idioms : History {
     return {};
   }
 
-  /// The x of x × gate × ½, whichever two are multiplied first.
+  /// Returns the x of x × gate × ½, whichever two are multiplied first.
   Id before_gelu(ValueId id) const {
     const Id doubled = before(id, multiply, 0.5F);
     const auto [a, b] = operands(doubled ? doubled : id, multiply);
@@ -43,7 +43,7 @@ struct Idioms : History {
     return {};
   }
 
-  /// The x and ε of (x − mean) / √(variance + ε).
+  /// Returns the x and ε of (x − mean) / √(variance + ε).
   std::pair<Id, float> before_norm(ValueId id) const {
     const auto [centred, deviation] = operands(id, divide);
     const auto [x, mean] = operands(centred, subtract);
@@ -79,14 +79,15 @@ Node single_operator(const Node& node, const Idioms& idioms, Graph& out) {
           node.output};
 }
 
-/// The axes that are longer than 1. A reshape that keeps their lengths only renumbers them.
+/// Returns the axes that are longer than 1. A reshape that keeps their lengths only renumbers them.
 Shape long_axes(const Shape& shape) {
   Shape axes = in_order(shape.size());
   std::erase_if(axes, [&](int64_t axis) { return shape[axis] == 1; });
   return axes;
 }
 
-/// The axes of `terms` along which `total` is their sum, with a shape that broadcasts back; or none if it is not that.
+/// Returns the axes of `terms` along which `total` is their sum, with a shape that broadcasts back. There are none if
+/// it is no such sum.
 Shape summed_axes(ValueId terms, ValueId total, const History& history) {
   std::vector<const Node*> sums;
   History::Id id = history.before_reshapes(total);

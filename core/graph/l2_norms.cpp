@@ -1,5 +1,5 @@
 // ScaleNorm, RMSNorm and a standard deviation all take the root of a sum of squares, and exporters spell that in many
-// ways. The root is moved back through each step to the squares, where the two cancel and leave `Reduce::Kind::length`.
+// ways. The root is moved back through each node to the squares, where the two cancel and leave `Reduce::Kind::length`.
 #include <algorithm>
 #include <fmt/format.h>
 
@@ -9,12 +9,12 @@
 namespace posescope {
 namespace {
 
-/// A sum or mean of the squares of `x`, and the steps that lead from it to the root.
+/// Holds a sum or mean of the squares of `x`, and the nodes that lead from it to the root.
 struct SumOfSquares {
   ValueId x = 0;
-  History::Id mean{};  // which is subtracted from `x` first
+  History::Id mean{};  // If there is a mean, it is subtracted from `x` first.
   const Node* sum = nullptr;
-  Shape shape{};  // in which the steps take it
+  Shape shape{};  // The nodes take the sum in this shape.
   std::vector<const Node*> nodes{};
 };
 
@@ -22,7 +22,7 @@ bool adds_up(const Reduce* op) {
   return op != nullptr && (op->kind == Reduce::Kind::sum || op->kind == Reduce::Kind::mean);
 }
 
-/// A variance that is written as mean(x²) − mean(x)².
+/// Recognises a variance that is written as mean(x²) − mean(x)².
 std::optional<SumOfSquares> variance_at(ValueId id, const History& history) {
   const auto [first, second] = history.operands(id, Combine::Kind::subtract);
   const History::Id sum = history.before_reshapes(first);
@@ -60,7 +60,7 @@ std::optional<SumOfSquares> sum_of_squares_before(ValueId id, const History& his
   return std::nullopt;
 }
 
-/// Builds the root of each step's result from the root of its input.
+/// Builds the root of each node's result from the root of its input.
 class Roots {
  public:
   Roots(const History& history, Graph& out, std::string name) : history_(history), out_(out), name_(std::move(name)) {}
@@ -91,7 +91,7 @@ class Roots {
     }
   }
 
-  /// √(root² + side²), as the length of the two side by side.
+  /// Computes √(root² + side²), as the length of the two side by side.
   void hypotenuse(float side) {
     const Shape shape = out_.shape(root_), row{1, 1, 1, count(shape)};
     reshape(row);
@@ -127,7 +127,7 @@ Graph recognise_l2_norms(const Graph& graph) {
     const std::optional<SumOfSquares> sum = radicand ? sum_of_squares_before(*radicand, history) : std::nullopt;
     if (!sum) return node;
     Roots(history, out, graph.values[node.output].name).build(*sum);
-    Node last = out.nodes.back();  // it takes the root's place, and so its name
+    Node last = out.nodes.back();  // The last node takes the root's place, and so its name.
     last.output = node.output;
     return last;
   });

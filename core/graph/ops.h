@@ -5,8 +5,9 @@
 
 #include "tensor/tensor.h"
 
-// The operators. Activations are float32, and pictures are [1, height, width, channels]. A transformer's tokens are
-// the pixels of such a picture, so its linear layers are 1×1 convolutions. backends/reference defines the arithmetic.
+// These are the graph's operators. Activations are float32, and pictures are [1, height, width, channels]. A
+// transformer's tokens are the pixels of such a picture, so its linear layers are 1×1 convolutions. backends/reference
+// defines the arithmetic.
 namespace posescope {
 
 enum class Activation { none, relu, relu6, gelu, sigmoid, silu, hard_sigmoid, erf, exp, sqrt, abs };
@@ -24,7 +25,7 @@ struct Conv {
   bool depthwise = false;
   Activation activation = Activation::none;
 
-  /// Whether a window of this size takes each pixel alone.
+  /// Tells whether a window of this size takes each pixel alone.
   bool is_pointwise(int64_t height, int64_t width) const {
     return height * width == 1 && stride == 1 && padding == Padding{};
   }
@@ -65,7 +66,7 @@ struct Prelu {
   static constexpr std::string_view name = "prelu";
 };
 
-/// With zeros.
+/// Pads a picture with zeros.
 struct Pad {
   static constexpr std::string_view name = "pad";
   Padding padding;
@@ -85,7 +86,7 @@ struct Resize {
   enum class Mode { half_pixel, corners, repeat } mode = Mode::half_pixel;
 };
 
-/// In TensorFlow's order: the channel varies fastest.
+/// The order is TensorFlow's, in which the channel varies fastest.
 struct DepthToSpace {
   static constexpr std::string_view name = "depth_to_space";
   int64_t block;
@@ -108,7 +109,7 @@ struct Gather {
   int64_t axis;
   std::vector<int64_t> places;
 
-  /// The distance between the places if they rise evenly, as a slice's do, or else 0.
+  /// Returns the distance between the places if they rise evenly, as a slice's do, or else 0.
   int64_t stride() const;
 };
 
@@ -124,7 +125,7 @@ struct MatMul {
   static constexpr std::string_view name = "matmul";
 };
 
-/// Along the last axis.
+/// The softmax runs along the last axis.
 struct Softmax {
   static constexpr std::string_view name = "softmax";
 };
@@ -150,7 +151,7 @@ using Op =
     std::variant<Conv, ConvTranspose, OverlapAdd, Add, Combine, Activate, Prelu, Pad, MaxPool, Resize, DepthToSpace,
                  Reshape, Concat, Gather, Reduce, MatMul, Softmax, Transpose, LayerNorm, Attention>;
 
-/// The extents of a picture-like value.
+/// Holds the extents of a picture-like value.
 struct Dims {
   int64_t height, width, channels;
 
@@ -158,7 +159,7 @@ struct Dims {
   int64_t pixels() const { return height * width; }
 };
 
-/// A dense value as [outer, length, inner], around one axis.
+/// Describes a dense value as [outer, length, inner], around one axis.
 struct AxisSplit {
   int64_t outer, length, inner;
 
@@ -185,7 +186,7 @@ std::string_view name_of(const Op& op);
 /// Fails if the inputs don't suit the operator, so that no backend has to check them.
 Shape output_shape(const Op& op, const std::vector<Shape>& inputs);
 
-/// The two source positions of one resized position, and the weight of the second.
+/// Holds the two source positions of one resized position, and the weight of the second.
 struct ResizeTap {
   int64_t first, second;
   float weight;

@@ -93,8 +93,9 @@ Graph convolve_by_taps(const Graph& graph) {
     const Node* resize = uses.sole<Resize>(node.inputs[0]);
     const bool before_resize = resize != nullptr && size * size * w[0] <= w[3] &&
                                count(graph.shape(resize->inputs[0])) < count(graph.shape(resize->output));
-    const bool small_head = size > 1 && 8 * w[0] <= w[3] && 2 * margin + 1 >= size &&
-                            Dims(graph.shape(node.output)).pixels() <= 1024;  // so that the products stay in cache
+    // With so few pixels, the products stay in cache.
+    const bool small_head =
+        size > 1 && 8 * w[0] <= w[3] && 2 * margin + 1 >= size && Dims(graph.shape(node.output)).pixels() <= 1024;
     if (!square || !(before_resize || small_head)) return node;
 
     const std::string& name = graph.values[node.output].name;

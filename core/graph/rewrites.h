@@ -17,7 +17,7 @@ Graph with_outputs(Graph graph, std::vector<ValueId> outputs);
 /// and a linear layer's bias. Spelled out they are slower, and their squares and powers overflow float16.
 Graph recognise_idioms(const Graph& graph);
 
-/// The part of that which turns each root of a sum of squares into a vector's length.
+/// This part of `recognise_idioms` turns each root of a sum of squares into a vector's length.
 Graph recognise_l2_norms(const Graph& graph);
 
 /// Lets a `Gather` read straight from what was joined and shuffled before it, so that the channels move only once.

@@ -17,10 +17,10 @@ bool only_moves_elements(const Op& op) {
          std::holds_alternative<Gather>(op) || std::holds_alternative<Concat>(op);
 }
 
-/// The layers that make a value from one picture of twice its height and width, by moving elements alone.
+/// Holds the layers that make a value from one picture of twice its height and width, by moving elements alone.
 struct Moves {
   std::optional<ValueId> picture;
-  std::vector<const Node*> nodes;  // in the order they run
+  std::vector<const Node*> nodes;  // The nodes are in the order in which they run.
 };
 
 std::optional<Moves> moves_before(ValueId stacked, const Graph& graph, const Uses& uses) {
@@ -40,7 +40,7 @@ std::optional<Moves> moves_before(ValueId stacked, const Graph& graph, const Use
       return std::nullopt;
     }
   }
-  std::ranges::sort(moves.nodes);  // they lie in one vector
+  std::ranges::sort(moves.nodes);  // The nodes lie in one vector, so their addresses give their order.
   return moves;
 }
 
@@ -52,7 +52,8 @@ Tensor after_move(const Op& op, const std::vector<Tensor>& inputs) {
   return gathered(inputs.size() == 1 ? inputs[0] : concatenated(inputs, gather.axis), gather.axis, gather.places);
 }
 
-/// For each stacked channel, its place [row, column, channel] in a 2×2 square. Empty unless all pixels are made alike.
+/// Returns each stacked channel's place [row, column, channel] in a 2×2 square. The list is empty unless all pixels are
+/// made alike.
 std::vector<Shape> places_in_square(const Moves& moves, ValueId picture, const Graph& graph) {
   const Dims size(graph.shape(picture));
   std::vector<int32_t> numbers(count(graph.shape(picture)));

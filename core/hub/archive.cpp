@@ -21,7 +21,7 @@ class Reader {
     fail_as_foreign(bytes, "a zip archive");
   }
 
-  /// The next file's name. One that the locale can't spell is "".
+  /// Returns the next file's name. One that the locale can't spell is "".
   std::optional<std::string> next() {
     const int status = archive_read_next_header(zip_.get(), &entry_);
     if (status == ARCHIVE_EOF) return std::nullopt;

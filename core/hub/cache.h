@@ -8,7 +8,7 @@
 
 namespace posescope {
 
-/// Like "owner/model". Such a name can't leave the cache's folder.
+/// Tells whether the name is like "owner/model". Such a name can't leave the cache's folder.
 bool is_hub_name(std::string_view name);
 
 /// Commits and hashes from the server become file names, so they may be nothing else.
@@ -20,22 +20,23 @@ using GetFile = std::function<std::optional<fs::path>(const std::string& file)>;
 /// Asks for a model's files one by one, since one may name the others. Returns whether it got all that it needs.
 using WantedFiles = std::function<bool(const GetFile& get)>;
 
-/// The cache that Hugging Face's own Python client keeps, in the same layout.
+/// `HubCache` is the cache that Hugging Face's own Python client keeps, in the same layout.
 struct HubCache {
-  /// Set from HF_HUB_CACHE, HUGGINGFACE_HUB_CACHE and HF_HOME.
+  /// The folders come from HF_HUB_CACHE, HUGGINGFACE_HUB_CACHE and HF_HOME.
   HubCache();
 
   fs::path home, folder;
 
   fs::path folder_of(const std::string& name) const;
 
-  /// The model's folder, if the cache has these files. If `certain`, it must also know that the others don't exist.
+  /// Returns the model's folder, if the cache has these files. If `certain`, it must also know that the others don't
+  /// exist.
   std::optional<fs::path> find(const std::string& name, const WantedFiles& wanted, bool certain = false) const;
 
-  /// From any of the repository's commits, for a file whose name tells its version.
+  /// Finds a file in any of the repository's commits, which is safe if the file's name tells its version.
   std::optional<fs::path> find_file(const std::string& name, const std::string& file) const;
 
-  /// Every model in the cache.
+  /// Returns every model in the cache.
   std::vector<std::string> names() const;
 };
 

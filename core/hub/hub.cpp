@@ -15,7 +15,7 @@ namespace posescope {
 namespace {
 
 constexpr int most_retries = 5;
-constexpr double longest_wait_seconds = 300;  // the hub's window for its rate limits
+constexpr double longest_wait_seconds = 300;  // This is the hub's window for its rate limits.
 
 std::string either_variable(const char* name, const char* older_name) {
   return environment(environment(name).empty() ? older_name : name);
@@ -37,7 +37,7 @@ bool matches(const fs::path& path, const std::string& hash) {
   return digest.hex() == hash;
 }
 
-/// From `Retry-After: 30`, or from `RateLimit: "api";r=0;t=30`.
+/// Returns the seconds to wait, from `Retry-After: 30` or from `RateLimit: "api";r=0;t=30`.
 double wait_asked(const Response& response) {
   const std::vector<std::string> limit = split(response.header("ratelimit"), ';');
   const bool used_up = limit.size() == 3 && limit[1] == "r=0" && limit[2].starts_with("t=");
@@ -181,7 +181,7 @@ void Hub::store(const Remote& remote, const fs::path& blob, const fs::path& targ
   if (!fs::exists(target)) {
     const bool is_new = !fs::exists(blob);
     if (is_new) download(remote, partial, file.get(), label, progress);
-    fs::remove(target);  // a link whose blob is gone
+    fs::remove(target);  // There may be a link here whose blob is gone.
     std::error_code no_link = std::make_error_code(std::errc::not_supported);
     if (symbolic_links) fs::create_symlink(blob.lexically_relative(target.parent_path()), target, no_link);
     if (no_link && !is_new) fs::copy_file(blob, partial, fs::copy_options::overwrite_existing);
@@ -194,7 +194,7 @@ fs::path Hub::fetch(const std::string& name, const WantedFiles& wanted, const Pr
   if (const auto found = cache.find(name, wanted, !offline)) return *found;
   if (offline) fail("it is not in the cache, and HF_HUB_OFFLINE is set");
   const fs::path folder = cache.folder_of(name);
-  std::string revision = "main";  // then the first file's commit, so that all files are of one version
+  std::string revision = "main";  // This becomes the first file's commit, so that all files are of one version.
   std::vector<std::string> absent;
   const auto get = [&](const std::string& file) -> std::optional<fs::path> {
     const Remote remote = look_up(fmt::format("{}/{}/resolve/{}/{}", endpoint, name, revision, file), progress);

@@ -9,25 +9,25 @@ namespace posescope {
 /// Downloads from the Hugging Face hub as its own Python client does.
 class Hub {
  public:
-  /// Set from the client's environment variables.
+  /// The settings come from the Python client's environment variables.
   Hub();
 
   HubCache cache;
   std::string endpoint, token;
   bool offline, symbolic_links;
-  double first_wait_seconds = 1;  // before a second try; it doubles up to eight times that
+  double first_wait_seconds = 1;  // The wait before each further try doubles, up to eight times this.
 
-  /// The model's folder, after downloading what is missing. An interrupted download goes on where it stopped.
+  /// Returns the model's folder, after downloading what is missing. An interrupted download goes on where it stopped.
   fs::path fetch(const std::string& name, const WantedFiles& wanted, const Progress& progress) const;
 
-  /// What to say of a model that is not in the cache.
+  /// Returns what to say of a model that is not in the cache.
   std::string absence() const;
 
  private:
   struct Remote {
     std::string url, commit;
-    std::string hash;   // "" if the model has no such file
-    int64_t size = -1;  // negative if unknown
+    std::string hash;   // The hash is "" if the model has no such file.
+    int64_t size = -1;  // The size is negative if it is unknown.
   };
 
   void retrying(const std::function<void()>& attempt, const int64_t& furthest, const Progress& progress) const;

@@ -12,10 +12,10 @@ namespace {
 /// A network that was trained towards peaks of 1 stays well under this. RTMW's 384×288 files were trained towards 10.
 constexpr float highest_unit_peak = 2;
 
-/// What such a network gives for his best joints, roughly.
+/// Such a network gives about this much for the known person's best joints.
 constexpr float usual_sure_score = 0.9F;
 
-/// The third best joint's score, since one or two may be wild.
+/// Returns the third best joint's score on the known picture, since one or two may be wild.
 float sure_score(const PoseModel& model, const CompileOptions& options) {
   const KnownPicture known = read_known_picture();
   const Crop crop = model.crop_around(known.person);

@@ -6,8 +6,8 @@
 
 namespace posescope {
 
-/// `load_model`, and then what only a run can tell: how high its scores go. That is measured on the CPU and on a known
-/// picture, so that it is the same for every backend and source.
+/// Does `load_model`, and then measures how high the model's scores go, which only a run can tell. That is done on the
+/// CPU and on a known picture, so that it is the same for every backend and source.
 std::shared_ptr<const PoseModel> load_calibrated_model(const ModelSpec& spec, const CompileOptions& options,
                                                        const Parts& parts = {});
 

@@ -6,10 +6,11 @@
 namespace posescope {
 namespace {
 
-// Seconds for which a lane keeps a device that another wants. A small network's pass fits in a follower's slice.
+// A lane keeps a device that another wants for this many seconds. A small network's pass fits in a follower's slice.
 constexpr double leader_slice = 0.1, follower_slice = 0.012;
 
-/// Brief, so that a lane hardly waits. Lanes that never rest would then starve it, so it grows with its own wait.
+/// The slice of background work is brief, so that a lane hardly waits. Lanes that never rest would then starve that
+/// work, so the slice grows with its wait.
 double background_slice(double last_wait) { return std::clamp(last_wait / 5, 0.003, 0.025); }
 
 }  // namespace

@@ -12,16 +12,16 @@ namespace posescope {
 class DeviceLock;
 
 enum class Priority {
-  leader,  // always goes next
+  leader,  // The leading lane always goes next.
   follower,
-  background,  // gives way almost at once, but keeps about a sixth of a busy device
+  background,  // Such work gives way almost at once, but keeps about a sixth of a busy device.
 };
 
-/// Work on one device takes turns, so that nothing spoils a lane's figures. The leader always goes next, so that it
-/// waits for one slice at most, however many others want the device.
+/// Work on one device takes turns, so that nothing spoils a lane's times. The leader always goes next, so that it waits
+/// for one slice at most, however many others want the device.
 class DeviceQueue {
  public:
-  /// Those who hold or wait for a turn.
+  /// Returns how many hold or wait for the device.
   int64_t length();
 
  private:
@@ -31,7 +31,7 @@ class DeviceQueue {
 
   std::mutex mutex_;
   std::condition_variable moved_;
-  std::deque<const DeviceLock*> locks_;  // the first has the device
+  std::deque<const DeviceLock*> locks_;  // The first of these has the device.
 };
 
 /// Waits for a device, and holds it while it lives.
@@ -41,11 +41,11 @@ class DeviceLock {
   DeviceLock(const DeviceLock&) = delete;
   ~DeviceLock() { queue_.leave(); }
 
-  /// Called between operators. Throws if the work is cancelled, and queues again if the slice is used up and someone
-  /// waits.
+  /// This is called between operators. It throws if the work is cancelled, and queues again if the slice is used up and
+  /// someone waits.
   void yield();
 
-  /// A clock that stands still while the turn is given away.
+  /// Reads a clock that stands still while the device is given away.
   double own_time() const { return clock_() - waited_; }
 
  private:

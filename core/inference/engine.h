@@ -12,7 +12,8 @@ struct EngineOptions {
   std::function<const Backend&(std::string_view name)> find_backend = posescope::find_backend;
 };
 
-/// What a session and its jobs share: the compiled lanes, and a queue for each device. Safe on any thread.
+/// The engine holds what a session and its jobs share: the compiled lanes, and a queue for each device. Any thread may
+/// use it.
 class Engine {
  public:
   explicit Engine(EngineOptions options = {}) : options(std::move(options)) {}

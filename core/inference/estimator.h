@@ -6,15 +6,16 @@
 
 namespace posescope {
 
-/// A way from a frame to its people. It keeps nothing from frame to frame, and runs networks only through `run`.
+/// `Estimator` is a way from a frame to its people. It keeps nothing from frame to frame, and runs networks only
+/// through `run`.
 class Estimator {
  public:
   virtual ~Estimator() = default;
 
-  /// Finds the people. Those who go on from the tracker's carry their ids.
+  /// Finds the people. Those who continue one of the tracker's tracks carry its id.
   virtual std::vector<Track> lead(const Frame& frame, Tracker& tracker, const RunBatch& run) const = 0;
 
-  /// The people whom another lane found, with their ids, as this model sees them.
+  /// Returns the people whom another lane found, with their ids, as this model sees them.
   virtual std::vector<Detection> follow(const Frame& frame, const std::vector<Detection>& found,
                                         const RunBatch& run) const = 0;
 };

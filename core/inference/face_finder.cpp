@@ -7,7 +7,7 @@
 namespace posescope {
 namespace {
 
-/// Squares that hold every body. People who stand close together share one.
+/// Returns square tiles that hold every body. People who stand close together share one.
 std::vector<Crop> tiles_over(const std::vector<Detection>& people, cv::Size frame) {
   std::vector<Crop> tiles;
   for (const Detection& person : people) {

@@ -68,7 +68,7 @@ void Lane::require_finite(const Graph& graph, const Runner& runner) const {
 RunBatch Lane::timed(DeviceLock& device_lock, Timing& ms) {
   return [&](const Graph& graph, const Batch& batch) {
     Runner& runner = runners_.at(&graph);
-    Timing uncounted;  // the other networks count as a whole: as the search, the hands or the face
+    Timing uncounted;  // The other networks are timed as a whole: as the search, the hands or the face.
     Timing& stages = &graph == &model->graph ? ms : uncounted;
     const SharedSampling sharing([&](int64_t count, const std::function<void(int64_t)>& job) {
       pool_->for_each(count, [&](int64_t index, int) { job(index); });

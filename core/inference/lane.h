@@ -17,10 +17,10 @@ struct LaneSpec {
   bool operator==(const LaneSpec&) const = default;
 };
 
-/// Where the hands and faces of a frame are, by their owner's id and their side.
+/// These are the crops of a frame's hands and faces, by their owner's id and their side.
 using PartCrops = std::map<std::pair<int, Side>, Crop>;
 
-/// A program and the tensors that it reads and writes.
+/// `Runner` is a program and the tensors that it reads and writes.
 struct Runner {
   Runner(const Graph& graph, const Backend& backend, const CompileOptions& options);
 
@@ -33,8 +33,8 @@ struct Runner {
   }
 };
 
-/// One model and its detector, compiled for one backend. It keeps nothing from frame to frame, but it has buffers, so
-/// one thread uses it at a time.
+/// `Lane` is one model and its detector, compiled for one backend. It keeps nothing from frame to frame, but it has
+/// buffers, so one thread uses it at a time.
 class Lane {
  public:
   /// The detector is null for a one-stage model, and for a lane that will only follow or start from boxes.
@@ -54,20 +54,21 @@ class Lane {
 
   Runner& pose() { return runners_.at(&model->graph); }
 
-  /// Finds and follows the people.
+  /// Finds and tracks the people.
   Result lead(const Frame& frame, Tracker& tracker, DeviceLock& device_lock);
 
   /// Takes the people whom another lane found, and their very crops if those suit this model.
   Result follow(const Frame& frame, const std::vector<Detection>& found, DeviceLock& device_lock);
 
-  /// Steadies the poses of a picture, if the model places its own crops. A user's box gets just the one look.
+  /// Steadies the poses of a picture by flip averaging, if the model places its own crops. A user's box is inferred
+  /// just once.
   void flip_average(Result& result, DeviceLock& device_lock);
 
   /// Adds the hands and faces that the lane wants, and returns the crops that showed them. It tries those in `next`
   /// first, and replaces them with those for the next frame.
   PartCrops find_parts(Result& result, PartCrops& next, DeviceLock& device_lock);
 
-  /// The same through the crops that another lane found.
+  /// Adds the hands and faces through the crops that the leading lane found.
   void follow_parts(Result& result, const PartCrops& crops, DeviceLock& device_lock);
 
  private:
@@ -76,18 +77,18 @@ class Lane {
   /// Does the job for each hand and face, and times it.
   void add_part_points(Result& result, DeviceLock& device_lock, const PartJob& job);
 
-  /// Those of the spec that the model allows.
+  /// Returns the parts of the spec that the model can give.
   Parts parts() const { return {model->parts.world, spec.parts.hands, spec.parts.face, model->parts.mask}; }
 
   /// Fails, and names the layer, if a network's last run overflowed or gave NaN. It would only seem to see nobody.
   void require_finite(const Graph& graph, const Runner& runner) const;
 
-  /// Adds the model's stages to `ms`.
+  /// Returns a function that runs this lane's networks, and adds the model's stages to `ms`.
   RunBatch timed(DeviceLock& device_lock, Timing& ms);
 
-  std::shared_ptr<ThreadPool> pool_;  // for its crops, and for all its programs on the CPU
+  std::shared_ptr<ThreadPool> pool_;  // The lane's crops and all its programs on the CPU share these threads.
   std::unique_ptr<Estimator> estimator_;
-  std::unique_ptr<const PartLandmarker> hands_, face_;  // null unless they are wanted
+  std::unique_ptr<const PartLandmarker> hands_, face_;  // Each is null unless its part is wanted.
   std::map<const Graph*, Runner> runners_;
 };
 

@@ -68,7 +68,7 @@ std::shared_ptr<const PoseModel> LaneStore::shared_model(const LaneSpec& spec, c
   models_[key].reset();
   std::shared_ptr<const PoseModel> model =
       unlocked(lock, [&] { return load_calibrated_model(spec.model, options, spec.parts); });
-  if (auto first = models_[key].lock()) return first;  // another lane loaded it meanwhile
+  if (auto first = models_[key].lock()) return first;  // Another lane loaded it meanwhile.
   models_[key] = model;
   return model;
 }

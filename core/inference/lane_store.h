@@ -8,10 +8,10 @@
 
 namespace posescope {
 
-/// Loads each model once, and keeps compiled lanes, so that switching back to one is instant. Safe on any thread.
+/// Loads each model once, and keeps compiled lanes, so that switching back to one is instant. Any thread may use it.
 class LaneStore {
  public:
-  /// A lane that nobody else uses. It returns to the store when dropped, which must be before the store's end.
+  /// Returns a lane that nobody else uses. It returns to the store when dropped, which must be before the store's end.
   std::shared_ptr<Lane> borrow(const LaneSpec& spec, const Backend& backend, bool can_search,
                                const CompileOptions& options);
 
@@ -20,9 +20,9 @@ class LaneStore {
   std::shared_ptr<Lane> lend(std::unique_ptr<Lane> lane);
 
   std::mutex mutex_;
-  std::list<std::unique_ptr<Lane>> idle_;  // the last used first
+  std::list<std::unique_ptr<Lane>> idle_;  // The one that was used last comes first.
   std::map<std::pair<std::string, std::vector<std::string>>, std::weak_ptr<const PoseModel>>
-      models_;  // by name and parts
+      models_;  // The key is a model's name and its parts.
 };
 
 }  // namespace posescope

@@ -4,7 +4,7 @@
 
 namespace posescope {
 
-/// All zero if there are no samples.
+/// All three are zero if there are no samples.
 struct Percentiles {
   double p50 = 0, p95 = 0, p99 = 0;
 };
@@ -17,7 +17,7 @@ struct StepTime {
   double ms;
 };
 
-/// The median time of each step over some runs on the runner's present input.
+/// Returns the median time of each step over some runs on the runner's present input.
 std::vector<StepTime> time_steps(Runner& runner, int runs, DeviceLock& device_lock);
 
 }  // namespace posescope

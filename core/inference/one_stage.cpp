@@ -52,7 +52,7 @@ class OneStage final : public Estimator {
   }
 
  private:
-  /// The best first.
+  /// Returns everybody in the frame after NMS, the best first.
   std::vector<Track> everybody(const Frame& frame, const RunBatch& run) const {
     std::vector<Track> people;
     for (Detection& person : model_->infer(frame.image, std::array{model_->crop_of_frame(frame.image)}, run)) {

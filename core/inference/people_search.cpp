@@ -8,7 +8,7 @@
 namespace posescope {
 namespace {
 
-/// Seconds for which a track may go without a second sign of a person, where the detector finds heads.
+/// Where the detector finds heads, a track may go this many seconds without a second sign of a person.
 constexpr double head_patience = 0.4;
 
 float body_size(const Candidate& candidate) {
@@ -27,7 +27,7 @@ void sort_best_first(std::vector<Candidate>& candidates) {
 
 bool is_sure_face(const Candidate& candidate) { return candidate.is_face && candidate.sure; }
 
-/// Takes the sure faces out of the candidates, and gives the best finding of each.
+/// Takes the sure faces out of the candidates, and returns the best candidate for each face.
 std::vector<Candidate> take_faces(std::vector<Candidate>& candidates) {
   sort_best_first(candidates);
   std::vector<Candidate> faces;
@@ -77,7 +77,7 @@ class PeopleSearch {
  private:
   bool doubtful(const Track& person) const { return person.score < model_.start_score; }
 
-  /// A detector may confirm with a network of its own.
+  /// Infers the pose again with the lane's model, if the detector confirmed it with a network of its own.
   Track with_own_model(const Track& person) const {
     if (person.crop_convention == model_.crop_convention) return person;
     return person.continued_by(model_.infer_one(frame_.image, model_.crop_for(person), run_));
@@ -90,14 +90,15 @@ class PeopleSearch {
     return Track{std::move(*person)};
   }
 
-  /// A detector has seen them. Their colours can stand in for it later, but only if there was no doubt.
+  /// Notes that a detector has seen the person. Their colours can stand in for it later, but only if there was no
+  /// doubt.
   void mark_detected(Track& person, bool by_face = false) const {
     person.last_confirmed = frame_.time;
     if (detector_.finds_heads && (by_face || person.score >= model_.clear_score()))
       person.detected_colours = std::make_shared<Appearance>(person, frame_.image);
   }
 
-  /// One missing person a frame gets a look where they should be, and a tile there if one is due.
+  /// Each frame, one missing person is sought where they should be. A tile is added there too if one is due.
   std::vector<Track> search_for_missing(std::vector<Crop>& tiles) {
     if (missing_.empty()) return {};
     const Track& missing = missing_[tracker_.frames() % std::ssize(missing_)];
@@ -110,8 +111,8 @@ class PeopleSearch {
     return {missing.continued_by(std::move(*person))};
   }
 
-  /// Crops that follow poorly seen joints shrink, or settle on furniture. So such a track takes the detector's box
-  /// whenever there is one, and ends when there has long been none, or no part is clear.
+  /// Crops that are made from poorly seen joints shrink, or settle on furniture. So such a track takes the detector's
+  /// box whenever there is one, and ends when there has long been none, or no part is clear.
   void check_by_boxes(const std::vector<Candidate>& candidates) {
     for (const Candidate& candidate : candidates) {
       const auto fit = [&](const Track& person) { return iou(body_box(person), candidate.box); };
@@ -161,7 +162,8 @@ class PeopleSearch {
     tracker_.strays.prune(frame_.time, people_);
   }
 
-  /// Moves the owner of each face from `faceless` to the people. Returns the other faces that are due for a look.
+  /// Moves the owner of each face from `faceless` to the people. Returns the other faces whose poses are due to be
+  /// inferred.
   std::vector<Candidate> match_faces(const std::vector<Candidate>& faces, std::vector<Track>& faceless) {
     std::vector<Candidate> unowned;
     for (const Candidate& face : faces) {
@@ -235,7 +237,8 @@ class PeopleSearch {
     return frame_.time - person.last_confirmed <= head_patience;
   }
 
-  /// A detector with the wrong input settings sees people everywhere, so the looks of one frame are counted.
+  /// A detector with the wrong input settings sees people everywhere, so the candidates that one frame may try are
+  /// counted.
   bool worth_inferring(const Candidate& candidate, const std::vector<Track>& present) {
     if (inferences_left_ == 0 || body_size(candidate) < tracker_.least_size(present, frame_.image.size())) return false;
     --inferences_left_;

@@ -5,7 +5,7 @@
 
 namespace posescope {
 
-/// Every lane on every frame, with the first lane leading. The same frames always give the same poses.
+/// Runs every lane on every frame, with the first lane leading. The same frames always give the same poses.
 class Pipeline {
  public:
   Pipeline(std::shared_ptr<Engine> engine, const std::vector<LaneSpec>& specs, const PoseOptions& options,
@@ -16,14 +16,14 @@ class Pipeline {
   const std::vector<LaneState>& lanes() const { return lanes_; }
   Header header(const SourceInfo& source) const;
 
-  /// One result per lane.
+  /// Returns one result per lane.
   std::vector<Result> process(const Frame& frame, SourceKind kind, const CancelToken& cancel = {},
                               Priority priority = Priority::follower);
 
-  /// Gives a lane's own earlier result its heatmaps back, by looking through the same crops.
+  /// Gives a lane's own earlier result its heatmaps back, by inferring the same crops again.
   void restore_heatmaps(Result& result);
 
-  /// The next frame does not follow from the last.
+  /// Notes that the next frame does not go on from the last.
   void cut() { ++segment_.number; }
 
  private:

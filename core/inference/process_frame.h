@@ -12,25 +12,25 @@ struct PoseOptions {
   bool smooth = true;
 };
 
-/// A frame on its way through a set of lanes.
+/// `FrameContext` is a frame on its way through a set of lanes.
 struct FrameContext {
   Frame frame;
   SegmentId segment;
-  std::optional<std::vector<Detection>> found;  // by the lane that came first, unsmoothed
-  Parts sought{};                               // by that lane, which found these
+  std::optional<std::vector<Detection>> found;  // The leading lane found these people. They are not smoothed.
+  Parts sought{};  // The leading lane searched for these parts, and found them in `part_crops`.
   PartCrops part_crops{};
-  std::optional<std::vector<Circle>> faces{};  // for privacy, around those who were found
+  std::optional<std::vector<Circle>> faces{};  // Privacy needs these faces around the people who were found.
 };
 
-/// What the set remembers from frame to frame.
+/// Holds what a set of lanes remembers from frame to frame.
 struct TrackerState {
   Tracker tracker;
   SegmentId segment;
   cv::Size size{};
-  PartCrops part_crops{};  // for the next frame
+  PartCrops part_crops{};  // Hands and faces are expected in these crops in the next frame.
 };
 
-/// What one lane of it remembers.
+/// Holds what one lane remembers from frame to frame.
 struct LaneState {
   std::shared_ptr<Lane> lane;
   SideSwapFilter sides;
@@ -38,8 +38,8 @@ struct LaneState {
   SegmentId segment;
 };
 
-/// Takes a frame through one lane, for `run`, the live session and exports alike. The first lane to get a moment finds
-/// its people, and only that one touches `tracking`. The others look at the same people.
+/// Takes a frame through one lane, for `run`, the live session and exports alike. The first lane to get a context
+/// leads: it finds the people, and only it touches `tracking`. The others follow, and infer the same people.
 Result process_frame(FrameContext& context, LaneState& state, TrackerState& tracking, bool smooth,
                      DeviceLock& device_lock);
 

@@ -4,10 +4,10 @@
 
 namespace posescope {
 
-/// A stretch of frames that follow from each other, so that people can be followed through it.
+/// A segment is an unbroken run of frames, through which people can be tracked.
 struct SegmentId {
-  int64_t source = 0;  // counts the sources that were opened
-  int64_t number = 0;  // changes at a jump, a new picture or a reconnection
+  int64_t source = 0;  // This counts the sources that were opened.
+  int64_t number = 0;  // This changes at a jump, a new picture or a reconnection.
 
   bool operator==(const SegmentId&) const = default;
 };

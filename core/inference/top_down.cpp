@@ -1,4 +1,4 @@
-// A detector finds people, and the model follows each through the crop that their last pose gives.
+// A detector finds people, and the model tracks each through the crop that their last pose gives.
 #include <algorithm>
 
 #include "inference/estimator.h"

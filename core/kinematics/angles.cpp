@@ -10,7 +10,7 @@ std::optional<float> between(Point a, Point b) {
   return static_cast<float>(std::atan2(std::abs(a.cross(b)), a.ddot(b)) * 180 / std::numbers::pi);
 }
 
-/// From the hips to the shoulders, of the sides that are seen.
+/// Returns the direction from the hips to the shoulders, summed over the sides that are seen.
 Point spine_of(const Pose& person) {
   Point spine;
   for (const std::string side : {"left_", "right_"}) {

@@ -6,24 +6,26 @@
 
 namespace posescope {
 
-/// The angle at `joint`, between the limbs to `from` and `to`.
+/// Describes the angle at `joint`, between the limbs to `from` and `to`.
 struct Angle {
   std::string joint, from, to;
 };
 
-/// Elbows, shoulders, hips, knees and ankles, left then right.
+/// Returns the angles of the elbows, shoulders, hips, knees and ankles, each left and then right.
 const std::vector<Angle>& body_angles();
 
-/// From 0 to 180, in the plane of the picture. Nothing if one of the three joints is not seen.
+/// Measures an angle from 0 to 180, in the plane of the picture. Returns nothing if one of its three joints is not
+/// seen.
 std::optional<float> degrees(const Pose& person, const Angle& angle, float confidence);
 
-/// Places in `Angles`. Each right joint follows its left one.
+/// These are places in `Angles`. Each right joint comes after its left one.
 enum AnglePlace : size_t { elbows = 0, shoulders = 2, hips = 4, knees = 6, ankles = 8, trunk_lean = 10, angle_count };
 
-/// Those of `body_angles`, and the trunk's from the picture's vertical. NaN where the joints are not seen.
+/// These are the degrees of each of `body_angles`, and the trunk's lean from the picture's vertical. They are NaN where
+/// the joints are not seen.
 using Angles = std::array<float, angle_count>;
 
-/// To a tenth of a degree, as every table, curve and summary has them.
+/// Measures all angles to a tenth of a degree, as every table, curve and summary has them.
 Angles angles_of(const Pose& person);
 std::string angle_name(size_t place);
 

@@ -5,11 +5,11 @@
 namespace posescope {
 namespace {
 
-constexpr float least_swing = 30;  // degrees. Swaying, and a network's jitter, stay well under this
-constexpr float at_rest = 0.1F;    // of the swing
-constexpr double longest_unseen = 1, shortest_effort = 0.1, settling = 0.3;  // seconds
+constexpr float least_swing = 30;  // Swaying, and a network's jitter, stay well under this many degrees.
+constexpr float at_rest = 0.1F;    // A joint is at rest within this share of its swing.
+constexpr double longest_unseen = 1, shortest_effort = 0.1, settling = 0.3;  // These are in seconds.
 
-/// How far a joint is from rest. An arm rests hanging, and the other joints straight.
+/// A bend is how far a joint is from rest. An arm rests hanging, and the other joints straight.
 struct Bend {
   float degrees;
   const AngleSample* sample;
@@ -20,7 +20,7 @@ struct Swing {
   Repetition repetition;
 };
 
-/// Those in which the joint is seen with no long gap.
+/// Returns the stretches in which the joint is seen with no long gap.
 std::vector<std::vector<Bend>> stretches_of(std::span<const AngleSample> samples, size_t angle) {
   std::vector<std::vector<Bend>> stretches;
   const AngleSample* last = nullptr;
@@ -35,7 +35,7 @@ std::vector<std::vector<Bend>> stretches_of(std::span<const AngleSample> samples
   return stretches;
 }
 
-/// Valleys and peaks by turns, from a valley, each at least `swing` from the one before.
+/// Returns valleys and peaks by turns, from a valley, each at least `swing` from the one before.
 std::vector<size_t> turning_points(const std::vector<Bend>& bends, float swing) {
   std::vector<size_t> turns{0};
   for (size_t i = 1; i < bends.size(); ++i) {
@@ -47,7 +47,7 @@ std::vector<size_t> turning_points(const std::vector<Bend>& bends, float swing) 
   return turns;
 }
 
-/// Nothing for a blip, such as legs that a network exchanges for a frame.
+/// Measures the swing around a peak. Returns nothing for a blip, such as legs that a network exchanges for a frame.
 std::optional<Swing> swing_at(const std::vector<Bend>& bends, size_t before, size_t peak, std::optional<size_t> after) {
   const float top = bends[peak].degrees, size = top - bends[before].degrees;
   const size_t last = after.value_or(bends.size() - 1);
@@ -80,7 +80,7 @@ std::vector<Swing> swings_of(const std::vector<std::vector<Bend>>& stretches, fl
   return swings;
 }
 
-/// A first look gives the size of this person's swings. Anything under half of that is a wobble on the way.
+/// A first pass gives the size of this person's swings. Anything under half of that is a wobble on the way.
 std::vector<Swing> swings_of(std::span<const AngleSample> samples, size_t angle) {
   const auto stretches = stretches_of(samples, angle);
   std::vector<Swing> all = swings_of(stretches, least_swing);

@@ -5,10 +5,10 @@
 
 #include "kinematics/angles.h"
 
-// How people's angles go over a clip.
+// This file takes people's angles over a clip, and finds their range of motion and their repetitions.
 namespace posescope {
 
-/// One person in one frame.
+/// A sample holds the angles of one person in one frame.
 struct AngleSample {
   int id;
   Angles degrees{};
@@ -16,13 +16,13 @@ struct AngleSample {
   double time = 0;
 };
 
-/// Each id's samples, in order.
+/// A motion holds each id's samples, in order.
 using Motion = std::map<int, std::vector<AngleSample>>;
 
 /// Returns the id that is in the most frames, if there is anybody.
 std::optional<int> seen_longest(const Motion& motion);
 
-/// Those from `start` on, and before `end`.
+/// Returns the samples from `start` on, and before `end`.
 std::span<const AngleSample> samples_between(std::span<const AngleSample> samples, double start, double end);
 
 struct Extent {
@@ -35,15 +35,15 @@ struct Extent {
   }
 };
 
-/// A joint leaves its rest, and comes back.
+/// In a repetition, a joint leaves its rest and comes back.
 struct Repetition {
   AngleSample start, turn, end;
-  bool finished = true;  // or else the clip ends, or the person is lost, before they are back
+  bool finished = true;  // This is false if the clip ends, or the person is lost, before they are back.
 };
 
 struct RangeOfMotion {
   std::array<Extent, angle_count> extents;
-  size_t counted = knees;  // the angle that the repetitions are those of
+  size_t counted = knees;  // The repetitions are those of this angle.
   std::vector<Repetition> repetitions;
 };
 

@@ -15,7 +15,7 @@ CancelToken Jobs::start(Work work, Failed failed) {
   const CancelToken cancel;
   auto run = [cancel, work = std::move(work), failed = std::move(failed)]() mutable {
     try {
-      std::exchange(work, {})(cancel);  // so that what it holds goes when it ends
+      std::exchange(work, {})(cancel);  // The work is moved out, so that what it holds is freed when it ends.
     } catch (const std::exception& error) {
       failed(error.what(), cancel);
     }

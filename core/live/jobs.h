@@ -8,7 +8,7 @@
 
 namespace posescope {
 
-/// Long work, each piece with its own thread and cancel token. One thread starts the jobs.
+/// Runs long work, each piece with its own thread and cancel token. Only one thread may start the jobs.
 class Jobs {
  public:
   using Work = std::function<void(const CancelToken&)>;

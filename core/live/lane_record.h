@@ -6,27 +6,27 @@
 
 namespace posescope {
 
-/// What a live lane has to show. Frames are known by their serial, which counts deliveries, since their own numbers
-/// repeat.
+/// Holds what a live lane has to show. Frames are known by their serial, which counts deliveries, since their own
+/// numbers repeat.
 class LaneRecord {
  public:
   LaneRecord(int64_t id, const LaneSpec& spec) : view{.id = id, .spec = spec} {}
 
   LaneView view;
 
-  /// Of the last frame done.
+  /// Returns the serial of the last frame that was done.
   int64_t serial() const { return serial_; }
 
   void add(int64_t serial, Result result, double now);
   void forget_results();
   void fail(const std::string& message);
 
-  /// On the last frame that both saw.
+  /// Returns the mean distance from the first lane's joints, on the last frame that both saw.
   std::optional<double> distance_from(const LaneRecord& first) const;
 
  private:
   int64_t serial_ = 0;
-  std::map<int64_t, std::vector<Detection>> recent_;  // only their joints
+  std::map<int64_t, std::vector<Detection>> recent_;  // Only the joints of these people are kept.
 };
 
 }  // namespace posescope

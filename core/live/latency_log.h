@@ -6,7 +6,7 @@
 
 namespace posescope {
 
-/// A lane's last seconds.
+/// Keeps a lane's times over its last seconds.
 class LatencyLog {
  public:
   static constexpr double kept_seconds = 10;
@@ -21,8 +21,8 @@ class LatencyLog {
   void add(const Sample& sample);
   const std::deque<Sample>& samples() const { return samples_; }
 
-  /// Of one pass of the pose network, which is the same work in every lane of a model. The search is the leader's
-  /// alone.
+  /// Returns the time of one pass of the pose network, which is the same work in every lane of a model. The search is
+  /// left out, since only the leader does it.
   Percentiles network() const;
   Timing mean_frame() const;
   double frames_per_second() const;

@@ -163,7 +163,7 @@ std::optional<Frame> Player::read(Source& source, const Playhead::Move& move, Lo
 void Player::play(Source& source, const CancelToken& replaced, Lock& lock) {
   const SourceInfo& info = source.info;
   const bool live = info.kind == SourceKind::live, paced = !info.real_time && !options_.lockstep_frames;
-  const bool drained = live && !paced;  // a paused camera is still read, or it would resume with old frames
+  const bool drained = live && !paced;  // A paused camera is still read, or it would resume with old frames.
   const auto called = [&] { return replaced.cancelled() || playhead_.has_request(); };
   const auto active = [&] { return called() || status_.playing || drained; };
   Pacer pacer;
@@ -179,7 +179,7 @@ void Player::play(Source& source, const CancelToken& replaced, Lock& lock) {
       changed_();
       continue;
     }
-    if (comes_round) {  // after the last frame has had its time
+    if (comes_round) {  // The last frame is shown for its time first.
       wake_.wait_for(lock, seconds(1 / (std::max(info.fps, 1.0) * status_.mode.speed)), called);
       if (!playhead_.has_request() && status_.playing) playhead_.request(status_.mode.first);
       continue;

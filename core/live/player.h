@@ -10,9 +10,9 @@
 
 namespace posescope {
 
-/// How a video plays.
+/// Says how a video plays.
 struct PlayMode {
-  int64_t first = 0, last = INT64_MAX;  // the in and out points
+  int64_t first = 0, last = INT64_MAX;  // These are the in and out points.
   bool loops = true;
   double speed = 1;
 
@@ -23,15 +23,15 @@ struct PlayerStatus {
   enum class State { empty, opening, ready, failed };
 
   State state = State::empty;
-  int64_t source_number = 0;  // as in `SegmentId`
+  int64_t source_number = 0;  // This counts the sources that were opened, as in `SegmentId`.
   SourceSpec spec;
-  std::string message;  // why it failed
-  std::string notice;   // the last warning
+  std::string message;  // This says why the source failed.
+  std::string notice;   // This is the last warning.
   SourceInfo source;
-  std::shared_ptr<const ResultOverlay> result_overlay;  // if it replays results
+  std::shared_ptr<const ResultOverlay> result_overlay;  // This is set while the player replays results.
   PlayMode mode;
   bool playing = true;
-  bool ended = false;  // in lockstep, after the last frame
+  bool ended = false;  // In lockstep, this is set after the last frame.
 };
 
 struct PlayerOptions {
@@ -56,7 +56,7 @@ class Player {
   Player(PlayerOptions options, std::function<void(const Delivery&)> deliver, std::function<void()> changed);
   ~Player();
 
-  /// A source's name, or a .jsonl file to replay.
+  /// Plays a source, or replays a .jsonl file over its source.
   void open(const SourceSpec& spec, const CameraMode& mode = {});
   void set_playing(bool playing);
   void set_mode(const PlayMode& mode);

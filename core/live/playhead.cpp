@@ -6,8 +6,8 @@
 namespace posescope {
 namespace {
 
-constexpr int64_t short_jump = 3;                     // frames
-constexpr double too_late = 0.5, longest_delay = 10;  // seconds
+constexpr int64_t short_jump = 3;                     // Ids survive a jump of up to this many frames.
+constexpr double too_late = 0.5, longest_delay = 10;  // These are in seconds.
 
 }  // namespace
 
@@ -40,7 +40,7 @@ void Playhead::run_out(int64_t frames, bool playing, int64_t again) {
 double Pacer::delay(double time, double now) {
   if (!start_) start_ = now - time;
   const double early = *start_ + time - now;
-  if (early < -too_late) restart();  // decoding can't keep up, so play on from here
+  if (early < -too_late) restart();  // Decoding can't keep up, so play on from here.
   return std::clamp(early, 0.0, longest_delay);
 }
 

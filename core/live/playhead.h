@@ -8,24 +8,24 @@ namespace posescope {
 /// Decides which frame of a source is read next. It starts with a request for the first.
 class Playhead {
  public:
-  /// What to do for the next frame.
+  /// Says what to do for the next frame.
   struct Move {
-    std::optional<int64_t> requested;  // a frame to show at once, even while paused
-    bool seeks = false;                // it is not the one that the source would give next
-    bool cuts = false;                 // it is too far from the last for people to keep their ids
+    std::optional<int64_t> requested;  // This frame is shown at once, even while paused.
+    bool seeks = false;                // The frame is not the one that the source would give next.
+    bool cuts = false;                 // The frame is too far from the last for people to keep their ids.
   };
 
   void request(int64_t index);
   bool has_request() const { return state_ == State::requested; }
 
-  /// What a step counts from: the frame shown, or the one that is still being sought.
+  /// Returns the frame that a skip counts from: the one shown, or the one that is still being sought.
   int64_t aim() const { return state_ == State::rolling ? shown_ : target_; }
 
   /// Each move ends in `arrive` or in `run_out`. A request that comes in between stands.
   Move move();
   void arrive(int64_t index);
 
-  /// There was no frame. Playing goes on from `again`, and a paused seek falls back to the frame before.
+  /// Notes that there was no frame. Playing goes on from `again`, and a paused seek falls back to the frame before.
   void run_out(int64_t frames, bool playing, int64_t again = 0);
 
  private:
@@ -39,14 +39,14 @@ class Playhead {
 /// Spaces frames in real time.
 class Pacer {
  public:
-  /// The seconds to wait before showing the frame of this time.
+  /// Returns the seconds to wait before showing the frame of this time.
   double delay(double time, double now);
 
   /// The next frame is due at once, and the rest count from it.
   void restart() { start_.reset(); }
 
  private:
-  std::optional<double> start_;  // the moment at which the source's time 0 is due
+  std::optional<double> start_;  // This is the moment at which the source's time 0 is due.
 };
 
 }  // namespace posescope

@@ -8,7 +8,7 @@
 namespace posescope {
 namespace {
 
-constexpr size_t waiting_frames = 20;  // which a kill would lose
+constexpr size_t waiting_frames = 20;  // A kill would lose the frames that wait.
 
 }  // namespace
 

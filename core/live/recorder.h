@@ -15,18 +15,18 @@ namespace posescope {
 /// Saves live frames as a plain video, and their results as a .jsonl beside it, on its own thread.
 class Recorder {
  public:
-  /// Of the source and the working lanes in this view.
+  /// Records the source and the working lanes of this view.
   Recorder(const fs::path& video, const SessionView& view, Privacy privacy = Privacy::off);
   ~Recorder();
 
-  /// Never waits. If the disk or the encoder can't keep up, the frame is left out and the video keeps its true speed.
-  /// A result of any other source or lane is left out too.
+  /// Queues a result, and never waits. If the disk or the encoder can't keep up, the frame is left out and the video
+  /// keeps its true speed. A result of any other source or lane is left out too.
   void add(Result result, Origin origin);
 
-  /// For the frames that are added from now on.
+  /// The privacy applies to the frames that are added from now on.
   void set_privacy(Privacy privacy);
 
-  /// Whether the source and the lanes are still those that it began with.
+  /// Tells whether the source and the lanes are still those that it began with.
   bool fits(const SessionView& view) const;
 
   /// Writes what is queued and closes both files. Returns what went wrong, or "".
@@ -34,25 +34,25 @@ class Recorder {
 
   bool failed();
 
-  /// After `finish`: whether there are files, which play up to the fault if there was one.
+  /// After `finish`, this tells whether there are files. They play up to the fault if there was one.
   bool kept_anything() const { return !written_.empty(); }
 
  private:
   struct Written {
-    Frame frame;   // its number and time in the recording
-    double scale;  // under 1 if the source has grown since the start
+    Frame frame;   // This has the frame's number and time in the recording.
+    double scale;  // The scale is under 1 if the source has grown since the start.
   };
 
   void run();
   void write(Result result, Privacy privacy);
 
   const int64_t source_number_;
-  std::vector<int64_t> all_lanes_, recorded_lanes_;  // their ids
+  std::vector<int64_t> all_lanes_, recorded_lanes_;  // These are the lanes' ids.
   Header header_;
   VideoWriter video_;
   std::unique_ptr<Writer> results_;
-  std::map<double, Written> written_;  // by the moment of capture
-  Frame last_;                         // as the source numbered and timed it
+  std::map<double, Written> written_;  // The key is the moment of capture.
+  Frame last_;                         // This is the last frame as the source numbered and timed it.
   std::mutex mutex_;
   std::condition_variable wake_;
   std::deque<std::pair<Result, Privacy>> queue_;

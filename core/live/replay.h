@@ -4,7 +4,7 @@
 
 namespace posescope {
 
-/// The lanes of a result file, shown as if they ran.
+/// Shows the lanes of a result file as if they ran.
 class Replay {
  public:
   explicit Replay(const Header& header);
@@ -12,7 +12,7 @@ class Replay {
   /// Takes one frame's results, one for each lane of the file.
   void show(const std::vector<Result>& results);
 
-  /// As many as the window holds.
+  /// Returns the file's lanes, or as many of them as the window holds.
   const std::vector<LaneView>& lanes() const { return lanes_; }
 
  private:

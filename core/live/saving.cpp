@@ -21,7 +21,7 @@ int64_t export_known(const ExportRequest& request, const Progress& progress, con
     const Analysis::Status status = request.analysis->wait_for(request.excerpt.period.end, progress);
     if (!status.fault.empty() && !request.excerpt.period.over(status.reached))
       warn(fmt::format("the analysis stopped after {} frames: {}", status.frames, status.fault));
-    // Reading the video for its pictures gives these again.
+    // A format that draws reads the video again, which repeats these warnings by itself.
     if (!format_of(request.output, request.formats).draws) std::ranges::for_each(status.warnings, warn);
     job.result_file = request.analysis->result_file();
   }
@@ -85,7 +85,7 @@ int64_t export_results(const std::shared_ptr<Engine>& engine, const ExportReques
     until_cancelled("Exporting", std::min(1.0, static_cast<double>(done) / total));
     return Next::go_on;
   };
-  // From the very start, so that people get the ids that the window shows.
+  // The frames are taken from the very start, so that people get the ids that the window shows.
   process_all(*source, {0, request.excerpt.period.end}, process,
               open_writers({request.output}, request.formats, header), after_frame, warn);
   return written;

@@ -5,7 +5,8 @@
 #include "results/excerpt.h"
 #include "results/formats/formats.h"
 
-// The work of the window's Snapshot and Export. Both take the working lanes of a view that `can_save`.
+// These functions do the work of the window's Snapshot and Export. Both take the working lanes of a view that
+// `can_save`.
 namespace posescope {
 
 /// Writes each lane's newest result as an annotated picture, and a .jsonl beside it.
@@ -18,10 +19,10 @@ struct ExportRequest {
   Output output;
   std::vector<Format> formats;
   Excerpt excerpt{};
-  std::shared_ptr<const Analysis> analysis{};  // of the first lane, if there is one
+  std::shared_ptr<const Analysis> analysis{};  // This is the first lane's analysis, if there is one.
   bool first_lane_only = false;
-  bool heatmaps = false;            // are drawn, which takes the model again
-  bool may_replace_replay = false;  // the user has chosen the very file, and confirmed it
+  bool heatmaps = false;            // Drawing heatmaps takes the model again.
+  bool may_replace_replay = false;  // The user has chosen the very file, and confirmed it.
 };
 
 /// Converts the results that are being replayed, or the analysis if that holds all that is wanted. Otherwise it takes

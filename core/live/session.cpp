@@ -14,7 +14,7 @@ using State = LaneView::State;
 
 struct Session::Worker {
   LaneRecord record;
-  CancelToken cancel;  // of its present work
+  CancelToken cancel;  // This cancels the lane's present work.
   bool retired = false, finished = false;
   std::thread thread;
 };
@@ -164,7 +164,7 @@ void Session::cancel_work(Worker& worker) {
   announce();
 }
 
-/// After any change to a lane: chooses the leader anew, and wakes everybody.
+/// Chooses the leader anew and wakes everybody, after any change to a lane.
 void Session::announce() {
   std::vector<LaneSpeed> speeds;
   std::optional<size_t> present;
@@ -254,7 +254,7 @@ void Session::load(Worker& worker, LaneState& state, const CancelToken& cancel, 
     changed_();
   };
   unlocked(lock, [&, spec = view.spec, can_search = pose_.tracking.boxes.empty()] {
-    state = {};  // back to the store first, since it may be the one that is wanted
+    state = {};  // The old lane goes back to the store first, since it may be the one that is wanted.
     state.lane = engine->borrow(spec, can_search, progress);
     state.lane->model->require_joints();
   });
@@ -294,7 +294,7 @@ void Session::process(Worker& worker, LaneState& state, const CancelToken& cance
   worker.record.add(taken.serial, std::move(result), engine->options.clock());
 }
 
-/// For a result that was made before privacy was switched on, and stays on show.
+/// Finds the faces for a result that was made before privacy was switched on, and stays on show.
 void Session::add_faces(Worker& worker, Lock& lock) {
   const std::shared_ptr<const Result> shown = worker.record.view.result;
   auto searched = std::make_shared<Result>(*shown);

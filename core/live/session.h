@@ -37,17 +37,17 @@ class Session {
   void cancel_loading(size_t index);
   void set_smoothing(bool on);
 
-  /// Whether results come with their `faces`, as `Privacy::faces` needs. Those on show get them too.
+  /// Sets whether results come with their `faces`, as `Privacy::faces` needs. Those on show get them too.
   void set_finding_faces(bool on);
 
-  /// Hears every result, on the lane's thread. It must be quick, and must not call the session.
+  /// The listener hears every result, on the lane's thread. It must be quick, and must not call the session.
   void set_listener(Listener listener);
 
  private:
   using Lock = std::unique_lock<std::mutex>;
   struct Worker;
 
-  /// As in `LaneRecord`.
+  /// A frame's serial counts the deliveries, as in `LaneRecord`.
   struct Delivered {
     int64_t serial = 0;
     FrameContext context;
@@ -76,8 +76,8 @@ class Session {
   int64_t next_lane_id_ = 1;
   const Worker* leader_ = nullptr;
   TrackerState tracking_;
-  bool tracking_in_use_ = false;  // by the leader, or by the one before it, outside the lock
-  Delivered newest_, led_;        // the last frame, and the last whose people are known
+  bool tracking_in_use_ = false;  // The leader, or the one before it, is using the tracker outside the lock.
+  Delivered newest_, led_;        // These are the last frame, and the last one whose people are known.
   std::optional<Replay> replay_;
   Listener listener_;
   bool finding_faces_ = false, stopping_ = false;

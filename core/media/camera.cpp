@@ -1,4 +1,4 @@
-// Captures from a camera, through OpenCV.
+// This file captures from a camera, through OpenCV.
 #include <algorithm>
 #include <opencv2/imgcodecs.hpp>
 #include <opencv2/imgproc.hpp>
@@ -10,7 +10,7 @@
 namespace posescope {
 namespace {
 
-// Failed waits in a row after which a camera is given up. Each lasts a second, unless the camera is gone.
+// A camera is given up after this many failed waits in a row. Each lasts a second, unless the camera is gone.
 constexpr int waits_at_the_start = 8, waits_later = 2;
 constexpr int most_damaged_in_a_row = 90;
 
@@ -45,19 +45,19 @@ class Capture final : public Source {
   bool is_jpeg() const { return info.encoding == "MJPG" || info.encoding == "JPEG"; }
   bool is_nv() const { return info.encoding == "NV12" || info.encoding == "NV21"; }
 
-  /// Empty if cancelled.
+  /// Returns the next undamaged picture, or an empty one if the wait is cancelled.
   cv::Mat next_picture(int waits) {
     for (int damaged = 0; damaged < most_damaged_in_a_row; ++damaged, ++info.damaged) {
       if (!wait_for_frame(waits)) return {};
       try {
         if (cv::Mat image = retrieve(); !image.empty()) return image;
-      } catch (const std::exception&) {  // the decoders' way to say the same
+      } catch (const std::exception&) {  // Some decoders throw on a damaged frame.
       }
     }
     fail("{} gives only damaged frames: try another mode or cable", info.name);
   }
 
-  /// False if cancelled. A signal ends a wait as a fault does, so one failure proves nothing.
+  /// Returns false if the wait is cancelled. A signal ends a wait as a fault does, so one failure proves nothing.
   bool wait_for_frame(int waits) {
     const double asked = steady_seconds();
     for (int failed = 0; !cancel_.cancelled(); ++failed) {
@@ -71,7 +71,7 @@ class Capture final : public Source {
     return false;
   }
 
-  /// Empty if the frame is damaged.
+  /// Returns the grabbed picture, or an empty one if it is damaged.
   cv::Mat retrieve() {
     cv::Mat raw, image;
     if (!capture_.retrieve(raw) || raw.empty()) return {};
@@ -98,7 +98,7 @@ class Capture final : public Source {
   cv::VideoCapture capture_;
   CancelToken cancel_;
   cv::Mat first_;
-  size_t whole_length_ = 0;  // of the last frame, if that was whole
+  size_t whole_length_ = 0;  // This is the last frame's length, if that frame was whole.
   int64_t next_ = 0;
   double start_ = 0;
 };
@@ -127,7 +127,7 @@ std::unique_ptr<Source> open_camera(int number, const CameraMode& mode, const Ca
   // A remembered mode may be one that the camera no longer offers.
   const auto listed = std::ranges::find(camera.modes, mode);
   if (!camera.modes.empty()) set_mode(capture, listed != camera.modes.end() ? *listed : default_mode(camera.modes));
-  capture.set(cv::CAP_PROP_BUFFERSIZE, 2);  // bounds the lag of a reader that is slower than the camera
+  capture.set(cv::CAP_PROP_BUFFERSIZE, 2);  // This bounds the lag of a reader that is slower than the camera.
   return std::make_unique<Capture>(camera, capture, cancel);
 }
 

@@ -58,7 +58,8 @@ Decoder::Decoder(Address address) : address_(std::move(address)) {
   codec_.reset(avcodec_alloc_context3(decoder));
   check(avcodec_parameters_to_context(codec_.get(), stream_->codecpar), "the video is damaged");
   codec_->max_pixels = limits::picture_pixels;
-  codec_->thread_count = int64_t{codec_->width} * codec_->height > 2'500'000 ? 0 : 1;  // more would disturb the lanes
+  // Only large frames get more threads, which would disturb the lanes.
+  codec_->thread_count = int64_t{codec_->width} * codec_->height > 2'500'000 ? 0 : 1;
   check(avcodec_open2(codec_.get(), decoder, nullptr), "its decoder can't start");
 }
 
@@ -155,7 +156,7 @@ bool Decoder::incomplete(int64_t frames_read, double last_time) const {
   const double slack = std::max(0.25, fps() > 0 ? 2 / fps() : 0);
   // An edit list may leave a whole video with fewer frames than it counts, so the time must fall short too.
   if (stream_->nb_frames > 0) return frames_read < stream_->nb_frames && last_time + slack < length();
-  return furthest_ + slack < promised_end();  // of all streams, since the sound may outlast the picture
+  return furthest_ + slack < promised_end();  // All streams count here, since the sound may outlast the picture.
 }
 
 bool Decoder::read(AVPacket& packet) {

@@ -31,7 +31,7 @@ struct LimitedAllocator final : cv::MatAllocator {
 void configure_media_libraries() {
   static LimitedAllocator allocator;
   cv::Mat::setDefaultAllocator(&allocator);
-  cv::setNumThreads(0);  // its threads would disturb the lanes
+  cv::setNumThreads(0);  // OpenCV's threads would disturb the lanes.
 
   // Faults are reported in one line of our own.
   cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);

@@ -16,7 +16,7 @@ bool has_more_frames(const fs::path& path) {
   return is_animation(start) || (tiff && cv::imcount(path) > 1);
 }
 
-/// Its extended header has a flag for that.
+/// A WebP's extended header has a flag for animation.
 bool is_animated_webp(std::string_view file) {
   return file.size() > 20 && file.starts_with("RIFF") && file.substr(8, 8) == "WEBPVP8X" && (file[20] & 2) != 0;
 }

@@ -20,13 +20,13 @@ class Source {
 
   SourceInfo info;
 
-  /// Nothing at the end. A camera that fails throws.
+  /// Returns the next frame, or nothing at the end. A camera that fails throws.
   virtual std::optional<Frame> read() = 0;
 
   /// Makes this frame the next one read. Live sources ignore it.
   virtual void seek(int64_t /*index*/) {}
 
-  /// The same, for a frame whose time is known. In a video with frames that can't be decoded, only this is exact.
+  /// Seeks a frame whose time is known. In a video with frames that can't be decoded, only this is exact.
   virtual void seek_known(int64_t index, double /*time*/) { seek(index); }
 
   /// Goes forward to, or to before, the first frame from this time on.
@@ -41,19 +41,18 @@ class Source {
 };
 
 struct CameraMode {
-  cv::Size size;  // empty for the camera's best up to 720p
+  cv::Size size;  // An empty size stands for the camera's best up to 720p.
   double fps = 0;
   bool mjpg = false;
-  int fourcc = 0;  // the pixel format that gives this size and rate; 0 leaves that to OpenCV
+  int fourcc = 0;  // This pixel format gives the size and rate. With 0, OpenCV chooses it.
 
-  /// As a user tells modes apart, and as the settings store them.
+  /// Modes are compared as a user tells them apart, and as the settings store them.
   bool operator==(const CameraMode& other) const {
     return size == other.size && fps == other.fps && mjpg == other.mjpg;
   }
 };
 
-/// A camera's number, a video, a picture, a folder, a numbered series, a URL, a pipe, "-" or "demo". Cancelling ends a
-/// live source's wait for a frame, as if it were its last.
+/// Opens any kind of source. Cancelling ends a live source's wait for a frame, as if it had ended.
 std::unique_ptr<Source> open_source(const SourceSpec& spec, const Warn& warn, const CameraMode& mode = {},
                                     const CancelToken& cancel = {});
 
@@ -65,13 +64,13 @@ std::unique_ptr<Source> open_pipe(const fs::path& path, const Warn& warn, const 
 
 cv::Mat read_picture(const fs::path& path);
 
-/// The comment in the pictures and videos on which we have drawn.
+/// The pictures and videos on which we have drawn carry this comment.
 constexpr const char* annotated_comment = "annotated by posescope";
 
-/// Whether a file has that comment, and so is no clean source for saved results.
+/// Tells whether a file has that comment, and so is no clean source for saved results.
 bool is_annotated(const fs::path& path);
 
-/// A GIF, or a PNG with several frames.
+/// Tells whether a file's first bytes are those of a GIF, or of a PNG with several frames.
 bool is_animation(std::string_view file);
 
 }  // namespace posescope

@@ -15,7 +15,7 @@ bool on_disk(const std::string& name) {
 }
 
 std::string without_secrets(const std::string& url) {
-  constexpr size_t longest = 500;  // the library's matching takes stack in proportion
+  constexpr size_t longest = 500;  // The library's matching takes stack in proportion to the text.
   // A password with / ? or # in it leaves something after a colon that can't be a port.
   static const std::regex login(R"(://([^/?#]*@|[^/?#:\[]*:[0-9]*[^0-9/?#].*@))"), query("[?#].*"),
       in_path("((pass(word|wd)?|pwd?|token|key|secret)=)[^/&;]*", std::regex::icase);

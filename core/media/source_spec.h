@@ -8,8 +8,8 @@
 
 namespace posescope {
 
-/// A source as the user names it: a camera's number, a stream's URL, a path, a numbered series, "-" or "demo". It is
-/// parsed once, where the text enters the program.
+/// `SourceSpec` is a source as the user names it: a camera's number, a stream's URL, a path, a numbered series, "-" or
+/// "demo". It is parsed once, where the text enters the program.
 struct SourceSpec {
   enum class Kind { camera, stream, pipe, series, folder, file, results };
 

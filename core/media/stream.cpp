@@ -1,4 +1,4 @@
-// Network streams and pipes.
+// This file reads network streams and pipes.
 #include <condition_variable>
 #include <deque>
 #include <fcntl.h>
@@ -13,7 +13,10 @@ namespace posescope {
 namespace {
 
 constexpr double patience_seconds = 3;
-constexpr int64_t most_bad_in_a_row = 90, most_bad_at_the_start = 900;  // which may be long before a key frame
+
+/// The start may be long before a key frame, so more may be bad there.
+constexpr int64_t most_bad_in_a_row = 90, most_bad_at_the_start = 900;
+
 constexpr double fastest_fps = 480;
 
 /// Takes a stream's packets as they come, on its own thread, so that a slow reader changes none of their times.
@@ -31,12 +34,12 @@ class Backlog {
     thread_.join();
   }
 
-  /// Of a packet's stamp, or of its frame's.
+  /// Converts a packet's stamp, or its frame's, to seconds.
   double seconds(int64_t stamp) const {
     return timed_ ? decoder_.seconds(stamp) : static_cast<double>(stamp) / AV_TIME_BASE;
   }
 
-  /// False at the end.
+  /// Takes the next packet, and returns false at the end.
   bool take(AVPacket& packet) {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [&] { return ended_ || !packets_.empty(); });
@@ -48,7 +51,7 @@ class Backlog {
     return true;
   }
 
-  /// From the packets of the first second, before any is taken; 0 if they don't tell.
+  /// Measures the rate from the packets of the first second, before any is taken. Returns 0 if they don't tell.
   double measure_fps() {
     std::unique_lock lock(mutex_);
     const auto time_of = [&](size_t place) { return seconds(packets_[place]->dts); };
@@ -57,13 +60,13 @@ class Backlog {
              (packets_.size() > 2 && time_of(packets_.size() - 1) > time_of(0) + 1);
     });
     if (packets_.size() < 2) return 0;
-    const size_t first = packets_.size() / 3, last = packets_.size() - 1;  // the first few often come in a burst
+    const size_t first = packets_.size() / 3, last = packets_.size() - 1;  // The first few often come in a burst.
     const double fps = static_cast<double>(last - first) / (time_of(last) - time_of(first));
     if (!(fps > 0 && fps < fastest_fps)) return 0;
     return std::abs(fps - std::round(fps)) < 0.03 * fps ? std::round(fps) : fps;
   }
 
-  /// The packets that there was no room for.
+  /// Counts the packets that there was no room for.
   int64_t dropped() const { return dropped_; }
 
  private:

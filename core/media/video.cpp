@@ -1,4 +1,4 @@
-// Videos that have an end and can wait: files, pipes, and files behind a URL.
+// This file reads videos that have an end and can wait: files, pipes, and files behind a URL.
 #include <algorithm>
 
 #include "base/input_file.h"
@@ -9,7 +9,7 @@ namespace posescope {
 namespace {
 
 constexpr double usual_fps = 30;
-constexpr int64_t short_way = 30;  // frames that are quicker to decode than to jump
+constexpr int64_t short_way = 30;  // Up to this many frames are quicker to decode than to jump over.
 
 /// A playlist in disguise must not reach the network.
 Address address_of(const fs::path& path) { return {"file:" + path.string(), "file"}; }
@@ -97,7 +97,7 @@ class Video final : public Source {
     next_ = 0;
   }
 
-  /// Those of all frames, in order, as the packets give them. Empty if the file has none.
+  /// Returns the stamps of all frames in order, as the packets give them. The list is empty if the file has none.
   const std::vector<int64_t>& stamps() {
     if (listed_ || first_stamp_ == AV_NOPTS_VALUE) return stamps_;
     listed_ = true;
@@ -177,12 +177,12 @@ std::unique_ptr<Source> open_video(const fs::path& path, const Warn& warn) {
 }
 
 bool is_annotated(const fs::path& path) {
-  constexpr size_t picture_header = 1024;  // bytes, which hold the comment of a PNG or JPEG that we wrote
+  constexpr size_t picture_header = 1024;  // So many bytes hold the comment of a PNG or JPEG that we wrote.
   try {
     if (!has_picture_extension(path)) return Decoder(address_of(path)).comment() == annotated_comment;
     return InputFile(path).read(0, picture_header).find(annotated_comment) != std::string_view::npos;
   } catch (const Error&) {
-    return false;  // opening it as a source names the cause
+    return false;  // Opening the file as a source will name the cause.
   }
 }
 

@@ -90,20 +90,20 @@ struct VideoWriter::State {
   double first_time = 0;
 
   void start(cv::Size size) {
-    // As a pipe, it is never gone back over, so what has been written stays valid.
+    // FFmpeg never seeks in a pipe, so what has been written stays valid.
     file = new_container(av_guess_format(nullptr, name.c_str(), nullptr), fmt::format("pipe:{}", output.descriptor()));
     file->flush_packets = 1;
     if (!comment.empty()) av_dict_set(&file->metadata, "comment", comment.c_str(), 0);
     av_opt_set(file->priv_data, "movflags", "empty_moov+default_base_moof", 0);
-    av_opt_set(file->priv_data, "frag_duration", "500000", 0);    // MP4's pieces, in microseconds
-    av_opt_set(file->priv_data, "cluster_time_limit", "500", 0);  // Matroska's, in milliseconds
+    av_opt_set(file->priv_data, "frag_duration", "500000", 0);    // MP4 takes the length of its pieces in microseconds.
+    av_opt_set(file->priv_data, "cluster_time_limit", "500", 0);  // Matroska takes it in milliseconds.
     const AVCodec* encoder = avcodec_find_encoder(AV_CODEC_ID_H264);
     if (encoder == nullptr) fail("this FFmpeg has no H.264 encoder");
     codec.reset(avcodec_alloc_context3(encoder));
-    frame->width = codec->width = size.width + size.width % 2;  // players want even sizes
+    frame->width = codec->width = size.width + size.width % 2;  // Players want even sizes.
     frame->height = codec->height = size.height + size.height % 2;
     frame->format = codec->pix_fmt = AV_PIX_FMT_YUV420P;
-    codec->colorspace = AVCOL_SPC_SMPTE170M;  // what the scaler converts to
+    codec->colorspace = AVCOL_SPC_SMPTE170M;  // This is what the scaler converts to.
     codec->time_base = tick;
     codec->framerate = av_d2q(fps, 1001000);
     codec->max_b_frames = 0;

@@ -14,11 +14,11 @@ class VideoWriter {
   VideoWriter(const fs::path& path, double fps, bool live, std::string comment = "");
   ~VideoWriter();
 
-  /// BGR. The first frame sets the video's size, and its time 0. Others are fitted in at the top left; this returns
-  /// their scale.
+  /// Writes a BGR frame. The first sets the video's size and its time 0. Others are fitted in at the top left, and
+  /// their scale is returned.
   double write(const cv::Mat& image, double time);
 
-  /// As `OutputFile::commit`. With no frames, it leaves no file.
+  /// Ends the video as `OutputFile::commit` does. With no frames, it leaves no file.
   std::string finish(Ending ending);
 
  private:

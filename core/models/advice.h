@@ -2,22 +2,23 @@
 
 #include "models/detector.h"
 
-// What the user is told about a choice of model and detector.
+// This file says what the user is told about a choice of model and detector.
 namespace posescope {
 
-/// A better choice, one click away.
+/// `Advice` is a better choice, one click away.
 struct Advice {
   std::string label, reason;
   ModelSpec model, detector;
 };
 
-/// For a model that is known by `name`, with the `detector` that runs, or "" if none does.
+/// Returns a better choice than this model with the `detector` that runs, if there is one. `detector` is empty if none
+/// runs.
 std::optional<Advice> advice_for(const ModelSpec& spec, const PoseModel& model, const ModelSpec& detector);
 
-/// The settings that neither the file nor the user gave, as the user would write them. "" if there are none.
+/// Returns the settings that neither the file nor the user gave, as the user would write them, or "" if there are none.
 std::string assumptions(const std::vector<InputSetting>& settings);
 
-/// Joints, published accuracy and size, as far as they are known.
+/// Returns a model's joints, published accuracy and size, as far as they are known.
 std::string stats_of(const ListedModel& model);
 
 }  // namespace posescope

@@ -11,7 +11,7 @@
 namespace posescope {
 namespace {
 
-/// The default comes first.
+/// The default detector comes first.
 std::vector<DetectorKind>& kinds() {
   static std::vector<DetectorKind> table{blazepose_detector(), onnx_detector()};
   return table;

@@ -5,14 +5,16 @@
 
 namespace posescope {
 
-/// A place where somebody may be.
+/// `Candidate` is a place where somebody may be.
 struct Candidate {
   float score = 0;
-  Box box;                      // around what the detector looks for, which may be only a face
-  std::optional<Crop> crop;     // for `confirm`, if the box is not enough
-  bool sure = false;            // somebody is there, so the model need only see some of them
-  bool is_face = false;         // a face detector gave the box, so it is a sign of a person by itself
-  std::vector<Circle> heads{};  // all that are known in the frame, for a model that must not see its neighbours'
+  Box box;                   // The box is around what the detector looks for, which may be only a face.
+  std::optional<Crop> crop;  // `confirm` takes this crop, if the box is not enough.
+  bool sure = false;         // Somebody is there, so the model need only see some of them.
+  bool is_face = false;      // A face detector gave the box, so it is a sign of a person by itself.
+
+  /// These are all the heads known in the frame, for a model that must not see the neighbours'.
+  std::vector<Circle> heads{};
 };
 
 /// Finds people for one top-down model. Like a model, it never changes. The defaults suit a detector of whole bodies.
@@ -21,39 +23,41 @@ class Detector {
   explicit Detector(std::shared_ptr<const PoseModel> model) : model_(std::move(model)) {}
   virtual ~Detector() = default;
 
-  std::filesystem::file_time_type written;  // Its file had last been written then, when it was loaded.
+  std::filesystem::file_time_type written;  // This is its spec's `last_written` from when it was loaded.
   Tiling tiling;
 
-  /// Its boxes hold whole bodies, so they can vouch for a track whose pose is poorly seen, and set its crop right.
+  /// The detector's boxes hold whole bodies, so they can confirm a track whose pose is poorly seen, and set its crop
+  /// right.
   bool boxes_bodies = false;
 
-  /// It finds faces and heads, so every track must show one, or another sign of a person.
+  /// The detector finds faces and heads, so every track must show one, or another sign of a person.
   bool finds_heads = false;
 
   std::vector<InputSetting> input_settings;
 
-  /// All that it runs, so that a lane can compile them beforehand.
+  /// Returns all the networks that the detector runs, so that a lane can compile them beforehand.
   virtual std::vector<const Graph*> networks() const = 0;
 
-  /// In the frame's pixels. Tiles overlap, so one person may be there several times.
+  /// Returns candidates in the frame's pixels. Tiles overlap, so one person may be there several times.
   virtual std::vector<Candidate> detect(const cv::Mat& image, std::span<const Crop> tiles,
                                         const RunBatch& run) const = 0;
 
-  /// If it `finds_heads`: the faces at and around this pose's head.
+  /// Returns the faces at and around this pose's head, if the detector `finds_heads`.
   virtual std::vector<Candidate> faces_around(const cv::Mat& /*image*/, const Detection&, const RunBatch&) const {
     return {};
   }
 
-  /// If it `finds_heads`: whether a close look shows a head where the pose has one, even if it is turned away.
+  /// Tells whether a close view shows a head where the pose has one, even if it is turned away. Only a detector that
+  /// `finds_heads` can tell.
   virtual bool sees_head(const cv::Mat& /*image*/, const Detection&, const RunBatch&) const { return false; }
 
-  /// Where to look for someone whom the tracker has lost.
+  /// Returns where to look for someone whom the tracker has lost.
   virtual Candidate expect(const Detection& missing) const;
 
-  /// Whether the candidate is this person, and so needs no look.
+  /// Tells whether the candidate is this person, so that no pose need be inferred for it.
   virtual bool explains(const Detection& person, const Candidate& candidate) const;
 
-  /// The pose of whoever is there, if that is somebody who is not among `known`.
+  /// Returns the pose of whoever is there, if that is somebody who is not among `known`.
   virtual std::optional<Detection> confirm(const cv::Mat& image, const Candidate& candidate,
                                            const std::vector<Detection>& known, const RunBatch& run) const;
 
@@ -61,9 +65,9 @@ class Detector {
   std::shared_ptr<const PoseModel> model_;
 };
 
-/// A row of the table of detectors.
+/// `DetectorKind` is a row of the table of detectors.
 struct DetectorKind {
-  std::string names;  // for messages
+  std::string names;  // Messages list the detectors by these names.
   std::function<bool(const std::string& name)> recognises;
   std::function<std::shared_ptr<Detector>(const ModelSpec&, std::shared_ptr<const PoseModel>, const Progress&)> load;
   std::function<std::vector<ListedModel>()> list{};
@@ -75,10 +79,10 @@ void add_detector(DetectorKind kind);
 
 std::string detector_names();
 
-/// The default comes first.
+/// Lists the detectors that have names, with the default first.
 std::vector<ListedModel> listed_detectors();
 
-/// "" stands for the default. Fails with the valid names.
+/// An empty spec stands for the default. An unknown one fails with the valid names.
 const DetectorKind& find_detector(const ModelSpec& spec);
 
 std::shared_ptr<const Detector> load_detector(const ModelSpec& spec, std::shared_ptr<const PoseModel> model,

@@ -13,7 +13,7 @@
 namespace posescope {
 namespace {
 
-/// The first that recognises a name gets it.
+/// The first family that recognises a name gets it.
 std::vector<Family>& families() {
   static std::vector<Family> table{blazepose_family(), onnx_family(), vitpose_family()};
   return table;

@@ -4,7 +4,7 @@
 
 namespace posescope {
 
-/// A picture with a person at a known place, on which a model can be tried.
+/// `KnownPicture` is a picture with a person at a known place, on which a model can be tried.
 struct KnownPicture {
   cv::Mat image;
   Box person;

@@ -10,7 +10,8 @@
 
 namespace posescope {
 
-/// Several inputs for one network. Each is filled, run and read; the tensors are valid only during the call.
+/// A batch is several inputs for one network. Each is filled, run and read, and the tensors are valid only during the
+/// call.
 struct Batch {
   size_t size;
   std::function<void(size_t index, const Tensor& input)> fill;
@@ -20,17 +21,17 @@ struct Batch {
 /// Runs a graph on some backend. This is all that models and detectors know of the engine.
 using RunBatch = std::function<void(const Graph&, const Batch&)>;
 
-/// One thing about how a network wants its pixels, which the user can change.
+/// `InputSetting` is one thing about how a network wants its pixels, which the user can change.
 struct InputSetting {
   std::string key, value, help;
-  bool assumed;  // neither the file nor the user said
+  bool assumed;  // Neither the file nor the user gave the value.
 };
 
-/// Of a network whose input is [1, 3, height, width].
+/// Returns the size of the picture that a network with the input [1, 3, height, width] takes.
 cv::Size picture_size(const Graph& graph);
 
-/// A network that gives joints from a crop, and all that goes before and after it. It never changes once it is loaded,
-/// so lanes on any thread share it.
+/// `PoseModel` is a network that gives joints from a crop, and all that goes before and after it. It never changes once
+/// it is loaded, so lanes on any thread share it.
 class PoseModel {
  public:
   using Outputs = std::map<std::string, Tensor>;
@@ -38,68 +39,71 @@ class PoseModel {
   virtual ~PoseModel() = default;
 
   std::string name;
-  std::filesystem::file_time_type written;  // Its file had last been written then, when it was loaded.
+  std::filesystem::file_time_type written;  // This is its spec's `last_written` from when it was loaded.
   std::shared_ptr<const Skeleton> skeleton;
-  Graph graph;                            // one input, and only the outputs that `decode` reads
-  std::vector<std::string> output_names;  // one for each of them; "heatmaps" is the one that `--dump` writes
+  Graph graph;                            // The graph has one input, and only the outputs that `decode` reads.
+  std::vector<std::string> output_names;  // Each output has a name here. "heatmaps" is the one that `--dump` writes.
 
   /// Models that state the same convention take each other's crops as they are. By default it is the model's name.
   std::string crop_convention;
 
-  /// It finds everybody in the whole frame, where a top-down model gives the one person whom its crop holds.
+  /// A one-stage model finds everybody in the whole frame, where a top-down model gives the one person whom its crop
+  /// holds.
   bool one_stage = false;
 
-  /// It is a detector, whose "joints" are two corners of a box. That is enough to time it and to compare backends.
+  /// Such a model is a detector, whose "joints" are two corners of a box. That is enough to time it and to compare
+  /// backends.
   bool only_boxes = false;
 
-  /// It was trained on crops that it had placed itself, so a first look through a box only gives the right crop.
+  /// The model was trained on crops that it had placed itself, so a first pass through a box only gives the right crop.
   bool places_own_crop = false;
 
-  /// It blends the people in its crop, unless it sees only one head there.
+  /// The model blends the people in its crop, unless it sees only one head there.
   bool blends_neighbours = false;
 
   std::vector<InputSetting> input_settings;
 
-  /// Those that its people come with.
+  /// The model's detections come with these parts.
   Parts parts;
 
-  /// While it is loaded: adds the outputs for those of the wanted parts that it can give.
+  /// Adds the outputs for those of the wanted parts that the model can give. This is called only while it is being
+  /// loaded.
   virtual void add_parts(const Parts& /*wanted*/) {}
 
-  /// The scores from which a track starts, and goes on.
+  /// A track starts from the first score on, and goes on from the second.
   float start_score = 0.5F, keep_score = 0.2F;
 
-  /// What the network gives for a joint that it is sure of. Scores are divided by it, so that they mean the same for
-  /// every model. Where the file doesn't tell, it is nothing until the engine has measured it.
+  /// The network gives this for a joint that it is sure of. Scores are divided by it, so that they mean the same for
+  /// every model. Where the file doesn't tell, it is unset until the engine has measured it.
   std::optional<float> peak = 1;
 
   /// Things that only resemble a person seldom score this much.
   float clear_score() const { return start_score + 0.1F; }
 
-  /// Fails if it gives only boxes.
+  /// Fails if the model gives only boxes.
   void require_joints() const;
 
-  /// The people of all the crops, in order. A joint outside the frame scores 0.
+  /// Returns the people of all the crops, in order. A joint outside the frame scores 0.
   std::vector<Detection> infer(const cv::Mat& image, std::span<const Crop> crops, const RunBatch& run) const;
   Detection infer_one(const cv::Mat& image, const Crop& crop, const RunBatch& run) const;
 
-  /// Fuses this look with five more, through crops that are turned or mirrored. For a picture, that does what
-  /// smoothing does for a video.
+  /// Fuses this pose with five more, from crops that are flipped or turned, like MMPose's flip test. For a picture,
+  /// that does what smoothing does for a video.
   void flip_average(Detection& person, const cv::Mat& image, const RunBatch& run) const;
 
-  /// The people in one run's outputs. They own copies of their heatmaps.
+  /// Returns the people in one run's outputs. They own copies of their heatmaps.
   std::vector<Detection> read(std::span<const Tensor> outputs, const Crop& crop) const;
 
-  /// The same with the faint ones too, which a one-stage model's AP needs.
+  /// Returns the faint people too, which a one-stage model's AP needs.
   std::vector<Detection> read_all(std::span<const Tensor> outputs, const Crop& crop) const;
 
   /// Makes one run's outputs fit to be compared with another's, by taking out what means nothing.
   virtual void keep_meaningful(std::span<const Tensor> /*outputs*/) const {}
 
-  /// Where to look next for someone whom any model has seen.
+  /// Returns where to look next for someone whom any model has seen.
   Crop crop_for(const Detection& person) const;
 
-  /// The crop of the person with the `own` head, with the other `heads` painted out if this model needs that.
+  /// Returns the crop of the person with the `own` head, with the other `heads` painted out if this model needs that.
   Crop with_neighbours_painted(Crop crop, const Circle& own, const std::vector<Circle>& heads) const;
 
   Crop crop_of_frame(const cv::Mat& image) const { return crop_around({Point(), cv::Size2f(image.size())}); }
@@ -111,7 +115,7 @@ class PoseModel {
   /// Gives each person's score and keypoints, and their heatmaps and next crop if the network has those.
   virtual std::vector<Detection> decode(const Outputs& outputs, const Crop& crop) const = 0;
 
-  /// Also those far under `keep_score`, if `decode` leaves them out.
+  /// Also decodes the people far under `keep_score`, if `decode` leaves them out.
   virtual std::vector<Detection> decode_all(const Outputs& outputs, const Crop& crop) const {
     return decode(outputs, crop);
   }
@@ -121,7 +125,7 @@ class PoseModel {
   /// Adds what is the same for every model to the decoded people.
   std::vector<Detection> completed(std::vector<Detection> people, const Crop& crop) const;
 
-  /// For a score that depends on which joints the frame holds.
+  /// A model overrides this if a person's score depends on which joints the frame holds.
   virtual float score_within(const Detection& person, cv::Size /*frame*/) const { return person.score; }
 
   virtual Crop crop_from_joints(const Detection& person) const;

@@ -8,7 +8,7 @@ namespace posescope {
 
 using ModelSettings = std::map<std::string, std::string>;
 
-/// A model or detector as the user names it: a published name or a path, and then any settings, as in
+/// `ModelSpec` is a model or detector as the user names it: a published name or a path, and then any settings, as in
 /// "pose.onnx:order=bgr:std=255". It is parsed once, where the text enters the program.
 struct ModelSpec {
   ModelSpec() = default;

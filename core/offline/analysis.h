@@ -8,28 +8,28 @@
 
 namespace posescope {
 
-/// One frame of an analysis.
+/// `AnalysedFrame` is one frame of an analysis.
 struct AnalysedFrame {
   int64_t index;
   double time;
   std::vector<AngleSample> people;
 };
 
-/// A whole clip's poses in one lane, exactly as `run` gives them. One thread does the work, and any may watch.
+/// Holds a whole clip's poses in one lane, exactly as `run` gives them. One thread does the work, and any may watch.
 class Analysis {
  public:
   struct Status {
     int64_t frames = 0;
-    double reached = -1;  // the time of the last of them
+    double reached = -1;  // This is the time of the last of those frames.
     bool ended = false;
-    std::string fault;  // why it ended early
+    std::string fault;  // This says why the analysis ended early.
     std::vector<std::string> warnings;
   };
 
   /// Saved results are there already, and need only be read.
   explicit Analysis(std::shared_ptr<const ResultFile> saved) : result_file_(std::move(saved)) {}
 
-  /// For `process`. The poses go to a temporary file, so that only their angles take memory.
+  /// Prepares for `process`. The poses go to a temporary file, so that only their angles take memory.
   explicit Analysis(const Header& header) : growing_(ResultFile::temporary(header)), result_file_(growing_) {}
 
   const std::shared_ptr<const ResultFile>& result_file() const { return result_file_; }
@@ -41,10 +41,10 @@ class Analysis {
 
   Status status() const;
 
-  /// Those since the last call.
+  /// Returns the frames that were analysed since the last call.
   std::vector<AnalysedFrame> take_frames();
 
-  /// Waits until it has ended, or reached this time. `progress` may cancel the wait.
+  /// Waits until the analysis has ended, or reached this time. `progress` may cancel the wait.
   Status wait_for(double time, const Progress& progress) const;
 
  private:

@@ -8,7 +8,7 @@
 namespace posescope {
 namespace {
 
-/// The frames that a recording has, with no pictures or with plain ones.
+/// Gives the frames that a result file has, with no pictures or with plain ones.
 class SavedFrames final : public Source {
  public:
   SavedFrames(const ResultFile& result_file, std::vector<int64_t> numbers, bool plain_pictures)
@@ -54,7 +54,8 @@ std::vector<int64_t> frames_within(const ResultFile& result_file, Period period)
   return frames;
 }
 
-/// With every file that must not be written over. Some formats also tell pictures apart by these.
+/// Returns the header with every file that must not be written over. Some formats also tell pictures apart by these
+/// files.
 Header header_for(const Conversion& job, const std::vector<int64_t>& frames) {
   Header header = job.result_file->header;
   header.names = job.excerpt.names_from(header.names);

@@ -6,16 +6,16 @@
 
 namespace posescope {
 
-/// Of the first lane.
+/// Reads the angles of the first lane's people from a result file.
 Motion motion_of(const ResultFile& result_file, const Excerpt& excerpt, const Progress& progress = ignore_progress);
 
-/// Saved results in other formats, with no model.
+/// A conversion writes saved results in other formats, with no model.
 struct Conversion {
   std::shared_ptr<const ResultFile> result_file;
-  fs::path own_path;                 // which no output may replace; may be empty
+  fs::path own_path;                 // No output may replace this file. The path may be empty.
   std::optional<SourceSpec> source;  // Without one, the formats that show frames get a plain background.
   Excerpt excerpt;
-  std::vector<Output> outputs;  // those that hold one lane take the first
+  std::vector<Output> outputs;  // Outputs that hold one lane take the first.
   std::vector<Format> formats;
 };
 

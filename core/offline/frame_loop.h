@@ -10,7 +10,7 @@ namespace posescope {
 
 using FrameProcessor = std::function<std::vector<Result>(const Frame&)>;
 
-/// What to do after a frame.
+/// Says what to do after a frame.
 enum class Next { go_on, enough, interrupt };
 
 /// Writes the results of every frame of the period, finishes the writers, and returns the count. `after_frame` is told

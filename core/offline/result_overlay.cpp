@@ -8,7 +8,7 @@ namespace posescope {
 
 namespace {
 
-/// Whether there is such a file, folder or series, and it is not one of our own annotated outputs.
+/// Tells whether there is such a file, folder or series, and it is not one of our own annotated outputs.
 bool is_clean_source(const fs::path& path) {
   if (const std::optional<Series> series = Series::parse(path)) {
     const std::vector<fs::path> files = series->files();
@@ -76,7 +76,7 @@ std::vector<Result> ResultOverlay::results(const Frame& frame) const {
   std::vector<Result> all;
   if (!numbers_)
     all = result_file->results(frame.still ? frame.index : result_file->frame_at(frame.time).value_or(frame.index));
-  // As JSON, since that is how a name that isn't UTF-8 was saved.
+  // The name is compared as JSON, since that is how a name that isn't UTF-8 was saved.
   if (numbers_ && numbers_->contains(to_text(frame.file)))
     all = result_file->results(numbers_->at(to_text(frame.file)));
   all.resize(result_file->header.lanes.size());

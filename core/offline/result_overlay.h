@@ -7,14 +7,14 @@
 
 namespace posescope {
 
-/// The video, picture or folder that these results were made from, if it is beside them or around them.
+/// Returns the video, picture or folder that these results were made from, if it is beside them or around them.
 std::optional<SourceSpec> find_source(const ResultFile& result_file, const fs::path& own_path);
 
 /// Reads the frame of this number, or else the next. Counting goes wrong after a jump over frames that can't be
 /// decoded, so the frame is sought and numbered by its time wherever `known` has that.
 std::optional<Frame> read_frame(Source& source, std::optional<int64_t> index, const ResultFile* known);
 
-/// Saved results, laid over their source.
+/// Lays saved results over their source.
 class ResultOverlay {
  public:
   /// A copy of the source in another size is fitted, with a warning. One of another shape fails.
@@ -22,13 +22,15 @@ class ResultOverlay {
 
   const std::shared_ptr<const ResultFile> result_file;
 
-  /// What each lane made of this frame; nobody where the file has no line for it.
+  /// Returns what each lane made of this frame. A lane has nobody where the file has no line for it.
   std::vector<Result> results(const Frame& frame) const;
 
  private:
   float scale_ = 1;
-  bool side_by_side_ = false;                              // a snapshot, with a pane for each lane
-  std::optional<std::map<std::string, int64_t>> numbers_;  // of a folder's pictures, which may have gained neighbours
+  bool side_by_side_ = false;  // The source is a snapshot, with a pane for each lane.
+
+  /// This maps a folder's pictures to their saved numbers, since they may have gained neighbours.
+  std::optional<std::map<std::string, int64_t>> numbers_;
 };
 
 }  // namespace posescope

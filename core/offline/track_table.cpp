@@ -48,7 +48,7 @@ int64_t TrackTable::frame_near(double time) const {
 }
 
 Period TrackTable::period_of(int64_t first, int64_t last) const {
-  // Halfway between frames, which holds the right ones even while their times are estimates.
+  // The period's ends lie halfway between frames, so that it holds the right ones even while their times are estimates.
   const auto before = [&](int64_t frame) { return (time_of(frame - 1) + time_of(frame)) / 2; };
   return {first > 0 ? before(first) : 0, last < INT64_MAX ? before(last + 1) : INFINITY};
 }

@@ -7,7 +7,7 @@
 
 namespace posescope {
 
-/// What is known of a source's people over time, with the user's corrections. It has no threads and no window.
+/// Holds what is known of a source's people over time, with the user's corrections. It has no threads and no window.
 class TrackTable {
  public:
   explicit TrackTable(const SourceInfo& source = {}, Names names = {});
@@ -15,19 +15,19 @@ class TrackTable {
   /// Frames come in order.
   void add(AnalysedFrame frame);
 
-  /// There are no more frames, so its length is that of these.
+  /// Notes that there are no more frames, so that the length is that of the known ones.
   void complete() { complete_ = true; }
 
-  /// For a live source, which has no end.
+  /// Drops old frames of a live source, which has no end.
   void forget_before(double time);
 
   const Motion& motion() const { return motion_; }
   const Names& names() const { return names_; }
 
-  /// The time of the last frame, which is estimated until the clip is complete. Pictures count a second each.
+  /// Returns the time of the last frame, which is estimated until the clip is complete. Pictures count a second each.
   double length() const;
 
-  /// The time of the last frame that is known, or -1.
+  /// Returns the time of the last frame that is known, or -1.
   double reached() const { return frames_.empty() ? -1 : frames_.back().time; }
 
   // Past the known frames, these go by the frame rate.
@@ -48,7 +48,7 @@ class TrackTable {
   double fps_;
   int64_t stated_frames_;
   bool complete_ = false;
-  std::deque<AnalysedFrame> frames_;  // as they were found
+  std::deque<AnalysedFrame> frames_;  // The frames are kept as they were found, without corrections.
   Names first_names_, names_;
   Motion motion_;
   std::vector<Correction> done_, undone_;

@@ -12,7 +12,7 @@ class ZeroLag final : public Writer {
   void write(const Result& result) override;
   std::string finish(Ending ending) override;
 
-  /// The lanes' results for the next frame, when the file is read again.
+  /// Returns the lanes' results for the next frame, when the file is read again.
   std::vector<Result> take(const Frame& frame);
 
  private:

@@ -30,13 +30,14 @@ const Detection* find_same_person(const std::vector<Detection>& people, const De
 /// Returns only the joints, with left and right exchanged.
 Detection with_sides_exchanged(const Detection& person);
 
-/// How far apart two lanes put a joint of the first's, in the frame's pixels, if the first sees it and both have it.
+/// Returns how far apart two lanes put a joint of the first's, in the frame's pixels, if the first sees it and both
+/// have it.
 std::optional<float> joint_distance(const Detection& a, const Detection& b, size_t joint);
 
-/// All of those.
+/// Returns that distance for each joint that has one.
 std::vector<float> joint_distances(const Detection& a, const Detection& b);
 
-/// The mean of those, over the people that both lanes have.
+/// Returns the mean distance between the joints, over the people that both lanes have.
 std::optional<double> mean_distance(const std::vector<Detection>& a, const std::vector<Detection>& b);
 
 }  // namespace posescope

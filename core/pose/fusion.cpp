@@ -8,19 +8,19 @@
 namespace posescope {
 namespace {
 
-/// One look's place for a joint.
+/// A vote is one estimate's place for a joint.
 struct Vote {
   Point at;
   float weight;
 };
 
-/// Whether the second pose fits the first better with its left and right exchanged.
+/// Tells whether the second pose fits the first better with its left and right exchanged.
 bool sides_differ(const Detection& person, const Detection& other) {
   const Detection exchanged = with_sides_exchanged(other);
   return cv::sum(joint_distances(person, exchanged))[0] < cv::sum(joint_distances(person, other))[0];
 }
 
-/// The most that the joint's heatmap has in the cells around it, or 0 if there are none.
+/// Returns the most that the joint's heatmap has in the cells around it, or 0 if there are none.
 float heat_at(const Detection& person, int joint) {
   const Heatmaps& heatmaps = person.heatmaps;
   const Point unit = person.crop.from_frame(person.keypoints[joint].at);
@@ -36,7 +36,7 @@ float heat_at(const Detection& person, int joint) {
   return most;
 }
 
-/// The mean of the places that lie within `tolerance` of each other, which those further off hardly move.
+/// Returns the mean of the places that lie within `tolerance` of each other, which those further off hardly move.
 Point weighted_median(const std::vector<Vote>& votes, float tolerance) {
   Point median;
   for (int round = 0; round < 4; ++round) {
@@ -65,7 +65,7 @@ void fuse_poses(Detection& person, std::vector<Detection> estimates) {
     const bool exchanged = sides_differ(person, one);
     for (int joint = 0; joint < std::ssize(votes); ++joint) {
       const int theirs = exchanged ? person.skeleton->opposite(joint) : joint;
-      // A look that is sure of a joint all but outvotes those that guess it.
+      // An estimate that is sure of a joint all but outvotes those that guess it.
       const float weight = one.score * std::pow(0.05F + heat_at(one, theirs), 4.0F);
       votes[joint].push_back({one.keypoints[theirs].at, weight});
     }

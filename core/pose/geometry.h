@@ -10,13 +10,13 @@ using Box = cv::Rect2f;
 
 inline Point centre_of(const Box& box) { return (box.tl() + box.br()) / 2; }
 
-/// Clockwise.
+/// Rotates a point clockwise about the origin.
 Point rotated(Point p, float angle);
 
-/// The angle of a crop in which this direction points up.
+/// Returns the angle of a crop in which this direction points up.
 inline float upright_angle(Point direction) { return std::atan2(direction.x, -direction.y); }
 
-/// With the margin added on every side.
+/// Returns the box with the margin added on every side.
 inline Box expanded(const Box& box, float margin) {
   return box - Point(margin, margin) + cv::Size2f(2 * margin, 2 * margin);
 }
@@ -26,10 +26,10 @@ inline bool inside(Point place, cv::Size frame) {
   return Box(cv::Rect({}, frame)).contains(place + Point(0.499F, 0.499F));
 }
 
-/// The intersection over union (IoU) of two boxes, from 0 to 1.
+/// Returns the intersection over union (IoU) of two boxes, from 0 to 1.
 float iou(const Box& a, const Box& b);
 
-/// Around a head, in the frame's pixels.
+/// A circle marks a head, in the frame's pixels.
 struct Circle {
   Point centre;
   float radius = 0;
@@ -38,14 +38,14 @@ struct Circle {
   bool operator==(const Circle&) const = default;
 };
 
-/// A rectangle of the frame, turned clockwise about its centre.
+/// `Crop` is a rectangle of the frame, turned clockwise about its centre.
 struct Crop {
   Point centre;
   cv::Size2f size;
   float angle = 0;
-  std::vector<Circle> painted{};  // what the network sees as grey: the neighbours' heads
+  std::vector<Circle> painted{};  // The network sees these circles, which are the neighbours' heads, as grey.
 
-  /// From the crop's own coordinates, which run from 0 to 1, to the frame's pixels.
+  /// Maps from the crop's own coordinates, which run from 0 to 1, to the frame's pixels.
   Point to_frame(Point unit) const;
   Point from_frame(Point pixel) const;
   bool operator==(const Crop&) const = default;

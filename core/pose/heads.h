@@ -2,10 +2,10 @@
 
 #include "pose/pose.h"
 
-// The heads in a frame: whose each is, and which of them a network must not see.
+// These functions tell whose each head in a frame is, and which heads a network must not see.
 namespace posescope {
 
-/// From a face detector's box, which ends at the brows and the chin.
+/// Returns the head around a face detector's box, which ends at the brows and the chin.
 inline Circle head_around(const Box& face) { return {centre_of(face), 0.75F * face.width}; }
 
 template <std::derived_from<Pose> Person>
@@ -15,15 +15,15 @@ std::vector<Circle> heads_of(const std::vector<Person>& people) {
   return heads;
 }
 
-/// Whether two findings are of one head.
+/// Tells whether two circles are around one head.
 inline bool same_head(const Circle& a, const Circle& b) {
   return cv::norm(a.centre - b.centre) < 0.8F * std::min(a.radius, b.radius);
 }
 
-/// Whether the pose has its nose in this face, its ears beside it, and its shoulders near enough to carry it.
+/// Tells whether the pose has its nose in this face, its ears beside it, and its shoulders near enough to carry it.
 bool owns_face(const Pose& person, const Box& face);
 
-/// Those of `heads` that reach into the crop, each made small enough to spare the `own` head.
+/// Returns those of `heads` that reach into the crop, each made small enough to spare the `own` head.
 std::vector<Circle> neighbours_in(const Crop& crop, const Circle& own, const std::vector<Circle>& heads);
 
 }  // namespace posescope

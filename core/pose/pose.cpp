@@ -12,7 +12,7 @@ const Keypoint* Pose::joint(std::string_view name) const {
 }
 
 const Keypoint* Pose::landmark(const std::string& name) const {
-  // MediaPipe's name for the first, and OpenCap's markers on the fifth metatarsal and the calcaneus.
+  // These are MediaPipe's name for the big toe, and OpenCap's markers on the fifth metatarsal and the calcaneus.
   constexpr std::array<std::pair<std::string_view, const char*>, 3> others{
       {{"_big_toe", "_foot_index"}, {"_small_toe", "_5meta"}, {"_heel", "_calc"}}};
   if (const Keypoint* own = joint(name)) return own;
@@ -28,7 +28,7 @@ const Keypoint* Pose::seen_joint(std::string_view name) const {
 }
 
 void rescale(Pose& person, float factor) {
-  const Point to_corner(0.5F, 0.5F);  // pixel centres are at whole numbers
+  const Point to_corner(0.5F, 0.5F);  // Pixel centres are at whole numbers.
   const auto moved = [&](Point at) { return (at + to_corner) * factor - to_corner; };
   for (Keypoint& joint : person.keypoints) joint.at = moved(joint.at);
   person.box = {moved(person.box.tl()), person.box.size() * factor};
@@ -77,7 +77,7 @@ Box head_box(const Pose& person) {
 }
 
 Circle head_of(const Pose& person) {
-  std::vector<Keypoint> joints;  // the nose, the eyes and the ears
+  std::vector<Keypoint> joints;  // These are the nose, the eyes and the ears.
   for (const std::string& name : std::span(coco_joints()).first(5)) {
     if (const Keypoint* k = person.joint(name)) joints.push_back(*k);
   }

@@ -33,18 +33,18 @@ struct Pose {
   Points left_hand, right_hand, face;  // These points are in the frame's pixels.
   Outline mask;
 
-  /// Null if the skeleton has no such joint.
+  /// Returns the joint of this name, or null if the skeleton has none.
   const Keypoint* joint(std::string_view name) const;
 
-  /// The same, under any name that a model has for this point of the foot: `left_big_toe`, `left_small_toe`,
-  /// `left_heel`.
+  /// Returns a joint as `joint` does, but also under any other name that a model has for `left_big_toe`,
+  /// `left_small_toe`, `left_heel` and their right twins.
   const Keypoint* landmark(const std::string& name) const;
 
-  /// Null too if it scores under `default_confidence`.
+  /// Returns the joint only if it scores at least `default_confidence`, and otherwise null.
   const Keypoint* seen_joint(std::string_view name) const;
 };
 
-/// The parts that networks of their own give.
+/// Describes one of the parts that networks of their own give.
 struct PointSet {
   const char* name;
   Points Pose::*points;
@@ -62,30 +62,31 @@ bool has_id(const std::vector<Person>& people, int id) {
   return std::ranges::any_of(people, [&](const Pose& person) { return person.id == id; });
 }
 
-/// The longer side of their box.
+/// Returns the longer side of the person's box.
 float size_of(const Pose& person);
 
-/// Around the whole body, which reaches past the joints. Detectors give such boxes, and models are trained on them.
+/// Returns a box around the whole body, which reaches past the joints. Detectors give such boxes, and models are
+/// trained on them.
 Box body_box(const Pose& person);
 
-/// As if the frame had been resized by this factor.
+/// Moves the pose as if its frame had been resized by this factor.
 void rescale(Pose& person, float factor);
 
-/// Joints outside the frame are not seen, whatever a network says. Sets the box to match.
+/// Marks the joints outside the frame as unseen, whatever a network says, and sets the box to match.
 void hide_outside(Pose& person, cv::Size frame);
 
-/// Around the joints that are seen, or around all if hardly any are.
+/// Returns a box around the joints that are seen, or around all if hardly any are.
 Box box_around(const std::vector<Keypoint>& keypoints);
 
-/// Around the nose, eyes and ears that are seen; empty if fewer than two are.
+/// Returns a box around the nose, eyes and ears that are seen. It is empty if fewer than two are.
 Box head_box(const Pose& person);
 
-/// A circle about as large as the head, also where the face is not seen. For a model with no joints there, it holds
-/// the whole person.
+/// Returns a circle about as large as the head, also where the face is not seen. For a model with no joints there, it
+/// holds the whole person.
 Circle head_of(const Pose& person);
 
-/// Whether the five best joints, as many as a head has, average 0.5. Someone who is mostly hidden passes, and a pose
-/// that is faint all over does not, though their mean scores are alike. Nor does a limb without a head or trunk.
+/// Tells whether the five best joints, as many as a head has, average 0.5. Someone who is mostly hidden passes, and a
+/// pose that is faint all over does not, though their mean scores are alike. Nor does a limb without a head or trunk.
 bool partly_clear(const Pose& person);
 
 }  // namespace posescope

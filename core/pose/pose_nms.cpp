@@ -5,16 +5,18 @@
 namespace posescope {
 namespace {
 
-/// Whether two poses are of one body: most joints that both see lie close together. Boxes alone would also merge
+/// Tells whether two poses are of one body: most joints that both see lie close together. Boxes alone would also merge
 /// someone who stands in front of another.
 bool same_body(const Detection& a, const Detection& b) {
-  const float reach = std::max(0.15F * std::sqrt(size_of(a) * size_of(b)), head_box(a).width / 2);  // it may be all
+  // The head sets a least reach, since it may be all that is seen.
+  const float reach = std::max(0.15F * std::sqrt(size_of(a) * size_of(b)), head_box(a).width / 2);
   const std::vector<float> distances = joint_distances(a, b);
   if (distances.empty()) return (a.box & b.box).area() > 0.5F * std::max(a.box.area(), b.box.area());
   return 2 * std::ranges::count_if(distances, [&](float distance) { return distance < reach; }) > std::ssize(distances);
 }
 
-/// Whether a pose is a better one's body read upside down: it is turned against that one, and lies along its limbs.
+/// Tells whether a pose is a better one's body read upside down: it is turned against that one, and lies along its
+/// limbs.
 bool is_upside_down_copy(const Detection& person, const Detection& better) {
   if (std::cos(person.crop.angle - better.crop.angle) >= 0 || person.score >= better.score) return false;
   const auto covered = [&](const Keypoint& k) {

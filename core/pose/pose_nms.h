@@ -2,10 +2,10 @@
 
 #include "pose/detection.h"
 
-// Whether two findings are of one person.
+// This file holds pose NMS, which tells whether two poses are of one person and keeps the better.
 namespace posescope {
 
-/// Boxes that overlap less are of different people.
+/// Boxes with a lower IoU are of different people.
 constexpr float same_person_iou = 0.3F;
 
 /// Returns the person whose box has the highest IoU with `box`, or null if none has more than `least`.
@@ -23,7 +23,7 @@ bool is_duplicate(const Detection& person, const std::vector<Person>& people) {
   return std::ranges::any_of(people, [&](const Detection& other) { return duplicates(person, other); });
 }
 
-/// Whether both poses hang from the same shoulders, wherever their heads are.
+/// Tells whether both poses hang from the same shoulders, wherever their heads are.
 bool same_shoulders(const Pose& a, const Pose& b);
 
 /// Non-maximum suppression (NMS) for poses keeps the best one on each body, with the highest score first.

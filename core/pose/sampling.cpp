@@ -19,7 +19,7 @@ HWY_BEFORE_NAMESPACE();
 namespace posescope::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
-constexpr int batch = 32;  // places at a time
+constexpr int batch = 32;  // This many places are sampled at a time.
 
 /// Writes the levels at `start` + n × `delta` into place n of the three `rows`: red, green and blue. Their length is a
 /// multiple of `batch`.
@@ -35,7 +35,7 @@ void sample_line(const cv::Mat& image, Point start, Point delta, const Sampling&
   const auto mix = [](auto a, auto b, auto weight) HWY_ATTR { return hn::Add(hn::Mul(hn::Sub(b, a), weight), a); };
 
   for (int first = 0; first < rows.cols; first += batch) {
-    // For each place: the offsets of the rows above and below it, its weights, and whether it is in the frame.
+    // Each place gets the offsets of the rows above and below it, its weights, and whether it is in the frame.
     HWY_ALIGN int32_t offsets[2][batch];
     HWY_ALIGN float across[batch], down[batch], kept[batch];
     for (int n = 0; n < batch; n += vector_width) {
@@ -43,7 +43,7 @@ void sample_line(const cv::Mat& image, Point start, Point delta, const Sampling&
       const auto x = hn::Add(hn::Set(f, start.x), hn::Mul(hn::Set(f, delta.x), along)),
                  y = hn::Add(hn::Set(f, start.y), hn::Mul(hn::Set(f, delta.y), along));
       const auto held_x = hn::IfThenElseZero(hn::Gt(x, zero), hn::Min(x, last_x)),
-                 held_y = hn::IfThenElseZero(hn::Gt(y, zero), hn::Min(y, last_y));  // NaN gives 0
+                 held_y = hn::IfThenElseZero(hn::Gt(y, zero), hn::Min(y, last_y));  // A NaN gives 0.
       const auto left = hn::ConvertTo(i, held_x), top = hn::ConvertTo(i, held_y);
       const auto above = hn::Add(hn::Mul(top, row_bytes), hn::Mul(left, hn::Set(i, 3)));
       hn::Store(above, i, offsets[0] + n);
@@ -55,8 +55,8 @@ void sample_line(const cv::Mat& image, Point start, Point delta, const Sampling&
       hn::Store(sampling.repeat_edges ? hn::Set(f, 1) : hn::IfThenElseZero(in_frame, hn::Set(f, 1)), f, kept + n);
     }
 
-    // The pixels to the left and right of each. Plain loads are quicker than most processors' gather instructions.
-    // Past a row's last pixel they read bytes that have no weight.
+    // These are the pixels to the left and right of each place. Plain loads are quicker than most processors' gather
+    // instructions. Past a row's last pixel they read bytes that have no weight.
     HWY_ALIGN int32_t words[2][2][batch];
     for (int row = 0; row < 2; ++row) {
       for (int n = 0; n < batch; ++n) {
@@ -112,7 +112,7 @@ void paint_out(const Circle& circle, Point start, Point delta, const Sampling& s
                aside = to_centre.cross(delta) / length;
   const double half_chord = std::sqrt(circle.radius * circle.radius - aside * aside);
   const double first = std::ceil((along - half_chord) / length), end = std::floor((along + half_chord) / length) + 1;
-  if (!(first < rows.cols && end > 0)) return;  // they are NaN if the line misses the circle
+  if (!(first < rows.cols && end > 0)) return;  // They are NaN if the line misses the circle.
   const cv::Range places(static_cast<int>(std::max(first, 0.0)), static_cast<int>(std::min<double>(end, rows.cols)));
   for (int channel = 0; channel < 3; ++channel) {
     std::fill(rows[channel] + places.start, rows[channel] + places.end,
@@ -133,7 +133,7 @@ void sample(const cv::Mat& image, const Crop& crop, const Sampling& sampling, co
   const Point origin = crop.to_frame({0, 0});
   const Point right = (crop.to_frame({1, 0}) - origin) / static_cast<float>(width - inset),
               down = (crop.to_frame({0, 1}) - origin) / static_cast<float>(height - inset);
-  constexpr int64_t band = 16;  // rows
+  constexpr int64_t band = 16;  // A thread takes this many rows at a time.
   parallel_rows((height + band - 1) / band, [&](int64_t index) {
     cv::Mat1f levels(3, static_cast<int>(cv::alignSize(width, HWY_NAMESPACE::batch)));
     const std::array<const float*, 3> rgb{levels[0], levels[1], levels[2]};

@@ -8,12 +8,12 @@
 
 namespace posescope {
 
-/// How a network wants its pixels.
+/// Says how a network wants its pixels.
 struct Sampling {
-  bool to_last_pixel = false;          // the crop ends on the last pixel's centre, not one pixel past it
-  bool repeat_edges = false;           // or else black outside the frame
-  std::array<float, 3> scale, offset;  // from 0…255 to the network's range, for red, green and blue
-  bool bgr = false;                    // the network takes blue first
+  bool to_last_pixel = false;          // The crop ends on the last pixel's centre, not one pixel past it.
+  bool repeat_edges = false;           // Without this, all is black outside the frame.
+  std::array<float, 3> scale, offset;  // These map 0…255 to the network's range, for red, green and blue.
+  bool bgr = false;                    // The network takes blue first.
 };
 
 /// Fills `out`, float32 [height, width, 3] with any strides, with the crop of a BGR image. Interpolates

@@ -13,25 +13,25 @@ struct Skeleton {
   std::vector<std::string> joints;
   std::vector<std::array<int, 2>> edges;
 
-  /// The joint's index, or -1.
+  /// Returns the joint's index, or -1.
   int find(std::string_view name) const;
   Side side(int joint) const;
 
-  /// Whether it is a point of the face, or an ear.
+  /// Tells whether it is a point of the face, or an ear.
   bool on_the_head(int joint) const;
 
-  /// The same joint of the other side, or itself.
+  /// Returns the same joint of the other side, or the joint itself if it has no side.
   int opposite(int joint) const;
 };
 
-/// In COCO's order.
+/// Returns the names of COCO's 17 joints, in its order.
 const std::vector<std::string>& coco_joints();
 
 /// "L_Eye" and "Left Eye" become "left_eye".
 std::string joint_name(const std::string& label);
 
-/// The skeleton that models with this many joints have: COCO's 17, a hand's 21, Halpe's 26 or COCO-WholeBody's 133.
-/// Any other count gives numbered joints and no edges.
+/// Returns the skeleton that models with this many joints have: COCO's 17, a hand's 21, Halpe's 26 or COCO-WholeBody's
+/// 133. Any other count gives numbered joints and no edges.
 std::shared_ptr<const Skeleton> usual_skeleton(int64_t joints);
 
 }  // namespace posescope

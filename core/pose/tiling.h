@@ -4,20 +4,23 @@
 
 namespace posescope {
 
-/// The square tiles that a detector is shown, and how often. By default, the whole frame ten times a second.
+/// Says which square tiles a detector is shown, and how often. The default is the whole frame, ten times a second.
 struct Tiling {
   struct Scale {
-    float share;    // of the frame's long side
-    double period;  // seconds between looks; infinite if it is only for still pictures
+    float share;  // A tile takes this share of the frame's long side.
+
+    /// A tile is searched once in this many seconds. The period is infinite if the tile is only for still pictures.
+    double period;
+
     bool operator==(const Scale&) const = default;
   };
 
-  std::vector<Scale> scales{{1, 0.1}};  // the whole frame first
+  std::vector<Scale> scales{{1, 0.1}};  // The whole frame comes first.
   float overlap = 0.3F;
-  float least_side = 0;   // in pixels; smaller tiles are left out
-  float blurry_side = 0;  // smaller tiles get half the looks
+  float least_side = 0;   // Tiles of fewer pixels are left out.
+  float blurry_side = 0;  // Tiles of fewer pixels are searched half as often.
   double tiles_a_second = 30;
-  double missing_period = 0;  // seconds between closer looks for someone who is missing
+  double missing_period = 0;  // A tile around someone who is missing is searched once in this many seconds.
 
   bool operator==(const Tiling&) const = default;
 };

@@ -6,7 +6,7 @@
 
 namespace posescope {
 
-/// Seconds of a source: from `start` on, and before `end`.
+/// A period is the seconds of a source from `start` on, and before `end`.
 struct Period {
   double start = 0, end = INFINITY;
 
@@ -15,12 +15,12 @@ struct Period {
   bool operator==(const Period&) const = default;
 };
 
-/// One thing that a user has put right. Its ids are those after the corrections before it.
+/// `Correction` is one thing that a user has put right. Its ids are those after the corrections before it.
 struct Correction {
   enum class Kind {
     name,
-    merge,     // `id` becomes `other`. Where a frame has both, `other` stays
-    exchange,  // from `frame` on
+    merge,     // `id` becomes `other`. Where a frame has both, `other` stays.
+    exchange,  // `id` and `other` are exchanged from `frame` on.
     remove,
   };
 
@@ -57,16 +57,16 @@ void correct(std::vector<Someone>& people, int64_t frame, const std::vector<Corr
 
 Names corrected(Names names, const std::vector<Correction>& corrections);
 
-/// What is wanted of some results.
+/// Says what is wanted of some results.
 struct Excerpt {
   Period period;
   std::optional<int> person{};  // If this is set, only the person with this id after the corrections is wanted.
   std::vector<Correction> corrections{};
 
-  /// The names of those who are wanted, after the corrections.
+  /// Returns the names of those who are wanted, after the corrections.
   Names names_from(const Names& names) const;
 
-  /// Of one frame's lanes. There are none before the period.
+  /// Returns what is wanted of one frame's lanes. There are no results before the period.
   std::vector<Result> of(std::vector<Result> results) const;
 };
 

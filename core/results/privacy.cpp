@@ -8,7 +8,7 @@ namespace {
 /// Leaves only patches of colour, since an ordinary blur can be partly undone. A face that fills a quarter of the
 /// picture is four patches wide.
 cv::Mat blurred(const cv::Mat& image) {
-  constexpr int samples = 16;  // along a patch
+  constexpr int samples = 16;  // A patch is averaged from this many samples along each side.
   const double patch = std::sqrt(static_cast<double>(image.total())) / 8;
   const cv::Size patches(cvCeil(image.cols / patch), cvCeil(image.rows / patch));
   cv::Mat sampled, few, soft, whole;
@@ -22,7 +22,7 @@ cv::Mat blurred(const cv::Mat& image) {
 
 /// When the arms hide a face, a network bunches its points together, so the trunk sets a least size for the head.
 Circle ample_head_of(const Pose& person) {
-  constexpr float head_to_trunk = 0.22F;  // the radius of the one, over the length of the other
+  constexpr float head_to_trunk = 0.22F;  // This is the head's radius over the trunk's length.
   Circle head = head_of(person);
   for (const std::string side : {"left_", "right_"}) {
     const Keypoint *shoulder = person.seen_joint(side + "shoulder"), *hip = person.seen_joint(side + "hip");
@@ -32,7 +32,7 @@ Circle ample_head_of(const Pose& person) {
   return head;
 }
 
-/// Which parts of a frame stay sharp. It is smaller than the frame, which is quick and softens its edges.
+/// Marks the parts of a frame that stay sharp. It is smaller than the frame, which is quick and softens its edges.
 class SharpMask {
  public:
   explicit SharpMask(cv::Size frame)
@@ -41,7 +41,7 @@ class SharpMask {
         cells_(cv::Mat1b::zeros(cvCeil(static_cast<float>(frame.height) * scale_),
                                 cvCeil(static_cast<float>(frame.width) * scale_))) {}
 
-  /// The trunk and the limbs, with widths in proportion to the head.
+  /// Adds the trunk and the limbs, with widths in proportion to the head.
   void add_body(const Pose& person) {
     const float head = head_of(person).radius;
     if (!(head < reach)) return;
@@ -60,7 +60,7 @@ class SharpMask {
     }
   }
 
-  /// With the hair, room for an error of the pose, and the width of the soft edge.
+  /// Removes a head with its hair, room for an error of the pose, and the width of the soft edge.
   void remove_head(const Circle& head) {
     if (within_reach(head.centre) && head.radius >= 0 && head.radius < reach)
       cv::circle(cells_, cell_of(head.centre), cvCeil(1.4F * head.radius * scale_) + soft_edge / 2 + 1, 0, cv::FILLED);
@@ -82,8 +82,8 @@ class SharpMask {
   }
 
  private:
-  static constexpr float longest_side = 480, reach = 1e5F;  // in cells; in pixels
-  static constexpr int soft_edge = 5;                       // in cells
+  static constexpr float longest_side = 480, reach = 1e5F;  // The side is in cells, and the reach in pixels.
+  static constexpr int soft_edge = 5;                       // The edge's width is in cells.
 
   static bool within_reach(Point place) { return std::abs(place.x) + std::abs(place.y) < reach; }
 

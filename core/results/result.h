@@ -8,25 +8,25 @@
 
 namespace posescope {
 
-/// Milliseconds of one lane's own work on one frame. Waiting for a shared device is left out.
+/// Holds the milliseconds of one lane's own work on one frame. Waiting for a shared device is left out.
 struct Timing {
   double search = 0, crop = 0, network = 0, decode = 0;
   double total = 0;
-  int passes = 0;  // of the pose network, that `network` adds up
+  int passes = 0;  // `network` adds up this many passes of the pose network.
   double hands = 0, face = 0;
 };
 
-/// What one lane made of one frame.
+/// Holds what one lane made of one frame.
 struct Result {
   Frame frame;
   int lane = 0;
   std::vector<Detection> people;
   Timing ms;
-  Parts parts{};  // that were looked for
+  Parts parts{};  // The lane searched for these parts.
 
-  // For privacy, which shows nothing sharply until the faces have been sought.
-  std::optional<std::vector<Circle>> faces{};  // all that a face detector sees on and around the people
-  std::vector<Circle> removed_heads{};         // of those who were taken out of `people`
+  // Privacy shows nothing sharply until the faces have been sought.
+  std::optional<std::vector<Circle>> faces{};  // A face detector sees these on and around the people.
+  std::vector<Circle> removed_heads{};         // These are the heads of those who were taken out of `people`.
 };
 
 /// A part's points have no scores of their own. For formats that need one, it is 1 in the frame and 0 outside.
@@ -41,10 +41,10 @@ void change_people(Result& result, const std::function<void(std::vector<Detectio
 /// a snapshot that is taken ahead of the analysis.
 inline int saved_id(const Pose& person) { return person.id.value_or(0); }
 
-/// One for each person.
+/// Returns the angles of each person in the result.
 std::vector<AngleSample> samples_of(const Result& result);
 
-/// How many steps of a second, a pixel, a score or a metre a .jsonl keeps.
+/// A .jsonl keeps a second, a pixel, a score or a metre to one part in so many.
 namespace saved_resolution {
 constexpr double time = 1e6, joint = 1e3, part = 100, outline = 10, box = 10, score = 1e4, world = 1e4;
 }  // namespace saved_resolution
@@ -56,14 +56,14 @@ struct LaneInfo {
   std::string model, backend;
   std::string caveat;
   std::shared_ptr<const Skeleton> skeleton;
-  std::string detector{};  // "" if the people come from boxes or from a one-stage model
+  std::string detector{};  // This is "" if the people come from boxes or from a one-stage model.
   Parts parts{};
 };
 
-/// By id, for those whom the user has named.
+/// These are the names that the user has given to some ids.
 using Names = std::map<int, std::string>;
 
-/// Their name, or else "#3".
+/// Returns the person's name, or else a text like "#3".
 inline std::string title_of(int id, const Names& names) {
   return names.contains(id) ? names.at(id) : "#" + std::to_string(id);
 }
@@ -72,10 +72,10 @@ struct Header {
   SourceInfo source;
   std::vector<LaneInfo> lanes;
   Names names{};
-  std::shared_ptr<const Motion> motion{};  // of all that will be written, for a format that looks ahead
-  bool is_snapshot = false;                // its annotated picture is the only source that its results have
+  std::shared_ptr<const Motion> motion{};  // A format that looks ahead gets the motion of all that will be written.
+  bool is_snapshot = false;                // A snapshot's annotated picture is the only source that its results have.
 
-  /// Those that any lane has.
+  /// Returns the parts that any lane has.
   Parts parts() const;
 
   /// The first lane's detector finds the people for all.
@@ -99,7 +99,7 @@ class Writer {
 
 using Writers = std::vector<std::unique_ptr<Writer>>;
 
-/// Rounded for a file. Negative zero becomes zero.
+/// Rounds a number for a file. Negative zero becomes zero.
 inline double rounded(double value, double resolution) { return std::round(value * resolution) / resolution + 0.0; }
 
 }  // namespace posescope

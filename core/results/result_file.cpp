@@ -48,7 +48,7 @@ ResultFile::ResultFile(std::unique_ptr<std::iostream> text, std::string name)
   }
   if (header.lanes.empty()) fail("{}: this is not a posescope result file", name_);
 
-  std::ranges::stable_sort(lines_, {}, &Line::frame);  // a slow lane's lines come late in a recording
+  std::ranges::stable_sort(lines_, {}, &Line::frame);  // A slow lane's lines come late in a recording.
   const auto out_of_time = [](const Line& a, const Line& b) { return a.frame != b.frame && !(a.time < b.time); };
   timed_ = std::ranges::adjacent_find(lines_, out_of_time) == lines_.end();
   if (header.source.fps == 0 && !lines_.empty() && !results(lines_[0].frame)[0].frame.file.empty())

@@ -8,8 +8,8 @@
 
 namespace posescope {
 
-/// A .jsonl result file, of which only an index is in memory. A last line that was cut off is ignored. Safe on any
-/// thread.
+/// A result file is a .jsonl of which only an index is in memory. A last line that was cut off is ignored. Any thread
+/// may use it.
 class ResultFile {
  public:
   ResultFile(std::unique_ptr<std::iostream> text, std::string name);
@@ -18,18 +18,18 @@ class ResultFile {
   /// Warns if the last line is cut off.
   static std::shared_ptr<ResultFile> open(const fs::path& path, const Warn& warn);
 
-  /// An empty one in a temporary file, which goes when it does.
+  /// Makes an empty result file in the temporary folder, which is deleted with the object.
   static std::shared_ptr<ResultFile> temporary(const Header& header);
 
-  /// To a temporary one, with frames in order.
+  /// Appends to a temporary result file. Frames must come in order.
   void append(const Result& result);
 
   Header header;
 
-  /// What each lane made of this frame, with no picture. Empty if the file doesn't have the frame.
+  /// Returns what each lane made of this frame, with no picture. The list is empty if the file doesn't have the frame.
   std::vector<Result> results(int64_t frame) const;
 
-  /// The numbers of its frames, in order.
+  /// Returns the numbers of its frames, in order.
   std::vector<int64_t> frames() const;
 
   // Both give nothing unless the file has that frame, and its times increase.
@@ -49,7 +49,7 @@ class ResultFile {
   std::string name_;
   mutable std::mutex mutex_;
   std::unique_ptr<std::iostream> text_;
-  std::vector<Line> lines_;  // by frame
+  std::vector<Line> lines_;  // The lines are sorted by frame.
   bool timed_ = true, cut_off_ = false;
 };
 

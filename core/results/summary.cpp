@@ -23,7 +23,7 @@ std::vector<std::string> Summary::lines() const {
   }
   std::vector<std::string> lines;
   for (const auto& [id, seen] : people_) {
-    // Rounded down, so that 100% means every frame.
+    // The share is rounded down, so that 100% means every frame.
     lines.push_back(fmt::format("id {}: seen in {}% of frames ({} of {}), from frame {} to {}", id,
                                 100 * seen.frames / frames_, seen.frames, frames_, seen.first, seen.last));
   }

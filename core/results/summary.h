@@ -16,7 +16,7 @@ class Summary final : public Writer {
 
   bool saw_nobody() const { return people_.empty(); }
 
-  /// A line for each id. Pictures are unrelated, so they get one line in all.
+  /// Returns a line for each id. Pictures are unrelated, so they get one line in all.
   std::vector<std::string> lines() const;
 
  private:

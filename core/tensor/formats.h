@@ -6,7 +6,8 @@
 #include "base/files.h"
 #include "tensor/tensor.h"
 
-// The layouts of tensor files. A parser returns views of the file's bytes; a header is followed by dense elements.
+// These are the layouts of tensor files. A parser returns views of the file's bytes, and a header is followed by dense
+// elements.
 namespace posescope {
 
 static_assert(std::endian::native == std::endian::little, "tensor files are used in place");
@@ -20,7 +21,7 @@ std::string nnef_header(const Tensor& tensor);
 std::vector<NamedTensor> parse_safetensors(const Bytes& file);
 std::string safetensors_header(const NamedTensor& entry);
 
-/// The tensor whose elements fill the file from `offset` to its end.
+/// Returns the tensor whose elements fill the file from `offset` to its end.
 Tensor tensor_in(const Bytes& file, size_t offset, DType type, const Shape& shape);
 
 template <class Number>

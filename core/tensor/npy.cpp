@@ -18,7 +18,7 @@ constexpr std::array<std::pair<char, Kind>, 5> kinds{{{'f', Kind::floating},
                                                       {'u', Kind::unsigned_integer},
                                                       {'b', Kind::boolean}}};
 
-/// What follows "'key':" in the header's Python dictionary.
+/// Returns what follows "'key':" in the header's Python dictionary.
 std::string_view field(std::string_view header, std::string_view key) {
   const size_t at = header.find_first_not_of(' ', header.find(':', header.find(key)) + 1);
   if (header.find(key) == std::string_view::npos || at == std::string_view::npos) fail("the header has no '{}'", key);

@@ -6,7 +6,7 @@ namespace posescope {
 
 enum class Direction { input, output };
 
-/// What a program takes or gives at one place.
+/// A port is what a program takes or gives at one place.
 struct Port {
   std::string name;
   DType type;
@@ -17,7 +17,7 @@ struct Port {
 /// Fails with the port's name, what it expects and what came.
 void check(std::span<const Port> ports, std::span<const Tensor> tensors);
 
-/// Zeroed tensors that fit these dense ports.
+/// Makes zeroed tensors that fit these dense ports.
 std::vector<Tensor> tensors_for(std::span<const Port> ports);
 
 }  // namespace posescope

@@ -89,7 +89,7 @@ void copy_axis(const Tensor& from, const Tensor& to, size_t axis, const std::byt
 int64_t count(const Shape& shape) {
   if (std::ssize(shape) > limits::tensor_rank)
     fail("rank {} is past the limit of {}", shape.size(), limits::tensor_rank);
-  int64_t total = 1;  // of the extents that are not zero, so that strides stay in range too
+  int64_t total = 1;  // Extents of zero are left out of the total, so that strides stay in range too.
   for (const int64_t extent : shape) {
     if (extent < 0) fail("shape {} has a negative extent", to_string(shape));
     if (extent > limits::tensor_elements / total)

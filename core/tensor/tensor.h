@@ -17,54 +17,54 @@ int64_t count(const Shape& shape);
 Shape dense_strides(const Shape& shape);
 std::string to_string(const Shape& shape);
 
-/// The shape that both become under NumPy's rules. Fails if there is none.
+/// Returns the shape that both become under NumPy's rules. Fails if there is none.
 Shape broadcast(const Shape& a, const Shape& b);
 
-/// The axes 0 to `rank`.
+/// Returns the axes from 0 to before `rank`.
 Shape in_order(size_t rank);
 
-/// The entries of `from` at `axes`.
+/// Returns the entries of `from` at `axes`.
 Shape pick(const Shape& from, const Shape& axes);
 
-/// The order that undoes `axes`.
+/// Returns the order that undoes `axes`.
 Shape inverse(const Shape& axes);
 
-/// The index of the `position`th element, counted in row-major order.
+/// Returns the index of the `position`th element, counted in row-major order.
 Shape index_of(int64_t position, const Shape& shape);
 
-/// A handle on strided memory. Copies and views share the elements.
+/// `Tensor` is a handle on strided memory. Copies and views share the elements.
 struct Tensor {
   DType type = DType::f32;
   Shape shape;
-  Shape strides;  // in elements
+  Shape strides;  // The strides count elements.
   std::byte* data = nullptr;
-  std::shared_ptr<const void> owner;  // empty when the caller keeps the memory alive
+  std::shared_ptr<const void> owner;  // There is no owner when the caller keeps the memory alive.
 
   static Tensor zeros(DType type, Shape shape);
   static Tensor of(Shape shape, std::span<const float> values);
 
-  /// Dense elements in memory that someone else owns. They need not be aligned, unless `floats` is called.
+  /// Wraps dense elements in memory that someone else owns. They need not be aligned, unless `floats` is called.
   static Tensor view(DType type, Shape shape, const void* data, std::shared_ptr<const void> owner = {});
 
   explicit operator bool() const { return data != nullptr; }
   int64_t size() const { return count(shape); }
   bool is_dense() const;
 
-  /// Elements `begin` to `end` along one axis.
+  /// Returns elements `begin` to `end` along one axis.
   Tensor slice(size_t axis, int64_t begin, int64_t end) const;
   Tensor permuted(const Shape& axes) const;
   Tensor reshaped(Shape new_shape) const;
 
-  /// A view that repeats the elements, to a shape that `broadcast` gives.
+  /// Returns a view that repeats the elements, to a shape that `broadcast` gives.
   Tensor repeated(const Shape& new_shape) const;
 
-  /// Dense, aligned and of this type: the tensor itself where it already is, or else a copy.
+  /// Returns a tensor that is dense, aligned and of this type: this one where it already is, or else a copy.
   Tensor as(DType new_type) const;
   Tensor clone() const;
 
   float* floats() const { return reinterpret_cast<float*>(data); }
 
-  /// The memory of a dense tensor.
+  /// Returns the memory of a dense tensor.
   std::string_view bytes() const;
 };
 
@@ -76,20 +76,20 @@ struct NamedTensor {
 /// Copies between equal shapes, whatever the types and strides. Integers saturate. Never allocates.
 void copy(const Tensor& from, const Tensor& to);
 
-/// The parts one after another along an axis, in the first one's type.
+/// Returns the parts one after another along an axis, in the first one's type.
 Tensor concatenated(const std::vector<Tensor>& parts, size_t axis);
 
-/// A copy of the slices at `places` along an axis.
+/// Returns a copy of the slices at `places` along an axis.
 Tensor gathered(const Tensor& from, size_t axis, const Shape& places);
 
-/// A value of any element type. A double alone loses a 64-bit integer's last digits, and Apple silicon has nothing
-/// wider.
+/// `Exact` is a value of any element type. A double alone loses a 64-bit integer's last digits, and Apple silicon has
+/// nothing wider.
 struct Exact {
   double nearest = 0, rest = 0;
 
   double operator-(const Exact& other) const { return (nearest - other.nearest) + (rest - other.rest); }
 
-  /// Of a value that came from an integer.
+  /// Writes all the digits of a value that came from an integer.
   std::string whole_digits() const;
 };
 

@@ -221,7 +221,7 @@ class NetworkReader {
     return graph_.add(name(index), Concat{3}, {input(0), graph_.add_constant("zeros", zeros)});
   }
 
-  /// Of the channels. A slice of any other axis shows as a wrong shape.
+  /// Slices the channels. A slice of any other axis shows as a wrong shape.
   ValueId sliced(int index, const tflite::SliceOptions& options) {
     const Shape begin = integers(1), end = integers(2);
     const int masks = options.begin_mask() | options.end_mask() | options.ellipsis_mask() | options.new_axis_mask() |

@@ -5,7 +5,7 @@
 
 namespace posescope {
 
-/// A floating-point TFLite network, with all its outputs.
+/// Parses a floating-point TFLite network, with all its outputs.
 Graph parse_tflite(const Bytes& file);
 Graph read_tflite(const fs::path& path);
 

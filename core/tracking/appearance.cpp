@@ -10,7 +10,7 @@ constexpr double fading_seconds = 2;
 constexpr int light_bins = 5, tint_bins = 9;
 constexpr size_t torso = 1;
 
-/// Pixels on the way from `from` to `to`, and up to `aside` off it.
+/// Adds pixels on the way from `from` to `to`, and up to `aside` off it.
 void add_strip(std::vector<Point>& places, Point from, Point to, Point aside) {
   for (const float along : {0.15F, 0.25F, 0.35F, 0.45F, 0.55F, 0.65F, 0.75F, 0.85F}) {
     for (const float across : {-1.0F, -0.5F, 0.0F, 0.5F, 1.0F})
@@ -41,14 +41,14 @@ std::array<std::vector<Point>, 5> places_of(const Pose& person) {
         add_strip(places[part], from->at, to->at, Point(to->at.y - from->at.y, from->at.x - to->at.x) * 0.06F);
     }
   }
-  if (person.joint("left_hip") == nullptr)  // a hand, or a skeleton without names
+  if (person.joint("left_hip") == nullptr)  // A hand, or a skeleton without names, has no torso.
     add_middle(places[torso], centre_of(person.box), std::min(person.box.width, person.box.height) / 4);
   return places;
 }
 
 /// Tint is apart from brightness, which counts only coarsely, so that a shadow or a new exposure changes little.
 cv::Vec3f bin_of(cv::Vec3f bgr) {
-  const float sum = bgr[0] + bgr[1] + bgr[2] + 48;  // dark pixels' tint is noise
+  const float sum = bgr[0] + bgr[1] + bgr[2] + 48;  // Dark pixels' tint is noise.
   const auto tint = [&](float difference) { return (0.5F + 1.5F * difference / sum) * (tint_bins - 1); };
   return {std::log2(sum / 48), tint(bgr[2] - bgr[1]), tint(bgr[1] - bgr[0])};
 }
@@ -106,7 +106,7 @@ void Appearance::learn(const Appearance& appearance, double seconds) {
     const std::vector<float>& seen = appearance.parts_[i].shares;
     if (seen.empty()) continue;
     if (part.shares.empty()) part = {seen, 0};
-    // The first few looks count alike, since one alone may be poor.
+    // The first few samples count alike, since one alone may be poor.
     const auto weight =
         static_cast<float>(++part.samples <= 5 ? 1.0 / part.samples : std::min(seconds, 0.2) / fading_seconds);
     for (size_t bin = 0; bin < seen.size(); ++bin) part.shares[bin] += (seen[bin] - part.shares[bin]) * weight;

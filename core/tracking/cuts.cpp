@@ -6,10 +6,10 @@
 namespace posescope {
 namespace {
 
-constexpr int cells = 12, samples = 5;  // a side
+constexpr int cells = 12, samples = 5;  // Both are counted along a side.
 constexpr double noise_levels = 4;
 
-/// From a few pixels of each cell, so that a large frame costs no more.
+/// Measures each cell's brightness from a few of its pixels, so that a large frame costs no more.
 cv::Mat1f brightness_of(const cv::Mat& image) {
   constexpr int side = cells * samples;
   const auto place = [](int index, int64_t length) { return static_cast<int>((2 * index + 1) * length / side / 2); };
@@ -23,7 +23,7 @@ cv::Mat1f brightness_of(const cv::Mat& image) {
   return small;
 }
 
-/// A new exposure leaves this as it was.
+/// Returns the pattern of light and dark, which a new exposure leaves as it was.
 cv::Mat1f pattern_of(const cv::Mat1f& brightness) {
   const cv::Mat1f centred = brightness - cv::mean(brightness);
   return centred / cv::norm(centred);

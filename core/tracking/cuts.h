@@ -11,8 +11,8 @@ class CutFinder {
   bool is_cut(const cv::Mat& image);
 
  private:
-  cv::Mat1f last_;     // the brightness of a few cells
-  double change_ = 0;  // between the two frames before
+  cv::Mat1f last_;     // This is the brightness of a few cells.
+  double change_ = 0;  // The pattern changed this much between the two frames before.
 };
 
 }  // namespace posescope

@@ -8,9 +8,14 @@
 namespace posescope {
 namespace {
 
-constexpr double memory_seconds = 1.5;  // a gap of a second, and the time it takes to find someone again
+/// This covers a gap of a second, and the time that it takes to find someone again.
+constexpr double memory_seconds = 1.5;
+
 constexpr double coasting_seconds = 0.7;
-constexpr float returning_similarity = 0.5F;  // of every part, so that a pose made of two people fails
+
+/// Every part must be this similar, so that a pose made of two people fails.
+constexpr float returning_similarity = 0.5F;
+
 constexpr Appearance::Similarity unknown_similarity{0.5F, 0.5F};
 
 }  // namespace
@@ -19,7 +24,7 @@ bool Identities::remembered(const Known& known, double time) const {
   return chosen_ || time - known.seen <= memory_seconds;
 }
 
-/// Infinite if `person` can't be `known`.
+/// Returns the cost of taking `person` for `known`, which is infinite if they can't be the same.
 float Identities::mismatch(const Known& known, const Track& person, const Appearance& appearance, double time) {
   const double gap = std::max(0.0, time - known.seen);
   const Point expected = centre_of(known.person.box) + known.velocity * std::min(gap, coasting_seconds);
@@ -30,7 +35,7 @@ float Identities::mismatch(const Known& known, const Track& person, const Appear
   if (!tracked && (distance > 0.6 + 1.5 * gap || growth > 1)) return INFINITY;
   const float similarity = known.appearance.similarity(appearance).value_or(unknown_similarity).mean;
   if (similarity < least_similarity) return INFINITY;
-  // Someone seen a moment ago is likelier than someone long gone, and so is the one whom the crop followed.
+  // Someone seen a moment ago is likelier than someone long gone, and so is the one whom the crop was tracking.
   return static_cast<float>(distance + 2 * (1 - similarity) + 0.5 * growth + 0.2 * std::min(gap, memory_seconds) -
                             (tracked ? 0.2 : 0));
 }
@@ -82,7 +87,8 @@ void Identities::remember(std::vector<Track>& people, const cv::Mat& image, doub
   people = std::move(certain);
 }
 
-/// Returns whether it is surely them. Someone chosen who comes back unlike themselves is followed on, but not reported.
+/// Updates what is known of a person, and returns whether it is surely them. Someone chosen who comes back unlike
+/// themselves is tracked on, but not reported.
 bool Identities::update_known(Known& known, const Track& person, const Appearance& appearance, double time) const {
   known.in_sight |=
       !chosen_ || known.appearance.similarity(appearance).value_or(unknown_similarity).least >= returning_similarity;

@@ -11,17 +11,17 @@ class Identities {
   /// People whom the user has `chosen` are remembered however long they are gone, and must then prove who they are.
   explicit Identities(bool chosen) : chosen_(chosen) {}
 
-  /// Gives each person the id of an earlier one, or 0. An id that they come with says whose crop showed them; if they
-  /// are nobody known, that crop has strayed, and they are dropped.
+  /// Gives each person the id of an earlier one, or none. An id that they come with says whose crop showed them. If
+  /// they are then nobody known, that crop has strayed, and they are dropped.
   void match_ids(std::vector<Track>& people, const cv::Mat& image, double time) const;
 
   /// Takes the people of a frame, gives new ids to those who have none, and drops those who are yet to prove theirs.
   void remember(std::vector<Track>& people, const cv::Mat& image, double time);
 
-  /// Those who are remembered but not among `present`, moved to where they should be by now.
+  /// Returns the people who are remembered but not among `present`, moved to where they should be by now.
   std::vector<Track> missing(const std::vector<Track>& present, double time) const;
 
-  /// As if everybody had been gone for a frame.
+  /// Treats everybody as if they had been gone for a frame.
   void lose_sight();
 
   void forget(int id);

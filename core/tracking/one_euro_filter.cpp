@@ -14,8 +14,8 @@ struct Tuning {
   float cutoff_hz(float speed) const { return least_cutoff_hz + hz_per_speed * std::abs(speed); }
 };
 
-constexpr Tuning live{0.5F, 30, 1};    // in steady motion, a joint trails by size / (2π × 30): half a percent
-constexpr Tuning both_ways{1, 80, 4};  // two passes smooth more
+constexpr Tuning live{0.5F, 30, 1};  // In steady motion, a joint trails by size / (2π × 30), which is half a percent.
+constexpr Tuning both_ways{1, 80, 4};  // Two passes smooth more.
 constexpr float score_cutoff_hz = 2, score_slack = 0.08F;
 
 float weight_of_new(float cutoff_hz, float seconds) {
@@ -56,7 +56,7 @@ Values filtered(const Values& values, std::span<const TimedPose> run, const std:
 
 constexpr auto steady = [](float hz) { return [hz](size_t) { return hz; }; };
 
-/// One coordinate, whose speed counts in units of `size`.
+/// Smooths one coordinate, whose speed counts in units of `size`.
 void smooth_axis(std::span<const TimedPose> run, const std::function<float&(Detection&)>& coordinate,
                  float (*size)(const Detection&)) {
   Values values(run.size()), speeds(run.size());
@@ -72,7 +72,7 @@ void smooth_axis(std::span<const TimedPose> run, const std::function<float&(Dete
   for (size_t i = 0; i < run.size(); ++i) coordinate(*run[i].person) = values[i];
 }
 
-/// One joint, through frames in which it is a number.
+/// Smooths one joint, through frames in which it is a number.
 void smooth_joint(std::span<const TimedPose> run, size_t joint) {
   const auto keypoint = [&](size_t i) -> Keypoint& { return run[i].person->keypoints[joint]; };
   for (const auto axis : {&Point::x, &Point::y})

@@ -6,8 +6,8 @@
 
 namespace posescope {
 
-/// A One Euro filter per joint: it averages over a third of a second while a joint rests, and hardly at all while it
-/// moves. Scores are steadied too, so that a joint near any threshold does not blink.
+/// Runs a One Euro filter on each joint. It averages over a third of a second while a joint rests, and hardly at all
+/// while it moves. Scores are steadied too, so that a joint near any threshold does not blink.
 class OneEuroFilter {
  public:
   void apply(std::vector<Detection>& people, double time, cv::Size frame);
@@ -28,14 +28,14 @@ class OneEuroFilter {
   double time_ = 0;
 };
 
-/// One person at one time.
+/// Points to one person at one time.
 struct TimedPose {
   Detection* person;
   double time;
   cv::Size frame;
 };
 
-/// The same kind of filter, run forwards and then backwards over all sightings of one person, so that nothing trails.
+/// Runs the same kind of filter forwards and then backwards over all poses of one person, so that nothing trails.
 void smooth_both_ways(std::span<const TimedPose> poses);
 
 }  // namespace posescope

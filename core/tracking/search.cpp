@@ -6,7 +6,7 @@
 namespace posescope {
 namespace {
 
-/// Centres of tiles that cover 0 to `length`.
+/// Returns the centres of tiles that cover 0 to `length`.
 std::vector<float> centres(float length, float side, float overlap) {
   if (side >= length) return {length / 2};
   const int gaps = static_cast<int>(std::ceil((length - side) / (side * (1 - overlap)) - 1e-3F));
@@ -48,7 +48,7 @@ std::vector<Crop> SearchPlan::next(const Tiling& tiling, cv::Size frame, double 
     const double overdue = (time - tile.searched) / tile.period;
     return &tile == tiles_.data() && overdue >= 1 ? INFINITY : overdue;
   };
-  // Few at most, or a lane that drops frames would search more, and so drop more.
+  // Only a few tiles are searched, or a lane that drops frames would search more, and so drop more.
   for (long left = std::clamp(std::lround(seconds * tiling_.tiles_a_second - 0.4), 1L, 3L); left > 0; --left) {
     Tile& tile = *std::ranges::max_element(tiles_, {}, urgency);
     if (urgency(tile) < 1) break;

@@ -8,13 +8,13 @@ namespace posescope {
 /// Chooses where a detector looks.
 class SearchPlan {
  public:
-  /// Every tile at first. After that the few that are most overdue, so that a frame's cost stays level.
+  /// Returns every tile at first, and after that the few that are most overdue, so that a frame's cost stays level.
   std::vector<Crop> next(const Tiling& tiling, cv::Size frame, double time, bool still = false);
 
-  /// Whether a closer look for someone missing is due. If it is, it counts as taken.
+  /// Tells whether a search around someone missing is due. If it is, it counts as done.
   bool take_missing_search();
 
-  /// The same for a look at everybody's head.
+  /// Tells whether a check of everybody's head is due. If it is, it counts as done.
   bool take_head_check();
 
  private:

@@ -8,8 +8,8 @@
 namespace posescope {
 namespace {
 
-constexpr double longest_gap = 0.25;  // in seconds; in a longer one, someone can turn unseen
-constexpr float narrowest = 0.05F;    // smaller offsets are noise
+constexpr double longest_gap = 0.25;  // In a gap of more seconds than this, someone can turn unseen.
+constexpr float narrowest = 0.05F;    // Smaller offsets are noise.
 constexpr float most_credit = 2;
 constexpr size_t trunk = 0, legs = 1, head = 2;
 const std::array<std::vector<std::string>, 3> telling_joints{
@@ -57,15 +57,15 @@ bool SideSwapFilter::Part::judge(Stance stance, float seconds, bool with_body) {
   // frames. Unlike the last frame alone, it survives the collapsed pose that often comes before a flip.
   const bool flipped = exchanged || with_body ? agreement < 0 : sudden && agreement < -0.2F - seconds;
   exchanged = flipped && credit > 0;
-  if (flipped && !exchanged) recent = last = stance;  // the network has insisted for longer than it had agreed
+  if (flipped && !exchanged) recent = last = stance;  // The network has insisted for longer than it had agreed.
   credit = std::min(credit + (exchanged ? -seconds : seconds), most_credit);
 
   // Legs that are passing each other flip too, but only their speed tells, and only for one frame.
   glitched = strides && !glitched && !flipped && !shaken && seconds < 0.05F &&
              cv::norm(stance + expected) < 0.4 * cv::norm(surprise);
   if (exchanged || glitched) stance = -stance;
-  if (strides && !sudden && stance.dot(last) < 0) credit = std::min(credit, 0.1F);  // the last stride is no guide
-  recent += (stance - recent) * share(sudden && !strides ? 0.2F : 0.1F);            // a jump may be a bad frame
+  if (strides && !sudden && stance.dot(last) < 0) credit = std::min(credit, 0.1F);  // The last stride is no guide.
+  recent += (stance - recent) * share(sudden && !strides ? 0.2F : 0.1F);            // A jump may be a bad frame.
   speed = (stance - last) / seconds;
   widest = std::max(widest * (1 - share(1)), std::abs(stance.dot(last)));
   last = stance;

@@ -20,11 +20,11 @@ class SideSwapFilter {
   struct Part {
     bool strides = false;
     Stance recent, last, speed;
-    float widest = 0;  // a squared length, which fades
-    float credit = 0;  // for how many more seconds the past outweighs the network
+    float widest = 0;  // This is the widest stance of late, as a squared length that fades.
+    float credit = 0;  // The past outweighs the network for this many more seconds.
     bool exchanged = false, jumped = false, glitched = false;
 
-    /// Whether to exchange the sides. `with_body` says that those of the trunk are.
+    /// Decides whether to exchange the sides. `with_body` says that those of the trunk are exchanged.
     bool judge(Stance stance, float seconds, bool with_body);
   };
 

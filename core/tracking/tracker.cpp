@@ -8,9 +8,10 @@
 namespace posescope {
 namespace {
 
-constexpr float holder_weight = 1.5F;  // against a newcomer, so that a place does not change hands lightly
+/// Someone who has a place weighs this much more than a newcomer, so that a place does not change hands lightly.
+constexpr float holder_weight = 1.5F;
 
-/// How tall they would stand, so that a crouch or a close-up takes nothing away.
+/// Returns how tall the person would stand, so that a crouch or a close-up takes nothing away.
 float stature(const Track& person) {
   float height = std::max(size_of(person), 6 * head_box(person).width);
   for (const std::string side : {"left_", "right_"}) {
@@ -21,13 +22,13 @@ float stature(const Track& person) {
   return height;
 }
 
-/// Large, central and well seen.
+/// A person is prominent if they are large, central and well seen.
 float prominence(const Track& person, cv::Size frame) {
   const Point middle = Point(cv::Point(frame)) / 2;
   const auto off_centre = static_cast<float>(cv::norm(centre_of(person.box) - middle) / cv::norm(middle));
   const float value =
       stature(person) * (1 - 0.6F * std::min(off_centre, 1.0F)) * (0.5F + std::min(person.score, 1.0F) / 2);
-  return value > 0 ? value : 0;  // and not NaN
+  return value > 0 ? value : 0;  // A NaN gives 0 too.
 }
 
 }  // namespace

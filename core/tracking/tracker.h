@@ -8,11 +8,11 @@
 namespace posescope {
 
 struct TrackerOptions {
-  std::vector<Box> boxes;  // in place of the search
-  int max_people = 0;      // 0 for the program's own limit
+  std::vector<Box> boxes;  // If there are boxes, they replace the search.
+  int max_people = 0;      // With 0, the program's own limit holds.
 };
 
-/// What is known of the people from earlier frames. It runs no network, so any lane can take it over.
+/// Holds what is known of the people from earlier frames. It runs no network, so any lane can take it over.
 class Tracker {
  public:
   explicit Tracker(TrackerOptions options = {})
@@ -22,31 +22,31 @@ class Tracker {
   SearchPlan plan;
   StrayFaces strays;
 
-  /// Those of the last frame.
+  /// Returns the people of the last frame.
   const std::vector<Track>& people() const { return people_; }
 
-  /// Those who were seen lately but are not among `present`, moved to where they should be by now.
+  /// Returns the people who were seen lately but are not among `present`, moved to where they should be by now.
   std::vector<Track> missing(const std::vector<Track>& present, double time) const {
     return identities_.missing(present, time);
   }
 
-  /// Since the last cut.
+  /// Counts the frames since the last cut.
   int64_t frames() const { return frames_; }
 
-  /// How many people are followed at most.
+  /// Returns how many people are tracked at most.
   size_t places() const;
 
-  /// In pixels. Nobody smaller could take the place of one of `people`.
+  /// Returns the size in pixels under which nobody could take the place of one of `people`.
   float least_size(const std::vector<Track>& people, cv::Size frame) const;
 
-  /// Takes a frame before its people are looked for. If it starts a new shot, nobody is followed into it.
+  /// Takes a frame before its people are searched for. If it starts a new shot, nobody is tracked into it.
   void notice_cut(const cv::Mat& image);
 
   /// Takes the people of the next frame, and returns the main ones with their ids, in that order. Those who were seen
   /// through someone's crop come with that id.
   std::vector<Track> update(std::vector<Track> people, const cv::Mat& image, double time);
 
-  /// The next frame has nothing to do with the last: a new picture, or a jump in a video.
+  /// Notes that the next frame has nothing to do with the last, as with a new picture or a jump in a video.
   void cut();
 
  private:

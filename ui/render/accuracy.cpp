@@ -7,7 +7,7 @@ namespace {
 
 constexpr double point_radius = 10;
 
-/// The steps of 1, 2 and 5 that take in all the times.
+/// Returns the ticks at 1, 2 and 5 of each decade that take in all the times.
 std::vector<double> millisecond_ticks(const std::vector<ChartPoint>& lanes) {
   const auto [fastest, slowest] = std::ranges::minmax(lanes, {}, &ChartPoint::ms);
   std::vector<double> ticks;
@@ -20,7 +20,7 @@ std::vector<double> millisecond_ticks(const std::vector<ChartPoint>& lanes) {
   return ticks;
 }
 
-/// No other real lane is both faster and more accurate.
+/// A lane is unbeaten if no other real lane is both faster and more accurate.
 bool unbeaten(const ChartPoint& lane, const std::vector<ChartPoint>& lanes) {
   return !lane.simulated && std::ranges::none_of(lanes, [&](const ChartPoint& other) {
     return !other.simulated && other.ms < lane.ms && other.ap >= lane.ap;

@@ -5,18 +5,18 @@
 namespace posescope {
 namespace {
 
-/// An angle on the screen.
+/// `Corner` is an angle on the screen.
 struct Corner {
   std::string joint;
   float degrees;
-  QLineF from, to;  // both start at the joint
+  QLineF from, to;  // Both lines start at the joint.
 
   QPointF at() const { return from.p1(); }
   double shorter_limb() const { return std::min(from.length(), to.length()); }
   double sweep() const { return from.angleTo(to) > 180 ? from.angleTo(to) - 360 : from.angleTo(to); }
 };
 
-/// Those that matter most come first, and so get the best places.
+/// The angles that matter most come first, and so get the best places.
 std::vector<Corner> corners_of(const Pose& person, const QTransform& view, float confidence) {
   std::vector<Corner> corners;
   for (const size_t pair : {knees, elbows, hips, shoulders, ankles}) {
@@ -56,9 +56,11 @@ void place_angle_labels(const Pose& person, const std::vector<Detection>& everyb
   for (const Corner& corner : corners) {
     const QString text = QString("%1°").arg(qRound(corner.degrees));
     const QSizeF size = label_size(text, scale);
-    if (std::max(corner.from.length(), corner.to.length()) < 1.5 * size.height()) continue;  // it would bury them
+    // A label would bury such short limbs.
+    if (std::max(corner.from.length(), corner.to.length()) < 1.5 * size.height()) continue;
 
-    // Away from the joint's twin, so that a left label is on the left one's side; failing that, round about.
+    // The label goes away from the joint's twin, so that a left label is on the left joint's side. Failing that, it
+    // goes round about.
     const Keypoint& twin = person.keypoints[person.skeleton->opposite(person.skeleton->find(corner.joint))];
     const QPointF other = twin.score >= confidence ? view.map(to_qt(twin.at)) : middle;
     for (const double turn : {0, 35, -35, 70, -70}) {

@@ -10,7 +10,7 @@ struct AngleLabel {
   QRectF place;
 };
 
-/// Where each angle's figure goes, within `room`: beside its own joint, and off everybody's limbs and head and the
+/// Finds a place for each angle's label within `room`: beside its own joint, and off everybody's limbs and head and the
 /// other labels. An angle for which there is no such place gets none. The labels are added to those that are there.
 void place_angle_labels(const Pose& person, const std::vector<Detection>& everybody, const QTransform& view,
                         const QRectF& room, float confidence, double scale, std::vector<AngleLabel>& labels);

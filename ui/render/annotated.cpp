@@ -1,4 +1,4 @@
-// The outputs that hold pictures.
+// This file writes the outputs that hold pictures.
 #include <opencv2/imgproc.hpp>
 
 #include "base/error.h"
@@ -46,7 +46,7 @@ class AnnotatedWriter : public Writer {
   Header header_;
   Overlay overlay_;
   FramePainter frames_;
-  cv::Mat pane_, all_;  // kept, since fresh memory of this size costs more than painting it
+  cv::Mat pane_, all_;  // These are kept, since fresh memory of this size costs more than painting it.
   int painted_ = 0;
 };
 
@@ -67,7 +67,7 @@ class AnnotatedVideo final : public AnnotatedWriter {
   VideoWriter video_;
 };
 
-/// The same with one person's curve under it, and a cursor that runs along that.
+/// Writes an annotated video with one person's curve under it, and a cursor that runs along that.
 class CurveVideo final : public AnnotatedWriter {
  public:
   CurveVideo(const fs::path& path, const Header& header, const Overlay& overlay)
@@ -86,9 +86,9 @@ class CurveVideo final : public AnnotatedWriter {
   std::string finish(Ending ending) override { return video_.finish(ending); }
 
  private:
-  /// A page at a time of a long clip.
+  /// A long clip's curve is shown a page at a time.
   Period period_around(double time) const {
-    constexpr double longest = 30;  // seconds
+    constexpr double longest = 30;  // A page lasts this many seconds.
     const double first = samples_.front().time, last = samples_.back().time;
     if (last - first <= longest) return {first, last};
     const double start = first + longest * std::floor((std::clamp(time, first, last) - first) / longest);

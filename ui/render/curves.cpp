@@ -17,7 +17,8 @@ struct Scale {
 };
 
 Scale scale_for(Extent extent, double height) {
-  constexpr double least_range = 10, least_gap = 22;  // degrees, so that jitter doesn't fill the chart; and pixels
+  // The range is in degrees, and keeps jitter from filling the chart. The gap is in pixels.
+  constexpr double least_range = 10, least_gap = 22;
   if (extent.empty()) extent = {0, 180};
   const double spare = std::max(0.0, least_range - (extent.most - extent.least)) / 2;
   const double low = std::max(0.0, extent.least - spare), high = std::min(180.0, extent.most + spare);
@@ -136,7 +137,7 @@ void paint_chart(QPainter& painter, const QRectF& area, const Chart& chart, std:
   const QRectF plot = plot_of(area);
   if (plot.isEmpty()) return;
   std::span<const AngleSample> shown = samples_between(samples, period.start, period.end + same_time);
-  // With a neighbour on each side, so that the lines reach the edges.
+  // One more sample is taken on each side, so that the lines reach the edges.
   const auto from = static_cast<size_t>(std::max<std::ptrdiff_t>(0, shown.data() - samples.data() - 1));
   shown = samples.subspan(from, std::min(shown.size() + 2, samples.size() - from));
   Extent extent;
@@ -170,7 +171,7 @@ void paint_chart(QPainter& painter, const QRectF& area, const Chart& chart, std:
     painter.setPen(QPen(ink_of(chart, side, colours), 1.8, Qt::SolidLine, Qt::RoundCap));
     for (const QPolygonF& stretch :
          stretches_of(shown, chart.first + side, (period.end - period.start) / plot.width())) {
-      // Line by line, since stroking one long path that crosses itself is slow.
+      // The curve is drawn line by line, since stroking one long path that crosses itself is slow.
       const QPolygonF line = to_plot.map(stretch);
       painter.drawPoint(line[0]);
       for (qsizetype i = 1; i < line.size(); ++i) painter.drawLine(line[i - 1], line[i]);

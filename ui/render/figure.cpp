@@ -1,4 +1,4 @@
-// A person's curves and their table, as a page to send.
+// The figure is a person's curves and their table, as a page to send.
 #include "base/error.h"
 #include "render/pages.h"
 #include "render/picture_formats.h"

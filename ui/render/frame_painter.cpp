@@ -5,7 +5,7 @@
 namespace posescope {
 namespace {
 
-constexpr size_t kept_frames = 3;  // the next, the leader's, and a follower's
+constexpr size_t kept_frames = 3;  // These are the next frame, the leader's, and a follower's.
 
 }  // namespace
 
@@ -17,7 +17,7 @@ QTransform fit(cv::Size frame, const QRectF& area, bool mirror) {
       .translate(0.5 - frame.width / 2.0, 0.5 - frame.height / 2.0);
 }
 
-/// By OpenCV, which is several times quicker at it than QPainter.
+/// OpenCV does the scaling, since it is several times quicker at it than QPainter.
 cv::Mat FramePainter::scale(const cv::Mat& image, const Request& request) {
   std::unique_lock lock(mutex_);
   for (const Scaled& old : kept_) {

@@ -29,7 +29,7 @@ class FramePainter {
     bool operator==(const Request&) const = default;
   };
   struct Scaled {
-    cv::Mat image;  // held, so that its address is not reused
+    cv::Mat image;  // The image is held so that its address is not reused.
     Request request;
     cv::Mat bgra;
   };

@@ -5,7 +5,7 @@
 namespace posescope {
 namespace {
 
-/// The largest of `count` values that lie `stride` apart, or `least`.
+/// Returns the largest of `count` values that lie `stride` apart, or `least`.
 float hottest_of(const float* values, int64_t count, int64_t stride, float least) {
   if (stride == 1 && count >= 4) {
     cv::v_float32x4 four = cv::v_load(values + count - 4);
@@ -16,7 +16,7 @@ float hottest_of(const float* values, int64_t count, int64_t stride, float least
   return least;
 }
 
-/// Around the pixels that are not transparent.
+/// Returns the rectangle around the pixels that are not transparent.
 QRect used_part(const QImage& cells) {
   QRect used;
   for (int y = 0; y < cells.height(); ++y) {
@@ -31,7 +31,7 @@ QRect used_part(const QImage& cells) {
 
 using Ramp = std::array<QRgb, 256>;
 
-/// Premultiplied. With a higher `power`, only the peaks show.
+/// Returns a ramp of premultiplied colours. With a higher `power`, only the peaks show.
 Ramp violet_ramp(double power, int most_alpha) {
   Ramp ramp{};
   for (int i = 4; i < 256; ++i) {
@@ -41,7 +41,7 @@ Ramp violet_ramp(double power, int most_alpha) {
   return ramp;
 }
 
-/// The hottest of some joints, which are given as stretches from a first to before an end.
+/// Paints the hottest of some joints, which are given as stretches from a first to before an end.
 QImage heat_of(const Heatmaps& heatmaps, const std::vector<std::array<int, 2>>& stretches, const Ramp& ramp) {
   const Shape &shape = heatmaps.maps.shape, &strides = heatmaps.maps.strides;
   QImage image(static_cast<int>(shape[2]), static_cast<int>(shape[1]), QImage::Format_ARGB32_Premultiplied);
@@ -49,7 +49,7 @@ QImage heat_of(const Heatmaps& heatmaps, const std::vector<std::array<int, 2>>& 
     auto* row = reinterpret_cast<QRgb*>(image.scanLine(y));
     for (int x = 0; x < image.width(); ++x) {
       const float* cell = heatmaps.maps.floats() + y * strides[1] + x * strides[2];
-      constexpr float cold = -6;  // too cold to show, as a logit too
+      constexpr float cold = -6;  // This is too cold to show, even as a logit.
       float hottest = cold;
       for (const auto& [first, end] : stretches)
         hottest = hottest_of(cell + first * strides[0], end - first, strides[0], hottest);

@@ -5,16 +5,17 @@
 
 #include "pose/detection.h"
 
-// Heatmaps as pixels, and where they lie in the frame.
+// These functions turn heatmaps into pixels, and place those in the frame.
 namespace posescope {
 
-/// One joint's heatmap, from nothing at 0 to a strong glow at 1. It is violet, which no limb is.
+/// Paints one joint's heatmap, from nothing at 0 to a strong glow at 1. It is violet, which no limb is.
 QImage heat_image(const Heatmaps& heatmaps, int joint);
 
-/// The hottest of all joints, faint enough to see the person through. Those of the head would hide the face.
+/// Paints the hottest of all joints, faintly enough to see the person through. The head's are left out, since they
+/// would hide the face.
 QImage body_glow(const Detection& person);
 
-/// From a crop's own coordinates to the frame's.
+/// Maps from a crop's own coordinates to the frame's.
 QTransform crop_transform(const Crop& crop);
 
 /// Draws a picture of a person's heatmap cells where they lie in the frame.

@@ -19,7 +19,7 @@ bool is_detail(const std::string& joint) {
                               [&](const char* part) { return joint.ends_with(part); });
 }
 
-/// Without the joints that a hand or the face shows better.
+/// Returns the pose without the joints that a hand or the face shows better.
 Pose body_of(Pose person) {
   for (int joint = 0; joint < std::ssize(person.keypoints); ++joint) {
     const std::string& name = person.skeleton->joints[joint];
@@ -40,7 +40,7 @@ void paint_person(QPainter& painter, Detection person, const QTransform& view, c
   for (const PointSet& set : point_sets) {
     if (overlay.hidden.*set.part) (person.*set.points).clear();
   }
-  if (overlay.privacy != Privacy::off) person.face.clear();  // its mesh is a likeness
+  if (overlay.privacy != Privacy::off) person.face.clear();  // A face's mesh is a likeness of the person.
   if (!overlay.hidden.mask && (overlay.mask == MaskStyle::outline || overlay.privacy == Privacy::plain))
     paint_outline(painter, person.mask, view, scale);
   const int joint = person.skeleton->find(overlay.joint);
@@ -136,7 +136,7 @@ void paint_label(QPainter& painter, const QPointF& corner, const QString& text, 
 std::string encode_picture(const fs::path& path, const QImage& image) {
   QBuffer bytes;
   const bool jpeg = extension_of(path).starts_with(".jp");
-  constexpr int quick_png = 80;  // for a PNG, a higher quality is less compression
+  constexpr int quick_png = 80;  // For a PNG, a higher quality is less compression.
   if (!image.save(&bytes, jpeg ? "jpg" : "png", jpeg ? 95 : quick_png))
     fail("{}: the picture can't be encoded", path.string());
   return bytes.data().toStdString();

@@ -11,7 +11,7 @@ namespace posescope {
 
 enum class MaskStyle { outline, dim, blur };
 
-/// The person whom the user has selected. Both ids are empty if nobody is.
+/// `Selection` is the person whom the user has selected. Both ids are empty if nobody is.
 struct Selection {
   std::optional<int> id, provisional_id{};
 
@@ -20,15 +20,15 @@ struct Selection {
   bool operator==(const Selection&) const = default;
 };
 
-/// What to draw over a frame.
+/// Says what to draw over a frame.
 struct Overlay {
   bool skeleton = true, heatmap = false, boxes = false, angles = false, mirror = false;
   float confidence = default_confidence;
-  std::string joint;  // the only one whose heatmap glows, or ""
+  std::string joint;  // Only this joint's heatmap glows, unless this is "".
   Selection selected{};
   Names names{};
-  std::optional<size_t> chart{};  // of those in curves.h; by default, that of the repetitions
-  Parts hidden{};                 // the others are drawn if the people have them
+  std::optional<size_t> chart{};  // This is a place in `all_charts`. The default is the chart of the repetitions.
+  Parts hidden{};                 // The other parts are drawn if the people have them.
   MaskStyle mask = MaskStyle::outline;
   Privacy privacy = Privacy::off;
 };
@@ -37,7 +37,7 @@ inline QString qt(const std::string& text) { return QString::fromStdString(text)
 inline QPointF to_qt(Point p) { return {p.x, p.y}; }
 inline QRectF to_qt(const Box& box) { return {box.x, box.y, box.width, box.height}; }
 
-/// It is a number, and not so far out that drawing to it would take long.
+/// Tells whether a point is a number, and not so far out that drawing to it would take long.
 inline bool drawable(Point p) { return std::abs(p.x) + std::abs(p.y) < 1e6F; }
 
 inline QColor translucent(QColor colour, int alpha) {
@@ -45,41 +45,41 @@ inline QColor translucent(QColor colour, int alpha) {
   return colour;
 }
 
-/// The bundled typeface. Needs a QGuiApplication.
+/// Returns the bundled typeface. It needs a QGuiApplication.
 QFont typeface(int pixels, bool bold = false);
 
-/// Blue and orange, which stay apart in every kind of colour blindness.
+/// Left is blue and right is orange, which stay apart in every kind of colour blindness.
 QColor side_colour(Side side);
 
-/// In the sides' colours, unless `colour` is valid.
+/// Paints the skeleton in the sides' colours, unless `colour` is valid.
 void paint_skeleton(QPainter& painter, const Pose& person, const QTransform& view, float confidence,
                     const QColor& colour = {}, double weight = 1);
 
-/// The width of their limbs on the screen.
+/// Returns the width of the person's limbs on the screen.
 double stroke_of(const Pose& person, const QTransform& view);
 
-/// The frame within `area`, as privacy and the mask leave it.
+/// Paints the frame within `area`, as privacy and the mask leave it.
 void paint_picture(QPainter& painter, FramePainter& frames, const Result& result, const QTransform& view,
                    const QRectF& area, const Overlay& overlay);
 
-/// Where the frame lies, as far as that is within `area`.
+/// Returns where the frame lies, as far as that is within `area`.
 QRectF picture_area(const Frame& frame, const QTransform& view, const QRectF& area);
 
 /// Nothing is drawn outside the picture. `scale` is that of text and thin lines.
 void paint_people(QPainter& painter, const Result& result, const QTransform& view, const QRectF& area,
                   const Overlay& overlay, double scale);
 
-/// One line, shortened to fit.
+/// Paints one line, shortened to fit.
 void paint_text(QPainter& painter, const QRectF& area, const QString& text, const QFont& font, const QColor& colour,
                 Qt::Alignment alignment = Qt::AlignLeft);
 
 QSizeF label_size(const QString& text, double scale);
 
-/// White text on a dark pill, with its top left corner at `corner`.
+/// Paints white text on a dark pill, with its top left corner at `corner`.
 void paint_label(QPainter& painter, const QPointF& corner, const QString& text, double scale = 1,
                  const QColor& ink = Qt::white);
 
-/// As JPEG if the name says so, or else as PNG.
+/// Encodes the picture as JPEG if the name says so, or else as PNG.
 std::string encode_picture(const fs::path& path, const QImage& image);
 
 }  // namespace posescope

@@ -11,19 +11,19 @@ using Chain = std::vector<int>;
 const std::vector<Chain> fingers{{0, 1, 2, 3, 4},  {0, 5, 6, 7, 8},     {9, 10, 11, 12},
                                  {13, 14, 15, 16}, {0, 17, 18, 19, 20}, {5, 9, 13, 17}};
 
-/// Places in the mesh.
+/// These are places in the mesh.
 const Chain face_edge{10,  338, 297, 332, 284, 251, 389, 356, 454, 323, 361, 288, 397, 365, 379, 378, 400, 377, 152,
                       148, 176, 149, 150, 136, 172, 58,  132, 93,  234, 127, 162, 21,  54,  103, 67,  109, 10};
 const std::vector<std::pair<Side, Chain>> face_features{
-    {Side::left, {263, 390, 374, 381, 362, 384, 386, 388, 263}},  // the eyes
+    {Side::left, {263, 390, 374, 381, 362, 384, 386, 388, 263}},  // These two are the eyes.
     {Side::right, {33, 163, 145, 154, 133, 157, 159, 161, 33}},
-    {Side::left, {300, 293, 334, 296, 336}},  // the brows
+    {Side::left, {300, 293, 334, 296, 336}},  // These two are the brows.
     {Side::right, {70, 63, 105, 66, 107}},
-    {Side::middle, {98, 97, 2, 326, 327}},                                     // the nose
-    {Side::middle, {61, 91, 84, 17, 314, 321, 291, 270, 267, 0, 37, 40, 61}},  // the lips
+    {Side::middle, {98, 97, 2, 326, 327}},                                     // This is the nose.
+    {Side::middle, {61, 91, 84, 17, 314, 321, 291, 270, 267, 0, 37, 40, 61}},  // These two are the lips.
     {Side::middle, {78, 88, 87, 14, 317, 318, 308, 310, 312, 13, 82, 80, 78}}};
 
-/// Empty unless all are within reach of the screen.
+/// Maps the points to the screen. The polygon is empty unless all are within reach of it.
 QPolygonF on_screen(const Points& points, const QTransform& view) {
   QPolygonF mapped;
   for (const cv::Point3f& point : points) {
@@ -66,7 +66,7 @@ void paint_hand(QPainter& painter, const Points& hand, Side side, const QTransfo
                         Qt::RoundCap, Qt::RoundJoin));
     for (const Chain& finger : fingers) painter.drawPolyline(along(points, finger));
   }
-  if (longer_side(points) < 32) return;  // its joints would run together
+  if (longer_side(points) < 32) return;  // The joints of so small a hand would run together.
   painter.setPen(Qt::NoPen);
   painter.setBrush(Qt::white);
   for (const QPointF& point : points) painter.drawEllipse(point, 0.85 * stroke, 0.85 * stroke);
@@ -76,7 +76,8 @@ void paint_face(QPainter& painter, const Points& face, const QTransform& view, d
   const QPolygonF points = on_screen(face, view);
   if (points.isEmpty()) return;
   const double size = longer_side(points), stroke = std::clamp(size / 110, 0.8, 2.5 * scale);
-  const QColor mesh(255, 255, 255, qRound(std::clamp(1.6 * (size - 30), 0.0, 170.0)));  // it would hide a small face
+  // The mesh fades on a small face, which it would hide.
+  const QColor mesh(255, 255, 255, qRound(std::clamp(1.6 * (size - 30), 0.0, 170.0)));
   for (const QPointF& point : points) {
     if (mesh.alpha() > 0)
       painter.fillRect(QRectF(point - QPointF(stroke, stroke) * 0.6, QSizeF(stroke, stroke) * 1.2), mesh);
@@ -98,7 +99,7 @@ void paint_outline(QPainter& painter, const Outline& mask, const QTransform& vie
 
 void paint_veil(QPainter& painter, const cv::Mat& image, const std::vector<Detection>& people, const QTransform& view,
                 MaskStyle style) {
-  // It is made small, which is quick, and enlarging it softens its edge.
+  // The veil is made small, which is quick, and enlarging it softens its edge.
   constexpr double veil_side = 400;
   const double shrink = veil_side / std::max(image.cols, image.rows);
   const cv::Size size(cvCeil(image.cols * shrink), cvCeil(image.rows * shrink));

@@ -2,7 +2,7 @@
 
 #include "render/painter.h"
 
-// Hands, faces and masks on the screen. Each draws nothing for a part that is absent.
+// These functions paint hands, faces and masks. Each draws nothing for a part that is absent.
 namespace posescope {
 
 void paint_hand(QPainter& painter, const Points& hand, Side side, const QTransform& view, double scale);

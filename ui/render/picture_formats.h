@@ -7,7 +7,7 @@ namespace posescope {
 
 Format figure_format();
 
-/// The data formats, and those that hold pictures.
+/// Returns the data formats, and those that hold pictures.
 std::vector<Format> all_formats(const Overlay& overlay);
 
 }  // namespace posescope

@@ -42,7 +42,7 @@ CameraMode CameraSettings::use(int number) const {
   if (camera == cameras_.end()) return {};
   QSettings settings;
   settings.setValue("camera/id", qt(camera->id));
-  settings.remove("camera/number");  // an older choice, of a camera that is not connected
+  settings.remove("camera/number");  // That was an older choice, of a camera that is not connected.
   const QVariantList saved = settings.value(mode_key(*camera)).toList();
   return {{saved.value(0).toInt(), saved.value(1).toInt()}, saved.value(2).toDouble(), saved.value(3).toBool()};
 }

@@ -6,7 +6,7 @@ namespace posescope {
 namespace {
 
 constexpr int news_interval_ms = 250;
-constexpr double kept_live_seconds = 300;  // of a camera's past, at least
+constexpr double kept_live_seconds = 300;  // At least this much of a camera's past is kept.
 constexpr int64_t frames_between_pruning = 10'000;
 
 }  // namespace
@@ -70,7 +70,7 @@ void Document::start(const SessionView& view, bool keep_corrections) {
           else
             analysis->process(engine, player.spec, lane, pose, frames, cancel);
         },
-        [](const std::string&, const CancelToken&) {});  // its status has any fault
+        [](const std::string&, const CancelToken&) {});  // The analysis keeps any fault in its status.
     news_.start(news_interval_ms);
   }
   QTimer::singleShot(0, this, &Document::corrected);
@@ -92,8 +92,9 @@ void Document::take_news() {
 
 void Document::remember_live(const std::shared_ptr<const Result>& result) {
   if (!result || !assign_if_changed(remembered_, result)) return;
-  if (result->frame.time <= tracks_.reached()) tracks_ = TrackTable(view_.player.source);  // it has reconnected
-  // Numbered without the frames that the lane skipped, which are no gaps in what was seen.
+  // A time that goes back means that the source has reconnected.
+  if (result->frame.time <= tracks_.reached()) tracks_ = TrackTable(view_.player.source);
+  // Frames are numbered without those that the lane skipped, which are no gaps in what was seen.
   now_ = {.index = now_.index + 1, .time = result->frame.time};
   AnalysedFrame frame{now_.index, now_.time, samples_of(*result)};
   for (AngleSample& sample : frame.people) sample.frame = now_.index;

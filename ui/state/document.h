@@ -15,7 +15,7 @@ class Document : public QObject {
   Q_OBJECT
 
  public:
-  /// All that it takes to save the results, even once another source plays.
+  /// Holds all that it takes to save the results, even once another source plays.
   struct Work {
     SessionView view;
     std::shared_ptr<const Analysis> analysis;
@@ -27,7 +27,7 @@ class Document : public QObject {
   /// Starts anew if the source, the first lane or the smoothing has changed.
   void sync(const SessionView& live);
 
-  /// With the ids of the analysis. Unless `live_poses` are wanted, the first lane also has its poses.
+  /// Returns the view with the ids of the analysis. Unless `live_poses` are wanted, the first lane also gets its poses.
   SessionView shown(SessionView view, bool live_poses = false);
 
   const TrackTable& tracks() const { return tracks_; }
@@ -35,7 +35,7 @@ class Document : public QObject {
   bool has_analysis() const { return analysis_ != nullptr; }
   bool busy() const { return analysis_ && !status_.ended; }
 
-  /// The frame that the first lane shows, numbered as in the clip.
+  /// Returns the frame that the first lane shows, numbered as in the clip.
   const Frame& now() const { return now_; }
 
   /// Returns the id of whoever is selected, or else of whoever is seen longest, if there is anybody.

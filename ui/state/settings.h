@@ -7,8 +7,8 @@
 
 namespace posescope {
 
-/// What the window remembers from one launch to the next. It is loaded, overridden by the launch's flags, and then
-/// bound to the window's controls, which keep it up to date.
+/// Holds what the window remembers from one launch to the next. It is loaded, overridden by the launch's flags, and
+/// then bound to the window's controls, which keep it up to date.
 struct Settings {
   std::vector<LaneSpec> lanes;  // Their own `parts` are left empty, since all lanes get the same.
   Parts parts;
@@ -24,7 +24,7 @@ struct Settings {
   std::map<QString, QVariantMap> panel_sizes;  // Each divider's name gives the sizes that the user has dragged it to.
 };
 
-/// The settings that were given on the command line. They hold for one launch, and are never stored.
+/// Holds the settings that were given on the command line. They hold for one launch, and are never stored.
 struct LaunchFlags {
   std::vector<LaneSpec> lanes{};
   std::optional<Parts> parts{};

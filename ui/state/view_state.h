@@ -8,7 +8,7 @@
 
 namespace posescope {
 
-/// An action with a shortcut, and a tooltip that names it.
+/// Makes an action with a shortcut, and a tooltip that names it.
 QAction* make_action(QObject* parent, const QString& text, const QKeySequence& shortcut, const QString& tip,
                      bool checkable = false);
 
@@ -16,13 +16,13 @@ QAction* make_action(QObject* parent, const QString& text, const QKeySequence& s
 QAction* make_toggle(QObject* parent, const QString& text, const QKeySequence& shortcut, const QString& tip,
                      bool& setting);
 
-/// Every format, with those that show frames drawing them as the window does.
+/// Returns every format, with those that show frames drawing them as the window does.
 std::vector<Format> formats_showing(const Overlay& overlay);
 
-/// The selected person, or else the first. Null if there is nobody.
+/// Returns the selected person, or else the first, or null if there is nobody.
 const Detection* person_in_focus(const Result* result, const Selection& selected);
 
-/// What the panes draw and where they look. All panes share it, which links their zoom and pan.
+/// Holds what the panes draw and where they look. All panes share it, which links their zoom and pan.
 class ViewState : public QObject {
   Q_OBJECT
 
@@ -31,8 +31,8 @@ class ViewState : public QObject {
 
   QAction *skeleton, *heatmap, *boxes, *angles, *mirror;
   QAction *hands, *face, *world, *mask;
-  QAction *mask_outline, *dim_background, *blur_background;  // one is checked
-  QAction *blur_faces, *plain_background;                    // at most one is
+  QAction *mask_outline, *dim_background, *blur_background;  // Exactly one of these is checked.
+  QAction *blur_faces, *plain_background;                    // At most one of these is checked.
   QAction *zoom_in, *zoom_out, *zoom_reset, *next_person, *next_joint;
   FramePainter frames;
 
@@ -43,7 +43,7 @@ class ViewState : public QObject {
   /// Switches these on, and leaves the others.
   void add_parts(const Parts& parts);
 
-  /// From the frame's pixels to a pane's.
+  /// Maps from the frame's pixels to a pane's.
   QTransform transform(cv::Size frame, const QRectF& area) const;
 
   void set_confidence(int percent);

@@ -23,7 +23,7 @@ QString unsaved_text(const Document::Work& work) {
   return "Your corrections to " + qt(work.view.player.source.name) + " are not saved. Save them as results?";
 }
 
-/// Beside the source, so that results replay, and never a name that is taken.
+/// Suggests a path beside the source, so that results replay, and never a name that is taken.
 fs::path suggested_path(const PlayerStatus& player, const std::string& suffix, const std::string& extension) {
   std::error_code ignored;
   const fs::path folder =
@@ -120,7 +120,7 @@ std::optional<Output> Exporter::ask_for_output(const QString& title, const Playe
   // An extension that was typed says more than a filter that may have been left alone.
   fs::path path = dialog.selectedFiles()[0].toStdString();
   if (chosen().extensions[0].empty() && extension_of(path) == formats[0].extensions[0])
-    path.replace_extension();  // a folder
+    path.replace_extension();  // This format is a folder.
   const auto fits = [&](const Format& format) { return std::ranges::count(format.extensions, extension_of(path)) > 0; };
   const auto typed =
       std::ranges::find_if(formats, [&](const Format& format) { return !format.by_name_only && fits(format); });
@@ -181,7 +181,8 @@ void Exporter::start(const ExportRequest& request, const std::function<void()>& 
     QMetaObject::invokeMethod(dialog, [=] {
       if (dialog->wasCanceled()) return;
       dialog->setLabelText(qt(activity) + "…");
-      dialog->findChild<QProgressBar*>()->setValue(value);  // the dialog's own would run the event loop within itself
+      // The dialog's own `setValue` would run the event loop within itself.
+      dialog->findChild<QProgressBar*>()->setValue(value);
     });
   };
   const auto work = [this, request, dialog, progress, saved, engine = session_.engine](const CancelToken& cancel) {

@@ -7,7 +7,7 @@
 
 namespace posescope {
 
-/// The actions and dialogs that save a whole clip, or its range. The engine's jobs do the writing.
+/// Holds the actions and dialogs that save a whole clip, or its range. The engine's jobs do the writing.
 class Exporter : public QObject {
   Q_OBJECT
 
@@ -18,8 +18,8 @@ class Exporter : public QObject {
 
   void present(const SessionView& view);
 
-  /// The range of the present source, behind a dialog with progress and cancel. With a `person`, only them, in the
-  /// first lane.
+  /// Exports the range of the present source, behind a dialog with progress and cancel. With a `person`, it exports
+  /// only them, in the first lane.
   void export_to(const Output& output, std::optional<int> person = {});
 
   /// Offers to save corrections first. If the user takes that up, it closes the window itself afterwards.

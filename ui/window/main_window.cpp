@@ -1,4 +1,4 @@
-// The window's layout, and how it follows the session.
+// This file lays the window out, and keeps it up to date with the session.
 #include "window/main_window.h"
 
 #include <QBoxLayout>
@@ -15,7 +15,7 @@ namespace posescope {
 namespace {
 
 constexpr int stats_interval_ms = 200;
-constexpr int curves_width = 480, curves_height = 176;  // the least for each
+constexpr int curves_width = 480, curves_height = 176;  // The curves need at least this much room.
 
 Settings with_some_lanes(Settings settings) {
   if (settings.lanes.empty()) settings.lanes = {{default_model, "cpu"}, {default_model, usual_peer().name}};
@@ -127,7 +127,7 @@ void MainWindow::build_layout() {
   column->addWidget(transport_ = new Transport(session_.player(), document_, state_));
   saver_->prefer_page(compare_page_);
   curves_ = new CurvesPanel(session_.player(), document_, state_);
-  curves_->setParent(this);  // until it is placed
+  curves_->setParent(this);  // The window owns the curves until they are placed.
   curves_->setMinimumSize(curves_width, curves_height);
   rows_ = new Divider(Qt::Vertical, "rows", player);
   rows_->add(1, latency_row_, "latency", [this] { return std::clamp(rows_->height() / 6, 132, 240); });

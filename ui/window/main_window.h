@@ -34,7 +34,7 @@ class MainWindow : public QMainWindow {
   ViewState& state() { return state_; }
   OscSender& osc() { return *osc_; }
 
-  /// As the panes have it.
+  /// Returns the view that the panes show.
   const SessionView& shown() const { return view_; }
 
   void open(const SourceSpec& source);
@@ -42,7 +42,7 @@ class MainWindow : public QMainWindow {
   /// The size and place that are stored for later launches stay as they are.
   void resize_for_this_launch(QSize size);
 
-  /// Shows only the pictures and their figures.
+  /// Shows only the pictures and their times.
   void set_presenting(bool on, bool fill_the_screen = true);
 
   /// Brings everything up to date at once, and draws it.

@@ -1,4 +1,4 @@
-// The window's menus and toolbar.
+// This file makes the window's menus and toolbar.
 #include <QCoreApplication>
 #include <QMenuBar>
 #include <QMessageBox>
@@ -171,7 +171,7 @@ void MainWindow::present_detector() {
   detector_->setEnabled(!replay);
 }
 
-/// In the lane at this place, or else in a new lane, or else in the last.
+/// Opens the model in the lane at this place, or else in a new lane, or else in the last.
 void MainWindow::open_model(const ModelSpec& model, const QPoint& place) {
   if (view_.player.result_overlay)
     return statusBar()->showMessage("A replay runs no model. Open a source first.", 10'000);
@@ -184,7 +184,7 @@ void MainWindow::open_model(const ModelSpec& model, const QPoint& place) {
   session_.add_lane({model, view_.lanes[0].spec.backend, view_.lanes[0].spec.detector, state_.parts()});
 }
 
-/// The last lane's model, on a backend that no lane has for it yet.
+/// Adds the last lane's model, on a backend that no lane has for it yet.
 void MainWindow::add_lane() {
   LaneSpec spec = view_.lanes.back().spec;
   for (const Backend& backend : all_backends()) {
@@ -193,7 +193,7 @@ void MainWindow::add_lane() {
         !backend.unavailable_reason().empty())
       continue;
     spec = candidate;
-    if (backend.name != "reference") break;  // too slow to be the first choice
+    if (backend.name != "reference") break;  // The reference is too slow to be the first choice.
   }
   session_.add_lane(spec);
 }

@@ -17,7 +17,7 @@ class OscSender : public QObject {
 
   QAction* send;
 
-  /// To HOST:PORT, with or without "osc://". Fails if it is not like that.
+  /// Starts sending to HOST:PORT, with or without "osc://". Fails if the address is not like that.
   void start(const std::string& address);
   void present(const SessionView& view);
 
@@ -30,7 +30,7 @@ class OscSender : public QObject {
   void tell_of_changes();
 
   std::shared_ptr<OscWriter> writer_;
-  std::string fault_;  // that the user was last told of
+  std::string fault_;  // The user was last told of this fault.
   std::array<std::shared_ptr<const Result>, most_lanes> newest_, sent_;
   bool busy_ = false;
   Jobs jobs_;

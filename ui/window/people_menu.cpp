@@ -10,7 +10,7 @@ namespace {
 
 constexpr int longest_name = 60;
 
-/// Its label shows a name as it is, even one that looks like markup.
+/// Shows the dialog. Its label shows a name as it is, even one that looks like markup.
 bool ask(QInputDialog& dialog, const QString& heading, const QString& question) {
   dialog.setWindowTitle(heading);
   dialog.setLabelText(question);

@@ -9,9 +9,9 @@
 namespace posescope {
 namespace {
 
-std::mutex naming;  // held until a snapshot is written, so that two in one second get two names
+std::mutex naming;  // This is held until a snapshot is written, so that two in one second get two names.
 
-/// A path that no file has yet, with this extension or as .jsonl.
+/// Returns a path that no file has yet, with this extension or as .jsonl.
 fs::path new_path(QStandardPaths::StandardLocation place, const char* extension) {
   const fs::path folder = fs::path(QStandardPaths::writableLocation(place).toStdString()) / "posescope";
   fs::create_directories(folder);
@@ -72,7 +72,7 @@ void Saver::take_snapshot() {
     return;
   }
   Overlay overlay = state_.overlay();
-  overlay.mirror = false;  // the picture must have the keypoints' coordinates
+  overlay.mirror = false;  // The picture must have the keypoints' coordinates.
   start_job([view, overlay](const CancelToken&) {
     const std::lock_guard lock(naming);
     const fs::path picture = new_path(QStandardPaths::PicturesLocation, ".png");

@@ -9,7 +9,7 @@
 
 namespace posescope {
 
-/// The actions for snapshots and recordings. The engine's jobs do the writing.
+/// Holds the actions for snapshots and recordings. The engine's jobs do the writing.
 class Saver : public QObject {
   Q_OBJECT
 
@@ -22,7 +22,7 @@ class Saver : public QObject {
   /// While this page shows, a snapshot is a picture of it.
   void prefer_page(QWidget* page) { page_ = page; }
 
-  /// Keeps the actions in step, and ends a recording whose source or lanes have changed.
+  /// Keeps the actions up to date, and ends a recording whose source or lanes have changed.
   void present(const SessionView& view);
 
  signals:

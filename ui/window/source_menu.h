@@ -11,13 +11,13 @@ class SourceMenu : public QMenu {
  public:
   SourceMenu(Player& player, QWidget* parent);
 
-  /// Those that ask what to open.
+  /// Returns the actions that ask what to open.
   QList<QAction*> openers() const { return actions().mid(0, 3); }
 
   /// A camera opens in the mode that was last chosen for it.
   void open(const SourceSpec& source);
 
-  /// The camera used last, or else the built-in one or any other, or else the demo clip.
+  /// Returns the camera used last, or else the built-in one or any other, or else the demo clip.
   static SourceSpec usual_source();
 
  private:
@@ -27,7 +27,7 @@ class SourceMenu : public QMenu {
   QMenu *cameras_, *recent_;
 };
 
-/// "1280×720 · 30 fps · MJPG"
+/// Returns a text like "1280×720 · 30 fps · MJPG".
 QString describe_mode(cv::Size size, double fps, const std::string& encoding);
 
 }  // namespace posescope

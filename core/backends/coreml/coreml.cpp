@@ -18,7 +18,8 @@ constexpr double e5_tolerance = 1e-3;
 
 void leave_alone(size_t, const Tensor&) {}
 
-/// The compiled model's place in the cache. Core ML keys its own device cache by this path, so it must not change.
+/// Returns the compiled model's place in the cache. Core ML keys its own device cache by this path, so it must not
+/// change.
 fs::path compiled_model(const Package& package, const Progress& progress) {
   utsname system{};
   uname(&system);
@@ -37,7 +38,8 @@ fs::path compiled_model(const Package& package, const Progress& progress) {
   compile_package(work / "model.mlpackage", work / "model.mlmodelc");
   std::error_code error;
   fs::rename(work / "model.mlmodelc", compiled, error);
-  if (!fs::exists(compiled)) fail("{}: {}", compiled.string(), error.message());  // another process may have been first
+  // Another process may have been first.
+  if (!fs::exists(compiled)) fail("{}: {}", compiled.string(), error.message());
   return compiled;
 }
 
@@ -77,7 +79,7 @@ class CoreMlProgram final : public Program {
     try {
       model_ = load_model(compiled, device, shapes_of(package.inputs), shapes_of(package.outputs));
     } catch (const Error&) {
-      fs::remove_all(compiled);  // it may be damaged; the next try compiles anew
+      fs::remove_all(compiled);  // It may be damaged; the next try compiles anew.
       throw;
     }
     placement_ = summarise(model_->plan(), device);

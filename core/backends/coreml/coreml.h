@@ -5,10 +5,10 @@
 
 namespace posescope::coreml {
 
-/// `ane`, `coreml-gpu` or `coreml-cpu`.
+/// Returns the backend `ane`, `coreml-gpu` or `coreml-cpu`.
 Backend public_backend(Device device);
 
-/// `ane-e5`.
+/// Returns the backend `ane-e5`.
 Backend e5_backend();
 
 }  // namespace posescope::coreml

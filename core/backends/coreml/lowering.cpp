@@ -15,15 +15,15 @@ const Shape channels_first{0, 3, 1, 2};
 /// Layer norm's input is divided by this. Its squares then fit float16 for activations up to 8,000, and the result is
 /// the same, since the norm ignores scale.
 constexpr float norm_headroom = 32;
-constexpr float least_epsilon = 0x1p-24F;  // the smallest float16
+constexpr float least_epsilon = 0x1p-24F;  // This is the smallest float16.
 
-/// The widest float16 kernel that M1's Neural Engine is reported to take.
+/// This is the widest float16 kernel that M1's Neural Engine is reported to take.
 constexpr int64_t widest_kernel = 13;
 
-/// In weights. Past it, a shuffle is left to `gather`.
+/// A shuffle that would need more weights than this is left to `gather`.
 constexpr int64_t largest_shuffle = 1 << 22;
 
-/// A graph's value as the program holds it: with its axes in the order `axes`. A picture may also be flat,
+/// `Held` is a graph's value as the program holds it: with its axes in the order `axes`. A picture may also be flat,
 /// (1, channels, 1, pixels), which gives the Neural Engine the long last axis that it wants.
 struct Held {
   Var var;
@@ -89,7 +89,7 @@ class Lowering {
   Var operand(size_t index) { return held(node_->inputs[index]).var; }
   Var picture(size_t index = 0) { return arranged(node_->inputs[index], channels_first); }
 
-  /// Flat or not, whichever it is, for operators that treat each pixel alone.
+  /// Returns an input as it is held, flat or not, for operators that treat each pixel alone.
   Var pixels(size_t index = 0) {
     return held(node_->inputs[index]).axes == channels_first ? operand(index) : picture(index);
   }
@@ -259,7 +259,8 @@ class Lowering {
 
   Held lower(const Concat& op) {
     const Held first = held(node_->inputs[0]);
-    const bool channels = op.axis == 3 && first.axes == channels_first;  // then flat parts stay flat
+    // Flat parts stay flat if they are joined by their channels.
+    const bool channels = op.axis == 3 && first.axes == channels_first;
     const int64_t axis = inverse(first.axes)[op.axis];
     MilWriter::Arguments arguments;
     for (size_t i = 0; i < node_->inputs.size(); ++i) {
@@ -346,7 +347,7 @@ class Lowering {
     return {mil_.op("softmax", {{"x", x}, {"axis", mil_.integer(inverse(axes).back())}}, x.shape), axes};
   }
 
-  /// Only renames the axes.
+  /// A transpose only renames the axes.
   Held lower(const Transpose& op) {
     const Shape axes = held(node_->inputs[0]).axes;
     return {arranged(node_->inputs[0], axes), pick(inverse(op.axes), axes)};
@@ -363,7 +364,7 @@ class Lowering {
         channels_first};
   }
 
-  /// Split by head, with the channels staying first throughout, so that only the keys are transposed, once.
+  /// Attention is split by head. The channels stay first throughout, so that only the keys are transposed, once.
   Held lower(const Attention& op) {
     const Var values = flat(2);
     const int64_t depth = values.shape[1] / op.heads, tokens = values.shape[3];
@@ -403,7 +404,7 @@ Package::Package(const Graph& graph) {
   MilWriter mil;
   Lowering lowering(folded, mil);
   for (const ValueId id : folded.inputs) inputs.push_back(lowering.input(id));
-  std::vector<std::string> names;  // claimed early, so that outputs keep their own
+  std::vector<std::string> names;  // The names are claimed early, so that outputs keep their own.
   for (const ValueId id : folded.outputs) names.push_back(mil.claim(folded.values[id].name));
   for (const Node& node : folded.nodes) lowering.lower(node);
   for (size_t i = 0; i < names.size(); ++i) outputs.push_back(lowering.output(folded.outputs[i], names[i]));

@@ -5,7 +5,7 @@
 namespace posescope::coreml {
 namespace {
 
-constexpr size_t record = 64;  // the weight file's header, records and alignment
+constexpr size_t record = 64;  // The weight file's header, its records and its alignment all have this size.
 
 void describe(mil::Type& type, mil::Element element, const Shape& shape) {
   if (shape.size() > 5) fail("Core ML takes at most 5 axes, not shape {}", to_string(shape));
@@ -19,7 +19,7 @@ void describe(mil::Feature& feature, const Var& value, const std::string& summar
   feature.set_name(value.name);
   feature.set_summary(summary);
   mil::Feature::Array& array = *feature.mutable_type()->mutable_array();
-  array.set_element(0x10000 | 16);  // float16
+  array.set_element(0x10000 | 16);  // This is Core ML's code for float16.
   array.mutable_shape()->Add(value.shape.begin(), value.shape.end());
 }
 
@@ -34,10 +34,11 @@ mil::Value::Tensor& immediate(mil::Value* value) { return *value->mutable_immedi
 
 }  // namespace
 
+/// MIL reserves these words.
 MilWriter::MilWriter()
-    : weights_(record, '\0'), names_{"any",   "bool",   "program", "func",   "tensor", "list", "dict", "tuple", "true",
-                                     "false", "string", "bf16",    "fp16",   "fp32",   "fp64", "int8", "int16", "int32",
-                                     "int64", "uint8",  "uint16",  "uint32", "uint64", "state"} {  // reserved
+    : weights_(record, '\0'), names_{"any",   "bool",  "program", "func",  "tensor", "list",   "dict",   "tuple",
+                                     "true",  "false", "string",  "bf16",  "fp16",   "fp32",   "fp64",   "int8",
+                                     "int16", "int32", "int64",   "uint8", "uint16", "uint32", "uint64", "state"} {
   model_.set_version(7);
   model_.mutable_program()->set_version(1);
   mil::Program::Entry& main = *model_.mutable_program()->add_functions();

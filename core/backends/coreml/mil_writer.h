@@ -7,7 +7,7 @@
 
 namespace posescope::coreml {
 
-/// A value in the program.
+/// `Var` is a value in the program.
 struct Var {
   std::string name;
   Shape shape;
@@ -16,20 +16,20 @@ struct Var {
 /// Builds the function `main` of an ML Program, and its weight file.
 class MilWriter {
  public:
-  using Arguments = std::vector<std::pair<std::string, Var>>;  // a key may repeat, for a tuple
+  using Arguments = std::vector<std::pair<std::string, Var>>;  // A key may repeat, for a tuple.
 
   MilWriter();
 
   /// Later values are named after this layer.
   void begin_layer(const std::string& name) { layer_ = name; }
 
-  /// A valid identifier like `wish` that nothing else has.
+  /// Returns a valid identifier like `wish` that nothing else has.
   std::string claim(std::string_view wish);
 
   Var input(const std::string& name, const Shape& shape, const std::string& summary);
   void output(const Var& value, const std::string& summary);
 
-  /// An operation with one float16 result, which gets `name` if that is given and claimed.
+  /// Adds an operation with one float16 result, which gets `name` if that is given and claimed.
   Var op(const std::string& type, const Arguments& arguments, const Shape& shape, const std::string& name = "");
 
   Var weights(const Tensor& tensor);

@@ -5,13 +5,13 @@
 
 namespace posescope::coreml {
 
-/// An input or output of a package: the graph's tensor, with its axes in the order `axes`.
+/// `Feature` is an input or output of a package: the graph's tensor, with its axes in the order `axes`.
 struct Feature {
   std::string name;
   Shape shape, axes;
 };
 
-/// A graph as an ML Program for macOS 13: float16, fixed shapes, channels first.
+/// `Package` is a graph as an ML Program for macOS 13: float16, fixed shapes, channels first.
 struct Package {
   explicit Package(const Graph& graph);
 

@@ -1,11 +1,11 @@
-// Matrix products with Intel's AMX. Compiled by kernels.cpp for AVX-512 only.
+// This file holds the matrix products (GEMM) for Intel's AMX. kernels.cpp compiles it for AVX-512 only.
 
 /// Tile registers 0 to 3 hold 32 × 32 sums, 4 and 5 inputs, and 6 and 7 weights.
 class Tiles {
  public:
   static constexpr int64_t side = 32, row_bytes = 64;
 
-  /// The rows of a panel that one product takes.
+  /// One product takes this many floats of a panel.
   static constexpr int64_t turn_floats = 16 * side;
 
   Tiles() { asm volatile("ldtilecfg %0" : : "m"(whole_tiles)); }
@@ -115,7 +115,7 @@ void gemm_int8_amx(const ReducedGemmArgs& job) {
     start_block(0);
     for (int64_t block = 0; block < blocks; ++block) {
       Tiles::save(whole);
-      if (block + 1 < blocks) start_block(block + 1);  // the tiles work while the vectors scale
+      if (block + 1 < blocks) start_block(block + 1);  // The tiles work while the vectors scale.
       next_panel.fetch();
       const float* weights = first_block + block * block_floats;
       const ColumnScaling left(weights), right(weights + vector_width);

@@ -1,4 +1,4 @@
-// Attention, a head at a time, and within it a few queries at a time, so that the scores never leave the cache.
+// Attention runs a head at a time, and within it a few queries at a time, so that the scores never leave the cache.
 #include <cstring>
 
 #include "backends/cpu/workspace.h"
@@ -18,7 +18,7 @@ struct Heads {
         scale(1 / std::sqrt(static_cast<float>(depth))) {}
 };
 
-/// The parts of the queries, keys, values and result that belong to one head.
+/// Holds the parts of the queries, keys, values and result that belong to one head.
 struct Head {
   const float *q, *k, *v;
   float* out;
@@ -62,7 +62,7 @@ Step float32_attention(Workspace& space, const Node& node) {
       });
 }
 
-/// A [depth × columns] matrix in the bfloat16 panels of reduced.h, with no bias.
+/// `Pairs` is a [depth × columns] matrix in the bfloat16 panels of reduced.h, with no bias.
 struct Pairs {
   static constexpr int64_t width = bf16_inputs;
   int64_t depth, columns;
@@ -71,7 +71,7 @@ struct Pairs {
   int64_t floats() const { return (depth / 2 + 1) * columns; }
   float* panel(int64_t column) const { return data + column / width * width * (depth / 2 + 1); }
 
-  /// Rows `k` and `k + 1` of a column.
+  /// Returns the place of rows `k` and `k + 1` of a column.
   float* at(int64_t k, int64_t column) const { return panel(column) + (k / 2 + 1) * width + column % width; }
 
   /// Encodes `rows` rows of `in` into `encoded`, and multiplies them by the matrix.

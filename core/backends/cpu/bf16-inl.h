@@ -1,4 +1,4 @@
-// Matrix products with AVX512-BF16. Compiled by kernels.cpp for AVX-512 only.
+// This file holds the matrix products (GEMM) for AVX512-BF16. kernels.cpp compiles it for AVX-512 only.
 
 void encode_bf16(const float* in, int64_t length, uint8_t* row, Scaling*) {
   const hn::Half<D> half;

@@ -1,4 +1,4 @@
-// Wide linear layers in float32 through the system's BLAS, which brings its own threads.
+// This runs wide linear layers in float32 through the system's BLAS, which brings its own threads.
 #include "backends/cpu/convolution.h"
 
 namespace posescope::cpu {

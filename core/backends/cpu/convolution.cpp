@@ -70,7 +70,7 @@ Step convolution_step(Workspace& space, const Group& group) {
         space.kernels.im2col(conv.windows, in, begin, end - begin, space.shared() + begin * depth);
       });
     }
-    // Panel after panel. A task may end within one, or three panels would keep one of two threads waiting.
+    // Tasks go panel after panel. One may end within a panel, or three panels would keep one of two threads waiting.
     const int64_t panel = conv.matrix.panel, height = round_up(pixels, 8);
     space.split(conv.matrix.panels() * height, 8, 2 * height, [&](int64_t begin, int64_t end, int) {
       for (int64_t index = begin / height; index * height < end; ++index) {

@@ -4,18 +4,18 @@
 
 namespace posescope::cpu {
 
-/// A convolution as a matrix product, with its weights packed.
+/// `Convolution` is a convolution as a matrix product, with its weights packed.
 class Convolution {
  public:
   Convolution(Workspace& space, const Node& node);
 
-  const bool pointwise;  // so the input already is the product's rows
+  const bool pointwise;  // A pointwise convolution's input already is the product's rows.
   const Im2colShape windows;
   PackedMatrix matrix;
 
   int64_t scratch_floats() const { return pointwise ? 0 : gathered_at_once() * matrix.depth; }
 
-  /// Output pixels from the `first`th on, and their channels `begin` to `end`.
+  /// A part is the output pixels from the `first`th on, and their channels from `begin` to `end`.
   struct Part {
     int64_t first, pixels, begin, end;
   };
@@ -23,13 +23,13 @@ class Convolution {
                float* scratch) const;
 
  private:
-  /// Few enough that their rows stay in the nearest cache.
+  /// So few pixels are gathered at once that their rows stay in the nearest cache.
   int64_t gathered_at_once() const { return 24 * std::clamp<int64_t>(200 / matrix.depth, 1, 4); }
 
   const Kernels* kernels_;
 };
 
-/// What follows the group's `project` convolution, or its `other` operator.
+/// Returns what follows the group's `project` convolution, or its `other` operator.
 Epilogue epilogue_of(Workspace& space, const Group& group);
 
 }  // namespace posescope::cpu

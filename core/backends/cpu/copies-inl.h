@@ -1,4 +1,4 @@
-// Kernels that move floats. Compiled once per instruction set by kernels.cpp.
+// These kernels only move floats. kernels.cpp compiles them once for each instruction set.
 
 /// Fills memory from its start to its end in whole vectors. What spills over one piece, the next covers.
 class Filler {

@@ -106,18 +106,19 @@ class CpuProgram final : public Program {
   }
 
   Graph graph_;
-  std::vector<Shape> orders_;  // of each input's axes
+  std::vector<Shape> orders_;  // This is the order of each input's axes.
   std::vector<Group> groups_;
   std::shared_ptr<ThreadPool> pool_;
   Workspace space_;
   std::vector<Step> steps_;
   std::vector<StepInfo> infos_;
-  std::vector<Tensor> given_;  // the caller's inputs in that order; made here, since a run never allocates
+  // These are the caller's inputs in that order. They are made here, since a run never allocates.
+  std::vector<Tensor> given_;
   std::vector<Tensor> inputs_, outputs_;
-  std::optional<size_t> overflowed_;  // the first such step of the last run
+  std::optional<size_t> overflowed_;  // This is the first step whose result was not finite in the last run.
 };
 
-/// The best kernel set that passes its check.
+/// Holds the best kernel set that passes its self-check.
 struct Choice {
   std::optional<Kernels> kernels;
   std::string failures;

@@ -9,7 +9,7 @@ Backend float32_backend();
 Backend bfloat16_backend();
 Backend int8_backend();
 
-/// `ane-sim`: weights and every operator's result rounded to float16.
+/// Returns the backend `ane-sim`, which rounds the weights and every operator's result to float16.
 Backend simulator_backend();
 
 std::unique_ptr<Program> compile(const Graph& graph, const Kernels& kernels, Precision precision,

@@ -1,6 +1,6 @@
-// Depthwise convolution. Compiled once per instruction set by kernels.cpp.
+// This file holds the depthwise convolution. kernels.cpp compiles it once for each instruction set.
 
-/// `Tile` output pixels from `x` on. Each input is loaded once per window row, for all the sums that use it.
+/// Computes `Tile` output pixels from `x` on. Each input is loaded once per window row, for all the sums that use it.
 template <int Window, int Stride, int Tile, bool AtEdge>
 HWY_NOINLINE HWY_FLATTEN void depthwise_tile(const DepthwiseRow& job, int64_t x) {
   const int64_t first = x * Stride - job.pad_left, in_width = job.in_width, in_stride = job.in_stride;

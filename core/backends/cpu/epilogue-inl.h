@@ -1,4 +1,5 @@
-// Vector helpers, activations and the last step of every kernel. Compiled once per instruction set by kernels.cpp.
+// This file holds vector helpers, activations and the epilogue that ends every kernel. kernels.cpp compiles it once for
+// each instruction set.
 
 using D = hn::ScalableTag<float>;
 using V = hn::Vec<D>;
@@ -8,7 +9,7 @@ constexpr int64_t vector_width = hn::MaxLanes(D());
 HWY_INLINE V splat(float value) { return hn::Set(d, value); }
 HWY_INLINE V load(const float* from) { return hn::LoadU(d, from); }
 
-/// Never reads past `count`, where another thread may be writing.
+/// This never reads past `count`, where another thread may be writing.
 HWY_INLINE V load_first(const float* from, int64_t count) {
   if (count >= vector_width) return load(from);
 #if X86_VECTORS
@@ -42,19 +43,21 @@ HWY_INLINE V at_least(V low, V v) { return hn::IfThenElse(hn::Lt(v, low), low, v
 HWY_INLINE V at_most(V high, V v) { return hn::IfThenElse(hn::Gt(v, high), high, v); }
 #endif
 
-/// 2ⁿ times a Taylor series of the rest. It stops short of subnormal results, which slow some processors a hundredfold.
+/// Computes 2ⁿ times a Taylor series of the rest. It stops short of subnormal results, which slow some processors a
+/// hundredfold.
 HWY_INLINE V exponential(V x) {
   x = at_most(splat(60), at_least(splat(-60), x));
-  const V rounder = splat(0x1.8p23F + 127);  // leaves n, with a float's exponent bias, in the last bits
+  const V rounder = splat(0x1.8p23F + 127);  // Adding this leaves n, with a float's exponent bias, in the last bits.
   const V biased = hn::MulAdd(x, splat(1.44269504F), rounder), n = hn::Sub(biased, rounder);
-  const V rest = hn::MulAdd(n, splat(2.12194440e-4F), hn::MulAdd(n, splat(-0.693359375F), x));  // ln 2 in two parts
+  // The constants are ln 2 in two parts.
+  const V rest = hn::MulAdd(n, splat(2.12194440e-4F), hn::MulAdd(n, splat(-0.693359375F), x));
   V series = splat(1.0F / 720);
   for (const float term : {1.0F / 120, 1.0F / 24, 1.0F / 6, 0.5F, 1.0F, 1.0F})
     series = hn::MulAdd(series, rest, splat(term));
   return hn::Mul(series, hn::BitCast(d, hn::ShiftLeft<23>(hn::BitCast(hn::RebindToUnsigned<D>(), biased))));
 }
 
-/// 1 / erfc(z) for z from 0 up, from Abramowitz and Stegun 7.1.28. Its inverse is within 3e-7.
+/// Computes 1 / erfc(z) for z from 0 up, from Abramowitz and Stegun 7.1.28. Its inverse is within 3e-7.
 HWY_INLINE V one_over_erfc(V z) {
   z = at_most(splat(6), z);
   V p = splat(0.0000430638F);
@@ -69,7 +72,7 @@ HWY_INLINE V gelu(V x) {
   return hn::NegMulAdd(size, half_erfc, at_least(splat(0), x));
 }
 
-/// `top` times the sigmoid of `x`.
+/// Returns `top` times the sigmoid of `x`.
 HWY_INLINE V gated(V top, V x) { return hn::Div(top, hn::Add(splat(1), exponential(hn::Neg(x)))); }
 
 HWY_INLINE V activate(Activation activation, V x) {
@@ -84,7 +87,7 @@ HWY_INLINE V activate(Activation activation, V x) {
       return at_most(splat(1), at_least(splat(0), hn::MulAdd(x, splat(1.0F / 6), splat(0.5F))));
     case Activation::erf: return hn::CopySign(hn::Sub(splat(1), hn::Div(splat(1), one_over_erfc(hn::Abs(x)))), x);
     case Activation::exp: {
-      const V root = exponential(hn::Mul(x, splat(0.5F)));  // its square reaches a float's whole range
+      const V root = exponential(hn::Mul(x, splat(0.5F)));  // The square of this root reaches a float's whole range.
       return hn::Mul(root, root);
     }
     case Activation::sqrt: return hn::Sqrt(x);
@@ -96,7 +99,7 @@ HWY_INLINE V activate(Activation activation, V x) {
 HWY_INLINE V round_to_half(V v) {
 #if X86_VECTORS || ARM_VECTORS
   return hn::PromoteTo(d, hn::DemoteTo(hn::Rebind<hwy::float16_t, D>(), v));
-#else  // Highway's emulation truncates
+#else  // Highway's emulation truncates.
   float part[vector_width];
   hn::StoreU(v, d, part);
   for (float& value : part) value = static_cast<float>(Half::from(value));

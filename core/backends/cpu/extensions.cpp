@@ -38,7 +38,7 @@ Extensions detect() {
 }
 
 #elif defined(__aarch64__) && defined(__APPLE__)
-Extensions detect() { return {.arm_dot = true}; }  // every Mac since the M1
+Extensions detect() { return {.arm_dot = true}; }  // Every Mac since the M1 has the dot product.
 #elif defined(__aarch64__)
 Extensions detect() { return {.arm_dot = (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0}; }
 #else

@@ -1,4 +1,4 @@
-// Matrix products in float32. Compiled once per instruction set by kernels.cpp.
+// This file holds the matrix products (GEMM) in float32. kernels.cpp compiles it once for each instruction set.
 
 constexpr bool many_registers = vector_width == 16 || HWY_ARCH_ARM_A64;
 

@@ -1,10 +1,10 @@
-// Matrix products in int8. Compiled once per instruction set by kernels.cpp.
+// This file holds the matrix products (GEMM) in int8. kernels.cpp compiles it once for each instruction set.
 
 using DI = hn::RebindToSigned<D>;
 using VI = hn::Vec<DI>;
 
-/// The step and the centre that fit a block into bytes. Its offset is the mean, which also carries a NaN into the
-/// result.
+/// Returns the scale and the centre that fit a block into bytes. Its offset is the mean, which also carries a NaN into
+/// the result.
 template <Encoding encoding>
 HWY_INLINE Scaling fit_block(const float* in) {
   V low = load(in), high = low, total = splat(0);
@@ -16,7 +16,8 @@ HWY_INLINE Scaling fit_block(const float* in) {
   }
   const float least = hn::GetLane(hn::MinOfLanes(d, low)), most = hn::GetLane(hn::MaxOfLanes(d, high));
   const float mean = std::min(std::max(sum_of(total) / block_inputs, least), most);
-  float scale = std::max((most - least) * (1 / 253.9F), 1e-18F);  // a step is spare, since the centre is rounded
+  // One level is left spare, since the centre is rounded.
+  float scale = std::max((most - least) * (1 / 253.9F), 1e-18F);
   if constexpr (encoding == Encoding::narrow_int8) {
     V squares[4] = {splat(0), splat(0), splat(0), splat(0)};
     UNROLLED for (int64_t i = 0; i < block_inputs / vector_width; ++i) {
@@ -43,7 +44,7 @@ HWY_FLATTEN void encode_int8(const float* in, int64_t length, uint8_t* row, Scal
     const float centre = -scaling.minus_centre[0];
     const auto byte = [&, mean = splat(scaling.offset), factor = splat(1 / scaling.scale)](int64_t vector) HWY_ATTR {
       const V levels = hn::MulAdd(hn::Sub(load(in + vector * vector_width), mean), factor, splat(centre + 0x1p23F));
-      return hn::BitCast(words, levels);  // beside 2²³, a float's last bits are a rounded whole number
+      return hn::BitCast(words, levels);  // Beside 2²³, a float's last bits are a rounded whole number.
     };
     UNROLLED for (int64_t done = 0; done < block_inputs;
                   done += 4 * vector_width, in += 4 * vector_width, row += 4 * vector_width) {
@@ -55,7 +56,7 @@ HWY_FLATTEN void encode_int8(const float* in, int64_t length, uint8_t* row, Scal
   }
 }
 
-/// What turns a block's whole sums for a vector of columns, whose rows begin at `block`, into real ones.
+/// Turns a block's integer sums into real ones, for a vector of columns whose rows begin at `block`.
 struct ColumnScaling {
   V scale, total;
 
@@ -91,7 +92,7 @@ HWY_NOINLINE HWY_FLATTEN void gemm_int8_rows(const ReducedGemmArgs& job, int64_t
       add_groups<block_inputs / 4>(whole, a, stride, groups, Sums::add);
       each_of(sums, [&](V& sum, int r, int v) HWY_ATTR {
         sum = ColumnScaling(b + v * vector_width).add(sum, Sums::widen(whole[r][v]), scaling(r));
-        asm volatile("" : "+m"(sum));  // the registers are for the whole sums
+        asm volatile("" : "+m"(sum));  // The registers are kept for the integer sums.
       });
     }
     store_tile(sums, job.out + row * job.out_stride, job.out_stride, Rows, job.columns, job.epilogue,

@@ -7,7 +7,8 @@
 #include "backends/cpu/reduced.h"
 #include "graph/ops.h"
 
-// What the vector kernels take. A kernel may read, but never write, up to `slack` floats past any buffer's end.
+// These are the arguments of the vector kernels. A kernel may read, but never write, up to `slack` floats past any
+// buffer's end.
 namespace posescope::cpu {
 
 constexpr int64_t slack = 64;
@@ -17,19 +18,20 @@ enum class Precision { float32, bfloat16, int8, float16 };
 constexpr int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
 constexpr int64_t round_up(int64_t a, int64_t b) { return divide_up(a, b) * b; }
 
-/// What happens to a sum on its way to memory: `after(activation(sum) + residual)`.
+/// The epilogue is what happens to a sum on its way to memory: `after(activation(sum) + residual)`.
 struct Epilogue {
   Activation activation = Activation::none;
-  const float* residual = nullptr;  // laid out like the output
+  const float* residual = nullptr;  // The residual is laid out like the output.
   Activation after = Activation::none;
-  bool half = false;  // round each operator's result to float16
+  bool half = false;  // This rounds each operator's result to float16.
 
   Epilogue at(int64_t offset) const {
     return {activation, residual != nullptr ? residual + offset : nullptr, after, half};
   }
 };
 
-/// A [depth × columns] matrix in panels of columns. A panel holds its bias and then its rows, padded to whole vectors.
+/// `PackedMatrix` is a [depth × columns] matrix in panels of columns. A panel holds its bias and then its rows, padded
+/// to whole vectors.
 struct PackedMatrix {
   float* data = nullptr;
   int64_t depth = 0, columns = 0, vector_width = 0, panel = 0;
@@ -38,7 +40,7 @@ struct PackedMatrix {
   PackedMatrix(int64_t depth, int64_t columns, int64_t vector_width)
       : depth(depth), columns(columns), vector_width(vector_width) {
     const int64_t vectors = divide_up(columns, vector_width);
-    panel = vector_width * (vectors % 6 == 4 && vectors < 16 ? 2 : 3);  // a last panel of one vector is slow
+    panel = vector_width * (vectors % 6 == 4 && vectors < 16 ? 2 : 3);  // A last panel of one vector is slow.
   }
 
   int64_t floats() const { return (depth + 1) * round_up(columns, vector_width); }
@@ -57,7 +59,8 @@ struct PackedMatrix {
   }
 };
 
-/// out = finish(a × matrix + bias), for columns `begin` (a panel's first) to `end`. `out` points at column `begin`.
+/// A GEMM computes out = epilogue(a × matrix + bias), for the columns from `begin`, which is a panel's first, to `end`.
+/// `out` points at column `begin`.
 struct GemmArgs {
   const float* a;
   int64_t a_stride, rows;
@@ -68,18 +71,18 @@ struct GemmArgs {
   Epilogue epilogue;
 };
 
-/// One output row of a depthwise convolution.
+/// `DepthwiseRow` is one output row of a depthwise convolution.
 struct DepthwiseRow {
-  const float* const* rows;  // one per row of the window; null where that is padding
+  const float* const* rows;  // There is one for each row of the window, which is null where that is padding.
   int64_t in_width, in_stride;
-  const float* weights;  // [window_height × window_width + 1] rows, the bias first
+  const float* weights;  // These are window_height × window_width + 1 rows, with the bias first.
   int64_t weights_stride, window_height, window_width, stride, pad_left, channels;
   float* out;
   int64_t out_width, out_stride;
-  Epilogue epilogue;  // with no residual
+  Epilogue epilogue;  // It has no residual.
 };
 
-/// Where a convolution finds each output pixel's inputs.
+/// Tells im2col where to find each output pixel's inputs.
 struct Im2colShape {
   Dims in;
   int64_t height, width, stride;
@@ -87,23 +90,24 @@ struct Im2colShape {
   int64_t out_width;
 };
 
-/// The next floats of a gathered row: a run of the first source, or a mixture of one vector from each of the two.
+/// A pick gives the next floats of a gathered row: a run of the first source, or a mixture of one vector from each of
+/// the two.
 struct Pick {
   struct Source {
-    const float* start = nullptr;  // in the first row
+    const float* start = nullptr;  // This points into the first row.
     int64_t row_floats = 0;
   };
   std::array<Source, 2> sources;
   int64_t length = 0;
-  std::array<int32_t, 16> places{};  // in the two vectors, end to end
+  std::array<int32_t, 16> places{};  // These count through the two vectors, end to end.
 };
 
-/// Like `GemmArgs`, for one panel, in the layouts of reduced.h.
+/// These arguments are like `GemmArgs`, for one panel, in the layouts of reduced.h.
 struct ReducedGemmArgs {
   const uint8_t* a;
   int64_t a_stride, rows, depth;
   const float* panel;
-  int64_t columns;  // from this panel's first to the end of the job
+  int64_t columns;  // These count from this panel's first column to the end of the job.
   float* out;
   int64_t out_stride;
   Epilogue epilogue;
@@ -113,10 +117,10 @@ struct ReducedKernels {
   Encoding encoding;
   void (*encode)(const float* in, int64_t length, uint8_t* row, Scaling* scalings);
   void (*gemm)(const ReducedGemmArgs&);
-  bool gains = true;  // over float32, on this processor
+  bool gains = true;  // The kernels are faster than float32 on this processor.
 };
 
-/// The kernels for one instruction set.
+/// Holds the kernels for one instruction set.
 struct Kernels {
   std::string name;
   int64_t vector_width;
@@ -132,12 +136,12 @@ struct Kernels {
                      int64_t length);
   void (*softmax)(float* row, float scale, int64_t length);
 
-  // Other ways to do wide linear layers, and attention.
-  std::optional<ReducedKernels> reduced{}, attention{};  // the second is in bfloat16
+  // These are other ways to do wide linear layers and attention.
+  std::optional<ReducedKernels> reduced{}, attention{};  // The attention is in bfloat16.
   void (*blas)(const float* a, const float* weights, float* out, int rows, int columns, int depth) = nullptr;
 };
 
-/// The kernel sets for a precision that this processor can execute, best first.
+/// Returns the kernel sets for a precision that this processor can execute, best first.
 std::vector<Kernels> executable_kernels(Precision precision);
 
 }  // namespace posescope::cpu

@@ -1,4 +1,4 @@
-// The steps of the operators that are not convolutions.
+// This file makes the steps of the operators that are not convolutions.
 #include "backends/cpu/convolution.h"
 #include "base/error.h"
 
@@ -15,7 +15,7 @@ struct StepMaker {
   Dims from() const { return Dims(space.graph.shape(node.inputs[0])); }
   Dims to() const { return Dims(space.graph.shape(node.output)); }
 
-  /// A step that calls `row(y, output row, scratch)` for each output row.
+  /// Makes a step that calls `row(y, output row, scratch)` for each output row.
   template <class Row>
   Step by_rows(Row row) const {
     return [&space = space, row, out = out, size = to()] {
@@ -37,7 +37,7 @@ struct StepMaker {
     };
   }
 
-  /// Follows a step that leaves its result unrounded.
+  /// Adds the rounding to a step that leaves its result unrounded.
   Step rounded(Step step) const {
     if (!space.half()) return step;
     return [step = std::move(step), &space = space, out = out, size = count(space.graph.shape(node.output))] {
@@ -114,7 +114,7 @@ struct StepMaker {
     space.reserve_scratch(length);
     return rounded([=, &space = space, in = in, out = out] {
       space.split(rows, 16, rows, [&](int64_t begin, int64_t end, int thread) {
-        float* own = space.scratch(thread);  // the kernel reads past a row's end, where another thread may be writing
+        float* own = space.scratch(thread);  // The kernel reads past a row's end, where another thread may be writing.
         for (int64_t row = begin; row < end; ++row) {
           std::copy_n(in + row * length, length, own);
           space.kernels.softmax(own, 1, length);
@@ -126,7 +126,8 @@ struct StepMaker {
 
   Step operator()(const Prelu&) const {
     const int64_t length = to().width * to().channels;
-    float* slopes = space.allocate(length);  // for a whole row, so that vectors need not fit the channels
+    // The slopes are repeated for a whole row, so that vectors need not fit the channels.
+    float* slopes = space.allocate(length);
     copy(space.weights(node.inputs[1]).reshaped({1, to().channels}).repeated({to().width, to().channels}),
          Tensor::view(DType::f32, {to().width, to().channels}, slopes));
     return by_rows([=, in = in, prelu = space.kernels.prelu](int64_t y, float* row, float*) {
@@ -143,7 +144,7 @@ struct StepMaker {
     });
   }
 
-  /// Down the window's rows first, then along them.
+  /// The maximum is taken down the window's rows first, and then along them.
   Step operator()(const MaxPool& op) const {
     const auto most_of = [size = op.size](const float* lines, int64_t count, int64_t first, int64_t length, float* to) {
       std::fill_n(to, length, -INFINITY);

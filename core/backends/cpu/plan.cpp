@@ -8,7 +8,7 @@
 namespace posescope::cpu {
 namespace {
 
-/// The inputs whose place a step's result may take, since it reads each element just before it writes that.
+/// Returns the inputs whose place a step's result may take, since it reads each element just before it writes that.
 std::vector<ValueId> overwritable(const Group& group) {
   if (group.other == nullptr) return {};
   if (group.add != nullptr) return {group.residual};
@@ -100,7 +100,7 @@ std::vector<Group> fuse(const Graph& prepared, bool reduced) {
 
 Layout lay_out(const Graph& prepared, const std::vector<Group>& groups) {
   Layout layout{std::vector<int64_t>(prepared.values.size(), -1)};
-  std::map<int64_t, int64_t> live;  // begin to end
+  std::map<int64_t, int64_t> live;  // This maps the beginning of each live value to its end.
   const auto place = [&](ValueId id) {
     const int64_t size = round_up(count(prepared.shape(id)), 16) + slack;
     int64_t at = 0;

@@ -1,6 +1,6 @@
-// What the int8 and bfloat16 products share. Compiled once per instruction set by kernels.cpp.
-// Their instructions are assembly: most lie beyond the compiler's target, and GCC would reorder the others until it ran
-// out of registers.
+// The int8 and bfloat16 products share this file, which kernels.cpp compiles once for each instruction set. Their
+// instructions are assembly: most lie beyond the compiler's target, and GCC would reorder the others until it ran out
+// of registers.
 
 constexpr int64_t panel_width = reduced_panel_vectors * vector_width;
 
@@ -19,7 +19,7 @@ class Lookahead {
   int64_t piece_;
 };
 
-/// Four bytes in every lane. Loaded as a float, they take no arithmetic unit on AMD's processors.
+/// Puts the same four bytes in every element. Loaded as a float, they take no arithmetic unit on AMD's processors.
 HWY_INLINE V splat_bytes(const void* from) {
   float four = 0;
   std::memcpy(&four, from, sizeof four);

@@ -1,4 +1,4 @@
-// Wide linear layers whose weights and inputs are in int8 or bfloat16.
+// This file runs wide linear layers whose weights and inputs are in int8 or bfloat16.
 #include <array>
 
 #include "backends/cpu/convolution.h"
@@ -44,12 +44,13 @@ void pack_int8(Encoding encoding, const Block& weights, float* out, int64_t widt
     squares += static_cast<float>(whole * whole);
     products += static_cast<float>(whole) * weights[k];
   }
-  out[scale_row * width] = products / std::max(squares, 1.0F);  // fits the rounded weights best; NaN if one was
+  // This scale fits the rounded weights best. It is NaN if a weight was.
+  out[scale_row * width] = products / std::max(squares, 1.0F);
   out[total_row * width] = static_cast<float>(totals[0] + totals[1]) * out[scale_row * width];
   out[half_totals_row * width] = std::bit_cast<float>(totals);
 }
 
-/// A layer's packed weights, and the layout of its encoded inputs.
+/// Holds a layer's packed weights, and the layout of its encoded inputs.
 class Layer {
  public:
   Layer(Workspace& space, const Node& node);
@@ -57,13 +58,13 @@ class Layer {
   int64_t columns, depth, width;
   int64_t row_bytes;
 
-  /// Inputs `begin` to `end` of one row, which are whole blocks. `in` points at the first of them.
+  /// Encodes inputs `begin` to `end` of one row, which are whole blocks. `in` points at the first of them.
   void encode(const float* in, int64_t begin, int64_t end, uint8_t* row) const {
     if (bf16()) return kernels_.encode(in, end - begin, row + 2 * begin, nullptr);
     kernels_.encode(in, end - begin, row + begin, reinterpret_cast<Scaling*>(row + depth) + begin / block_inputs);
   }
 
-  /// Columns `begin` to `end`. `out` points at the first of them.
+  /// Computes columns `begin` to `end`. `out` points at the first of them.
   void gemm(const uint8_t* rows, int64_t pixels, int64_t begin, int64_t end, float* out, int64_t out_stride,
             const Epilogue& epilogue) const {
     for (int64_t n = begin; n < end; n += width)

@@ -2,13 +2,13 @@
 
 #include <cstdint>
 
-// The layouts of wide linear layers in int8 and bfloat16. Inputs come in blocks. Each block has its own int8 scales, so
-// that an outlier spoils only its own block.
+// These are the layouts of wide linear layers in int8 and bfloat16. Inputs come in blocks. Each block has its own int8
+// scales, so that an outlier spoils only its own block.
 namespace posescope::cpu {
 
 enum class Encoding { int8, narrow_int8, bfloat16 };
 
-constexpr int64_t block_inputs = 128, bf16_inputs = 32;  // a depth is a multiple of these
+constexpr int64_t block_inputs = 128, bf16_inputs = 32;  // A layer's depth is a multiple of these.
 constexpr int64_t reduced_panel_vectors = 2;
 
 /// A kernel may read this many rows past the last.
@@ -19,14 +19,15 @@ constexpr int64_t spare_rows = 32;
 enum Int8Row : int64_t { scale_row, total_row, half_totals_row, first_group_row };
 constexpr int64_t int8_block_rows = first_group_row + block_inputs / 4;
 
-/// Where a block's input lies among its bytes. A group takes the same lane of four vectors, which needs no shuffles.
+/// Returns where a block's input lies among its bytes. A group takes the same element of four vectors, which needs no
+/// shuffles.
 constexpr int64_t int8_place(int64_t input, int64_t vector_width) {
   return input / (4 * vector_width) * 4 * vector_width + input % vector_width * 4 + input / vector_width % 4;
 }
 
 /// A row of int8 inputs is its bytes, and then one of these per block.
 struct Scaling {
-  float scale, offset;  // an input is byte × scale + offset; in `narrow_int8`, (byte − centre) × scale + offset
+  float scale, offset;  // An input is byte × scale + offset. In `narrow_int8` it is (byte − centre) × scale + offset.
   int16_t minus_centre[2];
 };
 
@@ -36,7 +37,7 @@ struct Scaling {
 constexpr float longest_inputs = 200, longest_weights = 163;
 static_assert(longest_inputs * longest_weights <= INT16_MAX);
 
-/// What rounding can add to the length of half a block.
+/// Rounding can add this much to the length of half a block.
 constexpr float rounding_length = 4.01F;
 
 }  // namespace posescope::cpu

@@ -1,4 +1,4 @@
-// Kernels that work on one row. Compiled once per instruction set by kernels.cpp.
+// These kernels work on one row. kernels.cpp compiles them once for each instruction set.
 
 void prelu(const float* in, const float* slopes, float* out, int64_t length) {
   for (int64_t i = 0; i < length; i += vector_width) {

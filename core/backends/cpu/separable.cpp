@@ -1,4 +1,5 @@
-// Expansion, depthwise convolution and projection in one pass, so that the wide tensors between them stay in cache.
+// The expansion, the depthwise convolution and the projection run in one pass, so that the wide tensors between them
+// stay in cache.
 #include <optional>
 #include <utility>
 
@@ -61,7 +62,7 @@ class Separable {
  private:
   int64_t first_source(int64_t y) const { return y * op_.stride - op_.padding.top; }
 
-  /// Output rows `top` to `bottom`, from channels `begin` to `end`. In the scratch, pixels are whole vectors.
+  /// Computes output rows `top` to `bottom`, from channels `begin` to `end`. In the scratch, pixels are whole vectors.
   void compute(int64_t top, int64_t bottom, int64_t begin, int64_t end, int thread) const {
     float* scratch = space_->scratch(thread);
     auto* rows = reinterpret_cast<const float**>(scratch + pointers_at_);
@@ -112,7 +113,7 @@ class Separable {
 
   Workspace* space_;
   Conv op_;
-  Dims wide_, size_, window_;  // the depthwise convolution's input, output and weights
+  Dims wide_, size_, window_;  // These are the depthwise convolution's input, output and weights.
   bool by_rows_;
   int64_t lanes_, padded_;
   const float* in_;
@@ -121,7 +122,7 @@ class Separable {
   Epilogue expand_epilogue_, project_epilogue_;
   float* weights_;
   int64_t rows_at_once_, kept_rows_, panel_;
-  int64_t pointers_at_, expanded_at_, gathered_at_, filtered_at_;  // in a thread's scratch
+  int64_t pointers_at_, expanded_at_, gathered_at_, filtered_at_;  // These are offsets in a thread's scratch.
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-// The steps that read their inputs in another order than they write.
+// These steps read their inputs in another order than they write.
 #include <bit>
 #include <cstring>
 
@@ -13,7 +13,7 @@ constexpr int64_t least_floats = 4096;
 /// Goes through a dense result and two strided operands of its shape, in runs that are as long as they can be.
 class Walk {
  public:
-  /// A length, and the step or the offset in each of the three tensors.
+  /// An axis has a length, and a stride or an offset in each of the three tensors.
   struct Axis {
     int64_t length, out, a, b;
   };
@@ -58,11 +58,11 @@ class Walk {
   }
 
  private:
-  std::vector<Axis> outer_;  // the fastest first
+  std::vector<Axis> outer_;  // The fastest axis comes first.
   int64_t rows_ = 1;
 };
 
-/// Floats that lie side by side in each row of one input, and of the result.
+/// A stretch is floats that lie side by side in each row of one input, and of the result.
 struct Stretch {
   const float* from;
   int64_t row_floats, length;
@@ -134,7 +134,7 @@ Step combine_step(Workspace& space, const Node& node, Combine::Kind kind) {
                               int64_t out_stride, int64_t a_stride, int64_t b_stride) {
           for (int64_t i = 0; i < run.length; ++i) out[i * out_stride] = function(a[i * a_stride], b[i * b_stride]);
         };
-        // Constant steps let the usual cases vectorize.
+        // Constant strides let the usual cases vectorize.
         const Walk::Axis& strides = walk.inner;
         if (strides.out == 1 && strides.a == 1 && strides.b == 1) return loop(1, 1, 1);
         if (strides.out == 1 && strides.a == 1 && strides.b == 0) return loop(1, 1, 0);

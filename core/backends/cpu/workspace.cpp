@@ -17,7 +17,7 @@ Workspace::Workspace(const Graph& graph, Layout layout, const Kernels& kernels, 
 float* Workspace::allocate(int64_t floats) {
   const auto needed = static_cast<size_t>(round_up(floats, 16) + slack);
   if (needed > free_.size()) {
-    // Large blocks that begin on a huge page. What is never touched costs nothing.
+    // Memory comes in large blocks that begin on a huge page. What is never touched costs nothing.
     constexpr size_t huge_page = 2 << 20, least_bytes = 64 << 20;
     const size_t bytes = std::max(needed * sizeof(float), least_bytes), mapped = bytes + huge_page;
     void* block = mmap(nullptr, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

@@ -12,7 +12,7 @@ namespace posescope::cpu {
 
 using Step = std::function<void()>;
 
-/// The memory, threads and kernels that a program's steps share. All memory is taken while the steps are made.
+/// Holds the memory, threads and kernels that a program's steps share. All memory is taken while the steps are made.
 class Workspace {
  public:
   Workspace(const Graph& graph, Layout layout, const Kernels& kernels, Precision precision, ThreadPool& pool);
@@ -24,21 +24,22 @@ class Workspace {
 
   bool half() const { return precision == Precision::float16; }
 
-  /// Zeroed, aligned for any vector, and followed by `slack`.
+  /// Returns memory that is zeroed, aligned for any vector, and followed by `slack`.
   float* allocate(int64_t floats);
 
-  /// Where a value lies during a run, dense.
+  /// Returns where a value's dense elements lie during a run.
   float* data(ValueId id);
   Tensor tensor(ValueId id) { return Tensor::view(DType::f32, graph.shape(id), data(id)); }
 
-  /// A constant as dense float32, rounded as the precision asks.
+  /// Returns a constant as dense float32, rounded as the precision asks.
   Tensor weights(ValueId id) const;
 
-  /// Each thread's own memory, which lasts for one task. Steps reserve it, and `finish_planning` allocates it.
+  /// Scratch is each thread's own memory, which lasts for one task. Steps reserve it, and `finish_planning` allocates
+  /// it.
   void reserve_scratch(int64_t floats) { scratch_floats_ = std::max(scratch_floats_, round_up(floats, 16) + slack); }
   float* scratch(int thread) const { return scratch_ + thread * scratch_floats_; }
 
-  /// The same, but shared by the threads for one step.
+  /// Shared memory is like scratch, but all threads use it for one step.
   void reserve_shared(int64_t floats) { shared_floats_ = std::max(shared_floats_, floats); }
   float* shared() const { return shared_; }
 
@@ -74,7 +75,7 @@ Step combine_step(Workspace& space, const Node& node, Combine::Kind kind);
 Step transpose_step(Workspace& space, const Node& node, const Shape& axes);
 Step gather_step(Workspace& space, const Node& node, const Gather& op);
 
-/// `copy` from float32 to dense float32, on all threads where that is simple.
+/// Does what `copy` does from float32 to dense float32, on all threads where that is simple.
 void transfer(Workspace& space, const Tensor& from, const Tensor& to);
 
 // These two take a wide linear layer: a 1×1 convolution whose inputs are whole blocks.

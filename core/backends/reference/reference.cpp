@@ -21,7 +21,7 @@ void softmax(std::span<float> values) {
   for (float& value : values) value /= total;
 }
 
-/// The channels of one pixel, or null outside the picture.
+/// Returns the channels of one pixel, or null outside the picture.
 float* pixel(const Tensor& picture, int64_t y, int64_t x, int64_t batch = 0) {
   if (y < 0 || y >= picture.shape[1] || x < 0 || x >= picture.shape[2]) return nullptr;
   return picture.floats() + batch * picture.strides[0] + y * picture.strides[1] + x * picture.strides[2];

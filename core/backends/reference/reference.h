@@ -4,7 +4,7 @@
 
 namespace posescope {
 
-/// Plain loops over the graph as loaded. It defines each operator.
+/// The reference backend runs plain loops over the graph as it was loaded. It defines each operator.
 Backend reference_backend();
 
 }  // namespace posescope

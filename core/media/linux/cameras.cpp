@@ -22,8 +22,8 @@ bool is_built_in(int number) {
   return port == "fixed";
 }
 
-/// Those that OpenCV converts. Of two that give the same mode, the earlier is taken, and grey only if it is all there
-/// is.
+/// OpenCV converts these pixel formats. Of two that give the same mode, the earlier is taken, and grey only if it is
+/// all there is.
 constexpr std::array<uint32_t, 11> usable_formats{V4L2_PIX_FMT_BGR24,  V4L2_PIX_FMT_RGB24,  V4L2_PIX_FMT_YUYV,
                                                   V4L2_PIX_FMT_UYVY,   V4L2_PIX_FMT_NV12,   V4L2_PIX_FMT_NV21,
                                                   V4L2_PIX_FMT_YUV420, V4L2_PIX_FMT_YVU420, V4L2_PIX_FMT_MJPEG,
@@ -54,7 +54,8 @@ std::vector<Size> sizes_of(int device, uint32_t format) {
   return sizes;
 }
 
-/// Frames a second; of a range, the usual ones and the highest. A driver that doesn't tell gets one rate of 0.
+/// Returns the frame rates of a size. A range gives the usual rates and its highest, and a driver that doesn't tell
+/// gives one rate of 0.
 std::vector<double> rates_of(int device, uint32_t format, Size size) {
   const auto rate = [](v4l2_fract interval) {
     return interval.numerator > 0 ? 1.0 * interval.denominator / interval.numerator : 0;

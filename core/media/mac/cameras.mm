@@ -10,7 +10,7 @@ namespace posescope {
 std::vector<Camera> list_cameras() {
   std::vector<Camera> cameras;
   @autoreleasepool {
-    // The same list in the same order as OpenCV makes it, so that the numbers agree.
+    // The list is made in the same order as OpenCV's, so that the numbers agree.
 #pragma clang diagnostic push
 #pragma clang diagnostic ignored "-Wdeprecated-declarations"
     NSArray* devices = [[AVCaptureDevice devicesWithMediaType:AVMediaTypeVideo]

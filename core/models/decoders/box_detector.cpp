@@ -10,7 +10,7 @@ namespace {
 /// A network up to this size looks at the whole frame ten times a second. Larger ones look less often.
 constexpr double light_flops = 2e9;
 
-/// Whether a box ends at a side of the tile that is not the frame's, and so may hold only part of someone.
+/// Tells whether a box ends at a side of the tile that is not the frame's, and so may hold only part of someone.
 bool cut_off(const Box& box, const Crop& tile, cv::Size frame) {
   const Box seen(tile.to_frame({0, 0}), tile.size), inner = expanded(seen, -0.01F * tile.size.width);
   const Point end = cv::Point(frame);

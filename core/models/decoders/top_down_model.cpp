@@ -12,7 +12,7 @@
 namespace posescope {
 namespace {
 
-/// The peak, in cells, after one Newton step on the log of the blurred map.
+/// Returns the heatmap's peak in cells, refined as in DARK by one Newton iteration on the log of the blurred map.
 Keypoint dark_peak(const cv::Mat1f& map) {
   if (!cv::checkRange(map)) return {{NAN, NAN}, NAN};
   double score = 0;
@@ -81,10 +81,10 @@ class TopDownModel : public PoseModel {
     return score;
   }
 
-  /// The body's. Those of the face and hands would outvote them.
+  /// Only the body's joints count towards a person's score, since those of the face and hands would outvote them.
   size_t scored_joints() const { return (skeleton->find("face_0") > 0 ? coco_joints() : skeleton->joints).size(); }
 
-  /// A copy of an output, in which a joint that the network is sure of peaks at about 1.
+  /// Returns a copy of an output, in which a joint that the network is sure of peaks at about 1.
   Tensor in_unit_peaks(const Tensor& output) const {
     Tensor scaled = output.clone();
     const float divisor = peak.value_or(1);
@@ -134,13 +134,13 @@ class SimccModel final : public TopDownModel {
   using TopDownModel::TopDownModel;
 
  private:
-  /// One joint's bins along one axis.
+  /// `Bins` is one joint's bins along one axis.
   struct Bins {
     std::span<const float> values;
 
     Bins(const Tensor& all, int64_t joint) : values(all.floats() + joint * all.shape[2], all.shape[2]) {}
 
-    /// Its place from 0 to 1, and its height.
+    /// Returns the peak's place from 0 to 1, and its height.
     std::pair<float, float> peak() const {
       if (!std::ranges::all_of(values, [](float value) { return std::isfinite(value); })) return {NAN, NAN};
       const auto top = std::ranges::max_element(values);
@@ -150,7 +150,7 @@ class SimccModel final : public TopDownModel {
     float at_cell(int64_t cell, int64_t cells) const { return std::max(values[cell * values.size() / cells], 0.0F); }
   };
 
-  /// The heatmaps are only for show: the product of the two axes, at every fourth pixel.
+  /// The heatmaps are only for show. They are the product of the two axes, at every fourth pixel.
   std::vector<Detection> decode(const Outputs& outputs, const Crop& crop) const override {
     const int64_t joints = std::ssize(skeleton->joints);
     const cv::Size cells = (input_size_ + cv::Size(3, 3)) / 4;

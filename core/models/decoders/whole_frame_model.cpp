@@ -13,7 +13,7 @@ namespace {
 constexpr int grey = 114;
 constexpr size_t most_people = 300;
 
-/// In the input's pixels.
+/// The box is in the input's pixels.
 struct ScoredBox {
   float score;
   Box box;
@@ -46,7 +46,8 @@ class WholeFrameModel : public PoseModel {
     return {corner + Point(size) / (2 * scale), size / scale};
   }
 
-  /// With OpenCV's resizing and each maker's rounding, which are what the networks were trained on.
+  /// Letterboxes the picture with OpenCV's resizing and each maker's rounding, which are what the networks were trained
+  /// on.
   void fill_input(const cv::Mat& image, const Crop& crop, const Tensor& input) const override {
     const Point corner = crop.to_frame({0, 0});
     const float scale = static_cast<float>(size_.width) / crop.size.width;
@@ -76,7 +77,7 @@ class WholeFrameModel : public PoseModel {
   }
 
   const cv::Size size_;
-  float nms_iou_ = 0.6F;  // of two people's boxes
+  float nms_iou_ = 0.6F;  // NMS drops a box whose IoU with a better one is higher than this.
 
  private:
   virtual std::vector<ScoredBox> hits(const Outputs& outputs, float least_score) const = 0;
@@ -88,7 +89,7 @@ class WholeFrameModel : public PoseModel {
   }
 
   std::vector<Detection> decode_all(const Outputs& outputs, const Crop& crop) const override {
-    return people_from(outputs, crop, 0.001F);  // as Ultralytics' validation takes
+    return people_from(outputs, crop, 0.001F);  // Ultralytics' validation takes this threshold.
   }
 
   std::vector<Detection> people_from(const Outputs& outputs, const Crop& crop, float least_score) const {
@@ -123,7 +124,7 @@ class Yolo final : public WholeFrameModel {
     if (joints == 0) return;
     skeleton = usual_skeleton(joints);
     only_boxes = false;
-    nms_iou_ = 0.7F;  // Ultralytics' defaults
+    nms_iou_ = 0.7F;  // These are Ultralytics' defaults.
     start_score = 0.25F;
   }
 
@@ -165,8 +166,8 @@ class Yolox final : public WholeFrameModel {
            fmt::format("YOLOX's [1, {}, 5 + classes]", anchors));
   }
 
-  /// It learns an anchor's box and classes only where there is an object. Elsewhere they are noise, which float16 moves
-  /// a lot. So they count as much as the anchor's objectness.
+  /// YOLOX learns an anchor's box and classes only where there is an object. Elsewhere they are noise, which float16
+  /// moves a lot. So they count as much as the anchor's objectness.
   void keep_meaningful(std::span<const Tensor> outputs) const override {
     const int64_t fields = output_shape()[2];
     for (float *row = outputs[0].floats(), *end = row + outputs[0].size(); row < end; row += fields) {

@@ -10,7 +10,7 @@ namespace {
 
 struct TileBox {
   float score;
-  std::vector<Point> fields;  // the box's centre and size, then the points
+  std::vector<Point> fields;  // These are the box's centre and size, and then the points.
 
   Box box() const { return {fields[0] - fields[1] / 2, fields[0] + fields[1] / 2}; }
 };

@@ -2,23 +2,23 @@
 
 #include "models/model.h"
 
-// The outputs of MediaPipe's detectors, which give a box and some points for each anchor.
+// This file decodes the outputs of MediaPipe's detectors, which give a box and some points for each anchor.
 namespace posescope {
 
 struct AnchorGrid {
-  int cells, anchors;  // along a side, and in a cell
+  int cells, anchors;  // There are so many cells along a side, and so many anchors in a cell.
 };
 
-/// A face, in the frame's pixels.
+/// Holds a face or head that a detector found, in the frame's pixels.
 struct AnchorBox {
   float score;
   Box box;
   std::vector<Point> points;
-  float angle;  // of the tile that showed it
+  float angle;  // This is the angle of the tile that showed it.
 };
 
-/// Shows each tile to a network whose outputs are boxes [1, anchors, 4 + 2 × points] in input pixels, and logits. The
-/// anchors that see one face are merged into their weighted mean. Each tile's best comes first.
+/// Shows each tile to a network whose outputs are boxes [1, anchors, 4 + 2 × points] in input pixels, and logits.
+/// Weighted NMS merges the anchors that see one face into their mean. Each tile's best comes first.
 std::vector<AnchorBox> detect_in(const cv::Mat& image, std::span<const Crop> tiles, const Graph& network,
                                  const std::vector<AnchorGrid>& grids, const RunBatch& run);
 

@@ -41,7 +41,7 @@ const std::shared_ptr<const Skeleton>& blazepose_skeleton() {
 
 float sigmoid(float x) { return 1 / (1 + std::exp(-x)); }
 
-/// The heatmap's centroid near a point, if the heatmap is sure there.
+/// Returns the heatmap's centroid near a point, if the heatmap is sure there.
 Point refined(Point unit, const Heatmaps& heatmaps, int joint) {
   if (!(unit.x >= 0 && unit.x < 1 && unit.y >= 0 && unit.y < 1)) return unit;
   const int column = static_cast<int>(unit.x * cells), row = static_cast<int>(unit.y * cells);
@@ -96,14 +96,15 @@ class BlazePose final : public PoseModel {
   }
 
  private:
-  /// The presence output alone would keep following a table, so it is multiplied by the mean heatmap peak of COCO's
+  /// The presence output alone would keep tracking a table, so it is multiplied by the mean heatmap peak of COCO's
   /// joints. A joint outside the frame has no peak, and counts neither for nor against.
   float score_within(const Detection& person, cv::Size frame) const override {
     std::array<float, points> peaks{};
     peaks.fill(-INFINITY);
-    const float* cell = person.heatmaps.maps.floats();  // still channels last
+    const float* cell = person.heatmaps.maps.floats();  // The heatmaps still have their channels last.
     for (int place = 0; place < cells * cells; ++place, cell += points) {
-      for (int i = 0; i < 32; ++i) peaks[i] = std::max(peaks[i], cell[i]);  // a count that vectorizes
+      // A count of 32 vectorizes, and takes in all of COCO's joints.
+      for (int i = 0; i < 32; ++i) peaks[i] = std::max(peaks[i], cell[i]);
     }
     float sum = 0;
     for (const std::string& name : coco_joints()) {

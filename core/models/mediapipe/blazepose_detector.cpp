@@ -1,4 +1,5 @@
-// The default detector. A face detector finds those who face the camera, and BlazePose's own many of the others.
+// This is the default detector. A face detector finds those who face the camera, and BlazePose's own finds many of the
+// others.
 #include <algorithm>
 
 #include "base/error.h"
@@ -12,18 +13,18 @@ namespace posescope {
 namespace {
 
 constexpr int tile_side = 224, anchor_fields = 12, all_anchors = 2254;
-constexpr float least_head_tile = 128;     // pixels; a smaller tile shows BlazePose's detector only blur
-constexpr float least_face = 8;            // pixels; anything smaller can look like one
-constexpr float middle_share = 0.6F;       // of the frame, for the tiles between the whole and the small ones
-constexpr size_t most_tiles_a_frame = 4;   // any more are a full search
-constexpr float hopeless_score = 0.02F;    // after a first look, not worth a second
-constexpr float sure_face_score = 0.6F;    // MediaPipe's own threshold
-constexpr float plain_face_score = 0.75F;  // under such a face, a partly hidden body is enough
+constexpr float least_head_tile = 128;    // A tile of fewer pixels shows BlazePose's detector only blur.
+constexpr float least_face = 8;           // Anything of fewer pixels can look like a face.
+constexpr float middle_share = 0.6F;      // The tiles between the whole frame and the small ones take this share of it.
+constexpr size_t most_tiles_a_frame = 4;  // Any more tiles than this are a full search.
+constexpr float hopeless_score = 0.02F;   // A first pose that scores less is not worth a second pass.
+constexpr float sure_face_score = 0.6F;   // This is MediaPipe's own threshold.
+constexpr float plain_face_score = 0.75F;  // Under a face that scores this much, a partly hidden body is enough.
 
 /// The crop is one for a standing body under the face. It also serves for someone who sits or is cut off.
 Candidate face_candidate(const AnchorBox& hit) {
   const float width = hit.box.width;
-  const float angle = std::cos(hit.angle) > 0.7F ? 0 : hit.angle;  // a slight tilt is seldom the body's own
+  const float angle = std::cos(hit.angle) > 0.7F ? 0 : hit.angle;  // A slight tilt is seldom the body's own.
   const Crop body{centre_of(hit.box) + rotated({0, 3.5F * width}, angle), cv::Size2f(11, 11) * width, angle};
   return {.score = hit.score, .box = hit.box, .crop = body, .sure = hit.score >= sure_face_score, .is_face = true};
 }
@@ -31,7 +32,7 @@ Candidate face_candidate(const AnchorBox& hit) {
 /// Any model's crop will do, once it is square.
 Crop squared(const Crop& crop) { return {crop.centre, {crop.size.height, crop.size.height}, crop.angle}; }
 
-/// Then the network has taken the paint for a head, and the pose is a neighbour's.
+/// Tells whether the network has taken the paint for a head, which means that the pose is a neighbour's.
 bool has_painted_head(const Detection& person) {
   const Point head = head_of(person).centre;
   return std::ranges::any_of(person.crop.painted, [&](const Circle& paint) { return paint.contains(head); });
@@ -39,7 +40,8 @@ bool has_painted_head(const Detection& person) {
 
 class HeadDetector final : public Detector {
  public:
-  /// Its crops suit only BlazePose's landmark networks, so for any other model the built-in one does the looking.
+  /// The detector's crops suit only BlazePose's landmark networks, so for any other model the built-in one confirms
+  /// them.
   HeadDetector(const Graph& network, const std::shared_ptr<const PoseModel>& model)
       : Detector(model->crop_convention == blazepose ? model : load_model(ModelSpec::of(blazepose, {}))),
         graph_(with_outputs(network, {blazepose_output(network, {1, all_anchors, anchor_fields}),
@@ -112,7 +114,8 @@ class HeadDetector final : public Detector {
  private:
   using Infer = std::function<Detection(const Crop&)>;
 
-  /// The best of three looks, each through the crop that the last gave, since those can slip off someone who sits.
+  /// Returns the best of three passes, each through the crop that the last gave, since those can slip off someone who
+  /// sits.
   std::optional<Detection> pose_under_face(const Candidate& face, const Detection& first, const Infer& infer) const {
     std::vector<Detection> poses{first, infer(first.next_crop)};
     poses.push_back(infer(poses.back().next_crop));
@@ -123,8 +126,8 @@ class HeadDetector final : public Detector {
     return std::ranges::max(poses, {}, &Detection::score);
   }
 
-  /// A detector's crop is rough, so the look that counts goes through the crop that the first one gave. A thing that
-  /// resembles a person can pass that by a little, so such a pose must also pass one more look by both networks.
+  /// A detector's crop is rough, so the pose that counts comes from the crop that the first pass gave. A thing that
+  /// resembles a person can pass that by a little, so such a pose must also pass both networks once more.
   std::optional<Detection> pose_without_face(const cv::Mat& image, const Candidate& candidate, const Detection& first,
                                              const Infer& infer, const RunBatch& run) const {
     const Detection second = infer(first.next_crop);
@@ -143,7 +146,7 @@ class HeadDetector final : public Detector {
     return faces;
   }
 
-  /// By BlazePose's detector. A hit's first points are the middle of the hips, and one on a circle around the body.
+  /// Runs BlazePose's detector. A hit's first points are the middle of the hips, and one on a circle around the body.
   std::vector<Candidate> detect_heads(const cv::Mat& image, std::span<const Crop> tiles, const RunBatch& run) const {
     std::vector<Candidate> heads;
     for (const AnchorBox& hit : detect_in(image, tiles, graph_, {{28, 2}, {14, 2}, {7, 6}}, run))

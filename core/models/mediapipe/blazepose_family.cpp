@@ -1,4 +1,4 @@
-// Where BlazePose's networks are found: with the program, or in a .tflite or .task file.
+// BlazePose's networks are found with the program, or in a .tflite or .task file.
 #include "base/error.h"
 #include "base/input_file.h"
 #include "base/limits.h"

@@ -1,11 +1,11 @@
-// MediaPipe's face networks. The crops' proportions are those of its Holistic graph.
+// This file runs MediaPipe's face networks. The crops' proportions are those of its Holistic graph.
 #include "models/mediapipe/anchors.h"
 #include "models/mediapipe/part_landmarker.h"
 
 namespace posescope {
 namespace {
 
-/// Around the points, turned so that the eyes are level.
+/// Returns a box around the points, turned so that the eyes are level.
 Crop level_box(const std::vector<Keypoint>& points, Point right_eye, Point left_eye) {
   const Box box = box_around(points);
   return {centre_of(box), box.size(), std::atan2(left_eye.y - right_eye.y, left_eye.x - right_eye.x)};
@@ -23,7 +23,8 @@ class Face final : public PartLandmarker {
   Crop next_crop(const Points& points) const override {
     std::vector<Keypoint> all;
     for (const cv::Point3f& point : points) all.push_back({flat(point)});
-    return square_around(level_box(all, flat(points[33]), flat(points[263])), 1.5F);  // the eyes' outer corners
+    // Those two points are the eyes' outer corners.
+    return square_around(level_box(all, flat(points[33]), flat(points[263])), 1.5F);
   }
 
   std::optional<Crop> rough_crop(const Pose& person, Side) const override {

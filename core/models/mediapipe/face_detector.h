@@ -4,14 +4,15 @@
 
 namespace posescope {
 
-/// MediaPipe's full-range face detector. It sees faces down to about a twentieth of a tile, but no backs of heads.
+/// `FaceDetector` is MediaPipe's full-range face detector. It sees faces down to about a twentieth of a tile, but no
+/// backs of heads.
 class FaceDetector {
  public:
   FaceDetector();
 
   const Graph graph;
 
-  /// All that score at least 0.5. Tiles may overlap, so one face may be there several times.
+  /// Returns all faces that score at least 0.5. Tiles may overlap, so one face may be there several times.
   std::vector<AnchorBox> detect(const cv::Mat& image, std::span<const Crop> tiles, const RunBatch& run) const {
     return detect_in(image, tiles, graph, {{48, 1}}, run);
   }

@@ -1,4 +1,5 @@
-// MediaPipe's hand networks. The crops' proportions are those of its Holistic graph, on which they were trained.
+// This file runs MediaPipe's hand networks. The crops' proportions are those of its Holistic graph, on which they were
+// trained.
 #include "models/mediapipe/part_landmarker.h"
 
 namespace posescope {
@@ -13,7 +14,7 @@ struct Palm {
   float length() const { return static_cast<float>(cv::norm(knuckles - wrist)); }
 };
 
-/// Where the pose has it. A model with no knuckles gets a hand that continues the forearm.
+/// Returns where the pose has the palm. A model with no knuckles gets a hand that continues the forearm.
 std::optional<Palm> palm_of(const Pose& person, Side side) {
   const auto joint = [&](const char* name) {
     return person.joint((side == Side::left ? "left_" : "right_") + std::string(name));
@@ -33,7 +34,7 @@ class Hands final : public PartLandmarker {
   Hands() : PartLandmarker("hand_recrop.tflite", "hand_landmark_full.tflite") { depth_unit_ = 2.5F; }
 
  private:
-  /// Around the palm and the fingers' first bones, so that it holds still while the fingers move.
+  /// The crop lies around the palm and the fingers' first bones, so that it holds still while the fingers move.
   Crop next_crop(const Points& points) const override {
     const Point ahead = flat(points[5] + 2 * points[9] + points[13]) / 4 - flat(points[0]);
     const Crop axes{flat(points[0]), {1, 1}, upright_angle(ahead)};

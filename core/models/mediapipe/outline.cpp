@@ -6,7 +6,7 @@
 namespace posescope {
 namespace {
 
-/// From a cell at the border, down the slope to where the logits cross zero.
+/// Goes from a cell at the border down the slope, to where the logits cross zero.
 Point on_the_edge(const cv::Mat1f& logits, cv::Point cell) {
   const auto at = [&](int right, int down) {
     return logits(std::clamp(cell.y + down, 0, logits.rows - 1), std::clamp(cell.x + right, 0, logits.cols - 1));
@@ -21,8 +21,8 @@ Point on_the_edge(const cv::Mat1f& logits, cv::Point cell) {
 Outline outline_of(const cv::Mat1f& rough, const Crop& crop) {
   cv::Mat1f logits(rough.size());
   std::transform(rough.begin(), rough.end(), logits.begin(), [](float x) { return x > -8 ? std::min(x, 8.0F) : -8; });
-  cv::GaussianBlur(logits, logits, {}, 1.2);           // the network's edge has steps
-  constexpr size_t shortest_border = 16, spacing = 3;  // in cells
+  cv::GaussianBlur(logits, logits, {}, 1.2);           // The network's edge is jagged.
+  constexpr size_t shortest_border = 16, spacing = 3;  // These are in cells.
   std::vector<std::vector<cv::Point>> borders;
   cv::findContours(logits > 0, borders, cv::RETR_LIST, cv::CHAIN_APPROX_NONE);
   Outline outline;

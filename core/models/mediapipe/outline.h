@@ -7,7 +7,8 @@
 
 namespace posescope {
 
-/// Around where a crop's logits are positive, to a fraction of a cell, in the frame's pixels. Specks are left out.
+/// Traces the region where a crop's logits are positive, to a fraction of a cell, in the frame's pixels. Specks are
+/// left out.
 Outline outline_of(const cv::Mat1f& logits, const Crop& crop);
 
 }  // namespace posescope

@@ -7,7 +7,7 @@
 namespace posescope {
 namespace {
 
-constexpr float least_side = 24;  // pixels; a smaller crop shows only blur
+constexpr float least_side = 24;  // A crop of fewer pixels shows only blur.
 
 Graph with_two_outputs(const Graph& graph) { return with_outputs(graph, {graph.outputs.at(0), graph.outputs.at(1)}); }
 

@@ -5,8 +5,8 @@
 
 namespace posescope {
 
-/// Two networks that give the points of a hand or a face, for a person from any model. One finds the crop, and the
-/// other the points, which give the next crop. Like a model, it never changes.
+/// A part landmarker is two networks that give the points of a hand or a face, for a person from any model. One finds
+/// the crop, and the other the points, which give the next crop. Like a model, it never changes.
 class PartLandmarker {
  public:
   /// Takes the names of two bundled networks. The second gives the points, and then their presence.
@@ -15,7 +15,7 @@ class PartLandmarker {
 
   const Graph finder, landmarks;
 
-  /// One hand or face of one frame. A face's `side` is the middle.
+  /// Asks for one hand or face of one frame. A face's `side` is the middle.
   struct Wanted {
     const cv::Mat& image;
     const Pose& person;
@@ -23,46 +23,47 @@ class PartLandmarker {
     const RunBatch& run;
   };
 
-  /// There are no points if it is not seen.
+  /// There are no points if the part is not seen.
   struct Landmarks {
     Points points;
     Crop crop;
-    double offset = INFINITY;  // from the pose, in sides of the next crop
+    double offset = INFINITY;  // This is the distance from the pose, in sides of the next crop.
   };
 
-  /// Through the crop that the frame before gave, or else through a new one.
+  /// Finds the part through the crop that the frame before gave, or else through a new one.
   Landmarks find(const Wanted& wanted, const std::optional<Crop>& tracked) const;
   virtual Crop next_crop(const Points& points) const = 0;
 
-  /// The presences from which a part counts as found, and as still there.
+  /// A part counts as found from the first presence on, and as still there from the second.
   static constexpr float start_presence = 0.5F, keep_presence = 0.2F;
 
   Points infer(const cv::Mat& image, const Crop& crop, float least_presence, const RunBatch& run) const;
 
  protected:
-  /// From 0 to 1, with the frame's edge pixels repeated beyond it.
+  /// The networks take levels from 0 to 1, with the frame's edge pixels repeated beyond it.
   static constexpr Sampling unit_pixels{.repeat_edges = true, .scale = {1.0F / 255, 1.0F / 255, 1.0F / 255}};
 
   static void run_on(const Graph& graph, const cv::Mat& image, const Crop& crop, const Sampling& sampling,
                      const RunBatch& run, const std::function<void(std::span<const Tensor>)>& read);
 
-  /// The square that is `scale` times the box's longer side, after the box has moved up by `lift` of its height.
+  /// Returns the square that is `scale` times the box's longer side, after the box has moved up by `lift` of its
+  /// height.
   static Crop square_around(const Crop& box, float scale, float lift = 0);
 
-  bool gives_logit_ = false;  // for its presence
-  // In sides of the crop. Points further from the pose's than the first may be left behind by a quick move, and those
-  // further than the second are someone else's.
+  bool gives_logit_ = false;  // The network gives the presence as a logit.
+  // These are in sides of the crop. Points further from the pose's than the first may be left behind by a quick move,
+  // and those further than the second are someone else's.
   float doubtful_offset_ = 0.5F, most_offset_ = 0.5F;
-  float depth_unit_ = 1;  // of its z, in crop pixels
+  float depth_unit_ = 1;  // One unit of the network's z is this many pixels of the crop.
 
  private:
-  /// The finder's crop, unless the pose shows no such part.
+  /// Returns the finder's crop, unless the pose shows no such part.
   virtual std::optional<Crop> rough_crop(const Pose& person, Side side) const = 0;
   virtual std::optional<Crop> refined_crop(const Wanted& wanted, const Crop& rough) const = 0;
 
   virtual bool may_have_slipped(const Crop& /*crop*/, const Pose& /*person*/, Side /*side*/) const { return false; }
 
-  /// How far the points are from where the pose has this part, in pixels.
+  /// Returns how far the points are from where the pose has this part, in pixels.
   virtual double offset(const Points& points, const Pose& person, Side side) const = 0;
 };
 

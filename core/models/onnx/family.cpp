@@ -1,4 +1,4 @@
-// Where ONNX networks are found: in a file, in MMDeploy's folder or zip, or under a published name.
+// ONNX networks are found in a file, in MMDeploy's folder or zip, or under a published name.
 #include "models/onnx/family.h"
 
 #include <algorithm>

@@ -22,12 +22,12 @@ const ModelSettings rtmdet{
 const ModelSettings yolox{{"order", "bgr"}, {"mean", "0"}, {"std", "1"}, {"size", "640x640"}};
 const ModelSettings ultralytics{{"order", "rgb"}, {"mean", "0"}, {"std", "255"}, {"size", "640x640"}};
 
-/// What the file's outputs and metadata tell, before its shapes are known.
+/// Holds what the file's outputs and metadata tell, before its shapes are known.
 struct Kind {
   std::vector<std::string> outputs;
   ModelSettings usual;
   std::function<std::shared_ptr<PoseModel>(Graph, const Preprocessing&)> make;
-  bool certain = false;  // its exporter has no other settings
+  bool certain = false;  // This kind's exporter has no other settings.
 };
 
 [[noreturn]] void fail_as_unknown(const Graph& graph) {
@@ -89,7 +89,7 @@ Kind kind_of(const File& file) {
   const auto gives = [&](const char* name) { return std::ranges::count(file.outputs, name, &Declared::name) > 0; };
   if (file.metadata("task") == "pose" || file.metadata("task") == "detect") return from_ultralytics(file);
   if (gives("dets") && gives("labels")) {
-    // Of the two, only RTMDet weighs its channels by their means.
+    // RTMDet weighs its channels by their means, and YOLOX doesn't.
     return {tensors_before_nms(file), file.has_operator("GlobalAveragePool") ? rtmdet : yolox,
             [](Graph graph, const Preprocessing& preprocessing) {
               if (std::ranges::count(graph.ports(Direction::output), "dets", &Port::name) > 0) fail_as_unknown(graph);
@@ -108,7 +108,7 @@ Kind kind_of(const File& file) {
           }};
 }
 
-/// What the file's own shape and the settings make of the input.
+/// Holds what the file's own shape and the settings make of the input.
 struct Input {
   Shape shape;
   bool is_picture;
@@ -120,7 +120,8 @@ struct Input {
     ModelSettings by_file = source.by_file;
     by_file.merge(settings_in_metadata(source.file));
     if (is_picture && shape[2] * shape[3] > 0) by_file["size"] = fmt::format("{}x{}", shape[3], shape[2]);
-    if (kind.usual.contains("peak")) by_file.emplace("peak", kind.usual.at("peak"));  // measuring assumes nothing
+    // A peak that is measured is not an assumption.
+    if (kind.usual.contains("peak")) by_file.emplace("peak", kind.usual.at("peak"));
     if (kind.certain) by_file.insert(kind.usual.begin(), kind.usual.end());
     settings = merge_settings(source.by_user, by_file, kind.usual);
     if (!is_picture) return;

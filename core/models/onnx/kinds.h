@@ -4,7 +4,7 @@
 
 namespace posescope::onnx {
 
-/// A file, and what is said of its input.
+/// `Source` is a file, and what is said of its input.
 struct Source {
   File file;
   ModelSettings by_user, by_file;
@@ -14,10 +14,10 @@ struct Source {
 /// Recognises the kind of network, and puts around it what that needs. A detector gives a model of `only_boxes`.
 std::shared_ptr<PoseModel> make_model(const Source& source);
 
-/// The network alone, even if it is of no known kind.
+/// Returns the network alone, even if it is of no known kind.
 Graph make_graph(const Source& source);
 
-/// The file's own, and the settings that it or the user has stated.
+/// Returns the file's own metadata, and the settings that it or the user has stated.
 ModelSettings metadata_of(const Source& source);
 
 }  // namespace posescope::onnx

@@ -5,13 +5,13 @@
 #include "onnx/import/file.h"
 #include "pose/sampling.h"
 
-// How a network wants its pixels. Every source of that gives the same texts that a user would write.
+// These settings say how a network wants its pixels. Every source of them gives the same texts that a user would write.
 namespace posescope::onnx {
 
 ModelSettings settings_in_pipeline(const Json& pipeline);
 ModelSettings settings_in_metadata(const File& file);
 
-/// What `export` writes, for that to read.
+/// Returns the metadata that `export` writes, and that `settings_in_metadata` reads.
 ModelSettings as_metadata(const ModelSettings& settings);
 ModelSettings settings_of(const Sampling& sampling);
 
@@ -19,17 +19,17 @@ ModelSettings settings_of(const Sampling& sampling);
 std::vector<InputSetting> merge_settings(const ModelSettings& by_user, const ModelSettings& by_file,
                                          const ModelSettings& usual);
 
-/// The settings as numbers. Fails on a value that makes no sense.
+/// Holds the settings as numbers. Fails on a value that makes no sense.
 struct Preprocessing {
   explicit Preprocessing(const std::vector<InputSetting>& settings);
 
   Sampling sampling;
   cv::Size size;
   float padding = 1;
-  std::optional<float> peak = 1;  // nothing if it is to be measured
+  std::optional<float> peak = 1;  // The peak is unset if it is to be measured.
 };
 
-/// The numbers in a text like "[17, 3]" or "1/2/3". Anything else in it gives NaN.
+/// Returns the numbers in a text like "[17, 3]" or "1/2/3". Anything else in it gives NaN.
 std::vector<double> numbers_in(std::string text);
 
 }  // namespace posescope::onnx

@@ -40,7 +40,7 @@ Skeleton parse_skeleton(const Json& config) {
   return skeleton;
 }
 
-/// The number of blocks before the stage that feeds the decoder.
+/// Returns the number of blocks before the stage that feeds the decoder.
 int64_t last_stage(const Json& backbone, int64_t layers) {
   const Json indices = field(backbone, "out_indices", Json::array()),
              features = field(backbone, "out_features", Json::array());

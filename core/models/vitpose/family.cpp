@@ -1,4 +1,4 @@
-// Where ViTPose checkpoints are found: in a folder, or on the hub.
+// ViTPose checkpoints are found in a folder, or on the hub.
 #include <algorithm>
 
 #include "base/error.h"
@@ -12,7 +12,7 @@
 namespace posescope {
 namespace {
 
-/// The folder, if the path names one of a checkpoint's files.
+/// Returns the folder, if the path names one of a checkpoint's files.
 fs::path without_file(const fs::path& path) {
   const bool inside = path.filename() == "model.safetensors" || path.filename() == "model.safetensors.index.json" ||
                       path.filename() == "config.json";
@@ -52,7 +52,7 @@ std::optional<std::string> title(const std::string& name) {
   return folder != name ? std::optional(last) : std::nullopt;
 }
 
-/// The published ones, with their authors' figures, and any other ViTPose in the cache.
+/// Lists the published checkpoints with their authors' accuracies, and any other ViTPose in the cache.
 std::vector<ListedModel> list() {
   std::vector<ListedModel> models;
   for (const auto& [size, megabytes, ap] : {std::tuple{"base-simple", 343, 75.5},
@@ -74,7 +74,7 @@ std::vector<ListedModel> list() {
       if (model == models.end()) model = models.insert(model, {name, static_cast<int>(skeleton.joints.size())});
       model->here = true;
       model->state = "in " + folder->string();
-    } catch (const Error&) {  // the cache is shared with models of every kind
+    } catch (const Error&) {  // The cache is shared with models of every kind.
     }
   }
   for (ListedModel& model : models) {

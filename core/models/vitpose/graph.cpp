@@ -95,7 +95,7 @@ class Builder {
     return convolution("head.conv", x, joints(), 3, 1, 1);
   }
 
-  /// A transposed convolution, with the batch norm after it folded into its weights.
+  /// Adds a transposed convolution, with the batch norm after it folded into its weights.
   ValueId upsampling(int stage, ValueId x) {
     constexpr int64_t out = 256;
     const std::string name = fmt::format("head.deconv{}.weight", stage), norm = fmt::format("head.batchnorm{}", stage);

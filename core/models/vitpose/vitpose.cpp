@@ -33,7 +33,7 @@ Sampling parse_sampling(const Json& config) {
   return sampling;
 }
 
-/// The files that an index names. They must lie beside it.
+/// Returns the files that an index names. They must lie beside it.
 std::set<std::string> shards_of(const fs::path& index) {
   const Json json = read_json(index);
   std::set<std::string> shards;

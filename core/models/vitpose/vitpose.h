@@ -9,7 +9,7 @@ namespace posescope {
 /// Asks for the files of a checkpoint, the small ones first.
 bool vitpose_files(const GetFile& get);
 
-/// The usual choice on the Hugging Face hub.
+/// This is the usual choice on the Hugging Face hub.
 inline const std::string usual_vitpose = "usyd-community/vitpose-base-simple";
 
 Family vitpose_family();
@@ -17,7 +17,7 @@ Family vitpose_family();
 std::shared_ptr<PoseModel> load_vitpose(const fs::path& folder);
 Sampling vitpose_sampling(const fs::path& folder);
 
-/// What config.json says, with the defaults that it omits.
+/// Holds what config.json says, with the defaults that it omits.
 struct VitPoseConfig {
   int64_t height, width, patch, hidden, mlp, layers, heads, expert_features, scale;
   float epsilon;
@@ -28,7 +28,7 @@ struct VitPoseConfig {
 
 VitPoseConfig parse_vitpose_config(std::string_view json);
 
-/// From `pixel_values` [1, 3, height, width] to `heatmaps` [1, joints, height, width].
+/// Builds the graph from `pixel_values` [1, 3, height, width] to `heatmaps` [1, joints, height, width].
 Graph build_vitpose(const VitPoseConfig& config, const std::vector<NamedTensor>& tensors);
 
 }  // namespace posescope

@@ -1,5 +1,6 @@
-// Each operator as ONNX nodes. ONNX convolves with the channels first, so a value stays in whatever order of axes it
-// was made in, until an operator needs another. A chain of convolutions then has no transposes within it.
+// This file writes each operator as ONNX nodes. ONNX convolves with the channels first, so a value stays in whatever
+// order of axes it was made in, until an operator needs another. A chain of convolutions then has no transposes within
+// it.
 #include "onnx/export/lowering.h"
 
 #include <algorithm>
@@ -13,7 +14,7 @@
 namespace posescope::onnx {
 namespace {
 
-// The numbers of onnx.proto.
+// These are the numbers of the types in onnx.proto.
 constexpr int float32_type = 1, int64_type = 7;
 enum AttributeType { one_real = 1, one_integer = 2, one_text = 3, many_integers = 7 };
 
@@ -21,7 +22,7 @@ const Shape planar{0, 3, 1, 2}, pixels{0, 1, 2, 3};
 
 using Attribute = std::pair<const char*, std::variant<float, int64_t, std::string, Shape>>;
 
-/// An ONNX tensor that holds a value of the graph with its axes in this order.
+/// `Held` is an ONNX tensor that holds a value of the graph with its axes in this order.
 struct Held {
   std::string name;
   Shape order;
@@ -29,7 +30,7 @@ struct Held {
 
 Shape pads_of(const Padding& padding) { return {padding.top, padding.left, padding.bottom, padding.right}; }
 
-/// Whether the places take one from each of several equal groups in turn, as in ShuffleNet.
+/// Tells whether the places take one from each of several equal groups in turn, as in ShuffleNet.
 bool is_shuffle(const Shape& places) {
   const int64_t length = std::ssize(places), group = places[1];
   if (group < 2 || length % group != 0) return false;
@@ -63,7 +64,7 @@ class Lowering {
   Held operator()(const Conv& op) {
     const Tensor& w = constant(1);
     const bool pointwise = op.is_pointwise(w.shape[1], w.shape[2]) && !op.depthwise;
-    if (pointwise && order_of(input(0)) == pixels) {  // a transformer's linear layer
+    if (pointwise && order_of(input(0)) == pixels) {  // This is a transformer's linear layer.
       const std::string product =
           emit("MatMul", {operand(0, pixels), weights(w.reshaped({w.shape[0], w.shape[3]}).permuted({1, 0}))});
       return {activated(emit("Add", {product, weights(constant(2))}), op.activation), pixels};
@@ -158,7 +159,8 @@ class Lowering {
       std::swap(axes[axis], axes[axis + 1]);
       return {reshaped(transposed(reshaped(joined, groups), axes), shape), order};
     }
-    // In two halves, since OpenVINO 2026.5 folds a whole permutation into the next convolution the wrong way round.
+    // The channels are gathered in two halves, since OpenVINO 2026.5 folds a whole permutation into the next
+    // convolution the wrong way round.
     const auto middle = places.begin() + std::ssize(places) / 2;
     const auto part = [&, &all = joined](const Shape& some) {
       return emit("Gather", {all, integers(some)}, {{"axis", axis}});
@@ -206,7 +208,8 @@ class Lowering {
   Shape plain(ValueId id) const { return in_order(graph_.shape(id).size()); }
   Shape order_of(ValueId id) const { return made_.contains(id) ? made_.at(id).order : plain(id); }
 
-  /// For an operator that takes any order. A residual follows its branch, which the next layer is most like.
+  /// Chooses the order of axes for an operator that takes any. A residual takes that of its branch, which the next
+  /// layer is most like.
   Shape newest_order() const {
     const auto rank = [&](ValueId id) { return ranks_.contains(id) ? ranks_.at(id) : 0; };
     return order_of(std::ranges::max(node_->inputs, {}, rank));
@@ -236,7 +239,7 @@ class Lowering {
       case Activation::none: break;
       case Activation::relu: return emit("Relu", {x});
       case Activation::relu6: return emit("Clip", {x, number(0), number(6)});
-      case Activation::gelu: {  // as PyTorch spells it, which runtimes recognise
+      case Activation::gelu: {  // Runtimes recognise PyTorch's spelling.
         const std::string erf = emit("Erf", {emit("Div", {x, number(std::numbers::sqrt2_v<float>)})});
         return emit("Mul", {emit("Mul", {x, emit("Add", {erf, number(1)})}), number(0.5F)});
       }
@@ -315,9 +318,9 @@ class Lowering {
   proto::Network& network_;
   const StoreWeights& store_;
   const Node* node_ = nullptr;
-  std::string subject_;  // the layer that new names begin with
+  std::string subject_;  // New names begin with this layer's.
   std::map<ValueId, Held> made_;
-  std::map<ValueId, size_t> ranks_;  // in the order of making
+  std::map<ValueId, size_t> ranks_;  // The values are ranked in the order in which they were made.
   std::map<std::pair<ValueId, Shape>, std::string> copies_;
   std::set<std::string> names_;
 };

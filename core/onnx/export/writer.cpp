@@ -15,7 +15,7 @@ void set(proto::Entry& entry, const std::string& key, const std::string& value) 
 
 /// `overflow` takes the weights that would pass `room`.
 std::string model_bytes(const Graph& graph, const Metadata& metadata, int64_t room, const StoreWeights& overflow) {
-  constexpr int64_t format_version = 8;  // the one that came with the opset
+  constexpr int64_t format_version = 8;  // This version of the format came with the opset.
   proto::Model model;
   model.set_format_version(format_version);
   model.set_producer("posescope");
@@ -53,7 +53,7 @@ std::vector<fs::path> write(const Graph& graph, const fs::path& path, const Meta
     set(*constant.add_external(), "length", std::to_string(bytes.size()));
     offset += bytes.size();
   }));
-  file.flush();  // a full disk must show before either file takes its name
+  file.flush();  // A full disk must show before either file takes its name.
   if (data) data->commit();
   file.commit();
   return data ? std::vector{path, data_path} : std::vector{path};

@@ -5,7 +5,8 @@
 #include "base/files.h"
 #include "graph/graph.h"
 
-// A graph as an ONNX network of opset 17, in float32. Its inputs and outputs keep their names and layouts.
+// These functions write a graph as an ONNX network of opset 17, in float32. Its inputs and outputs keep their names and
+// layouts.
 namespace posescope::onnx {
 
 using Metadata = std::map<std::string, std::string>;
@@ -13,7 +14,7 @@ using Metadata = std::map<std::string, std::string>;
 /// Protocol Buffers end at 2 GB, and the nodes need some of that.
 constexpr int64_t most_inner_bytes = int64_t{2000} << 20;
 
-/// Fails if the weights don't fit in it.
+/// Returns the network as one piece. Fails if the weights don't fit in it.
 std::string serialised(const Graph& graph);
 
 /// Weights past `inner_bytes` go into PATH.data. Returns the files.

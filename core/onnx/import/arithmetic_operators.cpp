@@ -22,7 +22,8 @@ auto activating(Activation activation) {
 
 using Three = std::array<double, 3>;
 
-/// For what only shape arithmetic needs. The result has the last input's type, unless it is a truth value.
+/// Makes an operator that works only on constants, as shape arithmetic needs. The result has the last input's type,
+/// unless it is a truth value.
 auto on_constants(double (*function)(const Three&), bool is_truth = false) {
   return [=](const Call& call) {
     if (call.size() > 3) fail("it has too many inputs");
@@ -66,7 +67,7 @@ Operand clip(const Call& call) {
   return call.has(2) ? call.build.combined(minimum, x, call[2]) : x;
 }
 
-/// αx + β, held within 0 and 1. The graph's own has PyTorch's α and β.
+/// Computes αx + β, held within 0 and 1. The graph's own activation has PyTorch's α and β.
 Operand hard_sigmoid(const Call& call) {
   const float slope = 6 * call.real("alpha", 0.2F), shift = 6 * call.real("beta", 0.5F) - 3;
   Operand x = call[0];
@@ -97,7 +98,7 @@ Operand gelu(const Call& call) {
 
 Operand softmax(const Call& call) {
   const Operand& x = call[0];
-  const bool old = call.file.opset < 13;  // then it runs over all the axes from this one on
+  const bool old = call.file.opset < 13;  // An old softmax runs over all the axes from the given one on.
   const int64_t axis = x.axis(call.integer("axis", old ? 1 : -1));
   if (!old) return call.build.along(axis, Softmax{}, x);
   Shape flat(x.shape.begin(), x.shape.begin() + axis);
@@ -105,7 +106,7 @@ Operand softmax(const Call& call) {
   return call.build.reshaped(call.build.along(axis, Softmax{}, call.build.reshaped(x, flat)), x.shape);
 }
 
-/// Along the axes that the node names.
+/// Reduces along the axes that the node names.
 Operand reduced(Reduce::Kind kind, const Call& call, Operand x) {
   Shape axes = call.list("axes", 1), shape = x.shape;
   if (axes.empty() && call.integer("noop_with_empty_axes", 0) == 0) axes = in_order(x.rank());

@@ -15,12 +15,12 @@ Shape padded(Shape shape, int64_t rank = 4) {
   return shape;
 }
 
-/// Where an axis lies in the value that `Builder::value` gives.
+/// Returns where an axis lies in the value that `Builder::value` gives.
 int64_t place_of(int64_t axis, const Shape& order) {
   return inverse(order)[axis] + std::max<int64_t>(4 - std::ssize(order), 0);
 }
 
-/// Of the element that is the `position`th in ONNX's order.
+/// Returns the offset of the element that is the `position`th in ONNX's order.
 int64_t offset_of(const Operand& x, int64_t position) {
   const Shape index = index_of(position, x.shape);
   int64_t offset = 0;
@@ -28,7 +28,8 @@ int64_t offset_of(const Operand& x, int64_t position) {
   return offset;
 }
 
-/// Nothing if one of the new axes would run across a jump in memory.
+/// Returns the strides that show `x` in a new shape, or nothing if one of the new axes would run across a jump in
+/// memory.
 std::optional<Shape> strides_in(const Shape& shape, const Operand& x) {
   const Shape old_units = dense_strides(x.shape), units = dense_strides(shape);
   std::optional<int64_t> next;
@@ -42,13 +43,14 @@ std::optional<Shape> strides_in(const Shape& shape, const Operand& x) {
   return strides;
 }
 
-/// Whether this is the last step of ShuffleNet's shuffle: two axes that lie innermost become a picture's channels.
+/// Tells whether this is the last reshape of ShuffleNet's shuffle, in which two axes that lie innermost become a
+/// picture's channels.
 bool is_shuffle(const Operand& x, const Shape& shape) {
   if (x.rank() != 5 || shape != Shape{1, x.shape[1] * x.shape[2], x.shape[3], x.shape[4]}) return false;
   return x.strides[4] == shape[1] && x.strides[3] == shape[1] * shape[3];
 }
 
-/// The one whose layout the others follow.
+/// Returns the operand whose layout the others take.
 const Operand& leader(std::span<const Operand> operands) {
   return *std::ranges::max_element(operands, {}, [](const Operand& x) { return x.constant ? 0 : count(x.shape); });
 }

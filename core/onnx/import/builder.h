@@ -7,26 +7,27 @@
 
 namespace posescope::onnx {
 
-/// One of an ONNX network's tensors: a constant, or a view of a value in the graph. ONNX has the channels first and the
-/// graph has them last, so transposing and reshaping only change the view, and data move when an operator needs that.
+/// `Operand` is one of an ONNX network's tensors: a constant, or a view of a value in the graph. ONNX has the channels
+/// first and the graph has them last, so transposing and reshaping only change the view, and data move when an operator
+/// needs that.
 struct Operand {
-  Shape shape;  // as ONNX sees it
+  Shape shape;  // The shape is as ONNX sees it.
   Tensor constant;
   ValueId id = 0;
-  Shape strides;  // into that value, of which the view covers each element once
+  Shape strides;  // The strides lead into that value, of which the view covers each element once.
 
   Operand() = default;
   Operand(Tensor tensor) : shape(tensor.shape), constant(std::move(tensor)) {}
 
-  /// Of a value whose axes lie in memory in this order, the slowest first.
+  /// Makes a view of a value whose axes lie in memory in this order, the slowest first.
   Operand(ValueId id, const Shape& shape, const Shape& order);
 
   int64_t rank() const { return std::ssize(shape); }
 
-  /// The order in which its axes lie in memory, the slowest first.
+  /// Returns the order in which its axes lie in memory, the slowest first.
   Shape order() const;
 
-  /// The same, but for one axis that is moved to the end.
+  /// Returns that order with one axis moved to the end.
   Shape order_with_last(int64_t axis) const;
 
   /// Counts a negative axis from the end. Fails if there is no such axis.
@@ -37,7 +38,7 @@ inline const Shape channels_last{0, 2, 3, 1};
 
 Operand number(float value);
 
-/// A vector of int64.
+/// Makes a vector of int64.
 Operand integers(const Shape& values);
 
 /// Adds operators to a graph, or works them out at once if their operands are constant. The graph's values have at
@@ -58,19 +59,19 @@ class Builder {
   /// Counts towards the limit on what is worked out here. Call it before taking the memory.
   void spend(int64_t elements);
 
-  /// A constant's elements, in row-major order.
+  /// Returns a constant's elements, in row-major order.
   std::vector<double> values(const Operand& x);
   Operand constant(DType type, const Shape& shape, const std::vector<double>& values);
 
-  /// As a value whose axes lie in this order.
+  /// Returns the operand as a value whose axes lie in this order.
   ValueId value(const Operand& x, const Shape& order);
   ValueId weights(const Tensor& tensor, const char* role);
   ValueId add(const Op& op, std::vector<ValueId> operands);
 
-  /// An operator from a picture and weights to a picture.
+  /// Adds an operator from a picture and weights to a picture.
   Operand on_picture(const Op& op, const Operand& x, const std::vector<ValueId>& weights = {});
 
-  /// An operator that works along the last axis, applied to `axis`. It may change that axis's length.
+  /// Applies an operator that works along the last axis to `axis`. It may change that axis's length.
   Operand along(int64_t axis, const Op& op, const Operand& x, const std::vector<ValueId>& weights = {});
 
   Operand transposed(const Operand& x, const Shape& axes) const;
@@ -91,7 +92,10 @@ class Builder {
   std::string name_;
   std::set<std::string> names_;
   std::set<ValueId> named_;
-  std::map<std::tuple<ValueId, std::string_view, Shape>, ValueId> moved_;  // so that no value is moved twice alike
+
+  /// This keeps any value from being moved twice in the same way.
+  std::map<std::tuple<ValueId, std::string_view, Shape>, ValueId> moved_;
+
   int64_t spent_ = 0;
 };
 

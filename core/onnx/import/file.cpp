@@ -71,7 +71,8 @@ File::File(const Bytes& bytes, ReadExternal read_external) : read_external_(std:
   const auto model = std::make_shared<proto::Model>();
   if (!model->ParseFromArray(bytes.view.data(), static_cast<int>(bytes.view.size())) || !model->has_network() ||
       model->operator_sets().empty()) {
-    if (bytes.view.starts_with('\x08')) fail("this ONNX network is truncated or damaged");  // its version comes first
+    // An ONNX file begins with its version.
+    if (bytes.view.starts_with('\x08')) fail("this ONNX network is truncated or damaged");
     fail_as_foreign(bytes.view, "an ONNX network");
   }
 
@@ -86,7 +87,7 @@ File::File(const Bytes& bytes, ReadExternal read_external) : read_external_(std:
   for (const proto::Node& node : network.nodes()) refuse_quantized(node);
   if (opset < oldest_opset) fail("its opset is {}; export it again with opset {} or later", opset, oldest_opset);
 
-  std::set<std::string_view> constants;  // older exporters list them as inputs too
+  std::set<std::string_view> constants;  // Older exporters list the constants as inputs too.
   for (const proto::Constant& constant : network.constants()) constants.insert(constant.name());
   for (const proto::Port& port : network.inputs()) {
     if (constants.contains(port.name())) continue;

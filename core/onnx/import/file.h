@@ -19,13 +19,13 @@ using ReadExternal = std::function<Bytes(const std::string& location)>;
 /// Reads from the folder that holds `model`, and refuses any name or link that leads out of it.
 ReadExternal from_folder_of(const fs::path& model);
 
-/// An input or output as the file declares it. A free axis has length 0.
+/// `Declared` is an input or output as the file declares it. A free axis has length 0.
 struct Declared {
   std::string name;
   Shape shape;
 };
 
-/// A parsed ONNX file of opset 11 or later that is not quantized.
+/// `File` is a parsed ONNX file of opset 11 or later that is not quantized.
 class File {
  public:
   File(const Bytes& bytes, ReadExternal read_external);
@@ -35,12 +35,12 @@ class File {
 
   const proto::Model& model() const { return *model_; }
 
-  /// "" if the key is absent.
+  /// Returns the value of a key in the metadata, or "" if it is absent.
   std::string metadata(std::string_view key) const;
   std::map<std::string, std::string> all_metadata() const;
   bool has_operator(std::string_view type) const;
 
-  /// It shares the file's memory where it can.
+  /// Returns a constant as a tensor, which shares the file's memory where it can.
   Tensor tensor(const proto::Constant& constant) const;
 
  private:
@@ -50,7 +50,7 @@ class File {
   ReadExternal read_external_;
 };
 
-/// From ONNX's number for an element type.
+/// Converts ONNX's number for an element type.
 DType element_type(int64_t code);
 
 }  // namespace posescope::onnx

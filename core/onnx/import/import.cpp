@@ -29,7 +29,7 @@ std::string printable(std::string_view name) {
   return text;
 }
 
-/// Nodes that can't be translated, by operator and reason.
+/// Holds nodes that can't be translated, by operator and reason.
 class UnsupportedNodes {
  public:
   void add(const proto::Node& node, const std::string& reason) {
@@ -61,7 +61,7 @@ class Importer {
       : file_(file), network_(file.model().network()), outputs_(outputs), needed_(outputs.begin(), outputs.end()) {
     for (auto node = network_.nodes().rbegin(); node != network_.nodes().rend(); ++node) {
       if (is_needed(*node)) needed_.insert(node->inputs().begin(), node->inputs().end());
-      needed_.erase("");  // an input or output that is left out
+      needed_.erase("");  // An empty name stands for an input or output that is left out.
     }
   }
 
@@ -91,7 +91,7 @@ class Importer {
                        [&](const auto& name) { return needed_.contains(name); });
   }
 
-  /// What follows a refused node has no operands, so there only the operator's name is checked.
+  /// The nodes after a refused one have no operands, so only their operator's name is checked.
   void translate(const proto::Node& node) {
     const auto found = all_operators().find(node.type());
     const auto lost = [&](const std::string& name) { return lost_.contains(name); };

@@ -29,7 +29,7 @@ const Operand& picture(const Call& call) {
   return call[0];
 }
 
-/// Around a window of this size.
+/// Returns the padding around a window of this size.
 Padding padding_of(const Call& call, const Shape& window) {
   Shape sides = setting(call, "pads", Shape(4), 0);
   const int64_t stride = same_on_both_axes(call, "strides");
@@ -41,7 +41,7 @@ Padding padding_of(const Call& call, const Shape& window) {
       sides[axis] = (total + (automatic == "SAME_LOWER" ? 1 : 0)) / 2;
       sides[2 + axis] = total - sides[axis];
     } else if (call.integer("ceil_mode", 0) != 0) {
-      // One more window, unless it would start in the padding.
+      // There is one more window, unless it would start in the padding.
       const int64_t room = length + sides[axis] + sides[2 + axis] - window[axis],
                     more = (stride - room % stride) % stride;
       if (room + more < length + sides[axis]) sides[2 + axis] += more;
@@ -60,7 +60,7 @@ const Tensor& kernel_of(const Call& call) {
   return call.constant(1);
 }
 
-/// With zeros between the taps.
+/// Returns the weights with zeros between their taps.
 Tensor dilated(Builder& build, const Tensor& weights, const Shape& by) {
   if (by == Shape{1, 1}) return weights;
   Shape shape = weights.shape;
@@ -194,7 +194,7 @@ Operand attention(const Call& call) {
   return product(build, build.along(3, Softmax{}, scores), call[2]);
 }
 
-/// The source of each place, when an axis is resized without blending.
+/// Returns the source of each place, when an axis is resized without blending.
 Shape nearest_places(const Call& call, int64_t from, int64_t to, double scale) {
   const std::string mapping = call.text("coordinate_transformation_mode", "half_pixel"),
                     rounding = call.text("nearest_mode", "round_prefer_floor");
@@ -223,11 +223,12 @@ Operand resize(const Call& call) {
     fail("only plain stretching is supported");
   Shape shape = x.shape;
   std::array<double, 4> scales{1, 1, 1, 1};
-  bool whole = true;  // the scales are the sizes' ratios
+  bool whole = true;  // This stays true while the scales are exactly the sizes' ratios.
   for (size_t i = 0; i < axes.size(); ++i) {
     const int64_t axis = x.axis(axes[i]);
     const auto from = static_cast<double>(x.shape[axis]);
-    const double to = by_size ? given[i] : static_cast<float>(from * given[i]);  // as ONNX Runtime rounds it
+    // The size is rounded as ONNX Runtime does.
+    const double to = by_size ? given[i] : static_cast<float>(from * given[i]);
     if (!(to >= 1 && to <= largest_setting && from > 0)) fail("a size of {} is not supported", to);
     shape[axis] = static_cast<int64_t>(to);
     scales[axis] = by_size ? to / from : given[i];

@@ -11,7 +11,7 @@ namespace proto {
 class Node;
 }  // namespace proto
 
-/// One node, as its operator's translation sees it.
+/// `Call` is one node, as its operator's translation sees it.
 class Call {
  public:
   Call(const File& file, const proto::Node& node, std::vector<std::optional<Operand>> inputs, Builder& build)
@@ -20,7 +20,7 @@ class Call {
   const File& file;
   Builder& build;
 
-  /// Which of the node's outputs is wanted, and of how many.
+  /// These say which of the node's outputs is wanted, and how many it has.
   int64_t output = 0, outputs = 1;
 
   bool has(size_t input) const { return input < inputs_.size() && inputs_[input].has_value(); }
@@ -32,16 +32,16 @@ class Call {
   Shape integers(size_t input) const;
   float real(size_t input) const;
 
-  // Attributes.
+  // These read the node's attributes.
   int64_t integer(std::string_view name, int64_t otherwise) const;
   float real(std::string_view name, float otherwise) const;
   std::string text(std::string_view name, const std::string& otherwise) const;
   Shape integers(std::string_view name, const Shape& otherwise) const;
 
-  /// A list that is an attribute in older opsets, and an input in newer ones. Empty if it is neither.
+  /// Returns a list that is an attribute in older opsets, and an input in newer ones. Empty if it is neither.
   Shape list(std::string_view name, size_t input) const { return has(input) ? integers(input) : integers(name, {}); }
 
-  /// What a `Constant` or `ConstantOfShape` node holds, or an empty handle.
+  /// Returns what a `Constant` or `ConstantOfShape` node holds, or an empty handle.
   Tensor stated_value() const;
 
  private:
@@ -51,13 +51,13 @@ class Call {
 
 using Operators = std::map<std::string, std::function<Operand(const Call&)>>;
 
-/// Those that only make, move or pick elements.
+/// These operators only make, move or pick elements.
 Operators shape_operators();
 
-/// Those that work element by element, or along one axis.
+/// These operators work element by element, or along one axis.
 Operators arithmetic_operators();
 
-/// Those with weights or windows.
+/// These operators have weights or windows.
 Operators layer_operators();
 
 }  // namespace posescope::onnx

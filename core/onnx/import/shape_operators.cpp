@@ -7,7 +7,7 @@
 namespace posescope::onnx {
 namespace {
 
-/// `length` places from `first` on.
+/// Returns `length` places from `first` on.
 Shape places_from(Builder& build, int64_t first, int64_t length, int64_t stride = 1) {
   build.spend(length);
   Shape places(length);
@@ -135,7 +135,7 @@ Operand split(const Call& call) {
   Shape sizes = call.list("split", 1);
   call.build.spend(call.outputs);
   if (sizes.empty())
-    sizes.assign(call.outputs, (length + call.outputs - 1) / call.outputs);  // the last may be cut short
+    sizes.assign(call.outputs, (length + call.outputs - 1) / call.outputs);  // The last may be cut short.
   if (std::ssize(sizes) != call.outputs) fail("it needs one size for each output");
   int64_t first = 0;
   const auto size = [&](int64_t part) { return std::clamp<int64_t>(sizes[part], 0, length - first); };

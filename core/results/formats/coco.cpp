@@ -17,7 +17,7 @@ std::optional<int64_t> number_in(const fs::path& file) {
   return error == std::errc() && end == stem.data() + stem.size() ? std::optional(id) : std::nullopt;
 }
 
-/// The number in a picture's name, or else the frame's. No two pictures get the same.
+/// A picture's id is the number in its name, or else the frame's. No two pictures get the same.
 class ImageIds {
  public:
   explicit ImageIds(const SourceInfo& source) : spare_(source.frames) {

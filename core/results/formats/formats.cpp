@@ -11,7 +11,7 @@
 namespace posescope {
 namespace {
 
-/// The device and the inode, which every name of a file shares.
+/// Every name of a file shares its device and its inode.
 using FileIdentity = std::pair<dev_t, ino_t>;
 
 std::optional<FileIdentity> identity_of(const fs::path& path) {

@@ -6,24 +6,24 @@ namespace posescope {
 
 struct Format {
   std::string name;
-  std::vector<std::string> extensions;  // the first is the usual one
+  std::vector<std::string> extensions;  // The first is the usual one.
   std::string title;
   bool one_lane = false;
   std::function<std::unique_ptr<Writer>(const fs::path&, const Header&)> open;
-  bool by_name_only = false;  // another format has its extension
-  bool draws = false;         // it shows the frames, so the overlay applies to it
-  bool looks_ahead = false;   // it needs the header's `motion`
+  bool by_name_only = false;  // Another format has this one's extension.
+  bool draws = false;         // The format shows the frames, so the overlay applies to it.
+  bool looks_ahead = false;   // The format needs the header's `motion`.
 };
 
-/// The formats that hold numbers. ui/render adds those that hold pictures.
+/// Returns the formats that hold numbers. ui/render adds those that hold pictures.
 const std::vector<Format>& data_formats();
 
 struct Output {
   std::string path;
-  std::string format;  // "" to follow the extension
+  std::string format;  // With "", the extension gives the format.
 };
 
-/// The one that is named, or else the one that the extension names.
+/// Returns the format that the output names, or else the one that its extension names.
 const Format& format_of(const Output& output, const std::vector<Format>& formats);
 
 /// Fails, before anything is written, on an unknown format, a missing folder, or an output that is an input or is

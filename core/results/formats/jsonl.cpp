@@ -49,7 +49,7 @@ OrderedJson person_json(const Pose& person) {
 /// JSON writes NaN as null.
 float real(const Json& value) { return value.is_null() ? NAN : value.get<float>(); }
 
-/// None if the key is absent.
+/// Reads a list of points, which is empty if the key is absent.
 Points points_in(const Json& object, const char* key, size_t count) {
   Points points;
   if (!object.contains(key)) return points;
@@ -71,7 +71,7 @@ void read_parts(const Json& entry, Pose& person) {
   }
 }
 
-/// A later version may have more.
+/// Unknown parts are passed over, since a later version may have more.
 Parts known_parts(const std::vector<std::string>& names) {
   Parts parts;
   for (const auto& [name, part] : all_parts) parts.*part = std::ranges::count(names, name) > 0;
@@ -99,7 +99,7 @@ cv::Size size_in(const Json& object, cv::Size otherwise) {
   return size;
 }
 
-/// NaN where there is none.
+/// Returns the number under a key, or NaN where there is none.
 double number_in(const Json& object, const char* key) {
   return object.contains(key) && object[key].is_number() ? object[key].get<double>() : NAN;
 }

@@ -3,7 +3,7 @@
 #include "base/json.h"
 #include "results/result.h"
 
-// The lines of a .jsonl result file, both ways.
+// These functions write and parse the lines of a .jsonl result file.
 namespace posescope {
 
 OrderedJson to_json(const Header& header);

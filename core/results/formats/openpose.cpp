@@ -9,29 +9,31 @@
 namespace posescope {
 namespace {
 
-/// OpenPose's BODY_25. A part with no side lies between the left and the right one, unless the model has its own.
+/// These are the joints of OpenPose's BODY_25. One with no side lies between the left and the right one, unless the
+/// model has its own.
 constexpr std::array<const char*, 25> body_25{
     "nose",       "neck",          "right_shoulder",  "right_elbow", "right_wrist", "left_shoulder", "left_elbow",
     "left_wrist", "hip",           "right_hip",       "right_knee",  "right_ankle", "left_hip",      "left_knee",
     "left_ankle", "right_eye",     "left_eye",        "right_ear",   "left_ear",    "left_big_toe",  "left_small_toe",
     "left_heel",  "right_big_toe", "right_small_toe", "right_heel"};
 
-/// All zeros, as in OpenPose, where there is none.
+/// Returns one of OpenPose's joints, which is all zeros where the pose has none.
 Keypoint keypoint(const Pose& person, const std::string& name) {
-  if (name == "neck") return keypoint(person, "shoulder");  // OpenPose's lies lower than Halpe's
+  if (name == "neck") return keypoint(person, "shoulder");  // OpenPose's neck lies lower than Halpe's.
   if (const Keypoint* own = person.landmark(name)) return *own;
   const Keypoint *left = person.joint("left_" + name), *right = person.joint("right_" + name);
   return left != nullptr && right != nullptr ? Keypoint{(left->at + right->at) / 2, std::min(left->score, right->score)}
                                              : Keypoint{};
 }
 
-/// The mesh's points nearest to the 68 that OpenPose shares with iBUG: the jaw, brows, nose, eyes and lips.
+/// These are the mesh's points nearest to the 68 that OpenPose shares with iBUG: the jaw, brows, nose, eyes and lips.
 constexpr std::array<int, 68> face_68{
     127, 234, 93,  132, 58,  136, 150, 176, 152, 400, 379, 365, 288, 361, 323, 454, 356, 70,  63,  105, 66,  107, 336,
     296, 334, 293, 300, 168, 197, 5,   4,   98,  97,  2,   326, 327, 33,  160, 158, 133, 153, 144, 362, 385, 387, 263,
     373, 380, 61,  40,  37,  0,   267, 270, 291, 321, 314, 17,  84,  91,  78,  81,  13,  311, 308, 402, 14,  178};
 
-/// Where a skeleton such as COCO-WholeBody's has this hand or the face, in OpenPose's order; or -1.
+/// Returns where a skeleton such as COCO-WholeBody's has this hand or the face in OpenPose's order, or -1 if it
+/// doesn't.
 int first_joint_of(const PointSet& set, const Skeleton& skeleton) {
   const bool is_face = set.side == Side::middle;
   const int first = skeleton.find(is_face ? "face_0" : std::string(set.name) + "_root");
@@ -39,8 +41,8 @@ int first_joint_of(const PointSet& set, const Skeleton& skeleton) {
   return first >= 0 && whole ? first : -1;
 }
 
-/// From the part's own network, or else from the model's joints. OpenPose's order for a hand is ours. Its face ends in
-/// the pupils, which neither of them has.
+/// Takes a part's points from its own network, or else from the model's joints. OpenPose's order for a hand is ours.
+/// Its face ends in the pupils, which neither source has.
 std::vector<Keypoint> part_keypoints(const PointSet& set, const Pose* person, const Frame& frame) {
   const bool is_face = set.side == Side::middle;
   const size_t known = is_face ? face_68.size() : hand_points;
@@ -68,7 +70,7 @@ const fs::path& named(const fs::path& folder) {
   return folder;
 }
 
-/// What an earlier run on this source left in the folder.
+/// Returns what an earlier run on this source left in the folder.
 std::vector<fs::path> older_files(const fs::path& folder, const SourceInfo& source) {
   if (!fs::is_directory(folder)) return {};
   std::set<std::string> pictures;
@@ -121,7 +123,7 @@ class OpenPoseWriter final : public Writer {
     if (source_.kind != SourceKind::pictures)
       stem = fmt::format("{}{:0{}}", prefix_of(source_), result.frame.index, frame_digits);
     else if (!stems_.insert(stem).second)
-      stem = result.frame.file;  // a.jpg beside a.png
+      stem = result.frame.file;  // The extension tells a.jpg from a.png.
     write_file(files_.place(stem.append(file_ending)), to_text({{"version", 1.3}, {"people", people}}) + "\n");
   }
 

@@ -12,7 +12,7 @@
 namespace posescope {
 namespace {
 
-/// Long enough to answer macOS's question.
+/// The wait is long enough for the user to answer macOS's question.
 constexpr double seconds_to_first_send = 60;
 
 struct OscMessage {
@@ -94,7 +94,7 @@ void OscWriter::write(const Result& result) {
 }
 
 void OscWriter::require_known_host() const {
-  if (lower_case(host_).ends_with(".local")) return;  // macOS refuses to look these up too, while it asks
+  if (lower_case(host_).ends_with(".local")) return;  // macOS refuses to look these up too, while it asks.
   addrinfo* found = nullptr;
   if (const int error = getaddrinfo(host_.c_str(), nullptr, nullptr, &found); error != 0)
     fail("{}: {}", url_, gai_strerror(error));

@@ -16,17 +16,17 @@ class OscWriter final : public Writer {
   /// Fails if nothing was sent.
   std::string finish(Ending ending) override;
 
-  /// Why the last result was not sent, or "".
+  /// Returns why the last result was not sent, or "".
   const std::string& fault() const { return fault_; }
 
  private:
   void require_known_host() const;
 
   std::string url_, host_;
-  std::shared_ptr<void> address_;  // liblo's
+  std::shared_ptr<void> address_;  // This is an address of liblo's.
   std::string fault_, first_fault_;
   double first_fault_time_ = 0;
-  int64_t sent_ = 0, lost_ = 0;  // results
+  int64_t sent_ = 0, lost_ = 0;  // These count results.
 };
 
 }  // namespace posescope

@@ -1,4 +1,4 @@
-// The formats that spreadsheets open.
+// This file writes the formats that spreadsheets open.
 #include <algorithm>
 #include <map>
 
@@ -10,7 +10,7 @@
 namespace posescope {
 namespace {
 
-/// A cell that stays text: a spreadsheet would run one that begins like a formula.
+/// Returns a cell that stays text, since a spreadsheet would run one that begins like a formula.
 std::string text_cell(const std::string& text) {
   const bool formula = !text.empty() && std::string_view("=+-@\t\r").find(text[0]) != std::string_view::npos;
   std::string cell = formula ? "'" : "";
@@ -166,7 +166,7 @@ class DeepLabCutTable final : public TableWriter {
   }
 
  private:
-  /// No two are alike, though names may be.
+  /// Returns the label of a person's columns. No two are alike, though names may be.
   std::string individual(int id) const {
     const auto named = header_.names.find(id);
     if (named == header_.names.end()) return fmt::format("person{}", id);

@@ -6,8 +6,8 @@
 
 namespace posescope {
 
-/// Panels whose sizes can be dragged. One takes what the others leave, and each of those has its usual size until the
-/// user chooses another.
+/// A divider holds panels whose sizes can be dragged. The main one takes what the others leave, and each of those has
+/// its usual size until the user chooses another.
 class Divider : public QSplitter {
   Q_OBJECT
 
@@ -17,10 +17,10 @@ class Divider : public QSplitter {
   /// The name is stored with the user's choice.
   void add(int place, QWidget* panel, const QString& name, std::function<int()> usual_size);
 
-  /// After a panel is shown or hidden, or its usual size has changed.
+  /// Lays the panels out again, after one is shown or hidden, or its usual size has changed.
   void arrange();
 
-  /// By the panels' names, as shares of the whole.
+  /// These are the sizes that the user chose, by the panels' names, as shares of the whole.
   QVariantMap chosen;
 
  private:

@@ -90,7 +90,7 @@ void FrameView::mouseMoveEvent(QMouseEvent* event) {
 
 void FrameView::mouseReleaseEvent(QMouseEvent* event) {
   if (!result_ || (event->position() - pressed_).manhattanLength() > 4) return;
-  // The smallest of those under the cursor, who would otherwise be out of reach.
+  // The smallest person under the cursor is chosen, since they would otherwise be out of reach.
   const Detection* chosen = nullptr;
   for (const Detection& person : result_->people) {
     const QRectF box = transform().mapRect(to_qt(person.box)).adjusted(-12, -12, 12, 12);

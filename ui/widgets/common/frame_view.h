@@ -6,7 +6,7 @@
 
 namespace posescope {
 
-/// What a pane says in place of poses.
+/// Holds what a pane says in place of poses.
 struct Notice {
   QString title, detail;
   double progress = -1;
@@ -14,7 +14,7 @@ struct Notice {
   bool operator==(const Notice&) const = default;
 };
 
-/// A frame and the poses that came from it, with zoom, pan and a click to select someone.
+/// Shows a frame and the poses that came from it, with zoom, pan and a click to select someone.
 class FrameView : public QWidget {
   Q_OBJECT
 
@@ -25,7 +25,7 @@ class FrameView : public QWidget {
   QTransform transform() const;
 
  signals:
-  /// Once for each result, when it is first drawn.
+  /// This is emitted once for each result, when it is first drawn.
   void painted(double captured);
 
  protected:
@@ -41,7 +41,7 @@ class FrameView : public QWidget {
   void mouseReleaseEvent(QMouseEvent* event) override;
   void paint_notice(QPainter& painter) const;
 
-  /// In shares of the fitted frame's size.
+  /// Converts pixels to shares of the fitted frame's size.
   QPointF share(QPointF pixels) const;
 
   std::shared_ptr<const Result> result_;

@@ -80,7 +80,8 @@ void Picker::paintEvent(QPaintEvent*) {
   painter.setPen(hasFocus() ? QPen(theme().accent) : QPen(Qt::NoPen));
   painter.setBrush(underMouse() && isEnabled() ? QBrush(theme().line) : QBrush());
   painter.drawRoundedRect(QRectF(rect()).adjusted(0.5, 0.5, -0.5, -0.5), 6, 6);
-  const bool only_purpose = width() < sizeHint().width() && label().startsWith(objectName());  // rather than a stump
+  // A narrow picker shows its purpose rather than the stump of its label.
+  const bool only_purpose = width() < sizeHint().width() && label().startsWith(objectName());
   paint_text(painter, rect().adjusted(8, 0, -22, 0), only_purpose ? objectName() : label(), typeface(13, bold_),
              theme().text);
   if (!isEnabled()) return;

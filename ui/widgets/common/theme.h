@@ -23,25 +23,25 @@ void apply_theme(bool dark);
 enum class Symbol { play, pause, previous, next, close, record };
 QIcon symbol_icon(Symbol symbol, const QColor& colour);
 
-/// A rounded panel with a small heading. Returns the room inside.
+/// Paints a rounded panel with a small heading. Returns the room inside.
 QRectF paint_panel(QPainter& painter, const QRectF& area, const QString& heading, const QString& note = {});
 
-/// As large and as sharp as the widget, in the window's colour.
+/// Returns a pixmap as large and as sharp as the widget, in the window's colour.
 QPixmap blank_backdrop(const QWidget& widget);
 
 QString backend_title(const std::string& name);
 QString lane_title(const LaneSpec& lane);
 
-/// The next of 1, 2, 4, 6, 10, 20…, whose halves are round too.
+/// Returns the next of 1, 2, 4, 6, 10, 20…, whose halves are round too.
 double round_above(double value);
 
-/// With three significant digits or so; a dash for zero.
+/// Writes milliseconds with about three significant digits, and a dash for zero.
 QString milliseconds(double ms);
 
 /// Writes frames a second with two significant digits or more, and a dash for zero.
 QString rate_text(double rate);
 
-/// A tooltip that shows `text` as it is, even if it looks like markup.
+/// Returns a tooltip that shows `text` as it is, even if it looks like markup.
 QString plain_tip(const QString& text);
 
 }  // namespace posescope

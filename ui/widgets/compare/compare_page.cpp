@@ -19,7 +19,7 @@ std::pair<QString, QColor> word_and_colour(Verdict verdict) {
   return {"Fail", theme().bad};
 }
 
-/// The folders that all names with any folder begin with, such as "model_1/model/".
+/// Returns the folders that all names with any folder begin with, such as "model_1/model/".
 QString shared_folders(const std::vector<LayerReport>& layers) {
   std::optional<QString> shared;
   for (const LayerReport& layer : layers) {

@@ -12,8 +12,8 @@
 
 namespace posescope {
 
-/// The first lane against another on the paused frame: where they differ in the picture, at which joint, and in which
-/// layer.
+/// Compares the first lane with another on the paused frame, and shows where they differ: in the picture, at which
+/// joint, and in which layer.
 class ComparePage : public QWidget {
  public:
   ComparePage(const Session& session, ViewState& state);
@@ -28,7 +28,7 @@ class ComparePage : public QWidget {
     QStringList headings;
     QList<QStringList> rows;
     QStringList tips;
-    QList<int> near_limit;  // the rows whose largest value is
+    QList<int> near_limit;  // The largest value of these rows is near float16's limit.
     ErrorChart::Bars bars;
   };
 

@@ -7,14 +7,14 @@
 namespace posescope {
 namespace {
 
-/// Blue below zero and red above, for a share from -1 to 1.
+/// Returns blue below zero and red above, for a share from -1 to 1.
 QColor signed_colour(float share) {
   QColor colour = share < 0 ? QColor(0x3b9dff) : QColor(0xff5a47);
   colour.setAlphaF(std::isnan(share) ? 1 : std::min(1.0F, std::abs(share)));
   return colour;
 }
 
-/// Whether each cell of their heatmaps stands for the same joint at the same place.
+/// Tells whether each cell of their heatmaps stands for the same joint at the same place.
 bool same_cells(const Detection& a, const Detection& b) {
   return a.heatmaps.maps && b.heatmaps.maps && a.heatmaps.maps.shape == b.heatmaps.maps.shape &&
          a.heatmaps.span == b.heatmaps.span && a.crop == b.crop && a.skeleton->joints == b.skeleton->joints;
@@ -104,7 +104,7 @@ void DifferenceView::paint_overlay(QPainter& painter, const Result& result, cons
     paint_cells(painter, cells, *map.a, view);
   }
   painter.setRenderHint(QPainter::Antialiasing);
-  // The second is thinner, so that both show where they agree.
+  // The second skeleton is thinner, so that both show where they agree.
   for (const size_t lane : {size_t{0}, other_}) {
     if (!state_.skeleton->isChecked()) break;
     const Result& of_lane = lane == 0 ? *first_ : *second_;

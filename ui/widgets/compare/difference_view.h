@@ -5,22 +5,23 @@
 
 namespace posescope {
 
-/// Two lanes' skeletons on one frame, over the signed difference of their heatmaps.
+/// Shows two lanes' skeletons on one frame, over the signed difference of their heatmaps.
 class DifferenceView : public FrameView {
  public:
   explicit DifferenceView(ViewState& state);
 
-  /// Of the first lane and lane `other`, on the same frame. With no results, it shows only the notice.
+  /// Takes the results of the first lane and of lane `other` on the same frame. With no results, it shows only the
+  /// notice.
   void compare(const std::shared_ptr<const Result>& first, std::shared_ptr<const Result> second, size_t other,
                const Notice& notice);
 
   bool shows_heatmaps() const { return !maps_.empty(); }
 
-  /// What lies under a point of the widget, or "".
+  /// Returns what lies under a point of the widget, or "".
   QString reading_at(QPointF point) const;
 
  private:
-  /// For one person: at each cell, the joint on which the lanes differ most, and B − A there.
+  /// For one person, a map holds at each cell the joint on which the lanes differ most, and B − A there.
   struct Map {
     const Detection *a, *b;
     cv::Mat1f difference;

@@ -4,7 +4,7 @@
 
 namespace posescope {
 
-/// A bar for each row of a table, in order.
+/// Shows a bar for each row of a table, in order.
 class ErrorChart : public QWidget {
   Q_OBJECT
 

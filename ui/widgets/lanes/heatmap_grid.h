@@ -6,7 +6,7 @@
 
 namespace posescope {
 
-/// One heatmap a joint, for the person in focus. A click isolates a joint.
+/// Shows one heatmap a joint, for the person in focus. A click isolates a joint.
 class HeatmapGrid : public QWidget {
  public:
   explicit HeatmapGrid(ViewState& state);

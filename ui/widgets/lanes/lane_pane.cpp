@@ -22,7 +22,7 @@ Notice notice_for(const PlayerStatus& player, const LaneView& lane) {
   return {};
 }
 
-/// A line for each of the lane's networks that has any.
+/// Returns a line for each of the lane's networks whose settings are assumed.
 QString assumptions_of(const LaneView& lane) {
   std::string lines;
   const auto add = [&](const ModelSpec& spec, const std::vector<InputSetting>& settings) {
@@ -120,7 +120,7 @@ void LanePane::lay_out() {
   frame_->setGeometry(0, style_.header(), width(), height() - style_.header() - style_.footer());
 }
 
-/// Only the first lane of a model offers it.
+/// Only the first lane of a model offers the advice.
 void LanePane::present_advice(const SessionView& view) {
   const LaneView& lane = view.lanes[index_];
   const auto first =

@@ -9,10 +9,10 @@
 
 namespace posescope {
 
-/// How much room a pane gives to what is around its picture.
+/// Says how much room a pane gives to what is around its picture.
 struct PaneStyle {
   enum class Heading { one_line, two_lines, presentation } heading = Heading::one_line;
-  double zoom = 1;  // on stage
+  double zoom = 1;  // The zoom applies while presenting.
 
   int header() const {
     if (heading == Heading::presentation) return qRound(74 * zoom);
@@ -21,7 +21,7 @@ struct PaneStyle {
   int footer() const { return qRound(28 * zoom); }
 };
 
-/// One lane: its pickers and figures above its frame, and below it how it agrees with the first lane.
+/// Shows one lane. Its pickers and times are above its frame, and how it agrees with the first lane is below.
 class LanePane : public QWidget {
   Q_OBJECT
 
@@ -30,10 +30,11 @@ class LanePane : public QWidget {
 
   void set_style(const PaneStyle& style);
 
-  /// The least that holds both pickers and the figures.
+  /// Returns the least width that holds both pickers and the times.
   int one_line_width() const;
 
-  /// The frame, which changes with every result, and the text around it, which would only flicker at that rate.
+  /// The frame changes with every result. The text around it is presented less often, since it would only flicker at
+  /// that rate.
   void present_frame(const SessionView& view);
   void present_stats(const SessionView& view);
 
@@ -42,7 +43,7 @@ class LanePane : public QWidget {
     session_.change_lane(index_, {model, spec_.backend, spec_.detector, spec_.parts});
   }
 
-  /// From capture to paint, the median of the last results.
+  /// Returns the time from capture to paint, as the median of the last results.
   double paint_delay_ms() const { return percentiles({delays_.begin(), delays_.end()}).p50; }
 
  private:
@@ -64,7 +65,7 @@ class LanePane : public QWidget {
   QToolButton *advise_, *cancel_, *close_;
   FrameView* frame_;
   LaneSpec spec_;
-  const PoseModel* shown_model_ = nullptr;  // only compared
+  const PoseModel* shown_model_ = nullptr;  // This pointer is only compared, never used.
   std::deque<double> delays_;
   std::shared_ptr<const Result> bare_frame_;
   QString latency_, rate_, verdict_, brief_verdict_, note_;

@@ -6,7 +6,7 @@
 
 namespace posescope {
 
-/// A line per lane: one pass of its network, over the last seconds.
+/// Shows a line for each lane, with the time of one pass of its network over the last seconds.
 class LatencyChart : public QWidget {
  public:
   LatencyChart();
@@ -18,7 +18,7 @@ class LatencyChart : public QWidget {
   std::vector<LatencyLog> logs_;
 };
 
-/// A row per lane: percentiles, rate, drops, speed-up, and a frame's time by stage.
+/// Shows a row for each lane, with its percentiles, rate, drops, speed-up, and a frame's time by stage.
 class LatencyTable : public QWidget {
  public:
   LatencyTable();

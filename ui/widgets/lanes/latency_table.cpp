@@ -15,7 +15,7 @@ constexpr std::array<Column, 7> columns{
 struct Stage {
   const char* name;
   double Timing::*ms;
-  QRgb colour;  // the same in every lane, and none that a lane has
+  QRgb colour;  // A stage has the same colour in every lane, and none that a lane has.
 };
 constexpr std::array<Stage, 6> stages{{{"search", &Timing::search, 0x64748b},
                                        {"crop", &Timing::crop, 0xa5b4cb},

@@ -65,7 +65,7 @@ void NetworkPicker::pick(int item) {
 }
 
 ModelSpec NetworkPicker::ask_for_settings() {
-  const std::vector<InputSetting> before = settings_;  // they may change while the dialog is open
+  const std::vector<InputSetting> before = settings_;  // The settings may change while the dialog is open.
   const std::string name = running_.name;
   ModelSettings settings = running_.settings;
   QDialog dialog(this);

@@ -5,7 +5,8 @@
 
 namespace posescope {
 
-/// Picks a model or a detector: from a list that shows their figures, from a file, or the same with other settings.
+/// Picks a model or a detector: from a list that shows their accuracy and size, from a file, or the same with other
+/// settings.
 class NetworkPicker : public Picker {
   Q_OBJECT
 
@@ -13,7 +14,7 @@ class NetworkPicker : public Picker {
   /// With `by_hub_name`, any name on the hub can be typed in too.
   NetworkPicker(const QString& purpose, std::function<std::vector<ListedModel>()> list, bool by_hub_name);
 
-  /// Shows the item `name`, which stands for the network `running`. That has no settings until it has loaded.
+  /// Shows the item `chosen`, which stands for the network `running`. That has no settings until it has loaded.
   void present(const QString& title, const ModelSpec& chosen, const ModelSpec& running,
                const std::vector<InputSetting>& settings);
 
@@ -23,7 +24,7 @@ class NetworkPicker : public Picker {
  private:
   void pick(int item);
 
-  /// The name with the settings that the user enters, or "" if they cancel.
+  /// Returns the spec with the settings that the user enters, or an empty one if they cancel.
   ModelSpec ask_for_settings();
 
   QString title_;

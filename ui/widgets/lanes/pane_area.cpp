@@ -4,7 +4,7 @@ namespace posescope {
 namespace {
 
 constexpr int pane_gap = 8;
-constexpr int narrowest_pane = 230;  // which still holds each picker whole
+constexpr int narrowest_pane = 230;  // This width still holds each picker whole.
 
 }  // namespace
 
@@ -39,7 +39,7 @@ int PaneArea::width_for(int height) const {
 PaneArea::Arrangement PaneArea::in_columns(int columns, QSizeF room) const {
   const int rows = (static_cast<int>(panes_.size()) + columns - 1) / columns;
   const QSizeF cell((room.width() + pane_gap) / columns - pane_gap, (room.height() + pane_gap) / rows - pane_gap);
-  // All get the same heading, so that their pictures line up.
+  // All panes get the same heading, so that their pictures line up.
   const auto fits = [&](const LanePane* pane) { return pane->one_line_width() <= cell.width(); };
   PaneStyle style{std::ranges::all_of(panes_, fits) ? PaneStyle::Heading::one_line : PaneStyle::Heading::two_lines};
   if (presenting_) style = {PaneStyle::Heading::presentation, std::min(cell.height() / 480, cell.width() / 460)};
@@ -54,7 +54,7 @@ void PaneArea::arrange() {
     const Arrangement other = in_columns(columns, size());
     if (other.cell.width() >= narrowest_pane && other.picture.width() > best.picture.width()) best = other;
   }
-  // On stage the figures stay close to their picture.
+  // While presenting, the times stay close to their picture.
   QSizeF cell = best.cell;
   if (presenting_)
     cell = {std::min(cell.width(), std::max(best.picture.width(), 460 * best.style.zoom)),

@@ -4,7 +4,7 @@
 
 namespace posescope {
 
-/// A pane for each lane, in as many columns as make the pictures largest.
+/// Holds a pane for each lane, in as many columns as make the pictures largest.
 class PaneArea : public QWidget {
  public:
   PaneArea(Session& session, ViewState& state);
@@ -14,10 +14,10 @@ class PaneArea : public QWidget {
   /// Adds or removes panes to match, and gives each its frame.
   void present(const SessionView& view);
 
-  /// With large figures and no controls.
+  /// While presenting, the panes have large times and no controls.
   void set_presenting(bool on);
 
-  // What one row of them takes: at least, and if the pictures are to fill this height.
+  // These return the width that one row of panes takes: at least, and if the pictures are to fill this height.
   int least_row_width() const;
   int width_for(int height) const;
 

@@ -37,14 +37,14 @@ void WorldView::mouseDoubleClickEvent(QMouseEvent*) {
 }
 
 Point WorldView::project(cv::Point3f point) const {
-  constexpr float distance = 5;  // of the eye, in metres
+  constexpr float distance = 5;  // The eye is this many metres away.
   const Point level =
       rotated({state_.mirror->isChecked() ? -point.x : point.x, point.z}, static_cast<float>(turn_.x()));
   const Point side = rotated({point.y, level.y}, static_cast<float>(turn_.y()));
   return Point(level.x, side.x) * distance / std::max(distance + side.y, 1.0F);
 }
 
-/// A grid under the lowest joint, with the person's shadow, which gives the eye a hold on depth.
+/// Paints a grid under the lowest joint, with the person's shadow, which gives the eye a hold on depth.
 void WorldView::paint_floor(QPainter& painter, const Pose& person, const QTransform& view) const {
   const float confidence = state_.overlay().confidence;
   float floor = 0;
@@ -78,7 +78,7 @@ void WorldView::paintEvent(QPaintEvent*) {
   }
   painter.fillRect(room, QColor(0x0a0c14));
   painter.setClipRect(room);
-  // The scale is fixed, so that the figure doesn't pulse. Someone at a desk has no legs to make room for.
+  // The scale is fixed, so that the person doesn't pulse. Someone at a desk has no legs to make room for.
   const bool legs = person->seen_joint("left_knee") != nullptr || person->seen_joint("right_knee") != nullptr;
   const double per_metre = std::min(room.width() / (legs ? 1.4 : 1.1), room.height() / (legs ? 2.1 : 1.2));
   const QTransform view = QTransform::fromTranslate(room.center().x(), room.center().y())
@@ -87,7 +87,7 @@ void WorldView::paintEvent(QPaintEvent*) {
   paint_floor(painter, *person, view);
   Pose projected = *person;
   for (size_t i = 0; i < projected.world.size(); ++i) projected.keypoints[i].at = project(projected.world[i]);
-  projected.box = {0, 0, 2, 2};  // which sets the strokes
+  projected.box = {0, 0, 2, 2};  // The box sets the width of the strokes.
   paint_skeleton(painter, projected, view, state_.overlay().confidence);
 }
 

@@ -6,7 +6,7 @@
 
 namespace posescope {
 
-/// The person in focus in 3D, turned by dragging.
+/// Shows the person in focus in 3D, turned by dragging.
 class WorldView : public QWidget {
  public:
   explicit WorldView(ViewState& state);
@@ -14,7 +14,7 @@ class WorldView : public QWidget {
   void present(std::shared_ptr<const Result> result);
 
  private:
-  /// In metres on the screen, from the hips.
+  /// Projects a point onto the screen, in metres from the hips.
   Point project(cv::Point3f point) const;
   void paint_floor(QPainter& painter, const Pose& person, const QTransform& view) const;
 
@@ -23,7 +23,7 @@ class WorldView : public QWidget {
   void mouseMoveEvent(QMouseEvent* event) override;
   void mouseDoubleClickEvent(QMouseEvent* event) override;
 
-  static constexpr QPointF first_turn{-0.6, 0.25};  // about the upright and the level axis, in radians
+  static constexpr QPointF first_turn{-0.6, 0.25};  // The view turns about the upright and the level axis, in radians.
 
   ViewState& state_;
   std::shared_ptr<const Result> result_;

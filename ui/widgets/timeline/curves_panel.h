@@ -7,7 +7,7 @@
 
 namespace posescope {
 
-/// One person's angles over the clip: the chart of one joint, and a table of all, whose rows choose the chart.
+/// Shows one person's angles over the clip: the chart of one joint, and a table of all, whose rows choose the chart.
 class CurvesPanel : public QWidget {
  public:
   CurvesPanel(Player& player, Document& document, ViewState& state);
@@ -16,7 +16,7 @@ class CurvesPanel : public QWidget {
 
   void present(const PlayerStatus& player);
 
-  /// What the table holds, which is of the range between the in and out points.
+  /// Returns what the table holds, which covers the frames between the in and out points.
   const RangeOfMotion& range_of_motion();
   Angles angles_now() const { return angles_at(samples(), document_.now().index); }
 
@@ -50,7 +50,7 @@ class CurvesPanel : public QWidget {
   SourceKind kind_ = SourceKind::video;
   std::optional<Period> zoomed_;
   std::optional<RangeOfMotion> range_of_motion_;
-  QPixmap backdrop_;  // all that doesn't move with the playhead; null once outdated
+  QPixmap backdrop_;  // This holds all that doesn't move with the playhead, and is null once outdated.
   std::optional<Scrub> scrub_;
 };
 

@@ -24,14 +24,14 @@ class Scrub {
   std::optional<int64_t> last_;
 };
 
-/// The clip's length, with the playhead, the in and out points, the analysis so far, and a bar for each person.
+/// Shows the clip's length, with the playhead, the in and out points, the analysis so far, and a bar for each person.
 class Timeline : public QWidget {
  public:
   Timeline(Player& player, Document& document, ViewState& state);
 
   void present(const PlayerStatus& player);
 
-  /// Of that frame, on the ruler.
+  /// Returns the place of a frame on the ruler.
   QPointF place_of(int64_t frame) const;
 
  private:
@@ -63,10 +63,10 @@ class Timeline : public QWidget {
   bool timed_ = false, playing_ = false;
   std::vector<Bar> bars_;
   int rows_ = 1;
-  QPixmap backdrop_;  // all that doesn't move with the playhead; null once outdated
+  QPixmap backdrop_;  // This holds all that doesn't move with the playhead, and is null once outdated.
   double playhead_x_ = 0;
   std::optional<Scrub> scrub_;
-  int64_t PlayMode::*held_ = nullptr;  // the in or out point that is being dragged
+  int64_t PlayMode::*held_ = nullptr;  // This is the in or out point that is being dragged.
 };
 
 }  // namespace posescope

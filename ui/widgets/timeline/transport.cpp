@@ -66,7 +66,7 @@ Transport::Transport(Player& player, Document& document, ViewState& state)
   layout->addWidget(speed_);
 
   time_->setObjectName("Time");
-  time_->setFixedSize(146, 40);  // so that a new time never lays the window out again
+  time_->setFixedSize(146, 40);  // With a fixed size, a new time never lays the window out again.
   time_->setAlignment(Qt::AlignCenter);
   speed_->setObjectName("Speed");
   speed_->setAccessibleName("Speed");

@@ -8,7 +8,7 @@
 
 namespace posescope {
 
-/// Play, pause, step, speed and range, around the timeline.
+/// Holds the controls for playing, skipping, speed and range, around the timeline.
 class Transport : public QWidget {
  public:
   Transport(Player& player, Document& document, ViewState& state);
@@ -26,7 +26,7 @@ class Transport : public QWidget {
   Document& document_;
   QToolButton* speed_;
   QLabel* time_;
-  std::pair<bool, QColor> style_;  // of the icons
+  std::pair<bool, QColor> style_;  // The icons were made for this state and colour.
 };
 
 }  // namespace posescope

@@ -27,7 +27,7 @@ bool is_present() {
   static const bool present = [] {
     try {
       return !core().get_property(name_of(device), ov::available_devices).empty();
-    } catch (const ov::Exception&) {  // as it says that there is no driver
+    } catch (const ov::Exception&) {  // This is how OpenVINO says that there is no driver.
       return false;
     }
   }();
@@ -36,15 +36,16 @@ bool is_present() {
 
 ov::AnyMap settings_for(Device device, int threads) {
   ov::AnyMap settings{ov::hint::performance_mode(ov::hint::PerformanceMode::LATENCY)};
-  if (device == Device::gpu) settings.insert(ov::hint::inference_precision(ov::element::f16));  // the NPU has no other
+  // The GPU must be asked for float16. The NPU has no other precision.
+  if (device == Device::gpu) settings.insert(ov::hint::inference_precision(ov::element::f16));
   if (device != Device::cpu) return settings;
-  // Left alone, it takes bfloat16 where the processor has that, and pins our threads to its cores.
+  // Left alone, OpenVINO takes bfloat16 where the processor has that, and pins our threads to its cores.
   settings.insert({ov::hint::inference_precision(ov::element::f32), ov::hint::enable_cpu_pinning(false),
                    ov::inference_num_threads(usable_threads(threads))});
   return settings;
 }
 
-/// Its messages are a trail of source lines, with the cause last.
+/// OpenVINO's messages are a trail of source lines, with the cause last.
 template <class Job>
 auto calling_openvino(const Job& job) {
   try {
@@ -66,7 +67,7 @@ class Compiled final : public Program {
  private:
   void execute(std::span<const Tensor> from, std::span<const Tensor> to, const AfterStep& after_step) override {
     calling_openvino([&] {
-      // Its own tensors lie where the device can reach them.
+      // OpenVINO's own tensors lie where the device can reach them.
       for (size_t i = 0; i < from.size(); ++i)
         copy(from[i], Tensor::view(DType::f32, from[i].shape, request_.get_input_tensor(i).data()));
       request_.infer();
