@@ -53,7 +53,7 @@ case $job in
     for scale in 1 2; do
       POSESCOPE_RENEW_SCREENSHOTS=1 QT_SCALE_FACTOR=$scale "$built/ui_tests" --gtest_filter='Screenshot*'
     done
-    echo "Look at each changed picture in tests/screenshots before you commit it."
+    echo "Look at each changed picture in tests/data/screenshots before you commit it."
     ;;
   package) cd "$built" && cpack ;;
   run)

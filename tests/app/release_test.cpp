@@ -1,4 +1,4 @@
-// What earlier releases promised. Each folder of tests/releases holds what that commit's own program gave.
+// What earlier releases promised. Each folder of tests/data/releases holds what that commit's own program gave.
 #include <set>
 #include <sys/socket.h>
 
@@ -20,7 +20,7 @@ void gather_keys(const Json& value, const std::string& path, std::set<std::strin
 }
 
 struct Release : Command, testing::WithParamInterface<const char*> {
-  static Json recorded(const char* file) { return read_json(tests_folder() / "releases" / GetParam() / file); }
+  static Json recorded(const char* file) { return read_json(tests_folder() / "data/releases" / GetParam() / file); }
 
   const Variable cache{"HF_HOME", folder.path}, offline{"HF_HUB_OFFLINE", "1"};
 };

@@ -13,7 +13,7 @@ from safetensors.numpy import load_file
 ROOT = Path(__file__).parents[2]
 PROGRAM = ROOT / "build/release/posescope"
 BUNDLED = PROGRAM.parent / "data"
-SMALL = [ROOT / "tests/checkpoints" / kind for kind in ("simple", "classic", "plus")]
+SMALL = [ROOT / "tests/data/checkpoints" / kind for kind in ("simple", "classic", "plus")]
 
 
 def posescope(*arguments, status=0):

@@ -15,7 +15,7 @@ from conftest import ROOT, infer, posescope, run_exported
 from test_coreml import checked
 
 REAL = ["tinypose", "rtmpose-t-standin", "yolox-nano", "rtmdet-nano", "yolo11"]
-TINY = sorted((ROOT / "tests/networks").glob("*.onnx"))
+TINY = sorted((ROOT / "tests/data/networks").glob("*.onnx"))
 RTMDET_CUT = ["y.24", "onnx::ReduceMax_1403"]
 
 
@@ -115,7 +115,7 @@ def test_the_export_equals_the_original(model, picture, tmp_path):
 
 
 def test_infer_takes_a_free_size_from_its_input(tmp_path):
-    model, x = ROOT / "tests/networks/deployed.onnx", np.random.default_rng(0).random((1, 3, 96, 160), np.float32)
+    model, x = ROOT / "tests/data/networks/deployed.onnx", np.random.default_rng(0).random((1, 3, 96, 160), np.float32)
     got = infer(model, x, "cpu", tmp_path)
     assert max(error(got[key], expected) for key, expected in onnx_runtime(model, x).items()) < 1e-5
 

@@ -68,9 +68,9 @@ bool eventually(const std::function<bool()>& condition) {
 
 fs::path tests_folder() { return TESTS; }
 
-fs::path checkpoint(const std::string& kind) { return tests_folder() / "checkpoints" / kind; }
+fs::path checkpoint(const std::string& kind) { return tests_folder() / "data/checkpoints" / kind; }
 
-std::string network(const std::string& kind) { return tests_folder() / "networks" / (kind + ".onnx"); }
+std::string network(const std::string& kind) { return tests_folder() / "data/networks" / (kind + ".onnx"); }
 
 Backend tampered_backend(const std::function<void(Graph&)>& tamper) {
   Backend backend = find_backend("cpu");
@@ -86,7 +86,7 @@ Outcome shell(const Folder& folder, const std::string& command) {
   const std::string usual_path = environment("PATH"), mac_tools = MAC_TOOLS;
   const Variable path("TEST_PATH",
                       fs::path(PROGRAM).parent_path().string() + ":" + (mac_tools.empty() ? usual_path : mac_tools));
-  const Variable real_path("REAL_PATH", usual_path), list("MAC_TOOLS", tests_folder() / "apple/mac-tools.txt"),
+  const Variable real_path("REAL_PATH", usual_path), list("MAC_TOOLS", tests_folder() / "platform/apple/mac-tools.txt"),
       refused("NOT_ON_A_MAC", logs / "refused"), demo("DEMO", data_folder() / "demo.mp4");
   const std::string preamble =
       R"(PATH=$TEST_PATH; command_not_found_handle() { echo "$1" >>"$NOT_ON_A_MAC"; return 127; }; )";
@@ -95,7 +95,7 @@ Outcome shell(const Folder& folder, const std::string& command) {
   const int status =
       std::system(R"(cd "$HERE" && env -u DISPLAY -u WAYLAND_DISPLAY -u QT_QPA_PLATFORM bash -c "$SCRIPT" )"
                   R"(</dev/null >"$LOGS/out" 2>"$LOGS/err")");
-  EXPECT_EQ(contents(logs / "refused"), "") << "a Mac lacks that; see tests/apple/mac-tools.txt\n" << command;
+  EXPECT_EQ(contents(logs / "refused"), "") << "a Mac lacks that; see tests/platform/apple/mac-tools.txt\n" << command;
   return {WEXITSTATUS(status), contents(logs / "out"), contents(logs / "err")};
 }
 

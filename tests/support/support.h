@@ -57,7 +57,11 @@ fs::path tests_folder();
 /// A small ViTPose checkpoint with random weights.
 fs::path checkpoint(const std::string& kind);
 
-/// A tiny ONNX network with random weights.
+/// These are the kinds that `network` takes.
+inline const std::vector<std::string> network_kinds{"heatmaps", "transformer", "simcc17", "simcc26",
+                                                    "simcc133", "yolo-pose",   "yolox",   "deployed"};
+
+/// Returns the path of a tiny ONNX network with random weights.
 std::string network(const std::string& kind);
 
 /// `cpu`, after `tamper` has changed the graph.

@@ -46,6 +46,18 @@ void Window::start(const std::string& source, const std::vector<LaneSpec>& lanes
   activate();
 }
 
+std::string Window::portrait() const {
+  EXPECT_EQ(shell(home, "ffmpeg -ss 3.3 -i \"$DEMO\" -frames:v 5 -vf crop=316:560:850:434 -crf 12 near.mp4").status, 0);
+  return home / "near.mp4";
+}
+
+void Window::drag(QWidget* widget, QPoint by) {
+  const QPoint from = widget->rect().center();
+  QTest::mousePress(widget, Qt::LeftButton, {}, from);
+  QTest::mouseMove(widget, from + by);
+  QTest::mouseRelease(widget, Qt::LeftButton, {}, from);
+}
+
 void Window::activate() const {
   window->activateWindow();
   ASSERT_TRUE(QTest::qWaitForWindowActive(window.get()));

@@ -21,6 +21,9 @@ class Window : public testing::Test {
              const std::vector<LaneSpec>& lanes = {{"blazepose", "cpu"}, {"blazepose", "ane-sim"}},
              const SessionOptions& options = {}, bool remember = false);
 
+  /// Makes a short upright clip of the woman in the demo, and returns its path.
+  std::string portrait() const;
+
   /// Keys work only then. With no display, nothing does this after a dialog.
   void activate() const;
 
@@ -35,6 +38,8 @@ class Window : public testing::Test {
   void analysed(int64_t frame = INT64_MAX);
 
   void press(Qt::Key key, Qt::KeyboardModifiers modifiers = {}) const { QTest::keyClick(window.get(), key, modifiers); }
+  static void drag(QWidget* widget, QPoint by);
+
   /// Does `act`, and accepts the file dialog that it opens, with this name and filter if they are given.
   void save_as(const std::function<void()>& act, const fs::path& path, const QString& filter = {}) const;
 

@@ -1,4 +1,5 @@
-// What users stored with earlier releases. Each folder of tests/releases holds what that commit's own program wrote.
+// What users stored with earlier releases. Each folder of tests/data/releases holds what that commit's own program
+// wrote.
 #include <QProgressDialog>
 #include <QSettings>
 
@@ -10,7 +11,9 @@ namespace posescope::test {
 namespace {
 
 struct Release : Window {
-  static fs::path stored(const char* commit, const char* file) { return tests_folder() / "releases" / commit / file; }
+  static fs::path stored(const char* commit, const char* file) {
+    return tests_folder() / "data/releases" / commit / file;
+  }
 
   void open_with_settings_of(const char* commit) {
     const fs::path place = QSettings().fileName().toStdString();

@@ -1,0 +1,15 @@
+#include "backends/openvino/openvino.h"
+#include "command.h"
+
+namespace posescope::test {
+namespace {
+
+using BackendsCommand = Command;
+
+TEST_F(BackendsCommand, BackendsGiveOpenVinosPrecisionOrHowToGetIt) {
+  const bool built = openvino::unavailable_reason(openvino::Device::cpu).empty();
+  EXPECT_THAT(sh("posescope backends | grep -A1 openvino-cpu"), HasSubstr(built ? "float32" : "./build.sh --openvino"));
+}
+
+}  // namespace
+}  // namespace posescope::test

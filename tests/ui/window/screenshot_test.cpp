@@ -1,0 +1,217 @@
+// Compares the window with the pictures in tests/data/screenshots. `./build.sh screenshots` renews those.
+#include <opencv2/imgcodecs.hpp>
+#include <opencv2/imgproc.hpp>
+
+#include "backends/cpu/cpu.h"
+#include "fixture.h"
+
+namespace posescope::test {
+namespace {
+
+// The libraries' own code differs from processor to processor, which moves an edge by a few levels at most.
+constexpr int visible_change = 40, allowed_pixels = 6;
+
+cv::Mat to_mat(const QImage& image) {
+  QImage bgr = image.convertToFormat(QImage::Format_BGR888);
+  return cv::Mat(bgr.height(), bgr.width(), CV_8UC3, bgr.bits(), bgr.bytesPerLine()).clone();
+}
+
+cv::Mat changed_pixels(const cv::Mat& a, const cv::Mat& b) {
+  if (a.size() != b.size()) return cv::Mat1b(a.size(), 255);
+  cv::Mat difference, same;
+  cv::absdiff(a, b, difference);
+  cv::inRange(difference, cv::Scalar::all(0), cv::Scalar::all(visible_change), same);
+  return ~same;
+}
+
+/// Other kernels may round differently, and following people from frame to frame makes that visible.
+std::optional<cpu::Kernels> pinned_kernels() {
+  for (const cpu::Kernels& kernels : cpu::executable_kernels(cpu::Precision::float32)) {
+    if (kernels.name == "AVX2") return kernels;
+  }
+  return std::nullopt;
+}
+
+/// Gives the second lane's pose network known differences from the first's: in a middle layer, and in the heatmaps.
+void plant_offsets(Graph& graph) {
+  if (graph.shape(graph.inputs.at(0)) != Shape{1, 256, 256, 3}) return;
+  for (const Node& node : graph.nodes) {
+    const std::string& name = graph.values[node.output].name;
+    const float offset = name == "Identity_3" ? 0.05F : name == "model_1/model/re_lu_15/Relu6" ? 0.002F : 0;
+    if (offset == 0 || !std::holds_alternative<Conv>(node.op)) continue;
+    Tensor& bias = graph.values[node.inputs[2]].constant;
+    bias = bias.as(DType::f32).clone();
+    for (int64_t i = 0; i < bias.size(); ++i) bias.floats()[i] += i % 2 == 0 ? offset : -offset;
+  }
+}
+
+/// The injected clock moves only when a network runs, by a set amount.
+class Timed final : public Program {
+ public:
+  Timed(const Graph& graph, std::unique_ptr<Program> real, std::atomic<double>& now, double ms, float nudge)
+      : Program(graph), real_(std::move(real)), now_(now), ms_(ms), nudge_(nudge) {}
+
+ private:
+  void execute(std::span<const Tensor> inputs, std::span<const Tensor> outputs, const AfterStep& after_step) override {
+    real_->run(inputs, outputs, [&](const StepInfo& step) {
+      now_ = now_ + step.flops / 0.7e9 * (ms_ + 0.3 * (runs_ % 4)) / 1e3;
+      if (after_step) after_step(step);
+    });
+    ++runs_;
+    if (outputs[0].size() == 195) outputs[0].floats()[15 * 5] += nudge_;  // the left wrist's x
+  }
+
+  std::unique_ptr<Program> real_;
+  std::atomic<double>& now_;
+  double ms_;
+  float nudge_;
+  int runs_ = 0;
+};
+
+class Screenshot : public Window, public testing::WithParamInterface<bool> {
+ protected:
+  void SetUp() override {
+    const bool pinned = QString(qVersion()).startsWith("6.4.") && QSysInfo::productType() == "debian" &&
+                        QSysInfo::productVersion() == "12" && fs::exists(data_folder() / "Inter-Regular.otf");
+    if (!pinned || !pinned_kernels()) GTEST_SKIP() << "the references need AVX2, and Debian 12's Qt and fonts-inter";
+  }
+
+  void TearDown() override { window.reset(); }
+
+  /// Twelve frames in which two people move, made soft so that the references stay small.
+  std::string tracks() const {
+    const auto demo = open_source("demo", {});
+    demo->seek(92);
+    for (int i = 0; i < 12; ++i) {
+      cv::Mat frame;
+      cv::resize(demo->read()->image(cv::Rect(330, 0, 1120, 994)), frame, {}, 0.35, 0.35, cv::INTER_AREA);
+      cv::imwrite(home / fmt::format("walk_{:02}.png", i), frame);
+    }
+    return home / "walk_%02d.png";
+  }
+
+  /// Twelve frames of a part of the demo clip, at its full size.
+  std::string near_clip(int first, cv::Rect part) const {
+    const auto demo = open_source("demo", {});
+    demo->seek(first);
+    for (int i = 0; i < 12; ++i) cv::imwrite(home / fmt::format("near_{:02}.png", i), demo->read()->image(part));
+    return home / "near_%02d.png";
+  }
+
+  void play(const std::string& source, const std::string& second_model = "blazepose", float nudge = 0,
+            const Parts& parts = {}) {
+    window.reset();
+    now = 0;
+    playing = true;
+    for (const size_t lane : {0, 1}) {
+      backends[lane] = find_backend(lane == 0 ? "cpu" : "ane-sim");
+      backends[lane].compile = [this, lane, nudge](Graph graph, const CompileOptions& options) {
+        if (lane == 1) plant_offsets(graph);
+        const bool analyses = playing && now > 0 && window->session().view().player.ended;
+        return std::make_unique<Timed>(graph,
+                                       cpu::compile(graph, pinned_kernels().value(), cpu::Precision::float32, options),
+                                       analyses ? unseen_time : now, lane == 0 ? 6 : 9, lane == 1 ? nudge : 0);
+      };
+    }
+    start("", {{"blazepose", "cpu"}, {ModelSpec(second_model), "ane-sim"}},
+          {.engine = {.clock = [this] { return now.load(); },
+                      .find_backend = [this](std::string_view name) -> const Backend& {
+                        return backends[name == "cpu" ? 0 : 1];
+                      }},
+           .player = {12}});
+    action("Light theme")->setChecked(!GetParam());
+    window->state().add_parts(parts);
+    if (!source.empty()) window->open(SourceSpec(source));
+    ASSERT_TRUE(until([&] {
+      return view.settled && (view.player.ended || view.player.state == PlayerStatus::State::failed || source.empty());
+    }));
+    window->document().sync(view);
+    ASSERT_TRUE(until([&] { return !window->document().busy(); }));
+    playing = false;
+    window->show();
+  }
+
+  static fs::path reference(const std::string& name) {
+    return tests_folder() / "data/screenshots" /
+           fmt::format("{}-{}-{}x.png", name, GetParam() ? "dark" : "light", qApp->devicePixelRatio());
+  }
+
+  void expect_like(const std::string& name) const { expect_like(name, window->screenshot()); }
+
+  static void expect_like(const std::string& name, const QImage& image) {
+    const cv::Mat actual = to_mat(image);
+    const cv::Mat changed = changed_pixels(actual, cv::imread(reference(name)));
+    if (cv::countNonZero(changed) <= allowed_pixels) return;
+    if (!environment("POSESCOPE_RENEW_SCREENSHOTS").empty())
+      return void(cv::imwrite(reference(name), actual, {cv::IMWRITE_PNG_COMPRESSION, 9}));
+    const fs::path stem = data_folder().parent_path() / "screenshot-failures" / reference(name).stem();
+    fs::create_directories(stem.parent_path());
+    cv::imwrite(stem.string() + "-actual.png", actual);
+    cv::imwrite(stem.string() + "-difference.png", cv::Mat(actual / 4).setTo(cv::Scalar(255, 0, 255), changed));
+    ADD_FAILURE() << cv::countNonZero(changed) << " pixels differ; see " << stem.string()
+                  << "-actual.png and -difference.png";
+  }
+
+  std::atomic<double> now = 0, unseen_time = 0;  // the analysis runs after the lanes, and must not age their frames
+  std::atomic<bool> playing = false;
+  std::array<Backend, 2> backends;
+};
+
+TEST_P(Screenshot, MainViews) {
+  play(tracks());
+  expect_like("lanes");
+  for (const char* name : {"Heatmap", "Angles", "Boxes", "Mirror", "Select next person"}) action(name)->trigger();
+  expect_like("angles");
+  for (const char* name : {"Angles", "Mirror", "Compare"}) action(name)->trigger();
+  ASSERT_TRUE(until([&] { return find<QTreeWidget>()->topLevelItemCount() > 0; }));
+  expect_like("compare");
+}
+
+/// Each in one theme, which keeps the references few.
+TEST_P(Screenshot, PartsAndStage) {
+  const Parts all{true, true, true, true};
+  play(near_clip(56, {450, 20, 410, 460}), "blazepose", 0, all);  // with a face
+  if (GetParam()) {
+    expect_like("parts");
+    play(near_clip(92, {860, 490, 400, 330}), "blazepose", 0, all);  // with hands
+    action("Dim the background")->trigger();
+    window->set_presenting(true, false);
+    return expect_like("stage");
+  }
+  for (const char* name : {"Blur the background", "Blur faces", "Heatmap"}) action(name)->trigger();
+  ASSERT_TRUE(until([&] { return view.settled; }));  // which waits for the faces
+  expect_like("blurred");
+  for (const char* name : {"Plain background", "Angles"}) action(name)->trigger();
+  expect_like("plain");
+  action("Compare")->trigger();
+  ASSERT_TRUE(until([&] { return find<QTreeWidget>()->topLevelItemCount() > 0; }));
+  window->findChild<QToolButton*>("Joints")->click();
+  expect_like("joints");
+  action("Keys")->trigger();
+  expect_like("keys", window->findChild<QWidget*>("Keys")->grab().toImage());
+}
+
+TEST_P(Screenshot, EmptyAndErrorStates) {
+  play("");
+  expect_like("empty");
+  play("holiday.mp4");
+  expect_like("no-file");
+  play(checkpoint("picture.png"), "lost.tflite");
+  expect_like("no-model");
+}
+
+TEST_P(Screenshot, AMovedJointFails) {
+  play(tracks(), "blazepose", 12);
+  const QWidget* frame = pane(1)->findChild<FrameView*>();
+  const cv::Mat changed = changed_pixels(to_mat(window->screenshot()), cv::imread(reference("lanes")));
+  const QRect area = QTransform::fromScale(qApp->devicePixelRatio(), qApp->devicePixelRatio())
+                         .mapRect(QRect(frame->mapTo(window.get(), QPoint()), frame->size()));
+  EXPECT_GT(cv::countNonZero(changed(cv::Rect(area.x(), area.y(), area.width(), area.height()))), allowed_pixels);
+  EXPECT_EQ(cv::countNonZero(changed.colRange(0, area.x())), 0) << "the other lane is as it was";
+}
+
+INSTANTIATE_TEST_SUITE_P(Screenshot, Screenshot, testing::Bool(),
+                         [](const auto& info) { return info.param ? "dark" : "light"; });
+
+}  // namespace
+}  // namespace posescope::test
