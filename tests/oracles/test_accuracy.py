@@ -1,12 +1,18 @@
 import json
 
+import cv2
 import numpy as np
 import pytest
+import rtmlib
 import score
 from conftest import posescope
 from movement.io import load_poses
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
+from tinypose import TinyPose
+
+# A tenth of a second under a wrong id is a flicker, as in the middle of the demo's flip. Any more is a broken track.
+MOST_STRAY_POSES = 3
 
 
 def test_coco_pictures_and_their_export(data, tmp_path):
@@ -26,8 +32,8 @@ def test_demo_clip(data, tmp_path):
     posescope("run", "demo", "-o", tmp_path / "r.jsonl")
     scores = score.people(score.read(tmp_path / "r.jsonl"), data / "demo.people.json")
     print(scores)
-    assert scores["found"] >= 0.93 and scores["ghosts_per_frame"] <= 0.02 and scores["ids"] <= 3
-    assert scores["leg_swaps"] == 0
+    assert scores["found"] >= 0.93 and scores["ghosts_per_frame"] <= 0.02
+    assert scores["stray_poses"] <= MOST_STRAY_POSES and scores["leg_swaps"] == 0
 
 
 def test_yoga_clip(data, tmp_path):
@@ -37,8 +43,8 @@ def test_yoga_clip(data, tmp_path):
     assert scores["found"] == 1 and scores["error"] <= 4.9 and scores["shake"] <= 0.6 and scores["ids"] == 1
 
 
-def with_tinypose(data, source, folder, detector="yolox-nano"):
-    models = ["-m", data / "models/tinypose.onnx", "--detector", data / f"models/{detector}.onnx"]
+def with_tinypose(data, source, folder, detector="yolox-nano", settings=""):
+    models = ["-m", data / f"models/tinypose.onnx{settings}", "--detector", data / f"models/{detector}.onnx"]
     posescope("run", source, *models, "-o", folder / "r.jsonl")
     return score.read(folder / "r.jsonl")
 
@@ -50,12 +56,36 @@ def test_coco_pictures_with_a_person_detector(detector, ghosts, data, tmp_path):
     assert scores["ap"] >= 0.53 and scores["ghosts"] <= ghosts
 
 
-def test_clips_with_a_person_detector(data, tmp_path):
-    demo = score.people(with_tinypose(data, "demo", tmp_path), data / "demo.people.json")
-    yoga = score.joints(with_tinypose(data, data / "yoga.mp4", tmp_path), data / "yoga.joints.json")
-    print(demo, yoga)
-    assert demo["found"] >= 0.93 and demo["ghosts_per_frame"] <= 0.02 and demo["ids"] <= 3
-    assert yoga["found"] == 1 and yoga["error"] <= 4.3 and yoga["shake"] <= 0.6 and yoga["ids"] == 1
+def test_demo_clip_with_a_person_detector(data, tmp_path):
+    scores = score.people(with_tinypose(data, "demo", tmp_path), data / "demo.people.json")
+    print(scores)
+    assert scores["found"] >= 0.93 and scores["ghosts_per_frame"] <= 0.02 and scores["stray_poses"] <= MOST_STRAY_POSES
+
+
+def rtmlibs_yoga_frames(data):
+    """The same two networks, with a fresh detection on every frame and no smoothing."""
+    find = rtmlib.YOLOX(str(data / "models/yolox-nano.onnx"), (416, 416), score_thr=0.5)
+    find.det_mode = "multiclass"
+    pose, video, frames = TinyPose(data / "models/tinypose.onnx"), cv2.VideoCapture(str(data / "yoga.mp4")), []
+    while (image := video.read()[1]) is not None:
+        boxes, classes = find(image)
+        person = {"id": 1, "score": 1, "xy": pose(image, boxes[classes == 0][0])[0]}
+        frames.append({"frame": len(frames), "people": [person]})
+    return frames
+
+
+def test_yoga_clip_with_a_person_detector(data, tmp_path):
+    """Most of the error is the network's own, so the limit is on what tracking and smoothing add to rtmlib's error.
+    They may add a twentieth, about a fifth of a pixel, for the filter's lag. The last line shows that the mildest
+    mistake in decoding, the wrong grid of heatmap cells, adds more."""
+    labels = data / "yoga.joints.json"
+    theirs = score.joints(rtmlibs_yoga_frames(data), labels)
+    ours = score.joints(with_tinypose(data, data / "yoga.mp4", tmp_path), labels)
+    wrong = score.joints(with_tinypose(data, data / "yoga.mp4", tmp_path, settings=":grid=udp"), labels)
+    print(ours, theirs, wrong)
+    assert ours["found"] == theirs["found"] == 1 and ours["shake"] <= 0.6 and ours["ids"] == 1
+    assert ours["error"] <= 1.05 * theirs["error"]
+    assert wrong["error"] > 1.05 * theirs["error"]
 
 
 def test_one_person_close_up_stays_one(data):

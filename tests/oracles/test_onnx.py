@@ -13,6 +13,7 @@ import rtmlib
 import torch
 from conftest import ROOT, infer, posescope, run_exported
 from test_coreml import checked
+from tinypose import TinyPose, crop_pixels
 
 REAL = ["tinypose", "rtmpose-t-standin", "yolox-nano", "rtmdet-nano", "yolo11"]
 TINY = sorted((ROOT / "tests/data/networks").glob("*.onnx"))
@@ -153,11 +154,6 @@ def people(*arguments):
     return [json.loads(line)["people"] for line in posescope("run", *arguments, "-o", "-").splitlines()[1:]]
 
 
-def crop_pixels(box):
-    """Of a 192×256 crop, for each pixel of the frame."""
-    return 256 / (1.25 * max(box[3] - box[1], (box[2] - box[0]) / 0.75))
-
-
 def labelled_pictures(data):
     labels = json.loads((data / "coco/keypoints.json").read_text())
     for image in labels["images"]:
@@ -181,18 +177,13 @@ def test_simcc_keypoints_match_rtmlib(data):
 
 
 def test_heatmap_keypoints_match_rtmlib(data):
-    """rtmlib reads every heatmap network as a ViTPose, whose last cell lies on the crop's edge. So its joints are moved
-    to TinyPose's grid, on which cell i lies at pixel 4i."""
     model = data / "models/tinypose.onnx"
-    oracle, distances = rtmlib.ViTPose(str(model), model_input_size=(192, 256)), []
+    oracle, distances = TinyPose(model), []
     for path, boxes in labelled_pictures(data):
         ours = people(path, "-m", model, *(f"--box={','.join(map(str, box))}" for box in boxes))[0]
         corners = np.array([[x, y, x + width, y + height] for x, y, width, height in boxes])
-        for person, joints, scores, box in zip(
-            ours, *oracle(cv2.imread(str(path))[..., ::-1].copy(), corners), corners, strict=True
-        ):
-            origin = (box[:2] + box[2:]) / 2 - np.array([96, 128]) / crop_pixels(box)
-            joints = origin + (joints - origin) * [47 / 48, 63 / 64]
+        for person, box in zip(ours, corners, strict=True):
+            joints, scores = oracle(cv2.imread(str(path)), box)
             apart = np.linalg.norm(np.array(person["keypoints"])[:, :2] - joints, axis=1) * crop_pixels(box)
             distances += list(apart[scores > 0.3])
     print(len(distances), np.percentile(distances, [50, 90]))
@@ -201,7 +192,12 @@ def test_heatmap_keypoints_match_rtmlib(data):
 
 @pytest.mark.parametrize("name, size", [("yolox-nano", 416), ("rtmdet-nano", 320)])
 def test_a_detectors_people_match_rtmlib(name, size, data, tmp_path):
-    """On pictures too small for tiles, since rtmlib has none."""
+    """On pictures too small for tiles, since rtmlib has none.
+
+    Each person is judged by their median joint, since an unsure joint can jump when its box moves by a hair. SimCC has
+    bins of half a crop pixel, and with the same box a joint falls in the same bin. So the typical person must agree
+    exactly. A box that is rounded differently moves a joint by a bin or two, so nobody may be four bins away or be
+    missing. The last line shows that a detector fed the wrong colours fails both limits."""
     model, detector = data / "models/rtmpose-t-standin.onnx", data / f"models/{name}.onnx"
     kind = rtmlib.YOLOX if name == "yolox-nano" else rtmlib.RTMDet
     find, pose = kind(str(detector), (size, size), score_thr=0.6), rtmlib.RTMPose(str(model))
@@ -212,21 +208,26 @@ def test_a_detectors_people_match_rtmlib(name, size, data, tmp_path):
         cv2.imwrite(
             str(tmp_path / f"{path.stem}.png"), cv2.resize(image, None, fx=0.6, fy=0.6, interpolation=cv2.INTER_AREA)
         )
-    distances, wanted = [], 0
-    for path, ours in zip(
-        sorted(tmp_path.iterdir()), people(tmp_path, "-m", model, "--detector", detector), strict=True
-    ):
+    wanted = []
+    for picture, path in enumerate(sorted(tmp_path.iterdir())):
         image = cv2.imread(str(path))
         found = find(image)
         for box in found[0][found[1] == 0] if kind is rtmlib.YOLOX else found:
             joints, scores = pose(image[..., ::-1].copy(), [box])
-            if np.sort(scores[0])[-5:].mean() < 0.6:
-                continue
-            wanted += 1
-            apart = [np.linalg.norm(np.array(person["keypoints"])[:, :2] - joints[0], axis=1) for person in ours]
-            distances += list(min(apart, key=np.median, default=np.full(17, 1e3)) * crop_pixels(box))
-    print(wanted, np.percentile(distances, [50, 90]))
-    assert wanted >= 10 and np.percentile(distances, 90) < 1
+            if np.sort(scores[0])[-5:].mean() >= 0.6:
+                wanted.append((picture, joints[0], crop_pixels(box)))
+
+    def typical_and_worst(detector):
+        ours, distances = people(tmp_path, "-m", model, "--detector", detector), []
+        for picture, joints, scale in wanted:
+            apart = [np.linalg.norm(np.array(person["keypoints"])[:, :2] - joints, axis=1) for person in ours[picture]]
+            distances.append(scale * min(map(np.median, apart), default=np.inf))
+        return np.array([np.median(distances), max(distances)])
+
+    limits, right, wrong = [0.1, 2], typical_and_worst(detector), typical_and_worst(f"{detector}:order=rgb")
+    print(len(wanted), right, wrong)
+    assert len(wanted) >= 10 and (right < limits).all()
+    assert (wrong > limits).all()
 
 
 def test_yolo_keypoints_match_ultralytics(yolo, picture):

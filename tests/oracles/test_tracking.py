@@ -53,14 +53,25 @@ def test_a_covered_face(run, edit, data):
     assert scores["found"] >= 0.95 and scores["mirrored"] <= 5, scores
 
 
-def test_a_crossing_with_a_box(run, data):
-    frames = run(data / "crossing.mp4", "--box", "487,499,300,808")
+ATHLETE = "487,499,300,808"  # His box in the first frame of crossing.mp4.
+LOSES_HIM = pytest.mark.xfail(strict=True, reason="BlazePose loses the athlete for good once another face covers his")
+
+
+def test_a_crossing_never_gives_a_boxs_id_to_someone_else(run, data):
+    frames = run(data / "crossing.mp4", "--box", ATHLETE)
     scores = score.subject(frames, data / "crossing.joints.json")
-    assert scores["stolen"] <= 5 and ids(frames) == {1} and all(frame["people"] for frame in frames[:35]), scores
+    assert scores["stolen"] <= 5 and ids(frames) == {1}, scores
+    assert all(frame["people"] for frame in frames[:35]), "he is in plain view until their heads meet"
+
+
+@pytest.mark.parametrize("run", [pytest.param("blazepose", marks=LOSES_HIM), "tinypose"], indirect=True)
+def test_someone_in_a_box_is_kept_through_the_whole_crossing(run, data):
+    scores = score.subject(run(data / "crossing.mp4", "--box", ATHLETE), data / "crossing.joints.json")
+    assert scores["found"] >= 0.9, scores
 
 
 @pytest.mark.parametrize("run", ["tinypose"], indirect=True)
-def test_a_crossing_without_one(run, data):
+def test_a_crossing_without_a_box(run, data):
     assert score.subject(run(data / "crossing.mp4"), data / "crossing.joints.json")["found"] >= 0.9
 
 
