@@ -34,6 +34,9 @@ posescope_layer(tflite GLOB *.cpp USES graph)
 target_sources(tflite PRIVATE ${generated}/tflite_generated.h)
 target_include_directories(tflite SYSTEM PRIVATE ${generated} ${FLATBUFFERS_INCLUDE})
 
+# Compiling for another system needs these, and nothing else of the build.
+add_custom_target(generated_headers DEPENDS ${generated}/schema.pb.h ${generated}/onnx.pb.h ${generated}/tflite_generated.h)
+
 posescope_layer(backends GLOB *.cpp */*.cpp USES graph apple mil_schema PkgConfig::highway)
 # OpenVINO, or the reason why there is none.
 if(POSESCOPE_OPENVINO)

@@ -16,6 +16,11 @@ BUNDLED = PROGRAM.parent / "data"
 SMALL = [ROOT / "tests/data/checkpoints" / kind for kind in ("simple", "classic", "plus")]
 
 
+def slow(*values):
+    """A case of a parametrized test that only .ci/full runs."""
+    return pytest.param(*values, marks=pytest.mark.slow)
+
+
 def posescope(*arguments, status=0):
     done = subprocess.run([PROGRAM, *map(str, arguments)], capture_output=True, text=True)
     assert done.returncode == status, done.stdout + done.stderr

@@ -4,7 +4,7 @@ import struct
 import mil
 import numpy as np
 import pytest
-from conftest import BUNDLED, PART_NETWORKS, SMALL, detector_input, infer, part_input, posescope, real_crops
+from conftest import BUNDLED, PART_NETWORKS, SMALL, detector_input, infer, part_input, posescope, real_crops, slow
 from coremltools.converters.mil.backend.mil.passes.sanitize_name_strings import NameSanitizer
 from scipy.special import expit
 
@@ -89,7 +89,7 @@ def test_hand_and_face_packages(network, tmp_path):
             assert error < 1e-2, name
 
 
-@pytest.mark.parametrize("model", [*SMALL, "standin"], ids=lambda model: str(model).rsplit("/")[-1])
+@pytest.mark.parametrize("model", [*SMALL, slow("standin")], ids=lambda model: str(model).rsplit("/")[-1])
 def test_vitpose_packages(model, request, tmp_path):
     full_size = model == "standin"
     model = request.getfixturevalue("standin") if full_size else model

@@ -11,7 +11,7 @@ import make_labels
 import numpy as np
 import onnx
 import pytest
-from conftest import posescope
+from conftest import posescope, slow
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
@@ -119,7 +119,7 @@ def test_labels_as_tools_export_them(data, tmp_path):
     assert ap("exif.json", "exif") == pytest.approx(turned, abs=1e-4)
 
 
-@pytest.mark.parametrize("model", ["blazepose", "standin", "tinypose"])
+@pytest.mark.parametrize("model", ["blazepose", slow("standin"), "tinypose"])
 def test_openvino_passes_validation(model, request):
     if "--openvino" in posescope("backends"):
         pytest.skip("the build is without OpenVINO")

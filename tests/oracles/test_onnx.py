@@ -11,7 +11,7 @@ import onnxruntime
 import pytest
 import rtmlib
 import torch
-from conftest import ROOT, infer, posescope, run_exported
+from conftest import ROOT, infer, posescope, run_exported, slow
 from test_coreml import checked
 from tinypose import TinyPose, crop_pixels
 
@@ -94,7 +94,7 @@ def error(got, expected):
 
 
 @pytest.mark.parametrize("model", REAL, indirect=True)
-@pytest.mark.parametrize("backend", ["cpu", "reference"])
+@pytest.mark.parametrize("backend", ["cpu", slow("reference")])
 def test_outputs_match_onnx_runtime(model, backend, picture, tmp_path):
     x = real_input(model, picture)[0]
     expected, got = onnx_runtime(model, x), infer(model, x, backend, tmp_path)
@@ -143,6 +143,7 @@ def test_packages(model, picture, tmp_path):
         assert len(errors) == len(expected) and max(errors) < limit
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", REAL, indirect=True)
 def test_the_simulator_does_not_fail_validation(model):
     report = json.loads(posescope("validate", "demo", "-m", model, "-b", "cpu,ane-sim", "--json"))

@@ -6,7 +6,7 @@ import sys
 import cv2
 import numpy as np
 import pytest
-from conftest import ROOT, posescope
+from conftest import ROOT, posescope, slow
 
 HERE = ROOT / "tests/oracles"
 
@@ -49,7 +49,7 @@ def results(data, tmp_path_factory):
     return path
 
 
-@pytest.mark.parametrize("lane", ["blazepose", "ane-sim", "tinypose"])
+@pytest.mark.parametrize("lane", ["blazepose", slow("ane-sim"), "tinypose"])
 def test_hands_and_face_are_holistics(lane, holistic, results, data, tmp_path):
     if lane != "blazepose":
         results = tmp_path / "other.jsonl"

@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 import torch
-from conftest import PROGRAM, SMALL, infer, posescope, real_crops, run_exported
+from conftest import PROGRAM, SMALL, infer, posescope, real_crops, run_exported, slow
 from PIL import Image
 from transformers import VitPoseForPoseEstimation, VitPoseImageProcessor
 
@@ -41,7 +41,7 @@ def crop_pixels(expected, got, boxes, blazepose=False):
     return distances[expected[..., 2] > 0.3]
 
 
-@pytest.mark.parametrize("backend", ["cpu", "reference"])
+@pytest.mark.parametrize("backend", ["cpu", slow("reference")])
 def test_full_size_heatmaps_agree_with_pytorch(standin, oracle, backend, tmp_path):
     crop = real_crops(standin, tmp_path)[0]
     expected = oracle(torch.from_numpy(crop)).heatmaps.numpy()
@@ -50,7 +50,7 @@ def test_full_size_heatmaps_agree_with_pytorch(standin, oracle, backend, tmp_pat
     assert error < 1e-3
 
 
-@pytest.mark.parametrize("model", [*SMALL, "standin"], ids=lambda model: str(model).rsplit("/")[-1])
+@pytest.mark.parametrize("model", [*SMALL, slow("standin")], ids=lambda model: str(model).rsplit("/")[-1])
 def test_the_onnx_export_agrees_with_pytorch(model, request, tmp_path):
     model = request.getfixturevalue("standin") if model == "standin" else model
     crop = real_crops(model, tmp_path)[0]
@@ -85,7 +85,7 @@ def require(backend):
     ("model", "backend", "limits"),
     [
         ("blazepose", "ane-sim", {95: 1}),
-        ("standin", "ane-sim", {95: 1}),
+        slow("standin", "ane-sim", {95: 1}),
         ("standin", "cpu-int8", {50: 0.5, 90: 4}),
         ("standin", "cpu-bf16", {90: 0.3}),
     ],
@@ -102,6 +102,7 @@ def test_drift_from_float32(standin, people, model, backend, limits):
     assert all(drift[share] <= limit for share, limit in limits.items())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("backend", "verdicts"), [("cpu", {"pass"}), ("ane-sim", {"pass", "warn"})])
 def test_validate_on_the_full_size(standin, backend, verdicts):
     report = json.loads(posescope("validate", "-m", standin, "-b", f"reference,{backend}", "--frames", 1, "--json"))
