@@ -8,6 +8,7 @@
 #include "inference/pipeline.h"
 #include "live/playhead.h"
 #include "offline/conversion.h"
+#include "offline/find_source.h"
 #include "offline/result_overlay.h"
 #include "offline/tensor_dump.h"
 #include "offline/zero_lag.h"
@@ -85,10 +86,11 @@ class Run {
     Conversion job{ResultFile::open(results, warn), results, {}, options_.excerpt, task.outputs, formats_};
     require_times(job.result_file->header.source);
     job.source = options_.video.empty() ? find_source(*job.result_file, results) : SourceSpec(options_.video);
+    job.source_is_named = !options_.video.empty();
     for (const Output& output : task.outputs) {
       const Format& format = format_of(output, formats_);
       if (format.draws && !job.source)
-        warn(fmt::format("{} is not beside {}, so {} has a plain background; --video names the source",
+        warn(fmt::format("{} was not found for {}, so {} has a plain background; --video names the source",
                          job.result_file->header.source.name, task.source.text, output.path));
       if (format.one_lane && job.result_file->header.lanes.size() > 1) say(output.path + " takes the first lane");
     }

@@ -20,5 +20,6 @@ inline void ignore_progress(const std::string& /*activity*/, double /*fraction*/
 
 /// This is told of a fault that the job survives.
 using Warn = std::function<void(const std::string& message)>;
+inline void ignore_warning(const std::string& /*message*/) {}
 
 }  // namespace posescope

@@ -14,6 +14,13 @@ enum class SourceKind {
   live,  // A camera, a stream or a pipe can be read only once.
 };
 
+/// A fingerprint tells a source's file from other files. All of it is cheap to take.
+struct Fingerprint {
+  std::string digest;  // This is `digest_of` the video, or of the first picture. It is empty for a live source.
+  int64_t frames = 0;  // The file states this many frames.
+  std::vector<uint8_t> thumbnail;  // This is the first frame, as 8×8 levels of grey.
+};
+
 struct SourceInfo {
   std::string name;
   SourceKind kind = SourceKind::video;
@@ -25,7 +32,17 @@ struct SourceInfo {
   int64_t damaged = 0;          // This many frames of a camera or stream were skipped so far.
   bool real_time = false;       // The source goes on whether or not it is read.
   std::string camera_id{};
+  fs::path path{};  // The source can be opened again at this absolute path, if it has one.
+  Fingerprint fingerprint{};
 };
+
+/// Returns the description of a file that is still to be written from a source's frames.
+inline SourceInfo made_from(SourceInfo source, const fs::path& file, cv::Size size) {
+  source.name = file.filename().string();
+  source.size = size;
+  source.fingerprint = {};
+  return source;
+}
 
 /// Returns a text like "3 damaged frames skipped".
 std::string describe_damage(const SourceInfo& source);

@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "base/unlocked.h"
 #include "media/cameras.h"
+#include "media/fingerprint.h"
+#include "offline/find_source.h"
 
 namespace posescope {
 namespace {
@@ -136,6 +138,8 @@ std::unique_ptr<Source> Player::open_requested(const CancelToken& replaced, Lock
         const std::optional<SourceSpec> found = find_source(*result_file, spec.path);
         if (!found) fail("{}: its source '{}' is not in the same folder", spec.text, result_file->header.source.name);
         std::unique_ptr<Source> opened = open_source(*found, warn);
+        if (const std::string other = explain_other_source(result_file->header.source, opened->info); !other.empty())
+          throw Error(other);
         result_overlay = std::make_shared<ResultOverlay>(result_file, opened->info, warn);
         return opened;
       });

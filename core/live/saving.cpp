@@ -4,6 +4,7 @@
 
 #include "inference/pipeline.h"
 #include "offline/conversion.h"
+#include "offline/find_source.h"
 
 namespace posescope {
 namespace {
@@ -37,10 +38,10 @@ int64_t export_known(const ExportRequest& request, const Progress& progress, con
 void save_snapshot(const SessionView& view, const Names& names, const fs::path& picture,
                    const std::vector<Format>& formats) {
   Header header = view.header();
-  header.source.name = picture.filename().string();
+  header.source = made_from(header.source, picture, view.main_lane().result->frame.size());
   header.names = names;
   header.is_snapshot = true;
-  header.source.size = view.main_lane().result->frame.size();
+
   const std::vector<Output> outputs{{picture.string(), ""},
                                     {fs::path(picture).replace_extension(".jsonl").string(), ""}};
   for (const auto& writer : open_writers(outputs, formats, header)) {

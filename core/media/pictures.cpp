@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/input_file.h"
 #include "base/limits.h"
+#include "media/fingerprint.h"
 #include "media/source.h"
 
 namespace posescope {
@@ -32,6 +33,7 @@ class Pictures final : public Source {
     first_ = decode_next();
     if (!first_) fail("{}: none of its pictures can be read", info.name);
     info.size = first_->image.size();
+    info.fingerprint = fingerprint_of(info, first_->image);
   }
 
   std::optional<Frame> read() override { return first_ ? std::exchange(first_, std::nullopt) : decode_next(); }

@@ -24,6 +24,20 @@ std::vector<fs::path> pictures_in(const fs::path& folder) {
   return files;
 }
 
+std::unique_ptr<Source> open_files(const SourceSpec& spec, const Warn& warn) {
+  const fs::path& path = spec.path;
+  const std::string title = last_name(fs::absolute(path).lexically_normal());
+  if (spec.series) {
+    const std::vector<fs::path> files = spec.series->files();
+    if (files.empty()) fail("{}: no file of this numbered series exists", spec.series->file(0).string());
+    return open_pictures(title, files, SourceKind::video, warn);
+  }
+  if (spec.kind == SourceSpec::Kind::folder) return open_pictures(title, pictures_in(path), SourceKind::pictures, warn);
+  if (!is_animation(read_file_start(path)) && (has_picture_extension(path) || cv::haveImageReader(path)))
+    return open_pictures(title, {path}, SourceKind::pictures, warn);
+  return open_video(path, warn);
+}
+
 }  // namespace
 
 void Source::watch_size(const Frame& frame, const Warn& warn) {
@@ -39,18 +53,10 @@ std::unique_ptr<Source> open_source(const SourceSpec& spec, const Warn& warn, co
   using Kind = SourceSpec::Kind;
   if (spec.kind == Kind::camera) return open_camera(spec.camera_number, mode, cancel);
   if (spec.kind == Kind::stream) return open_stream(spec, warn, cancel);
-  const fs::path& path = spec.path;
-  if (spec.kind == Kind::pipe) return open_pipe(path, warn, cancel);
-  const std::string title = last_name(fs::absolute(path).lexically_normal());
-  if (spec.series) {
-    const std::vector<fs::path> files = spec.series->files();
-    if (files.empty()) fail("{}: no file of this numbered series exists", spec.series->file(0).string());
-    return open_pictures(title, files, SourceKind::video, warn);
-  }
-  if (spec.kind == Kind::folder) return open_pictures(title, pictures_in(path), SourceKind::pictures, warn);
-  if (!is_animation(read_file_start(path)) && (has_picture_extension(path) || cv::haveImageReader(path)))
-    return open_pictures(title, {path}, SourceKind::pictures, warn);
-  return open_video(path, warn);
+  if (spec.kind == Kind::pipe) return open_pipe(spec.path, warn, cancel);
+  std::unique_ptr<Source> source = open_files(spec, warn);
+  source->info.path = spec.lasting_path();
+  return source;
 }
 
 }  // namespace posescope

@@ -57,6 +57,10 @@ SourceSpec::SourceSpec(const std::string& text) : text(text) {
     kind = Kind::folder;
 }
 
+fs::path SourceSpec::lasting_path() const {
+  return path == data_folder() / "demo.mp4" ? fs::path() : fs::absolute(path);
+}
+
 bool SourceSpec::exists() const {
   if (is_camera_or_stream() || text == "demo" || text == "-") return true;
   if (series && !series->numbers().empty()) return true;

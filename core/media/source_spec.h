@@ -29,6 +29,9 @@ struct SourceSpec {
   /// Tells whether there is anything of this name to try to open.
   bool exists() const;
 
+  /// Returns the absolute path, or an empty one for the demo clip, which lies elsewhere in every installation.
+  fs::path lasting_path() const;
+
   /// Returns the text without a URL's login and query, which must stay out of messages and result files.
   std::string shown_name() const;
 };

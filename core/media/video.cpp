@@ -3,6 +3,7 @@
 
 #include "base/input_file.h"
 #include "media/decoder.h"
+#include "media/fingerprint.h"
 #include "media/source.h"
 
 namespace posescope {
@@ -30,6 +31,7 @@ class Video final : public Source {
     first_stamp_ = decoder_->stamp();
     waiting_ = convert();
     info.size = waiting_->image.size();
+    info.fingerprint = fingerprint_of(info, waiting_->image);
   }
 
   std::optional<Frame> read() override {

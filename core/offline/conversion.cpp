@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/series.h"
+#include "media/fingerprint.h"
 #include "offline/result_overlay.h"
 #include "results/privacy.h"
 
@@ -61,6 +62,7 @@ Header header_for(const Conversion& job, const std::vector<int64_t>& frames) {
   header.names = job.excerpt.names_from(header.names);
   std::vector<fs::path>& files = header.source.files;
   const SourceSpec source = job.source.value_or(SourceSpec());
+  if (job.source) header.source.path = source.lasting_path();
   if (source.series) files = source.series->files();
   files.insert(files.end(), {job.own_path, source.path});
   for (const int64_t frame : frames) {
@@ -109,6 +111,9 @@ int64_t convert(const Conversion& job, const std::function<Next(int64_t, int64_t
     std::optional<ResultOverlay> result_overlay;
     Period period;
     if (over_source) {
+      if (const std::string other = explain_other_source(header.source, source->info, job.source_is_named);
+          !other.empty())
+        throw Error(other);
       result_overlay.emplace(job.result_file, source->info, warn);
       own.source = source->info;
       if (own.source.kind == SourceKind::video)

@@ -17,6 +17,7 @@ struct Conversion {
   Excerpt excerpt;
   std::vector<Output> outputs;  // Outputs that hold one lane take the first.
   std::vector<Format> formats;
+  bool source_is_named = false;  // The user has said that `source` is the right one.
 };
 
 /// Returns the count of frames. `after_frame` is told it so far, and its total. The rest is as in `process_all`.

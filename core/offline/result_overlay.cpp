@@ -6,38 +6,6 @@
 
 namespace posescope {
 
-namespace {
-
-/// Tells whether there is such a file, folder or series, and it is not one of our own annotated outputs.
-bool is_clean_source(const fs::path& path) {
-  if (const std::optional<Series> series = Series::parse(path)) {
-    const std::vector<fs::path> files = series->files();
-    return !files.empty() && !is_annotated(files[0]);
-  }
-  return fs::is_directory(path) || (fs::is_regular_file(path) && !is_annotated(path));
-}
-
-}  // namespace
-
-std::optional<SourceSpec> find_source(const ResultFile& result_file, const fs::path& own_path) {
-  // Only the name counts, so that a file from someone else can't point at a camera, a URL or another folder.
-  const SourceInfo& source = result_file.header.source;
-  const fs::path folder = fs::absolute(own_path).parent_path(), name = fs::path(source.name).filename();
-  if (!name.empty() && name != "." && name != "..") {
-    if (is_clean_source(folder / name)) return SourceSpec(folder / name);
-    const fs::path demo = data_folder() / "demo.mp4";
-    if (name == demo.filename() && open_video(demo, [](const std::string&) {})->info.size == source.size)
-      return SourceSpec(demo);
-    const fs::path renamed_alike = (folder / own_path.filename()).replace_extension(name.extension());
-    if (is_clean_source(renamed_alike)) return SourceSpec(renamed_alike);
-  }
-  if (source.kind == SourceKind::pictures) {
-    const fs::path picture = folder / fs::path(result_file.results(result_file.frames()[0])[0].frame.file).filename();
-    if (fs::is_regular_file(picture) && !is_annotated(picture)) return SourceSpec(folder);
-  }
-  return std::nullopt;
-}
-
 std::optional<Frame> read_frame(Source& source, std::optional<int64_t> index, const ResultFile* known) {
   if (source.info.kind != SourceKind::video) known = nullptr;
   const std::optional<double> time = index && known != nullptr ? known->time_of(*index) : std::nullopt;

@@ -7,9 +7,6 @@
 
 namespace posescope {
 
-/// Returns the video, picture or folder that these results were made from, if it is beside them or around them.
-std::optional<SourceSpec> find_source(const ResultFile& result_file, const fs::path& own_path);
-
 /// Reads the frame of this number, or else the next. Counting goes wrong after a jump over frames that can't be
 /// decoded, so the frame is sought and numbered by its time wherever `known` has that.
 std::optional<Frame> read_frame(Source& source, std::optional<int64_t> index, const ResultFile* known);

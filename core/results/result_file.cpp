@@ -62,6 +62,8 @@ std::shared_ptr<ResultFile> ResultFile::open(const fs::path& path, const Warn& w
   require_readable(path);
   auto result_file =
       std::make_shared<ResultFile>(std::make_unique<std::fstream>(path, std::ios::in | std::ios::binary), path);
+  if (fs::path& source = result_file->header.source.path; !source.empty())
+    source = (fs::weakly_canonical(fs::absolute(path)).parent_path() / source).lexically_normal();
   if (result_file->cut_off_)
     warn(fmt::format("{} is cut short in mid-line, so it is not a whole result; {} frames could be read", path.string(),
                      result_file->frames().size()));
@@ -75,7 +77,7 @@ std::shared_ptr<ResultFile> ResultFile::temporary(const Header& header) {
   auto text = std::make_unique<std::fstream>(path, std::ios::in | std::ios::out | std::ios::binary);
   close(made);
   fs::remove(path);
-  *text << to_text(to_json(header)) << std::endl;
+  *text << to_text(to_json(header, fs::temp_directory_path())) << std::endl;
   text->seekg(0);
   auto result_file = std::make_shared<ResultFile>(std::move(text), "the temporary results");
   result_file->header = header;

@@ -106,7 +106,10 @@ double number_in(const Json& object, const char* key) {
 
 class JsonlWriter final : public Writer {
  public:
-  JsonlWriter(const fs::path& path, const Header& header) : file_(path), header_(header) { put(to_json(header)); }
+  JsonlWriter(const fs::path& path, const Header& header) : file_(path), header_(header) {
+    put(to_json(header,
+                descriptor_named(path) ? fs::current_path() : fs::weakly_canonical(fs::absolute(path)).parent_path()));
+  }
 
   void write(const Result& result) override {
     put(to_json(result, header_));
@@ -127,7 +130,7 @@ class JsonlWriter final : public Writer {
 
 }  // namespace
 
-OrderedJson to_json(const Header& header) {
+OrderedJson to_json(const Header& header, const fs::path& folder) {
   OrderedJson lanes = OrderedJson::array();
   for (const LaneInfo& lane : header.lanes) {
     lanes.push_back({{"model", lane.model},
@@ -145,6 +148,11 @@ OrderedJson to_json(const Header& header) {
       {"source",
        {{"name", source.name}, {"width", source.size.width}, {"height", source.size.height}, {"fps", source.fps}}},
       {"lanes", lanes}};
+  if (const Fingerprint& known = source.fingerprint; !known.digest.empty()) {
+    if (!source.path.empty()) line["source"]["path"] = fs::proximate(source.path, folder).string();
+    line["source"]["fingerprint"] = {
+        {"digest", known.digest}, {"frames", known.frames}, {"thumbnail", known.thumbnail}};
+  }
   for (const auto& [id, name] : header.names) line["names"][std::to_string(id)] = name;
   return line;
 }
@@ -177,6 +185,12 @@ Header parse_header(const Json& line) {
   header.source.name = source.value("name", "");
   header.source.size = size_in(source, {});
   header.source.fps = std::fmax(number_in(source, "fps"), 0);
+  // A path counts only with a fingerprint, so that results from someone else can't show just any file of the user's.
+  if (const Json known = source.value("fingerprint", Json::object()); !known.value("digest", "").empty()) {
+    header.source.path = source.value("path", "");
+    header.source.fingerprint = {known["digest"], whole_number(known.at("frames"), "frames", 0, INT64_MAX / 2),
+                                 known.at("thumbnail")};
+  }
   for (const Json& lane : line.at("lanes")) header.lanes.push_back(parse_lane(lane));
   if (header.lanes.empty()) fail("the header lists no lanes");
   for (const auto& [id, name] : line.value("names", std::map<std::string, std::string>()))

@@ -6,9 +6,11 @@
 // These functions write and parse the lines of a .jsonl result file.
 namespace posescope {
 
-OrderedJson to_json(const Header& header);
+/// The source's path is written relative to the `folder` of the results.
+OrderedJson to_json(const Header& header, const fs::path& folder);
 OrderedJson to_json(const Result& result, const Header& header);
 
+/// The source's path comes back as it was written.
 Header parse_header(const Json& line);
 Result parse_result(const Json& line, const Header& header);
 

@@ -85,6 +85,34 @@ TEST_F(SavedResults, SavedResultsAreDrawnOnTheirSourceOrOnNothing) {
   EXPECT_LT(cv::mean(cv::imread(folder / "plain.png"))[1], 30);
 }
 
+TEST_F(SavedResults, FindTheirSourceFromAnotherFolderAndAfterBothMove) {
+  make_video();
+  sh("mkdir -p work/takes work/out/deep; mv plain.mp4 work/takes; "
+     "posescope run work/takes/plain.mp4 -o work/out/a.jsonl -o direct.png; mv work moved; "
+     "posescope run moved/out/a.jsonl -o moved/out/deep/b.jsonl; posescope run moved/out/deep/b.jsonl -o again.png");
+  sh("cmp direct.png again.png");
+  EXPECT_EQ(lines_of(contents(folder / "moved/out/deep/b.jsonl"))[0]["source"]["path"], "../../takes/plain.mp4");
+}
+
+TEST_F(SavedResults, AreNeverDrawnOnAnotherTakeOrATrimmedCopy) {
+  make_video();
+  sh("posescope run plain.mp4 -o a.jsonl -o direct.csv; mv plain.mp4 first.mp4");
+  for (const auto& [edit, cause] :
+       {std::pair{"-vf hflip", "begins with another picture"}, {"-frames:v 5", "it has 5 frames, and theirs had 6"}}) {
+    sh(fmt::format("ff -i first.mp4 {} plain.mp4", edit));
+    refuses("posescope run a.jsonl -o a.png", cause);
+    refuses("posescope run a.jsonl --video plain.mp4 -o a.png", cause);
+    sh("[ ! -e a.png ] && posescope run a.jsonl -o again.csv && cmp direct.csv again.csv");
+  }
+}
+
+TEST_F(SavedResults, TakeACopyOfTheSameSizeOnlyIfItIsNamed) {
+  make_video();
+  sh("posescope run plain.mp4 -o a.jsonl; mv plain.mp4 first.mp4; ff -i first.mp4 -crf 28 plain.mp4");
+  refuses("posescope run a.jsonl -o a.png", "its contents have changed");
+  sh("posescope run a.jsonl --video plain.mp4 -o a.png");
+}
+
 TEST_F(SavedResults, OneBadSourceDoesNotStopTheRest) {
   make_video();
   sh("cp plain.mp4 'day 2.take.mov'; echo nothing >bad.mp4");
