@@ -102,6 +102,11 @@ PlayerStatus Player::status() const {
   return status_;
 }
 
+int64_t Player::position() const {
+  const Lock lock(mutex_);
+  return playhead_.aim();
+}
+
 void Player::run() {
   Lock lock(mutex_);
   while (true) {

@@ -69,6 +69,8 @@ class Player {
   void skip(int frames);
 
   PlayerStatus status() const;
+  /// Returns the frame that is being sought, or else the last one that was delivered.
+  int64_t position() const;
 
  private:
   using Lock = std::unique_lock<std::mutex>;

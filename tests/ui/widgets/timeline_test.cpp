@@ -34,6 +34,16 @@ TEST_F(TimelineWidgets, TheRangeHoldsForPlayingTheTableAndExports) {
   EXPECT_EQ(find<CurvesPanel>()->range_of_motion().extents[knees].most, knee.most);
 }
 
+TEST_F(TimelineWidgets, InAndOutTakeTheFrameThatIsBeingSought) {
+  open_clip();
+  player().seek(9);
+  action("In")->trigger();
+  player().seek(21);
+  action("Out")->trigger();
+  const PlayMode mode = player().status().mode;
+  EXPECT_EQ(std::pair(mode.first, mode.last), (std::pair<int64_t, int64_t>(9, 21)));
+}
+
 TEST_F(TimelineWidgets, SpeedsGoFromATenthToDouble) {
   open_clip();
   for (const auto& [key, limit] : {std::pair(Qt::Key_BracketLeft, 0.1), {Qt::Key_BracketRight, 2}}) {

@@ -105,11 +105,11 @@ void Transport::connect_actions() {
     player_.seek(player_.status().mode.last);
   });
   on_mode(mark_in, [this](PlayMode& mode) {
-    mode.first = document_.now().index;
+    mode.first = player_.position();
     if (mode.last < mode.first) mode.last = INT64_MAX;
   });
   on_mode(mark_out, [this](PlayMode& mode) {
-    mode.last = document_.now().index;
+    mode.last = player_.position();
     if (mode.last < mode.first) mode.first = 0;
   });
   on_mode(clear_range, [](PlayMode& mode) { mode = {.loops = mode.loops, .speed = mode.speed}; });
