@@ -18,7 +18,35 @@ void TrackTable::add_to_motion(const AnalysedFrame& frame) {
 
 void TrackTable::forget_before(double time) {
   frames_.erase(frames_.begin(), std::ranges::lower_bound(frames_, time, {}, &AnalysedFrame::time));
-  apply_corrections();
+  std::erase_if(motion_, [&](const auto& track) { return track.second.back().time < time; });
+  std::erase_if(forgotten_, [&](const auto& track) { return !motion_.contains(track.first); });
+  for (auto& [id, samples] : motion_) {
+    RangeOfMotion whole = range_of_motion(id);
+    // The cut never falls within a repetition, which would then read as unfinished.
+    double cut = time;
+    for (const Repetition& repetition : whole.repetitions) {
+      if (repetition.start.time < time && time <= repetition.end.time) cut = repetition.end.time;
+    }
+    samples.erase(samples.begin(), std::ranges::lower_bound(samples, cut, {}, &AngleSample::time));
+    const size_t still_there = posescope::range_of_motion(samples).repetitions.size();
+    whole.repetitions.resize(whole.repetitions.size() - std::min(still_there, whole.repetitions.size()));
+    forgotten_[id] = std::move(whole);
+  }
+}
+
+RangeOfMotion TrackTable::range_of_motion(int id, Period period) const {
+  RangeOfMotion range = posescope::range_of_motion(samples_between(motion_.at(id), period.start, period.end));
+  if (!forgotten_.contains(id)) return range;
+  const RangeOfMotion& earlier = forgotten_.at(id);
+  if (range.repetitions.empty()) range.counted = earlier.counted;
+  range.repetitions.insert(range.repetitions.begin(), earlier.repetitions.begin(), earlier.repetitions.end());
+  for (size_t angle = 0; angle < angle_count; ++angle) {
+    if (const Extent& extent = earlier.extents[angle]; !extent.empty()) {
+      range.extents[angle].add(extent.least);
+      range.extents[angle].add(extent.most);
+    }
+  }
+  return range;
 }
 
 void TrackTable::apply_corrections() {

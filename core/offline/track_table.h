@@ -18,10 +18,11 @@ class TrackTable {
   /// Notes that there are no more frames, so that the length is that of the known ones.
   void complete() { complete_ = true; }
 
-  /// Drops old frames of a live source, which has no end.
+  /// Drops old frames of a live source, which has no end. Their extents and repetitions still count.
   void forget_before(double time);
 
   const Motion& motion() const { return motion_; }
+  RangeOfMotion range_of_motion(int id, Period period = {}) const;
   const Names& names() const { return names_; }
 
   /// Returns the time of the last frame, which is estimated until the clip is complete. Pictures count a second each.
@@ -51,6 +52,7 @@ class TrackTable {
   std::deque<AnalysedFrame> frames_;  // The frames are kept as they were found, without corrections.
   Names first_names_, names_;
   Motion motion_;
+  std::map<int, RangeOfMotion> forgotten_;  // This is what the dropped frames added for each id.
   std::vector<Correction> done_, undone_;
 };
 

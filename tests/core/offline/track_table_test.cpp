@@ -78,7 +78,7 @@ TEST(Corrections, NeverGiveAFrameOneIdTwice) {
   }
 }
 
-TEST(Clip, GoesByTheTrueTimesAsFarAsTheyAreKnown) {
+TEST(TrackTable, GoesByTheTrueTimesAsFarAsTheyAreKnown) {
   TrackTable tracks({.fps = 10, .frames = 10});
   EXPECT_DOUBLE_EQ(tracks.length(), 0.9);
   for (int frame = 0; const double time : {0.0, 0.1, 0.5, 0.6}) tracks.add({frame++, time, {}});
@@ -91,6 +91,22 @@ TEST(Clip, GoesByTheTrueTimesAsFarAsTheyAreKnown) {
   EXPECT_TRUE(!range.begun(0) && range.begun(0.1) && !range.over(0.5) && range.over(0.6));
   tracks.complete();
   EXPECT_DOUBLE_EQ(tracks.length(), 0.6);
+}
+
+TEST(TrackTable, KeepsACamerasRepetitionsWhenItsPastIsDropped) {
+  TrackTable tracks;
+  for (int frame = 0; frame <= 1200; ++frame) {
+    // A squat takes two seconds, and the first is the deepest.
+    AngleSample sample{1, {}, frame, frame / 30.0};
+    sample.degrees[knees] = static_cast<float>(175 - (frame < 60 ? 55 : 45) * (1 - std::cos(M_PI * sample.time)));
+    tracks.add({frame, sample.time, {sample}});
+    if (frame % 317 == 316) tracks.forget_before(sample.time - 5);
+  }
+  const RangeOfMotion range = tracks.range_of_motion(1);
+  EXPECT_LT(tracks.motion().at(1).size(), 500);
+  EXPECT_EQ(std::ranges::count(range.repetitions, true, &Repetition::finished), 20);
+  EXPECT_EQ(range.repetitions.size(), 20);
+  EXPECT_NEAR(range.extents[knees].least, 65, 0.01);
 }
 
 TEST(Analysis, LendsItsIdsToThoseInTheSamePlace) {

@@ -69,8 +69,8 @@ std::span<const AngleSample> CurvesPanel::samples() const {
 
 const RangeOfMotion& CurvesPanel::range_of_motion() {
   const Period range = document_.tracks().period_of(mode_.first, mode_.last);
-  if (!range_of_motion_)
-    range_of_motion_ = posescope::range_of_motion(samples_between(samples(), range.start, range.end));
+  const std::optional<int> id = document_.person();
+  if (!range_of_motion_) range_of_motion_ = id ? document_.tracks().range_of_motion(*id, range) : RangeOfMotion();
   return *range_of_motion_;
 }
 
