@@ -34,7 +34,7 @@ struct FrameOptions {
 
 /// Says on standard error what was assumed of each network's input, how much of it runs in reduced precision, and if
 /// --detector or --parts has nothing to do.
-void tell_of_assumptions(const std::vector<LaneState>& lanes);
+void tell_of_assumptions(const std::vector<LaneState>& lanes, const Parts& parts = {});
 
 struct WindowOptions : FrameOptions {
   std::string screenshot, theme, size, directory, osc;

@@ -22,14 +22,14 @@ std::vector<LaneSpec> FrameOptions::lanes() const {
 
   std::vector<LaneSpec> specs;
   for (const ModelSpec& model : chosen_models) {
-    for (const std::string& backend : chosen_backends)
-      specs.push_back({model, backend, chosen_detector, Parts::named(parts)});
+    for (const std::string& backend : chosen_backends) specs.push_back({model, backend, chosen_detector});
   }
   return specs;
 }
 
 PoseOptions FrameOptions::pose_options() const {
-  PoseOptions options{.tracking = {.max_people = max_people}, .smooth = smooth.value_or(true)};
+  PoseOptions options{
+      .tracking = {.max_people = max_people}, .smooth = smooth.value_or(true), .parts = Parts::named(parts)};
   for (const std::string& text : boxes) {
     std::vector<float> n;
     for (const std::string& part : split(text, ',')) n.push_back(static_cast<float>(parse_number(part).value_or(NAN)));
@@ -44,7 +44,7 @@ void check_period(Period period) {
   if (!(period.start < period.end)) fail("--end must come after --start");
 }
 
-void tell_of_assumptions(const std::vector<LaneState>& lanes) {
+void tell_of_assumptions(const std::vector<LaneState>& lanes, const Parts& parts) {
   std::set<std::string> told;
   const auto tell = [&](const std::string& name, const std::vector<InputSetting>& settings) {
     if (const std::string assumed = assumptions(settings); !assumed.empty() && told.insert(name).second)
@@ -55,7 +55,7 @@ void tell_of_assumptions(const std::vector<LaneState>& lanes) {
     Lane& lane = *state.lane;
     tell(lane.model->name, lane.model->input_settings);
     if (lane.detector) tell(lane.info().detector, lane.detector->input_settings);
-    const Parts lacking = lane.spec.parts.without(lane.info().parts);
+    const Parts lacking = parts.without(lane.parts_given(parts));
     if (lacking != Parts() && told.insert(lane.model->name + " lacks").second)
       warn(fmt::format("{} gives no {}; {} does", lane.model->name, join(lacking.names(), " or "), default_model.name));
     if (lane.pose().program->reduced_share())

@@ -74,7 +74,8 @@ OrderedJson report(BenchLane& bench_lane, const BenchOptions& options) {
                    {"gflop", lane.model->graph.flops() / 1e9}};
   json.update(how_it_ran(lane));
   if (lane.detector) json["detector"] = lane.info().detector;
-  if (const Parts parts = lane.info().parts; parts != Parts()) json["parts"] = parts.names();
+  if (const Parts parts = lane.parts_given(options.pose_options().parts); parts != Parts())
+    json["parts"] = parts.names();
   if (const auto placement = lane.pose().program->placement()) {
     json["placement"] = {
         {"bound_directly", placement->bound_directly ? OrderedJson(*placement->bound_directly) : OrderedJson()},
@@ -156,7 +157,7 @@ int bench(const BenchOptions& options) {
     const double start = steady_seconds();
     Pipeline pipeline(std::make_shared<Engine>(options.engine), {spec}, options.pose_options(), show_progress);
     lanes.push_back({std::move(pipeline), 1e3 * (steady_seconds() - start)});
-    tell_of_assumptions(lanes.back().pipeline.lanes());
+    tell_of_assumptions(lanes.back().pipeline.lanes(), options.pose_options().parts);
   }
   measure(lanes, *source, options);
 

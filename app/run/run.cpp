@@ -37,11 +37,6 @@ void start_qt_for_pictures(std::vector<Format>& formats, std::unique_ptr<QGuiApp
   }
 }
 
-template <class Kind, class... Arguments>
-Kind& add_writer(Writers& writers, Arguments... arguments) {
-  return static_cast<Kind&>(*writers.emplace_back(std::make_unique<Kind>(arguments...)));
-}
-
 /// Holds each frame back until its time has come.
 class Paced final : public Writer {
  public:
@@ -103,17 +98,12 @@ class Run {
   }
 
   int process_source(const Task& task) const {
-    std::vector<Output> direct, later;
-    for (const Output& output : task.outputs) {
-      if (format_of(output, formats_).looks_ahead)
-        later.push_back(output);
-      else
-        direct.push_back(output);
-    }
+    const auto looks_ahead = [&](const Output& output) { return format_of(output, formats_).looks_ahead; };
     const auto require_a_file = [&](bool live) {
-      if (live && (options_.zero_lag || !later.empty()))
+      const auto output = std::ranges::find_if(task.outputs, looks_ahead);
+      if (live && (options_.zero_lag || output != task.outputs.end()))
         fail("{} needs a file, since it looks ahead; record the source first",
-             later.empty() ? "--zero-lag" : later[0].path);
+             output != task.outputs.end() ? output->path : "--zero-lag");
     };
     PoseOptions pose = options_.pose_options();
     require_a_file(task.source.is_camera_or_stream());
@@ -124,20 +114,18 @@ class Run {
     const bool zero_lag = options_.zero_lag && info.kind == SourceKind::video;
     if (zero_lag) pose.smooth = false;
     check_outputs(task.outputs, formats_, info, lanes_.size());
+    // Whatever looks ahead is converted from a result file afterwards. The other outputs are fed as the frames come.
+    std::vector<Output> direct, later;
+    for (const Output& output : task.outputs) (zero_lag || looks_ahead(output) ? later : direct).push_back(output);
     catch_interrupts();
     Pipeline pipeline(engine_, lanes_, pose, show_progress);
     for (const LaneState& state : pipeline.lanes()) state.lane->model->require_joints();
-    tell_of_assumptions(pipeline.lanes());
+    tell_of_assumptions(pipeline.lanes(), pose.parts);
     Writers writers = open_writers(direct, formats_, pipeline.header(info));
     if (!task.dump.empty())
       writers.push_back(open_tensor_dump(task.dump, options_.tensor, pipeline.lane(0), options_.engine.threads));
-    const Summary& summary = add_writer<Summary>(writers, info.kind);
-    // The outputs that look ahead get the first lane afterwards, with everybody in it, since privacy needs them.
-    const auto result_file = later.empty() ? nullptr : ResultFile::temporary({info, {pipeline.lane(0).info()}});
-    const auto excerpt_of = [&](std::vector<Result> results) {
-      if (result_file) result_file->append(results[0]);
-      return options_.excerpt.of(std::move(results));
-    };
+    const auto& summary = static_cast<Summary&>(*writers.emplace_back(std::make_unique<Summary>(info.kind)));
+    const auto result_file = later.empty() ? nullptr : ResultFile::temporary(pipeline.header(info));
 
     const double start = steady_seconds();
     Next last = Next::enough;
@@ -152,15 +140,18 @@ class Run {
     });
     const auto process = [&](const Frame& frame) {
       std::vector<Result> results = pipeline.process(frame, info.kind);
-      return zero_lag ? results : excerpt_of(std::move(results));
+      // The file keeps everybody, since privacy needs those who are left out.
+      for (const Result& result : results) {
+        if (result_file) result_file->append(result);
+      }
+      return options_.excerpt.of(std::move(results));
     };
-    Writers first_reading;
-    ZeroLag& kept = add_writer<ZeroLag>(first_reading);
-    const int64_t done =
-        process_all(*source, options_.excerpt.period, process, zero_lag ? first_reading : writers, go_on, say);
-    if (zero_lag) write_kept(task, kept, done, last, pipeline, excerpt_of, writers);
-    if (result_file && !interrupted())
-      write({result_file, {}, task.source, {.person = options_.excerpt.person}, later, formats_});
+    const int64_t done = process_all(*source, options_.excerpt.period, process, writers, go_on, say);
+    const Conversion job{result_file, {}, task.source, {.person = options_.excerpt.person}, later, formats_};
+    if (result_file && zero_lag)
+      write_zero_lag(job, pipeline, last);
+    else if (result_file && !interrupted())
+      write(job);
 
     const double seconds = steady_seconds() - start;
     say(fmt::format("{}{} frame{} in {:.2f} s, {:.1f} frames/s", interrupted() ? "Interrupted after " : "", done,
@@ -192,26 +183,19 @@ class Run {
       if (interrupted()) return Next::interrupt;
       return done == options_.frames ? Next::enough : Next::go_on;
     };
-    return convert(job, after_frame, warn);
+    return convert(job, after_frame, warn, say);
   }
 
-  /// Reads the file again, since a whole video's pictures would not fit in memory.
-  void write_kept(const Task& task, ZeroLag& kept, int64_t frames, Next last, Pipeline& pipeline,
-                  const std::function<std::vector<Result>(std::vector<Result>)>& excerpt_of,
-                  const Writers& writers) const {
-    const auto again = [&](const Frame& frame) {
-      std::vector<Result> results = excerpt_of(kept.take(frame));
-      for (Result& result : results) {
-        if (options_.overlay.heatmap) pipeline.restore_heatmaps(result);
-      }
-      return results;
+  /// What was read before an interrupt is still written, and `last` then marks it as partial.
+  void write_zero_lag(Conversion job, Pipeline& pipeline, Next last) const {
+    job.result_file = zero_lag_copy(*job.result_file);
+    if (options_.overlay.heatmap)
+      job.infer_again = [&](const std::vector<Result>& saved) { return pipeline.follow(saved[0].people, saved); };
+    const auto after_frame = [&](int64_t done, int64_t total) {
+      show_status(fmt::format("writing frame {} of {}", done, total));
+      return done == total ? last : Next::go_on;
     };
-    const auto after_frame = [&](int64_t done) {
-      show_status(fmt::format("writing frame {} of {}", done, frames));
-      return done != frames ? Next::go_on : last;
-    };
-    const auto warned_already = [](const std::string&) {};
-    process_all(*open_source(task.source, warned_already), options_.excerpt.period, again, writers, after_frame, say);
+    convert(job, after_frame, ignore_warning, say);  // The first reading has given the source's warnings.
   }
 
   const RunOptions& options_;

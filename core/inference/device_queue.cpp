@@ -9,10 +9,6 @@ namespace {
 // A lane keeps a device that another wants for this many seconds. A small network's pass fits in a follower's slice.
 constexpr double leader_slice = 0.1, follower_slice = 0.012;
 
-/// The slice of background work is brief, so that a lane hardly waits. Lanes that never rest would then starve that
-/// work, so the slice grows with its wait.
-double background_slice(double last_wait) { return std::clamp(last_wait / 5, 0.003, 0.025); }
-
 }  // namespace
 
 void DeviceQueue::enter(const DeviceLock* device_lock, bool next) {
@@ -42,11 +38,7 @@ void DeviceLock::wait() {
   const double now = clock_(), wait = now - since_;
   since_ = now;
   waited_ += wait;
-  switch (priority_) {
-    case Priority::leader: slice_ = leader_slice; break;
-    case Priority::follower: slice_ = follower_slice; break;
-    case Priority::background: slice_ = background_slice(wait); break;
-  }
+  slice_ = priority_ == Priority::leader ? leader_slice : follower_slice;
 }
 
 void DeviceLock::yield() {

@@ -14,7 +14,6 @@ class DeviceLock;
 enum class Priority {
   leader,  // The leading lane always goes next.
   follower,
-  background,  // Such work gives way almost at once, but keeps about a sixth of a busy device.
 };
 
 /// Work on one device takes turns, so that nothing spoils a lane's times. The leader always goes next, so that it waits

@@ -29,8 +29,11 @@ class Engine {
   }
 
   /// The lane must be dropped before the engine's end.
-  std::shared_ptr<Lane> borrow(const LaneSpec& spec, bool can_search, const Progress& progress) {
-    return store_.borrow(spec, options.find_backend(spec.backend), can_search, {options.threads, progress});
+  std::shared_ptr<Lane> borrow(const LaneSpec& spec, bool can_search, const Progress& progress,
+                               const Parts& parts = {}) {
+    auto lane = store_.borrow(spec, options.find_backend(spec.backend), can_search, parts, {options.threads, progress});
+    lane->prepare_parts(parts, progress);
+    return lane;
   }
 
   DeviceQueue& queue_of(const Backend& backend) {

@@ -12,15 +12,15 @@ namespace {
 /// Gives the milliseconds of own work since it was last asked.
 class LapTimer {
  public:
-  explicit LapTimer(const DeviceLock& device_lock) : turn_(device_lock), last_(device_lock.own_time()) {}
+  explicit LapTimer(const DeviceLock& device_lock) : device_lock_(device_lock), last_(device_lock.own_time()) {}
 
   double next() {
-    const double now = turn_.own_time();
+    const double now = device_lock_.own_time();
     return 1e3 * (now - std::exchange(last_, now));
   }
 
  private:
-  const DeviceLock& turn_;
+  const DeviceLock& device_lock_;
   double last_;
 };
 
@@ -38,22 +38,32 @@ Lane::Lane(LaneSpec spec, std::shared_ptr<const PoseModel> model, const std::sha
       detector(detector),
       backend(backend),
       can_search(detector || this->model->one_stage),
+      threads_(options.threads),
       pool_(std::make_shared<ThreadPool>(backend.device == "cpu" ? usable_threads(options.threads) : 1)),
-      estimator_(this->model->one_stage ? one_stage(this->model) : top_down(this->model, detector)),
-      hands_(this->spec.parts.hands ? load_hands() : nullptr),
-      face_(this->spec.parts.face ? load_face() : nullptr) {
+      estimator_(this->model->one_stage ? one_stage(this->model) : top_down(this->model, detector)) {
   const CompileOptions shared{options.threads, options.progress, pool_};
   const auto compile = [&](const Graph* graph) { runners_.try_emplace(graph, *graph, backend, shared); };
   compile(&this->model->graph);
   if (detector) std::ranges::for_each(detector->networks(), compile);
-  for (const PartLandmarker* landmarker : {hands_.get(), face_.get()}) {
-    if (landmarker != nullptr) std::ranges::for_each(std::array{&landmarker->finder, &landmarker->landmarks}, compile);
-  }
 }
 
-LaneInfo Lane::info() const {
+void Lane::prepare_parts(const Parts& wanted, const Progress& progress) {
+  const auto prepare = [&](std::unique_ptr<const PartLandmarker>& kept, const auto& load) {
+    if (kept) return;
+    std::unique_ptr<const PartLandmarker> landmarker = load();
+    const CompileOptions options{threads_, progress, pool_};
+    Runner finder(landmarker->finder, backend, options), landmarks(landmarker->landmarks, backend, options);
+    runners_.emplace(&landmarker->finder, std::move(finder));
+    runners_.emplace(&landmarker->landmarks, std::move(landmarks));
+    kept = std::move(landmarker);
+  };
+  if (wanted.hands) prepare(hands_, load_hands);
+  if (wanted.face) prepare(face_, load_face);
+}
+
+LaneInfo Lane::info(const Parts& wanted) const {
   return {model->name,     backend.name,           caveat_of(backend, *runners_.at(&model->graph).program),
-          model->skeleton, detector_in_use().text, parts()};
+          model->skeleton, detector_in_use().text, parts_given(wanted)};
 }
 
 void Lane::require_finite(const Graph& graph, const Runner& runner) const {
@@ -89,7 +99,7 @@ RunBatch Lane::timed(DeviceLock& device_lock, Timing& ms) {
 
 Result Lane::lead(const Frame& frame, Tracker& tracker, DeviceLock& device_lock) {
   LapTimer whole(device_lock);
-  Result result{.frame = frame, .parts = parts()};
+  Result result{.frame = frame};
   Timing& ms = result.ms;
   tracker.notice_cut(frame.image);
   std::vector<Track> found = estimator_->lead(frame, tracker, timed(device_lock, ms));
@@ -110,7 +120,7 @@ void Lane::flip_average(Result& result, DeviceLock& device_lock) {
 
 Result Lane::follow(const Frame& frame, const std::vector<Detection>& found, DeviceLock& device_lock) {
   LapTimer whole(device_lock);
-  Result result{.frame = frame, .parts = parts()};
+  Result result{.frame = frame};
   result.people = estimator_->follow(frame, found, timed(device_lock, result.ms));
   result.ms.total = whole.next();
   return result;
@@ -119,11 +129,11 @@ Result Lane::follow(const Frame& frame, const std::vector<Detection>& found, Dev
 void Lane::add_part_points(Result& result, DeviceLock& device_lock, const PartJob& job) {
   for (const PointSet& set : point_sets) {
     const bool is_face = set.side == Side::middle;
-    const PartLandmarker* landmarker = (is_face ? face_ : hands_).get();
-    if (landmarker == nullptr) continue;
+    if (!(result.parts.*set.part)) continue;
+    const PartLandmarker& landmarker = is_face ? *face_ : *hands_;
     LapTimer laps(device_lock);
     for (Detection& person : result.people)
-      person.*set.points = job(*landmarker, person, set.side, timed(device_lock, result.ms));
+      person.*set.points = job(landmarker, person, set.side, timed(device_lock, result.ms));
     const double ms = laps.next();
     double& stage_ms = is_face ? result.ms.face : result.ms.hands;
     stage_ms += ms;

@@ -12,8 +12,6 @@ struct LaneSpec {
   ModelSpec model;
   std::string backend;
   ModelSpec detector{};  // This is empty unless the user has chosen one.
-  Parts parts{};
-
   bool operator==(const LaneSpec&) const = default;
 };
 
@@ -47,7 +45,14 @@ class Lane {
   const Backend& backend;
   const bool can_search;
 
-  LaneInfo info() const;
+  /// Describes the lane as it is when these parts are wanted.
+  LaneInfo info(const Parts& wanted = {}) const;
+  /// Returns those of the wanted parts that it gives. Only `world` and `mask` depend on how its model was loaded.
+  Parts parts_given(const Parts& wanted) const {
+    return {model->parts.world, wanted.hands, wanted.face, model->parts.mask};
+  }
+  /// Compiles the networks for hands and face the first time that they are wanted, and keeps them from then on.
+  void prepare_parts(const Parts& wanted, const Progress& progress = ignore_progress);
 
   /// Returns the detector that finds the people for this lane, which is empty if it runs none.
   ModelSpec detector_in_use() const { return detector ? detector_for(spec.model, spec.detector) : ModelSpec(); }
@@ -64,8 +69,8 @@ class Lane {
   /// just once.
   void flip_average(Result& result, DeviceLock& device_lock);
 
-  /// Adds the hands and faces that the lane wants, and returns the crops that showed them. It tries those in `next`
-  /// first, and replaces them with those for the next frame.
+  /// Adds the hands and faces that `result.parts` names, and returns the crops that showed them. It tries those in
+  /// `next` first, and replaces them with those for the next frame.
   PartCrops find_parts(Result& result, PartCrops& next, DeviceLock& device_lock);
 
   /// Adds the hands and faces through the crops that the leading lane found.
@@ -77,18 +82,16 @@ class Lane {
   /// Does the job for each hand and face, and times it.
   void add_part_points(Result& result, DeviceLock& device_lock, const PartJob& job);
 
-  /// Returns the parts of the spec that the model can give.
-  Parts parts() const { return {model->parts.world, spec.parts.hands, spec.parts.face, model->parts.mask}; }
-
   /// Fails, and names the layer, if a network's last run overflowed or gave NaN. It would only seem to see nobody.
   void require_finite(const Graph& graph, const Runner& runner) const;
 
   /// Returns a function that runs this lane's networks, and adds the model's stages to `ms`.
   RunBatch timed(DeviceLock& device_lock, Timing& ms);
 
+  int threads_;
   std::shared_ptr<ThreadPool> pool_;  // The lane's crops and all its programs on the CPU share these threads.
   std::unique_ptr<Estimator> estimator_;
-  std::unique_ptr<const PartLandmarker> hands_, face_;  // Each is null unless its part is wanted.
+  std::unique_ptr<const PartLandmarker> hands_, face_;  // Each is null until its part is wanted.
   std::map<const Graph*, Runner> runners_;
 };
 

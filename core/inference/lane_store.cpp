@@ -21,6 +21,8 @@ bool is_outdated(const PoseModel& model, const ModelSpec& spec) {
   return model.written != spec.last_written() || is_outdated(model.graph);
 }
 
+}  // namespace
+
 bool is_outdated(const Lane& lane) {
   if (is_outdated(*lane.model, lane.spec.model)) return true;
   if (!lane.detector) return false;
@@ -28,21 +30,21 @@ bool is_outdated(const Lane& lane) {
          std::ranges::any_of(lane.detector->networks(), [](const Graph* graph) { return is_outdated(*graph); });
 }
 
-}  // namespace
-
 std::shared_ptr<Lane> LaneStore::borrow(const LaneSpec& spec, const Backend& backend, bool can_search,
-                                        const CompileOptions& options) {
+                                        const Parts& parts, const CompileOptions& options) {
   {
     const std::lock_guard lock(mutex_);
-    std::erase_if(idle_, [](const auto& lane) { return is_outdated(*lane); });
-    const auto fits = [&](const auto& lane) { return lane->spec == spec && (lane->can_search || !can_search); };
-    if (const auto found = std::ranges::find_if(idle_, fits); found != idle_.end()) {
+    std::erase_if(idle_, [&](const auto& lane) {
+      const bool falls_short = !lane->model->suits(parts) || (can_search && !lane->can_search);
+      return is_outdated(*lane) || (lane->spec == spec && falls_short);
+    });
+    if (const auto found = std::ranges::find(idle_, spec, &Lane::spec); found != idle_.end()) {
       std::unique_ptr<Lane> lane = std::move(*found);
       idle_.erase(found);
       return lend(std::move(lane));
     }
   }
-  const std::shared_ptr<const PoseModel> model = shared_model(spec, options);
+  const std::shared_ptr<const PoseModel> model = shared_model(spec.model, parts, options);
   const auto detector = can_search && !model->one_stage
                             ? load_detector(detector_for(spec.model, spec.detector), model, options.progress)
                             : nullptr;
@@ -61,21 +63,28 @@ std::shared_ptr<Lane> LaneStore::borrow(const LaneSpec& spec, const Backend& bac
   return lane;
 }
 
-std::shared_ptr<const PoseModel> LaneStore::shared_model(const LaneSpec& spec, const CompileOptions& options) {
-  const std::pair key(spec.model.text, spec.parts.of_the_body().names());
+std::shared_ptr<const PoseModel> LaneStore::shared_model(const ModelSpec& spec, const Parts& parts,
+                                                         const CompileOptions& options) {
+  const auto loaded = [&]() -> std::shared_ptr<const PoseModel> {
+    std::erase_if(models_, [](const auto& entry) { return entry.second.expired(); });
+    for (auto [entry, end] = models_.equal_range(spec.text); entry != end; ++entry) {
+      if (auto model = entry->second.lock(); model && model->suits(parts) && !is_outdated(*model, spec)) return model;
+    }
+    return nullptr;
+  };
   std::unique_lock lock(mutex_);
-  if (auto model = models_[key].lock(); model && !is_outdated(*model, spec.model)) return model;
-  models_[key].reset();
-  std::shared_ptr<const PoseModel> model =
-      unlocked(lock, [&] { return load_calibrated_model(spec.model, options, spec.parts); });
-  if (auto first = models_[key].lock()) return first;  // Another lane loaded it meanwhile.
-  models_[key] = model;
+  if (auto model = loaded()) return model;
+  std::shared_ptr<const PoseModel> model = unlocked(lock, [&] { return load_calibrated_model(spec, options, parts); });
+  if (auto first = loaded()) return first;  // Another lane loaded it meanwhile.
+  models_.emplace(spec.text, model);
   return model;
 }
 
 std::shared_ptr<Lane> LaneStore::lend(std::unique_ptr<Lane> lane) {
   return {lane.release(), [this](Lane* used) {
             const std::lock_guard lock(mutex_);
+            // One idle lane for each spec is enough, however many were in use at once or with other parts.
+            std::erase_if(idle_, [&](const auto& idle) { return idle->spec == used->spec; });
             idle_.emplace_front(used);
             int64_t bytes = 0;
             std::erase_if(idle_, [&](const auto& idle) {

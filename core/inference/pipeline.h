@@ -20,18 +20,21 @@ class Pipeline {
   std::vector<Result> process(const Frame& frame, SourceKind kind, const CancelToken& cancel = {},
                               Priority priority = Priority::follower);
 
-  /// Gives a lane's own earlier result its heatmaps back, by inferring the same crops again.
-  void restore_heatmaps(Result& result);
+  /// Infers the people who were `found` in a frame before. The first lanes keep the poses of their `earlier` results.
+  std::vector<Result> follow(std::vector<Detection> found, const std::vector<Result>& earlier,
+                             const CancelToken& cancel = {});
 
   /// Notes that the next frame does not go on from the last.
   void cut() { ++segment_.number; }
 
  private:
+  std::vector<Result> through_lanes(FrameContext context, const CancelToken& cancel, Priority priority);
+
   std::shared_ptr<Engine> engine_;
   std::vector<LaneState> lanes_;
   TrackerState tracking_;
   SegmentId segment_;
-  bool smooth_;
+  PoseOptions options_;
 };
 
 }  // namespace posescope

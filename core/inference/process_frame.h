@@ -10,15 +10,17 @@ namespace posescope {
 struct PoseOptions {
   TrackerOptions tracking;
   bool smooth = true;
+  Parts parts{};
 };
 
 /// `FrameContext` is a frame on its way through a set of lanes.
 struct FrameContext {
   Frame frame;
   SegmentId segment;
-  std::optional<std::vector<Detection>> found;  // The leading lane found these people. They are not smoothed.
-  Parts sought{};  // The leading lane searched for these parts, and found them in `part_crops`.
-  PartCrops part_crops{};
+  Parts parts{};  // Every lane is asked for these parts.
+  /// These are the people, not yet smoothed. The leading lane finds them, unless they are known beforehand.
+  std::optional<std::vector<Detection>> found{};
+  std::optional<PartCrops> part_crops{};       // The leading lane found the hands and faces in these crops.
   std::optional<std::vector<Circle>> faces{};  // Privacy needs these faces around the people who were found.
 };
 
@@ -38,9 +40,13 @@ struct LaneState {
   SegmentId segment;
 };
 
-/// Takes a frame through one lane, for `run`, the live session and exports alike. The first lane to get a context
-/// leads: it finds the people, and only it touches `tracking`. The others follow, and infer the same people.
+/// Takes a frame through one lane. The first lane to get a context leads: it finds the people and their parts, and only
+/// it touches `tracking`. The others follow, and infer the same people.
 Result process_frame(FrameContext& context, LaneState& state, TrackerState& tracking, bool smooth,
                      DeviceLock& device_lock);
+
+/// Gives a lane's result the poses that the same lane made of that frame before, through the same crops. What those
+/// lack stays: the heatmaps, the network's own keypoints, and any further parts.
+void restore_poses(Result& again, const Result& before);
 
 }  // namespace posescope

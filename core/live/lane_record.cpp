@@ -21,10 +21,16 @@ void LaneRecord::forget_results() {
   recent_.clear();
 }
 
+void LaneRecord::stop_loading(const std::string& message) {
+  view.coming.reset();
+  view.message = message;
+  view.progress = -1;
+}
+
 void LaneRecord::fail(const std::string& message) {
   *this = {view.id, view.spec};
   view.state = LaneView::State::failed;
-  view.message = message;
+  stop_loading(message);
 }
 
 std::optional<double> LaneRecord::distance_from(const LaneRecord& first) const {

@@ -6,11 +6,11 @@
 
 namespace posescope {
 
-/// Holds what a live lane has to show. Frames are known by their serial, which counts deliveries, since their own
+/// Holds what a live lane has to show. Frames are known by their serial, which counts the lanes' turns, since their own
 /// numbers repeat.
 class LaneRecord {
  public:
-  LaneRecord(int64_t id, const LaneSpec& spec) : view{.id = id, .spec = spec} {}
+  LaneRecord(int64_t id, const LaneSpec& spec) : view{.id = id, .spec = spec, .coming = spec} {}
 
   LaneView view;
 
@@ -19,6 +19,8 @@ class LaneRecord {
 
   void add(int64_t serial, Result result, double now);
   void forget_results();
+  /// Gives up what is coming. The lane goes on as it is.
+  void stop_loading(const std::string& message = "");
   void fail(const std::string& message);
 
   /// Returns the mean distance from the first lane's joints, on the last frame that both saw.

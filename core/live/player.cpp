@@ -25,6 +25,22 @@ int present_number(const SourceInfo& camera) {
   return same->number;
 }
 
+/// Opens saved results and the source that they are shown on. What it learns goes into `status`, also if it fails.
+std::unique_ptr<Source> open_replay(PlayerStatus& status, const fs::path& located, const Warn& warn) {
+  const auto result_file = ResultFile::open(status.spec.path, warn);
+  const SourceInfo& made = result_file->header.source;
+  status.unlocated_results = status.spec.path;
+  const std::optional<SourceSpec> found =
+      located.empty() ? find_source(*result_file, status.spec.path) : source_around(*result_file, located);
+  if (!found) fail("{}: its source '{}' was not found", status.spec.text, made.name);
+  std::unique_ptr<Source> source = open_source(*found, warn);
+  require_same_source(made, source->info, !located.empty());
+  status.result_overlay = std::make_shared<ResultOverlay>(result_file, source->info, warn);
+  status.frames_from = *found;
+  status.unlocated_results.clear();
+  return source;
+}
+
 }  // namespace
 
 Player::Player(PlayerOptions options, std::function<void(const Delivery&)> deliver, std::function<void()> changed)
@@ -43,14 +59,17 @@ Player::~Player() {
   thread_.join();
 }
 
-void Player::open(const SourceSpec& spec, const CameraMode& mode) {
+void Player::open(const SourceSpec& spec, const OpenOptions& options) {
   const Lock lock(mutex_);
+  if (status_.state == PlayerState::ready) kept_ = status_;
+  if (!options.keep_present) kept_.reset();
   status_ = {.state = PlayerState::opening,
-             .source_number = status_.source_number + 1,
+             .source_number = status_.attempts + 1,
              .spec = spec,
+             .frames_from = spec,
+             .attempts = status_.attempts + 1,
              .mode = {.loops = status_.mode.loops}};
-  camera_mode_ = mode;
-  numbering_.reset();
+  open_options_ = options;
   std::exchange(replaced_, {}).cancel();
   wake_.notify_all();
   changed_();
@@ -108,6 +127,7 @@ int64_t Player::position() const {
 }
 
 void Player::run() {
+  std::unique_ptr<Source> source;
   Lock lock(mutex_);
   while (true) {
     const auto requested = [&] { return stopping_ || status_.state == PlayerState::opening; };
@@ -118,45 +138,62 @@ void Player::run() {
     if (stopping_) return;
     const CancelToken replaced = replaced_;
     try {
-      play(*open_requested(replaced, lock), replaced, lock);
+      open_requested(source, replaced, lock);
+      play(*source, replaced, lock);
     } catch (const std::exception& error) {
       if (replaced.cancelled()) continue;
       status_.state = PlayerState::failed;
       status_.message = error.what();
+      source.reset();
     }
     changed_();
   }
 }
 
-std::unique_ptr<Source> Player::open_requested(const CancelToken& replaced, Lock& lock) {
+void Player::open_requested(std::unique_ptr<Source>& source, const CancelToken& replaced, Lock& lock) {
   const Warn warn = [this](const std::string& message) {
     const Lock held(mutex_);
     status_.notice = message;
     changed_();
   };
-  std::shared_ptr<const ResultOverlay> result_overlay;
-  std::unique_ptr<Source> source =
-      unlocked(lock, [&, spec = status_.spec, mode = camera_mode_, before = status_.source] {
-        if (!before.camera_id.empty()) return open_camera(present_number(before), mode, replaced);
-        if (spec.kind != SourceSpec::Kind::results) return open_source(spec, warn, mode, replaced);
-        const auto result_file = ResultFile::open(spec.path, warn);
-        const std::optional<SourceSpec> found = find_source(*result_file, spec.path);
-        if (!found) fail("{}: its source '{}' is not in the same folder", spec.text, result_file->header.source.name);
-        std::unique_ptr<Source> opened = open_source(*found, warn);
-        if (const std::string other = explain_other_source(result_file->header.source, opened->info); !other.empty())
-          throw Error(other);
-        result_overlay = std::make_shared<ResultOverlay>(result_file, opened->info, warn);
-        return opened;
-      });
-  replaced.throw_if_cancelled();
+  if (!kept_) source.reset();  // A camera must be closed before it can be opened again.
+  PlayerStatus learnt = status_;
+  try {
+    std::unique_ptr<Source> opened = unlocked(lock, [&, options = open_options_] {
+      if (!learnt.source.camera_id.empty())
+        return open_camera(present_number(learnt.source), options.camera_mode, replaced);
+      if (learnt.spec.kind == SourceSpec::Kind::results) return open_replay(learnt, options.located, warn);
+      return open_source(learnt.spec, warn, options.camera_mode, replaced);
+    });
+    replaced.throw_if_cancelled();
+    source = std::move(opened);
+  } catch (const std::exception& error) {
+    replaced.throw_if_cancelled();
+    status_.unlocated_results = learnt.unlocated_results;
+    if (!kept_) throw;
+    return go_back(*source, error.what());
+  }
+  kept_.reset();
   status_.state = PlayerState::ready;
   status_.source = source->info;
-  status_.result_overlay = result_overlay;
-  if (result_overlay) numbering_ = result_overlay->result_file;
+  status_.result_overlay = learnt.result_overlay;
+  status_.frames_from = learnt.frames_from;
+  numbering_ = learnt.result_overlay ? learnt.result_overlay->result_file : nullptr;
   if (source->info.kind == SourceKind::pictures && !options_.lockstep_frames) status_.playing = false;
   playhead_ = {};
   segment_ = {status_.source_number, segment_.number + 1};
-  return source;
+}
+
+void Player::go_back(Source& source, const std::string& fault) {
+  const PlayerStatus failed = std::exchange(status_, *std::exchange(kept_, std::nullopt));
+  status_.notice = fault;
+  status_.attempts = failed.attempts;
+  status_.unlocated_results = failed.unlocated_results;
+  // The source may have read past the frame on show, so it and the playhead both start again.
+  const int64_t shown = std::exchange(playhead_, {}).aim();
+  source.seek(0);
+  playhead_.request(shown);
+  changed_();
 }
 
 std::optional<Frame> Player::read(Source& source, const Playhead::Move& move, Lock& lock) {
@@ -221,7 +258,7 @@ void Player::play(Source& source, const CancelToken& replaced, Lock& lock) {
     }
     if (drained && !status_.playing && !move.requested) continue;
     playhead_.arrive(frame->index);
-    unlocked(lock, [this, delivery = Delivery{*frame, segment_, status_.result_overlay}] { deliver_(delivery); });
+    unlocked(lock, [this, delivery = Delivery{*frame, segment_}] { deliver_(delivery); });
     ++delivered;
   }
   replaced.throw_if_cancelled();

@@ -29,9 +29,18 @@ struct PlayerStatus {
   std::string notice;   // This is the last warning.
   SourceInfo source;
   std::shared_ptr<const ResultOverlay> result_overlay;  // This is set while the player replays results.
+  SourceSpec frames_from;                               // This is the source of those results, and otherwise `spec`.
+  fs::path unlocated_results;  // The last attempt was to open these results, and their source was not found.
+  int64_t attempts = 0;        // This counts the calls of `open`.
   PlayMode mode;
   bool playing = true;
   bool ended = false;  // In lockstep, this is set after the last frame.
+};
+
+struct OpenOptions {
+  CameraMode camera_mode{};
+  fs::path located{};         // The user says that this file is the source of the results.
+  bool keep_present = false;  // If the new source can't be opened, the present one plays on, and the fault is a notice.
 };
 
 struct PlayerOptions {
@@ -49,7 +58,6 @@ class Player {
   struct Delivery {
     Frame frame;
     SegmentId segment;
-    std::shared_ptr<const ResultOverlay> result_overlay;
   };
 
   /// `deliver` runs on the player's thread. `changed` runs on any, and must not call the player.
@@ -57,7 +65,7 @@ class Player {
   ~Player();
 
   /// Plays a source, or replays a .jsonl file over its source.
-  void open(const SourceSpec& spec, const CameraMode& mode = {});
+  void open(const SourceSpec& spec, const OpenOptions& options = {});
   void set_playing(bool playing);
   void set_mode(const PlayMode& mode);
   void seek(int64_t index);
@@ -78,7 +86,8 @@ class Player {
   void run();
 
   /// `replaced` is cancelled once another source is asked for, or the player ends.
-  std::unique_ptr<Source> open_requested(const CancelToken& replaced, Lock& lock);
+  void open_requested(std::unique_ptr<Source>& source, const CancelToken& replaced, Lock& lock);
+  void go_back(Source& source, const std::string& fault);
   void play(Source& source, const CancelToken& replaced, Lock& lock);
   std::optional<Frame> read(Source& source, const Playhead::Move& move, Lock& lock);
   int64_t last_frame() const;
@@ -89,7 +98,8 @@ class Player {
   mutable std::mutex mutex_;
   std::condition_variable wake_;
   PlayerStatus status_;
-  CameraMode camera_mode_;
+  OpenOptions open_options_;
+  std::optional<PlayerStatus> kept_;  // The player goes back to this if the source that is being opened fails.
   std::shared_ptr<const ResultFile> numbering_;
   CancelToken replaced_;
   Playhead playhead_;

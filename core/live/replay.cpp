@@ -6,7 +6,7 @@ Replay::Replay(const Header& header) {
   for (const LaneInfo& info : header.lanes) {
     if (lanes_.size() == most_lanes) break;
     lanes_.push_back({.id = std::ssize(lanes_),
-                      .spec = {ModelSpec(info.model), info.backend, {}, info.parts},
+                      .spec = {ModelSpec(info.model), info.backend},
                       .state = LaneView::State::ready,
                       .info = info,
                       .detector_in_use = ModelSpec(info.detector)});

@@ -1,36 +1,44 @@
 #include "live/saving.h"
 
-#include <algorithm>
-
 #include "inference/pipeline.h"
 #include "offline/conversion.h"
-#include "offline/find_source.h"
+#include "offline/result_overlay.h"
 
 namespace posescope {
 namespace {
 
-int64_t export_known(const ExportRequest& request, const Progress& progress, const Warn& warn) {
-  const PlayerStatus& player = request.view.player;
-  Conversion job{
-      .source = player.spec, .excerpt = request.excerpt, .outputs = {request.output}, .formats = request.formats};
-  if (player.result_overlay) {
-    job.result_file = player.result_overlay->result_file;
-    job.source = find_source(*job.result_file, player.spec.path);
-    if (!request.may_replace_replay) job.own_path = player.spec.path;
-  } else {
-    if (!request.analysis) fail("this format needs a video");
-    const Analysis::Status status = request.analysis->wait_for(request.excerpt.period.end, progress);
-    if (!status.fault.empty() && !request.excerpt.period.over(status.reached))
-      warn(fmt::format("the analysis stopped after {} frames: {}", status.frames, status.fault));
-    // A format that draws reads the video again, which repeats these warnings by itself.
-    if (!format_of(request.output, request.formats).draws) std::ranges::for_each(status.warnings, warn);
-    job.result_file = request.analysis->result_file();
+/// Pictures are unrelated, so the window needs no analysis of them until they are exported.
+std::shared_ptr<Analysis> analyse_pictures(const std::shared_ptr<Engine>& engine, const SessionView& view,
+                                           const Progress& progress, const CancelToken& cancel) {
+  const LaneView& lane = view.main_lane();
+  const auto analysis = std::make_shared<Analysis>(
+      Analysis::Subject{view.player.spec, view.player.source, lane.spec, view.options}, lane.info);
+  analysis->work(engine, INT64_MAX, cancel, [&] {
+    progress("Analysing",
+             static_cast<double>(analysis->status().frames) / static_cast<double>(view.player.source.frames));
+  });
+  cancel.throw_if_cancelled();
+  return analysis;
+}
+
+/// Waits until the analysis has the period, and passes on what went wrong with it.
+void wait_for_period(const Analysis& analysis, Period period, const Progress& progress, const Warn& warn) {
+  const Analysis::Status status = analysis.wait_for(period.end, progress);
+  std::ranges::for_each(status.warnings, warn);
+  if (status.fault.empty() || period.over(status.reached)) return;
+  if (status.frames == 0) fail("the analysis could not start: {}", status.fault);
+  warn(fmt::format("the analysis stopped after {} frames: {}", status.frames, status.fault));
+}
+
+/// Returns the analysis's own lane, and then the others that are to be written.
+std::vector<LaneSpec> lanes_to_write(const ExportRequest& request, const Analysis& analysis) {
+  std::vector<LaneSpec> specs{analysis.subject.lane};
+  if (request.first_lane_only || format_of(request.output, request.formats).one_lane) return specs;
+  for (const LaneView* lane : request.view.working_lanes()) {
+    const bool is_analysed = request.view.analysis ? lane->is_analysed : lane == &request.view.main_lane();
+    if (!is_analysed) specs.push_back(lane->spec);
   }
-  const auto after_frame = [&](int64_t done, int64_t total) {
-    progress("Exporting", static_cast<double>(done) / static_cast<double>(total));
-    return Next::go_on;
-  };
-  return convert(job, after_frame, warn);
+  return specs;
 }
 
 }  // namespace
@@ -62,34 +70,45 @@ int64_t export_results(const std::shared_ptr<Engine>& engine, const ExportReques
     cancel.throw_if_cancelled();
     progress(activity, fraction);
   };
-  const Format& format = format_of(request.output, request.formats);
-  std::vector<LaneSpec> specs;
-  for (const LaneView* lane : request.view.working_lanes()) specs.push_back(lane->spec);
-  if (format.one_lane || request.first_lane_only) specs.resize(1);
-  const bool analysed = request.analysis && specs.size() == 1 && !(format.draws && request.heatmaps);
-  if (request.view.player.result_overlay || analysed || format.looks_ahead)
-    return export_known(request, until_cancelled, warn);
+  const SessionView& view = request.view;
+  if (!view.analysis && view.player.source.kind != SourceKind::pictures) fail("there is no analysis yet");
+  const std::shared_ptr<const Analysis> analysis =
+      view.analysis ? view.analysis : analyse_pictures(engine, view, until_cancelled, cancel);
+  const Analysis::Subject& subject = analysis->subject;
+  Conversion job{.result_file = analysis->poses(view.options.smooth),
+                 .own_path = request.may_replace_replay ? fs::path() : subject.saved_path,
+                 .source = subject.source,
+                 .excerpt = request.excerpt,
+                 .outputs = {request.output},
+                 .formats = request.formats,
+                 .opened_source = subject.info,
+                 .first_lane_only = request.first_lane_only};
 
-  const auto source = open_source(request.view.player.spec, warn);
-  Pipeline pipeline(engine, specs, request.pose,
-                    [&](const std::string& activity, double) { until_cancelled(activity, 0); });
-  Header header = pipeline.header(source->info);
-  header.names = request.excerpt.names_from({});
-  int64_t written = 0;
-  const auto process = [&](const Frame& frame) {
-    written += request.excerpt.period.begun(frame.time) ? 1 : 0;
-    return request.excerpt.of(pipeline.process(frame, header.source.kind, cancel));
-  };
-  const double total =
-      std::fmin(static_cast<double>(header.source.frames), request.excerpt.period.end * header.source.fps);
-  const auto after_frame = [&](int64_t done) {
-    until_cancelled("Exporting", std::min(1.0, static_cast<double>(done) / total));
+  std::optional<Pipeline> pipeline;
+  std::optional<ResultOverlay> unsmoothed;
+  if (!analysis->is_saved()) {
+    wait_for_period(*analysis, request.excerpt.period, until_cancelled, warn);
+    const std::vector<LaneSpec> specs = lanes_to_write(request, *analysis);
+    const Format& format = format_of(request.output, request.formats);
+    const bool lacks_parts = !format.only_joints && view.options.parts.without(subject.options.parts) != Parts();
+    const bool lacks_numbers = specs.size() > 1 || lacks_parts;
+    job.excerpt.unwanted_parts = subject.options.parts.without(view.options.parts);
+    if (lacks_numbers || (format.draws && request.heatmaps)) {
+      pipeline.emplace(engine, specs, view.options,
+                       [&](const std::string& activity, double) { until_cancelled(activity, 0); });
+      if (lacks_numbers) job.inferred_lanes = pipeline->header(subject.info).lanes;
+      unsmoothed.emplace(analysis->poses(false), subject.info, warn);
+      job.infer_again = [&](const std::vector<Result>& analysed) {
+        return pipeline->follow(unsmoothed->results(analysed[0].frame)[0].people, analysed, cancel);
+      };
+    }
+  }
+  const auto after_frame = [&](int64_t done, int64_t total) {
+    until_cancelled("Exporting", static_cast<double>(done) / static_cast<double>(total));
     return Next::go_on;
   };
-  // The frames are taken from the very start, so that people get the ids that the window shows.
-  process_all(*source, {0, request.excerpt.period.end}, process,
-              open_writers({request.output}, request.formats, header), after_frame, warn);
-  return written;
+  // A new analysis has read the same source, and has given its warnings.
+  return convert(job, after_frame, analysis->is_saved() ? warn : ignore_warning, warn);
 }
 
 }  // namespace posescope

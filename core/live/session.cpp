@@ -1,28 +1,21 @@
+// This file has the session's calls, the delivery of frames, and its analysis.
 #include "live/session.h"
-
-#include <algorithm>
 
 #include "base/assign_if_changed.h"
 #include "base/unlocked.h"
 #include "inference/face_finder.h"
-#include "live/lane_record.h"
 #include "live/leader.h"
 
 namespace posescope {
 
 using State = LaneView::State;
 
-struct Session::Worker {
-  LaneRecord record;
-  CancelToken cancel;  // This cancels the lane's present work.
-  bool retired = false, finished = false;
-  std::thread thread;
-};
-
 Session::Session(const SessionOptions& options, std::function<void()> changed)
     : engine(std::make_shared<Engine>(options.engine)),
       changed_(std::move(changed)),
-      lockstep_(options.player.lockstep_frames.has_value()),
+      lockstep_frames_(options.player.lockstep_frames),
+      lockstep_(lockstep_frames_.has_value()),
+      searches_(options.pose.tracking.boxes.empty()),
       pose_(options.pose),
       tracking_{Tracker(options.pose.tracking)} {
   player_.emplace(
@@ -35,9 +28,10 @@ Session::~Session() {
     stopping_ = true;
   }
   while (!workers_.empty()) remove_lane(0);
+  jobs_.reset();
   wake_.notify_all();
   player_.reset();
-  for (const auto& worker : retired_) worker->thread.join();
+  for (const auto& worker : retired_) std::ranges::for_each(worker->threads, &std::thread::join);
 }
 
 SessionView Session::view() const {
@@ -46,15 +40,18 @@ SessionView Session::view() const {
   const bool current = newest_.serial > 0 && newest_.context.segment.source == view.player.source_number &&
                        view.player.state != PlayerStatus::State::failed;
   if (current) view.frame = newest_.context.frame;
+  view.options = pose_;
+  view.analysis = analysis_;
   view.settled = settled();
-  view.delivered = newest_.serial;
+  view.delivered = newest_.delivery;
   if (current && replay_) {
     view.lanes = replay_->lanes();
     return view;
   }
   for (const auto& worker : workers_) {
     LaneView& lane = view.lanes.emplace_back(worker->record.view);
-    lane.leads = worker.get() == leader_;
+    lane.is_analysed = lane.id == analysed_lane_ && lane.state == State::ready;
+    lane.leads = led_.analysed ? lane.is_analysed : worker.get() == leader_;
     if (!current) lane.forget_results();
     if (lane.result && worker != workers_[0]) lane.distance = worker->record.distance_from(workers_[0]->record);
   }
@@ -68,69 +65,85 @@ std::vector<LaneSpec> Session::lanes() const {
   return specs;
 }
 
-PoseOptions Session::pose_options() const {
-  const Lock lock(mutex_);
-  return pose_;
-}
-
 void Session::add_lane(const LaneSpec& spec) {
   const Lock lock(mutex_);
   if (workers_.size() == most_lanes) return;
   Worker& worker = *workers_.emplace_back(std::make_unique<Worker>(Worker{{next_lane_id_++, spec}}));
-  worker.thread = std::thread([this, &worker] { work(worker); });
+  worker.threads = {std::thread([this, &worker] { keep_loading(worker); }),
+                    std::thread([this, &worker] { keep_inferring(worker); })};
   announce();
 }
 
 void Session::change_lane(size_t index, const LaneSpec& spec) {
   const Lock lock(mutex_);
   if (index >= workers_.size()) return;
-  workers_[index]->record = {next_lane_id_++, spec};
-  cancel_work(*workers_[index]);
-}
-
-void Session::change_lanes(const std::function<void(LaneSpec&)>& change) {
-  std::vector<LaneSpec> specs = lanes();
-  for (size_t i = 0; i < specs.size(); ++i) {
-    const LaneSpec before = specs[i];
-    change(specs[i]);
-    if (specs[i] != before) change_lane(i, specs[i]);
+  Worker& worker = *workers_[index];
+  LaneView& view = worker.record.view;
+  std::exchange(worker.loading, {}).cancel();
+  if (view.state == State::ready) {
+    worker.record.stop_loading();
+    if (spec != view.spec || is_outdated(*worker.lane)) view.coming = spec;
+  } else {
+    worker.record = {next_lane_id_++, spec};
   }
+  announce();
 }
 
 void Session::cancel_loading(size_t index) {
   const Lock lock(mutex_);
-  if (index >= workers_.size() || workers_[index]->record.view.state != State::loading) return;
-  workers_[index]->record.fail("Cancelled. Pick the model again to go on.");
-  cancel_work(*workers_[index]);
+  if (index >= workers_.size() || !workers_[index]->record.view.coming) return;
+  Worker& worker = *workers_[index];
+  std::exchange(worker.loading, {}).cancel();
+  if (worker.record.view.state == State::ready)
+    worker.record.stop_loading();
+  else
+    worker.record.fail("Cancelled. Pick the model again to go on.");
+  announce();
 }
 
 void Session::remove_lane(size_t index) {
   const Lock lock(mutex_);
   if (index >= workers_.size() || (workers_.size() == 1 && !stopping_)) return;
   std::erase_if(retired_, [](const auto& worker) {
-    if (worker->finished) worker->thread.join();
-    return worker->finished;
+    const bool finished = worker->threads_finished == std::ssize(worker->threads);
+    if (finished) std::ranges::for_each(worker->threads, &std::thread::join);
+    return finished;
   });
   Worker& worker = *retired_.emplace_back(std::move(workers_[index]));
   workers_.erase(workers_.begin() + static_cast<std::ptrdiff_t>(index));
   worker.retired = true;
   worker.record = {0, {}};
-  cancel_work(worker);
+  worker.loading.cancel();
+  worker.inference.cancel();
+  announce();
 }
 
-void Session::set_smoothing(bool on) {
+void Session::change_options(const std::function<void(PoseOptions&)>& change) {
   const Lock lock(mutex_);
-  pose_.smooth = on;
+  change(pose_);
+  repeat_frame();
 }
 
 void Session::set_finding_faces(bool on) {
-  Lock lock(mutex_);
-  if (!assign_if_changed(finding_faces_, on)) return;
-  wake_.notify_all();
-  const std::optional<int64_t> replayed = replay_ ? std::optional(newest_.context.frame.index) : std::nullopt;
-  lock.unlock();
-  // A replay gets its faces as each frame is delivered, so a paused one needs its frame again.
-  if (on && replayed && !player_->status().playing) player_->seek(*replayed);
+  const Lock lock(mutex_);
+  if (!assign_if_changed(finding_faces_, on) || !on) return;
+  // A replay has no lanes, and gets its faces as each frame is delivered.
+  if (replay_ && !player_->status().playing) player_->seek(newest_.context.frame.index);
+  repeat_frame();
+}
+
+void Session::set_corrections(const Analysis& analysis, std::vector<Correction> corrections) {
+  const Lock lock(mutex_);
+  if (&analysis != analysis_.get()) return;
+  corrections_ = std::move(corrections);
+  holds_analysis_ = !corrections_.empty();
+  repeat_frame();
+}
+
+void Session::release_analysis() {
+  const Lock lock(mutex_);
+  holds_analysis_ = false;
+  announce();
 }
 
 void Session::set_listener(Listener listener) {
@@ -140,32 +153,15 @@ void Session::set_listener(Listener listener) {
 
 bool Session::settled() const {
   return replay_ || std::ranges::all_of(workers_, [&](const auto& worker) {
-           const State state = worker->record.view.state;
-           return state == State::failed ||
-                  (state == State::ready && worker->record.serial() >= newest_.serial && !lacks_faces(*worker));
+           if (must_load(*worker)) return false;
+           return worker->record.view.state == State::failed || worker->record.serial() >= newest_.serial;
          });
 }
 
-bool Session::can_lead(const Worker& worker) const {
-  return leader_ == &worker && !replay_ && !tracking_in_use_ && newest_.serial > led_.serial;
-}
-
-bool Session::can_follow(const Worker& worker) const {
-  return worker.record.view.state == State::ready && led_.serial > worker.record.serial() &&
-         led_.context.segment.source == newest_.context.segment.source;
-}
-
-bool Session::lacks_faces(const Worker& worker) const {
-  return finding_faces_ && worker.record.view.result && !worker.record.view.result->faces;
-}
-
-void Session::cancel_work(Worker& worker) {
-  std::exchange(worker.cancel, {}).cancel();
-  announce();
-}
-
-/// Chooses the leader anew and wakes everybody, after any change to a lane.
+/// Brings the analysis and the leader up to date and wakes everybody, after any change to a lane.
 void Session::announce() {
+  update_analysis();
+  catch_up_with_analysis();
   std::vector<LaneSpeed> speeds;
   std::optional<size_t> present;
   const LaneView* first = nullptr;
@@ -190,28 +186,33 @@ void Session::deliver(Player::Delivery delivery) {
   Lock lock(mutex_);
   const auto wait_in_lockstep = [&] { wake_.wait(lock, [&] { return !lockstep_ || stopping_ || settled(); }); };
   wait_in_lockstep();
-  delivery.frame.captured = engine->options.clock();
-  std::vector<Result> recorded;
-  if (delivery.result_overlay) {
-    unlocked(lock, [&, with_faces = finding_faces_] {
-      recorded = delivery.result_overlay->results(delivery.frame);
-      for (Result& result : recorded) {
-        if (with_faces) result.faces = find_faces(result.frame.image, result.people);
-      }
-    });
+  if (stopping_) return;
+  if (delivery.segment.source != source_.source_number) {
+    const PlayerStatus status = player_->status();
+    if (status.source_number != delivery.segment.source) return;
+    source_ = status;
+    replay_ = status.result_overlay ? std::optional(Replay(status.result_overlay->result_file->header)) : std::nullopt;
+    for (const auto& worker : workers_) worker->record.forget_results();
+    start_analysis(nullptr, 0);
+    update_analysis();
   }
 
-  if (delivery.segment.source != newest_.context.segment.source) {
-    replay_ =
-        delivery.result_overlay ? std::optional(Replay(delivery.result_overlay->result_file->header)) : std::nullopt;
-    for (const auto& worker : workers_) worker->record.forget_results();
-  }
-  newest_ = {newest_.serial + 1, {delivery.frame, delivery.segment}};
-  if (replay_) {
-    replay_->show(recorded);
-    for (const LaneView& lane : replay_->lanes()) {
-      if (listener_) listener_(*lane.result, {delivery.segment.source, lane.id});
+  std::vector<Result> saved;
+  unlocked(lock, [&, analysis = analysis_, overlay = source_.result_overlay, with_faces = finding_faces_] {
+    // In lockstep the analysis goes first, so that what is shown doesn't depend on the machine.
+    if (analysis && lockstep_) analysis->wait_for(INFINITY, ignore_progress);
+    if (analysis) analysis->wait_briefly_for(delivery.frame.time);
+    delivery.frame.captured = engine->options.clock();
+    if (overlay) saved = overlay->results(delivery.frame);
+    for (Result& result : saved) {
+      if (with_faces) result.faces = find_faces(result.frame.image, result.people);
     }
+  });
+  newest_ = {newest_.serial + 1, newest_.delivery + 1, {delivery.frame, delivery.segment}};
+  replayed_ = std::move(saved);
+  show_replay();
+  if (replay_ && listener_) {
+    for (const LaneView& lane : replay_->lanes()) listener_(*lane.result, {source_.source_number, lane.id});
   }
   wake_.notify_all();
   // A lane that has a result shows that frame, so news of this one matters only to the others.
@@ -219,87 +220,68 @@ void Session::deliver(Player::Delivery delivery) {
   wait_in_lockstep();
 }
 
-void Session::work(Worker& worker) {
-  LaneState state;
-  Lock lock(mutex_);
-  const auto must_load = [&] { return worker.record.view.state == State::loading; };
-  const auto has_frame = [&] { return can_lead(worker) || can_follow(worker); };
-  while (true) {
-    wake_.wait(lock, [&] { return worker.retired || must_load() || has_frame() || lacks_faces(worker); });
-    if (worker.retired) break;
-    const CancelToken cancel = worker.cancel;
-    try {
-      if (must_load())
-        load(worker, state, cancel, lock);
-      else if (has_frame())
-        process(worker, state, cancel, lock);
-      else
-        add_faces(worker, lock);
-    } catch (const std::exception& error) {
-      if (!cancel.cancelled()) worker.record.fail(error.what());
-    }
-    announce();
+void Session::show_replay() {
+  if (!replay_ || newest_.context.segment.source != source_.source_number) return;
+  std::vector<Result> results = replayed_;
+  for (Result& result : results) apply_corrections(result);
+  replay_->show(results);
+}
+
+/// Gives the lanes the newest frame once more, since something that their results depend on has changed.
+void Session::repeat_frame() {
+  if (newest_.serial > 0) ++newest_.serial;
+  show_replay();
+  wake_.notify_all();
+  changed_();
+}
+
+/// Starts an analysis if the source has none, or if another lane has become the first that works.
+void Session::update_analysis() {
+  if (stopping_ || source_.state != PlayerStatus::State::ready || holds_analysis_) return;
+  Analysis::Subject subject{source_.frames_from, source_.source};
+  if (replay_) {
+    subject.saved_path = fs::absolute(source_.spec.path);
+    if (!analysis_) start_analysis(std::make_shared<Analysis>(subject, source_.result_overlay->result_file), 0);
+    return;
   }
-  unlocked(lock, [&] { state = {}; });
-  worker.finished = true;
+  const auto first =
+      std::ranges::find_if(workers_, [](const auto& worker) { return worker->record.view.state != State::failed; });
+  if (source_.source.kind != SourceKind::video || first == workers_.end()) return;
+  const LaneView& lane = (*first)->record.view;
+  if (lane.state != State::ready || lane.id == analysed_lane_ || !lane.model->suits(pose_.parts)) return;
+  subject.lane = lane.spec;
+  subject.options = pose_;
+  start_analysis(std::make_shared<Analysis>(subject, (*first)->lane->info(pose_.parts)), lane.id);
+  repeat_frame();
 }
 
-void Session::load(Worker& worker, LaneState& state, const CancelToken& cancel, Lock& lock) {
-  LaneView& view = worker.record.view;
-  const Progress progress = [&](const std::string& activity, double fraction) {
-    const Lock held(mutex_);
-    cancel.throw_if_cancelled();
-    view.message = activity;
-    view.progress = fraction;
-    changed_();
+void Session::start_analysis(std::shared_ptr<Analysis> analysis, int64_t lane_id) {
+  analysis_job_.cancel();
+  analysis_ = std::move(analysis);
+  analysed_lane_ = lane_id;
+  corrections_.clear();
+  holds_analysis_ = false;
+  if (!analysis_) return;
+  player_->number_by(analysis_->poses(false), source_.source_number);
+  const auto work = [this, analysis = analysis_](const CancelToken& cancel) {
+    analysis->work(engine, lockstep_frames_.value_or(INT64_MAX), cancel, [this] {
+      const Lock lock(mutex_);
+      catch_up_with_analysis();
+    });
   };
-  unlocked(lock, [&, spec = view.spec, can_search = pose_.tracking.boxes.empty()] {
-    state = {};  // The old lane goes back to the store first, since it may be the one that is wanted.
-    state.lane = engine->borrow(spec, can_search, progress);
-    state.lane->model->require_joints();
-  });
-  cancel.throw_if_cancelled();
-  view = {.id = view.id,
-          .spec = view.spec,
-          .state = State::ready,
-          .info = state.lane->info(),
-          .detector_in_use = state.lane->detector_in_use(),
-          .model = state.lane->model,
-          .detector = state.lane->detector};
+  analysis_job_ = jobs_->start(work, [](const std::string&, const CancelToken&) {});  // The status holds any fault.
 }
 
-void Session::process(Worker& worker, LaneState& state, const CancelToken& cancel, Lock& lock) {
-  const bool leads = can_lead(worker);
-  DeviceLock device_lock = unlocked(lock, [&] {
-    return engine->lock_device(state.lane->backend, cancel, leads ? Priority::leader : Priority::follower);
-  });
-  // The frame is chosen only now, after the wait for the device, so that it is the newest.
-  if (cancel.cancelled() || !(leads ? can_lead(worker) : can_follow(worker))) return;
-  Delivered taken = leads ? newest_ : led_;
-  if (leads) tracking_in_use_ = true;
-  const ScopeExit release([&] {
-    if (leads) tracking_in_use_ = false;
-  });
-  Result result = unlocked(
-      lock, [&, smooth = pose_.smooth] { return process_frame(taken.context, state, tracking_, smooth, device_lock); });
-  if (finding_faces_ && !taken.context.faces)
-    taken.context.faces = unlocked(lock, [&] { return find_faces(result.frame.image, *taken.context.found); });
-  result.faces = taken.context.faces;
-  if (leads) led_ = taken;
-
-  const int64_t source = taken.context.segment.source;
-  if (cancel.cancelled() || source != newest_.context.segment.source) return;
-  if (listener_) listener_(result, {source, worker.record.view.id});
-  worker.record.view.placement = state.lane->pose().program->placement();
-  worker.record.add(taken.serial, std::move(result), engine->options.clock());
+/// A paused frame that the lanes searched themselves is shown again once the analysis has reached it.
+void Session::catch_up_with_analysis() {
+  const bool provisional = analysis_ && !replay_ && led_.serial == newest_.serial && !led_.analysed;
+  const bool same_source = led_.context.segment.source == source_.source_number;
+  if (!stopping_ && provisional && same_source && analysis_->has_reached(led_.context.frame.time)) repeat_frame();
 }
 
-/// Finds the faces for a result that was made before privacy was switched on, and stays on show.
-void Session::add_faces(Worker& worker, Lock& lock) {
-  const std::shared_ptr<const Result> shown = worker.record.view.result;
-  auto searched = std::make_shared<Result>(*shown);
-  searched->faces = unlocked(lock, [&] { return find_faces(shown->frame.image, shown->people); });
-  if (worker.record.view.result == shown) worker.record.view.result = std::move(searched);
+void Session::apply_corrections(Result& result) const {
+  if (corrections_.empty()) return;
+  change_people(result, [&](std::vector<Detection>& people) { correct(people, result.frame.index, corrections_); });
 }
 
 }  // namespace posescope

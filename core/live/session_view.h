@@ -2,6 +2,7 @@
 
 #include "live/latency_log.h"
 #include "live/player.h"
+#include "offline/analysis.h"
 
 namespace posescope {
 
@@ -12,8 +13,9 @@ struct LaneView {
 
   int64_t id = 0;  // The id stays when other lanes close, and is new after a change of model or backend.
   LaneSpec spec;
+  std::optional<LaneSpec> coming{};  // This is being loaded. A lane that is ready works on until it is there.
   State state = State::loading;
-  std::string message;  // This says what the lane is loading, or why it failed.
+  std::string message;  // This says what the lane is loading, or why it or the last loading failed.
   double progress = -1;
   LaneInfo info;
   ModelSpec detector_in_use;
@@ -23,11 +25,16 @@ struct LaneView {
   LatencyLog latency;
   std::optional<Placement> placement;
   bool leads = false;
-  bool shows_angles = true;  // Only the lane whose poses are those of the analysis shows angles.
+  bool is_analysed = false;  // The analysis is by this lane, which shows its poses.
 
   /// This is the mean distance from the first lane's joints in their last common frame, in pixels. It is set only with
   /// a result.
   std::optional<double> distance;
+
+  /// Tells whether what was chosen last could not be loaded, as `message` says, so that the lane stayed as it was.
+  bool kept_after_fault() const { return state == State::ready && !coming && !message.empty(); }
+  /// Returns what the user chose last.
+  const LaneSpec& chosen() const { return coming ? *coming : spec; }
 
   void forget_results() {
     result.reset();
@@ -40,8 +47,13 @@ struct SessionView {
   PlayerStatus player;
   std::optional<Frame> frame;  // This is the newest frame.
   std::vector<LaneView> lanes;
+  PoseOptions options;
+  /// This is set for a video and for saved results. It stays until another source gives a frame.
+  std::shared_ptr<Analysis> analysis;
   int64_t delivered = 0;  // This counts the frames so far.
   bool settled = false;   // Every lane is done with the newest frame, or has failed.
+
+  bool replays() const { return player.result_overlay != nullptr; }
 
   /// Returns the lanes that have not failed. These are the ones that are saved.
   std::vector<const LaneView*> working_lanes() const;

@@ -58,4 +58,8 @@ std::string explain_other_source(const SourceInfo& made, const SourceInfo& found
   return fmt::format("{} is not the source that the results were made from: {}", found.name, reason);
 }
 
+void require_same_source(const SourceInfo& made, const SourceInfo& found, bool named) {
+  if (const std::string reason = explain_other_source(made, found, named); !reason.empty()) throw Error(reason);
+}
+
 }  // namespace posescope

@@ -15,4 +15,7 @@ Fingerprint fingerprint_of(const SourceInfo& source, const cv::Mat& first_frame)
 /// that way only if the user has `named` it, since another take from a fixed camera could pass for one.
 std::string explain_other_source(const SourceInfo& made, const SourceInfo& found, bool named = false);
 
+/// Fails with that explanation, if there is one.
+void require_same_source(const SourceInfo& made, const SourceInfo& found, bool named = false);
+
 }  // namespace posescope

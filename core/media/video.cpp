@@ -39,7 +39,7 @@ class Video final : public Source {
     return with_context(title_, [&]() -> std::optional<Frame> {
       if (decoder_->decode()) return convert();
       const bool incomplete = decoder_->incomplete(next_, time_);
-      require_same_source(incomplete);
+      require_unchanged(incomplete);
       if (incomplete && !warned_of_end_) {
         warned_of_end_ = true;
         warn_(fmt::format("{}: the video is cut short or damaged; {} frames could be read", title_, next_));
@@ -86,7 +86,7 @@ class Video final : public Source {
 
  private:
   /// A video that was damaged all along has given what it has. One that broke off while it was read has not.
-  void require_same_source(bool incomplete) const {
+  void require_unchanged(bool incomplete) const {
     if (decoder_->broke_off()) fail("reading it broke off after {} frames", next_);
     if (!watched_ || !watched_->has_changed()) return;
     std::error_code gone;

@@ -72,7 +72,8 @@ std::shared_ptr<PoseModel> load_model(const ModelSpec& spec, const Progress& pro
   std::shared_ptr<PoseModel> model = family_of(spec).load(spec, progress);
   model->written = written;
   model->name = spec.text;
-  model->add_parts(parts);
+  model->parts = parts.within(model->optional_parts);
+  model->add_part_outputs();
   if (model->crop_convention.empty()) model->crop_convention = spec.text;
   return model;
 }

@@ -63,12 +63,13 @@ class PoseModel {
 
   std::vector<InputSetting> input_settings;
 
-  /// The model's detections come with these parts.
-  Parts parts;
+  /// The model's detections come with `parts`. It can be loaded with any of `optional_parts`.
+  Parts parts, optional_parts;
+  /// Tells whether the model was loaded with just those of the wanted parts that it can give.
+  bool suits(const Parts& wanted) const { return parts == wanted.within(optional_parts); }
 
-  /// Adds the outputs for those of the wanted parts that the model can give. This is called only while it is being
-  /// loaded.
-  virtual void add_parts(const Parts& /*wanted*/) {}
+  /// Adds the outputs for `parts`. This is called only while the model is being loaded.
+  virtual void add_part_outputs() {}
 
   /// A track starts from the first score on, and goes on from the second.
   float start_score = 0.5F, keep_score = 0.2F;

@@ -1,64 +1,108 @@
 #include "offline/analysis.h"
 
 #include "inference/pipeline.h"
-#include "media/source.h"
-#include "pose/pose_nms.h"
+#include "media/fingerprint.h"
 
 namespace posescope {
+namespace {
 
-void Analysis::attempt(const std::function<void()>& work) {
+/// A video waits for an analysis that is within this many of its seconds, and for this long at each frame.
+constexpr double near_seconds = 2;
+constexpr std::chrono::milliseconds patience(250);
+
+/// It doesn't wait for one that would play it at under half its speed. The first frames are too few to tell.
+constexpr double slowest_awaited_speed = 0.5;
+constexpr int64_t frames_to_tell_speed = 8;
+
+}  // namespace
+
+Analysis::Analysis(Subject subject, std::shared_ptr<const ResultFile> saved)
+    : subject(std::move(subject)), saved_(std::move(saved)) {}
+
+Analysis::Analysis(Subject subject, const LaneInfo& lane) : subject(std::move(subject)) {
+  try {
+    unsmoothed_ = ResultFile::temporary({this->subject.info, {lane}});
+    smoothed_ = ResultFile::temporary(unsmoothed_->header);
+  } catch (const std::exception& error) {
+    status_ = {.ended = true, .fault = error.what()};
+  }
+}
+
+void Analysis::work(const std::shared_ptr<Engine>& engine, int64_t most_frames, const CancelToken& cancel,
+                    const std::function<void()>& after_frame) {
+  if (status().ended) return;
   std::string fault;
   try {
-    work();
+    if (saved_) {
+      for (const int64_t number : saved_->frames()) {
+        cancel.throw_if_cancelled();
+        const Result result = saved_->results(number).at(0);
+        add({result.frame.index, result.frame.time, samples_of(result)}, 0);
+      }
+    } else {
+      infer(engine, cancel, [&](int64_t done) {
+        cancel.throw_if_cancelled();
+        after_frame();
+        return done < most_frames ? Next::go_on : Next::enough;
+      });
+    }
   } catch (const std::exception& error) {
     fault = error.what();
   }
   const std::lock_guard lock(mutex_);
   status_.fault = fault;
   status_.ended = true;
-  ended_.notify_all();
+  news_.notify_all();
 }
 
-void Analysis::add(const Result& result) {
-  AnalysedFrame frame{result.frame.index, result.frame.time, samples_of(result)};
+void Analysis::infer(const std::shared_ptr<Engine>& engine, const CancelToken& cancel,
+                     const std::function<Next(int64_t)>& after_frame) {
+  const Warn warn = [&](const std::string& warning) {
+    const std::lock_guard lock(mutex_);
+    status_.warnings.push_back(warning);
+  };
+  const std::unique_ptr<Source> source = open_source(subject.source, warn);
+  require_same_source(subject.info, source->info);
+
+  // A picture is steadied by further passes, which only the lane can make. A video's filter needs just the poses.
+  const bool is_video = subject.info.kind == SourceKind::video;
+  PoseOptions options = subject.options;
+  if (is_video) options.smooth = false;
+  Pipeline pipeline(engine, {subject.lane}, options, [&](const std::string&, double) { cancel.throw_if_cancelled(); });
+  OneEuroFilter filter;
+  const auto process = [&](const Frame& frame) {
+    const Priority priority = is_awaited() ? Priority::leader : Priority::follower;
+    Result unsmoothed = pipeline.process(frame, subject.info.kind, cancel, priority).at(0), smoothed = unsmoothed;
+    if (is_video) filter.apply(smoothed.people, frame.time, frame.size());
+    round_as_saved(unsmoothed);
+    round_as_saved(smoothed);
+    unsmoothed_->append(unsmoothed);
+    smoothed_->append(smoothed);
+    add({frame.index, smoothed.frame.time, samples_of(smoothed), samples_of(unsmoothed)}, smoothed.ms.total);
+    return std::vector<Result>();
+  };
+  process_all(*source, {}, process, {}, after_frame, warn);
+}
+
+void Analysis::add(AnalysedFrame frame, double ms) {
   const std::lock_guard lock(mutex_);
-  fresh_.push_back(std::move(frame));
   ++status_.frames;
-  status_.reached = result.frame.time;
+  status_.reached = frame.time;
+  inference_seconds_ += ms / 1e3;
+  fresh_.push_back(std::move(frame));
+  news_.notify_all();
 }
 
-void Analysis::read(const CancelToken& cancel) {
-  attempt([&] {
-    for (const int64_t frame : result_file_->frames()) {
-      cancel.throw_if_cancelled();
-      add(result_file_->results(frame).at(0));
-    }
-  });
+std::shared_ptr<const ResultFile> Analysis::poses(bool smooth) const {
+  if (saved_) return saved_;
+  return smooth ? smoothed_ : unsmoothed_;
 }
 
-void Analysis::process(const std::shared_ptr<Engine>& engine, const SourceSpec& source, const LaneSpec& lane,
-                       const PoseOptions& pose, int64_t most_frames, const CancelToken& cancel) {
-  attempt([&] {
-    Pipeline pipeline(engine, {lane}, pose, [&](const std::string&, double) { cancel.throw_if_cancelled(); });
-    const auto video = open_source(source, [&](const std::string& warning) {
-      const std::lock_guard lock(mutex_);
-      status_.warnings.push_back(warning);
-    });
-    // Decoding takes its turn too, since on few cores it would slow a network that ran beside it.
-    const auto read = [&, &processor = engine->options.find_backend("cpu")] {
-      cancel.throw_if_cancelled();
-      const DeviceLock device_lock = engine->lock_device(processor, cancel, Priority::background);
-      return video->read();
-    };
-    for (int64_t done = 0; done < most_frames; ++done) {
-      const std::optional<Frame> frame = read();
-      if (!frame) break;
-      Result result = pipeline.process(*frame, SourceKind::video, cancel, Priority::background).at(0);
-      round_as_saved(result);
-      growing_->append(result);
-      add(result);
-    }
-  });
+std::optional<Result> Analysis::result_for(const Frame& frame, bool smooth) const {
+  if (!has_reached(frame.time)) return std::nullopt;
+  const std::shared_ptr<const ResultFile> file = poses(smooth);
+  std::vector<Result> results = file->results(file->frame_at(frame.time).value_or(frame.index));
+  return results.empty() ? Result() : std::move(results[0]);
 }
 
 Analysis::Status Analysis::status() const {
@@ -72,31 +116,29 @@ std::vector<AnalysedFrame> Analysis::take_frames() {
 }
 
 Analysis::Status Analysis::wait_for(double time, const Progress& progress) const {
-  const SourceInfo& source = result_file_->header.source;
-  const double length = std::min(time, static_cast<double>(source.frames) / source.fps);
+  const double length = std::min(time, static_cast<double>(subject.info.frames) / subject.info.fps);
   std::unique_lock lock(mutex_);
-  while (
-      !ended_.wait_for(lock, std::chrono::milliseconds(50), [&] { return status_.ended || status_.reached >= time; }))
+  while (!news_.wait_for(lock, std::chrono::milliseconds(50), [&] { return status_.ended || status_.reached >= time; }))
     progress("Analysing", length > 0 ? std::clamp(status_.reached / length, 0.0, 1.0) : 0);
   return status_;
 }
 
-void take_ids(std::vector<Detection>& live, const std::vector<Detection>& analysed) {
-  std::vector<std::tuple<float, Detection*, int>> pairs;
-  for (Detection& person : live) {
-    person.provisional_id = person.id;
-    person.id.reset();
-    for (const Detection& known : analysed) {
-      if (const float shared = iou(person.box, known.box); shared > same_person_iou)
-        pairs.emplace_back(shared, &person, known.id.value());
-    }
+void Analysis::wait_briefly_for(double time) {
+  {
+    const std::lock_guard lock(mutex_);
+    shown_time_ = time;
   }
-  std::ranges::sort(pairs, std::greater());
-  for (const auto& [shared, person, id] : pairs) {
-    if (person->id || has_id(live, id)) continue;
-    person->id = id;
-    person->provisional_id.reset();
-  }
+  if (!is_awaited()) return;
+  std::unique_lock lock(mutex_);
+  news_.wait_for(lock, patience, [&] { return status_.ended || time < status_.reached + same_time; });
+}
+
+bool Analysis::is_awaited() const {
+  const std::lock_guard lock(mutex_);
+  const bool quick =
+      status_.frames < frames_to_tell_speed || status_.reached > slowest_awaited_speed * inference_seconds_;
+  const bool near = std::abs(shown_time_ - std::max(0.0, status_.reached)) < near_seconds;
+  return !saved_ && !status_.ended && subject.info.kind == SourceKind::video && quick && near;
 }
 
 }  // namespace posescope

@@ -1,23 +1,30 @@
 #pragma once
 
 #include <condition_variable>
+#include <mutex>
 
-#include "inference/pipeline.h"
+#include "inference/engine.h"
+#include "inference/process_frame.h"
 #include "media/source_spec.h"
+#include "offline/frame_loop.h"
+#include "offline/track_table.h"
 #include "results/result_file.h"
 
 namespace posescope {
 
-/// `AnalysedFrame` is one frame of an analysis.
-struct AnalysedFrame {
-  int64_t index;
-  double time;
-  std::vector<AngleSample> people;
-};
-
-/// Holds a whole clip's poses in one lane, exactly as `run` gives them. One thread does the work, and any may watch.
+/// An analysis is the poses of a whole source in one lane, exactly as `run` gives them. They wait in a temporary file,
+/// and only their angles take memory. Saved results are an analysis whose inference is over. One thread does the work,
+/// and any may read.
 class Analysis {
  public:
+  /// Says what is analysed, and how.
+  struct Subject {
+    SourceSpec source;
+    SourceInfo info;  // This describes the source as it was opened. No other file may take its place.
+    LaneSpec lane{};
+    PoseOptions options{};
+    fs::path saved_path{};  // Saved results were read from here, and have no `lane` or `options`.
+  };
   struct Status {
     int64_t frames = 0;
     double reached = -1;  // This is the time of the last of those frames.
@@ -26,41 +33,47 @@ class Analysis {
     std::vector<std::string> warnings;
   };
 
-  /// Saved results are there already, and need only be read.
-  explicit Analysis(std::shared_ptr<const ResultFile> saved) : result_file_(std::move(saved)) {}
+  Analysis(Subject subject, std::shared_ptr<const ResultFile> saved);
+  /// Prepares to infer with the lane that `lane` describes.
+  Analysis(Subject subject, const LaneInfo& lane);
 
-  /// Prepares for `process`. The poses go to a temporary file, so that only their angles take memory.
-  explicit Analysis(const Header& header) : growing_(ResultFile::temporary(header)), result_file_(growing_) {}
+  const Subject subject;
+  bool is_saved() const { return !subject.saved_path.empty(); }
 
-  const std::shared_ptr<const ResultFile>& result_file() const { return result_file_; }
+  /// Infers the poses, or reads the saved ones, and keeps any fault in the status. `after_frame` may throw to stop it.
+  void work(const std::shared_ptr<Engine>& engine, int64_t most_frames, const CancelToken& cancel,
+            const std::function<void()>& after_frame);
 
-  // Each does the work, and keeps any fault in the status.
-  void read(const CancelToken& cancel);
-  void process(const std::shared_ptr<Engine>& engine, const SourceSpec& source, const LaneSpec& lane,
-               const PoseOptions& pose, int64_t most_frames, const CancelToken& cancel);
+  /// Both kinds of poses are kept, so that a switch of the smoothing needs no inference. Null comes with a fault.
+  std::shared_ptr<const ResultFile> poses(bool smooth) const;
+  /// Returns the first lane's result for a frame of a video, once the analysis has it.
+  std::optional<Result> result_for(const Frame& frame, bool smooth) const;
+  bool has_reached(double time) const { return time < status().reached + same_time; }
 
   Status status() const;
-
   /// Returns the frames that were analysed since the last call.
   std::vector<AnalysedFrame> take_frames();
-
   /// Waits until the analysis has ended, or reached this time. `progress` may cancel the wait.
   Status wait_for(double time, const Progress& progress) const;
 
- private:
-  void add(const Result& result);
-  void attempt(const std::function<void()>& work);
+  /// Notes that the frame of this time is about to be shown. If the analysis is quick and almost there, this waits a
+  /// moment for it, so that a video plays a little slower instead of being tracked twice.
+  void wait_briefly_for(double time);
+  /// Tells whether the analysis is quick and near the frames on show. It then goes before the lanes on its device.
+  bool is_awaited() const;
 
-  const std::shared_ptr<ResultFile> growing_;
-  const std::shared_ptr<const ResultFile> result_file_;
+ private:
+  void infer(const std::shared_ptr<Engine>& engine, const CancelToken& cancel,
+             const std::function<Next(int64_t)>& after_frame);
+  void add(AnalysedFrame frame, double ms);
+
+  std::shared_ptr<const ResultFile> saved_;
+  std::shared_ptr<ResultFile> smoothed_, unsmoothed_;
   mutable std::mutex mutex_;
-  mutable std::condition_variable ended_;
+  mutable std::condition_variable news_;
   Status status_;
   std::vector<AnalysedFrame> fresh_;
+  double shown_time_ = 0, inference_seconds_ = 0;
 };
-
-/// Gives the people whom a lane sees live the ids of those who were analysed in their place. The others have no id
-/// afterwards, and keep their live one as their `provisional_id`.
-void take_ids(std::vector<Detection>& live, const std::vector<Detection>& analysed);
 
 }  // namespace posescope

@@ -32,6 +32,9 @@ class SavedFrames final : public Source {
   size_t next_ = 0;
 };
 
+/// Lanes that infer start this many seconds early, so that their filters have settled by the first frame.
+constexpr double settling_seconds = 1;
+
 /// Outputs that need the same frames and lanes are written in one pass.
 struct Pass {
   bool draws;
@@ -60,6 +63,10 @@ std::vector<int64_t> frames_within(const ResultFile& result_file, Period period)
 Header header_for(const Conversion& job, const std::vector<int64_t>& frames) {
   Header header = job.result_file->header;
   header.names = job.excerpt.names_from(header.names);
+  if (job.opened_source) header.source.fingerprint = job.opened_source->fingerprint;
+  if (!job.inferred_lanes.empty()) header.lanes = job.inferred_lanes;
+  if (job.first_lane_only) header.lanes.resize(1);
+  for (LaneInfo& lane : header.lanes) lane.parts = lane.parts.without(job.excerpt.unwanted_parts);
   std::vector<fs::path>& files = header.source.files;
   const SourceSpec source = job.source.value_or(SourceSpec());
   if (job.source) header.source.path = source.lasting_path();
@@ -70,6 +77,45 @@ Header header_for(const Conversion& job, const std::vector<int64_t>& frames) {
     files.push_back(source.path / fs::path(job.result_file->results(frame)[0].frame.file).filename());
   }
   return header;
+}
+
+/// Writes the outputs of one pass, and returns the count of frames.
+int64_t write_pass(const Conversion& job, Header header, const std::vector<int64_t>& frames, Pass pass,
+                   const std::vector<Output>& outputs, const std::function<Next(int64_t)>& after_frame,
+                   const Warn& warn, const Warn& tell) {
+  const ResultFile& result_file = *job.result_file;
+  const bool infers = job.infer_again && (pass.draws || !job.inferred_lanes.empty());
+  const bool over_source = job.source && (pass.draws || infers);
+  header.lanes.resize(pass.lanes);
+  const std::unique_ptr<Source> source =
+      over_source ? open_source(*job.source, warn) : std::make_unique<SavedFrames>(result_file, frames, pass.draws);
+  std::optional<ResultOverlay> result_overlay;
+  Period period;
+  if (over_source) {
+    require_same_source(job.opened_source.value_or(header.source), source->info, job.source_is_named);
+    result_overlay.emplace(job.result_file, source->info, warn);
+    header.source = source->info;
+    if (header.source.kind == SourceKind::video)
+      period = {time_of(result_file, frames[0]), time_of(result_file, frames.back()) + 2 * same_time};
+    if (!job.inferred_lanes.empty()) period.start = std::max(0.0, period.start - settling_seconds);
+  }
+
+  int64_t written = 0;
+  const auto process = [&](const Frame& frame) {
+    std::vector<Result> results = result_overlay ? result_overlay->results(frame) : result_file.results(frame.index);
+    for (Result& result : results) {
+      if (!result_overlay) result.frame = frame;
+    }
+    if (infers) results = job.infer_again(results);
+    results.resize(pass.lanes);
+    results = job.excerpt.of(std::move(results));
+    if (!results.empty()) ++written;
+    return results;
+  };
+  process_all(
+      *source, period, process, open_writers(outputs, job.formats, header),
+      [&](int64_t) { return after_frame(written); }, tell);
+  return written;
 }
 
 }  // namespace
@@ -85,7 +131,8 @@ Motion motion_of(const ResultFile& result_file, const Excerpt& excerpt, const Pr
   return motion;
 }
 
-int64_t convert(const Conversion& job, const std::function<Next(int64_t, int64_t)>& after_frame, const Warn& warn) {
+int64_t convert(const Conversion& job, const std::function<Next(int64_t, int64_t)>& after_frame, const Warn& warn,
+                const Warn& tell) {
   const ResultFile& result_file = *job.result_file;
   const std::vector<int64_t> frames = frames_within(result_file, job.excerpt.period);
   if (frames.empty()) fail("the results have no frames{}", job.excerpt.period == Period() ? "" : " in that period");
@@ -101,38 +148,13 @@ int64_t convert(const Conversion& job, const std::function<Next(int64_t, int64_t
       header.motion = std::make_shared<Motion>(motion_of(result_file, job.excerpt));
   }
   int64_t written = 0;
-  Next next = Next::go_on;
   for (const auto& [pass, outputs] : passes) {
-    const bool over_source = pass.draws && job.source;
-    Header own = header;
-    own.lanes.resize(pass.lanes);
-    const std::unique_ptr<Source> source =
-        over_source ? open_source(*job.source, warn) : std::make_unique<SavedFrames>(result_file, frames, pass.draws);
-    std::optional<ResultOverlay> result_overlay;
-    Period period;
-    if (over_source) {
-      if (const std::string other = explain_other_source(header.source, source->info, job.source_is_named);
-          !other.empty())
-        throw Error(other);
-      result_overlay.emplace(job.result_file, source->info, warn);
-      own.source = source->info;
-      if (own.source.kind == SourceKind::video)
-        period = {time_of(result_file, frames[0]), time_of(result_file, frames.back()) + 2 * same_time};
-    }
-    const auto process = [&](const Frame& frame) {
-      std::vector<Result> results = result_overlay ? result_overlay->results(frame) : result_file.results(frame.index);
-      results.resize(own.lanes.size());
-      for (Result& result : results) {
-        if (!result_overlay) result.frame = frame;
-      }
-      return job.excerpt.of(std::move(results));
-    };
-    const auto count_frame = [&](int64_t done) {
-      next = after_frame(done, std::max<int64_t>(done, std::ssize(frames)));
-      return next;
-    };
-    written = process_all(*source, period, process, open_writers(outputs, job.formats, own), count_frame, warn);
-    if (next == Next::interrupt) break;
+    Next next = Next::go_on;
+    written = write_pass(
+        job, header, frames, pass, outputs,
+        [&](int64_t done) { return next = after_frame(done, std::max<int64_t>(done, std::ssize(frames))); }, warn,
+        tell);
+    if (next == Next::interrupt && written < std::ssize(frames)) break;
   }
   return written;
 }

@@ -9,7 +9,7 @@ namespace posescope {
 /// Reads the angles of the first lane's people from a result file.
 Motion motion_of(const ResultFile& result_file, const Excerpt& excerpt, const Progress& progress = ignore_progress);
 
-/// A conversion writes saved results in other formats, with no model.
+/// A conversion writes a result file, or an excerpt of it, in any formats.
 struct Conversion {
   std::shared_ptr<const ResultFile> result_file;
   fs::path own_path;                 // No output may replace this file. The path may be empty.
@@ -18,9 +18,19 @@ struct Conversion {
   std::vector<Output> outputs;  // Outputs that hold one lane take the first.
   std::vector<Format> formats;
   bool source_is_named = false;  // The user has said that `source` is the right one.
+  /// The user saw the results on this very file, so it takes the place of the source that they state.
+  std::optional<SourceInfo> opened_source{};
+  bool first_lane_only = false;
+
+  /// If this is set, it gets each frame's results with their picture, and adds what the file lacks. For heatmaps, only
+  /// the formats that draw need that. For `inferred_lanes` all do, and those lanes are written instead of the file's.
+  std::function<std::vector<Result>(const std::vector<Result>&)> infer_again{};
+  std::vector<LaneInfo> inferred_lanes{};
 };
 
-/// Returns the count of frames. `after_frame` is told it so far, and its total. The rest is as in `process_all`.
-int64_t convert(const Conversion& job, const std::function<Next(int64_t, int64_t)>& after_frame, const Warn& warn);
+/// Returns the count of frames. `after_frame` is told it so far, and its total. `warn` hears of the source, and `tell`
+/// of the files, as in `process_all`.
+int64_t convert(const Conversion& job, const std::function<Next(int64_t, int64_t)>& after_frame, const Warn& warn,
+                const Warn& tell);
 
 }  // namespace posescope

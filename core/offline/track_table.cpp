@@ -11,7 +11,7 @@ TrackTable::TrackTable(const SourceInfo& source, Names names)
 void TrackTable::add(AnalysedFrame frame) { add_to_motion(frames_.emplace_back(std::move(frame))); }
 
 void TrackTable::add_to_motion(const AnalysedFrame& frame) {
-  std::vector<AngleSample> people = frame.people;
+  std::vector<AngleSample> people = smooth_ || frame.unsmoothed.empty() ? frame.people : frame.unsmoothed;
   posescope::correct(people, frame.index, done_);
   for (const AngleSample& sample : people) motion_[sample.id].push_back(sample);
 }
@@ -47,6 +47,11 @@ RangeOfMotion TrackTable::range_of_motion(int id, Period period) const {
     }
   }
   return range;
+}
+
+void TrackTable::set_smoothing(bool on) {
+  smooth_ = on;
+  apply_corrections();
 }
 
 void TrackTable::apply_corrections() {

@@ -2,10 +2,17 @@
 
 #include <deque>
 
-#include "offline/analysis.h"
 #include "results/excerpt.h"
 
 namespace posescope {
+
+/// Holds the angles of one frame's people.
+struct AnalysedFrame {
+  int64_t index;
+  double time;
+  std::vector<AngleSample> people;
+  std::vector<AngleSample> unsmoothed{};  // This is empty for saved results and live sources, which have only one kind.
+};
 
 /// Holds what is known of a source's people over time, with the user's corrections. It has no threads and no window.
 class TrackTable {
@@ -20,6 +27,8 @@ class TrackTable {
 
   /// Drops old frames of a live source, which has no end. Their extents and repetitions still count.
   void forget_before(double time);
+
+  void set_smoothing(bool on);
 
   const Motion& motion() const { return motion_; }
   RangeOfMotion range_of_motion(int id, Period period = {}) const;
@@ -48,7 +57,7 @@ class TrackTable {
 
   double fps_;
   int64_t stated_frames_;
-  bool complete_ = false;
+  bool complete_ = false, smooth_ = true;
   std::deque<AnalysedFrame> frames_;  // The frames are kept as they were found, without corrections.
   Names first_names_, names_;
   Motion motion_;

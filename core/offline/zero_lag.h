@@ -1,26 +1,10 @@
 #pragma once
 
-#include <deque>
-
-#include "results/result.h"
+#include "results/result_file.h"
 
 namespace posescope {
 
-/// Keeps a whole file's unsmoothed poses, without their pictures and heatmaps. Finishing smooths them both ways.
-class ZeroLag final : public Writer {
- public:
-  void write(const Result& result) override;
-  std::string finish(Ending ending) override;
-
-  /// Returns the lanes' results for the next frame, when the file is read again.
-  std::vector<Result> take(const Frame& frame);
-
- private:
-  struct Kept {
-    std::vector<Result> lanes;
-    cv::Size size;
-  };
-  std::deque<Kept> frames_;
-};
+/// Returns a copy of unsmoothed results in which each person is smoothed both ways in time, so that nothing trails.
+std::shared_ptr<ResultFile> zero_lag_copy(const ResultFile& unsmoothed);
 
 }  // namespace posescope

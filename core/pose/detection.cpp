@@ -3,9 +3,7 @@
 namespace posescope {
 
 const Detection* find_same_person(const std::vector<Detection>& people, const Detection& person) {
-  const auto found = std::ranges::find_if(people, [&](const Detection& other) {
-    return other.id == person.id && other.provisional_id == person.provisional_id;
-  });
+  const auto found = std::ranges::find_if(people, [&](const Detection& other) { return other.id == person.id; });
   return found != people.end() ? &*found : nullptr;
 }
 

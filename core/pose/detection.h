@@ -17,10 +17,6 @@ struct Detection : Pose {
   /// The network's own keypoints are kept here once a filter has changed `keypoints`.
   std::vector<Keypoint> unsmoothed;
 
-  /// The window shows a clip with the ids of its analysis. Someone whom the analysis has not seen yet has no `id`, and
-  /// goes by the live lane's number for them meanwhile.
-  std::optional<int> provisional_id;
-
   const std::vector<Keypoint>& measured() const { return unsmoothed.empty() ? keypoints : unsmoothed; }
 };
 

@@ -19,6 +19,7 @@ struct Parts {
   /// Returns those of the parts that only the body's own network can give.
   Parts of_the_body() const { return {.world = world, .mask = mask}; }
   Parts without(const Parts& other) const;
+  Parts within(const Parts& other) const { return without(without(other)); }
   bool operator==(const Parts&) const = default;
 };
 

@@ -23,6 +23,7 @@ Names Excerpt::names_from(const Names& names) const {
 std::vector<Result> Excerpt::of(std::vector<Result> results) const {
   if (results.empty() || !period.begun(results[0].frame.time)) return {};
   for (Result& result : results) {
+    remove_parts(result, unwanted_parts);
     change_people(result, [&](std::vector<Detection>& people) {
       correct(people, result.frame.index, corrections);
       std::erase_if(people, [&](const Detection& one) { return person && one.id != person; });

@@ -62,6 +62,7 @@ struct Excerpt {
   Period period;
   std::optional<int> person{};  // If this is set, only the person with this id after the corrections is wanted.
   std::vector<Correction> corrections{};
+  Parts unwanted_parts{};
 
   /// Returns the names of those who are wanted, after the corrections.
   Names names_from(const Names& names) const;

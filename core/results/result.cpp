@@ -20,6 +20,17 @@ void change_people(Result& result, const std::function<void(std::vector<Detectio
   std::ranges::copy(gone, std::back_inserter(result.removed_heads));
 }
 
+void remove_parts(Result& result, const Parts& parts) {
+  result.parts = result.parts.without(parts);
+  for (Pose& person : result.people) {
+    if (parts.world) person.world.clear();
+    if (parts.mask) person.mask.clear();
+    for (const PointSet& set : point_sets) {
+      if (parts.*set.part) (person.*set.points).clear();
+    }
+  }
+}
+
 Parts Header::parts() const {
   Parts any;
   for (const LaneInfo& lane : lanes) {

@@ -37,9 +37,11 @@ inline Keypoint as_keypoint(Point point, const Frame& frame) {
 /// Removes or changes people, and keeps the heads of those who are gone, so that privacy still covers them.
 void change_people(Result& result, const std::function<void(std::vector<Detection>&)>& change);
 
-/// Returns the id that files and messages give a person. They write 0 for someone who has none, which happens only in
-/// a snapshot that is taken ahead of the analysis.
+/// Returns the id that files and messages give a person. It is 0 for someone who has none, as in older snapshots.
 inline int saved_id(const Pose& person) { return person.id.value_or(0); }
+
+/// Takes these parts out of a result.
+void remove_parts(Result& result, const Parts& parts);
 
 /// Returns the angles of each person in the result.
 std::vector<AngleSample> samples_of(const Result& result);
@@ -63,9 +65,14 @@ struct LaneInfo {
 /// These are the names that the user has given to some ids.
 using Names = std::map<int, std::string>;
 
-/// Returns the person's name, or else a text like "#3".
+/// Where a video plays ahead of its analysis, people are numbered from here on, so that nobody takes them for one of
+/// the analysis's own.
+constexpr int provisional_ids = 1'000'000;
+
+/// Returns the person's name, or else a text like "#3", or "#?3" for a provisional id.
 inline std::string title_of(int id, const Names& names) {
-  return names.contains(id) ? names.at(id) : "#" + std::to_string(id);
+  if (names.contains(id)) return names.at(id);
+  return id > provisional_ids ? "#?" + std::to_string(id - provisional_ids) : "#" + std::to_string(id);
 }
 
 struct Header {

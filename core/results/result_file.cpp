@@ -29,6 +29,19 @@ std::optional<Frame> frame_at_the_start(std::string_view line) {
   return frame;
 }
 
+void append_line(std::ostream& temporary, const std::string& line) {
+  if (!(temporary << line << std::endl)) fail("the temporary folder {} is full", fs::temp_directory_path().string());
+}
+
+/// A part can be switched on in the middle of a recording, after its header was written.
+void notice_parts(std::string_view line, Header& header) {
+  const Parts listed = header.parts();
+  for (const auto& [name, part] : all_parts) {
+    if (listed.*part || line.find(fmt::format("\"{}\":", name)) == std::string_view::npos) continue;
+    for (LaneInfo& lane : header.lanes) lane.parts.*part = true;
+  }
+}
+
 }  // namespace
 
 ResultFile::ResultFile(std::unique_ptr<std::iostream> text, std::string name)
@@ -44,6 +57,7 @@ ResultFile::ResultFile(std::unique_ptr<std::iostream> text, std::string name)
     cut_off_ = !ended && !blank && !header.lanes.empty() && !Json::accept(line);
     if (cut_off_) break;
     if (!blank) with_context(fmt::format("{}: line {}", name_, number), [&] { add_line(line, number, offset); });
+    if (!lines_.empty()) notice_parts(line, header);
     offset += taken;
   }
   if (header.lanes.empty()) fail("{}: this is not a posescope result file", name_);
@@ -77,19 +91,22 @@ std::shared_ptr<ResultFile> ResultFile::temporary(const Header& header) {
   auto text = std::make_unique<std::fstream>(path, std::ios::in | std::ios::out | std::ios::binary);
   close(made);
   fs::remove(path);
-  *text << to_text(to_json(header, fs::temp_directory_path())) << std::endl;
+  append_line(*text, to_text(to_json(header, fs::temp_directory_path())));
   text->seekg(0);
   auto result_file = std::make_shared<ResultFile>(std::move(text), "the temporary results");
   result_file->header = header;
+  result_file->has_crops_ = true;
   return result_file;
 }
 
 void ResultFile::append(const Result& result) {
-  const std::string text = to_text(to_json(result, header));
+  OrderedJson line = to_json(result, header);
+  write_crops(result, line);
+  const std::string text = to_text(line);
   const std::lock_guard lock(mutex_);
   text_->clear();
   const int64_t offset = text_->seekp(0, std::ios::end).tellp();
-  if (!(*text_ << text << std::endl)) fail("the temporary folder {} is full", fs::temp_directory_path().string());
+  append_line(*text_, text);
   add_line(text, std::ssize(lines_) + 2, offset);
 }
 
@@ -116,8 +133,12 @@ std::vector<Result> ResultFile::results(int64_t frame) const {
     text_->clear();
     if (!text_->seekg(line->offset).read(text.data(), line->size))
       fail("{} was shortened while it was in use; open it again", name_);
-    Result result = with_context(fmt::format("{}: line {}", name_, line->number),
-                                 [&] { return parse_result(parse_json(text), header); });
+    Result result = with_context(fmt::format("{}: line {}", name_, line->number), [&] {
+      const Json parsed = parse_json(text);
+      Result read = parse_result(parsed, header);
+      if (has_crops_) read_crops(parsed, read);
+      return read;
+    });
     if (result.frame.index != frame) fail("{} changed while it was in use; open it again", name_);
     while (all.size() < header.lanes.size()) all.push_back({result.frame, static_cast<int>(all.size())});
     all[result.lane] = std::move(result);

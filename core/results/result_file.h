@@ -18,7 +18,7 @@ class ResultFile {
   /// Warns if the last line is cut off.
   static std::shared_ptr<ResultFile> open(const fs::path& path, const Warn& warn);
 
-  /// Makes an empty result file in the temporary folder, which is deleted with the object.
+  /// Makes an empty result file in the temporary folder, which is deleted with the object. It also keeps the crops.
   static std::shared_ptr<ResultFile> temporary(const Header& header);
 
   /// Appends to a temporary result file. Frames must come in order.
@@ -50,7 +50,7 @@ class ResultFile {
   mutable std::mutex mutex_;
   std::unique_ptr<std::iostream> text_;
   std::vector<Line> lines_;  // The lines are sorted by frame.
-  bool timed_ = true, cut_off_ = false;
+  bool timed_ = true, cut_off_ = false, has_crops_ = false;
 };
 
 }  // namespace posescope

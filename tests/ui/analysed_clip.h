@@ -1,12 +1,16 @@
 #pragma once
 
 #include <QInputDialog>
+#include <QMessageBox>
 #include <QProgressDialog>
+#include <QPushButton>
 #include <QTimer>
+#include <list>
 #include <set>
 
 #include "base/text.h"
 #include "fixture.h"
+#include "hooked.h"
 #include "widgets/timeline/timeline.h"
 
 namespace posescope::test {
@@ -15,13 +19,38 @@ namespace posescope::test {
 class AnalysedClip : public Window {
  protected:
   /// A second of the demo clip, with several people, analysed and paused.
-  void open_clip(const std::vector<LaneSpec>& lanes = {{"blazepose", "cpu"}}) {
-    ASSERT_EQ(shell(home, "ffmpeg -ss 2.8 -i \"$DEMO\" -frames:v 30 -vf scale=884:-2 -g 8 clip.mp4").status, 0);
-    start(home / "clip.mp4", lanes);
+  void open_clip(const std::vector<LaneSpec>& lanes = {{"blazepose", "cpu"}}, int frames = 30) {
+    make_clip(frames);
+    start(home / "clip.mp4", lanes, {.engine = {.find_backend = std::bind_front(&AnalysedClip::counted, this)}}, true);
     pause_at(0);
     analysed();
+    ASSERT_TRUE(at(0));
     press(Qt::Key_A);
   }
+
+  void make_clip(int frames = 30) {
+    ASSERT_EQ(
+        shell(home, fmt::format("ffmpeg -y -ss 2.8 -i \"$DEMO\" -frames:v {} -vf scale=884:-2 -g 8 clip.mp4", frames))
+            .status,
+        0);
+  }
+
+  void TearDown() override { window.reset(); }
+
+  /// Clicks a button of the question that is open, or is about to be.
+  void reply(const QString& label) {
+    ASSERT_TRUE(until([&] { return QApplication::activeModalWidget() != nullptr; }));
+    for (QAbstractButton* button : dynamic_cast<QMessageBox&>(*QApplication::activeModalWidget()).buttons()) {
+      if (button->text().remove('&') == label) return button->click();
+    }
+    FAIL() << "there is no button " << label.toStdString();
+  }
+  void reply_soon(const QString& label) {
+    QTimer::singleShot(0, window.get(), [this, label] { reply(label); });
+  }
+
+  void name_someone() const { window->document().correct({.kind = Correction::Kind::name, .id = 1, .name = "Ana"}); }
+  bool still_named() const { return window->document().tracks().names() == Names{{1, "Ana"}}; }
 
   Player& player() const { return window->session().player(); }
   const Motion& motion() const { return window->document().tracks().motion(); }
@@ -65,6 +94,22 @@ class AnalysedClip : public Window {
     for (const float value : angles) row += std::isnan(value) ? "," : fmt::format(",{:.1f}", value);
     return row;
   }
+
+  std::atomic<int> pose_runs = 0, other_runs = 0;  // These count the runs of BlazePose's landmarks, and of all else.
+
+ private:
+  const Backend& counted(std::string_view name) {
+    const std::lock_guard lock(mutex_);
+    Backend& backend = backends_.emplace_back(find_backend(name));
+    backend.compile = [this, compile = backend.compile](const Graph& graph, const CompileOptions& options) {
+      std::atomic<int>& runs = graph.shape(graph.inputs[0]) == Shape{1, 256, 256, 3} ? pose_runs : other_runs;
+      return std::make_unique<Hooked>(graph, compile(graph, options), [&runs](const AfterStep&) { ++runs; });
+    };
+    return backend;
+  }
+
+  std::mutex mutex_;
+  std::list<Backend> backends_;
 };
 
 }  // namespace posescope::test

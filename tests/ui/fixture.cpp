@@ -14,6 +14,7 @@ int main(int count, char** arguments) {
   qputenv("QT_QPA_PLATFORM", "offscreen");
   qputenv("QT_LOGGING_RULES", "default.warning=false");
   qunsetenv("XDG_CONFIG_HOME");
+  qunsetenv("XDG_DATA_HOME");
   const QApplication application(count, arguments);
   QApplication::setOrganizationName("posescope");
   QSettings::setDefaultFormat(QSettings::IniFormat);

@@ -54,9 +54,9 @@ TEST_F(Release, SettingsOpenWhole) {
 
 TEST_F(Release, SettingsWithPartsAndPrivacyOpenWhole) {
   open_with_settings_of("f0e7a4c");
-  const Parts all{true, true, true, true};
   EXPECT_THAT(window->session().lanes(),
-              testing::ElementsAre(LaneSpec{"blazepose", "ane-sim", "", all}, LaneSpec{"blazepose", "cpu", "", all}));
+              testing::ElementsAre(LaneSpec{"blazepose", "ane-sim"}, LaneSpec{"blazepose", "cpu"}));
+  EXPECT_EQ(window->session().view().options.parts, (Parts{true, true, true, true}));
   EXPECT_EQ(window->state().privacy(), Privacy::faces);
   EXPECT_EQ(window->state().overlay().mask, MaskStyle::blur);
 }

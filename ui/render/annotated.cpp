@@ -75,7 +75,7 @@ class CurveVideo final : public AnnotatedWriter {
         motion_(header.motion),
         video_(path, header.source.fps, false, annotated_comment) {
     if (header.source.kind == SourceKind::pictures) fail("{}: curves need a video, not pictures", path.string());
-    std::optional<int> id = overlay.selected.id;
+    std::optional<int> id = overlay.selected;
     if (!id || !motion_->contains(*id)) id = seen_longest(*motion_);
     if (!id) fail("{}: nobody is seen, so there is no curve", path.string());
     samples_ = motion_->at(*id);

@@ -94,7 +94,12 @@ class Figure final : public Writer {
 }  // namespace
 
 Format figure_format() {
-  return {"figure", {".pdf", ".png", ".jpg", ".jpeg"}, "Curves and their table", true, make_writer<Figure>};
+  return {.name = "figure",
+          .extensions = {".pdf", ".png", ".jpg", ".jpeg"},
+          .title = "Curves and their table",
+          .one_lane = true,
+          .open = make_writer<Figure>,
+          .only_joints = true};
 }
 
 }  // namespace posescope

@@ -161,12 +161,12 @@ void paint_people(QPainter& painter, const Result& result, const QTransform& vie
   painter.save();
   painter.setClipRect(room.toRect());
   painter.setRenderHint(QPainter::Antialiasing);
-  const bool selection_here =
-      std::ranges::any_of(result.people, [&](const Detection& person) { return overlay.selected.is(person); });
+  const bool selection_here = std::ranges::any_of(
+      result.people, [&](const Detection& person) { return overlay.selected && overlay.selected == person.id; });
   std::vector<AngleLabel> angles;
   for (const Detection& person : result.people) {
     if (!std::isfinite(person.score + person.box.area())) continue;
-    const bool selected = overlay.selected.is(person), in_focus = selected || !selection_here;
+    const bool selected = overlay.selected && overlay.selected == person.id, in_focus = selected || !selection_here;
     painter.setOpacity(in_focus ? 1 : 0.45);
     paint_person(painter, person, view, overlay, overlay.angles && in_focus, scale);
     if (overlay.angles && in_focus)

@@ -11,21 +11,12 @@ namespace posescope {
 
 enum class MaskStyle { outline, dim, blur };
 
-/// `Selection` is the person whom the user has selected. Both ids are empty if nobody is.
-struct Selection {
-  std::optional<int> id, provisional_id{};
-
-  static Selection of(const Detection& person) { return {person.id, person.provisional_id}; }
-  bool is(const Detection& person) const { return (id || provisional_id) && *this == of(person); }
-  bool operator==(const Selection&) const = default;
-};
-
 /// Says what to draw over a frame.
 struct Overlay {
   bool skeleton = true, heatmap = false, boxes = false, angles = false, mirror = false;
   float confidence = default_confidence;
-  std::string joint;  // Only this joint's heatmap glows, unless this is "".
-  Selection selected{};
+  std::string joint;              // Only this joint's heatmap glows, unless this is "".
+  std::optional<int> selected{};  // This is the id of the person whom the user has selected.
   Names names{};
   std::optional<size_t> chart{};  // This is a place in `all_charts`. The default is the chart of the repetitions.
   Parts hidden{};                 // The other parts are drawn if the people have them.

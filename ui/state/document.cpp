@@ -15,66 +15,40 @@ Document::Document(Session& session, ViewState& state) : session_(session), stat
   connect(&news_, &QTimer::timeout, this, &Document::take_news);
 }
 
-void Document::sync(const SessionView& live) {
-  const PlayerStatus& player = live.player;
-  const LaneView& lane = live.main_lane();
-  Subject subject;
-  // A screenshot's lanes get the processor to themselves first.
-  if (live.frame && player.source.kind == SourceKind::video && (!session_.in_lockstep() || player.ended)) {
-    if (player.result_overlay)
-      subject = {player.source_number, LaneSpec()};
-    else if (lane.state == LaneView::State::ready)
-      subject = {player.source_number, lane.spec, session_.pose_options().smooth};
+void Document::sync(const SessionView& view) {
+  // While another source opens there is no frame, and the document stays as it is.
+  if (!view.frame) return;
+  const bool is_video = view.player.source.kind == SourceKind::video;
+  const std::shared_ptr<Analysis> analysis = is_video ? view.analysis : nullptr;
+  if (assign_if_changed(source_number_, view.player.source_number) || analysis != analysis_) start(view, analysis);
+  if (assign_if_changed(smooth_, view.options.smooth) && analysis_) {
+    tracks_.set_smoothing(smooth_);
+    QTimer::singleShot(0, this, &Document::changed);
   }
-  if (!subject.lane && live.frame) subject.source_number = player.source_number;
-  // Parts change no id, so the corrections outlast a switch of them, and the loading that follows it.
-  const bool same_people =
-      subject_.lane && subject.source_number == subject_.source_number && !player.result_overlay &&
-      subject_.smooth == session_.pose_options().smooth &&
-      lane.spec == LaneSpec{subject_.lane->model, subject_.lane->backend, subject_.lane->detector, lane.spec.parts};
-  if (same_people && lane.state == LaneView::State::loading) subject = subject_;
-  if (assign_if_changed(subject_, subject)) start(live, same_people && subject.lane);
-  if (!same_people || lane.state != LaneView::State::loading) view_ = live;
-  if (player.source.kind == SourceKind::live) return remember_live(lane.result);
-  const Frame frame = lane.result ? lane.result->frame : live.frame.value_or(Frame());
+  // That happens if its lane fails, or if the first correction is made while the next model loads.
+  const bool held = analysis_ && !view.replays() && !tracks_.corrections().empty() && view.can_save() &&
+                    std::ranges::none_of(view.lanes, &LaneView::is_analysed);
+  if (assign_if_changed(outlasts_its_lane_, held) && held) QTimer::singleShot(0, this, &Document::may_drop_work);
+
+  if (view.player.source.kind == SourceKind::live) return remember_live(view);
+  const std::shared_ptr<const Result>& result = view.main_lane().result;
+  const Frame& frame = result ? result->frame : *view.frame;
   now_ = {.index = frame.index, .time = frame.still ? static_cast<double>(frame.index) : frame.time};
 }
 
-void Document::start(const SessionView& view, bool keep_corrections) {
-  job_.cancel();
-  if (!keep_corrections && has_unsaved_corrections()) emit left_unsaved(work());
-  const std::vector<Correction> kept = keep_corrections ? tracks_.corrections() : std::vector<Correction>();
-  const PlayerStatus& player = view.player;
-  analysis_.reset();
+void Document::start(const SessionView& view, std::shared_ptr<Analysis> analysis) {
+  analysis_ = std::move(analysis);
   status_ = {};
-  if (!keep_corrections) saved_ = {};
+  saved_ = {};
   now_ = {};
   tracks_ =
-      TrackTable(player.source, player.result_overlay ? player.result_overlay->result_file->header.names : Names());
-  for (const Correction& correction : kept) tracks_.correct(correction);
-  if (subject_.lane) {
-    try {
-      analysis_ = player.result_overlay ? std::make_shared<Analysis>(player.result_overlay->result_file)
-                                        : std::make_shared<Analysis>(Header{player.source, {view.main_lane().info}});
-    } catch (const std::exception& error) {
-      emit said("The clip can't be analysed: " + qt(error.what()));
-    }
-  }
-  if (analysis_) {
-    session_.player().number_by(analysis_->result_file(), player.source_number);
-    job_ = jobs_.start(
-        [analysis = analysis_, engine = session_.engine, player, lane = *subject_.lane, pose = session_.pose_options(),
-         frames = session_.in_lockstep() ? view.delivered : INT64_MAX](const CancelToken& cancel) {
-          if (player.result_overlay)
-            analysis->read(cancel);
-          else
-            analysis->process(engine, player.spec, lane, pose, frames, cancel);
-        },
-        [](const std::string&, const CancelToken&) {});  // The analysis keeps any fault in its status.
-    news_.start(news_interval_ms);
-  }
-  QTimer::singleShot(0, this, &Document::corrected);
-  adopted_ = {};
+      TrackTable(view.player.source, view.replays() ? view.player.result_overlay->result_file->header.names : Names());
+  tracks_.set_smoothing(smooth_ = view.options.smooth);
+  news_.start(news_interval_ms);
+  QTimer::singleShot(0, this, [this] {
+    state_.set_names(tracks_.names());
+    emit changed();
+  });
 }
 
 void Document::take_news() {
@@ -85,15 +59,18 @@ void Document::take_news() {
   if (status_.ended) {
     news_.stop();
     if (!status_.fault.empty()) emit said("The analysis stopped: " + qt(status_.fault));
-    if (status_.fault.empty() && !view_.player.result_overlay && !session_.in_lockstep()) tracks_.complete();
+    if (status_.fault.empty() && !analysis_->is_saved() && !session_.in_lockstep()) tracks_.complete();
   }
   if (status_.ended || status_.frames != before.frames) emit changed();
 }
 
-void Document::remember_live(const std::shared_ptr<const Result>& result) {
-  if (!result || !assign_if_changed(remembered_, result)) return;
+void Document::remember_live(const SessionView& view) {
+  const std::shared_ptr<const Result>& result = view.main_lane().result;
+  const bool repeated = result && remembered_ && result->frame.captured == remembered_->frame.captured;
+  if (!result || repeated) return;
+  remembered_ = result;
   // A time that goes back means that the source has reconnected.
-  if (result->frame.time <= tracks_.reached()) tracks_ = TrackTable(view_.player.source);
+  if (result->frame.time <= tracks_.reached()) tracks_ = TrackTable(view.player.source);
   // Frames are numbered without those that the lane skipped, which are no gaps in what was seen.
   now_ = {.index = now_.index + 1, .time = result->frame.time};
   AnalysedFrame frame{now_.index, now_.time, samples_of(*result)};
@@ -102,62 +79,57 @@ void Document::remember_live(const std::shared_ptr<const Result>& result) {
   if (now_.index % frames_between_pruning == 0) tracks_.forget_before(now_.time - kept_live_seconds);
 }
 
-Document::Adopted Document::adopt(const std::shared_ptr<const Result>& live, bool main) {
-  const Frame& frame = live->frame;
-  Result with_ids = *live, with_poses = *live;
-  const bool replay = view_.player.result_overlay != nullptr,
-             analysed = replay || frame.time < tracks_.reached() + same_time;
-  if (!replay) {
-    const ResultFile& result_file = *analysis_->result_file();
-    const std::vector<Result> known =
-        analysed ? result_file.results(result_file.frame_at(frame.time).value_or(frame.index)) : std::vector<Result>();
-    take_ids(with_ids.people, known.empty() ? std::vector<Detection>() : known[0].people);
-    change_people(with_poses, [&](std::vector<Detection>& people) {
-      people = main && !known.empty() ? known[0].people : with_ids.people;
-    });
-    for (size_t i = 0; i < with_ids.people.size(); ++i) {
-      const Detection& seen = with_ids.people[i];
-      const auto same = std::ranges::find(with_poses.people, Selection::of(seen), Selection::of);
-      if (same == with_poses.people.end()) continue;
-      same->crop = seen.crop;
-      same->heatmaps = seen.heatmaps;
-      // Someone who was selected before the analysis came this far stays so.
-      if (seen.id && state_.overlay().selected.provisional_id == live->people[i].id)
-        QTimer::singleShot(0, this, [this, id = seen.id] { state_.select_person({id}); });
-    }
-  }
-  for (Result* result : {&with_ids, &with_poses})
-    change_people(*result, [&](std::vector<Detection>& people) {
-      posescope::correct(people, frame.index, tracks_.corrections());
-    });
-  return {live, std::make_shared<Result>(with_ids), std::make_shared<Result>(with_poses), analysed};
+bool Document::may_drop_work() {
+  if (has_unsaved_corrections() && !confirm_dropping()) return false;
+  session_.release_analysis();
+  return true;
 }
 
-SessionView Document::shown(SessionView view, bool live_poses) {
-  if (!analysis_ || view.player.source_number != subject_.source_number) return view;
-  for (size_t i = 0; i < view.lanes.size(); ++i) {
-    LaneView& lane = view.lanes[i];
-    if (!lane.result) continue;
-    const bool main = &lane == &view.main_lane();
-    Adopted& adopted = adopted_[i];
-    if (adopted.live != lane.result || (!adopted.analysed && lane.result->frame.time < tracks_.reached() + same_time))
-      adopted = adopt(lane.result, main);
-    lane.result = live_poses ? adopted.with_ids : adopted.with_poses;
-    lane.shows_angles = main || view.player.result_overlay;
+bool Document::open(const SourceSpec& source, OpenOptions options) {
+  if (has_unsaved_corrections() && !confirm_dropping()) return false;
+  options.keep_present = !tracks_.corrections().empty();
+  session_.player().open(source, options);
+  return true;
+}
+
+/// The first lane that works makes the analysis, so those after it can change freely.
+bool Document::may_change_lane(size_t index) {
+  const SessionView view = session_.view();
+  return view.replays() || std::cmp_greater(index, &view.main_lane() - view.lanes.data()) || may_drop_work();
+}
+
+void Document::change_lane(size_t index, const LaneSpec& spec) {
+  const std::vector<LaneSpec> working = session_.lanes();
+  if (index < working.size() && (spec == working[index] || may_change_lane(index))) session_.change_lane(index, spec);
+}
+
+void Document::change_lanes(const std::function<void(LaneSpec&)>& change) {
+  std::map<size_t, LaneSpec> changed;
+  const SessionView view = session_.view();
+  for (size_t index = 0; const LaneView& lane : view.lanes) {
+    LaneSpec spec = lane.chosen();
+    change(spec);
+    if (spec != lane.chosen()) changed[index] = spec;
+    ++index;
   }
-  return view;
+  if (changed.empty() || !may_change_lane(changed.begin()->first)) return;
+  for (const auto& [index, spec] : changed) session_.change_lane(index, spec);
+}
+
+void Document::remove_lane(size_t index) {
+  if (may_change_lane(index)) session_.remove_lane(index);
 }
 
 std::optional<int> Document::person() const {
   const auto has_track = [&](std::optional<int> id) { return id && tracks_.motion().contains(*id); };
-  if (const std::optional<int> selected = state_.overlay().selected.id; has_track(selected)) return selected;
+  if (const std::optional<int> selected = state_.overlay().selected; has_track(selected)) return selected;
   const bool someone_is_live = remembered_ && !analysis_ && !remembered_->people.empty();
   if (someone_is_live && has_track(remembered_->people[0].id)) return remembered_->people[0].id;
   return seen_longest(tracks_.motion());
 }
 
 void Document::corrected() {
-  adopted_ = {};
+  if (analysis_) session_.set_corrections(*analysis_, tracks_.corrections());
   state_.set_names(tracks_.names());
   emit changed();
 }
@@ -175,10 +147,6 @@ void Document::undo() {
 void Document::redo() {
   tracks_.redo();
   corrected();
-}
-
-void Document::mark_saved(const Work& work) {
-  if (work.analysis == analysis_) saved_ = work.corrections;
 }
 
 }  // namespace posescope

@@ -65,7 +65,7 @@ Settings load_settings() {
 
 Settings overridden(Settings settings, const LaunchFlags& flags) {
   if (!flags.lanes.empty()) settings.lanes = flags.lanes;
-  for (LaneSpec& lane : settings.lanes) lane.parts = {};
+
   settings.parts = flags.parts.value_or(settings.parts);
   settings.smooth = flags.smooth.value_or(settings.smooth);
   settings.light_theme = flags.light_theme.value_or(settings.light_theme);

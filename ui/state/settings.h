@@ -10,7 +10,7 @@ namespace posescope {
 /// Holds what the window remembers from one launch to the next. It is loaded, overridden by the launch's flags, and
 /// then bound to the window's controls, which keep it up to date.
 struct Settings {
-  std::vector<LaneSpec> lanes;  // Their own `parts` are left empty, since all lanes get the same.
+  std::vector<LaneSpec> lanes;
   Parts parts;
   bool smooth = true;
 

@@ -31,9 +31,10 @@ std::vector<Format> formats_showing(const Overlay& overlay) {
   return formats;
 }
 
-const Detection* person_in_focus(const Result* result, const Selection& selected) {
+const Detection* person_in_focus(const Result* result, std::optional<int> selected) {
   if (result == nullptr || result->people.empty()) return nullptr;
-  const auto found = std::ranges::find_if(result->people, [&](const Detection& person) { return selected.is(person); });
+  const auto found =
+      std::ranges::find_if(result->people, [&](const Detection& person) { return person.id == selected; });
   return found != result->people.end() ? &*found : result->people.data();
 }
 
@@ -148,7 +149,7 @@ void ViewState::toggle_joint(const std::string& joint) {
   emit changed();
 }
 
-void ViewState::select_person(const Selection& selected) {
+void ViewState::select_person(std::optional<int> selected) {
   overlay_.selected = selected;
   emit changed();
 }

@@ -20,7 +20,7 @@ QAction* make_toggle(QObject* parent, const QString& text, const QKeySequence& s
 std::vector<Format> formats_showing(const Overlay& overlay);
 
 /// Returns the selected person, or else the first, or null if there is nobody.
-const Detection* person_in_focus(const Result* result, const Selection& selected);
+const Detection* person_in_focus(const Result* result, std::optional<int> selected);
 
 /// Holds what the panes draw and where they look. All panes share it, which links their zoom and pan.
 class ViewState : public QObject {
@@ -50,7 +50,7 @@ class ViewState : public QObject {
 
   /// Shows only this joint's heatmap, or all again if it already is the one.
   void toggle_joint(const std::string& joint);
-  void select_person(const Selection& selected);
+  void select_person(std::optional<int> selected);
   void set_names(Names names);
   void choose_chart(std::optional<size_t> chart);
 

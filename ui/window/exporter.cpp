@@ -1,34 +1,22 @@
 #include "window/exporter.h"
 
+#include <QEventLoop>
 #include <QFileDialog>
-#include <QMessageBox>
 #include <QProgressBar>
 #include <QProgressDialog>
 
 #include "base/assign_if_changed.h"
 #include "render/picture_formats.h"
+#include "window/message_box.h"
 
 namespace posescope {
 namespace {
 
-QMessageBox* message_box(QWidget* window, const QString& title, const QString& text,
-                         QMessageBox::StandardButtons buttons) {
-  auto* box = new QMessageBox(QMessageBox::NoIcon, title, text, buttons, window);
-  box->setTextFormat(Qt::PlainText);
-  box->setAttribute(Qt::WA_DeleteOnClose);
-  return box;
-}
-
-QString unsaved_text(const Document::Work& work) {
-  return "Your corrections to " + qt(work.view.player.source.name) + " are not saved. Save them as results?";
-}
-
-/// Suggests a path beside the source, so that results replay, and never a name that is taken.
-fs::path suggested_path(const PlayerStatus& player, const std::string& suffix, const std::string& extension) {
-  std::error_code ignored;
-  const fs::path folder =
-      fs::exists(player.spec.text, ignored) ? fs::absolute(player.spec.text).parent_path() : fs::current_path();
-  return unused_name(folder / (fs::path(player.source.name).stem().string() + suffix), extension);
+/// Suggests a path beside the source, and never a name that is taken.
+fs::path suggested_path(const SourceSpec& source, const std::string& suffix, const std::string& extension) {
+  fs::path place = source.lasting_path().empty() ? fs::current_path() / source.path.filename() : source.lasting_path();
+  if (!place.has_filename()) place = place.parent_path();
+  return unused_name(place.parent_path() / (place.stem().string() + suffix), extension);
 }
 
 }  // namespace
@@ -43,7 +31,7 @@ Exporter::Exporter(Session& session, Document& document, const ViewState& state,
       save_curve_video(make_action(this, "Save a video with the curve…", QKeySequence("Ctrl+Shift+V"),
                                    "Save the range as a video, with the curve running under it")),
       save_results(make_action(this, "Save results…", QKeySequence("Ctrl+Shift+S"),
-                               "Save the whole analysis with your corrections, to open again later")),
+                               "Save the whole analysis with your corrections and range, to carry on later")),
       session_(session),
       document_(document),
       state_(state),
@@ -60,18 +48,7 @@ Exporter::Exporter(Session& session, Document& document, const ViewState& state,
   on(save_figure, [this] { ask_and_export("Save a figure", "-figure", {"figure"}, document_.person()); });
   on(save_curve_video,
      [this] { ask_and_export("Save a video with the curve", "-curve", {"curves"}, document_.person()); });
-  on(save_results, [this] { ask_and_save(document_.work()); });
-  connect(&document, &Document::left_unsaved, this, [this](const Document::Work& work) {
-    QMessageBox* box =
-        message_box(window_, "Corrections", unsaved_text(work), QMessageBox::Save | QMessageBox::Discard);
-    connect(
-        box, &QDialog::finished, this,
-        [this, work](int answer) {
-          if (answer == QMessageBox::Save) ask_and_save(work);
-        },
-        Qt::QueuedConnection);
-    box->open();
-  });
+  on(save_results, [this] { ask_and_save(); });
 }
 
 void Exporter::present(const SessionView& view) {
@@ -79,22 +56,12 @@ void Exporter::present(const SessionView& view) {
              analysed = can_export && document_.has_analysis(), has_person = analysed && document_.person().has_value();
   export_all->setEnabled(can_export);
   export_person->setEnabled(
-      has_person && (document_.person() == state_.overlay().selected.id || document_.tracks().motion().size() == 1));
+      has_person && (document_.person() == state_.overlay().selected || document_.tracks().motion().size() == 1));
   for (QAction* action : {save_figure, save_curve_video}) action->setEnabled(has_person);
-  save_results->setEnabled(analysed);
+  save_results->setEnabled(document_.has_analysis());
 }
 
-bool Exporter::may_close() {
-  if (!document_.has_unsaved_corrections()) return true;
-  const Document::Work work = document_.work();
-  const int answer = message_box(window_, "Corrections", unsaved_text(work),
-                                 QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel)
-                         ->exec();
-  if (answer == QMessageBox::Save) ask_and_save(work, true);
-  return answer == QMessageBox::Discard;
-}
-
-std::optional<Output> Exporter::ask_for_output(const QString& title, const PlayerStatus& player,
+std::optional<Output> Exporter::ask_for_output(const QString& title, const SourceSpec& source,
                                                const std::string& suffix, const std::vector<std::string>& names) {
   std::vector<Format> formats = all_formats({});
   std::erase_if(formats, [&](const Format& format) {
@@ -114,7 +81,7 @@ std::optional<Output> Exporter::ask_for_output(const QString& title, const Playe
   apply_filter();
   connect(&dialog, &QFileDialog::filterSelected, this, apply_filter);
   dialog.setAcceptMode(QFileDialog::AcceptSave);
-  dialog.selectFile(qt(suggested_path(player, suffix, formats[0].extensions[0])));
+  dialog.selectFile(qt(suggested_path(source, suffix, formats[0].extensions[0])));
   if (dialog.exec() != QDialog::Accepted) return std::nullopt;
 
   // An extension that was typed says more than a filter that may have been left alone.
@@ -129,25 +96,34 @@ std::optional<Output> Exporter::ask_for_output(const QString& title, const Playe
 
 void Exporter::ask_and_export(const QString& title, const std::string& suffix, const std::vector<std::string>& names,
                               std::optional<int> person) {
-  if (const auto output = ask_for_output(title, session_.player().status(), suffix, names)) export_to(*output, person);
+  if (const auto output = ask_for_output(title, session_.player().status().frames_from, suffix, names))
+    export_to(*output, person);
 }
 
-void Exporter::ask_and_save(const Document::Work& work, bool then_close) {
+bool Exporter::ask_and_save() {
+  const std::shared_ptr<Analysis> analysis = document_.analysis();
+  if (!analysis) return false;
+  const std::vector<Correction> corrections = document_.tracks().corrections();
   const auto output =
-      ask_for_output("Save results", work.view.player, work.corrections.empty() ? "" : "-corrected", {"jsonl"});
-  if (!output) return;
+      ask_for_output("Save results", analysis->subject.source, corrections.empty() ? "" : "-corrected", {"jsonl"});
+  if (!output) return false;
+
+  SessionView view = session_.view();
+  view.analysis = analysis;
   // The dialog has asked before replacing anything.
-  start({.view = work.view,
-         .output = *output,
-         .formats = data_formats(),
-         .excerpt = {.corrections = work.corrections},
-         .analysis = work.analysis,
-         .first_lane_only = true,
-         .may_replace_replay = true},
-        [this, work, then_close] {
-          document_.mark_saved(work);
-          if (then_close) window_->close();
-        });
+  const ExportRequest request{.view = view,
+                              .output = *output,
+                              .formats = data_formats(),
+                              .excerpt = {.corrections = corrections},
+                              .first_lane_only = !analysis->is_saved(),
+                              .may_replace_replay = true};
+  // The progress dialog keeps the user from doing anything else meanwhile. A signal may end the wait.
+  QEventLoop waiting;
+  const auto succeeded = std::make_shared<bool>(false);
+  connect(start(request, [succeeded] { *succeeded = true; }), &QObject::destroyed, &waiting, &QEventLoop::quit);
+  waiting.exec();
+  if (*succeeded && analysis == document_.analysis()) document_.mark_saved(corrections);
+  return *succeeded;
 }
 
 void Exporter::export_to(const Output& output, std::optional<int> person) {
@@ -157,19 +133,17 @@ void Exporter::export_to(const Output& output, std::optional<int> person) {
     return;
   }
   document_.sync(view);
-  const Document::Work work = document_.work();
-  start({view,
-         session_.pose_options(),
-         output,
-         formats_showing(state_.overlay()),
-         {document_.tracks().period_of(view.player.mode.first, view.player.mode.last), person, work.corrections},
-         work.analysis,
-         person.has_value(),
-         state_.overlay().heatmap},
+  const TrackTable& tracks = document_.tracks();
+  start({.view = view,
+         .output = output,
+         .formats = formats_showing(state_.overlay()),
+         .excerpt = {tracks.period_of(view.player.mode.first, view.player.mode.last), person, tracks.corrections()},
+         .first_lane_only = person.has_value(),
+         .heatmaps = state_.overlay().heatmap},
         [] {});
 }
 
-void Exporter::start(const ExportRequest& request, const std::function<void()>& saved) {
+QWidget* Exporter::start(const ExportRequest& request, const std::function<void()>& saved) {
   session_.player().set_playing(false);
   auto* dialog = new QProgressDialog("Exporting…", "Cancel", 0, 1000, window_);
   dialog->setWindowTitle("Export");
@@ -208,6 +182,7 @@ void Exporter::start(const ExportRequest& request, const std::function<void()>& 
     });
   });
   connect(dialog, &QProgressDialog::canceled, this, [job]() mutable { job.cancel(); });
+  return dialog;
 }
 
 /// An export may take long, and its end go unseen, so anything amiss waits to be read.

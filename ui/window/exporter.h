@@ -22,20 +22,20 @@ class Exporter : public QObject {
   /// only them, in the first lane.
   void export_to(const Output& output, std::optional<int> person = {});
 
-  /// Offers to save corrections first. If the user takes that up, it closes the window itself afterwards.
-  bool may_close();
+  /// Asks where to save the document, and waits until that is done. Returns whether it was saved.
+  bool ask_and_save();
 
  signals:
   void said(const QString& message);
 
  private:
   /// Offers these formats, or all if none is named.
-  std::optional<Output> ask_for_output(const QString& title, const PlayerStatus& player, const std::string& suffix,
+  std::optional<Output> ask_for_output(const QString& title, const SourceSpec& source, const std::string& suffix,
                                        const std::vector<std::string>& names);
   void ask_and_export(const QString& title, const std::string& suffix, const std::vector<std::string>& names,
                       std::optional<int> person);
-  void ask_and_save(const Document::Work& work, bool then_close = false);
-  void start(const ExportRequest& request, const std::function<void()>& saved);
+  /// Returns the progress dialog, which is destroyed when the job has ended.
+  QWidget* start(const ExportRequest& request, const std::function<void()>& saved);
   void show_outcome(const QString& outcome, const QStringList& warnings);
 
   Session& session_;

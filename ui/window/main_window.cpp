@@ -24,6 +24,7 @@ Settings with_some_lanes(Settings settings) {
 
 SessionOptions session_options(SessionOptions options, const Settings& settings, FramePainter& frames) {
   options.pose.smooth = settings.smooth;
+  options.pose.parts = settings.parts;
   options.player.prepare = [&frames](const cv::Mat& image) { frames.prepare(image); };
   return options;
 }
@@ -41,9 +42,10 @@ MainWindow::MainWindow(SessionOptions options, const Settings& settings, bool re
                    QMetaObject::invokeMethod(this, &MainWindow::refresh_frames, Qt::QueuedConnection);
                }),
       document_(session_, state_),
-      source_menu_(new SourceMenu(session_.player(), this)),
-      saver_(new Saver(session_, document_, state_, this)),
+      source_menu_(new SourceMenu(document_, this)),
+      saver_(new Saver(session_, state_, this)),
       exporter_(new Exporter(session_, document_, state_, this)),
+      keeper_(new WorkKeeper(document_, *exporter_, this)),
       osc_(new OscSender(this)) {
   setAcceptDrops(true);
   setContextMenuPolicy(Qt::NoContextMenu);
@@ -55,12 +57,9 @@ MainWindow::MainWindow(SessionOptions options, const Settings& settings, bool re
   for (Divider* divider : findChildren<Divider*>()) divider->chosen = settings_.panel_sizes[divider->objectName()];
   apply_theme(!settings_.light_theme);
   session_.set_finding_faces(state_.privacy() == Privacy::faces);
-  for (LaneSpec spec : settings_.lanes) {
-    spec.parts = state_.parts();
-    session_.add_lane(spec);
-  }
+  for (const LaneSpec& spec : settings_.lanes) session_.add_lane(spec);
   connect(&state_, &ViewState::parts_changed, this,
-          [this] { session_.change_lanes([this](LaneSpec& spec) { spec.parts = state_.parts(); }); });
+          [this] { session_.change_options([this](PoseOptions& options) { options.parts = state_.parts(); }); });
 
   stats_timer_.setSingleShot(true);
   connect(&stats_timer_, &QTimer::timeout, this, &MainWindow::refresh_stats);
@@ -90,6 +89,7 @@ MainWindow::~MainWindow() {
   if (filled_to_present_) setWindowState(windowState() & ~Qt::WindowFullScreen);
   if (remember_) store_settings();
   // These use the session, which as a member would end before them.
+  delete keeper_;
   delete saver_;
   delete exporter_;
   delete centralWidget();
@@ -97,7 +97,7 @@ MainWindow::~MainWindow() {
 
 void MainWindow::store_settings() {
   settings_.lanes = session_.lanes();
-  for (LaneSpec& lane : settings_.lanes) lane.parts = {};
+
   if (remember_geometry_) settings_.geometry = saveGeometry();
   for (const Divider* divider : findChildren<Divider*>())
     settings_.panel_sizes[divider->objectName()] = divider->chosen;
@@ -113,7 +113,7 @@ void MainWindow::resize_for_this_launch(QSize size) {
 void MainWindow::build_layout() {
   side_ = new Divider(Qt::Vertical, "side", grid_ = new HeatmapGrid(state_));
   side_->add(0, world_ = new WorldView(state_), "3d", [this] { return side_->height() * 9 / 20; });
-  lanes_page_ = new Divider(Qt::Horizontal, "lanes", pane_area_ = new PaneArea(session_, state_));
+  lanes_page_ = new Divider(Qt::Horizontal, "lanes", pane_area_ = new PaneArea(document_, state_));
   lanes_page_->add(1, side_, "side", [this] { return std::max(236, lanes_page_->width() * 2 / 13); });
   latency_row_ = new Divider(Qt::Horizontal, "latency", table_ = new LatencyTable);
   latency_row_->add(0, chart_ = new LatencyChart, "chart", [this] { return latency_row_->width() * 3 / 10; });
@@ -144,7 +144,7 @@ void MainWindow::open(const SourceSpec& source) {
   if (remember_)
     source_menu_->open(source);
   else
-    session_.player().open(source);
+    document_.open(source);
 }
 
 void MainWindow::set_presenting(bool on, bool fill_the_screen) {
@@ -188,23 +188,35 @@ void MainWindow::place_panels() {
   for (Divider* divider : {rows_, lanes_page_, side_}) divider->arrange();
 }
 
+void MainWindow::tell_of_faults(const SessionView& before) {
+  const auto say = [this](const std::string& fault) { statusBar()->showMessage(qt(fault), 10'000); };
+  const PlayerStatus& player = view_.player;
+  if (!player.notice.empty() && (player.notice != before.player.notice || player.attempts != before.player.attempts))
+    say(player.notice);
+  for (size_t i = 0; i < std::min(view_.lanes.size(), before.lanes.size()); ++i) {
+    if (view_.lanes[i].kept_after_fault() && view_.lanes[i].message != before.lanes[i].message)
+      say(view_.lanes[i].message);
+  }
+}
+
 void MainWindow::refresh_frames() {
   refresh_queued_ = false;
-  const SessionView live = session_.view();
-  document_.sync(live);
-  const SessionView before = std::exchange(view_, document_.shown(live));
+  const SessionView before = std::exchange(view_, session_.view());
+  document_.sync(view_);
+  tell_of_faults(before);
   if (view_.player.source_number != before.player.source_number) state_.select_person({});
-  if (view_.player.notice != before.player.notice && !view_.player.notice.empty())
-    statusBar()->showMessage(qt(view_.player.notice), 10'000);
-  if (view_.player.result_overlay && view_.player.result_overlay != before.player.result_overlay)
+  // A provisional id means nothing once the analysis has come this far.
+  if (state_.overlay().selected > provisional_ids && document_.now().time <= document_.tracks().reached())
+    state_.select_person({});
+  if (view_.replays() && view_.player.result_overlay != before.player.result_overlay)
     state_.add_parts(view_.player.result_overlay->result_file->header.parts());
   if (view_.player.playing && !before.player.playing) compare_->setChecked(false);
 
   pane_area_->present(view_);
   place_panels();
   world_->present(view_.main_lane().result);
-  osc_->present(live);
-  if (compare_->isChecked()) compare_page_->present(document_.shown(live, true));
+  osc_->present(view_);
+  if (compare_->isChecked()) compare_page_->present(view_);
   transport_->present(view_);
   if (view_.player.source.kind != SourceKind::live) curves_->present(view_.player);
   if (!stats_timer_.isActive()) stats_timer_.start(view_.player.playing ? stats_interval_ms : 0);
@@ -224,7 +236,7 @@ void MainWindow::refresh_stats() {
   chart_->present(view_.lanes);
   table_->present(view_.lanes, delays);
 
-  const bool replay = view_.player.result_overlay != nullptr, ready = view_.player.state == PlayerStatus::State::ready;
+  const bool replay = view_.replays(), ready = view_.player.state == PlayerStatus::State::ready;
   add_lane_->setEnabled(view_.lanes.size() < most_lanes && !replay);
   remove_lane_->setEnabled(view_.lanes.size() > 1 && !replay);
   const SourceInfo& source = view_.player.source;
@@ -248,7 +260,7 @@ QImage MainWindow::screenshot() {
   return grab().toImage();
 }
 
-void MainWindow::closeEvent(QCloseEvent* event) { event->setAccepted(exporter_->may_close()); }
+void MainWindow::closeEvent(QCloseEvent* event) { event->setAccepted(keeper_->may_close()); }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) { event->setAccepted(event->mimeData()->hasUrls()); }
 

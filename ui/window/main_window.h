@@ -16,6 +16,7 @@
 #include "window/people_menu.h"
 #include "window/saver.h"
 #include "window/source_menu.h"
+#include "window/work_keeper.h"
 
 namespace posescope {
 
@@ -55,6 +56,7 @@ class MainWindow : public QMainWindow {
   void build_status_bar();
   void store_settings();
 
+  void tell_of_faults(const SessionView& before);
   void refresh_frames();
   void refresh_stats();
   void place_panels();
@@ -82,6 +84,7 @@ class MainWindow : public QMainWindow {
   SourceMenu* source_menu_;
   Saver* saver_;
   Exporter* exporter_;
+  WorkKeeper* keeper_;
   OscSender* osc_;
   QAction *add_lane_ = nullptr, *remove_lane_ = nullptr, *compare_ = nullptr, *present_ = nullptr;
 

@@ -27,7 +27,7 @@ void MainWindow::build_actions() {
   const auto refresh = [this](bool) { emit state_.changed(); };
   add_lane_ = action("Add lane", "Ctrl+N", "Add a lane, up to four", [this](bool) { add_lane(); });
   remove_lane_ = action("Close last lane", "Ctrl+W", "Close the last lane",
-                        [this](bool) { session_.remove_lane(view_.lanes.size() - 1); });
+                        [this](bool) { document_.remove_lane(view_.lanes.size() - 1); });
   compare_ = make_action(this, "Compare", Qt::Key_C, "Pause, and compare two lanes down to their layers", true);
   connect(compare_, &QAction::toggled, this, [this](bool on) {
     if (on) {
@@ -38,8 +38,9 @@ void MainWindow::build_actions() {
     }
     emit state_.changed();
   });
-  QAction* smooth = toggle("Smooth", "F", "Smooth the joints over time", settings_.smooth,
-                           [this](bool on) { session_.set_smoothing(on); });
+  QAction* smooth = toggle("Smooth", "F", "Smooth the joints over time", settings_.smooth, [this](bool on) {
+    session_.change_options([on](PoseOptions& options) { options.smooth = on; });
+  });
   QAction* show_grid = toggle("Heatmap grid", "G", "Show a heatmap for each joint", settings_.heatmap_grid, refresh);
   QAction* show_latency =
       toggle("Latency", "L", "Show the latency chart and figures", settings_.latency_panels, refresh);
@@ -151,7 +152,7 @@ void MainWindow::build_status_bar() {
   detector_ = new NetworkPicker("Detector", listed_detectors, false);
   detector_->select("Automatic: the first lane's own", "");
   connect(detector_, &NetworkPicker::picked, this, [this](const ModelSpec& detector) {
-    session_.change_lanes([&](LaneSpec& spec) { spec.detector = detector; });
+    document_.change_lanes([&](LaneSpec& spec) { spec.detector = detector; });
   });
 
   statusBar()->setSizeGripEnabled(false);
@@ -164,31 +165,30 @@ void MainWindow::build_status_bar() {
 /// One detector finds the people for all lanes: that of the first lane that works.
 void MainWindow::present_detector() {
   const LaneView& lane = view_.main_lane();
-  const bool replay = view_.player.result_overlay != nullptr, known = replay || lane.state == LaneView::State::ready;
+  const bool replay = view_.replays(), known = replay || lane.state == LaneView::State::ready;
   const ModelSpec running = known ? lane.detector_in_use : detector_for(lane.spec.model, lane.spec.detector);
-  detector_->present("Detector: " + (running.empty() ? "none" : qt(model_title(running))), lane.spec.detector, running,
-                     lane.detector ? lane.detector->input_settings : std::vector<InputSetting>());
+  detector_->present("Detector: " + (running.empty() ? "none" : qt(model_title(running))), lane.chosen().detector,
+                     running, lane.detector ? lane.detector->input_settings : std::vector<InputSetting>());
   detector_->setEnabled(!replay);
 }
 
 /// Opens the model in the lane at this place, or else in a new lane, or else in the last.
 void MainWindow::open_model(const ModelSpec& model, const QPoint& place) {
-  if (view_.player.result_overlay)
-    return statusBar()->showMessage("A replay runs no model. Open a source first.", 10'000);
+  if (view_.replays()) return statusBar()->showMessage("A replay runs no model. Open a source first.", 10'000);
   const std::vector<LanePane*>& panes = pane_area_->panes();
   const auto under = std::ranges::find_if(panes, [&](const LanePane* pane) {
     return pane->isVisible() && pane->rect().contains(pane->mapFrom(this, place));
   });
   if (under != panes.end()) return (*under)->change_model(model);
   if (panes.size() == most_lanes) return panes.back()->change_model(model);
-  session_.add_lane({model, view_.lanes[0].spec.backend, view_.lanes[0].spec.detector, state_.parts()});
+  session_.add_lane({model, view_.lanes[0].spec.backend, view_.lanes[0].spec.detector});
 }
 
 /// Adds the last lane's model, on a backend that no lane has for it yet.
 void MainWindow::add_lane() {
   LaneSpec spec = view_.lanes.back().spec;
   for (const Backend& backend : all_backends()) {
-    const LaneSpec candidate{spec.model, backend.name, spec.detector, spec.parts};
+    const LaneSpec candidate{spec.model, backend.name, spec.detector};
     if (backend.by_name_only || std::ranges::count(view_.lanes, candidate, &LaneView::spec) > 0 ||
         !backend.unavailable_reason().empty())
       continue;
@@ -201,10 +201,10 @@ void MainWindow::add_lane() {
 void MainWindow::select_next_person() {
   if (!view_.main_lane().result) return;
   const std::vector<Detection>& people = view_.main_lane().result->people;
-  const auto selected =
-      std::ranges::find_if(people, [&](const Detection& person) { return state_.overlay().selected.is(person); });
+  const auto selected = std::ranges::find_if(
+      people, [&](const Detection& person) { return person.id && person.id == state_.overlay().selected; });
   const auto next = selected == people.end() ? people.begin() : selected + 1;
-  state_.select_person(next != people.end() ? Selection::of(*next) : Selection());
+  state_.select_person(next != people.end() ? next->id : std::nullopt);
 }
 
 void MainWindow::isolate_next_joint() {

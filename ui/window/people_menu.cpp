@@ -61,7 +61,7 @@ PeopleMenu::PeopleMenu(Document& document, ViewState& state, QWidget* parent)
 
 std::optional<int> PeopleMenu::subject() const {
   const std::optional<int> id = document_.person();
-  const bool is_clear = id == state_.overlay().selected.id || document_.tracks().motion().size() == 1;
+  const bool is_clear = id == state_.overlay().selected || document_.tracks().motion().size() == 1;
   return document_.has_analysis() && is_clear ? id : std::nullopt;
 }
 
@@ -70,7 +70,7 @@ QString PeopleMenu::title(int id) const { return qt(title_of(id, document_.track
 void PeopleMenu::present() {
   const bool chosen = subject().has_value();
   name_->setEnabled(chosen);
-  remove_->setEnabled(chosen && subject() == state_.overlay().selected.id);
+  remove_->setEnabled(chosen && subject() == state_.overlay().selected);
   for (QAction* action : {merge_, exchange_}) action->setEnabled(chosen && document_.tracks().motion().size() > 1);
   undo_->setEnabled(!document_.tracks().corrections().empty());
   redo_->setEnabled(document_.tracks().can_redo());

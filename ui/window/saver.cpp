@@ -24,14 +24,14 @@ fs::path new_path(QStandardPaths::StandardLocation place, const char* extension)
 
 }  // namespace
 
-Saver::Saver(Session& session, Document& document, const ViewState& state, QWidget* window)
+Saver::Saver(Session& session, const ViewState& state, QWidget* window)
     : QObject(window),
       snapshot(make_action(this, "Snapshot", QKeySequence("Ctrl+S"),
                            "Save this picture and its keypoints in the Pictures folder")),
       record(make_action(this, "Record", QKeySequence("Ctrl+R"),
                          "Record the video and its keypoints in the Videos folder", true)),
       session_(session),
-      document_(document),
+
       state_(state) {
   record->setIcon(symbol_icon(Symbol::record, 0xf43f5e));
   connect(&state, &ViewState::privacy_changed, this, [this] {
@@ -60,7 +60,7 @@ void Saver::present(const SessionView& view) {
 }
 
 void Saver::take_snapshot() {
-  const SessionView view = document_.shown(session_.view());
+  const SessionView view = session_.view();
   if (!view.can_save()) return;
   if (page_ != nullptr && page_->isVisible()) {
     start_job([image = page_->grab().toImage()](const CancelToken&) {

@@ -5,7 +5,7 @@
 #include "live/jobs.h"
 #include "live/recorder.h"
 #include "live/session.h"
-#include "state/document.h"
+#include "state/view_state.h"
 
 namespace posescope {
 
@@ -14,7 +14,7 @@ class Saver : public QObject {
   Q_OBJECT
 
  public:
-  Saver(Session& session, Document& document, const ViewState& state, QWidget* window);
+  Saver(Session& session, const ViewState& state, QWidget* window);
   ~Saver() override;
 
   QAction *snapshot, *record;
@@ -37,7 +37,7 @@ class Saver : public QObject {
   CancelToken start_job(std::function<QString(const CancelToken&)> job);
 
   Session& session_;
-  Document& document_;
+
   const ViewState& state_;
   QWidget* page_ = nullptr;
   std::shared_ptr<Recorder> recorder_;

@@ -24,7 +24,7 @@ QString describe_mode(cv::Size size, double fps, const std::string& encoding) {
   return encoding.empty() ? text : text + " · " + qt(encoding);
 }
 
-SourceMenu::SourceMenu(Player& player, QWidget* parent) : QMenu("S&ource", parent), player_(player) {
+SourceMenu::SourceMenu(Document& document, QWidget* parent) : QMenu("S&ource", parent), document_(document) {
   setToolTipsVisible(true);
   const auto add = [&](const QString& text, const char* shortcut, const QString& tip,
                        const std::function<QString()>& ask) {
@@ -71,18 +71,17 @@ void SourceMenu::list_cameras_and_recent() {
 }
 
 void SourceMenu::open(const SourceSpec& source) {
-  QSettings settings;
-  CameraMode mode;
+  const bool is_camera = source.kind == SourceSpec::Kind::camera;
+  if (!document_.open(source, {is_camera ? CameraSettings().use(source.camera_number) : CameraMode()})) return;
+  if (const QFileInfo file(qt(source.text)); file.exists()) add_recent(file.absoluteFilePath());
+}
 
-  if (const QFileInfo file(qt(source.text)); file.exists()) {
-    QStringList recent = settings.value("recent").toStringList();
-    recent.removeAll(file.absoluteFilePath());
-    recent.prepend(file.absoluteFilePath());
-    settings.setValue("recent", recent.mid(0, recent_files));
-  } else if (source.kind == SourceSpec::Kind::camera) {
-    mode = CameraSettings().use(source.camera_number);
-  }
-  player_.open(source, mode);
+void SourceMenu::add_recent(const QString& path) {
+  QSettings settings;
+  QStringList recent = settings.value("recent").toStringList();
+  recent.removeAll(path);
+  recent.prepend(path);
+  settings.setValue("recent", recent.mid(0, recent_files));
 }
 
 SourceSpec SourceMenu::usual_source() {

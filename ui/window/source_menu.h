@@ -2,14 +2,14 @@
 
 #include <QMenu>
 
-#include "live/player.h"
+#include "state/document.h"
 
 namespace posescope {
 
 /// Chooses what to play: files, cameras and their modes, streams, and what was opened lately.
 class SourceMenu : public QMenu {
  public:
-  SourceMenu(Player& player, QWidget* parent);
+  SourceMenu(Document& document, QWidget* parent);
 
   /// Returns the actions that ask what to open.
   QList<QAction*> openers() const { return actions().mid(0, 3); }
@@ -17,13 +17,15 @@ class SourceMenu : public QMenu {
   /// A camera opens in the mode that was last chosen for it.
   void open(const SourceSpec& source);
 
+  static void add_recent(const QString& path);
+
   /// Returns the camera used last, or else the built-in one or any other, or else the demo clip.
   static SourceSpec usual_source();
 
  private:
   void list_cameras_and_recent();
 
-  Player& player_;
+  Document& document_;
   QMenu *cameras_, *recent_;
 };
 

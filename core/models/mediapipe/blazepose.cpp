@@ -71,15 +71,16 @@ class BlazePose final : public PoseModel {
     crop_convention = blazepose;
     places_own_crop = true;
     blends_neighbours = true;
+    optional_parts = {.world = true, .mask = true};
   }
 
-  void add_parts(const Parts& wanted) override {
+  void add_part_outputs() override {
     std::vector<ValueId> outputs = graph.outputs;
     const auto add = [&](const char* output_name, const Shape& shape) {
       outputs.push_back(blazepose_output(network_, shape));
       output_names.emplace_back(output_name);
     };
-    parts = wanted.of_the_body();
+
     if (parts.world) add("world", {1, int64_t{points} * 3});
     if (parts.mask) add("mask", {1, side, side, 1});
     graph = with_outputs(network_, outputs);

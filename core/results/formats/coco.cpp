@@ -78,6 +78,13 @@ class CocoWriter final : public Writer {
 
 }  // namespace
 
-Format coco_format() { return {"coco", {".json"}, "COCO results", true, make_writer<CocoWriter>}; }
+Format coco_format() {
+  return {.name = "coco",
+          .extensions = {".json"},
+          .title = "COCO results",
+          .one_lane = true,
+          .open = make_writer<CocoWriter>,
+          .only_joints = true};
+}
 
 }  // namespace posescope

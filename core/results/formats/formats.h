@@ -13,6 +13,7 @@ struct Format {
   bool by_name_only = false;  // Another format has this one's extension.
   bool draws = false;         // The format shows the frames, so the overlay applies to it.
   bool looks_ahead = false;   // The format needs the header's `motion`.
+  bool only_joints = false;   // The format holds no parts.
 };
 
 /// Returns the formats that hold numbers. ui/render adds those that hold pictures.

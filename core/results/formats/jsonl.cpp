@@ -49,6 +49,8 @@ OrderedJson person_json(const Pose& person) {
 /// JSON writes NaN as null.
 float real(const Json& value) { return value.is_null() ? NAN : value.get<float>(); }
 
+Box box_from(const Json& list) { return {real(list.at(0)), real(list.at(1)), real(list.at(2)), real(list.at(3))}; }
+
 /// Reads a list of points, which is empty if the key is absent.
 Points points_in(const Json& object, const char* key, size_t count) {
   Points points;
@@ -223,13 +225,36 @@ Result parse_result(const Json& line, const Header& header) {
       fail("a person has {} keypoints, but the lane has {} joints", person.keypoints.size(),
            person.skeleton->joints.size());
     const Json box = entry.value("box", Json());
-    person.box = box.is_null() ? box_around(person.keypoints)
-                               : Box(real(box.at(0)), real(box.at(1)), real(box.at(2)), real(box.at(3)));
+    person.box = box.is_null() ? box_around(person.keypoints) : box_from(box);
     read_parts(entry, person);
     result.people.push_back({std::move(person)});
   }
   result.ms.passes = static_cast<int>(result.people.size());
   return result;
+}
+
+void write_crops(const Result& result, OrderedJson& line) {
+  for (size_t i = 0; i < result.people.size(); ++i) {
+    const Detection& person = result.people[i];
+    const Crop& crop = person.crop;
+    OrderedJson& entry = line["people"][i];
+    entry["crop"] = {crop.centre.x, crop.centre.y, crop.size.width, crop.size.height, crop.angle};
+    entry["convention"] = person.crop_convention;
+    for (const Circle& head : crop.painted) entry["painted"].push_back({head.centre.x, head.centre.y, head.radius});
+    if (const std::optional<Box>& box = person.user_box) entry["user_box"] = {box->x, box->y, box->width, box->height};
+  }
+}
+
+void read_crops(const Json& line, Result& result) {
+  for (size_t i = 0; i < result.people.size(); ++i) {
+    Detection& person = result.people[i];
+    const Json &entry = line["people"][i], &crop = entry["crop"];
+    person.crop = {{real(crop[0]), real(crop[1])}, {real(crop[2]), real(crop[3])}, real(crop[4])};
+    person.crop_convention = entry["convention"];
+    for (const Json& head : entry.value("painted", Json::array()))
+      person.crop.painted.push_back({{real(head[0]), real(head[1])}, real(head[2])});
+    if (entry.contains("user_box")) person.user_box = box_from(entry["user_box"]);
+  }
 }
 
 Format jsonl_format() { return {"jsonl", {".jsonl"}, "Results", false, make_writer<JsonlWriter>}; }

@@ -10,6 +10,10 @@ namespace posescope {
 OrderedJson to_json(const Header& header, const fs::path& folder);
 OrderedJson to_json(const Result& result, const Header& header);
 
+/// A temporary result file also keeps each person's crop, so that any lane can infer the very same pixels again.
+void write_crops(const Result& result, OrderedJson& line);
+void read_crops(const Json& line, Result& result);
+
 /// The source's path comes back as it was written.
 Header parse_header(const Json& line);
 Result parse_result(const Json& line, const Header& header);

@@ -182,7 +182,23 @@ class DeepLabCutTable final : public TableWriter {
 }  // namespace
 
 Format csv_format() { return {"csv", {".csv"}, "Table of joints", false, make_writer<JointTable>}; }
-Format angles_format() { return {"angles", {".csv"}, "Table of angles", false, make_writer<AngleTable>, true}; }
-Format deeplabcut_format() { return {"deeplabcut", {".csv"}, "DeepLabCut", true, make_writer<DeepLabCutTable>, true}; }
+Format angles_format() {
+  return {.name = "angles",
+          .extensions = {".csv"},
+          .title = "Table of angles",
+          .open = make_writer<AngleTable>,
+          .by_name_only = true,
+          .only_joints = true};
+}
+
+Format deeplabcut_format() {
+  return {.name = "deeplabcut",
+          .extensions = {".csv"},
+          .title = "DeepLabCut",
+          .one_lane = true,
+          .open = make_writer<DeepLabCutTable>,
+          .by_name_only = true,
+          .only_joints = true};
+}
 
 }  // namespace posescope

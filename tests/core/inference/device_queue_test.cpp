@@ -23,27 +23,6 @@ TEST(DeviceQueue, YieldsAfterItsSliceAndDoesNotCountTheWait) {
   EXPECT_EQ(slow.own_time(), 2);
 }
 
-TEST(DeviceQueue, GivesBackgroundWorkLongerOnlyAfterALongWait) {
-  for (const double wait : {0.0, 0.1}) {
-    DeviceQueue queue;
-    std::atomic<double> now = 0;
-    const Clock clock = [&] { return now.load(); };
-    std::optional<DeviceLock> lane(std::in_place, queue, clock, Priority::leader);
-    auto job = std::async(std::launch::async, [&] {
-      DeviceLock turn(queue, clock, Priority::background);
-      auto next_frame = std::async(std::launch::async, [&] { const DeviceLock again(queue, clock, Priority::leader); });
-      EXPECT_TRUE(eventually([&] { return queue.length() == 2; }));
-      int milliseconds = 0;
-      for (; queue.length() == 2; turn.yield()) now = wait + 1.001e-3 * ++milliseconds;
-      return milliseconds;
-    });
-    ASSERT_TRUE(eventually([&] { return queue.length() == 2; }));
-    now = wait;
-    lane.reset();
-    EXPECT_EQ(job.get(), wait == 0 ? 3 : 20);
-  }
-}
-
 TEST(DeviceQueue, LetsTheLeaderGoNext) {
   DeviceQueue queue;
   std::vector<bool> order;

@@ -1,6 +1,9 @@
 #include "live/session.h"
 
+#include <opencv2/imgcodecs.hpp>
+
 #include "evaluation/validation.h"
+#include "hooked.h"
 #include "live/jobs.h"
 #include "live/recorder.h"
 #include "live/saving.h"
@@ -8,22 +11,6 @@
 
 namespace posescope::test {
 namespace {
-
-/// Calls a hook before each run.
-struct Hooked final : Program {
-  using Hook = std::function<void(const AfterStep&)>;
-
-  Hooked(const Graph& graph, std::unique_ptr<Program> real, Hook hook)
-      : Program(graph), real(std::move(real)), hook(std::move(hook)) {}
-
-  void execute(std::span<const Tensor> inputs, std::span<const Tensor> outputs, const AfterStep& after_step) override {
-    hook(after_step);
-    real->run(inputs, outputs, after_step);
-  }
-
-  std::unique_ptr<Program> real;
-  Hook hook;
-};
 
 class SessionTest : public testing::Test {
  protected:
@@ -70,7 +57,13 @@ class SessionTest : public testing::Test {
     session.player().set_playing(false);
   }
 
-  Folder folder;
+  /// A picture has no analysis, so the lanes have the device to themselves.
+  void open_a_picture() {
+    cv::imwrite(pictures / "first.bmp", open_source("demo", {})->read()->image);
+    session.player().open(SourceSpec(pictures / "first.bmp"));
+  }
+
+  Folder folder, pictures;
   std::mutex mutex;
   std::list<Backend> backends;
   std::atomic<int> compilations = 0, stuck_runs = 0;
@@ -118,7 +111,7 @@ TEST_F(SessionTest, ASlowLaneSkipsFramesAndHoldsNobodyBack) {
 
 TEST_F(SessionWithABox, TheFastestLaneLeads) {
   session.add_lane({"blazepose", "reference"});
-  pause_on_the_demo();
+  open_a_picture();
   ASSERT_TRUE(shows([](const SessionView& v) { return v.lanes[0].leads; }));
   session.add_lane({"blazepose", "cpu"});
   EXPECT_TRUE(shows([](const SessionView& v) { return v.lanes[1].leads; }));
@@ -140,10 +133,10 @@ TEST_F(SessionTest, AVideoLoopsAndAFailedLaneLeavesTheOthersRunning) {
 
 TEST_F(SessionTest, SwitchingBackendsCompilesEachNetworkOnce) {
   session.add_lane({"blazepose", "cpu"});
-  session.player().open("demo");
+  open_a_picture();
   for (int turn = 0; turn < 200; ++turn) {
     session.change_lane(0, {"blazepose", turn % 2 == 0 ? "ane-sim" : "cpu"});
-    if (turn % 50 < 2) ASSERT_TRUE(shows([](const SessionView& v) { return v.lanes[0].result != nullptr; }));
+    if (turn % 50 < 2) ASSERT_TRUE(all_at(0));
   }
   EXPECT_EQ(compilations, 6) << "the two detectors and the landmarks, on two backends";
 }
@@ -199,12 +192,12 @@ TEST_F(SessionWithABox, ARecordingKeepsEachLanesJointsUnderItsOwnHeader) {
 
 TEST_F(SessionWithABox, JobsWaitTheirTurnOnTheLanesDevice) {
   session.add_lane({"blazepose", "cpu"});
-  pause_on_the_demo();
+  open_a_picture();
   ASSERT_TRUE(all_at(0));
   const LaneView& lane = view.lanes[0];
   std::atomic<int> cancelled = 0;
   const auto failed = [&](const std::string& fault, const CancelToken&) { cancelled += fault == "cancelled"; };
-  const ExportRequest request{view, session.pose_options(), {folder / "all.csv", "csv"}, data_formats()};
+  const ExportRequest request{view, {folder / "all.csv", "csv"}, data_formats()};
   Jobs jobs;
   {
     const DeviceLock held = session.engine->lock_device(find("cpu"));

@@ -1,6 +1,5 @@
 #include "offline/track_table.h"
 
-#include "poses.h"
 #include "support.h"
 
 namespace posescope::test {
@@ -107,16 +106,6 @@ TEST(TrackTable, KeepsACamerasRepetitionsWhenItsPastIsDropped) {
   EXPECT_EQ(std::ranges::count(range.repetitions, true, &Repetition::finished), 20);
   EXPECT_EQ(range.repetitions.size(), 20);
   EXPECT_NEAR(range.extents[knees].least, 65, 0.01);
-}
-
-TEST(Analysis, LendsItsIdsToThoseInTheSamePlace) {
-  std::vector live{pose_at({100, 100}), pose_at({300, 100}), pose_at({500, 100})},
-      analysed{pose_at({302, 101}), pose_at({99, 100})};
-  for (int id = 0; Detection & person : live) person.id = ++id;
-  for (int id = 6; Detection & person : analysed) person.id = ++id;
-  take_ids(live, analysed);
-  EXPECT_THAT((std::array{live[0].id, live[1].id, live[2].id}), ElementsAre(8, 7, std::nullopt));
-  EXPECT_THAT((std::array{live[0].provisional_id, live[2].provisional_id}), ElementsAre(std::nullopt, 3));
 }
 
 }  // namespace

@@ -1,7 +1,10 @@
 #include <QMessageBox>
 #include <QProgressDialog>
+#include <csignal>
+#include <sys/resource.h>
 
 #include "analysed_clip.h"
+#include "base/scope_exit.h"
 
 namespace posescope::test {
 namespace {
@@ -54,7 +57,7 @@ TEST_F(OpenDocument, CorrectionsAreSavedBesideTheOriginalAndOpenAgain) {
   save("Save results…");
   const std::string original = contents(home / "clip.jsonl");
   window->open(SourceSpec(home / "clip.jsonl"));
-  ASSERT_TRUE(until([&] { return view.player.result_overlay != nullptr; }));
+  ASSERT_TRUE(until([&] { return view.replays(); }));
   pause_at(12);
   analysed();
   const Motion before = motion();
@@ -83,20 +86,112 @@ TEST_F(OpenDocument, CorrectionsAreSavedBesideTheOriginalAndOpenAgain) {
   EXPECT_EQ(knee(motion(), 1, 12), knee(before, 2, 12));
 }
 
-TEST_F(OpenDocument, UnsavedCorrectionsAreNotDroppedUnasked) {
-  open_clip();
-  press(Qt::Key_P);
-  answer(Qt::Key_N, "Ana");
-  QTimer::singleShot(0, window.get(), [&] { find<QMessageBox>()->button(QMessageBox::Cancel)->click(); });
-  EXPECT_FALSE(window->close());
-  ASSERT_TRUE(until([&] { return find<QMessageBox>() == nullptr; }));
+TEST_F(OpenDocument, AnAnalysedVideoPlaysWithoutASecondSearch) {
+  open_clip({{"blazepose", "cpu"}, {"blazepose", "cpu"}});
+  other_runs = 0;
+  for (const int frame : {20, 21, 3}) {
+    pause_at(frame);
+    EXPECT_EQ(view.lanes[1].result->people.size(), 2);
+    EXPECT_EQ(view.lanes[1].distance, 0);
+    EXPECT_FALSE(view.lanes[0].result->people.at(0).heatmaps.maps.shape.empty());
+  }
+  EXPECT_EQ(other_runs, 0);
+}
 
-  window->open("demo");
-  ASSERT_TRUE(until([&] { return find<QMessageBox>() != nullptr; }));
-  find<QMessageBox>()->button(QMessageBox::Save)->click();
-  save_as([] { QApplication::processEvents(); }, {});
-  ASSERT_TRUE(until([&] { return fs::exists(home / "clip-corrected.jsonl") && find<QProgressDialog>() == nullptr; }));
-  EXPECT_THAT(shell(home, "posescope summary clip-corrected.jsonl").out, HasSubstr("\"Ana\": 30 frames"));
+TEST_F(OpenDocument, SmoothingChangesAPausedFrameAndWhatIsSavedAndKeepsTheCorrections) {
+  open_clip();
+  name_someone();
+  pause_at(20);
+  pose_runs = 0;
+  press(Qt::Key_F);
+  ASSERT_TRUE(at(20));
+  save("Save results…", home / "saved.jsonl");
+  EXPECT_TRUE(still_named());
+  EXPECT_LE(pose_runs, 2) << "only the two people on show are inferred again";
+
+  ASSERT_EQ(shell(home, "posescope run clip.mp4 --no-smooth -o raw.jsonl").status, 0);
+  const Detection wanted = ResultFile::open(home / "raw.jsonl", {})->results(20)[0].people.at(0);
+  EXPECT_EQ(view.lanes[0].result->people.at(0).keypoints[27].at, wanted.keypoints[27].at);
+  EXPECT_EQ(ResultFile::open(home / "saved.jsonl", {})->results(20)[0].people.at(0).keypoints[27].at,
+            wanted.keypoints[27].at);
+  EXPECT_EQ(row_of(1, angles_at(motion().at(1), 20)), row_of(1, angles_of(wanted)));
+}
+
+TEST_F(OpenDocument, AFullTemporaryFolderIsNamedInPlaceOfTheCount) {
+  make_clip();
+  rlimit usual{};
+  getrlimit(RLIMIT_FSIZE, &usual);
+  const rlimit small{20'000, usual.rlim_max};
+  std::signal(SIGXFSZ, SIG_IGN);
+  setrlimit(RLIMIT_FSIZE, &small);
+  {
+    const ScopeExit restore([&] { setrlimit(RLIMIT_FSIZE, &usual); });
+    start(home / "clip.mp4", {{"blazepose", "cpu"}});
+    press(Qt::Key_A);
+    analysed();
+  }
+  EXPECT_THAT(find<CurvesPanel>()->accessibleDescription().toStdString(), HasSubstr("is full"));
+}
+
+TEST_F(OpenDocument, CancelLeavesEverythingAsItWas) {
+  open_clip({{"blazepose", "cpu"}, {"blazepose", "ane-sim"}}, 6);
+  name_someone();
+  Document& document = window->document();
+  const std::vector<LaneSpec> lanes = window->session().lanes();
+  for (const std::function<void()>& change : std::vector<std::function<void()>>{
+           [&] { window->close(); }, [&] { window->open("demo"); }, [&] { document.remove_lane(0); },
+           [&] {
+             document.change_lane(0, {"blazepose", "ane-sim"});
+           },
+           [&] { document.change_lanes([](LaneSpec& lane) { lane.detector = "yolox-nano"; }); }}) {
+    reply_soon("Cancel");
+    change();
+    ASSERT_TRUE(at(0));
+    EXPECT_TRUE(window->isVisible() && still_named());
+    EXPECT_EQ(view.player.source.name, "clip.mp4");
+    EXPECT_EQ(window->session().lanes(), lanes);
+  }
+  document.change_lane(1, {"blazepose", "cpu"});
+  ASSERT_TRUE(at(0));
+  EXPECT_TRUE(still_named()) << "another lane changes with no question";
+}
+
+TEST_F(OpenDocument, GoesOnlyOnceItIsSaved) {
+  open_clip({{"blazepose", "cpu"}}, 6);
+  name_someone();
+  const auto save_and_open = [&](const fs::path& path) {
+    QTimer::singleShot(0, window.get(), [&] { save_as([&] { reply("Save"); }, path); });
+    window->open("demo");
+  };
+  fs::create_symlink(home / "nowhere/a.jsonl", home / "broken.jsonl");
+  save_and_open(home / "broken.jsonl");
+  reply("OK");
+  EXPECT_EQ(player().status().source.name, "clip.mp4");
+  EXPECT_TRUE(window->document().has_unsaved_corrections());
+
+  save_and_open({});
+  EXPECT_THAT(shell(home, "posescope summary clip-corrected.jsonl").out, HasSubstr("\"Ana\": 6 frames"));
+  EXPECT_EQ(player().status().spec.text, "demo");
+}
+
+TEST_F(OpenDocument, StaysIfWhatWasToReplaceItFails) {
+  open_clip({{"blazepose", "cpu"}}, 6);
+  name_someone();
+  pause_at(4);
+  reply_soon("Discard");
+  window->open(SourceSpec(home / "gone.mp4"));
+  ASSERT_TRUE(at(4));
+  EXPECT_THAT(view.player.notice, HasSubstr("gone.mp4: No such file"));
+  EXPECT_TRUE(still_named());
+
+  reply_soon("Discard");
+  window->document().change_lane(0, {"lost.tflite", "cpu"});
+  ASSERT_TRUE(at(4));
+  EXPECT_TRUE(still_named());
+
+  reply_soon("Discard");
+  window->document().change_lane(0, {"blazepose", "ane-sim"});
+  EXPECT_TRUE(until([&] { return !still_named(); }));
 }
 
 }  // namespace

@@ -28,7 +28,7 @@ TEST_F(StoredSettings, TheFlagsOfOneLaunchAreNotStored) {
           .mask_style = MaskStyle::blur,
           .privacy = Privacy::plain});
   window->resize_for_this_launch({700, 500});
-  EXPECT_FALSE(window->session().pose_options().smooth);
+  EXPECT_FALSE(window->session().view().options.smooth);
   for (const char* name : {"Mask", "Light theme", "Blur the background", "Plain background"})
     EXPECT_TRUE(action(name)->isChecked()) << name;
   press(Qt::Key_B);
@@ -37,7 +37,7 @@ TEST_F(StoredSettings, TheFlagsOfOneLaunchAreNotStored) {
   EXPECT_EQ(load_settings().geometry, usual_geometry);
   launch();
   EXPECT_EQ(window->session().lanes(), usual_lanes);
-  EXPECT_TRUE(window->session().pose_options().smooth);
+  EXPECT_TRUE(window->session().view().options.smooth);
   for (const char* name : {"Mask", "Light theme", "Blur the background", "Plain background"})
     EXPECT_FALSE(action(name)->isChecked()) << name;
   EXPECT_TRUE(action("Boxes")->isChecked()) << "what the user changed in that launch is kept";
@@ -47,10 +47,10 @@ TEST_F(StoredSettings, AFlagOverridesWhatIsStoredEitherWay) {
   launch();
   for (const Qt::Key key : {Qt::Key_F, Qt::Key_V}) press(key);
   launch({.smooth = true, .privacy = Privacy::off});
-  EXPECT_TRUE(window->session().pose_options().smooth);
+  EXPECT_TRUE(window->session().view().options.smooth);
   EXPECT_EQ(window->state().privacy(), Privacy::off);
   launch();
-  EXPECT_FALSE(window->session().pose_options().smooth);
+  EXPECT_FALSE(window->session().view().options.smooth);
   EXPECT_EQ(window->state().privacy(), Privacy::faces);
 }
 

@@ -97,5 +97,21 @@ TEST_F(Choosing, ADroppedModelOpensInALaneAndItsSettingsCanBeChanged) {
   EXPECT_TRUE(runs(2, network("simcc17") + ":order=bgr", "blazepose"));
 }
 
+TEST_F(Window, ALaneKeepsItsModelIfTheNextCannotBeHad) {
+  const Variable offline("HF_HUB_OFFLINE", "1"), no_cache("XDG_CACHE_HOME", home.path);
+  start("demo", {{"blazepose", "cpu"}, {"blazepose", "ane-sim"}}, {}, true);
+  pause_at(0);
+  const std::vector<LaneSpec> working = window->session().lanes();
+  QTest::mouseClick(pane(0)->findChild<QToolButton*>("Advice"), Qt::LeftButton);
+  pause_at(1);
+  for (const LaneView& lane : view.lanes) {
+    EXPECT_THAT(lane.message, HasSubstr("could not be loaded"));
+    EXPECT_EQ(lane.result->people.size(), 1);
+  }
+  EXPECT_EQ(window->session().lanes(), working);
+  window.reset();
+  EXPECT_THAT(load_settings().lanes, testing::Each(testing::Field(&LaneSpec::model, ModelSpec("blazepose"))));
+}
+
 }  // namespace
 }  // namespace posescope::test

@@ -107,8 +107,9 @@ TEST_F(Window, OpensWhatIsDroppedAndNamesWhatFails) {
   EXPECT_TRUE(until([&] { return notice_of(pane(0)).find("camera 61 is not connected") != std::string::npos; }));
   drop(checkpoint("picture.png"));
   EXPECT_TRUE(at(0));
-  window->session().change_lane(1, {"lost.tflite", "cpu"});
-  EXPECT_TRUE(until([&] { return notice_of(pane(1)).find("'lost.tflite' is no file") != std::string::npos; }));
+  window->session().add_lane({"lost.tflite", "cpu"});
+  ASSERT_TRUE(at(0));
+  EXPECT_THAT(notice_of(pane(2)), HasSubstr("'lost.tflite' is no file"));
 }
 
 TEST_F(Window, FollowsALiveStreamDrainsItAndReconnects) {

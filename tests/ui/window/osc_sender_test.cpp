@@ -48,5 +48,22 @@ TEST_F(SendingOsc, OscGoesOnAfterAFailedSend) {
   close(socket);
 }
 
+TEST_F(SendingOsc, SendsTheCorrectedPeople) {
+  const auto [socket, port] = bind_loopback(SOCK_DGRAM);
+  start(portrait(), {{"blazepose", "cpu"}});
+  pause_at(0);
+  analysed();
+  window->document().correct({Correction::Kind::merge, 1, 7});
+  ASSERT_TRUE(at(0));
+  window->osc().start(fmt::format("127.0.0.1:{}", port));
+  std::string packet(2048, '\0');
+  ASSERT_TRUE(until([&, from = socket] {
+    return recv(from, packet.data(), packet.size(), MSG_DONTWAIT) > 0 && packet.starts_with("/posescope/person");
+  }));
+  // The address takes 20 bytes and the 103 type tags 104. The lane and the id follow, as four bytes each.
+  EXPECT_EQ(packet[20 + 104 + 7], 7);
+  close(socket);
+}
+
 }  // namespace
 }  // namespace posescope::test

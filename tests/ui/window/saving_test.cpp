@@ -5,14 +5,15 @@
 #include <QStatusBar>
 #include <opencv2/core.hpp>
 
+#include "analysed_clip.h"
 #include "base/output_file.h"
-#include "fixture.h"
 
 namespace posescope::test {
 namespace {
 
 TEST_F(Window, RecordsAtTrueSpeedAndReplaysWithoutAModel) {
   start("demo", {{"blazepose", "cpu"}});
+  analysed(105);
   pause_at(100);
   std::vector<Result> live;
   press(Qt::Key_S, Qt::ControlModifier);
@@ -136,6 +137,41 @@ TEST_F(Window, ASnapshotInCompareIsOfThatPage) {
   press(Qt::Key_S, Qt::ControlModifier);
   window.reset();
   EXPECT_EQ(QImage(saved(QStandardPaths::PicturesLocation, ".png").c_str()).convertToFormat(page.format()), page);
+}
+
+TEST_F(Window, ASnapshotAheadOfTheAnalysisTellsItsPeopleApart) {
+  start("demo", {{"blazepose", "cpu"}});
+  pause_at(140);
+  press(Qt::Key_S, Qt::ControlModifier);
+  window.reset();
+  const std::vector<Detection> people =
+      ResultFile::open(saved(QStandardPaths::PicturesLocation, ".jsonl"), {})->results(0)[0].people;
+  ASSERT_EQ(people.size(), 2);
+  EXPECT_TRUE(people[0].id && people[1].id && people[0].id != people[1].id);
+}
+
+using Recording = AnalysedClip;
+
+TEST_F(Recording, HasTheCorrectionsAndOutlastsASwitchOfParts) {
+  open_clip({{"blazepose", "cpu"}}, 6);
+  const std::shared_ptr<Analysis> analysis = window->document().analysis();
+  window->document().correct({Correction::Kind::remove, 1});
+  ASSERT_TRUE(at(0));
+  press(Qt::Key_R, Qt::ControlModifier);
+  pause_at(1);
+  for (const Qt::Key part : {Qt::Key_1, Qt::Key_3}) press(part);
+  pause_at(2);
+  EXPECT_TRUE(action("Record")->isChecked());
+  EXPECT_EQ(window->document().analysis(), analysis);
+  press(Qt::Key_R, Qt::ControlModifier);
+  window.reset();
+
+  const auto recorded = ResultFile::open(saved(QStandardPaths::MoviesLocation, ".jsonl"), {});
+  EXPECT_EQ(recorded->header.parts(), (Parts{.world = true, .hands = true}));
+  const std::vector<Detection> people = recorded->results(1).at(0).people;
+  ASSERT_EQ(people.size(), 1);
+  EXPECT_EQ(people[0].id, 2);
+  EXPECT_EQ(people[0].world.size(), 33);
 }
 
 }  // namespace

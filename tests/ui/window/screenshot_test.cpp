@@ -102,15 +102,15 @@ class Screenshot : public Window, public testing::WithParamInterface<bool> {
             const Parts& parts = {}) {
     window.reset();
     now = 0;
-    playing = true;
+
     for (const size_t lane : {0, 1}) {
       backends[lane] = find_backend(lane == 0 ? "cpu" : "ane-sim");
       backends[lane].compile = [this, lane, nudge](Graph graph, const CompileOptions& options) {
         if (lane == 1) plant_offsets(graph);
-        const bool analyses = playing && now > 0 && window->session().view().player.ended;
+
         return std::make_unique<Timed>(graph,
                                        cpu::compile(graph, pinned_kernels().value(), cpu::Precision::float32, options),
-                                       analyses ? unseen_time : now, lane == 0 ? 6 : 9, lane == 1 ? nudge : 0);
+                                       now, lane == 0 ? 6 : 9, lane == 1 ? nudge : 0);
       };
     }
     start("", {{"blazepose", "cpu"}, {ModelSpec(second_model), "ane-sim"}},
@@ -127,7 +127,6 @@ class Screenshot : public Window, public testing::WithParamInterface<bool> {
     }));
     window->document().sync(view);
     ASSERT_TRUE(until([&] { return !window->document().busy(); }));
-    playing = false;
     window->show();
   }
 
@@ -152,8 +151,7 @@ class Screenshot : public Window, public testing::WithParamInterface<bool> {
                   << "-actual.png and -difference.png";
   }
 
-  std::atomic<double> now = 0, unseen_time = 0;  // the analysis runs after the lanes, and must not age their frames
-  std::atomic<bool> playing = false;
+  std::atomic<double> now = 0;
   std::array<Backend, 2> backends;
 };
 

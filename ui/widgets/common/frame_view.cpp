@@ -16,9 +16,8 @@ FrameView::FrameView(ViewState& state) : state_(state) {
 void FrameView::present(std::shared_ptr<const Result> result, const Notice& notice, bool with_angles) {
   const bool angles_changed = assign_if_changed(with_angles_, with_angles);
   if (!angles_changed && result == result_ && notice == notice_) return;
-  // The same frame with the analysis's people, or after a correction, is not news.
-  fresh_ |= result &&
-            (!result_ || result->frame.captured != result_->frame.captured || result->ms.total != result_->ms.total);
+  // The same frame after a correction or a switch is not news.
+  fresh_ |= result && (!result_ || result->frame.captured != result_->frame.captured);
   result_ = std::move(result);
   if (assign_if_changed(notice_, notice)) setAccessibleDescription(notice.title + " " + notice.detail);
   update();
@@ -97,7 +96,7 @@ void FrameView::mouseReleaseEvent(QMouseEvent* event) {
     if (box.contains(event->position()) && (chosen == nullptr || person.box.area() < chosen->box.area()))
       chosen = &person;
   }
-  state_.select_person(chosen != nullptr ? Selection::of(*chosen) : Selection());
+  state_.select_person(chosen != nullptr ? chosen->id : std::nullopt);
 }
 
 }  // namespace posescope

@@ -50,7 +50,7 @@ class ComparePage : public QWidget {
   bool same_model_ = true;
   QStringList lane_titles_;
   std::array<std::shared_ptr<const Result>, 2> compared_;
-  Selection compared_person_;
+  std::optional<int> compared_person_;
   CancelToken comparison_;
   Jobs jobs_;
 };

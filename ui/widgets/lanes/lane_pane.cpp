@@ -14,8 +14,7 @@ Notice notice_for(const PlayerStatus& player, const LaneView& lane) {
     return {player.spec.is_camera_or_stream() ? "No picture. Trying again…" : "This source can't be played",
             qt(player.message), -1, true};
   if (lane.state == LaneView::State::failed) return {"This lane can't run", qt(lane.message), -1, true};
-  if (lane.state == LaneView::State::loading)
-    return {qt("Loading " + model_title(lane.spec.model)), qt(lane.message), lane.progress};
+  if (lane.coming) return {qt("Loading " + model_title(lane.coming->model)), qt(lane.message), lane.progress};
   if (player.state == PlayerStatus::State::opening) return {"Opening…", ""};
   if (player.state == PlayerStatus::State::empty)
     return {"Drop a video or picture here", "Or choose a camera or the demo clip under Source."};
@@ -48,9 +47,9 @@ QString describe(const Placement& placement) {
 
 }  // namespace
 
-LanePane::LanePane(Session& session, ViewState& state, size_t index, QWidget* parent)
+LanePane::LanePane(Document& document, ViewState& state, size_t index, QWidget* parent)
     : QWidget(parent),
-      session_(session),
+      document_(document),
       state_(state),
       index_(index),
       model_(new NetworkPicker("Model", listed_models, true)),
@@ -80,12 +79,14 @@ LanePane::LanePane(Session& session, ViewState& state, size_t index, QWidget* pa
   connect(model_, &NetworkPicker::picked, this, &LanePane::change_model);
   connect(advise_, &QToolButton::clicked, this, &LanePane::take_advice);
   connect(backend_, &QComboBox::activated, this, [this](int item) {
-    session_.change_lane(index_, {spec_.model, backend_->name_at(item), spec_.detector, spec_.parts});
+    const LaneSpec picked{spec_.model, backend_->name_at(item), spec_.detector};
+    backend_->select(backend_title(spec_.backend), spec_.backend);  // It changes once the session has the new one.
+    document_.change_lane(index_, picked);
   });
-  connect(cancel_, &QToolButton::clicked, this, [this] { session_.cancel_loading(index_); });
-  connect(close_, &QToolButton::clicked, this, [this] { session_.remove_lane(index_); });
+  connect(cancel_, &QToolButton::clicked, this, [this] { document_.session().cancel_loading(index_); });
+  connect(close_, &QToolButton::clicked, this, [this] { document_.remove_lane(index_); });
   connect(frame_, &FrameView::painted, this, [this](double captured) {
-    delays_.push_back(1e3 * (session_.engine->options.clock() - captured));
+    delays_.push_back(1e3 * (document_.session().engine->options.clock() - captured));
     if (delays_.size() > 31) delays_.pop_front();
   });
 }
@@ -125,8 +126,9 @@ void LanePane::present_advice(const SessionView& view) {
   const LaneView& lane = view.lanes[index_];
   const auto first =
       std::ranges::find(view.lanes, lane.spec.model, [](const LaneView& other) { return other.spec.model; });
-  advice_ = lane.model && &*first == &lane ? advice_for(lane.spec.model, *lane.model, view.main_lane().detector_in_use)
-                                           : std::nullopt;
+  advice_ = lane.model && !lane.coming && &*first == &lane
+                ? advice_for(lane.spec.model, *lane.model, view.main_lane().detector_in_use)
+                : std::nullopt;
   if (advice_) {
     advise_->setText(qt(advice_->label));
     advise_->setToolTip(plain_tip(qt(advice_->reason)));
@@ -135,7 +137,7 @@ void LanePane::present_advice(const SessionView& view) {
 
 void LanePane::take_advice() {
   if (!advice_) return;
-  session_.change_lanes([&, advice = *advice_](LaneSpec& spec) {
+  document_.change_lanes([&, advice = *advice_](LaneSpec& spec) {
     if (spec.model == spec_.model) spec.model = advice.model;
     if (!advice.detector.empty()) spec.detector = advice.detector;
   });
@@ -150,23 +152,24 @@ void LanePane::present_frame(const SessionView& view) {
     bare_frame_ = std::make_shared<Result>(Result{*view.frame});
   std::shared_ptr<const Result> shown = lane.result ? lane.result : bare_frame_;
   if (view.player.state == PlayerStatus::State::failed) shown.reset();
-  frame_->present(shown, notice_for(view.player, lane), lane.shows_angles);
+  // A video's angles are those of its analysis, so only that lane shows them.
+  frame_->present(shown, notice_for(view.player, lane), !view.analysis || view.replays() || lane.is_analysed);
   const bool model_changed = assign_if_changed(shown_model_, lane.model.get());
-  const bool spec_changed = assign_if_changed(spec_, lane.spec);
+  const bool spec_changed = assign_if_changed(spec_, lane.chosen());
   if (!model_changed && !spec_changed) return;
   model_->present(qt(model_title(spec_.model)), spec_.model, spec_.model,
-                  lane.model ? lane.model->input_settings : std::vector<InputSetting>());
+                  lane.model && !lane.coming ? lane.model->input_settings : std::vector<InputSetting>());
   backend_->select(backend_title(spec_.backend), spec_.backend);
 }
 
 void LanePane::present_stats(const SessionView& view) {
   const LaneView& lane = view.lanes[index_];
-  const bool replay = view.player.result_overlay != nullptr;
+  const bool replay = view.replays();
   if (!lane.result) delays_.clear();
   model_->setEnabled(!replay);
   backend_->setEnabled(!replay);
   present_advice(view);
-  loading_ = lane.state == LaneView::State::loading;
+  loading_ = lane.coming.has_value();
   closable_ = view.lanes.size() > 1 && !replay;
   lay_out();
   if (close_->property("colour") != theme().muted) close_->setIcon(symbol_icon(Symbol::close, theme().muted));
@@ -198,8 +201,9 @@ void LanePane::present_stats(const SessionView& view) {
   }
   caveat_ = !lane.info.caveat.empty();
   const QString assumed = assumptions_of(lane);
-  const Parts lacking = lane.state == LaneView::State::ready ? lane.spec.parts.without(lane.info.parts) : Parts();
+  const Parts lacking = lane.model ? view.options.parts.of_the_body().without(lane.model->optional_parts) : Parts();
   QStringList notes;
+  if (lane.kept_after_fault()) notes << qt(lane.message);
   if (caveat_) notes << qt(lane.info.caveat);
   if (lacking != Parts()) notes << "gives no " + qt(join(lacking.names(), " or ")).replace("world", "3D");
   if (lane.placement) notes << describe(*lane.placement);

@@ -2,8 +2,8 @@
 
 #include <QToolButton>
 
-#include "live/session.h"
 #include "models/advice.h"
+#include "state/document.h"
 #include "widgets/common/frame_view.h"
 #include "widgets/lanes/network_picker.h"
 
@@ -26,7 +26,7 @@ class LanePane : public QWidget {
   Q_OBJECT
 
  public:
-  LanePane(Session& session, ViewState& state, size_t index, QWidget* parent);
+  LanePane(Document& document, ViewState& state, size_t index, QWidget* parent);
 
   void set_style(const PaneStyle& style);
 
@@ -39,9 +39,7 @@ class LanePane : public QWidget {
   void present_stats(const SessionView& view);
 
   /// Opens another model in this lane.
-  void change_model(const ModelSpec& model) {
-    session_.change_lane(index_, {model, spec_.backend, spec_.detector, spec_.parts});
-  }
+  void change_model(const ModelSpec& model) { document_.change_lane(index_, {model, spec_.backend, spec_.detector}); }
 
   /// Returns the time from capture to paint, as the median of the last results.
   double paint_delay_ms() const { return percentiles({delays_.begin(), delays_.end()}).p50; }
@@ -55,7 +53,7 @@ class LanePane : public QWidget {
   void present_advice(const SessionView& view);
   void take_advice();
 
-  Session& session_;
+  Document& document_;
   const ViewState& state_;
   size_t index_;
   PaneStyle style_;

@@ -8,14 +8,14 @@ constexpr int narrowest_pane = 230;  // This width still holds each picker whole
 
 }  // namespace
 
-PaneArea::PaneArea(Session& session, ViewState& state) : session_(session), state_(state) {
+PaneArea::PaneArea(Document& document, ViewState& state) : document_(document), state_(state) {
   setMinimumSize(narrowest_pane, 160);
 }
 
 void PaneArea::present(const SessionView& view) {
   for (; panes_.size() > view.lanes.size(); panes_.pop_back()) delete panes_.back();
   while (panes_.size() < view.lanes.size())
-    panes_.emplace_back(new LanePane(session_, state_, panes_.size(), this))->show();
+    panes_.emplace_back(new LanePane(document_, state_, panes_.size(), this))->show();
   for (LanePane* pane : panes_) pane->present_frame(view);
   if (view.frame) frame_ = QSizeF(view.frame->size().width, view.frame->size().height);
   arrange();

@@ -7,7 +7,7 @@ namespace posescope {
 /// Holds a pane for each lane, in as many columns as make the pictures largest.
 class PaneArea : public QWidget {
  public:
-  PaneArea(Session& session, ViewState& state);
+  PaneArea(Document& document, ViewState& state);
 
   const std::vector<LanePane*>& panes() const { return panes_; }
 
@@ -32,7 +32,7 @@ class PaneArea : public QWidget {
   void arrange();
   void resizeEvent(QResizeEvent*) override { arrange(); }
 
-  Session& session_;
+  Document& document_;
   ViewState& state_;
   std::vector<LanePane*> panes_;
   QSizeF frame_{16, 9};

@@ -109,6 +109,8 @@ double CurvesPanel::time_at(double x) const {
 
 QString CurvesPanel::heading_note() {
   if (kind_ == SourceKind::pictures) return "Curves need a video";
+  // The count of what was analysed would read as that of the whole clip.
+  if (const std::string& fault = document_.status().fault; !fault.empty()) return "The analysis stopped: " + qt(fault);
   const std::optional<int> id = document_.person();
   if (!id) return document_.busy() ? "Analysing…" : "Nobody is seen";
   return qt(title_of(*id, document_.tracks().names())) + " · " + describe_repetitions(range_of_motion());

@@ -38,10 +38,10 @@ int64_t Timeline::frame_at(double x) const {
 
 void Timeline::present(const PlayerStatus& player) {
   const bool timed = player.source.kind == SourceKind::video;
-  if (mode_ != player.mode || timed_ != timed || playing_ != player.playing) {
+  if (mode_ != player.mode || timed_ != timed) {
     mode_ = player.mode;
     timed_ = timed;
-    playing_ = player.playing;
+
     backdrop_ = {};
     update();
   }
@@ -107,7 +107,7 @@ void Timeline::paint_backdrop() {
   }
 
   for (const Bar& bar : bars_) {
-    const bool selected = bar.id == state_.overlay().selected.id;
+    const bool selected = bar.id == state_.overlay().selected;
     painter.setPen(Qt::NoPen);
     painter.setBrush(selected ? theme().accent : theme().line);
     for (const Period period : bar.present) painter.drawRoundedRect(area_of(bar, period), 3, 3);
@@ -120,8 +120,8 @@ void Timeline::paint_backdrop() {
     const QString progress =
         QString("Analysing… %1%")
             .arg(std::floor(100 * std::max(0.0, tracks.reached()) / std::max(tracks.length(), 1e-6)));
-    paint_text(painter, track().adjusted(0, ruler_height, -4, 0), progress + (playing_ ? ", faster while paused" : ""),
-               typeface(11), theme().muted, Qt::AlignRight);
+    paint_text(painter, track().adjusted(0, ruler_height, -4, 0), progress, typeface(11), theme().muted,
+               Qt::AlignRight);
   }
 
   const QColor veil = translucent(theme().window, 170);

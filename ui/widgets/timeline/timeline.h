@@ -60,7 +60,7 @@ class Timeline : public QWidget {
   Document& document_;
   ViewState& state_;
   PlayMode mode_;
-  bool timed_ = false, playing_ = false;
+  bool timed_ = false;
   std::vector<Bar> bars_;
   int rows_ = 1;
   QPixmap backdrop_;  // This holds all that doesn't move with the playhead, and is null once outdated.
