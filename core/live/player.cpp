@@ -29,6 +29,7 @@ int present_number(const SourceInfo& camera) {
 std::unique_ptr<Source> open_replay(PlayerStatus& status, const fs::path& located, const Warn& warn) {
   const auto result_file = ResultFile::open(status.spec.path, warn);
   const SourceInfo& made = result_file->header.source;
+  status.results_digest = digest_of(status.spec.path);
   status.unlocated_results = status.spec.path;
   const std::optional<SourceSpec> found =
       located.empty() ? find_source(*result_file, status.spec.path) : source_around(*result_file, located);
@@ -177,10 +178,17 @@ void Player::open_requested(std::unique_ptr<Source>& source, const CancelToken& 
   status_.state = PlayerState::ready;
   status_.source = source->info;
   status_.result_overlay = learnt.result_overlay;
+  status_.results_digest = learnt.results_digest;
   status_.frames_from = learnt.frames_from;
   numbering_ = learnt.result_overlay ? learnt.result_overlay->result_file : nullptr;
   if (source->info.kind == SourceKind::pictures && !options_.lockstep_frames) status_.playing = false;
   playhead_ = {};
+  const FrameRange range = open_options_.range.value_or(numbering_ ? numbering_->header.range : FrameRange());
+  if (source->info.kind == SourceKind::video && range != FrameRange()) {
+    status_.mode.first = std::min(range.first, last_frame());
+    status_.mode.last = range.last;
+    playhead_.request(status_.mode.first);
+  }
   segment_ = {status_.source_number, segment_.number + 1};
 }
 

@@ -29,6 +29,7 @@ struct PlayerStatus {
   std::string notice;   // This is the last warning.
   SourceInfo source;
   std::shared_ptr<const ResultOverlay> result_overlay;  // This is set while the player replays results.
+  std::string results_digest;                           // This is `digest_of` their file.
   SourceSpec frames_from;                               // This is the source of those results, and otherwise `spec`.
   fs::path unlocated_results;  // The last attempt was to open these results, and their source was not found.
   int64_t attempts = 0;        // This counts the calls of `open`.
@@ -39,7 +40,8 @@ struct PlayerStatus {
 
 struct OpenOptions {
   CameraMode camera_mode{};
-  fs::path located{};         // The user says that this file is the source of the results.
+  fs::path located{};                 // The user says that this file is the source of the results.
+  std::optional<FrameRange> range{};  // Without this, results open with the in and out points that were saved.
   bool keep_present = false;  // If the new source can't be opened, the present one plays on, and the fault is a notice.
 };
 

@@ -76,13 +76,14 @@ int64_t export_results(const std::shared_ptr<Engine>& engine, const ExportReques
       view.analysis ? view.analysis : analyse_pictures(engine, view, until_cancelled, cancel);
   const Analysis::Subject& subject = analysis->subject;
   Conversion job{.result_file = analysis->poses(view.options.smooth),
-                 .own_path = request.may_replace_replay ? fs::path() : subject.saved_path,
+                 .own_path = request.saved_range ? fs::path() : subject.saved_path,
                  .source = subject.source,
                  .excerpt = request.excerpt,
                  .outputs = {request.output},
                  .formats = request.formats,
                  .opened_source = subject.info,
-                 .first_lane_only = request.first_lane_only};
+                 .first_lane_only = request.first_lane_only,
+                 .range = request.saved_range};
 
   std::optional<Pipeline> pipeline;
   std::optional<ResultOverlay> unsmoothed;

@@ -18,8 +18,9 @@ struct ExportRequest {
   std::vector<Format> formats;
   Excerpt excerpt{};
   bool first_lane_only = false;
-  bool heatmaps = false;            // Drawing heatmaps takes the model again.
-  bool may_replace_replay = false;  // The user has chosen the very file, and confirmed it.
+  bool heatmaps = false;  // Drawing heatmaps takes the model again.
+                          /// This is set to save the document, which may replace the very file that it was opened from.
+  std::optional<FrameRange> saved_range{};
 };
 
 /// Converts the view's analysis, and returns the count of frames. Networks run only over the excerpt, and only for what

@@ -241,6 +241,7 @@ void Session::update_analysis() {
   Analysis::Subject subject{source_.frames_from, source_.source};
   if (replay_) {
     subject.saved_path = fs::absolute(source_.spec.path);
+    subject.saved_digest = source_.results_digest;
     if (!analysis_) start_analysis(std::make_shared<Analysis>(subject, source_.result_overlay->result_file), 0);
     return;
   }

@@ -24,6 +24,7 @@ class Analysis {
     LaneSpec lane{};
     PoseOptions options{};
     fs::path saved_path{};  // Saved results were read from here, and have no `lane` or `options`.
+    std::string saved_digest{};
   };
   struct Status {
     int64_t frames = 0;

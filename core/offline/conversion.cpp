@@ -65,6 +65,7 @@ Header header_for(const Conversion& job, const std::vector<int64_t>& frames) {
   header.names = job.excerpt.names_from(header.names);
   if (job.opened_source) header.source.fingerprint = job.opened_source->fingerprint;
   if (!job.inferred_lanes.empty()) header.lanes = job.inferred_lanes;
+  header.range = job.range.value_or(job.excerpt.period == Period() ? header.range : FrameRange());
   if (job.first_lane_only) header.lanes.resize(1);
   for (LaneInfo& lane : header.lanes) lane.parts = lane.parts.without(job.excerpt.unwanted_parts);
   std::vector<fs::path>& files = header.source.files;

@@ -21,6 +21,7 @@ struct Conversion {
   /// The user saw the results on this very file, so it takes the place of the source that they state.
   std::optional<SourceInfo> opened_source{};
   bool first_lane_only = false;
+  std::optional<FrameRange> range{};  // These in and out points are saved in place of the file's own.
 
   /// If this is set, it gets each frame's results with their picture, and adds what the file lacks. For heatmaps, only
   /// the formats that draw need that. For `inferred_lanes` all do, and those lanes are written instead of the file's.

@@ -75,10 +75,17 @@ inline std::string title_of(int id, const Names& names) {
   return id > provisional_ids ? "#?" + std::to_string(id - provisional_ids) : "#" + std::to_string(id);
 }
 
+/// These are a video's in and out points.
+struct FrameRange {
+  int64_t first = 0, last = INT64_MAX;
+  bool operator==(const FrameRange&) const = default;
+};
+
 struct Header {
   SourceInfo source;
   std::vector<LaneInfo> lanes;
   Names names{};
+  FrameRange range{};
   std::shared_ptr<const Motion> motion{};  // A format that looks ahead gets the motion of all that will be written.
   bool is_snapshot = false;                // A snapshot's annotated picture is the only source that its results have.
 

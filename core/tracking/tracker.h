@@ -10,6 +10,8 @@ namespace posescope {
 struct TrackerOptions {
   std::vector<Box> boxes;  // If there are boxes, they replace the search.
   int max_people = 0;      // With 0, the program's own limit holds.
+
+  bool operator==(const TrackerOptions&) const = default;
 };
 
 /// Holds what is known of the people from earlier frames. It runs no network, so any lane can take it over.

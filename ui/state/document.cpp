@@ -1,6 +1,8 @@
 #include "state/document.h"
 
 #include "base/assign_if_changed.h"
+#include "media/fingerprint.h"
+#include "models/families.h"
 
 namespace posescope {
 namespace {
@@ -9,9 +11,20 @@ constexpr int news_interval_ms = 250;
 constexpr double kept_live_seconds = 300;  // At least this much of a camera's past is kept.
 constexpr int64_t frames_between_pruning = 10'000;
 
+/// Returns what identifies an analysis's people, with no corrections yet.
+UnsavedWork origin_of(const Analysis::Subject& subject) {
+  if (!subject.saved_path.empty()) return {subject.saved_path, subject.saved_digest, subject.info.path};
+  const LaneSpec& lane = subject.lane;
+  return {.source = subject.info.path.empty() ? subject.source.text : subject.info.path.string(),
+          .digest = subject.info.fingerprint.digest,
+          .lane = LaneSpec{ModelSpec(lasting_name(lane.model)), lane.backend, ModelSpec(lasting_name(lane.detector))},
+          .tracking = subject.options.tracking};
+}
+
 }  // namespace
 
-Document::Document(Session& session, ViewState& state) : session_(session), state_(state) {
+Document::Document(Session& session, ViewState& state)
+    : session_(session), state_(state), usual_tracking_(session.view().options.tracking) {
   connect(&news_, &QTimer::timeout, this, &Document::take_news);
 }
 
@@ -25,7 +38,8 @@ void Document::sync(const SessionView& view) {
     tracks_.set_smoothing(smooth_);
     QTimer::singleShot(0, this, &Document::changed);
   }
-  // That happens if its lane fails, or if the first correction is made while the next model loads.
+  if (assign_if_changed(range_, FrameRange{view.player.mode.first, view.player.mode.last})) emit work_changed();
+  // An analysis outlasts its lane if that fails, or if the first correction is made while the next model loads.
   const bool held = analysis_ && !view.replays() && !tracks_.corrections().empty() && view.can_save() &&
                     std::ranges::none_of(view.lanes, &LaneView::is_analysed);
   if (assign_if_changed(outlasts_its_lane_, held) && held) QTimer::singleShot(0, this, &Document::may_drop_work);
@@ -44,10 +58,13 @@ void Document::start(const SessionView& view, std::shared_ptr<Analysis> analysis
   tracks_ =
       TrackTable(view.player.source, view.replays() ? view.player.result_overlay->result_file->header.names : Names());
   tracks_.set_smoothing(smooth_ = view.options.smooth);
+  origin_ = last_save_ = analysis_ ? origin_of(analysis_->subject) : UnsavedWork();
   news_.start(news_interval_ms);
+  // This is called while the window refreshes, which these signals would make it do again.
   QTimer::singleShot(0, this, [this] {
-    state_.set_names(tracks_.names());
-    emit changed();
+    corrected();
+    emit started();
+    finish_restoring();
   });
 }
 
@@ -87,6 +104,7 @@ bool Document::may_drop_work() {
 
 bool Document::open(const SourceSpec& source, OpenOptions options) {
   if (has_unsaved_corrections() && !confirm_dropping()) return false;
+  track_with(usual_tracking_);
   options.keep_present = !tracks_.corrections().empty();
   session_.player().open(source, options);
   return true;
@@ -131,6 +149,7 @@ std::optional<int> Document::person() const {
 void Document::corrected() {
   if (analysis_) session_.set_corrections(*analysis_, tracks_.corrections());
   state_.set_names(tracks_.names());
+  emit work_changed();
   emit changed();
 }
 
@@ -147,6 +166,53 @@ void Document::undo() {
 void Document::redo() {
   tracks_.redo();
   corrected();
+}
+
+void Document::mark_saved(const fs::path& path) {
+  saved_ = tracks_.corrections();
+  std::error_code ignored;
+  if (fs::is_regular_file(path, ignored))
+    last_save_ = {fs::absolute(path), digest_of(path), analysis_->subject.info.path};
+  emit work_changed();
+  emit saved(qt(last_save_.source));
+}
+
+UnsavedWork Document::unsaved_work() const {
+  // A saved file has its corrections built in, so it serves unless one of those has been undone since.
+  const std::vector<Correction>& all = tracks_.corrections();
+  const auto [undone, added] = std::ranges::mismatch(saved_, all);
+  const bool after_the_save = undone == saved_.end();
+  UnsavedWork work = after_the_save ? last_save_ : origin_;
+  work.corrections.assign(after_the_save ? added : all.begin(), all.end());
+  work.range = range_;
+  return work;
+}
+
+void Document::track_with(const TrackerOptions& tracking) {
+  if (session_.view().options.tracking != tracking)
+    session_.change_options([&](PoseOptions& options) { options.tracking = tracking; });
+}
+
+void Document::restore(const UnsavedWork& work) {
+  if (!may_drop_work()) return;
+  restoring_ = work;
+  track_with(work.tracking);
+  if (work.lane) session_.change_lane(0, *work.lane);
+  session_.player().open(SourceSpec(work.source), {.located = work.located, .range = work.range});
+}
+
+void Document::finish_restoring() {
+  if (!restoring_ || !analysis_) return;
+  if (origin_.source == restoring_->source && origin_.digest != restoring_->digest)
+    emit said(qt(last_name(origin_.source)) + " has changed, so the unsaved corrections don't fit it");
+  if (origin_.digest != restoring_->digest || origin_.lane != restoring_->lane ||
+      origin_.tracking != restoring_->tracking)
+    return;
+  for (const Correction& correction : restoring_->corrections) tracks_.correct(correction);
+  restoring_.reset();
+  track_with(usual_tracking_);
+  corrected();
+  emit restored();
 }
 
 }  // namespace posescope

@@ -4,6 +4,7 @@
 
 #include "live/session.h"
 #include "offline/track_table.h"
+#include "state/journal.h"
 #include "state/view_state.h"
 
 namespace posescope {
@@ -46,11 +47,25 @@ class Document : public QObject {
   void undo();
   void redo();
   bool has_unsaved_corrections() const { return tracks_.corrections() != saved_; }
-  void mark_saved(const std::vector<Correction>& corrections) { saved_ = corrections; }
+  const FrameRange& range() const { return range_; }
+  /// Notes that the document as it is now has been saved in this file.
+  void mark_saved(const fs::path& path);
+
+  /// Returns the corrections that no file has, and what they apply to.
+  UnsavedWork unsaved_work() const;
+  /// Opens the source of that work, analyses it as before, and then makes the corrections again.
+  void restore(const UnsavedWork& work);
+  bool is_restoring() const { return restoring_.has_value(); }
 
  signals:
   void changed();
   void said(const QString& message);
+  /// The document is now of another analysis or source.
+  void started();
+  /// What `unsaved_work` returns may have changed.
+  void work_changed();
+  void saved(const QString& path);
+  void restored();
 
  private:
   void start(const SessionView& view, std::shared_ptr<Analysis> analysis);
@@ -58,6 +73,8 @@ class Document : public QObject {
   void remember_live(const SessionView& view);
   void corrected();
   bool may_change_lane(size_t index);
+  void finish_restoring();
+  void track_with(const TrackerOptions& tracking);
 
   Session& session_;
   ViewState& state_;
@@ -68,7 +85,11 @@ class Document : public QObject {
   Frame now_;
   bool smooth_ = true;
   bool outlasts_its_lane_ = false;  // The session holds the analysis for its corrections, though the lane is gone.
+  FrameRange range_;
   std::vector<Correction> saved_;
+  UnsavedWork origin_, last_save_;  // These say, without corrections, what was opened and what was last saved.
+  std::optional<UnsavedWork> restoring_;
+  const TrackerOptions usual_tracking_;
   std::shared_ptr<const Result> remembered_;
   QTimer news_;
 };

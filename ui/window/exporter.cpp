@@ -116,13 +116,13 @@ bool Exporter::ask_and_save() {
                               .formats = data_formats(),
                               .excerpt = {.corrections = corrections},
                               .first_lane_only = !analysis->is_saved(),
-                              .may_replace_replay = true};
+                              .saved_range = document_.range()};
   // The progress dialog keeps the user from doing anything else meanwhile. A signal may end the wait.
   QEventLoop waiting;
   const auto succeeded = std::make_shared<bool>(false);
   connect(start(request, [succeeded] { *succeeded = true; }), &QObject::destroyed, &waiting, &QEventLoop::quit);
   waiting.exec();
-  if (*succeeded && analysis == document_.analysis()) document_.mark_saved(corrections);
+  if (*succeeded && analysis == document_.analysis()) document_.mark_saved(output->path);
   return *succeeded;
 }
 

@@ -45,7 +45,7 @@ MainWindow::MainWindow(SessionOptions options, const Settings& settings, bool re
       source_menu_(new SourceMenu(document_, this)),
       saver_(new Saver(session_, state_, this)),
       exporter_(new Exporter(session_, document_, state_, this)),
-      keeper_(new WorkKeeper(document_, *exporter_, this)),
+      keeper_(new WorkKeeper(document_, *exporter_, remember, this)),
       osc_(new OscSender(this)) {
   setAcceptDrops(true);
   setContextMenuPolicy(Qt::NoContextMenu);
@@ -69,6 +69,7 @@ MainWindow::MainWindow(SessionOptions options, const Settings& settings, bool re
   connect(saver_, &Saver::said, this, say);
   connect(exporter_, &Exporter::said, this, say);
   connect(&document_, &Document::said, this, say);
+  connect(keeper_, &WorkKeeper::said, this, say);
   connect(osc_, &OscSender::said, this, say);
   const auto explain_privacy = [this, say] {
     say(state_.privacy() == Privacy::faces
@@ -231,6 +232,7 @@ void MainWindow::refresh_stats() {
   present_detector();
   saver_->present(view_);
   exporter_->present(view_);
+  keeper_->present(view_.player);
   grid_->present(view_.main_lane().result);
   curves_->present(view_.player);
   chart_->present(view_.lanes);

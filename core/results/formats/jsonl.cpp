@@ -9,6 +9,8 @@
 namespace posescope {
 namespace {
 
+constexpr int64_t most_frames = int64_t{1} << 50;
+
 OrderedJson numbers_json(std::initializer_list<float> values, double resolution) {
   OrderedJson list = OrderedJson::array();
   for (const float value : values) list.push_back(rounded(value, resolution));
@@ -155,6 +157,7 @@ OrderedJson to_json(const Header& header, const fs::path& folder) {
     line["source"]["fingerprint"] = {
         {"digest", known.digest}, {"frames", known.frames}, {"thumbnail", known.thumbnail}};
   }
+  if (header.range != FrameRange()) line["range"] = to_json(header.range);
   for (const auto& [id, name] : header.names) line["names"][std::to_string(id)] = name;
   return line;
 }
@@ -179,6 +182,18 @@ OrderedJson to_json(const Result& result, const Header& header) {
   return line;
 }
 
+OrderedJson to_json(const FrameRange& range) {
+  OrderedJson json{{"first", range.first}};
+  if (range.last != FrameRange().last) json["last"] = range.last;
+  return json;
+}
+
+FrameRange parse_range(const Json& json) {
+  FrameRange range{whole_number(json.value("first", Json(0)), "the range's first", 0, most_frames)};
+  if (json.contains("last")) range.last = whole_number(json["last"], "the range's last", range.first, most_frames);
+  return range;
+}
+
 Header parse_header(const Json& line) {
   if (!line.contains("format") || line["format"] != "posescope") fail("this is not a posescope result file");
   if (line.value("version", Json()) != 1) fail("this file's version is not 1; it needs a newer posescope");
@@ -190,11 +205,12 @@ Header parse_header(const Json& line) {
   // A path counts only with a fingerprint, so that results from someone else can't show just any file of the user's.
   if (const Json known = source.value("fingerprint", Json::object()); !known.value("digest", "").empty()) {
     header.source.path = source.value("path", "");
-    header.source.fingerprint = {known["digest"], whole_number(known.at("frames"), "frames", 0, INT64_MAX / 2),
+    header.source.fingerprint = {known["digest"], whole_number(known.at("frames"), "frames", 0, most_frames),
                                  known.at("thumbnail")};
   }
   for (const Json& lane : line.at("lanes")) header.lanes.push_back(parse_lane(lane));
   if (header.lanes.empty()) fail("the header lists no lanes");
+  header.range = parse_range(line.value("range", Json::object()));
   for (const auto& [id, name] : line.value("names", std::map<std::string, std::string>()))
     header.names[static_cast<int>(whole_number(parse_number(id).value_or(-1), "an id in names", 0, INT_MAX))] = name;
   return header;
@@ -202,7 +218,7 @@ Header parse_header(const Json& line) {
 
 Result parse_result(const Json& line, const Header& header) {
   Result result;
-  result.frame.index = whole_number(line.at("frame"), "frame", 0, int64_t{1} << 50);
+  result.frame.index = whole_number(line.at("frame"), "frame", 0, most_frames);
   result.frame.time = number_in(line, "time");
   if (std::isnan(result.frame.time))
     result.frame.time = header.source.fps > 0 ? static_cast<double>(result.frame.index) / header.source.fps : 0;

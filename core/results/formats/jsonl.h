@@ -10,6 +10,9 @@ namespace posescope {
 OrderedJson to_json(const Header& header, const fs::path& folder);
 OrderedJson to_json(const Result& result, const Header& header);
 
+OrderedJson to_json(const FrameRange& range);
+FrameRange parse_range(const Json& json);
+
 /// A temporary result file also keeps each person's crop, so that any lane can infer the very same pixels again.
 void write_crops(const Result& result, OrderedJson& line);
 void read_crops(const Json& line, Result& result);
