@@ -92,19 +92,27 @@ void Window::pause_at(int64_t frame) {
 
 void Window::analysed(int64_t frame) {
   const Document& document = window->document();
-  ASSERT_TRUE(until([&] { return document.has_analysis() && (!document.busy() || document.status().frames > frame); }));
+  ASSERT_TRUE(until([&] {
+    const bool current = document.has_analysis() && document.analysis() == view.analysis;
+    return current && (!document.busy() || document.status().frames > frame);
+  }));
+  ASSERT_TRUE(until([&] { return view.settled || view.player.playing; }));
   window->screenshot();
 }
 
 void Window::save_as(const std::function<void()>& act, const fs::path& path, const QString& filter) const {
-  QTimer::singleShot(0, window.get(), [&] {
+  QTimer looking;
+  QObject::connect(&looking, &QTimer::timeout, [&] {
     auto* dialog = find<QFileDialog>();
-    ASSERT_NE(dialog, nullptr);
+    if (dialog == nullptr) return;
+    looking.stop();
     if (!filter.isEmpty()) dialog->selectNameFilter(dialog->nameFilters().filter(filter).value(0));
     if (!path.empty()) dialog->findChild<QLineEdit*>("fileNameEdit")->setText(path.c_str());
     static_cast<QDialog*>(dialog)->accept();
   });
+  looking.start(1);
   act();
+  EXPECT_FALSE(looking.isActive()) << "no file dialog was opened";
 }
 
 QAction* Window::action(const char* name) const {

@@ -116,9 +116,11 @@ bool Document::may_change_lane(size_t index) {
   return view.replays() || std::cmp_greater(index, &view.main_lane() - view.lanes.data()) || may_drop_work();
 }
 
-void Document::change_lane(size_t index, const LaneSpec& spec) {
+bool Document::change_lane(size_t index, const LaneSpec& spec) {
   const std::vector<LaneSpec> working = session_.lanes();
-  if (index < working.size() && (spec == working[index] || may_change_lane(index))) session_.change_lane(index, spec);
+  if (index >= working.size() || (spec != working[index] && !may_change_lane(index))) return false;
+  session_.change_lane(index, spec);
+  return true;
 }
 
 void Document::change_lanes(const std::function<void(LaneSpec&)>& change) {

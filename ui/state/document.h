@@ -36,9 +36,10 @@ class Document : public QObject {
   /// Returns the id of whoever is selected, or else of whoever is seen longest, if there is anybody.
   std::optional<int> person() const;
 
-  // The corrections stay until what replaces them works: a source or a model that fails to load changes nothing.
+  // Those that return a bool return false if the user cancels. The corrections stay until what replaces them works, so
+  // a source or a model that fails to load changes nothing.
   bool open(const SourceSpec& source, OpenOptions options = {});
-  void change_lane(size_t index, const LaneSpec& spec);
+  bool change_lane(size_t index, const LaneSpec& spec);
   void change_lanes(const std::function<void(LaneSpec&)>& change);
   void remove_lane(size_t index);
   bool may_drop_work();

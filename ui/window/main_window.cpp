@@ -9,6 +9,7 @@
 #include <QStatusBar>
 #include <QToolBar>
 
+#include "pose/pose_nms.h"
 #include "widgets/common/theme.h"
 
 namespace posescope {
@@ -200,15 +201,23 @@ void MainWindow::tell_of_faults(const SessionView& before) {
   }
 }
 
+/// Someone who was selected by a provisional id stays selected once the analysis has come this far.
+void MainWindow::carry_selection_over(const SessionView& before) {
+  const std::optional<int> selected = state_.overlay().selected;
+  if (selected <= provisional_ids || before.lanes.empty()) return;
+  const Result *old_result = before.main_lane().result.get(), *result = view_.main_lane().result.get();
+  if (old_result == nullptr || result == nullptr || !has_id(old_result->people, *selected)) return;
+  const Detection* same = best_iou_match(result->people, person_in_focus(old_result, selected)->box, same_person_iou);
+  if (same != nullptr && same->id < provisional_ids) state_.select_person(same->id);
+}
+
 void MainWindow::refresh_frames() {
   refresh_queued_ = false;
   const SessionView before = std::exchange(view_, session_.view());
   document_.sync(view_);
   tell_of_faults(before);
   if (view_.player.source_number != before.player.source_number) state_.select_person({});
-  // A provisional id means nothing once the analysis has come this far.
-  if (state_.overlay().selected > provisional_ids && document_.now().time <= document_.tracks().reached())
-    state_.select_person({});
+  carry_selection_over(before);
   if (view_.replays() && view_.player.result_overlay != before.player.result_overlay)
     state_.add_parts(view_.player.result_overlay->result_file->header.parts());
   if (view_.player.playing && !before.player.playing) compare_->setChecked(false);

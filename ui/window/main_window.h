@@ -57,6 +57,7 @@ class MainWindow : public QMainWindow {
   void store_settings();
 
   void tell_of_faults(const SessionView& before);
+  void carry_selection_over(const SessionView& before);
   void refresh_frames();
   void refresh_stats();
   void place_panels();

@@ -160,8 +160,8 @@ TEST_F(OpenDocument, GoesOnlyOnceItIsSaved) {
   open_clip({{"blazepose", "cpu"}}, 6);
   name_someone();
   const auto save_and_open = [&](const fs::path& path) {
-    QTimer::singleShot(0, window.get(), [&] { save_as([&] { reply("Save"); }, path); });
-    window->open("demo");
+    reply_soon("Save");
+    save_as([&] { window->open("demo"); }, path);
   };
   fs::create_symlink(home / "nowhere/a.jsonl", home / "broken.jsonl");
   save_and_open(home / "broken.jsonl");

@@ -55,9 +55,11 @@ TEST_F(Window, SwitchesToOpenVinoWhilePlaying) {
   while (picker->currentIndex() > backend - all_backends().begin()) QTest::keyClick(picker, Qt::Key_Up);
   ASSERT_TRUE(until([&] { return view.lanes[1].info.backend == "openvino-cpu" && view.lanes[1].result; }));
   EXPECT_TRUE(view.player.playing);
-  pause_at(200);  // a jump clears both lanes' smoothing, and playing may have come too near frame 100 for one
   pause_at(100);
-  const auto hip = [&](int lane) { return view.lanes[lane].result->people.at(1).joint("left_hip")->at; };
+  const auto hip = [&](int lane) {
+    const Detection& person = view.lanes[lane].result->people.at(1);
+    return person.measured()[person.skeleton->find("left_hip")].at;
+  };
   EXPECT_LT(cv::norm(hip(0) - hip(1)), 0.1);
 }
 
@@ -89,6 +91,17 @@ TEST_F(Window, ClicksSelectAPersonAndIsolateAJointAndZoomIsLinked) {
     for (int tenth = 3; tenth < 10; ++tenth) QTest::keyClick(window->findChild<QSlider*>("Confidence"), Qt::Key_PageUp);
   }));
   EXPECT_EQ(left->transform(), right->transform());
+}
+
+TEST_F(Window, ASelectionAheadOfTheAnalysisStaysWithItsPerson) {
+  start("demo", {{"blazepose", "cpu"}});
+  pause_at(90);
+  press(Qt::Key_P);
+  const Box box = person_in_focus(window->shown().lanes[0].result.get(), window->state().overlay().selected)->box;
+  analysed(90);
+  const std::optional<int> selected = window->state().overlay().selected;
+  ASSERT_THAT(selected, testing::Optional(testing::Lt(provisional_ids)));
+  EXPECT_GT(iou(person_in_focus(window->shown().lanes[0].result.get(), selected)->box, box), 0.5);
 }
 
 TEST_F(Window, OpensWhatIsDroppedAndNamesWhatFails) {

@@ -24,6 +24,7 @@ TEST_F(Window, ShowsAndComparesMadeUpModelsAndRemembersTheirDetector) {
 
   for (size_t step = 0; step < all_backends().size(); ++step)
     QTest::keyClick(pane(1)->findChild<QComboBox*>("Backend"), Qt::Key_Down);
+  pause_at(5);
   start("", {}, {}, true);
   EXPECT_THAT(window->session().lanes(), testing::ElementsAre(lanes[0], LaneSpec{"stick", "ane-sim", "spots"}));
 }

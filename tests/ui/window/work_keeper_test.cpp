@@ -1,5 +1,3 @@
-#include <QFileDialog>
-#include <QLineEdit>
 #include <QSettings>
 #include <QStatusBar>
 
@@ -21,17 +19,13 @@ class KeptWork : public AnalysedClip {
   }
 
   void locate(const fs::path& video) {
-    reply("Locate…");
-    QTimer picking;
-    QObject::connect(&picking, &QTimer::timeout, [&] {
-      if (auto* dialog = find<QFileDialog>()) {
-        dialog->findChild<QLineEdit*>("fileNameEdit")->setText(video.c_str());
-        static_cast<QDialog*>(dialog)->accept();
-      }
-    });
-    picking.start(10);
     const int64_t before = player().status().attempts;
-    ASSERT_TRUE(until([&] { return view.player.attempts > before; }));
+    save_as(
+        [&] {
+          reply("Locate…");
+          ASSERT_TRUE(until([&] { return view.player.attempts > before; }));
+        },
+        video);
   }
 };
 

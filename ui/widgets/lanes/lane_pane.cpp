@@ -80,8 +80,8 @@ LanePane::LanePane(Document& document, ViewState& state, size_t index, QWidget* 
   connect(advise_, &QToolButton::clicked, this, &LanePane::take_advice);
   connect(backend_, &QComboBox::activated, this, [this](int item) {
     const LaneSpec picked{spec_.model, backend_->name_at(item), spec_.detector};
-    backend_->select(backend_title(spec_.backend), spec_.backend);  // It changes once the session has the new one.
-    document_.change_lane(index_, picked);
+    if (document_.change_lane(index_, picked)) spec_ = picked;
+    backend_->select(backend_title(spec_.backend), spec_.backend);
   });
   connect(cancel_, &QToolButton::clicked, this, [this] { document_.session().cancel_loading(index_); });
   connect(close_, &QToolButton::clicked, this, [this] { document_.remove_lane(index_); });
