@@ -156,4 +156,4 @@ if __name__ == "__main__":
         print("|", " | ".join(map(str, row.cells(samples))), "|")
     print("\nEvery round:", json.dumps(samples))
     if not args.parts:
-        print("The window:", output(BUILD / "window_benchmark"))
+        print("The window:", output(BUILD / "window_benchmark", args.video))

@@ -1,6 +1,6 @@
-// Plays a 720p stream of one person into the real window, with two BlazePose lanes and heatmaps, and then the demo
-// clip. Prints JSON.
-// Usage: window_benchmark [SECONDS]
+// Measures the real window with its default lanes, and prints JSON. It plays a 720p stream of one person, then a video
+// while that is analysed, exports from it, and switches parts at random.
+// Usage: window_benchmark VIDEO [SECONDS]
 #include <QApplication>
 #include <ctime>
 #include <fstream>
@@ -10,6 +10,7 @@
 #include "base/json.h"
 #include "media/libraries.h"
 #include "server.h"
+#include "support.h"
 #include "window/main_window.h"
 
 using namespace posescope;
@@ -44,18 +45,10 @@ std::vector<cv::Mat> one_person() {
   return pictures;
 }
 
-}  // namespace
-
-int main(int count, char** arguments) {
-  configure_media_libraries();
-  const double seconds = count > 1 ? std::stod(arguments[1]) : 10;
-  if (qEnvironmentVariableIsEmpty("DISPLAY")) qputenv("QT_QPA_PLATFORM", "offscreen");
-  const QApplication application(count, arguments);
+OrderedJson play_stream(MainWindow& window, double seconds) {
   const std::atomic<bool> stalled = false;
-  std::optional<test::Server> camera(test::mjpeg_camera(one_person(), stalled));
-  MainWindow window({}, Settings(), false);
-  window.open(SourceSpec(camera->url()));
-  window.show();
+  const test::Server camera(test::mjpeg_camera(one_person(), stalled));
+  window.open(SourceSpec(camera.url()));
   run_for(std::clamp(seconds / 10, 3.0, 60.0));
 
   const SessionView before = window.session().view();
@@ -72,29 +65,96 @@ int main(int count, char** arguments) {
         10));
   }
 
-  window.open("demo");
-  run_for(1);
-  camera.reset();  // or its polling would count as the window's
-  // The same stretch of the demo clip, while it is analysed and afterwards.
-  for (const char* phase : {"analysing", "analysed"}) {
-    Player& player = window.session().player();
-    player.seek(0);
-    player.set_playing(true);
-    run_for(4);
-    player.set_playing(false);
-    const LatencyLog log = window.session().view().lanes[0].latency;
-    LatencyLog recent;
-    for (const LatencyLog::Sample& sample : log.samples()) {
-      if (sample.time > log.samples().back().time - 4) recent.add(sample);
-    }
-    report[phase] = {{"network_ms", rounded(recent.network().p50, 100)},
-                     {"fps", rounded(static_cast<double>(recent.samples().size()) / 4, 10)},
-                     {"frames_analysed", window.document().status().frames}};
-    while (window.document().busy()) run_for(0.2);
-    run_for(2);
+  return report;
+}
+
+/// Returns the first lane's figures since a moment.
+OrderedJson first_lane_since(MainWindow& window, double start) {
+  const LatencyLog log = window.session().view().lanes[0].latency;
+  LatencyLog recent;
+  for (const LatencyLog::Sample& sample : log.samples()) {
+    if (sample.time > start) recent.add(sample);
   }
+  return {{"network_ms", rounded(recent.network().p50, 100)}, {"fps", rounded(recent.frames_per_second(), 10)}};
+}
+
+OrderedJson analyse_while_playing(MainWindow& window, const SourceSpec& video) {
+  const Document& document = window.document();
+  const std::shared_ptr<Analysis> before = document.analysis();
+  const double start = steady_seconds();
+  window.open(video);
+  while (!document.has_analysis() || document.analysis() == before || document.busy()) run_for(0.02);
+  const double done = steady_seconds();
+  const SourceInfo& source = document.analysis()->subject.info;
+  OrderedJson report{
+      {"time_over_length", rounded((done - start) * source.fps / static_cast<double>(source.frames), 100)},
+      {"meanwhile", first_lane_since(window, start)}};
+  run_for(4);
+  report["afterwards"] = first_lane_since(window, done);
+  return report;
+}
+
+/// Times the export of the last frame and of the whole clip, for the first lane alone and for both.
+OrderedJson export_seconds(MainWindow& window) {
+  const test::Folder folder;
+  const TrackTable& tracks = window.document().tracks();
+  const Period last_frame{tracks.reached()};
+  OrderedJson report;
+  for (const bool first_lane_only : {true, false}) {
+    for (const Period period : {last_frame, Period()}) {
+      const ExportRequest request{
+          window.session().view(), {folder / "a.csv", "csv"}, data_formats(), {period}, first_lane_only};
+      const double start = steady_seconds();
+      export_results(window.session().engine, request, ignore_progress, ignore_warning, {});
+      report[first_lane_only ? "first_lane" : "both_lanes"][period == Period() ? "whole" : "last_frame"] =
+          rounded(steady_seconds() - start, 1000);
+    }
+  }
+  return report;
+}
+
+/// Returns the most memory that is in use while parts are switched, now quickly and now slowly.
+double peak_mb_while_switching_parts(MainWindow& window) {
+  const ViewState& state = window.state();
+  const std::array switches{state.hands, state.face, state.world, state.mask};
+  test::Random random;
+  double peak = 0;
+  for (int press = 0; press < 60; ++press) {
+    switches.at(random.between(0, 3))->toggle();
+    for (int64_t ticks = random.between(1, 40); ticks > 0; --ticks) {
+      run_for(0.02);
+      peak = std::max(peak, resident_mb());
+    }
+  }
+  return std::round(peak);
+}
+
+}  // namespace
+
+int main(int count, char** arguments) {
+  if (count < 2) {
+    std::fputs("Usage: window_benchmark VIDEO [SECONDS]\n", stderr);
+    return 2;
+  }
+  configure_media_libraries();
+  const SourceSpec video(arguments[1]);
+  const double seconds = count > 2 ? std::stod(arguments[2]) : 10;
+  if (qEnvironmentVariableIsEmpty("DISPLAY")) qputenv("QT_QPA_PLATFORM", "offscreen");
+  const QApplication application(count, arguments);
+  MainWindow window({}, Settings(), false);
+  window.show();
+  Player& player = window.session().player();
+
+  // The video comes first, so that its time includes the loading of the lanes.
+  OrderedJson report{{"video", analyse_while_playing(window, video)}};
+  player.set_playing(false);
+  run_for(1);
   const double paused_before = cpu_ms(CLOCK_PROCESS_CPUTIME_ID);
   run_for(2);
   report["paused_cpu_percent"] = rounded((cpu_ms(CLOCK_PROCESS_CPUTIME_ID) - paused_before) / 20, 100);
+  report["export_seconds"] = export_seconds(window);
+  report.update(play_stream(window, seconds));
+  report["demo"] = analyse_while_playing(window, "demo");
+  report["peak_mb_switching_parts"] = peak_mb_while_switching_parts(window);
   std::puts(to_text(report).c_str());
 }
