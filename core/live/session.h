@@ -97,6 +97,7 @@ class Session {
   void keep_inferring(Worker& worker);
   void infer(Worker& worker, LaneState& state, const CancelToken& cancel, Lock& lock);
   void take_known_people(Delivered& taken, Lock& lock);
+  std::optional<Result> take_from_analysis(const Worker& worker, Delivered& taken);
 
   const std::function<void()> changed_;
   const std::optional<int64_t> lockstep_frames_;

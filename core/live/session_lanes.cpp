@@ -123,6 +123,17 @@ void Session::take_known_people(Delivered& taken, Lock& lock) {
   });
 }
 
+/// Spares the analysis's own lane a frame that it has only just inferred. Hands and faces are left to the usual way,
+/// since the other lanes need their crops.
+std::optional<Result> Session::take_from_analysis(const Worker& worker, Delivered& taken) {
+  if (lockstep_ || !taken.analysed || worker.record.view.id != analysed_lane_) return std::nullopt;
+  const Parts& parts = taken.context.parts;
+  if (parts != analysis_->subject.options.parts || parts != parts.of_the_body()) return std::nullopt;
+  std::optional<Result> fresh = analysis_->take_fresh_result(taken.context.frame);
+  if (fresh) taken.context.part_crops.emplace();
+  return fresh;
+}
+
 void Session::infer(Worker& worker, LaneState& state, const CancelToken& cancel, Lock& lock) {
   const bool leads = can_lead(worker);
   // Two that always go next would leave nothing for the other lanes.
@@ -141,8 +152,11 @@ void Session::infer(Worker& worker, LaneState& state, const CancelToken& cancel,
     taken.context.parts = pose_.parts;
     take_known_people(taken, lock);
   }
-  Result result = unlocked(
-      lock, [&, smooth = pose_.smooth] { return process_frame(taken.context, state, tracking_, smooth, device_lock); });
+  const auto process = [&, smooth = pose_.smooth] {
+    return process_frame(taken.context, state, tracking_, smooth, device_lock);
+  };
+  std::optional<Result> fresh = take_from_analysis(worker, taken);
+  Result result = fresh ? std::move(*fresh) : unlocked(lock, process);
   if (finding_faces_ && !taken.context.faces)
     taken.context.faces = unlocked(lock, [&] { return find_faces(result.frame.image, *taken.context.found); });
   result.faces = taken.context.faces;

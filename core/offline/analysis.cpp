@@ -6,11 +6,15 @@
 namespace posescope {
 namespace {
 
-/// A video waits for an analysis that is within this many of its seconds, and for this long at each frame.
-constexpr double near_seconds = 2;
+/// A video waits for an analysis that is up to this many of its seconds behind, and for this long at each frame.
+constexpr double most_seconds_behind = 2;
 constexpr std::chrono::milliseconds patience(250);
 
-/// It doesn't wait for one that would play it at under half its speed. The first frames are too few to tell.
+/// Once the analysis is this far ahead, it takes only its fair share of the device.
+constexpr double seconds_in_hand = 0.2;
+
+/// A video doesn't wait for an analysis that would play it at under half its speed. The first frames are too few to
+/// tell.
 constexpr double slowest_awaited_speed = 0.5;
 constexpr int64_t frames_to_tell_speed = 8;
 
@@ -74,6 +78,7 @@ void Analysis::infer(const std::shared_ptr<Engine>& engine, const CancelToken& c
     const Priority priority = is_awaited() ? Priority::leader : Priority::follower;
     Result unsmoothed = pipeline.process(frame, subject.info.kind, cancel, priority).at(0), smoothed = unsmoothed;
     if (is_video) filter.apply(smoothed.people, frame.time, frame.size());
+    keep_to_show(unsmoothed);
     round_as_saved(unsmoothed);
     round_as_saved(smoothed);
     unsmoothed_->append(unsmoothed);
@@ -91,6 +96,25 @@ void Analysis::add(AnalysedFrame frame, double ms) {
   inference_seconds_ += ms / 1e3;
   fresh_.push_back(std::move(frame));
   news_.notify_all();
+}
+
+void Analysis::keep_to_show(Result result) {
+  const std::lock_guard lock(mutex_);
+  const auto is_due = [&](const Result& kept) { return std::abs(kept.frame.time - shown_time_) < 2 * seconds_in_hand; };
+  result.frame.image.release();
+  result.ms.total -= std::exchange(result.ms.search, 0);
+  about_to_show_.push_back(std::move(result));
+  std::erase_if(about_to_show_, std::not_fn(is_due));
+}
+
+std::optional<Result> Analysis::take_fresh_result(const Frame& frame) {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(about_to_show_, [&](const Result& kept) { return kept.frame.time < frame.time - same_time; });
+  if (about_to_show_.empty() || about_to_show_.front().frame.time > frame.time + same_time) return std::nullopt;
+  Result result = std::move(about_to_show_.front());
+  about_to_show_.pop_front();
+  result.frame = frame;
+  return result;
 }
 
 std::shared_ptr<const ResultFile> Analysis::poses(bool smooth) const {
@@ -137,7 +161,8 @@ bool Analysis::is_awaited() const {
   const std::lock_guard lock(mutex_);
   const bool quick =
       status_.frames < frames_to_tell_speed || status_.reached > slowest_awaited_speed * inference_seconds_;
-  const bool near = std::abs(shown_time_ - std::max(0.0, status_.reached)) < near_seconds;
+  const double ahead = std::max(0.0, status_.reached) - shown_time_;
+  const bool near = -most_seconds_behind < ahead && ahead < seconds_in_hand;
   return !saved_ && !status_.ended && subject.info.kind == SourceKind::video && quick && near;
 }
 

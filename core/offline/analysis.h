@@ -1,6 +1,7 @@
 #pragma once
 
 #include <condition_variable>
+#include <deque>
 #include <mutex>
 
 #include "inference/engine.h"
@@ -49,6 +50,9 @@ class Analysis {
   std::shared_ptr<const ResultFile> poses(bool smooth) const;
   /// Returns the first lane's result for a frame of a video, once the analysis has it.
   std::optional<Result> result_for(const Frame& frame, bool smooth) const;
+  /// Returns the lane's own result for a frame that was analysed just now, heatmaps and all, so that the lane need not
+  /// infer it a second time. Its times leave out the search.
+  std::optional<Result> take_fresh_result(const Frame& frame);
   bool has_reached(double time) const { return time < status().reached + same_time; }
 
   Status status() const;
@@ -60,13 +64,15 @@ class Analysis {
   /// Notes that the frame of this time is about to be shown. If the analysis is quick and almost there, this waits a
   /// moment for it, so that a video plays a little slower instead of being tracked twice.
   void wait_briefly_for(double time);
-  /// Tells whether the analysis is quick and near the frames on show. It then goes before the lanes on its device.
+  /// Tells whether the analysis is quick, and behind the frames on show or barely ahead. It then goes before the lanes
+  /// on its device.
   bool is_awaited() const;
 
  private:
   void infer(const std::shared_ptr<Engine>& engine, const CancelToken& cancel,
              const std::function<Next(int64_t)>& after_frame);
   void add(AnalysedFrame frame, double ms);
+  void keep_to_show(Result result);
 
   std::shared_ptr<const ResultFile> saved_;
   std::shared_ptr<ResultFile> smoothed_, unsmoothed_;
@@ -74,6 +80,7 @@ class Analysis {
   mutable std::condition_variable news_;
   Status status_;
   std::vector<AnalysedFrame> fresh_;
+  std::deque<Result> about_to_show_;
   double shown_time_ = 0, inference_seconds_ = 0;
 };
 
