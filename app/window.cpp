@@ -3,6 +3,7 @@
 #include <QSocketNotifier>
 
 #include "base/error.h"
+#include "base/machine.h"
 #include "base/output_file.h"
 #include "base/text.h"
 #include "commands.h"
@@ -95,6 +96,7 @@ void save_screenshot(MainWindow& window, const fs::path& path) {
 }  // namespace
 
 int window(const WindowOptions& options) {
+  share_memory_pools();
   if (!options.directory.empty()) fs::current_path(options.directory);
   const bool screenshot = !options.screenshot.empty();
   const SourceSpec source(options.source);

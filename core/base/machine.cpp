@@ -9,6 +9,10 @@
 #include <sched.h>
 #endif
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 namespace posescope {
 
 #ifdef __APPLE__
@@ -45,5 +49,17 @@ std::string processor_name() {
 }
 
 #endif
+
+void release_free_memory() {
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
+}
+
+void share_memory_pools() {
+#ifdef __GLIBC__
+  mallopt(M_ARENA_MAX, 4);
+#endif
+}
 
 }  // namespace posescope

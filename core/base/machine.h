@@ -13,4 +13,10 @@ inline int usable_threads(int wanted) { return std::min(wanted, available_cores(
 
 std::string processor_name();
 
+/// Gives freed memory back to the system, where the allocator would otherwise keep it.
+void release_free_memory();
+
+/// Lets threads share a few pools of memory, where each would keep all that it has freed. Call it before any starts.
+void share_memory_pools();
+
 }  // namespace posescope

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "base/machine.h"
 #include "base/mapped_file.h"
+#include "base/scope_exit.h"
 #include "base/unlocked.h"
 #include "inference/calibration.h"
 
@@ -34,9 +36,10 @@ std::shared_ptr<Lane> LaneStore::borrow(const LaneSpec& spec, const Backend& bac
                                         const Parts& parts, const CompileOptions& options) {
   {
     const std::lock_guard lock(mutex_);
+    wanted_parts_ = parts;
     std::erase_if(idle_, [&](const auto& lane) {
-      const bool falls_short = !lane->model->suits(parts) || (can_search && !lane->can_search);
-      return is_outdated(*lane) || (lane->spec == spec && falls_short);
+      const bool cannot_search = can_search && lane->spec == spec && !lane->can_search;
+      return is_outdated(*lane) || !lane->model->suits(parts) || cannot_search;
     });
     if (const auto found = std::ranges::find(idle_, spec, &Lane::spec); found != idle_.end()) {
       std::unique_ptr<Lane> lane = std::move(*found);
@@ -82,10 +85,13 @@ std::shared_ptr<const PoseModel> LaneStore::shared_model(const ModelSpec& spec, 
 
 std::shared_ptr<Lane> LaneStore::lend(std::unique_ptr<Lane> lane) {
   return {lane.release(), [this](Lane* used) {
+            const ScopeExit at_last(release_free_memory);
             const std::lock_guard lock(mutex_);
-            // One idle lane for each spec is enough, however many were in use at once or with other parts.
-            std::erase_if(idle_, [&](const auto& idle) { return idle->spec == used->spec; });
-            idle_.emplace_front(used);
+            // One idle lane for each spec is enough, and only with the parts that are wanted now.
+            std::unique_ptr<Lane> returned(used);
+            if (!returned->model->suits(wanted_parts_)) return;
+            std::erase_if(idle_, [&](const auto& idle) { return idle->spec == returned->spec; });
+            idle_.push_front(std::move(returned));
             int64_t bytes = 0;
             std::erase_if(idle_, [&](const auto& idle) {
               bytes += idle->model->graph.bytes;

@@ -24,6 +24,8 @@ class LaneStore {
   std::shared_ptr<Lane> lend(std::unique_ptr<Lane> lane);
 
   std::mutex mutex_;
+  Parts wanted_parts_;  // These were asked for last. An idle lane with others is dropped.
+
   std::list<std::unique_ptr<Lane>> idle_;                              // The one that was used last comes first.
   std::multimap<std::string, std::weak_ptr<const PoseModel>> models_;  // A model may be loaded with different parts.
 };

@@ -82,7 +82,7 @@ void Session::change_lane(size_t index, const LaneSpec& spec) {
   std::exchange(worker.loading, {}).cancel();
   if (view.state == State::ready) {
     worker.record.stop_loading();
-    if (spec != view.spec || is_outdated(*worker.lane)) view.coming = spec;
+    if (spec != view.spec || (worker.lane && is_outdated(*worker.lane))) view.coming = spec;
   } else {
     worker.record = {next_lane_id_++, spec};
   }
@@ -171,7 +171,7 @@ void Session::announce() {
     if (first == nullptr && lane.state == State::ready) first = &lane;
     // Who is found must not depend on which lane happens to be faster.
     LaneSpeed& speed =
-        speeds.emplace_back(LaneSpeed{lane.state == State::ready && lane.info.detector == first->info.detector});
+        speeds.emplace_back(LaneSpeed{worker->can_infer() && lane.info.detector == first->info.detector});
     // In lockstep the first lane leads, so that the poses don't depend on the machine.
     if (speed.ready && !lockstep_)
       speed = {true, lane.model->graph.flops(), lane.latency.network().p50, lane.latency.samples().size()};
@@ -249,7 +249,7 @@ void Session::update_analysis() {
       std::ranges::find_if(workers_, [](const auto& worker) { return worker->record.view.state != State::failed; });
   if (source_.source.kind != SourceKind::video || first == workers_.end()) return;
   const LaneView& lane = (*first)->record.view;
-  if (lane.state != State::ready || lane.id == analysed_lane_ || !lane.model->suits(pose_.parts)) return;
+  if (lane.state != State::ready || lane.id == analysed_lane_ || !(*first)->suits(pose_.parts)) return;
   subject.lane = lane.spec;
   subject.options = pose_;
   start_analysis(std::make_shared<Analysis>(subject, (*first)->lane->info(pose_.parts)), lane.id);

@@ -62,12 +62,15 @@ class Session {
   /// One thread of a lane infers, while the other may load what comes next.
   struct Worker {
     LaneRecord record;
-    std::shared_ptr<Lane> lane{};
+    std::shared_ptr<Lane> lane{};        // This may be null while its model is loaded again for other parts.
     CancelToken inference{}, loading{};  // These cancel what each thread is doing now.
     int64_t last_delivery = 0;
     bool retired = false;
     int threads_finished = 0;
     std::array<std::thread, 2> threads{};
+
+    bool can_infer() const { return record.view.state == LaneView::State::ready && lane; }
+    bool suits(const Parts& parts) const { return lane && lane->model->suits(parts); }
   };
 
   /// A frame's serial counts the turns that the lanes are given, as in `LaneRecord`. A frame can get several.
@@ -94,6 +97,7 @@ class Session {
   bool can_follow(const Worker& worker) const;
   void keep_loading(Worker& worker);
   void load(Worker& worker, const CancelToken& cancel, Lock& lock);
+  void replace_lane(Worker& worker, std::shared_ptr<Lane> lane, Lock& lock);
   void keep_inferring(Worker& worker);
   void infer(Worker& worker, LaneState& state, const CancelToken& cancel, Lock& lock);
   void take_known_people(Delivered& taken, Lock& lock);

@@ -14,7 +14,7 @@ using State = LaneView::State;
 /// network.
 bool Session::must_load(const Worker& worker) const {
   const LaneView& view = worker.record.view;
-  return view.coming || (view.state == State::ready && !view.model->suits(pose_.parts));
+  return view.coming || (view.state == State::ready && !worker.suits(pose_.parts));
 }
 
 bool Session::can_lead(const Worker& worker) const {
@@ -23,7 +23,7 @@ bool Session::can_lead(const Worker& worker) const {
 }
 
 bool Session::can_follow(const Worker& worker) const {
-  return worker.record.view.state == State::ready && led_.serial > worker.record.serial() &&
+  return worker.can_infer() && led_.serial > worker.record.serial() &&
          led_.context.segment.source == source_.source_number;
 }
 
@@ -60,8 +60,14 @@ void Session::load(Worker& worker, const CancelToken& cancel, Lock& lock) {
     changed_();
   };
   const LaneSpec spec = view.chosen();
-  std::shared_ptr<Lane> lane =
-      unlocked(lock, [&, parts = pose_.parts] { return engine->borrow(spec, searches_, progress, parts); });
+  // Two copies of every lane would take much memory. So only the first lane works on through a switch of parts, and
+  // the new networks for hands and face wait until the old ones have gone.
+  const Parts parts = view.coming ? pose_.parts : pose_.parts.of_the_body();
+  if (!view.coming && &worker != workers_[0].get()) {
+    replace_lane(worker, nullptr, lock);
+    cancel.throw_if_cancelled();
+  }
+  std::shared_ptr<Lane> lane = unlocked(lock, [&] { return engine->borrow(spec, searches_, progress, parts); });
   lane->model->require_joints();
   cancel.throw_if_cancelled();
   if (view.state == State::failed) return;  // Its working model has failed meanwhile.
@@ -78,9 +84,13 @@ void Session::load(Worker& worker, const CancelToken& cancel, Lock& lock) {
   view.detector_in_use = lane->detector_in_use();
   view.model = lane->model;
   view.detector = lane->detector;
+  replace_lane(worker, std::move(lane), lock);
+}
+
+/// Returns once the old lane is back in the store, since the next loading may want it again.
+void Session::replace_lane(Worker& worker, std::shared_ptr<Lane> lane, Lock& lock) {
   std::swap(worker.lane, lane);
   announce();
-  // The old lane is back in the store before the next loading begins, which may want it again.
   wake_.wait(lock, [&] { return lane.use_count() <= 1; });
   unlocked(lock, [&] { lane.reset(); });
 }

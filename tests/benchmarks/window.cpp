@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/json.h"
+#include "base/machine.h"
 #include "media/libraries.h"
 #include "server.h"
 #include "support.h"
@@ -137,6 +138,7 @@ int main(int count, char** arguments) {
     return 2;
   }
   configure_media_libraries();
+  share_memory_pools();
   const SourceSpec video(arguments[1]);
   const double seconds = count > 2 ? std::stod(arguments[2]) : 10;
   if (qEnvironmentVariableIsEmpty("DISPLAY")) qputenv("QT_QPA_PLATFORM", "offscreen");

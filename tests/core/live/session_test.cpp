@@ -141,6 +141,27 @@ TEST_F(SessionTest, SwitchingBackendsCompilesEachNetworkOnce) {
   EXPECT_EQ(compilations, 6) << "the two detectors and the landmarks, on two backends";
 }
 
+TEST_F(SessionTest, EveryLaneEndsWithTheLastPartsHoweverTheyWereSwitched) {
+  for (int i = 0; i < 3; ++i) session.add_lane({"blazepose", "cpu"});
+  open_a_picture();
+  ASSERT_TRUE(all_at(0));
+  Random random;
+  for (int turn = 0; turn < 30; ++turn) {
+    session.change_options(
+        [&](PoseOptions& options) { options.parts = {.world = turn % 2 == 0, .mask = turn % 3 == 0}; });
+    if (turn % 4 == 0) session.change_lane(random.between(0, 2), {"blazepose", turn % 8 == 0 ? "brittle" : "cpu"});
+    if (turn % 5 == 0) session.cancel_loading(random.between(0, 2));
+    std::this_thread::sleep_for(std::chrono::milliseconds(random.between(0, 30)));
+  }
+  session.change_options([](PoseOptions& options) { options.parts = {.world = true}; });
+  EXPECT_TRUE(shows([](const SessionView& v) {
+    return v.settled && std::ranges::all_of(v.lanes, [](const LaneView& lane) {
+             return lane.result && lane.result->parts == Parts{.world = true} &&
+                    lane.result->people.at(0).world.size() == 33;
+           });
+  }));
+}
+
 TEST_F(SessionWithABox, ALaneThatFailsAfterAGoodFrameKeepsNoDistance) {
   session.add_lane({"blazepose", "cpu"});
   session.add_lane({"blazepose", "brittle"});
