@@ -177,7 +177,7 @@ class CommandLine {
     r.add_option("--dump", run_.dump, "Write the heatmaps of each frame, as in heat_%04d.npy");
     r.add_option("--tensor", run_.tensor, "Dump this tensor instead; posescope inspect lists the names")
         ->needs("--dump");
-    r.add_option("--video", run_.video, "Draw saved results on this, if their source is not beside them");
+    r.add_option("--video", run_.video, "Draw saved results on this, if their source has moved");
     r.add_flag("--zero-lag", run_.zero_lag, "Smooth a file forwards and backwards, so that no joint trails");
     r.add_flag("--realtime", run_.real_time, "Go no faster than the source's own time, as for OSC");
     add_picture_options(r, run_.overlay.mask, run_.overlay.privacy);

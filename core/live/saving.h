@@ -19,7 +19,8 @@ struct ExportRequest {
   Excerpt excerpt{};
   bool first_lane_only = false;
   bool heatmaps = false;  // Drawing heatmaps takes the model again.
-                          /// This is set to save the document, which may replace the very file that it was opened from.
+
+  /// This is set to save the document, which may replace the very file that it was opened from.
   std::optional<FrameRange> saved_range{};
 };
 
