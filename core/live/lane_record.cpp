@@ -4,16 +4,20 @@
 
 namespace posescope {
 
-void LaneRecord::add(int64_t serial, Result result, double now) {
+void LaneRecord::add(const FrameCount& frame, Result result, double now) {
   std::vector<Detection> joints_only;
   for (const Detection& person : result.people)
     joints_only.push_back({{.id = person.id, .keypoints = person.measured(), .skeleton = person.skeleton}});
-  recent_[serial] = std::move(joints_only);
+  recent_[frame.serial] = std::move(joints_only);
   if (recent_.size() > 300) recent_.erase(recent_.begin());
-  if (view.result) view.latency.dropped += serial - serial_ - 1;
-  view.latency.add({now, result.ms});
+  if (has_seen(frame)) {
+    view.latency.revise_last(result.ms);
+  } else {
+    if (view.result) view.latency.dropped += frame.delivery - last_.delivery - 1;
+    view.latency.add({now, result.ms});
+  }
   view.result = std::make_shared<Result>(std::move(result));
-  serial_ = serial;
+  last_ = frame;
 }
 
 void LaneRecord::forget_results() {

@@ -6,8 +6,13 @@
 
 namespace posescope {
 
-/// Holds what a live lane has to show. Frames are known by their serial, which counts the lanes' turns, since their own
-/// numbers repeat.
+/// Frames' own numbers repeat when a video loops. So a frame is known by its delivery, which counts the frames that the
+/// player gave, and by its serial, which also counts each time that the same one is inferred again.
+struct FrameCount {
+  int64_t serial = 0, delivery = 0;
+};
+
+/// Holds what a live lane has to show.
 class LaneRecord {
  public:
   LaneRecord(int64_t id, const LaneSpec& spec) : view{.id = id, .spec = spec, .coming = spec} {}
@@ -15,9 +20,10 @@ class LaneRecord {
   LaneView view;
 
   /// Returns the serial of the last frame that was done.
-  int64_t serial() const { return serial_; }
+  int64_t serial() const { return last_.serial; }
+  bool has_seen(const FrameCount& frame) const { return view.result && frame.delivery == last_.delivery; }
 
-  void add(int64_t serial, Result result, double now);
+  void add(const FrameCount& frame, Result result, double now);
   void forget_results();
   /// Gives up what is coming. The lane goes on as it is.
   void stop_loading(const std::string& message = "");
@@ -27,7 +33,7 @@ class LaneRecord {
   std::optional<double> distance_from(const LaneRecord& first) const;
 
  private:
-  int64_t serial_ = 0;
+  FrameCount last_;
   std::map<int64_t, std::vector<Detection>> recent_;  // Only the joints of these people are kept.
 };
 

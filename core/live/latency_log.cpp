@@ -10,6 +10,13 @@ void LatencyLog::add(const Sample& sample) {
     samples_.pop_front();
 }
 
+void LatencyLog::revise_last(Timing ms) {
+  Timing& last = samples_.back().ms;
+  ms.total += last.search - ms.search;
+  ms.search = last.search;
+  last = ms;
+}
+
 Percentiles LatencyLog::network() const {
   std::vector<double> passes;
   for (const Sample& sample : samples_) {

@@ -19,6 +19,8 @@ class LatencyLog {
   };
 
   void add(const Sample& sample);
+  /// Gives the last frame the times of its repetition, except for the search, which is not repeated.
+  void revise_last(Timing ms);
   const std::deque<Sample>& samples() const { return samples_; }
 
   /// Returns the time of one pass of the pose network, which is the same work in every lane of a model. The search is

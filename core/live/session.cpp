@@ -134,7 +134,7 @@ void Session::set_finding_faces(bool on) {
 
 void Session::set_corrections(const Analysis& analysis, std::vector<Correction> corrections) {
   const Lock lock(mutex_);
-  if (&analysis != analysis_.get()) return;
+  if (&analysis != analysis_.get() || corrections == corrections_) return;
   corrections_ = std::move(corrections);
   holds_analysis_ = !corrections_.empty();
   repeat_frame();
@@ -208,7 +208,7 @@ void Session::deliver(Player::Delivery delivery) {
       if (with_faces) result.faces = find_faces(result.frame.image, result.people);
     }
   });
-  newest_ = {newest_.serial + 1, newest_.delivery + 1, {delivery.frame, delivery.segment}};
+  newest_ = {{newest_.serial + 1, newest_.delivery + 1}, {delivery.frame, delivery.segment}};
   replayed_ = std::move(saved);
   show_replay();
   if (replay_ && listener_) {

@@ -64,7 +64,6 @@ class Session {
     LaneRecord record;
     std::shared_ptr<Lane> lane{};        // This may be null while its model is loaded again for other parts.
     CancelToken inference{}, loading{};  // These cancel what each thread is doing now.
-    int64_t last_delivery = 0;
     bool retired = false;
     int threads_finished = 0;
     std::array<std::thread, 2> threads{};
@@ -73,9 +72,7 @@ class Session {
     bool suits(const Parts& parts) const { return lane && lane->model->suits(parts); }
   };
 
-  /// A frame's serial counts the turns that the lanes are given, as in `LaneRecord`. A frame can get several.
-  struct Delivered {
-    int64_t serial = 0, delivery = 0;
+  struct Delivered : FrameCount {
     FrameContext context;
     std::optional<Result> analysed{};  // The analysis has this result for the frame.
   };

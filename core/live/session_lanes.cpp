@@ -179,11 +179,10 @@ void Session::infer(Worker& worker, LaneState& state, const CancelToken& cancel,
     for (Pose& person : result.people) person.id = person.id.value() + provisional_ids;
   }
   apply_corrections(result);
-  if (assign_if_changed(worker.last_delivery, taken.delivery) && listener_)
-    listener_(result, {source_.source_number, view.id});
+  if (listener_ && !worker.record.has_seen(taken)) listener_(result, {source_.source_number, view.id});
   view.info.parts = result.parts;
   view.placement = state.lane->pose().program->placement();
-  worker.record.add(taken.serial, std::move(result), engine->options.clock());
+  worker.record.add(taken, std::move(result), engine->options.clock());
 }
 
 }  // namespace posescope

@@ -93,6 +93,19 @@ TEST_F(SessionTest, APausedFrameReachesEveryLaneWithTheSameCrops) {
   EXPECT_THAT(*view.lanes[1].distance, testing::AllOf(testing::Gt(0), testing::Lt(1)));
 }
 
+TEST_F(SessionTest, AFrameThatIsInferredAgainCountsOnce) {
+  session.add_lane({"blazepose", "cpu"});
+  open_a_picture();
+  ASSERT_TRUE(all_at(0));
+  const double search = view.lanes[0].result->ms.search;
+  for (int i = 0; i < 9; ++i) session.change_options([](PoseOptions& options) { options.smooth = !options.smooth; });
+  ASSERT_TRUE(all_at(0));
+  const LatencyLog& log = view.lanes[0].latency;
+  EXPECT_EQ(log.samples().size(), 1);
+  EXPECT_EQ(log.dropped, 0);
+  EXPECT_EQ(log.mean_frame().search, search);
+}
+
 TEST_F(SessionTest, ASlowLaneSkipsFramesAndHoldsNobodyBack) {
   session.add_lane({"blazepose", "cpu"});
   session.player().open("demo");
