@@ -203,8 +203,10 @@ TEST_F(OutputFiles, AnAnnotatedOutputIsNeverTakenForTheSource) {
   for (const std::string kind : {"mp4", "mkv", "png", "jpg"}) {
     const std::string source = "plain." + kind;
     sh("[ -e " + source + " ] || ff -i plain." + (kind == "mkv" ? "mp4 " : "png ") + source);
-    sh(fmt::format("mkdir {0}; posescope run {1} -o {0}/plain.jsonl -o {0}/{1}; posescope run {0}/plain.jsonl -o a.png",
-                   kind, source));
+    sh(
+        fmt::format("mkdir {0}; cp {1} gone.{0}; posescope run gone.{0} -o {0}/gone.jsonl -o {0}/gone.{0}; "
+                    "rm gone.{0}; posescope run {0}/gone.jsonl -o a.png",
+                    kind, source));
     EXPECT_THAT(last.err, HasSubstr("has a plain background")) << kind;
   }
   sh("posescope run plain.mp4 -o plain.jsonl -o direct.png; mv plain.mp4 take.mp4; mv plain.jsonl take.jsonl; "

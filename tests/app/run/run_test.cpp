@@ -12,6 +12,8 @@ TEST_F(RunCommand, RunWritesTheResultFormatAndIsDeterministic) {
   ASSERT_EQ(lines.size(), 7);
   EXPECT_EQ(lines[0]["format"], "posescope");
   EXPECT_EQ(lines[0]["version"], 1);
+  EXPECT_EQ(lines[0]["source"]["fingerprint"]["frames"], 230);
+  lines[0]["source"].erase("fingerprint");
   EXPECT_EQ(lines[0]["source"], Json::parse(R"({"name": "demo.mp4", "width": 1768, "height": 994, "fps": 30})"));
   EXPECT_EQ(lines[0]["lanes"][1]["backend"], "ane-sim");
   EXPECT_EQ(lines[0]["lanes"][0]["joints"][1], "left_eye_inner");

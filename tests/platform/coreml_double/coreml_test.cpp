@@ -1,6 +1,7 @@
 #include "backends/coreml/package.h"
 #include "double.h"
 #include "live/session.h"
+#include "server.h"
 #include "support.h"
 
 namespace posescope::test {
@@ -13,8 +14,9 @@ using coreml_double::Tensors;
 /// Runs a graph on the CPU, taking and giving tensors as its package would.
 auto network_of(const Graph& graph) {
   const coreml::Package package(graph);
-  return [in = package.inputs[0], outs = package.outputs,
+  return [in = package.inputs[0], outs = package.outputs, mutex = std::make_shared<std::mutex>(),
           program = std::shared_ptr(find_backend("cpu").compile(graph, {}))](const Tensors& given) {
+    const std::lock_guard lock(*mutex);  // One model may be checked while another runs.
     const std::vector<Tensor> input = tensors_for(program->inputs());
     copy(given.at(in.name), input[0].permuted(in.axes));
     const std::vector<Tensor> output = program->run(input);
@@ -185,15 +187,21 @@ TEST_F(CoreMl, ListsE5ForBugReports) {
 TEST_F(CoreMl, SwitchingDuringPlaybackLeaksNothingAndCompilesOnce) {
   behaviour.network = network_of(load_model("blazepose")->graph);
   const int objects = counts.live_objects;
+  // A stream has no analysis, which would load each lane a second time.
+  const std::atomic<bool> stalled = false;
+  const Server camera(mjpeg_camera({open_source("demo", {})->read()->image(cv::Rect(480, 0, 360, 480))}, stalled));
   {
-    Session session({.pose = {.tracking = {.boxes = {{590, 80, 130, 370}}}}}, [] {});
+    Session session({.pose = {.tracking = {.boxes = {{110, 80, 130, 370}}}}}, [] {});
     session.add_lane({"blazepose", "ane"});
-    session.player().open("demo");
+    session.player().open(SourceSpec(camera.url()));
     int after_first_round = 0;
     for (int turn = 0; turn < 200; ++turn) {
       session.change_lane(0, {"blazepose", std::array{"ane", "cpu", "coreml-gpu", "ane-e5"}[turn % 4]});
-      ASSERT_TRUE(eventually([&] { return session.view().lanes[0].result != nullptr; }))
-          << session.view().lanes[0].message;
+      const auto has_switched = [&] {
+        const LaneView lane = session.view().lanes[0];
+        return !lane.coming && lane.result;
+      };
+      ASSERT_TRUE(eventually(has_switched)) << session.view().lanes[0].message;
       if (turn == 3) after_first_round = counts.live_objects;
     }
     EXPECT_LE(counts.live_objects, after_first_round + 12) << "a run in progress holds a few";

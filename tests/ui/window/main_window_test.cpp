@@ -166,6 +166,7 @@ TEST_F(Window, StaysLiveWhileAModelDownloadsAndShowsTwoModels) {
 TEST_F(Window, RemembersItsLanesAndView) {
   start("", {{"blazepose", "cpu"}}, {}, true);
   window->session().change_lane(0, {"blazepose", "reference"});
+  ASSERT_TRUE(until([&] { return view.settled; }));
   press(Qt::Key_M);
   start("", {}, {}, true);
   EXPECT_TRUE(action("Mirror")->isChecked());

@@ -160,6 +160,7 @@ TEST_F(Recording, HasTheCorrectionsAndOutlastsASwitchOfParts) {
   press(Qt::Key_R, Qt::ControlModifier);
   pause_at(1);
   for (const Qt::Key part : {Qt::Key_1, Qt::Key_3}) press(part);
+  ASSERT_TRUE(at(1));
   pause_at(2);
   EXPECT_TRUE(action("Record")->isChecked());
   EXPECT_EQ(window->document().analysis(), analysis);
