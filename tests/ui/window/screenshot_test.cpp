@@ -176,6 +176,7 @@ TEST_P(Screenshot, PartsAndStage) {
     window->set_presenting(true, false);
     return expect_like("stage");
   }
+  window->screenshot();  // The frame is painted before the search for faces moves the clock.
   for (const char* name : {"Blur the background", "Blur faces", "Heatmap"}) action(name)->trigger();
   ASSERT_TRUE(until([&] { return view.settled; }));  // which waits for the faces
   expect_like("blurred");
