@@ -75,7 +75,9 @@ void Document::take_news() {
   if (status_.warnings.size() > before.warnings.size()) emit said(qt(status_.warnings.back()));
   if (status_.ended) {
     news_.stop();
-    if (!status_.fault.empty()) emit said("The analysis stopped: " + qt(status_.fault));
+    // One that has been replaced is cancelled, which is no news.
+    if (!status_.fault.empty() && session_.view().analysis == analysis_)
+      emit said("The analysis stopped: " + qt(status_.fault));
     if (status_.fault.empty() && !analysis_->is_saved() && !session_.in_lockstep()) tracks_.complete();
   }
   if (status_.ended || status_.frames != before.frames) emit changed();
