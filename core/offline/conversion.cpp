@@ -40,7 +40,7 @@ struct Pass {
   bool draws;
   size_t lanes;
 
-  auto operator<=>(const Pass&) const = default;
+  bool operator<(const Pass& other) const { return std::pair(draws, lanes) < std::pair(other.draws, other.lanes); }
 };
 
 double time_of(const ResultFile& result_file, int64_t frame) {
