@@ -49,7 +49,7 @@ TEST_F(OpenDocument, IdsAndAnglesEqualTheExportsAfterAnySeekOrLoop) {
 TEST_F(OpenDocument, TheAnalysisStaysOutOfTheLanesFigures) {
   open_clip();
   EXPECT_EQ(window->document().status().frames, 30);
-  EXPECT_LE(std::ssize(view.lanes[0].latency.samples()), view.delivered + 2) << "a frame may be shown again";
+  EXPECT_LE(std::ssize(view.lanes[0].latency.samples()), view.delivered);
 }
 
 TEST_F(OpenDocument, CorrectionsAreSavedBesideTheOriginalAndOpenAgain) {
