@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "evaluation/labels.h"
 
 namespace posescope {
