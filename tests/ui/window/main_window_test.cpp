@@ -20,6 +20,7 @@ TEST_F(Window, KeysPauseStepAndSeek) {
   EXPECT_FALSE(window->session().view().player.playing);
   QTest::mouseClick(find<Timeline>(), Qt::LeftButton, {}, find<Timeline>()->place_of(100).toPoint());
   ASSERT_TRUE(at(100));
+  analysed(101);  // Until then, ids are provisional.
   const int id = view.lanes[0].result->people.at(0).id.value();
   press(Qt::Key_Right);
   EXPECT_TRUE(at(101));
