@@ -13,6 +13,7 @@ namespace {
 
 TEST_F(Window, RecordsAtTrueSpeedAndReplaysWithoutAModel) {
   start("demo", {{"blazepose", "cpu"}});
+  pause_at(0);
   analysed(105);
   pause_at(100);
   std::vector<Result> live;
