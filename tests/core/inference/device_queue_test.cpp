@@ -1,3 +1,5 @@
+#include "inference/device_queue.h"
+
 #include <future>
 
 #include "support.h"

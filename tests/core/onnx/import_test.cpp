@@ -2,6 +2,7 @@
 
 #include "backends/coreml/package.h"
 #include "base/output_file.h"
+#include "models/families.h"
 #include "onnx.pb.h"
 #include "support.h"
 #include "tensor/tensor_file.h"

@@ -1,6 +1,8 @@
 #include "onnx/export/writer.h"
 
 #include "models/families.h"
+#include "networks.h"
+#include "support.h"
 
 namespace posescope::test {
 namespace {

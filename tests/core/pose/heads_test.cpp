@@ -1,3 +1,5 @@
+#include "pose/heads.h"
+
 #include "pose/sampling.h"
 #include "support.h"
 

@@ -1,3 +1,5 @@
+#include "tracking/cuts.h"
+
 #include "scene.h"
 #include "support.h"
 

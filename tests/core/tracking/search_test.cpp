@@ -1,3 +1,6 @@
+#include "tracking/search.h"
+
+#include "models/detector.h"
 #include "models/families.h"
 #include "support.h"
 
