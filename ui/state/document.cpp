@@ -70,14 +70,15 @@ void Document::start(const SessionView& view, std::shared_ptr<Analysis> analysis
 
 void Document::take_news() {
   if (!analysis_) return news_.stop();
-  const Analysis::Status before = std::exchange(status_, analysis_->status());
+  const Analysis::Status latest = analysis_->status();
+  // An analysis that has been replaced is cancelled, which is no news.
+  if (!latest.fault.empty() && session_.view().analysis != analysis_) return news_.stop();
+  const Analysis::Status before = std::exchange(status_, latest);
   for (AnalysedFrame& frame : analysis_->take_frames()) tracks_.add(std::move(frame));
   if (status_.warnings.size() > before.warnings.size()) emit said(qt(status_.warnings.back()));
   if (status_.ended) {
     news_.stop();
-    // One that has been replaced is cancelled, which is no news.
-    if (!status_.fault.empty() && session_.view().analysis == analysis_)
-      emit said("The analysis stopped: " + qt(status_.fault));
+    if (!status_.fault.empty()) emit said("The analysis stopped: " + qt(status_.fault));
     if (status_.fault.empty() && !analysis_->is_saved() && !session_.in_lockstep()) tracks_.complete();
   }
   if (status_.ended || status_.frames != before.frames) emit changed();

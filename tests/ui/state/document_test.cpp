@@ -52,6 +52,20 @@ TEST_F(OpenDocument, TheAnalysisStaysOutOfTheLanesFigures) {
   EXPECT_LE(std::ssize(view.lanes[0].latency.samples()), view.delivered);
 }
 
+TEST_F(OpenDocument, AnAnalysisThatIsReplacedLeavesNoFault) {
+  start("demo", {{"blazepose", "reference"}});
+  ASSERT_TRUE(until([&] { return view.frame && view.analysis; }));
+  // This one is not synced again, like the window's own until its next refresh.
+  Document document(window->session(), window->state());
+  document.sync(view);
+  QObject::connect(&document, &Document::said, [](const QString& message) { FAIL() << message.toStdString(); });
+  window->session().change_lane(0, {"blazepose", "cpu"});
+  ASSERT_TRUE(until([&] { return document.analysis()->status().ended; }));
+  ASSERT_THAT(document.analysis()->status().fault, testing::HasSubstr("cancelled"));
+  QTest::qWait(600);  // The document takes news four times a second.
+  EXPECT_EQ(document.status().fault, "");
+}
+
 TEST_F(OpenDocument, CorrectionsAreSavedBesideTheOriginalAndOpenAgain) {
   open_clip();
   save("Save results…");
