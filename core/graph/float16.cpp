@@ -6,7 +6,6 @@
 namespace posescope {
 namespace {
 
-constexpr float least_normal_half = 0x1p-14F;
 
 ValueId at_least_normal(Graph& graph, const std::string& name, ValueId x) {
   const ValueId floor = add_filled(graph, name + ".constant", Shape(graph.shape(x).size(), 1), least_normal_half);

@@ -96,6 +96,13 @@ struct ShapeRule {
     return in[0];
   }
 
+  Shape operator()(const Quantize& op) const {
+    takes(1);
+    if (!(op.step >= 0 && std::isfinite(op.step) && op.least <= op.most))
+      fail("a step of {} from {} to {} makes no sense", op.step, op.least, op.most);
+    return in[0];
+  }
+
   Shape operator()(const Prelu&) const {
     takes(2);
     expect(1, {Dims(in[0]).channels});

@@ -61,6 +61,13 @@ struct Activate {
   Activation activation = Activation::none;
 };
 
+/// Rounds to the nearest multiple of `step`, ties to even, and holds the result within the bounds. That is what a
+/// quantized tensor does to real numbers. With a step of 0 it only holds them.
+struct Quantize {
+  static constexpr std::string_view name = "quantize";
+  float step = 0, least = -INFINITY, most = INFINITY;
+};
+
 /// Takes x and slopes [channels]. Multiplies what is below zero by its channel's slope.
 struct Prelu {
   static constexpr std::string_view name = "prelu";
@@ -148,7 +155,7 @@ struct Attention {
 };
 
 using Op =
-    std::variant<Conv, ConvTranspose, OverlapAdd, Add, Combine, Activate, Prelu, Pad, MaxPool, Resize, DepthToSpace,
+    std::variant<Conv, ConvTranspose, OverlapAdd, Add, Combine, Activate, Quantize, Prelu, Pad, MaxPool, Resize, DepthToSpace,
                  Reshape, Concat, Gather, Reduce, MatMul, Softmax, Transpose, LayerNorm, Attention>;
 
 /// Holds the extents of a picture-like value.

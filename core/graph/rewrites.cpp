@@ -44,6 +44,20 @@ Graph with_outputs(Graph graph, std::vector<ValueId> outputs) {
   return graph;
 }
 
+Graph without_rounding(Graph graph) {
+  for (Node& node : graph.nodes) {
+    if (auto* quantize = std::get_if<Quantize>(&node.op)) quantize->step = 0;
+  }
+  return graph;
+}
+
+bool rounds(const Graph& graph) {
+  return std::ranges::any_of(graph.nodes, [](const Node& node) {
+    const auto* quantize = std::get_if<Quantize>(&node.op);
+    return quantize != nullptr && quantize->step > 0;
+  });
+}
+
 Graph merge_gathers(const Graph& graph) {
   return rewrite(graph, [](Node node, const Uses& uses, Graph&) {
     auto* gather = std::get_if<Gather>(&node.op);

@@ -13,6 +13,12 @@ Graph rewrite(const Graph& graph, const Rule& rule);
 /// Keeps only the nodes that `outputs` need.
 Graph with_outputs(Graph graph, std::vector<ValueId> outputs);
 
+/// Drops the rounding of a quantized network, which does change its outputs. Each range stays, since a quantizer may
+/// have folded a ReLU or a clip into it.
+Graph without_rounding(Graph graph);
+/// Tells whether `without_rounding` would change anything.
+bool rounds(const Graph& graph);
+
 /// Finds the operators that exporters spell out in several: a sigmoid, SiLU, GELU, a softmax, a layer norm, an L2 norm,
 /// and a linear layer's bias. Spelled out they are slower, and their squares and powers overflow float16.
 Graph recognise_idioms(const Graph& graph);

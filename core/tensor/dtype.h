@@ -26,7 +26,7 @@ inline bool is_real(DType type) { return info(type).kind == Kind::floating || in
 /// Takes "float32" or "f32", in any case.
 DType parse_dtype(std::string_view name);
 
-constexpr float largest_half = 65504;
+constexpr float largest_half = 65504, least_normal_half = 0x1p-14F;
 
 struct Half {
   uint16_t bits;

@@ -93,6 +93,8 @@ def apply(kind: str, a: dict[str, Any], rounded: Rounding) -> torch.Tensor:
         "maximum": lambda: x.maximum(a["y"]),
         "minimum": lambda: x.minimum(a["y"]),
         "abs": lambda: x.abs(),
+        "round": lambda: x.round(),
+        "clip": lambda: x.clamp(a["alpha"], a["beta"]),
         "erf": lambda: x.erf(),
         "exp": lambda: x.exp(),
         "sqrt": lambda: x.sqrt(),

@@ -202,6 +202,21 @@ class Lowering {
 
   Held lower(const Activate& op) { return {activate(operand(0), op.activation), held(node_->inputs[0]).axes}; }
 
+  /// Where float16 can't hold the step or count that many, its own rounding is the coarser one, and ours is left out.
+  Held lower(const Quantize& op) {
+    Var x = operand(0);
+    const bool bounded = std::isfinite(op.least) && std::isfinite(op.most);
+    if (bounded) {
+      const Var least = mil_.half(std::max(op.least, -largest_half)), most = mil_.half(std::min(op.most, largest_half));
+      x = mil_.op("clip", {{"x", x}, {"alpha", least}, {"beta", most}}, x.shape);
+    }
+    if (op.step >= least_normal_half && (!bounded || std::max(-op.least, op.most) / op.step < largest_half)) {
+      const Var step = mil_.half(op.step);
+      x = binary("mul", mil_.op("round", {{"x", binary("real_div", x, step)}}, x.shape), step);
+    }
+    return {x, held(node_->inputs[0]).axes};
+  }
+
   Held lower(const Prelu&) {
     const Var x = pixels();
     return {mil_.op("prelu", {{"x", x}, {"alpha", operand(1)}}, x.shape), channels_first};

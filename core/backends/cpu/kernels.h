@@ -132,6 +132,7 @@ struct Kernels {
   void (*stretch)(const float* in, std::span<const ResizeTap>, int64_t channels, float* out);
   void (*interleave_three)(const float* in, int64_t plane, int64_t pixels, float* out);
   void (*prelu)(const float* in, const float* slopes, float* out, int64_t length);
+  void (*quantize)(const float* in, float* out, int64_t length, const Quantize& op);
   void (*layer_norm)(const float* in, const float* scale, const float* shift, float epsilon, float* out,
                      int64_t length);
   void (*softmax)(float* row, float scale, int64_t length);

@@ -53,6 +53,14 @@ struct StepMaker {
   }
   Step operator()(const Activate& op) const { return elementwise({.activation = op.activation, .half = space.half()}); }
   Step operator()(const Combine& op) const { return rounded(combine_step(space, node, op.kind)); }
+  Step operator()(const Quantize& op) const {
+    return rounded([=, &space = space, in = in, out = out, size = count(space.graph.shape(node.output))] {
+      space.split(size, size < 4096 ? size : 256, size, [&](int64_t begin, int64_t end, int) {
+        space.kernels.quantize(in + begin, out + begin, end - begin, op);
+      });
+    });
+  }
+
   Step operator()(const Reshape&) const {
     return in == out ? Step([] {}) : elementwise({});
   }

@@ -7,6 +7,17 @@ void prelu(const float* in, const float* slopes, float* out, int64_t length) {
   }
 }
 
+/// Comparisons hold the bounds, since a minimum or maximum would lose a NaN.
+void quantize(const float* in, float* out, int64_t length, const Quantize& op) {
+  const V step = splat(op.step), least = splat(op.least), most = splat(op.most);
+  for (int64_t i = 0; i < length; i += vector_width) {
+    V x = load(in + i);
+    if (op.step > 0) x = hn::Mul(hn::Round(hn::Div(x, step)), step);
+    x = hn::IfThenElse(hn::Lt(x, least), least, x);
+    store_first(hn::IfThenElse(hn::Gt(x, most), most, x), out + i, length - i);
+  }
+}
+
 HWY_INLINE V only_first(V v, int64_t count) {
   return count >= vector_width ? v : hn::IfThenElseZero(hn::FirstN(d, count), v);
 }

@@ -107,6 +107,12 @@ struct Evaluate {
     for (int64_t i = out.size(); i-- > 0;) out.floats()[i] = activate(op.activation, in[0].floats()[i]);
   }
 
+  void operator()(const Quantize& op) const {
+    std::transform(in[0].floats(), in[0].floats() + out.size(), out.floats(), [&](float x) {
+      return std::clamp(op.step > 0 ? std::nearbyint(x / op.step) * op.step : x, op.least, op.most);
+    });
+  }
+
   void operator()(const Prelu&) const {
     fill([&](int64_t y, int64_t x, int64_t c) {
       const float value = pixel(in[0], y, x)[c];

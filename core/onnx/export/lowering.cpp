@@ -4,6 +4,7 @@
 #include "onnx/export/lowering.h"
 
 #include <algorithm>
+#include <cfloat>
 #include <map>
 #include <numbers>
 #include <set>
@@ -102,6 +103,14 @@ class Lowering {
   Held operator()(const Activate& op) {
     const Shape order = newest_order();
     return {activated(operand(0, order), op.activation), order};
+  }
+
+  /// This is spelled out, since runtimes would take QuantizeLinear as leave to quantize the weights around it anew.
+  Held operator()(const Quantize& op) {
+    const Shape order = newest_order();
+    std::string x = operand(0, order);
+    if (op.step > 0) x = emit("Mul", {emit("Round", {emit("Div", {x, number(op.step)})}), number(op.step)});
+    return {emit("Clip", {x, number(std::max(op.least, -FLT_MAX)), number(std::min(op.most, FLT_MAX))}), order};
   }
 
   Held operator()(const Prelu&) {
