@@ -16,9 +16,9 @@ namespace posescope::app {
 namespace {
 
 std::string model_help() {
-  return default_model.name + ", a name that posescope models lists, a Hugging Face name, " +
+  return built_in_model.name + ", a name that posescope models lists, a Hugging Face name, " +
          join_families(&Family::files, ", or ") +
-         ". An ONNX network's name may end in settings, such as :order=bgr:mean=0:std=255:size=320x320";
+         ". A network file's name may end in settings, such as :order=bgr:mean=0:std=255:size=320x320";
 }
 
 void add_threads(CLI::App& command, int& threads) {
@@ -240,7 +240,7 @@ class CommandLine {
   void add_tensor_commands() {
     CLI::App& i =
         command(app_, "infer", "Run only the network, on tensor files",
-                "infer " + default_model.name + " --input @fill~f32~0.5 --output out", [&] { return infer(infer_); });
+                "infer " + built_in_model.name + " --input @fill~f32~0.5 --output out", [&] { return infer(infer_); });
     i.add_option("model", infer_.model, model_help())->required();
     i.add_option("-i,--input", infer_.input, "A file, a numbered series, @fill~f32~0.5 or @repeat~N~FILE")->required();
     i.add_option("-o,--output", infer_.output, "The folder for the outputs")->required();
@@ -272,16 +272,22 @@ class CommandLine {
   }
 
   void add_model_commands() {
-    CLI::App& e =
-        command(app_, "export", "Write a Core ML package or an ONNX network",
-                "export " + default_model.name + " -o pose.mlpackage", [&] { return export_model(subject_, output_); });
+    CLI::App& e = command(app_, "export", "Write a Core ML package or an ONNX network",
+                          "export " + built_in_model.name + " -o pose.mlpackage",
+                          [&] { return export_model(subject_, output_); });
     e.add_option("model", subject_, model_help())->required();
     e.add_option("-o,--output", output_, "FILE.mlpackage or FILE.onnx")->required();
 
-    CLI::App& m = command(app_, "models", "List the models, or download one", "models", list_models);
+    CLI::App& m =
+        command(app_, "models", "List the models, download one, or choose the default", "models", list_models);
     command(m, "pull", "Download a model from the Hugging Face hub", "models pull " + example_hub_name(),
             [&] { return pull_model(subject_); })
         .add_option("name", subject_, "One that posescope models lists, or like owner/model")
+        ->required();
+
+    command(m, "use", "Download a model, try it on a known picture, and make it your default", "models use rtmpose-m",
+            [&] { return choose_default_model(subject_); })
+        .add_option("name", subject_, model_help())
         ->required();
 
     command(app_, "backends", "List the backends, and why any can't run here", "backends --verbose", [&] {

@@ -32,7 +32,8 @@ struct FrameOptions {
   PoseOptions pose_options() const;
 };
 
-/// Says on standard error what was assumed of each network's input, how much of it runs in reduced precision, and if
+/// Says on standard error what was assumed of each network and how it did on the known picture, how much of it runs in
+/// reduced precision, and if
 /// --detector or --parts has nothing to do.
 void tell_of_assumptions(const std::vector<LaneState>& lanes, const Parts& parts = {});
 
@@ -101,6 +102,7 @@ int diff(const DiffOptions& options);
 int inspect(const std::string& file, const std::string& tensor, const RawOptions& raw);
 int export_model(const std::string& model, const std::string& output);
 int list_models();
+int choose_default_model(const std::string& name);
 int pull_model(const std::string& name);
 int list_backends(bool verbose);
 

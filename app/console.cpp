@@ -17,7 +17,7 @@ std::array<int, 2> interrupt_pipe{-1, -1};
 std::atomic<bool> status_shown = false;
 
 /// Control characters in a name from a file could break the line or drive the terminal.
-std::string printable(std::string text) {
+std::string on_one_line(std::string text) {
   while (text.ends_with('\n')) text.pop_back();
   std::ranges::replace_if(
       text, [](unsigned char c) { return c < ' ' || c == 0x7f; }, ' ');
@@ -49,7 +49,7 @@ int interrupt_descriptor() { return interrupt_pipe[0]; }
 
 void say(const std::string& line) {
   clear_status();
-  std::fputs((printable(line) + "\n").c_str(), stderr);
+  std::fputs((on_one_line(line) + "\n").c_str(), stderr);
 }
 
 void warn(const std::string& message) { say("posescope: warning: " + message); }
@@ -61,7 +61,7 @@ void show_status(const std::string& line) {
   last = steady_seconds();
   if (!terminal) return say(line);
   // Unlike fmt, fputs doesn't throw once the terminal has gone.
-  std::fputs(("\r" + printable(line) + "\033[K").c_str(), stderr);
+  std::fputs(("\r" + on_one_line(line) + "\033[K").c_str(), stderr);
   status_shown = true;
 }
 
@@ -86,7 +86,7 @@ void print_table(const std::vector<std::vector<std::string>>& rows) {
   }
   for (const auto& row : rows) {
     for (size_t i = 0; i < row.size(); ++i)
-      fmt::print("| {}{} ", printable(row[i]), std::string(widths[i] - width_of(row[i]), ' '));
+      fmt::print("| {}{} ", on_one_line(row[i]), std::string(widths[i] - width_of(row[i]), ' '));
     fmt::print("|\n");
     if (&row != rows.data()) continue;
     for (const size_t width : widths) fmt::print("|{}", std::string(width + 2, '-'));

@@ -5,6 +5,7 @@
 #include "commands.h"
 #include "console.h"
 #include "models/advice.h"
+#include "models/default_model.h"
 
 namespace posescope::app {
 
@@ -15,7 +16,7 @@ std::vector<LaneSpec> FrameOptions::lanes() const {
     for (const std::string& model : fs::exists(list) ? std::vector{list} : split(list, ','))
       chosen_models.emplace_back(model);
   }
-  if (chosen_models.empty()) chosen_models = {default_model};
+  if (chosen_models.empty()) chosen_models = {default_model()};
   std::vector<std::string> chosen_backends = backends;
   if (chosen_backends.empty()) chosen_backends = {"cpu"};
   const ModelSpec chosen_detector(detector);
@@ -46,18 +47,27 @@ void check_period(Period period) {
 
 void tell_of_assumptions(const std::vector<LaneState>& lanes, const Parts& parts) {
   std::set<std::string> told;
-  const auto tell = [&](const std::string& name, const std::vector<InputSetting>& settings) {
-    if (const std::string assumed = assumptions(settings); !assumed.empty() && told.insert(name).second)
-      say(fmt::format("The file does not say how it wants its pixels. To change what is assumed, edit this name: {}{}",
-                      name, assumed));
+  const auto tell = [&](const std::string& name, const auto& network) {
+    if (!told.insert(name).second) return;
+    const std::string found = findings(network.input_settings), assumed = assumptions(network.input_settings);
+    if (!found.empty()) say(fmt::format("{}: a known picture shows that it needs {}, so that is used", name, found));
+    if (!assumed.empty())
+      say(fmt::format(
+          "The file does not say how it wants its pixels. To change what is assumed, edit this name: {}{}{}", name,
+          found, assumed));
+    if (network.proof.failed())
+      warn(name + ": " + network.proof.finding);
+    else if (!network.proof.finding.empty())
+      say(name + ": " + network.proof.finding);
   };
   for (const LaneState& state : lanes) {
     Lane& lane = *state.lane;
-    tell(lane.model->name, lane.model->input_settings);
-    if (lane.detector) tell(lane.info().detector, lane.detector->input_settings);
+    tell(lane.model->name, *lane.model);
+    if (lane.detector) tell(lane.info().detector, *lane.detector);
     const Parts lacking = parts.without(lane.parts_given(parts));
     if (lacking != Parts() && told.insert(lane.model->name + " lacks").second)
-      warn(fmt::format("{} gives no {}; {} does", lane.model->name, join(lacking.names(), " or "), default_model.name));
+      warn(
+          fmt::format("{} gives no {}; {} does", lane.model->name, join(lacking.names(), " or "), built_in_model.name));
     if (lane.pose().program->reduced_share())
       say(fmt::format("{} on {}: {}", lane.model->name, lane.backend.name, lane.info().caveat));
   }

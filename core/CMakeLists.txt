@@ -4,6 +4,7 @@ file(MAKE_DIRECTORY ${generated})
 posescope_layer(base GLOB *.cpp USES fmt::fmt nlohmann_json::nlohmann_json OpenSSL::Crypto Threads::Threads)
 posescope_layer(tensor GLOB *.cpp USES base)
 posescope_layer(graph GLOB *.cpp USES tensor)
+posescope_layer(importer GLOB *.cpp USES graph)
 
 # Apple's frameworks, or the reason why there are none.
 if(APPLE)
@@ -24,13 +25,13 @@ function(protobuf_library name folder stem)
 endfunction()
 protobuf_library(mil_schema backends/coreml schema)
 protobuf_library(onnx_schema onnx onnx)
-posescope_layer(onnx GLOB */*.cpp USES graph onnx_schema)
+posescope_layer(onnx GLOB */*.cpp USES importer onnx_schema)
 
 add_custom_command(
   OUTPUT ${generated}/tflite_generated.h
   COMMAND ${FLATC} --cpp -o ${generated} ${CMAKE_CURRENT_SOURCE_DIR}/tflite/tflite.fbs
   DEPENDS tflite/tflite.fbs)
-posescope_layer(tflite GLOB *.cpp USES graph)
+posescope_layer(tflite GLOB *.cpp USES importer)
 target_sources(tflite PRIVATE ${generated}/tflite_generated.h)
 target_include_directories(tflite SYSTEM PRIVATE ${generated} ${FLATBUFFERS_INCLUDE})
 
@@ -70,7 +71,7 @@ endif()
 
 posescope_layer(hub GLOB *.cpp USES base CURL::libcurl LibArchive::LibArchive)
 posescope_layer(models GLOB *.cpp */*.cpp USES pose onnx tflite hub opencv::imgproc)
-target_link_libraries(models PRIVATE media) # Only the known picture needs it, so the layers above don't get it.
+target_link_libraries(models PRIVATE media backends) # Only the proof on the known picture needs them.
 # The families' private functions have the same names, so they can't share a unit.
 file(GLOB_RECURSE families CONFIGURE_DEPENDS models/*family.cpp)
 set_source_files_properties(${families} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

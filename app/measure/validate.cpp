@@ -2,7 +2,6 @@
 #include "base/json.h"
 #include "commands.h"
 #include "console.h"
-#include "inference/calibration.h"
 #include "media/source.h"
 
 namespace posescope::app {
@@ -17,8 +16,8 @@ void feed(Validator& validator, const std::shared_ptr<Engine>& engine, const Lan
   PoseOptions pose = options.pose_options();
   pose.smooth = false;
   LaneSpec finding_lane{lane.model, "cpu", lane.detector};
-  if (lane.detector.empty() && detector_for(lane.model, {}) == detector_for(default_model, {}))
-    finding_lane.model = default_model;
+  if (lane.detector.empty() && detector_for(lane.model, {}) == detector_for(built_in_model, {}))
+    finding_lane.model = built_in_model;
   std::optional<Pipeline> finder;
   if (!model.one_stage) finder.emplace(engine, std::vector{finding_lane}, pose);
   for (int64_t left = options.frames > 0 ? options.frames : usual_frames_compared; left > 0; --left) {
@@ -108,7 +107,8 @@ int validate(const ValidateOptions& options) {
   find_detector(lanes[0].detector);
   const std::unique_ptr<Source> source = open_source(options.source_or_demo(), warn);
   catch_interrupts();
-  const auto model = load_calibrated_model(lanes[0].model, {options.engine.threads, show_progress});
+  const std::shared_ptr<const PoseModel> model = load_model(lanes[0].model, show_progress);
+  if (model->proof.failed()) warn(model->name + ": " + model->proof.finding);
   const auto engine = std::make_shared<Engine>(options.engine);
   Validator validator(*engine, model, a, b, options.tolerances, show_progress);
   feed(validator, engine, lanes[0], *model, *source, options);

@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "commands.h"
 #include "console.h"
+#include "models/default_model.h"
 
 namespace posescope::app {
 
@@ -12,9 +13,18 @@ int list_models() {
   };
   for (const ListedModel& model : listed_models()) add(model, std::to_string(model.joints));
   for (const ListedModel& detector : listed_detectors()) {
-    if (detector.name != default_model.name) add(detector, "detector");
+    if (detector.name != built_in_model.name) add(detector, "detector");
   }
   print_table(rows);
+  say(fmt::format("The default is {}. posescope models use NAME changes it", default_model().text));
+  return success;
+}
+
+int choose_default_model(const std::string& name) {
+  catch_interrupts();
+  use_model(ModelSpec(name), show_progress);
+  clear_status();
+  fmt::print("The default is now {}\n", default_model().text);
   return success;
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/scope_exit.h"
+#include "base/text.h"
 #include "console.h"
 #include "inference/face_finder.h"
 #include "inference/pipeline.h"
@@ -24,6 +25,14 @@ std::string status_line(int64_t done, int64_t total, double seconds) {
   if (total < done) return fmt::format("frame {}, {:.1f} frames/s", done, rate);
   const int64_t left = std::llround(static_cast<double>(total - done) / rate);
   return fmt::format("frame {} of {}, {:.1f} frames/s, {}:{:02} left", done, total, rate, left / 60, left % 60);
+}
+
+std::string lanes_line(const Header& header) {
+  std::vector<std::string> lanes;
+  for (const LaneInfo& lane : header.lanes) lanes.push_back(lane.model + " on " + lane.backend);
+  const LaneInfo& first = header.lanes[0];
+  const bool has_another_detector = !first.detector.empty() && first.detector != first.model;
+  return "Running " + join(lanes, ", ") + (has_another_detector ? ", with the detector " + first.detector : "");
 }
 
 /// Drawing text takes a QGuiApplication, though no display. It starts only if a picture is written.
@@ -81,6 +90,9 @@ class Run {
     Conversion job{ResultFile::open(results, warn), results, {}, options_.excerpt, task.outputs, formats_};
     require_times(job.result_file->header.source);
     job.source = options_.video.empty() ? find_source(*job.result_file, results) : SourceSpec(options_.video);
+    for (const LaneInfo& lane : job.result_file->header.lanes) {
+      if (!lane.warning.empty()) warn(lane.warning);
+    }
     job.source_is_named = !options_.video.empty();
     for (const Output& output : task.outputs) {
       const Format& format = format_of(output, formats_);
@@ -120,10 +132,11 @@ class Run {
     catch_interrupts();
     Pipeline pipeline(engine_, lanes_, pose, show_progress);
     for (const LaneState& state : pipeline.lanes()) state.lane->model->require_joints();
-    tell_of_assumptions(pipeline.lanes(), pose.parts);
     Writers writers = open_writers(direct, formats_, pipeline.header(info));
     if (!task.dump.empty())
       writers.push_back(open_tensor_dump(task.dump, options_.tensor, pipeline.lane(0), options_.engine.threads));
+    say(lanes_line(pipeline.header(info)));
+    tell_of_assumptions(pipeline.lanes(), pose.parts);
     const auto& summary = static_cast<Summary&>(*writers.emplace_back(std::make_unique<Summary>(info.kind)));
     const auto result_file = later.empty() ? nullptr : ResultFile::temporary(pipeline.header(info));
 

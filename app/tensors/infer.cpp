@@ -39,19 +39,25 @@ std::vector<Input> inputs_of(const std::string& argument, const Port& port, RawL
 }
 
 /// A network that leaves its picture's size free takes that of the first input.
-Graph graph_for(const InferOptions& options) {
+Network network_for(const InferOptions& options) {
   const ModelSpec model(options.model);
   Network network = load_networks(model, show_progress)[0];
-  Graph& graph = network.graph;
-  if (graph.inputs.size() != 1)
-    fail("{}: infer takes networks with one input, not {}", options.model, graph.inputs.size());
-  if (!network.free_size) return std::move(graph);
-  const Port port = graph.ports(Direction::input)[0];
+  const Shape& declared = network.input.shape;
+  if (declared.size() != 4 || count({declared.begin() + 1, declared.end()}) > 0) return network;
+  const Port port = network.graph.ports(Direction::input)[0];
   const Shape shape = inputs_of(options.input, port, layout_of(options.raw)).at(0).read().shape;
-  if (shape.size() != 4 || shape == port.shape) return std::move(graph);
+  if (shape.size() != 4 || shape == port.shape) return network;
+  const size_t rows = has_channels_last(port.shape) ? 1 : 2;
   ModelSettings settings = model.settings;
-  settings.emplace("size", fmt::format("{}x{}", shape[3], shape[2]));
-  return load_networks(ModelSpec::of(model.name, settings), show_progress)[0].graph;
+  settings.emplace("size", fmt::format("{}x{}", shape[rows + 1], shape[rows]));
+  return load_networks(ModelSpec::of(model.name, settings), show_progress)[0];
+}
+
+/// Other floating types lose nothing that matters. Integers are taken only if the file declares them, since they are
+/// otherwise likely to be unscaled pixels, which the port refuses.
+Tensor as_real(const Tensor& given, const Declared& input) {
+  if (given.type == input.type && input.quantization) return input.quantization->real_numbers(given);
+  return is_real(given.type) || given.type == input.type ? given.as(DType::f32) : given;
 }
 
 /// A layer's name may hold slashes, and comes from a file that anyone could have made.
@@ -66,7 +72,8 @@ std::string file_stem(std::string name) {
 int infer(const InferOptions& options) {
   const Backend& backend = find_backend(options.backend);
   const DType output_type = parse_dtype(options.output_type);
-  Graph graph = graph_for(options);
+  const Network network = network_for(options);
+  Graph graph = network.graph;
   std::vector<ValueId> wanted = graph.outputs;
   for (const std::string& name : options.tensors) wanted.push_back(graph.find(name));
   graph = with_outputs(std::move(graph), wanted);
@@ -91,9 +98,7 @@ int infer(const InferOptions& options) {
   OutputSet files(options.output, "", older, OutputSet::Stale::set_aside);
   std::string fault;
   for (const Input& input : inputs) {
-    Tensor tensor = input.read();
-    // Other floating types lose nothing that matters. Integers are likely unscaled pixels, and the port refuses them.
-    if (is_real(tensor.type)) tensor = tensor.as(DType::f32);
+    const Tensor tensor = as_real(input.read(), network.input);
     const std::vector<Tensor> outputs =
         with_context(options.input, [&] { return program->run(std::span(&tensor, 1)); });
 

@@ -1,6 +1,9 @@
 #include "base/error.h"
 #include "base/mapped_file.h"
+#include "base/text.h"
 #include "console.h"
+#include "models/advice.h"
+#include "models/foreign_files.h"
 #include "tensors/arguments.h"
 
 namespace posescope::app {
@@ -26,6 +29,60 @@ void print_tensors(const std::vector<NamedTensor>& tensors) {
   print_table(rows);
 }
 
+std::string port_line(const Declared& port) {
+  std::vector<std::string> axes;
+  for (const int64_t length : port.shape) axes.push_back(length > 0 ? std::to_string(length) : "free");
+  std::string line = fmt::format("{} {} [{}]", printable(port.name),
+                                 port.type ? info(*port.type).name : "of another type", join(axes, ", "));
+  if (const auto& given = port.quantization)
+    line += fmt::format(", scale {:.6g}, zero point {}", given->scales[0], given->zero_points[0]);
+  return line;
+}
+
+void print_file(const NetworkFile& file) {
+  const auto line = [](const char* label, const std::string& text) { fmt::print("{:11}{}\n", label, text); };
+  line("format:", file.format);
+  for (const Declared& port : file.inputs) line("input:", port_line(port));
+  for (const Declared& port : file.outputs) line("output:", port_line(port));
+  for (const auto& [key, value] : file.metadata) line("metadata:", printable(key) + " = " + printable(value));
+  std::map<std::string, int> counts;
+  for (const FileNode& node : file.nodes) ++counts[printable(node.type)];
+  std::vector<std::string> operators;
+  for (const auto& [type, times] : counts) operators.push_back(fmt::format("{} {}", times, type));
+  line("operators:", join(operators, ", "));
+}
+
+/// Says what posescope makes of a file, and returns whether its network can run.
+bool print_verdict(const ModelSpec& spec, const std::string& kind) {
+  const auto reason = [](const std::function<void()>& job) -> std::string {
+    try {
+      job();
+    } catch (const Cancelled&) {
+      throw;
+    } catch (const Error& error) {
+      return error.what();
+    }
+    return "";
+  };
+  std::shared_ptr<const PoseModel> model;
+  const std::string no_model = reason([&] { model = load_model(spec, show_progress); });
+  const std::string no_network = model ? "" : reason([&] { load_networks(spec); });
+  clear_status();
+  if (!model) {
+    fmt::print("{:11}{}\n", no_network.empty() ? "no model:" : "can't run:", no_model);
+    return no_network.empty();
+  }
+  fmt::print("{:11}{}, {}\n", "read as:", kind,
+             model->only_boxes ? "which gives boxes" : fmt::format("with {} joints", model->skeleton->joints.size()));
+  if (const std::string found = findings(model->input_settings); !found.empty())
+    fmt::print("{:11}{}\n", "needs:", found);
+  if (const std::string usual = assumptions(model->input_settings); !usual.empty())
+    fmt::print("{:11}{}\n", "assumed:", usual);
+  const std::string& finding = model->proof.finding;
+  fmt::print("{:11}{}\n", "proof:", finding.empty() ? "it finds the person in a known picture" : finding);
+  return true;
+}
+
 void print_network(const Network& network) {
   const Graph& graph = network.graph;
   std::vector<std::vector<std::string>> rows{{"tensor", "from", "shape", "weights", "role"}};
@@ -47,9 +104,14 @@ int inspect(const std::string& file, const std::string& tensor, const RawOptions
   // A model's weights are listed as a tensor file, and a mistyped file's name must not reach the hub.
   const std::string extension = extension_of(file);
   const ModelSpec model(file);
+  refuse_foreign_model(model.name);
   const bool may_be_model =
       fs::exists(file) ? extension != ".safetensors" : extension.empty() || !model.settings.empty();
   const bool is_model = may_be_model && names_a_model(model);
+  if (const auto described = is_model && tensor.empty() ? describe_file(model, show_progress) : std::nullopt) {
+    print_file(*described->file);
+    if (!print_verdict(model, described->kind)) return success;
+  }
   std::vector<NamedTensor> tensors;
   if (!is_model) tensors = read_tensors(file, layout_of(raw));
   for (const Network& network : is_model ? load_networks(model, show_progress) : std::vector<Network>()) {

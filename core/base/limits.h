@@ -18,13 +18,10 @@ constexpr int64_t tensor_elements = int64_t{1} << 30;
 constexpr int64_t tensor_file_bytes = 8 * tensor_elements + header_bytes;
 constexpr int64_t graph_bytes = int64_t{16} << 30;  // This counts all weights and activations as float32.
 
-/// This counts a network's sparse weights, once they are expanded.
-constexpr int64_t sparse_elements = int64_t{1} << 25;
-
 constexpr int graph_values = 20'000;
-constexpr int onnx_nodes = 50'000;
+constexpr int file_nodes = 50'000;
 
-/// This counts the constants that an ONNX network works out for itself.
+/// This counts the constants that a network works out for itself, and its sparse weights once they are expanded.
 constexpr int64_t computed_elements = int64_t{1} << 25;
 
 constexpr int64_t unpacked_bytes = int64_t{2} << 30;          // This holds for each file in a zip archive.

@@ -6,7 +6,6 @@
 namespace posescope {
 namespace {
 
-
 ValueId at_least_normal(Graph& graph, const std::string& name, ValueId x) {
   const ValueId floor = add_filled(graph, name + ".constant", Shape(graph.shape(x).size(), 1), least_normal_half);
   return graph.add(name, Combine{Combine::Kind::maximum}, {x, floor});

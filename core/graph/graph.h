@@ -12,6 +12,7 @@ struct Value {
   std::string name;
   Shape shape;
   Tensor constant;  // This is set for weights, which may have any floating type and strides.
+  float step = 0;   // A quantizer has rounded the constant to multiples of this, if it is not 0.
 };
 
 struct Node {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <functional>
 #include <variant>
 
@@ -66,6 +68,15 @@ struct Activate {
 struct Quantize {
   static constexpr std::string_view name = "quantize";
   float step = 0, least = -INFINITY, most = INFINITY;
+  /// A count of steps first moves this far from zero. That sends ties away from zero, even those that floating point
+  /// has just missed.
+  float nudge = 0;
+
+  float operator()(float x) const {
+    if (step == 0) return std::clamp(x, least, most);
+    const float steps = x / step;
+    return std::clamp(std::nearbyint(steps + std::clamp(steps, -nudge, nudge)) * step, least, most);
+  }
 };
 
 /// Takes x and slopes [channels]. Multiplies what is below zero by its channel's slope.
@@ -155,8 +166,8 @@ struct Attention {
 };
 
 using Op =
-    std::variant<Conv, ConvTranspose, OverlapAdd, Add, Combine, Activate, Quantize, Prelu, Pad, MaxPool, Resize, DepthToSpace,
-                 Reshape, Concat, Gather, Reduce, MatMul, Softmax, Transpose, LayerNorm, Attention>;
+    std::variant<Conv, ConvTranspose, OverlapAdd, Add, Combine, Activate, Quantize, Prelu, Pad, MaxPool, Resize,
+                 DepthToSpace, Reshape, Concat, Gather, Reduce, MatMul, Softmax, Transpose, LayerNorm, Attention>;
 
 /// Holds the extents of a picture-like value.
 struct Dims {

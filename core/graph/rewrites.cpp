@@ -19,6 +19,24 @@ ValueId products_per_tap(Graph& graph, const Node& node, ValueId x, bool mirrore
                    {x, weights, graph.add_constant(name + ".bias", Tensor::zeros(DType::f32, {outputs}))});
 }
 
+/// A detector's anchors and strides are whole numbers, or all lie halfway between those. If every element of a rounded
+/// constant is within its rounding of such a number, it was that number.
+void restore_grid(Value& value) {
+  if (!(value.step > 0 && value.step < 0.5F)) return;
+  for (const float offset : {0.0F, 0.5F}) {
+    const Tensor grid = value.constant.as(DType::f32).clone();
+    bool fits = true;
+    for (float& element : std::span(grid.floats(), grid.size())) {
+      const float nearest = std::round(element - offset) + offset;
+      fits = fits && std::abs(nearest - element) <= 0.501F * value.step;
+      element = nearest;
+    }
+    if (!fits) continue;
+    value.constant = grid;
+    return;
+  }
+}
+
 }  // namespace
 
 Graph rewrite(const Graph& graph, const Rule& rule) {
@@ -46,7 +64,15 @@ Graph with_outputs(Graph graph, std::vector<ValueId> outputs) {
 
 Graph without_rounding(Graph graph) {
   for (Node& node : graph.nodes) {
-    if (auto* quantize = std::get_if<Quantize>(&node.op)) quantize->step = 0;
+    if (std::holds_alternative<Combine>(node.op)) {
+      for (const ValueId id : node.inputs) restore_grid(graph.values[id]);
+    }
+    auto* op = std::get_if<Quantize>(&node.op);
+    if (op == nullptr || op->step == 0) continue;
+    // A range that was measured on pictures has any width. A clip's is round, and a ReLU's starts at zero.
+    const float quarters = 4 * (op->most - op->least);
+    const bool is_clip = std::abs(quarters - std::round(quarters)) < 1e-5F * quarters;
+    *op = is_clip ? Quantize{0, op->least, op->most} : Quantize{.least = op->least == 0 ? 0 : -INFINITY};
   }
   return graph;
 }

@@ -13,8 +13,8 @@ Graph rewrite(const Graph& graph, const Rule& rule);
 /// Keeps only the nodes that `outputs` need.
 Graph with_outputs(Graph graph, std::vector<ValueId> outputs);
 
-/// Drops the rounding of a quantized network, which does change its outputs. Each range stays, since a quantizer may
-/// have folded a ReLU or a clip into it.
+/// Drops the rounding of a quantized network, which does change its outputs. A range stays only where the
+/// quantizer may have folded a ReLU or a clip into it. A grid of anchors becomes exact again.
 Graph without_rounding(Graph graph);
 /// Tells whether `without_rounding` would change anything.
 bool rounds(const Graph& graph);

@@ -5,6 +5,7 @@
 
 #include "backends/not_finite.h"
 #include "base/error.h"
+#include "models/advice.h"
 
 namespace posescope {
 namespace {
@@ -62,8 +63,17 @@ void Lane::prepare_parts(const Parts& wanted, const Progress& progress) {
 }
 
 LaneInfo Lane::info(const Parts& wanted) const {
-  return {model->name,     backend.name,           caveat_of(backend, *runners_.at(&model->graph).program),
-          model->skeleton, detector_in_use().text, parts_given(wanted)};
+  std::string warning;
+  if (detector && detector->proof.failed()) warning = model_title(detector_in_use()) + ": " + detector->proof.finding;
+  if (model->proof.failed()) warning = model_title(spec.model) + ": " + model->proof.finding;
+  return {model->name,
+          backend.name,
+          caveat_of(backend, *runners_.at(&model->graph).program),
+          model->skeleton,
+          detector_in_use().text,
+          parts_given(wanted),
+          findings(model->input_settings),
+          warning};
 }
 
 void Lane::require_finite(const Graph& graph, const Runner& runner) const {

@@ -6,7 +6,6 @@
 #include "base/mapped_file.h"
 #include "base/scope_exit.h"
 #include "base/unlocked.h"
-#include "inference/calibration.h"
 
 namespace posescope {
 namespace {
@@ -77,7 +76,7 @@ std::shared_ptr<const PoseModel> LaneStore::shared_model(const ModelSpec& spec, 
   };
   std::unique_lock lock(mutex_);
   if (auto model = loaded()) return model;
-  std::shared_ptr<const PoseModel> model = unlocked(lock, [&] { return load_calibrated_model(spec, options, parts); });
+  std::shared_ptr<const PoseModel> model = unlocked(lock, [&] { return load_model(spec, options.progress, parts); });
   if (auto first = loaded()) return first;  // Another lane loaded it meanwhile.
   models_.emplace(spec.text, model);
   return model;

@@ -4,8 +4,9 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "models/files/family.h"
+#include "models/foreign_files.h"
 #include "models/mediapipe/blazepose.h"
-#include "models/onnx/family.h"
 #include "pose/pose_nms.h"
 
 namespace posescope {
@@ -13,7 +14,7 @@ namespace {
 
 /// The default detector comes first.
 std::vector<DetectorKind>& kinds() {
-  static std::vector<DetectorKind> table{blazepose_detector(), onnx_detector()};
+  static std::vector<DetectorKind> table{blazepose_detector(), file_detector()};
   return table;
 }
 
@@ -52,6 +53,7 @@ std::vector<ListedModel> listed_detectors() {
 
 const DetectorKind& find_detector(const ModelSpec& spec) {
   if (spec.empty()) return kinds().front();
+  refuse_foreign_model(spec.name);
   for (const DetectorKind& kind : kinds()) {
     if ((spec.settings.empty() || kind.takes_settings) && kind.recognises(spec.name)) return kind;
   }

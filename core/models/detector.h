@@ -34,6 +34,7 @@ class Detector {
   bool finds_heads = false;
 
   std::vector<InputSetting> input_settings;
+  Proof proof;
 
   /// Returns all the networks that the detector runs, so that a lane can compile them beforehand.
   virtual std::vector<const Graph*> networks() const = 0;

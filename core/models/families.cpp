@@ -6,8 +6,10 @@
 #include "base/error.h"
 #include "base/input_file.h"
 #include "base/text.h"
+#include "models/default_model.h"
+#include "models/files/family.h"
+#include "models/foreign_files.h"
 #include "models/mediapipe/blazepose.h"
-#include "models/onnx/family.h"
 #include "models/vitpose/vitpose.h"
 
 namespace posescope {
@@ -15,7 +17,7 @@ namespace {
 
 /// The first family that recognises a name gets it.
 std::vector<Family>& families() {
-  static std::vector<Family> table{blazepose_family(), onnx_family(), vitpose_family()};
+  static std::vector<Family> table{blazepose_family(), file_family(), vitpose_family()};
   return table;
 }
 
@@ -27,13 +29,17 @@ const Family* find_family(const ModelSpec& spec) {
 }
 
 const Family& family_of(const ModelSpec& spec) {
+  refuse_foreign_model(spec.name);
   if (const Family* family = find_family(spec)) return *family;
+  if (!fs::exists(spec.name) && spec == default_model())
+    fail("your default model '{}' is gone; posescope models use {} goes back to the built-in one", spec.name,
+         built_in_model.name);
   if (!fs::exists(spec.name) && !names_a_model(ModelSpec::of(spec.name, {})))
     fail(
         "model '{}' is no file or folder; the models are {}, the others that posescope models lists, and Hugging Face "
         "names such as {}",
-        spec.name, default_model.name, example_hub_name());
-  if (!spec.settings.empty()) fail("{}: only ONNX networks take settings", spec.name);
+        spec.name, built_in_model.name, example_hub_name());
+  if (!spec.settings.empty()) fail("{}: only ONNX and TFLite networks take settings", spec.name);
   const std::string start = read_file_start(spec.name);
   return with_context(spec.name,
                       [&]() -> const Family& { fail_as_foreign(start, join_families(&Family::files, ", or ")); });
@@ -41,7 +47,7 @@ const Family& family_of(const ModelSpec& spec) {
 
 }  // namespace
 
-const ModelSpec default_model = ModelSpec::of(blazepose, {});
+const ModelSpec built_in_model = ModelSpec::of(blazepose, {});
 
 void add_family(Family family) { families().insert(families().begin(), std::move(family)); }
 
@@ -56,6 +62,7 @@ std::string join_families(std::string Family::*text, std::string_view separator)
 bool names_a_model(const ModelSpec& spec) { return find_family(spec) != nullptr; }
 
 bool looks_like_a_model(const fs::path& path) {
+  if (is_foreign_model(path)) return true;
   std::error_code ignored;
   if (fs::is_directory(path, ignored)) {
     return std::any_of(fs::directory_iterator(path, ignored), {}, [&](const fs::path& file) {
@@ -84,6 +91,11 @@ std::vector<Network> load_networks(const ModelSpec& spec, const Progress& progre
   return {{"pose", family.load(spec, progress)->graph}};
 }
 
+std::optional<FileDescription> describe_file(const ModelSpec& spec, const Progress& progress) {
+  const Family& family = family_of(spec);
+  return family.describe ? std::optional(family.describe(spec, progress)) : std::nullopt;
+}
+
 fs::path fetch_model(const std::string& name, const Progress& progress) {
   for (const Family& family : families()) {
     if (const auto folder = family.fetch ? family.fetch(name, progress) : std::nullopt) return *folder;
@@ -97,7 +109,7 @@ std::vector<ListedModel> listed_models() {
     if (family.list) std::ranges::copy(family.list(), std::back_inserter(models));
   }
   std::stable_partition(models.begin(), models.end(),
-                        [](const ListedModel& model) { return model.name == default_model.name; });
+                        [](const ListedModel& model) { return model.name == built_in_model.name; });
   return models;
 }
 
@@ -122,7 +134,7 @@ std::string model_title(const ModelSpec& spec) {
 
 std::string lasting_name(const ModelSpec& spec) {
   std::error_code ignored;
-  if (spec.name == default_model.name || !fs::exists(spec.name, ignored)) return spec.text;
+  if (spec.name == built_in_model.name || !fs::exists(spec.name, ignored)) return spec.text;
   return ModelSpec::of(fs::absolute(spec.name), spec.settings).text;
 }
 

@@ -1,20 +1,27 @@
 #pragma once
 
 #include "base/files.h"
+#include "importer/network_file.h"
 #include "models/model.h"
 #include "models/model_spec.h"
 
 // This is the table of model families. Nothing outside this folder knows a model's name or file type.
 namespace posescope {
 
-extern const ModelSpec default_model;
+extern const ModelSpec built_in_model;
 
 struct Network {
   std::string name;
   Graph graph;
-  bool free_size = false;  // The setting `size` can give the network's input another height and width.
+  Declared input{};  // This is the input as its file declares it, where a free axis can take the setting `size`.
   std::map<std::string, std::string> metadata{};  // An ONNX copy needs this metadata to be read as the original is.
-  fs::path file{};                                // This is set if the network came from an ONNX file.
+  fs::path file{};                                // This is set if the network came from one file.
+};
+
+/// Holds what can be said of a file without running it.
+struct FileDescription {
+  std::shared_ptr<const NetworkFile> file;
+  std::string kind;  // The file looks like a network of this kind.
 };
 
 /// Describes a model or detector that has a name. Whatever is not known is 0 or "".
@@ -41,6 +48,8 @@ struct Family {
   /// This is set if a model has more networks than the graph of the loaded one.
   std::function<std::vector<Network>(const ModelSpec&, const Progress&)> networks;
 
+  /// This is set if a model is one file of a format that lists its operators.
+  std::function<FileDescription(const ModelSpec&, const Progress&)> describe;
   /// These give nothing for a name that is not one of the family's published ones.
   std::function<std::optional<fs::path>(const std::string& name, const Progress&)> fetch;
   std::function<std::optional<std::string>(const std::string& name)> title;
@@ -68,6 +77,8 @@ std::shared_ptr<PoseModel> load_model(const ModelSpec& spec, const Progress& pro
 /// Returns the bare networks, with all their outputs. The pose network comes first.
 std::vector<Network> load_networks(const ModelSpec& spec, const Progress& progress = ignore_progress);
 
+/// Returns nothing for a model that is no such file.
+std::optional<FileDescription> describe_file(const ModelSpec& spec, const Progress& progress);
 /// Downloads what is missing, and returns the model's folder.
 fs::path fetch_model(const std::string& name, const Progress& progress);
 

@@ -1,13 +1,16 @@
 #pragma once
 
-#include "pose/geometry.h"
+#include <opencv2/core.hpp>
+
+#include "pose/pose.h"
 
 namespace posescope {
 
-/// `KnownPicture` is a picture with a person at a known place, on which a model can be tried.
+/// `KnownPicture` is a picture of a person whose joints are known, on which a model can be tried.
 struct KnownPicture {
-  cv::Mat image;
-  Box person;
+  /// The plain picture comes first. The others show the same, but are harder to read without the right colours.
+  std::vector<cv::Mat> views;
+  Pose person;
 };
 
 /// Reads the demo clip's first frame, whose man is whole and in plain view.

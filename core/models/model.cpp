@@ -7,9 +7,15 @@
 
 namespace posescope {
 
+Tensor as_pixels(const Tensor& input) {
+  const Tensor picture = input.reshaped({input.shape[1], input.shape[2], input.shape[3]});
+  return has_channels_last(input.shape) ? picture : picture.permuted({1, 2, 0});
+}
+
 cv::Size picture_size(const Graph& graph) {
   const Shape& shape = graph.shape(graph.inputs[0]);
-  return {static_cast<int>(shape[3]), static_cast<int>(shape[2])};
+  const size_t rows = has_channels_last(shape) ? 1 : 2;
+  return {static_cast<int>(shape[rows + 1]), static_cast<int>(shape[rows])};
 }
 
 void PoseModel::require_joints() const {

@@ -6,6 +6,7 @@
 
 #include "base/callbacks.h"
 #include "graph/graph.h"
+#include "models/model_spec.h"
 #include "pose/detection.h"
 
 namespace posescope {
@@ -21,13 +22,26 @@ struct Batch {
 /// Runs a graph on some backend. This is all that models and detectors know of the engine.
 using RunBatch = std::function<void(const Graph&, const Batch&)>;
 
-/// `InputSetting` is one thing about how a network wants its pixels, which the user can change.
+/// `InputSetting` is one thing about how a network takes its pixels or gives its results, which the user can change.
 struct InputSetting {
   std::string key, value, help;
-  bool assumed;  // Neither the file nor the user gave the value.
+  bool assumed;        // Neither the file nor the user gave the value.
+  bool found = false;  // The usual value did not suit the known picture, and this one did.
 };
 
-/// Returns the size of the picture that a network with the input [1, 3, height, width] takes.
+/// Holds what came of trying a model on the known picture.
+struct Proof {
+  enum class Outcome { untried, passed, failed } outcome = Outcome::untried;
+  std::string finding{};  // This says why it failed or could not be tried, or is "".
+
+  bool failed() const { return outcome == Outcome::failed; }
+};
+
+/// Tells whether a network's input is [1, height, width, 3], and not [1, 3, height, width].
+inline bool has_channels_last(const Shape& input) { return input[1] != 3 && input[3] == 3; }
+/// Returns a network's input as [height, width, 3].
+Tensor as_pixels(const Tensor& input);
+/// Returns the size of the picture that a network takes.
 cv::Size picture_size(const Graph& graph);
 
 /// `PoseModel` is a network that gives joints from a crop, and all that goes before and after it. It never changes once
@@ -62,6 +76,7 @@ class PoseModel {
   bool blends_neighbours = false;
 
   std::vector<InputSetting> input_settings;
+  Proof proof;
 
   /// The model's detections come with `parts`. It can be loaded with any of `optional_parts`.
   Parts parts, optional_parts;
@@ -73,10 +88,6 @@ class PoseModel {
 
   /// A track starts from the first score on, and goes on from the second.
   float start_score = 0.5F, keep_score = 0.2F;
-
-  /// The network gives this for a joint that it is sure of. Scores are divided by it, so that they mean the same for
-  /// every model. Where the file doesn't tell, it is unset until the engine has measured it.
-  std::optional<float> peak = 1;
 
   /// Things that only resemble a person seldom score this much.
   float clear_score() const { return start_score + 0.1F; }
@@ -98,6 +109,8 @@ class PoseModel {
   /// Returns the faint people too, which a one-stage model's AP needs.
   std::vector<Detection> read_all(std::span<const Tensor> outputs, const Crop& crop) const;
 
+  /// Returns the settings that only a run can tell, from the outputs for a crop with a person in plain view.
+  virtual ModelSettings measure(std::span<const Tensor> /*outputs*/, const Crop&) const { return {}; }
   /// Makes one run's outputs fit to be compared with another's, by taking out what means nothing.
   virtual void keep_meaningful(std::span<const Tensor> /*outputs*/) const {}
 

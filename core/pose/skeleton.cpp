@@ -62,6 +62,77 @@ Skeleton whole_body() {
   return skeleton;
 }
 
+Skeleton hand() {
+  Skeleton skeleton{.is_human_body = false};
+  add_hand(skeleton, "", "wrist");
+  return skeleton;
+}
+
+/// Joins the arms to `neck` and the legs to `hips`, or to the shoulders if there is no such joint.
+Skeleton with_limbs(const std::string& names, const std::string& neck, const std::string& hips) {
+  Skeleton skeleton{split(names, ' ')};
+  for (const std::string side : {"left_", "right_"}) {
+    chain(skeleton, {neck, side + "shoulder", side + "elbow", side + "wrist"});
+    chain(skeleton, {hips.empty() ? side + "shoulder" : hips, side + "hip", side + "knee", side + "ankle"});
+  }
+  return skeleton;
+}
+
+Skeleton mpii() {
+  Skeleton skeleton = with_limbs(
+      "right_ankle right_knee right_hip left_hip left_knee left_ankle pelvis thorax upper_neck head_top right_wrist "
+      "right_elbow right_shoulder left_shoulder left_elbow left_wrist",
+      "thorax", "pelvis");
+  chain(skeleton, {"pelvis", "thorax", "upper_neck", "head_top"});
+  return skeleton;
+}
+
+/// Three datasets have the same 14 joints, each in an order of its own.
+Skeleton fourteen(const std::string& names) {
+  Skeleton skeleton = with_limbs(names, "neck", "");
+  chain(skeleton, {"neck", "head_top"});
+  chain(skeleton, {"left_hip", "right_hip"});
+  return skeleton;
+}
+
+Skeleton ap10k() {
+  Skeleton skeleton{
+      split("left_eye right_eye nose neck root_of_tail left_shoulder left_elbow left_front_paw "
+            "right_shoulder right_elbow right_front_paw left_hip left_knee left_back_paw right_hip "
+            "right_knee right_back_paw",
+            ' ')};
+  skeleton.is_human_body = false;
+  chain(skeleton, {"nose", "left_eye", "right_eye", "nose", "neck", "root_of_tail"});
+  for (const std::string side : {"left_", "right_"}) {
+    chain(skeleton, {"neck", side + "shoulder", side + "elbow", side + "front_paw"});
+    chain(skeleton, {"root_of_tail", side + "hip", side + "knee", side + "back_paw"});
+  }
+  return skeleton;
+}
+
+struct NamedSkeleton {
+  std::string name;
+  Skeleton skeleton;
+  bool is_usual = false;  // A model with this many joints is taken to have these.
+};
+
+const std::vector<NamedSkeleton>& all_skeletons() {
+  static const std::string limbs =
+      "right_shoulder right_elbow right_wrist left_shoulder left_elbow left_wrist right_hip right_knee right_ankle "
+      "left_hip left_knee left_ankle";
+  static const std::vector<NamedSkeleton> all{
+      {"coco", body(), true},
+      {"mpii", mpii(), true},
+      {"halpe", halpe(), true},
+      {"wholebody", whole_body(), true},
+      {"hand", hand(), true},
+      {"ap10k", ap10k()},
+      {"aic", fourteen(limbs + " head_top neck")},
+      {"cpm", fourteen("head_top neck " + limbs)},
+      {"crowdpose", fourteen(join({coco_joints().begin() + 5, coco_joints().end()}, " ") + " head_top neck")}};
+  return all;
+}
+
 }  // namespace
 
 int Skeleton::find(std::string_view name) const {
@@ -109,13 +180,24 @@ std::string joint_name(const std::string& label) {
   return name;
 }
 
-std::shared_ptr<const Skeleton> usual_skeleton(int64_t joints) {
+std::vector<std::string> skeleton_names() {
+  std::vector<std::string> names;
+  for (const NamedSkeleton& known : all_skeletons()) names.push_back(known.name);
+  names.emplace_back("none");
+  return names;
+}
+
+std::shared_ptr<const Skeleton> named_skeleton(const std::string& name, int64_t joints) {
   if (joints > most_joints) fail("{} joints are past the limit of {}", joints, most_joints);
+  for (const auto& [known, skeleton, is_usual] : all_skeletons()) {
+    const bool fits = std::ssize(skeleton.joints) == joints;
+    if (name == known && !fits)
+      fail("skeleton {} has {} joints, but the network gives {}", name, skeleton.joints.size(), joints);
+    if (name == known || (name == "auto" && is_usual && fits)) return std::make_shared<const Skeleton>(skeleton);
+  }
+  if (name != "auto" && name != "none")
+    fail("there is no skeleton '{:.60}'; the skeletons are {}", name, join(skeleton_names(), ", "));
   Skeleton skeleton;
-  if (joints == 17) skeleton = body();
-  if (joints == 26) skeleton = halpe();
-  if (joints == 133) skeleton = whole_body();
-  if (joints == 21) add_hand(skeleton, "", "wrist");
   while (std::ssize(skeleton.joints) < joints)
     skeleton.joints.push_back(fmt::format("joint_{}", skeleton.joints.size()));
   return std::make_shared<const Skeleton>(std::move(skeleton));

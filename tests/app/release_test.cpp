@@ -63,7 +63,7 @@ TEST_P(Release, DownloadedModelsOpen) {
     if (made.contains("link"))
       fs::create_symlink(made["link"], path);
     else if (made.contains("zip"))
-      write_file(path, deployed_zip(made["zip"]));
+      write_file(path, deployed_zip(network(made["zip"])));
     else
       write_file(path, made.contains("copy") ? contents(checkpoint(made["copy"])) : made["text"].get<std::string>());
   }

@@ -21,9 +21,10 @@ class Command : public testing::Test {
     sh(command, 2);
     EXPECT_THAT(last.err, HasSubstr(cause)) << command;
     std::vector<std::string> lines = split(last.err, '\n');
-    // A slow machine has time to show progress first.
+    // A run names its model first, and a slow machine has time to show progress.
     std::erase_if(lines, [](const std::string& line) {
-      return line.empty() || line.starts_with("frame ") || line.ends_with('%');
+      return line.empty() || line.starts_with("Running ") || line.starts_with("Trying ") ||
+             line.starts_with("frame ") || line.ends_with('%');
     });
     EXPECT_EQ(lines.size(), 1) << last.err;
   }

@@ -136,7 +136,8 @@ class Networks {
       case 16: return graph.add("product", MatMul{}, {linear(x, size.width), linear(x, random.between(1, 40))});
       case 17: return graph.add("softmax", Softmax{}, {x});
       case 18: return graph.add("root", Activate{Activation::sqrt}, {positive(x)});
-      case 19: return graph.add("leak", Prelu{}, {x, weights({size.channels})});
+      case 19:
+        return graph.add("leak", Prelu{}, {graph.add("held", Quantize{0, -0.5F, 2}, {x}), weights({size.channels})});
       case 20: return linear(shuffle(x), size.channels);
       case 21: return conv(linear(x, 8 * k), k, k, k, {1, {k / 2, k / 2, k / 2, k / 2}, false, activation()});
       case 22:

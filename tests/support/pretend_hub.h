@@ -30,18 +30,25 @@ class PretendHub {
 };
 
 /// A zip as MMDeploy's are, with one of the tiny networks in a dated folder.
-inline std::string deployed_zip(const std::string& kind) {
+inline std::string deployed_zip(const std::string& file) {
   const Folder folder;
   shell(folder,
         fmt::format("mkdir -p 2023/m __MACOSX && cp '{}' 2023/m/end2end.onnx && echo x > __MACOSX/._end2end.onnx && "
                     "python3 -m zipfile -c m.zip 2023 __MACOSX",
-                    network(kind)));
+                    file));
   return contents(folder / "m.zip");
 }
 
 /// Serves tiny networks under RTMPose's and YOLOX's published paths.
 inline std::string tiny_published(const std::string& path) {
-  static const std::string pose = deployed_zip("simcc17"), detector = deployed_zip("deployed");
+  static const std::string pose = deployed_zip(network("simcc17")), detector = deployed_zip(network("deployed"));
+  return path.find("rtmpose-") != std::string::npos ? pose : path.find("yolox_") != std::string::npos ? detector : "";
+}
+
+/// Serves networks that pass on the known picture under the same paths.
+inline std::string known_published(const std::string& path) {
+  static const std::string pose = deployed_zip(known_network("heatmaps.onnx")),
+                           detector = deployed_zip(known_network("yolox.onnx"));
   return path.find("rtmpose-") != std::string::npos ? pose : path.find("yolox_") != std::string::npos ? detector : "";
 }
 

@@ -58,6 +58,9 @@ fs::path tests_folder();
 fs::path checkpoint(const std::string& kind);
 
 /// These are the kinds that `network` takes.
+/// One of the tiny networks that know only the demo clip's man, such as "yolo.tflite". See make_known.py.
+inline std::string known_network(const std::string& file) { return tests_folder() / "data/known" / file; }
+
 inline const std::vector<std::string> network_kinds{"heatmaps", "transformer", "simcc17", "simcc26",
                                                     "simcc133", "yolo-pose",   "yolox",   "deployed"};
 

@@ -67,6 +67,8 @@ class Document : public QObject {
   void work_changed();
   void saved(const QString& path);
   void restored();
+  /// The user asks to be offered a better model than the built-in one.
+  void better_model_wanted();
 
  private:
   void start(const SessionView& view, std::shared_ptr<Analysis> analysis);

@@ -3,6 +3,7 @@
 #include <QSettings>
 
 #include "live/session_view.h"
+#include "models/default_model.h"
 
 namespace posescope {
 namespace {
@@ -30,10 +31,19 @@ std::vector<LaneSpec> load_lanes(QSettings& stored) {
     lanes.push_back({ModelSpec(text("model")), text("backend"), ModelSpec(text("detector"))});
   }
   stored.endArray();
+
+  // A default that was chosen after the lanes were stored takes the place of the first lane's model.
+  const ModelSpec usual = default_model();
+  if (lanes.empty() || stored.value("lanes_default", qt(built_in_model.text)) == qt(usual.text)) return lanes;
+  for (const ModelSpec replaced = lanes[0].model; LaneSpec & lane : lanes) {
+    if (lane.model == replaced) lane.model = usual;
+    lane.detector = {};
+  }
   return lanes;
 }
 
 void store_lanes(QSettings& stored, const std::vector<LaneSpec>& lanes) {
+  stored.setValue("lanes_default", qt(default_model().text));
   stored.beginWriteArray("lanes");
   for (int index = 0; const LaneSpec& lane : lanes) {
     stored.setArrayIndex(index++);
@@ -92,6 +102,13 @@ void store_changes(const Settings& at_launch, const Settings& now) {
   if (now.panel_sizes != at_launch.panel_sizes) {
     for (const auto& [divider, sizes] : now.panel_sizes) stored.setValue("panels/" + divider, sizes);
   }
+}
+
+bool claim_model_offer() {
+  QSettings stored;
+  if (stored.value("model_offered").toBool()) return false;
+  stored.setValue("model_offered", true);
+  return true;
 }
 
 void store_privacy(Privacy privacy) {

@@ -39,6 +39,9 @@ Settings overridden(Settings settings, const LaunchFlags& flags);
 /// Stores what the user has changed since the launch, and leaves the rest as it is stored. Privacy is left out.
 void store_changes(const Settings& at_launch, const Settings& now);
 
+/// Returns true only the first time that any of this user's windows asks.
+bool claim_model_offer();
+
 /// Privacy is stored whenever it changes, so that neither a kill nor the closing of another window can undo it.
 void store_privacy(Privacy privacy);
 

@@ -19,7 +19,7 @@ constexpr int stats_interval_ms = 200;
 constexpr int curves_width = 480, curves_height = 176;  // The curves need at least this much room.
 
 Settings with_some_lanes(Settings settings) {
-  if (settings.lanes.empty()) settings.lanes = {{default_model, "cpu"}, {default_model, usual_peer().name}};
+  if (settings.lanes.empty()) settings.lanes = {{built_in_model, "cpu"}, {built_in_model, usual_peer().name}};
   return settings;
 }
 

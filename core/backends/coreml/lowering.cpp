@@ -205,7 +205,7 @@ class Lowering {
   /// Where float16 can't hold the step or count that many, its own rounding is the coarser one, and ours is left out.
   Held lower(const Quantize& op) {
     Var x = operand(0);
-    const bool bounded = std::isfinite(op.least) && std::isfinite(op.most);
+    const bool bounded = std::isfinite(op.least) || std::isfinite(op.most);
     if (bounded) {
       const Var least = mil_.half(std::max(op.least, -largest_half)), most = mil_.half(std::min(op.most, largest_half));
       x = mil_.op("clip", {{"x", x}, {"alpha", least}, {"beta", most}}, x.shape);

@@ -13,8 +13,8 @@ std::vector<ValueId> overwritable(const Group& group) {
   if (group.other == nullptr) return {};
   if (group.add != nullptr) return {group.residual};
   const Op& op = group.other->op;
-  const bool elementwise =
-      std::holds_alternative<Add>(op) || std::holds_alternative<Activate>(op) || std::holds_alternative<Quantize>(op) || std::holds_alternative<Reshape>(op);
+  const bool elementwise = std::holds_alternative<Add>(op) || std::holds_alternative<Activate>(op) ||
+                           std::holds_alternative<Quantize>(op) || std::holds_alternative<Reshape>(op);
   return elementwise ? group.other->inputs : std::vector<ValueId>();
 }
 

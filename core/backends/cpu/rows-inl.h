@@ -12,7 +12,10 @@ void quantize(const float* in, float* out, int64_t length, const Quantize& op) {
   const V step = splat(op.step), least = splat(op.least), most = splat(op.most);
   for (int64_t i = 0; i < length; i += vector_width) {
     V x = load(in + i);
-    if (op.step > 0) x = hn::Mul(hn::Round(hn::Div(x, step)), step);
+    if (op.step > 0) {
+      const V steps = hn::Div(x, step), nudge = hn::Min(hn::Max(steps, splat(-op.nudge)), splat(op.nudge));
+      x = hn::Mul(hn::Round(hn::Add(steps, nudge)), step);
+    }
     x = hn::IfThenElse(hn::Lt(x, least), least, x);
     store_first(hn::IfThenElse(hn::Gt(x, most), most, x), out + i, length - i);
   }

@@ -108,9 +108,7 @@ struct Evaluate {
   }
 
   void operator()(const Quantize& op) const {
-    std::transform(in[0].floats(), in[0].floats() + out.size(), out.floats(), [&](float x) {
-      return std::clamp(op.step > 0 ? std::nearbyint(x / op.step) * op.step : x, op.least, op.most);
-    });
+    std::transform(in[0].floats(), in[0].floats() + out.size(), out.floats(), op);
   }
 
   void operator()(const Prelu&) const {

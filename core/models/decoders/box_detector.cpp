@@ -32,6 +32,7 @@ class BoxDetector final : public Detector {
               .missing_period = 0.1 * cost};
     boxes_bodies = true;
     input_settings = finder_->input_settings;
+    proof = finder_->proof;
   }
 
   std::vector<const Graph*> networks() const override { return {&finder_->graph}; }

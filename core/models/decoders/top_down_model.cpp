@@ -12,6 +12,11 @@
 namespace posescope {
 namespace {
 
+/// A network that was trained towards peaks of 1 stays well under this. RTMW's 384×288 files were trained towards 10.
+constexpr float highest_unit_peak = 2;
+/// Such a network gives about this much for the best joints of someone in plain view.
+constexpr float usual_sure_score = 0.9F;
+
 /// Returns the heatmap's peak in cells, refined as in DARK by one Newton iteration on the log of the blurred map.
 Keypoint dark_peak(const cv::Mat1f& map) {
   if (!cv::checkRange(map)) return {{NAN, NAN}, NAN};
@@ -33,11 +38,14 @@ Keypoint dark_peak(const cv::Mat1f& map) {
 
 class TopDownModel : public PoseModel {
  public:
-  TopDownModel(Graph network, const Sampling& sampling, float padding)
-      : sampling_(sampling), padding_(padding), input_size_(picture_size(network)) {
+  TopDownModel(Graph network, const TopDownSettings& settings, int64_t joints)
+      : sampling_(settings.sampling),
+        padding_(settings.padding),
+        peak_(settings.peak),
+        input_size_(picture_size(network)) {
     graph = std::move(network);
-    skeleton = usual_skeleton(graph.shape(graph.outputs[0])[1]);
-    crop_convention = fmt::format("box of aspect {}, times {}", input_size_.aspectRatio(), padding);
+    skeleton = usual_skeleton(joints);
+    crop_convention = fmt::format("box of aspect {}, times {}", input_size_.aspectRatio(), padding_);
   }
 
   Crop crop_around(const Box& box) const override {
@@ -47,7 +55,18 @@ class TopDownModel : public PoseModel {
   }
 
   void fill_input(const cv::Mat& image, const Crop& crop, const Tensor& input) const override {
-    sample(image, crop, sampling_, input.reshaped({3, input_size_.height, input_size_.width}).permuted({1, 2, 0}));
+    sample(image, crop, sampling_, as_pixels(input));
+  }
+
+  /// The third best joint tells the peak, since one or two may be wild.
+  ModelSettings measure(std::span<const Tensor> outputs, const Crop& crop) const override {
+    const Detection person = read(outputs, crop).at(0);
+    std::vector<float> scores;
+    for (const Keypoint& joint : person.keypoints) scores.push_back(std::isfinite(joint.score) ? joint.score : 0);
+    std::ranges::sort(scores, std::greater());
+    const float sure = scores.at(std::min<size_t>(2, scores.size() / 2));
+    if (sure <= highest_unit_peak) return {};
+    return {{"peak", fmt::format("{:.4g}", sure / usual_sure_score)}};
   }
 
  protected:
@@ -87,14 +106,13 @@ class TopDownModel : public PoseModel {
   /// Returns a copy of an output, in which a joint that the network is sure of peaks at about 1.
   Tensor in_unit_peaks(const Tensor& output) const {
     Tensor scaled = output.clone();
-    const float divisor = peak.value_or(1);
-    if (divisor == 1) return scaled;
-    for (float& value : std::span(scaled.floats(), scaled.size())) value /= divisor;
+    if (peak_ == 1) return scaled;
+    for (float& value : std::span(scaled.floats(), scaled.size())) value /= peak_;
     return scaled;
   }
 
   std::vector<Detection> scored(Detection person) const {
-    if (peak.value_or(1) != 1) {
+    if (peak_ != 1) {
       for (Keypoint& k : person.keypoints) k.score = std::min(k.score, 1.0F);
     }
     const size_t body = scored_joints();
@@ -104,7 +122,7 @@ class TopDownModel : public PoseModel {
   }
 
   Sampling sampling_;
-  float padding_;
+  float padding_, peak_;
   cv::Size input_size_;
 };
 
@@ -174,17 +192,63 @@ class SimccModel final : public TopDownModel {
   }
 };
 
+class MoveNet final : public TopDownModel {
+ public:
+  using TopDownModel::TopDownModel;
+
+ private:
+  /// The likeliest centre gives a guess at each joint, which chooses between the peaks of that joint's heatmap. Offsets
+  /// are in cells, with y first.
+  std::vector<Detection> decode(const Outputs& outputs, const Crop& crop) const override {
+    const cv::Size grid = input_size_ / 4;
+    const int64_t joints = std::ssize(skeleton->joints);
+    const Tensor heat = in_unit_peaks(outputs.at("heatmaps"));
+    const auto place = [&](int64_t cell, const char* head, int64_t joint) {
+      const float* offset = outputs.at(head).floats() + 2 * (cell * joints + joint);
+      return Point(cv::Point(static_cast<int>(cell % grid.width), static_cast<int>(cell / grid.width))) +
+             Point(offset[1], offset[0]);
+    };
+    const float* centres = outputs.at("centres").floats();
+    const int64_t centre = std::max_element(centres, centres + grid.area()) - centres;
+
+    Detection person;
+    person.heatmaps = {heat.reshaped({grid.height, grid.width, joints}).permuted({2, 0, 1}), false, cv::Point(grid)};
+    for (int64_t joint = 0; joint < joints; ++joint) {
+      const Point guess = place(centre, "regression", joint);
+      int64_t best = 0;
+      float most = 0;
+      for (int cell = 0; cell < grid.area(); ++cell) {
+        const Point away = Point(cv::Point(cell % grid.width, cell / grid.width)) - guess;
+        const float weighted = heat.floats()[cell * joints + joint] / (std::sqrt(away.dot(away)) + 1.8F);
+        if (weighted > most) std::tie(best, most) = std::pair(cell, weighted);
+      }
+      const Point at = place(best, "offsets", joint), span = person.heatmaps.span;
+      person.keypoints.push_back({crop.to_frame({at.x / span.x, at.y / span.y}), heat.floats()[best * joints + joint]});
+    }
+    return scored(std::move(person));
+  }
+};
+
 }  // namespace
 
-std::shared_ptr<PoseModel> heatmap_model(Graph graph, const Sampling& sampling, float padding) {
-  const auto model = std::make_shared<HeatmapModel>(std::move(graph), sampling, padding);
+std::shared_ptr<PoseModel> heatmap_model(Graph graph, const TopDownSettings& settings) {
+  const int64_t joints = graph.shape(graph.outputs[0])[1];
+  const auto model = std::make_shared<HeatmapModel>(std::move(graph), settings, joints);
   model->output_names = {"heatmaps"};
   return model;
 }
 
-std::shared_ptr<PoseModel> simcc_model(Graph graph, const Sampling& sampling, float padding) {
-  const auto model = std::make_shared<SimccModel>(std::move(graph), sampling, padding);
+std::shared_ptr<PoseModel> simcc_model(Graph graph, const TopDownSettings& settings) {
+  const int64_t joints = graph.shape(graph.outputs[0])[1];
+  const auto model = std::make_shared<SimccModel>(std::move(graph), settings, joints);
   model->output_names = {"x", "y"};
+  return model;
+}
+
+std::shared_ptr<PoseModel> movenet_model(Graph graph, const TopDownSettings& settings) {
+  const int64_t joints = count(graph.shape(graph.outputs[1])) / count(graph.shape(graph.outputs[0]));
+  const auto model = std::make_shared<MoveNet>(std::move(graph), settings, joints);
+  model->output_names = {"centres", "heatmaps", "regression", "offsets"};
   return model;
 }
 

@@ -62,11 +62,15 @@ class WholeFrameModel : public PoseModel {
     if (!place.empty()) cv::resize(image(seen), picture(place), place.size(), 0, 0, cv::INTER_LINEAR);
     std::array<cv::Mat, 3> planes;
     cv::split(picture, planes.data());
+    // The planes are made where the network wants them, unless it wants them interleaved.
+    const bool interleaved = has_channels_last(input.shape);
+    std::array<cv::Mat, 3> channels;
     for (int64_t colour = 0; colour < 3; ++colour) {
-      float* plane = input.floats() + (sampling_.bgr ? 2 - colour : colour) * size_.area();
-      planes[2 - colour].convertTo(cv::Mat(size_, CV_32F, plane), CV_32F, sampling_.scale[colour],
-                                   sampling_.offset[colour]);
+      const int64_t channel = sampling_.bgr ? 2 - colour : colour;
+      if (!interleaved) channels[channel] = cv::Mat(size_, CV_32F, input.floats() + channel * size_.area());
+      planes[2 - colour].convertTo(channels[channel], CV_32F, sampling_.scale[colour], sampling_.offset[colour]);
     }
+    if (interleaved) cv::merge(channels.data(), 3, cv::Mat(size_, CV_32FC3, input.floats()));
   }
 
  protected:
@@ -114,30 +118,58 @@ class WholeFrameModel : public PoseModel {
 
 class Yolo final : public WholeFrameModel {
  public:
-  Yolo(Graph network, const Sampling& sampling, int64_t joints, int64_t fields)
-      : WholeFrameModel(std::move(network), sampling, true), fields_(fields) {
+  Yolo(Graph network, const Sampling& sampling, const YoloLayout& layout)
+      : WholeFrameModel(std::move(network), sampling, true), layout_(layout) {
     const Shape& shape = output_shape();
-    expect(shape.size() == 3 && shape[1] > 4 + joints * fields,
-           "Ultralytics' [1, 4 + classes + joints' numbers, anchors]");
-    anchors_ = shape[2];
-    first_joint_ = shape[1] - joints * fields;
-    if (joints == 0) return;
-    skeleton = usual_skeleton(joints);
+    const char* wanted = "Ultralytics' [1, 4 + classes + joints' numbers, anchors]";
+    expect(shape.size() == 3 && shape[0] == 1, wanted);
+    anchors_first_ = is_anchor_count(shape[1], size_) && !is_anchor_count(shape[2], size_);
+    anchors_ = shape[anchors_first_ ? 1 : 2];
+    rows_ = shape[anchors_first_ ? 2 : 1];
+    first_joint_ = rows_ - layout.joints * layout.fields;
+    expect(first_joint_ > 4 && (is_anchor_count(anchors_, size_) || anchors_ > 1000), wanted);
+    if (layout.end_to_end) nms_iou_ = 1;
+    if (layout.joints == 0 || layout.as_detector) return;
+    skeleton = usual_skeleton(layout.joints);
     only_boxes = false;
-    nms_iou_ = 0.7F;  // These are Ultralytics' defaults.
+    if (!layout.end_to_end) nms_iou_ = 0.7F;  // These are Ultralytics' defaults.
     start_score = 0.25F;
   }
 
+  /// Anchors lie all over the input, so in pixels some coordinates are large whatever the picture shows.
+  ModelSettings measure(std::span<const Tensor> outputs, const Crop&) const override {
+    const auto unit_of = [&](int64_t row) {
+      float largest = 0;
+      for (int64_t i = 0; i < anchors_; ++i) largest = std::max(largest, at(outputs[0], row, i));
+      return std::string(largest < 4 ? "fraction" : "pixels");
+    };
+    const std::string boxes = unit_of(0), joints = layout_.joints > 0 ? unit_of(first_joint_) : boxes;
+    if (boxes == "pixels" && joints == "pixels") return {};
+    return {{"unit", boxes == joints ? boxes : boxes + "/" + joints}};
+  }
+
  private:
+  float at(const Tensor& output, int64_t row, int64_t anchor) const {
+    return output.floats()[anchors_first_ ? anchor * rows_ + row : row * anchors_ + anchor];
+  }
+
+  Point point_at(const Tensor& output, int64_t row, int64_t anchor, bool in_fractions) const {
+    const Point unit = in_fractions ? Point(cv::Point(size_)) : Point(1, 1);
+    return {at(output, row, anchor) * unit.x, at(output, row + 1, anchor) * unit.y};
+  }
+
   /// Every class of a pose model has the joints. A detector's first class is people.
   std::vector<ScoredBox> hits(const Outputs& outputs, float least_score) const override {
     std::vector<ScoredBox> found;
-    const float* rows = outputs.at("boxes").floats();
+    const Tensor& output = outputs.at("boxes");
     for (int64_t i = 0; i < anchors_; ++i) {
-      const auto at = [&](int64_t row) { return rows[row * anchors_ + i]; };
-      float score = at(4);
-      for (int64_t row = 5; row < first_joint_ && !only_boxes; ++row) score = std::max(score, at(row));
-      if (score >= least_score) found.push_back({score, box_at({at(0), at(1)}, {at(2), at(3)}), i});
+      float score = at(output, 4, i);
+      for (int64_t row = 5; row < first_joint_ && layout_.joints > 0; ++row)
+        score = std::max(score, at(output, row, i));
+      if (!(score >= least_score)) continue;
+      const Point first = point_at(output, 0, i, layout_.boxes_in_fractions),
+                  second = point_at(output, 2, i, layout_.boxes_in_fractions);
+      found.push_back({score, layout_.corners ? Box(first, second) : box_at(first, second), i});
     }
     return found;
   }
@@ -145,15 +177,17 @@ class Yolo final : public WholeFrameModel {
   std::vector<Keypoint> joints(const Outputs& outputs, const ScoredBox& hit) const override {
     if (only_boxes) return corners(hit);
     std::vector<Keypoint> all;
-    const float* column = outputs.at("boxes").floats() + hit.anchor;
-    for (int64_t row = first_joint_; row < output_shape()[1]; row += fields_) {
-      const float* joint = column + row * anchors_;
-      all.push_back({{joint[0], joint[anchors_]}, fields_ == 3 ? joint[2 * anchors_] : hit.score});
+    const Tensor& output = outputs.at("boxes");
+    for (int64_t row = first_joint_; row < rows_; row += layout_.fields) {
+      all.push_back({point_at(output, row, hit.anchor, layout_.joints_in_fractions),
+                     layout_.fields == 3 ? at(output, row + 2, hit.anchor) : hit.score});
     }
     return all;
   }
 
-  int64_t fields_, anchors_, first_joint_;
+  YoloLayout layout_;
+  bool anchors_first_;
+  int64_t anchors_, rows_, first_joint_;
 };
 
 class Yolox final : public WholeFrameModel {
@@ -215,8 +249,19 @@ class Corners final : public WholeFrameModel {
 
 }  // namespace
 
-std::shared_ptr<PoseModel> yolo_model(Graph graph, const Sampling& sampling, int64_t joints, int64_t fields) {
-  return std::make_shared<Yolo>(std::move(graph), sampling, joints, fields);
+bool is_anchor_count(int64_t anchors, cv::Size input) {
+  // The usual head has strides of 8 to 32. The P2 models add 4, and the P6 models 64.
+  for (const auto& [finest, coarsest] : {std::pair{8, 32}, {4, 32}, {8, 64}}) {
+    int64_t total = 0;
+    for (int stride = finest; stride <= coarsest; stride *= 2)
+      total += int64_t{(input.width + stride - 1) / stride} * ((input.height + stride - 1) / stride);
+    if (total == anchors) return true;
+  }
+  return false;
+}
+
+std::shared_ptr<PoseModel> yolo_model(Graph graph, const Sampling& sampling, const YoloLayout& layout) {
+  return std::make_shared<Yolo>(std::move(graph), sampling, layout);
 }
 
 std::shared_ptr<PoseModel> yolox_model(Graph graph, const Sampling& sampling) {

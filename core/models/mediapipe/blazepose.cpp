@@ -62,8 +62,8 @@ class BlazePose final : public PoseModel {
  public:
   explicit BlazePose(const Graph& network) : network_(network) {
     const auto output = [&](const Shape& shape) { return blazepose_output(network, shape); };
-    graph = with_outputs(network,
-                         {output({1, int64_t{points} * fields}), output({1, 1}), output({1, cells, cells, points})});
+    graph =
+        with_outputs(network, {output(blazepose_landmarks_shape), output({1, 1}), output({1, cells, cells, points})});
     if (graph.inputs.size() != 1 || graph.shape(graph.inputs[0]) != Shape{1, side, side, 3})
       fail("this is not a BlazePose landmark network: its input is not [1, 256, 256, 3]");
     skeleton = blazepose_skeleton();

@@ -12,6 +12,9 @@ Family blazepose_family();
 DetectorKind blazepose_detector();
 
 /// Makes a model from a lite, full or heavy landmark network.
+/// A landmark network is known by an output of this shape.
+inline const Shape blazepose_landmarks_shape{1, 195};
+
 std::shared_ptr<PoseModel> blazepose_model(const Graph& network);
 
 /// Returns one of the networks that come with the program. Fails if it is missing.

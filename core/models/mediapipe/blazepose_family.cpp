@@ -1,4 +1,4 @@
-// BlazePose's networks are found with the program, or in a .tflite or .task file.
+// BlazePose's networks are found with the program, or in a .task file.
 #include "base/error.h"
 #include "base/input_file.h"
 #include "base/limits.h"
@@ -21,13 +21,10 @@ Graph read_from_task(const std::string& path, const std::string& file) {
 
 Graph read_landmarks(const std::string& name) {
   if (is_task_file(name)) return read_from_task(name, "pose_landmarks_detector.tflite");
-  return read_tflite(name == blazepose ? bundled_network(landmarks_file) : fs::path(name));
+  return read_tflite(bundled_network(landmarks_file));
 }
 
-bool recognises(const std::string& name) {
-  return name == blazepose || is_task_file(name) ||
-         (extension_of(name) == ".tflite" && fs::exists(name) && !fs::is_directory(name));
-}
+bool recognises(const std::string& name) { return name == blazepose || is_task_file(name); }
 
 std::shared_ptr<PoseModel> load(const ModelSpec& spec, const Progress&) {
   const Graph network = read_landmarks(spec.name);
@@ -35,10 +32,7 @@ std::shared_ptr<PoseModel> load(const ModelSpec& spec, const Progress&) {
 }
 
 std::vector<Network> networks(const ModelSpec& spec, const Progress&) {
-  const std::string& name = spec.name;
-  std::vector<Network> all{{"landmarks", read_landmarks(name)}};
-  if (name == blazepose || is_task_file(name)) all.push_back({"detector", read_pose_detector(name)});
-  return all;
+  return {{"landmarks", read_landmarks(spec.name)}, {"detector", read_pose_detector(spec.name)}};
 }
 
 std::vector<ListedModel> list() {
@@ -62,8 +56,8 @@ Graph read_pose_detector(const std::string& name) {
 }
 
 Family blazepose_family() {
-  return {.files = "a .tflite network or .task bundle",
-          .file_pattern = "*.tflite *.task",
+  return {.files = "MediaPipe's .task bundle",
+          .file_pattern = "*.task",
           .credit = "BlazePose and the hand and face networks are from Google's MediaPipe.",
           .recognises = recognises,
           .load = load,

@@ -6,7 +6,7 @@
 #include "base/limits.h"
 #include "hub/hub.h"
 #include "models/decoders/top_down_model.h"
-#include "models/onnx/settings.h"
+#include "models/files/settings.h"
 #include "models/vitpose/vitpose.h"
 
 namespace posescope {
@@ -40,9 +40,9 @@ std::shared_ptr<PoseModel> load(const ModelSpec& spec, const Progress& progress)
 
 std::vector<Network> networks(const ModelSpec& spec, const Progress& progress) {
   const fs::path folder = folder_of(spec.name, progress);
-  ModelSettings settings = onnx::settings_of(vitpose_sampling(folder));
+  ModelSettings settings = settings_of(vitpose_sampling(folder));
   settings["padding"] = fmt::format("{}", usual_padding);
-  return {{.name = "vitpose", .graph = load_vitpose(folder)->graph, .metadata = onnx::as_metadata(settings)}};
+  return {{.name = "vitpose", .graph = load_vitpose(folder)->graph, .metadata = as_metadata(settings)}};
 }
 
 std::optional<std::string> title(const std::string& name) {

@@ -6,9 +6,10 @@
 namespace posescope {
 namespace {
 
-class Builder {
+class VitposeBuilder {
  public:
-  Builder(const VitPoseConfig& config, const std::vector<NamedTensor>& tensors) : config_(config), tensors_(tensors) {}
+  VitposeBuilder(const VitPoseConfig& config, const std::vector<NamedTensor>& tensors)
+      : config_(config), tensors_(tensors) {}
 
   Graph build() {
     ValueId x = embed(graph_.add_input("pixel_values", {1, 3, config_.height, config_.width}));
@@ -125,7 +126,7 @@ class Builder {
 }  // namespace
 
 Graph build_vitpose(const VitPoseConfig& config, const std::vector<NamedTensor>& tensors) {
-  return Builder(config, tensors).build();
+  return VitposeBuilder(config, tensors).build();
 }
 
 }  // namespace posescope

@@ -82,7 +82,7 @@ std::shared_ptr<PoseModel> load_vitpose(const fs::path& folder) {
   const VitPoseConfig config = with_context(config_path.string(), [&] { return parse_vitpose_config(text.view); });
   const std::vector<NamedTensor> tensors = read_weights(folder);
   Graph graph = with_context((folder / weights_file).string(), [&] { return build_vitpose(config, tensors); });
-  const std::shared_ptr<PoseModel> model = heatmap_model(std::move(graph), vitpose_sampling(folder), usual_padding);
+  const std::shared_ptr<PoseModel> model = heatmap_model(std::move(graph), {vitpose_sampling(folder)});
   model->skeleton = std::make_shared<Skeleton>(config.skeleton);
   return model;
 }

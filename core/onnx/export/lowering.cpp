@@ -109,7 +109,11 @@ class Lowering {
   Held operator()(const Quantize& op) {
     const Shape order = newest_order();
     std::string x = operand(0, order);
-    if (op.step > 0) x = emit("Mul", {emit("Round", {emit("Div", {x, number(op.step)})}), number(op.step)});
+    if (op.step > 0) {
+      x = emit("Div", {x, number(op.step)});
+      if (op.nudge > 0) x = emit("Add", {x, emit("Clip", {x, number(-op.nudge), number(op.nudge)})});
+      x = emit("Mul", {emit("Round", {x}), number(op.step)});
+    }
     return {emit("Clip", {x, number(std::max(op.least, -FLT_MAX)), number(std::min(op.most, FLT_MAX))}), order};
   }
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cfloat>
 
 #include "base/error.h"
 #include "onnx/import/operators.h"
@@ -58,13 +59,20 @@ Operand power(const Call& call) {
 }
 
 Operand clip(const Call& call) {
-  Operand x = call[0];
-  const auto is = [&](size_t input, float value) {
-    return call.has(input) && call[input].constant && call.real(input) == value;
+  // The bounds were attributes before opset 11.
+  const auto bound = [&](size_t input, const char* name) -> std::optional<Operand> {
+    if (call.has(input)) return call[input];
+    const float stated = call.real(name, NAN);
+    return std::isnan(stated) ? std::nullopt : std::optional(number(stated));
   };
-  if (!x.constant && is(1, 0) && is(2, 6)) return call.build.activated(Activation::relu6, x);
-  if (call.has(1)) x = call.build.combined(maximum, x, call[1]);
-  return call.has(2) ? call.build.combined(minimum, x, call[2]) : x;
+  const auto is = [&](const std::optional<Operand>& given, double value) {
+    return given && given->constant && call.build.values(*given) == std::vector{value};
+  };
+  const std::optional<Operand> least = bound(1, "min"), most = bound(2, "max");
+  Operand x = call[0];
+  if (!x.constant && is(least, 0) && is(most, 6)) return call.build.activated(Activation::relu6, x);
+  if (least && !is(least, -FLT_MAX)) x = call.build.combined(maximum, x, *least);
+  return most && !is(most, FLT_MAX) ? call.build.combined(minimum, x, *most) : x;
 }
 
 /// Computes αx + β, held within 0 and 1. The graph's own activation has PyTorch's α and β.
@@ -74,21 +82,6 @@ Operand hard_sigmoid(const Call& call) {
   if (std::abs(slope - 1) > 1e-6F) x = call.build.combined(multiply, x, number(slope));
   if (shift != 0) x = call.build.combined(add, x, number(shift));
   return call.build.activated(Activation::hard_sigmoid, x);
-}
-
-Operand hard_swish(const Call& call) {
-  return call.build.combined(multiply, call[0], call.build.activated(Activation::hard_sigmoid, call[0]));
-}
-
-Operand leaky(Builder& build, const Operand& x, const Operand& slope) {
-  const Operand negative = build.combined(multiply, build.combined(minimum, x, number(0)), slope);
-  return build.combined(add, build.activated(Activation::relu, x), negative);
-}
-
-Operand hyperbolic_tangent(const Call& call) {
-  Builder& build = call.build;
-  const Operand half = build.activated(Activation::sigmoid, build.combined(multiply, call[0], number(2)));
-  return build.combined(subtract, build.combined(multiply, half, number(2)), number(1));
 }
 
 Operand gelu(const Call& call) {
@@ -155,10 +148,11 @@ Operators arithmetic_operators() {
           {"Sqrt", activating(Activation::sqrt)},
           {"Abs", activating(Activation::abs)},
           {"HardSigmoid", hard_sigmoid},
-          {"HardSwish", hard_swish},
-          {"LeakyRelu", [](const Call& call) { return leaky(call.build, call[0], number(call.real("alpha", 0.01F))); }},
-          {"PRelu", [](const Call& call) { return leaky(call.build, call[0], call[1]); }},
-          {"Tanh", hyperbolic_tangent},
+          {"HardSwish", [](const Call& call) { return hard_swish(call.build, call[0]); }},
+          {"LeakyRelu",
+           [](const Call& call) { return leaky_relu(call.build, call[0], number(call.real("alpha", 0.01F))); }},
+          {"PRelu", [](const Call& call) { return leaky_relu(call.build, call[0], call[1]); }},
+          {"Tanh", [](const Call& call) { return hyperbolic_tangent(call.build, call[0]); }},
           {"Gelu", gelu},
           {"Softmax", softmax},
           {"ReduceSum", reducing(Reduce::Kind::sum)},
@@ -168,6 +162,7 @@ Operators arithmetic_operators() {
           {"ReduceSumSquare", sum_of_squares},
           {"GlobalAveragePool", pooling(Reduce::Kind::mean)},
           {"GlobalMaxPool", pooling(Reduce::Kind::maximum)},
+          {"Round", [](const Call& call) { return call.build.rounded({.step = 1}, call[0]); }},
           {"Mod", modulo},
           {"Floor", on_constants([](const Three& x) { return std::floor(x[0]); })},
           {"Ceil", on_constants([](const Three& x) { return std::ceil(x[0]); })},

@@ -29,12 +29,10 @@ const Tensor& Call::constant(size_t input) const {
   return tensor;
 }
 
-Shape Call::integers(size_t input) const {
-  const Tensor& tensor = constant(input);
-  build.spend(tensor.size());
-  Shape values(tensor.size());
-  copy(tensor, Tensor::view(DType::i64, tensor.shape, values.data()));
-  return values;
+Shape Call::integers(size_t input) const { return build.whole_numbers(constant(input)); }
+
+bool Call::has_four_bits(size_t input) const {
+  return has(input) && file.has_four_bits(node_.inputs(static_cast<int>(input)));
 }
 
 float Call::real(size_t input) const {
@@ -64,14 +62,20 @@ Shape Call::integers(std::string_view name, const Shape& otherwise) const {
   return {found->integers().begin(), found->integers().end()};
 }
 
+std::vector<double> Call::reals(std::string_view name) const {
+  const auto* found = attribute(node_, name);
+  return found != nullptr ? std::vector<double>(found->reals().begin(), found->reals().end()) : std::vector<double>();
+}
+
 Tensor Call::stated_value() const {
   if (const auto* value = attribute(node_, "value")) return file.tensor(value->constant());
   if (const auto* value = attribute(node_, "value_float")) return number(value->real()).constant;
   if (const auto* value = attribute(node_, "value_int"))
-    return onnx::integers({value->integer()}).constant.reshaped({});
+    return posescope::integers({value->integer()}).constant.reshaped({});
   if (const auto* value = attribute(node_, "value_floats"))
     return Tensor::view(DType::f32, {value->reals_size()}, value->reals().data()).clone();
-  return attribute(node_, "value_ints") != nullptr ? onnx::integers(integers("value_ints", {})).constant : Tensor();
+  return attribute(node_, "value_ints") != nullptr ? posescope::integers(integers("value_ints", {})).constant
+                                                   : Tensor();
 }
 
 }  // namespace posescope::onnx

@@ -10,11 +10,13 @@
 #include "base/mapped_file.h"
 #include "base/text.h"
 #include "onnx.pb.h"
+#include "onnx/import/operators.h"
 
 namespace posescope::onnx {
 namespace {
 
-constexpr int64_t oldest_opset = 11;
+constexpr int64_t oldest_opset = 8;
+constexpr int unsigned_nibble = 21, signed_nibble = 22;  // These are element types.
 
 template <class Entries>
 std::string value_at(const Entries& entries, std::string_view key) {
@@ -25,20 +27,44 @@ std::string value_at(const Entries& entries, std::string_view key) {
 
 bool lies_in(const fs::path& path, const fs::path& folder) { return *path.lexically_relative(folder).begin() != ".."; }
 
-void refuse_quantized(const proto::Node& node) {
-  for (const char* mark : {"Quantize", "Dequantize", "QLinear", "Integer", "NBits", "QGemm"}) {
-    if (node.type().find(mark) != std::string::npos)
-      fail("this network is quantized (it has {:.40}); use the float32 or float16 file that it was made from",
-           node.type());
-  }
+std::optional<DType> known_type(int64_t code) {
+  static const std::map<int64_t, DType> types{{1, DType::f32},  {2, DType::u8},   {3, DType::i8},   {4, DType::u16},
+                                              {5, DType::i16},  {6, DType::i32},  {7, DType::i64},  {9, DType::boolean},
+                                              {10, DType::f16}, {11, DType::f64}, {12, DType::u32}, {13, DType::u64},
+                                              {16, DType::bf16}};
+  return types.contains(code) ? std::optional(types.at(code)) : std::nullopt;
 }
 
 Declared declared(const proto::Port& port) {
-  Declared result{port.name()};
+  Declared result{port.name(), {}, known_type(port.type().array().type())};
   for (const auto& axis : port.type().array().shape().axes())
     result.shape.push_back(std::max<int64_t>(axis.length(), 0));
   count(result.shape);
   return result;
+}
+
+FileNode listed(const proto::Node& node, int index) {
+  const bool standard = node.domain().empty() || node.domain() == "ai.onnx";
+  return {standard ? node.type() : node.domain() + "." + node.type(),
+          node.name().empty() && node.outputs_size() > 0 ? node.outputs(0) : node.name(),
+          {node.inputs().begin(), node.inputs().end()},
+          {node.outputs().begin(), node.outputs().end()},
+          index};
+}
+
+const Operators& float_operators() {
+  static const Operators all = [] {
+    Operators merged = shape_operators();
+    merged.merge(arithmetic_operators());
+    merged.merge(layer_operators());
+    return merged;
+  }();
+  return all;
+}
+
+const Operators& integer_operators() {
+  static const Operators all = quantized_operators(float_operators());
+  return all;
 }
 
 }  // namespace
@@ -58,12 +84,9 @@ ReadExternal from_folder_of(const fs::path& model) {
 }
 
 DType element_type(int64_t code) {
-  static const std::map<int64_t, DType> types{{1, DType::f32},  {2, DType::u8},   {3, DType::i8},   {4, DType::u16},
-                                              {5, DType::i16},  {6, DType::i32},  {7, DType::i64},  {9, DType::boolean},
-                                              {10, DType::f16}, {11, DType::f64}, {12, DType::u32}, {13, DType::u64},
-                                              {16, DType::bf16}};
-  if (!types.contains(code)) fail("ONNX's element type {} is not supported", code);
-  return types.at(code);
+  const std::optional<DType> type = known_type(code);
+  if (!type) fail("ONNX's element type {} is not supported", code);
+  return *type;
 }
 
 File::File(const Bytes& bytes, ReadExternal read_external) : read_external_(std::move(read_external)) {
@@ -82,36 +105,76 @@ File::File(const Bytes& bytes, ReadExternal read_external) : read_external_(std:
     if (set.domain().empty() || set.domain() == "ai.onnx") opset = set.version();
   }
   const proto::Network& network = model->network();
-  if (network.nodes_size() > limits::onnx_nodes)
-    fail("the network has more than the limit of {} nodes", limits::onnx_nodes);
-  for (const proto::Node& node : network.nodes()) refuse_quantized(node);
-  if (opset < oldest_opset) fail("its opset is {}; export it again with opset {} or later", opset, oldest_opset);
-
-  std::set<std::string_view> constants;  // Older exporters list the constants as inputs too.
-  for (const proto::Constant& constant : network.constants()) constants.insert(constant.name());
+  if (network.nodes_size() > limits::file_nodes)
+    fail("the network has more than the limit of {} nodes", limits::file_nodes);
+  format = fmt::format("ONNX, opset {}", opset);
+  for (const proto::Entry& entry : model->metadata()) metadata.emplace(entry.key(), entry.value());
+  for (const proto::Constant& constant : network.constants()) constants_[constant.name()] = &constant;
+  for (int i = 0; i < network.nodes_size(); ++i) nodes.push_back(listed(network.nodes(i), i));
   for (const proto::Port& port : network.inputs()) {
-    if (constants.contains(port.name())) continue;
-    if (const DType type = element_type(port.type().array().type()); !is_real(type))
-      fail("input '{:.100}' is {}; only networks that take floating-point pictures are supported", port.name(),
-           info(type).name);
-    inputs.push_back(declared(port));
+    // Older exporters list the constants as inputs too.
+    if (!constants_.contains(port.name())) inputs.push_back(declared(port));
   }
   for (const proto::Port& port : network.outputs()) outputs.push_back(declared(port));
-  if (inputs.size() != 1 || outputs.empty())
-    fail("expected one input and some outputs, but the network has {} and {}", inputs.size(), outputs.size());
+  put_in_order();
+  inputs[0].quantization = input_quantization();
 }
 
-std::string File::metadata(std::string_view key) const { return value_at(model_->metadata(), key); }
-
-std::map<std::string, std::string> File::all_metadata() const {
-  std::map<std::string, std::string> all;
-  for (const proto::Entry& entry : model_->metadata()) all.emplace(entry.key(), entry.value());
-  return all;
+/// An input of integers is quantized if the network's first act is to give them a scale.
+std::optional<Quantization> File::input_quantization() const {
+  const Declared& input = inputs[0];
+  const auto reader = std::ranges::find_if(
+      nodes, [&](const FileNode& node) { return node.inputs.size() > 1 && node.inputs[0] == input.name; });
+  if (!input.type || is_real(*input.type) || reader == nodes.end() ||
+      !(reader->type.ends_with("DequantizeLinear") || reader->type == "QLinearConv"))
+    return std::nullopt;
+  Quantization quantization;
+  for (size_t i = 1; i < std::min<size_t>(reader->inputs.size(), 3); ++i) {
+    if (!constants_.contains(reader->inputs[i])) return std::nullopt;
+    const Tensor given = tensor(*constants_.at(reader->inputs[i]));
+    if (given.size() != 1) return std::nullopt;
+    (i == 1 ? quantization.scales : quantization.zero_points) = {*given.as(DType::f32).floats()};
+  }
+  quantization.set_range(*input.type);
+  return quantization;
 }
 
-bool File::has_operator(std::string_view type) const {
-  const auto& nodes = model_->network().nodes();
-  return std::any_of(nodes.begin(), nodes.end(), [&](const proto::Node& node) { return node.type() == type; });
+std::optional<std::string> File::lacks(const FileNode& node) const {
+  if (opset < oldest_opset) fail("its opset is {}; export it again with opset {} or later", opset, oldest_opset);
+  if (float_operators().contains(node.type) || integer_operators().contains(node.type)) return std::nullopt;
+  return "";
+}
+
+std::optional<Operand> File::constant(const std::string& name, Builder&) const {
+  return constants_.contains(name) ? std::optional<Operand>(tensor(*constants_.at(name))) : std::nullopt;
+}
+
+Operand File::translate(const FileNode& node, size_t output, const Operands& operands, Builder& build) const {
+  if (output > 0 && node.type != "Split" && node.type != "DynamicQuantizeLinear")
+    fail("only its first output is supported");
+  Call call(*this, model_->network().nodes(node.index), operands, build);
+  call.output = static_cast<int64_t>(output);
+  call.outputs = std::ssize(node.outputs);
+  if (integer_operators().contains(node.type)) return integer_operators().at(node.type)(call);
+
+  Operands plain = operands;
+  for (std::optional<Operand>& operand : plain) {
+    if (operand) operand = as_integers(build, *operand);
+  }
+  return float_operators().at(node.type)(call.with_inputs(std::move(plain)));
+}
+
+bool File::has_four_bits(const std::string& constant) const {
+  const int type = constants_.contains(constant) ? constants_.at(constant)->type() : 0;
+  return type == unsigned_nibble || type == signed_nibble;
+}
+
+Tensor File::nibbles(const proto::Constant& constant, const Shape& shape) const {
+  const DType type = constant.type() == signed_nibble ? DType::i8 : DType::u8;
+  if (constant.is_external() == 1)
+    return unpack_nibbles(external_bytes(constant, (count(shape) + 1) / 2).view, type, shape);
+  if (constant.has_raw()) return unpack_nibbles(constant.raw(), type, shape);
+  return unpack_nibbles(std::string(constant.narrow().begin(), constant.narrow().end()), type, shape);
 }
 
 Bytes File::external_bytes(const proto::Constant& constant, int64_t size) const {
@@ -125,8 +188,9 @@ Bytes File::external_bytes(const proto::Constant& constant, int64_t size) const 
 }
 
 Tensor File::tensor(const proto::Constant& constant) const {
-  const DType type = element_type(constant.type());
   const Shape shape(constant.shape().begin(), constant.shape().end());
+  if (constant.type() == unsigned_nibble || constant.type() == signed_nibble) return nibbles(constant, shape);
+  const DType type = element_type(constant.type());
   const int64_t size = count(shape), bytes = size * info(type).size;
   if (size == 0) return Tensor::zeros(type, shape);
   if (constant.is_external() == 1) {

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "base/files.h"
-#include "tensor/tensor.h"
+#include "importer/network_file.h"
 
 namespace posescope::onnx {
 
@@ -19,34 +19,28 @@ using ReadExternal = std::function<Bytes(const std::string& location)>;
 /// Reads from the folder that holds `model`, and refuses any name or link that leads out of it.
 ReadExternal from_folder_of(const fs::path& model);
 
-/// `Declared` is an input or output as the file declares it. A free axis has length 0.
-struct Declared {
-  std::string name;
-  Shape shape;
-};
-
-/// `File` is a parsed ONNX file of opset 11 or later that is not quantized.
-class File {
+/// `File` is a parsed ONNX file.
+class File final : public NetworkFile {
  public:
   File(const Bytes& bytes, ReadExternal read_external);
 
   int64_t opset = 0;
-  std::vector<Declared> inputs, outputs;
 
-  const proto::Model& model() const { return *model_; }
-
-  /// Returns the value of a key in the metadata, or "" if it is absent.
-  std::string metadata(std::string_view key) const;
-  std::map<std::string, std::string> all_metadata() const;
-  bool has_operator(std::string_view type) const;
-
-  /// Returns a constant as a tensor, which shares the file's memory where it can.
+  /// Returns a constant as a tensor, which shares the file's memory where it can. Four bits become eight.
   Tensor tensor(const proto::Constant& constant) const;
+  bool has_four_bits(const std::string& constant) const;
 
  private:
+  std::optional<std::string> lacks(const FileNode& node) const override;
+  std::optional<Operand> constant(const std::string& name, Builder& build) const override;
+  Operand translate(const FileNode& node, size_t output, const Operands& operands, Builder& build) const override;
+
   Bytes external_bytes(const proto::Constant& constant, int64_t size) const;
+  Tensor nibbles(const proto::Constant& constant, const Shape& shape) const;
+  std::optional<Quantization> input_quantization() const;
 
   std::shared_ptr<const proto::Model> model_;
+  std::map<std::string_view, const proto::Constant*> constants_;
   ReadExternal read_external_;
 };
 

@@ -6,13 +6,10 @@
 namespace posescope::onnx {
 namespace {
 
-/// Settings are held to this before any sum is made of them.
-constexpr int64_t largest_setting = 1 << 14;
-
 Shape setting(const Call& call, std::string_view name, const Shape& otherwise, int64_t least) {
   Shape values = call.integers(name, otherwise);
   if (values.size() != otherwise.size() || std::ranges::min(values) < least ||
-      std::ranges::max(values) > largest_setting)
+      std::ranges::max(values) > largest_layer_setting)
     fail("{} {:.60} are not supported", name, to_string(values));
   return values;
 }
@@ -60,62 +57,29 @@ const Tensor& kernel_of(const Call& call) {
   return call.constant(1);
 }
 
-/// Returns the weights with zeros between their taps.
-Tensor dilated(Builder& build, const Tensor& weights, const Shape& by) {
-  if (by == Shape{1, 1}) return weights;
-  Shape shape = weights.shape;
-  for (size_t axis = 0; axis < 2; ++axis) shape[2 + axis] = (shape[2 + axis] - 1) * by[axis] + 1;
-  build.spend(count(shape));
-  Tensor wide = Tensor::zeros(weights.type, shape), taps = wide;
-  taps.shape = weights.shape;
-  for (size_t axis = 0; axis < 2; ++axis) taps.strides[2 + axis] *= by[axis];
-  copy(weights, taps);
-  return wide;
-}
-
-Operand depthwise(Builder& build, const Operand& x, Conv op, const Tensor& weights, const Tensor& bias) {
-  op.depthwise = true;
-  return build.on_picture(op, x, {build.weights(weights, "weight"), build.weights(bias, "bias")});
-}
-
 Operand conv(const Call& call) {
-  Builder& build = call.build;
-  const Operand& x = picture(call);
-  const Tensor w = dilated(build, kernel_of(call), setting(call, "dilations", {1, 1}, 1)),
-               bias = bias_of(call, 2, w.shape[0]);
+  const Tensor w = dilated(call.build, kernel_of(call), setting(call, "dilations", {1, 1}, 1));
   const Conv op{same_on_both_axes(call, "strides"), padding_of(call, {w.shape[2], w.shape[3]})};
-  const int64_t groups = call.integer("group", 1), in = w.shape[1];
-  if (groups < 1 || w.shape[0] % groups != 0 || groups * in != x.shape[1])
-    fail("weights {} in {} groups don't fit {} channels", to_string(w.shape), groups, x.shape[1]);
-  const int64_t out = w.shape[0] / groups;
-  if (groups > 1 && in == 1 && out == 1) return depthwise(build, x, op, w.permuted({1, 2, 3, 0}), bias);
-
-  std::vector<Operand> parts;
-  for (int64_t group = 0; group < groups; ++group) {
-    const auto own = [&](const Tensor& all) { return all.slice(0, group * out, (group + 1) * out); };
-    build.spend(in);
-    Shape channels = in_order(in);
-    for (int64_t& channel : channels) channel += group * in;
-    const Operand part = build.taken(x, 1, channels);
-    const std::vector weights{build.weights(own(w).permuted(channels_last), "weight"),
-                              build.weights(own(bias), "bias")};
-    // Where each pixel goes alone, their order doesn't matter.
-    const bool pointwise = op.is_pointwise(w.shape[2], w.shape[3]);
-    parts.push_back(pointwise ? build.along(1, op, part, weights) : build.on_picture(op, part, weights));
-  }
-  return build.joined(parts, 1);
+  return convolved(call.build, call[0], op, w, bias_of(call, 2, w.shape[0]), call.integer("group", 1));
 }
 
 Operand conv_transpose(const Call& call) {
-  const Tensor& w = kernel_of(call);
-  const Shape sides = setting(call, "pads", Shape(4), 0);
-  if (call.integer("group", 1) != 1 || same_on_both_axes(call, "dilations") != 1 || sides != Shape(4, sides[0]) ||
-      call.integers("output_padding", Shape(2)) != Shape(2) || !call.integers("output_shape", {}).empty() ||
-      call.text("auto_pad", "NOTSET").starts_with("SAME"))
-    fail("only one group with even padding and no dilation is supported");
-  return call.build.on_picture(ConvTranspose{same_on_both_axes(call, "strides"), sides[0]}, call[0],
-                               {call.build.weights(w.permuted({1, 2, 3, 0}), "weight"),
-                                call.build.weights(bias_of(call, 2, w.shape[1]), "bias")});
+  const Tensor w = dilated(call.build, kernel_of(call), setting(call, "dilations", {1, 1}, 1));
+  const int64_t stride = same_on_both_axes(call, "strides"), groups = call.integer("group", 1);
+  const Shape more = setting(call, "output_padding", Shape(2), 0), stated = call.integers("output_shape", {});
+  const std::string automatic = call.text("auto_pad", "NOTSET");
+  if (!stated.empty()) fail("output_shape is not supported");
+  Shape sides = setting(call, "pads", Shape(4), 0);
+  for (size_t axis = 0; axis < 2; ++axis) {
+    if (automatic.starts_with("SAME")) {
+      const int64_t total = std::max<int64_t>(w.shape[2 + axis] + more[axis] - stride, 0);
+      sides[axis] = (total + (automatic == "SAME_LOWER" ? 1 : 0)) / 2;
+      sides[2 + axis] = total - sides[axis];
+    }
+    sides[2 + axis] -= more[axis];
+  }
+  return deconvolved(call.build, call[0], w, bias_of(call, 2, count({groups, w.shape[1]})), stride,
+                     {sides[0], sides[1], sides[2], sides[3]}, groups);
 }
 
 Operand max_pool(const Call& call) {
@@ -126,14 +90,13 @@ Operand max_pool(const Call& call) {
 }
 
 Operand average_pool(const Call& call) {
-  const Shape window = setting(call, "kernel_shape", {1, 1}, 1), shape{1, window[0], window[1], picture(call).shape[1]};
+  const Shape window = setting(call, "kernel_shape", {1, 1}, 1);
   const Conv op{same_on_both_axes(call, "strides"), padding_of(call, window)};
-  const bool counts_padding = call.integer("count_include_pad", 0) != 0 && call.integer("ceil_mode", 0) == 0;
-  if (same_on_both_axes(call, "dilations") != 1 || (op.padding != Padding{} && !counts_padding))
-    fail("only a mean over the whole window is supported");
-  call.build.spend(count(shape));
-  const Tensor share = number(1 / static_cast<float>(count(window))).constant.repeated(shape);
-  return depthwise(call.build, call[0], op, share, Tensor::zeros(DType::f32, {shape[3]}));
+  const bool counts_padding = call.integer("count_include_pad", 0) != 0;
+  if (same_on_both_axes(call, "dilations") != 1) fail("dilation is not supported");
+  if (counts_padding && call.integer("ceil_mode", 0) != 0 && op.padding != Padding{})
+    fail("ceil_mode with count_include_pad is not supported");
+  return average_pooled(call.build, call[0], op, window, counts_padding);
 }
 
 Operand batch_norm(const Call& call) {
@@ -145,8 +108,8 @@ Operand batch_norm(const Call& call) {
     scale[c] /= std::sqrt(variance[c] + call.real("epsilon", 1e-5F));
     shift[c] -= mean[c] * scale[c];
   }
-  return depthwise(call.build, call[0], {}, call.build.constant(DType::f32, {1, 1, 1, channels}, scale).constant,
-                   call.build.constant(DType::f32, {channels}, shift).constant);
+  return convolved(call.build, call[0], {}, call.build.constant(DType::f32, {channels, 1, 1, 1}, scale).constant,
+                   call.build.constant(DType::f32, {channels}, shift).constant, channels);
 }
 
 Operand layer_norm(const Call& call) {
@@ -155,20 +118,6 @@ Operand layer_norm(const Call& call) {
   return call.build.along(
       axis, LayerNorm{call.real("epsilon", 1e-5F)}, call[0],
       {call.build.weights(bias_of(call, 1, size), "weight"), call.build.weights(bias_of(call, 2, size), "bias")});
-}
-
-Operand product(Builder& build, const Operand& a, const Operand& b) {
-  if (a.rank() < 2 || b.rank() < 2) fail("only matrices are supported, not vectors");
-  if (b.constant && b.rank() == 2) {
-    build.spend(b.shape[1]);
-    const Tensor weights = b.constant.repeated({1, 1, b.shape[0], b.shape[1]}).permuted({3, 0, 1, 2});
-    return build.along(
-        a.rank() - 1, Conv{}, a,
-        {build.weights(weights, "weight"), build.weights(Tensor::zeros(DType::f32, {b.shape[1]}), "bias")});
-  }
-  const Operand first = build.with_rank(a, b.rank()), second = build.with_rank(b, a.rank());
-  const Shape order = in_order(first.rank()), shape = output_shape(MatMul{}, {first.shape, second.shape});
-  return {build.add(MatMul{}, {build.value(first, order), build.value(second, order)}), shape, order};
 }
 
 Operand gemm(const Call& call) {
@@ -194,67 +143,64 @@ Operand attention(const Call& call) {
   return product(build, build.along(3, Softmax{}, scores), call[2]);
 }
 
-/// Returns the source of each place, when an axis is resized without blending.
-Shape nearest_places(const Call& call, int64_t from, int64_t to, double scale) {
-  const std::string mapping = call.text("coordinate_transformation_mode", "half_pixel"),
-                    rounding = call.text("nearest_mode", "round_prefer_floor");
-  if (mapping != "asymmetric" && mapping != "half_pixel" && mapping != "pytorch_half_pixel")
-    fail("'{:.40}' is not supported for the nearest pixel", mapping);
-  call.build.spend(to);
-  Shape places = in_order(to);
-  for (int64_t& place : places) {
-    const double shift = mapping == "asymmetric" ? 0 : 0.5, at = (static_cast<double>(place) + shift) / scale - shift;
-    double whole = std::ceil(at - 0.5);
-    if (rounding == "round_prefer_ceil") whole = std::floor(at + 0.5);
-    if (rounding == "floor") whole = std::floor(at);
-    if (rounding == "ceil") whole = std::ceil(at);
-    place = static_cast<int64_t>(std::clamp(whole, 0.0, static_cast<double>(from - 1)));
+/// Returns the source of each place along a resized axis. Before opset 11, corners lay on corners and places were
+/// rounded down.
+std::vector<double> sources_of(const Call& call, int64_t from, int64_t to, double scale) {
+  const bool old = call.file.opset < 11;
+  const std::string mode = call.text("mode", "nearest"),
+                    mapping = call.text("coordinate_transformation_mode", old ? "asymmetric" : "half_pixel"),
+                    rounding = call.text("nearest_mode", old ? (scale < 1 ? "ceil" : "floor") : "round_prefer_floor");
+  const std::map<std::string, std::function<double(double)>> mappings{
+      {"asymmetric", [&](double i) { return i / scale; }},
+      {"half_pixel", [&](double i) { return (i + 0.5) / scale - 0.5; }},
+      {"pytorch_half_pixel", [&](double i) { return to > 1 ? (i + 0.5) / scale - 0.5 : 0; }},
+      {"tf_half_pixel_for_nn", [&](double i) { return (i + 0.5) / scale; }},
+      {"align_corners",
+       [&](double i) { return to > 1 ? i * static_cast<double>(from - 1) / static_cast<double>(to - 1) : 0; }}};
+  if ((mode != "nearest" && mode != "linear" && mode != "bilinear") || !mappings.contains(mapping))
+    fail("'{:.40}' with '{:.40}' is not supported", mode, mapping);
+  const auto nearest = [&](double at) {
+    if (rounding == "floor") return std::floor(at);
+    if (rounding == "ceil") return std::ceil(at);
+    return rounding == "round_prefer_ceil" ? std::floor(at + 0.5) : std::ceil(at - 0.5);
+  };
+  std::vector<double> sources;
+  for (const int64_t place : in_order(to)) {
+    const double at = mappings.at(mapping)(static_cast<double>(place));
+    sources.push_back(mode == "nearest" ? nearest(at) : at);
   }
-  return places;
+  return sources;
 }
 
+/// This is also the older Upsample, whose scales come earlier or are an attribute.
 Operand resize(const Call& call) {
   const Operand& x = picture(call);
   const bool by_size = call.has(3) && count(call[3].shape) > 0;
-  const std::vector<double> given = call.build.values(call[by_size ? 3 : 2]);
-  const Shape axes = call.integers("axes", in_order(4));
+  const size_t scales_at = call.file.opset < 11 ? 1 : 2;
+  const std::vector<double> given =
+      call.size() == 1 ? call.reals("scales") : call.build.values(call[by_size ? 3 : scales_at]);
+  const Shape axes = call.integers("axes", in_order(4)), before = call.build.stated_shape(x);
   if (given.size() != axes.size() || call.integer("antialias", 0) != 0 ||
       call.text("keep_aspect_ratio_policy", "stretch") != "stretch")
     fail("only plain stretching is supported");
-  Shape shape = x.shape;
+  Shape shape = before;
   std::array<double, 4> scales{1, 1, 1, 1};
-  bool whole = true;  // This stays true while the scales are exactly the sizes' ratios.
   for (size_t i = 0; i < axes.size(); ++i) {
     const int64_t axis = x.axis(axes[i]);
-    const auto from = static_cast<double>(x.shape[axis]);
+    const auto from = static_cast<double>(before[axis]);
     // The size is rounded as ONNX Runtime does.
     const double to = by_size ? given[i] : static_cast<float>(from * given[i]);
-    if (!(to >= 1 && to <= largest_setting && from > 0)) fail("a size of {} is not supported", to);
+    if (!(to >= 1 && to <= largest_layer_setting && from > 0)) fail("a size of {} is not supported", to);
     shape[axis] = static_cast<int64_t>(to);
     scales[axis] = by_size ? to / from : given[i];
-    whole &= to == std::floor(to);
   }
-  if (shape[0] != x.shape[0] || shape[1] != x.shape[1]) fail("only a picture's height and width can be resized");
-
-  const std::string mode = call.text("mode", "nearest"),
-                    mapping = call.text("coordinate_transformation_mode", "half_pixel");
-  if (mode == "nearest") {
-    const Shape rows = nearest_places(call, x.shape[2], shape[2], scales[2]),
-                columns = nearest_places(call, x.shape[3], shape[3], scales[3]);
-    const auto repeats = [](const Shape& places, int64_t from) {
-      const int64_t to = std::ssize(places);
-      return from > 0 && to % from == 0 &&
-             std::ranges::all_of(in_order(to), [&](int64_t i) { return places[i] == i * from / to; });
-    };
-    if (repeats(rows, x.shape[2]) && repeats(columns, x.shape[3]))
-      return call.build.on_picture(Resize{shape[2], shape[3], Resize::Mode::repeat}, x);
-    return call.build.taken(call.build.taken(x, 2, rows), 3, columns);
-  }
-  const bool centres = mapping == "half_pixel" || (mapping == "pytorch_half_pixel" && shape[2] > 1 && shape[3] > 1);
-  if (mode != "linear" || !(mapping == "align_corners" || (centres && whole)))
-    fail("'{:.40}' with '{:.40}' is not supported", mode, mapping);
-  return call.build.on_picture(Resize{shape[2], shape[3], centres ? Resize::Mode::half_pixel : Resize::Mode::corners},
-                               x);
+  // A picture with its channels last is resized in its two middle axes.
+  const Shape order = shape[1] != before[1] && shape[3] == before[3] ? channels_first : in_order(4);
+  if (shape[0] != before[0] || shape[order[1]] != before[order[1]])
+    fail("only a picture's height and width can be resized");
+  const auto sources = [&](int64_t axis) { return sources_of(call, before[axis], shape[axis], scales[axis]); };
+  const Operand resized = resampled(call.build, call.build.transposed(x, order), sources(order[2]), sources(order[3]));
+  return call.build.transposed(resized, inverse(order));
 }
 
 }  // namespace
@@ -269,7 +215,8 @@ Operators layer_operators() {
           {"MatMul", [](const Call& call) { return product(call.build, call[0], call[1]); }},
           {"Gemm", gemm},
           {"Attention", attention},
-          {"Resize", resize}};
+          {"Resize", resize},
+          {"Upsample", resize}};
 }
 
 }  // namespace posescope::onnx

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "onnx/import/builder.h"
+#include "importer/layers.h"
 #include "onnx/import/file.h"
 
 namespace posescope::onnx {
@@ -23,6 +23,13 @@ class Call {
   /// These say which of the node's outputs is wanted, and how many it has.
   int64_t output = 0, outputs = 1;
 
+  /// Returns the same node with other operands, for an operator that another does the work of.
+  Call with_inputs(std::vector<std::optional<Operand>> inputs) const {
+    Call call = *this;
+    call.inputs_ = std::move(inputs);
+    return call;
+  }
+
   bool has(size_t input) const { return input < inputs_.size() && inputs_[input].has_value(); }
   size_t size() const { return inputs_.size(); }
 
@@ -31,6 +38,7 @@ class Call {
   const Tensor& constant(size_t input) const;
   Shape integers(size_t input) const;
   float real(size_t input) const;
+  bool has_four_bits(size_t input) const;
 
   // These read the node's attributes.
   int64_t integer(std::string_view name, int64_t otherwise) const;
@@ -38,6 +46,7 @@ class Call {
   std::string text(std::string_view name, const std::string& otherwise) const;
   Shape integers(std::string_view name, const Shape& otherwise) const;
 
+  std::vector<double> reals(std::string_view name) const;
   /// Returns a list that is an attribute in older opsets, and an input in newer ones. Empty if it is neither.
   Shape list(std::string_view name, size_t input) const { return has(input) ? integers(input) : integers(name, {}); }
 
@@ -59,5 +68,10 @@ Operators arithmetic_operators();
 
 /// These operators have weights or windows.
 Operators layer_operators();
+/// These operators take or give quantized tensors. Most let one of `floats` do their work.
+Operators quantized_operators(const Operators& floats);
+
+/// Returns the file's own integers, if the operand holds the real numbers that they stand for.
+Operand as_integers(Builder& build, const Operand& x);
 
 }  // namespace posescope::onnx

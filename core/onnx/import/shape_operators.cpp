@@ -7,14 +7,6 @@
 namespace posescope::onnx {
 namespace {
 
-/// Returns `length` places from `first` on.
-Shape places_from(Builder& build, int64_t first, int64_t length, int64_t stride = 1) {
-  build.spend(length);
-  Shape places(length);
-  for (int64_t i = 0; i < length; ++i) places[i] = first + i * stride;
-  return places;
-}
-
 /// Counts a negative place from the end, and keeps any place within the bounds.
 int64_t held_within(int64_t place, int64_t length, int64_t least, int64_t most) {
   return std::max(least, std::min(place < 0 ? place + length : place, most));
@@ -37,7 +29,8 @@ Operand shape_of(const Call& call) {
   const Operand& x = call[0];
   const int64_t first = held_within(call.integer("start", 0), x.rank(), 0, x.rank()),
                 end = held_within(call.integer("end", x.rank()), x.rank(), first, x.rank());
-  return integers({x.shape.begin() + first, x.shape.begin() + end});
+  const Shape shape = call.build.stated_shape(x);
+  return integers({shape.begin() + first, shape.begin() + end});
 }
 
 Operand range(const Call& call) {
@@ -60,16 +53,12 @@ Operand cast(const Call& call, DType type) {
 }
 
 Operand reshape(const Call& call) {
-  const Operand& x = call[0];
+  const Shape before = call.build.stated_shape(call[0]);
   Shape shape = call.integers(1);
-  for (size_t axis = 0; axis < std::min(shape.size(), x.shape.size()); ++axis) {
-    if (shape[axis] == 0 && call.integer("allowzero", 0) == 0) shape[axis] = x.shape[axis];
+  for (size_t axis = 0; axis < std::min(shape.size(), before.size()); ++axis) {
+    if (shape[axis] == 0 && call.integer("allowzero", 0) == 0) shape[axis] = before[axis];
   }
-  if (const auto free = std::ranges::find(shape, -1); free != shape.end()) {
-    *free = 1;
-    *free = count(x.shape) / std::max<int64_t>(count(shape), 1);
-  }
-  return call.build.reshaped(x, shape);
+  return call.build.reshaped_as_stated(call[0], shape);
 }
 
 Operand flatten(const Call& call) {
@@ -111,22 +100,15 @@ Operand concat(const Call& call) {
 }
 
 Operand slice(const Call& call) {
-  const Shape starts = call.integers(1), ends = call.integers(2),
-              axes = call.has(3) ? call.integers(3) : in_order(starts.size()),
+  const Shape starts = call.list("starts", 1), ends = call.list("ends", 2), named = call.list("axes", 3),
+              axes = named.empty() ? in_order(starts.size()) : named,
               strides = call.has(4) ? call.integers(4) : Shape(starts.size(), 1);
   Operand x = call[0];
   if (ends.size() != starts.size() || axes.size() != starts.size() || strides.size() != starts.size() ||
       std::ssize(starts) > x.rank())
     fail("it needs one start, end and step for each axis");
-  for (size_t i = 0; i < starts.size(); ++i) {
-    const int64_t axis = x.axis(axes[i]), length = x.shape[axis],
-                  stride = std::clamp(strides[i], -length - 1, length + 1);
-    if (stride == 0) fail("its step is 0");
-    const int64_t last = stride < 0 ? length - 1 : length, first = held_within(starts[i], length, 0, last),
-                  end = held_within(ends[i], length, stride < 0 ? -1 : 0, last);
-    const int64_t taken = std::max<int64_t>((end - first + stride + (stride < 0 ? 1 : -1)) / stride, 0);
-    x = call.build.taken(x, axis, places_from(call.build, first, taken, stride));
-  }
+  for (size_t i = 0; i < starts.size(); ++i)
+    x = strided_slice(call.build, x, x.axis(axes[i]), starts[i], ends[i], strides[i]);
   return x;
 }
 
@@ -140,52 +122,37 @@ Operand split(const Call& call) {
   int64_t first = 0;
   const auto size = [&](int64_t part) { return std::clamp<int64_t>(sizes[part], 0, length - first); };
   for (int64_t part = 0; part < call.output; ++part) first += size(part);
-  return call.build.taken(call[0], axis, places_from(call.build, first, size(call.output)));
+  return call.build.sliced(call[0], axis, first, size(call.output));
 }
 
 Operand gather(const Call& call) {
-  const int64_t axis = call[0].axis(call.integer("axis", 0));
-  Shape places = call.integers(1), shape = call[0].shape;
-  for (int64_t& place : places) place += place < 0 ? shape[axis] : 0;
-  shape.insert(shape.erase(shape.begin() + axis), call[1].shape.begin(), call[1].shape.end());
-  return call.build.reshaped(call.build.taken(call[0], axis, places), shape);
-}
-
-/// Repeats each axis as a whole, up to the shape.
-Operand repeated(Builder& build, Operand x, const Shape& shape) {
-  if (count(shape) == 0 || count(x.shape) == 0) fail("an empty tensor is not supported here");
-  for (int64_t axis = 0; axis < x.rank(); ++axis) {
-    if (shape[axis] == x.shape[axis]) continue;
-    Shape places = places_from(build, 0, shape[axis]);
-    for (int64_t& place : places) place %= x.shape[axis];
-    x = build.taken(x, axis, places);
-  }
-  return x;
+  return picked(call.build, call[0], call[0].axis(call.integer("axis", 0)), call.constant(1));
 }
 
 Operand expand(const Call& call) {
   const Shape shape = broadcast(call[0].shape, call.integers(1));
-  return repeated(call.build, call.build.with_rank(call[0], std::ssize(shape)), shape);
+  return tiled(call.build, call.build.with_rank(call[0], std::ssize(shape)), shape);
 }
 
 Operand tile(const Call& call) {
   Shape shape = call.integers(1);
   if (std::ssize(shape) != call[0].rank()) fail("it needs one count for each axis");
   for (size_t axis = 0; axis < shape.size(); ++axis) shape[axis] = count({shape[axis], call[0].shape[axis]});
-  return repeated(call.build, call[0], shape);
+  return tiled(call.build, call[0], shape);
 }
 
 Operand pad(const Call& call) {
-  const Shape given = call.integers(1), axes = call.has(3) ? call.integers(3) : in_order(call[0].rank());
-  if (call[0].rank() != 4 || given.size() != 2 * axes.size()) fail("only a picture can be padded");
-  Shape sides(8);
-  for (size_t i = 0; i < given.size(); ++i)
-    sides[call[0].axis(axes[i % axes.size()]) + 4 * (i / axes.size())] = given[i];
-  if (sides == Shape(8)) return call[0];
-  if (call.text("mode", "constant") != "constant" || (call.has(2) && call.real(2) != 0) ||
-      pick(sides, {0, 1, 4, 5}) != Shape(4))
-    fail("only zeros around a picture are supported");
-  return call.build.on_picture(Pad{{sides[2], sides[3], sides[6], sides[7]}}, call[0]);
+  const Shape given = call.list("pads", 1), axes = call.has(3) ? call.integers(3) : in_order(call[0].rank());
+  if (given.size() != 2 * axes.size()) fail("it needs two sides for each axis");
+  Shape before(call[0].rank()), after = before;
+  for (size_t i = 0; i < axes.size(); ++i) {
+    before[call[0].axis(axes[i])] = given[i];
+    after[call[0].axis(axes[i])] = given[axes.size() + i];
+  }
+  if (given == Shape(given.size())) return call[0];
+  if (call.text("mode", "constant") != "constant" || (call.has(2) ? call.real(2) : call.real("value", 0)) != 0)
+    fail("only zeros are supported");
+  return zero_padded(call.build, call[0], before, after);
 }
 
 Operand depth_to_space(const Call& call) {
@@ -193,7 +160,8 @@ Operand depth_to_space(const Call& call) {
   if (call.text("mode", "DCR") == "DCR" || call[0].rank() != 4) return call.build.on_picture(op, call[0]);
   // In PyTorch's order the channel varies slowest.
   const int64_t channels = output_shape(op, {pick(call[0].shape, channels_last)})[3];
-  Shape places = places_from(call.build, 0, call[0].shape[1]);
+  call.build.spend(call[0].shape[1]);
+  Shape places = in_order(call[0].shape[1]);
   for (int64_t& place : places) place = place % channels * op.block * op.block + place / channels;
   return call.build.on_picture(op, call.build.taken(call[0], 1, places));
 }

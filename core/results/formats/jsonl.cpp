@@ -92,7 +92,8 @@ LaneInfo parse_lane(const Json& lane) {
   }
   return {lane.value("model", "unknown"), lane.value("backend", "unknown"),
           lane.value("caveat", ""),       std::make_shared<Skeleton>(std::move(skeleton)),
-          lane.value("detector", ""),     known_parts(lane.value("parts", std::vector<std::string>()))};
+          lane.value("detector", ""),     known_parts(lane.value("parts", std::vector<std::string>())),
+          lane.value("settings", ""),     lane.value("warning", "")};
 }
 
 cv::Size size_in(const Json& object, cv::Size otherwise) {
@@ -143,6 +144,8 @@ OrderedJson to_json(const Header& header, const fs::path& folder) {
                      {"edges", lane.skeleton->edges}});
     if (!lane.detector.empty()) lanes.back()["detector"] = lane.detector;
     if (!lane.caveat.empty()) lanes.back()["caveat"] = lane.caveat;
+    if (!lane.settings.empty()) lanes.back()["settings"] = lane.settings;
+    if (!lane.warning.empty()) lanes.back()["warning"] = lane.warning;
     if (lane.parts != Parts()) lanes.back()["parts"] = lane.parts.names();
   }
   const SourceInfo& source = header.source;

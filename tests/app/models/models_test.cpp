@@ -88,7 +88,7 @@ TEST_F(Models, WhatIsAssumedIsSaidAndWhatIsMisplacedIsRefused) {
   refuses("posescope run plain.png -o - --detector " + pose, "choose it as the model");
   refuses("echo 'version https://git-lfs.github.com/spec/v1' > p.onnx && posescope inspect p.onnx", "Git LFS pointer");
   refuses("cp p.onnx p.jsonl && posescope summary p.jsonl", "Git LFS pointer");
-  write_file(folder / "cut.zip", deployed_zip("simcc17").substr(0, 2000));
+  write_file(folder / "cut.zip", deployed_zip(network("simcc17")).substr(0, 2000));
   refuses("posescope inspect cut.zip", "truncated or damaged");
 }
 

@@ -92,11 +92,11 @@ TEST_F(BrokenModel, SaysWhatItIsAndWhatWasExpected) {
     EXPECT_THAT(with(file, "<!DOCTYPE html><html>404</html>"), HasSubstr("HTML page"));
   }
   EXPECT_THAT(with("a.pth", "PK\3\4 archive/data.pkl"),
-              HasSubstr("PyTorch .pth checkpoint, not a .tflite network or .task bundle, or an .onnx"));
+              HasSubstr("a PyTorch checkpoint, which only PyTorch can run. Export it to ONNX"));
   EXPECT_THAT(with("a.tflite", contents(data_folder() / "pose_landmark_full.tflite").substr(0, 500'000)),
               HasSubstr("truncated"));
   EXPECT_THAT(with("a.tflite", contents(data_folder() / "pose_detection.tflite")),
-              HasSubstr("not a BlazePose landmark network"));
+              HasSubstr("are not heatmaps, SimCC"));
   EXPECT_THAT(with("config.json", R"({"model_type": "vit"})"), HasSubstr(R"(type is "vit", not "vitpose")"));
 }
 

@@ -1,9 +1,9 @@
-#include "onnx/import/import.h"
-
 #include "backends/coreml/package.h"
 #include "base/output_file.h"
 #include "models/families.h"
+#include "models/files/cuts.h"
 #include "onnx.pb.h"
+#include "onnx/import/file.h"
 #include "support.h"
 #include "tensor/tensor_file.h"
 
@@ -79,11 +79,14 @@ TEST_F(Edited, NamesEveryUnsupportedOperatorAtOnce) {
                                         HasSubstr("com.example.HardSigmoid at node")));
 }
 
-TEST_F(Edited, RefusesQuantizedAndOldFiles) {
-  model.mutable_operator_sets(0)->set_version(10);
-  EXPECT_THAT(failure(), HasSubstr("opset is 10; export it again with opset 11"));
-  nodes("Relu")[0]->set_type("DequantizeLinear");
-  EXPECT_THAT(failure(), HasSubstr("this network is quantized"));
+TEST_F(Edited, RefusesOldFiles) {
+  model.mutable_operator_sets(0)->set_version(7);
+  EXPECT_THAT(failure(), HasSubstr("opset is 7; export it again with opset 8"));
+}
+
+TEST_F(Edited, RefusesNodesInACircle) {
+  nodes("Conv")[0]->set_inputs(0, nodes("Relu")[0]->outputs(0));
+  EXPECT_THAT(failure(), HasSubstr("feed each other in a circle"));
 }
 
 TEST_F(Edited, RefusesToWorkOutHugeConstants) {
@@ -131,8 +134,8 @@ TEST(Onnx, DamagedFilesAreRefusedOrImported) {
       bytes[random.between(0, std::ssize(bytes) / 2)] ^= static_cast<char>(1 << random.between(0, 7));
       try {
         const onnx::File file(bytes_of_text(bytes), [](const std::string&) { return Bytes(); });
-        const auto cut = onnx::tensors_before_nms(file);
-        onnx::import_graph(file, {1, 3, 64, 32}, cut.empty() ? std::vector{file.outputs[0].name} : cut);
+        const auto cut = tensors_before_nms(file);
+        file.import_graph({{1, 3, 64, 32}, cut.empty() ? std::vector{file.outputs[0].name} : cut});
       } catch (const Error&) {
         ++refused;
       }

@@ -7,9 +7,10 @@
 #include "base/mapped_file.h"
 #include "evaluation/labels.h"
 #include "hub/archive.h"
-#include "models/onnx/kinds.h"
+#include "models/files/file_network.h"
 #include "models/vitpose/vitpose.h"
 #include "onnx/export/writer.h"
+#include "onnx/import/file.h"
 #include "results/result_file.h"
 #include "tensor/compare.h"
 #include "tensor/formats.h"
@@ -36,16 +37,26 @@ void fuzz_safetensors(const Bytes& file) {
 }
 
 /// A small network is also run, so that whatever the import lets through shows in the backends.
-void fuzz_onnx(const Bytes& file) {
-  const onnx::Source source{{file, [&](const std::string&) { return file; }}, {}, {{"size", "32x64"}}};
-  const Graph graph = onnx::make_graph(source);
+void fuzz_network(std::shared_ptr<const NetworkFile> file) {
+  const FileNetwork network({std::move(file), {}, {{"size", "32x64"}}});
+  const Graph graph = network.graph();
   touch(graph);
   if (graph.bytes > 4 << 20 || graph.flops() > 1e7) return;
-  const auto program = find_backend("cpu").compile(graph, {});
-  const std::vector<Tensor> outputs = program->run(tensors_for(program->inputs()));
-  onnx::make_model(source)->read(outputs, {{}, {32, 64}});
+  const auto run = [](const Graph& any) {
+    const auto program = find_backend("cpu").compile(any, {});
+    return program->run(tensors_for(program->inputs()));
+  };
+  run(graph);
   const coreml::Package package(graph);
   onnx::serialised(graph);
+  const auto model = network.model(network.settings);
+  const std::vector<Tensor> outputs = run(model->graph);
+  model->measure(outputs, {{}, {32, 64}});
+  model->read(outputs, {{}, {32, 64}});
+}
+
+void fuzz_onnx(const Bytes& file) {
+  fuzz_network(std::make_shared<onnx::File>(file, [&](const std::string&) { return file; }));
 }
 
 void fuzz_zip(const Bytes& file) {
@@ -54,10 +65,10 @@ void fuzz_zip(const Bytes& file) {
 }
 
 const std::map<std::string, void (*)(const Bytes&)> parsers{
-    {"tflite", [](const Bytes& file) { touch(parse_tflite(file)); }},
+    {"tflite", [](const Bytes& file) { fuzz_network(open_tflite(file)); }},
     {"onnx", fuzz_onnx},
     {"zip", fuzz_zip},
-    {"pipeline", [](const Bytes& file) { onnx::settings_in_pipeline(parse_json(file.view)); }},
+    {"pipeline", [](const Bytes& file) { settings_in_pipeline(parse_json(file.view)); }},
     {"safetensors", fuzz_safetensors},
     {"config", fuzz_config},
     {"labels", [](const Bytes& file) { parse_coco_labels(file.view, [](const std::string&) {}); }},

@@ -54,6 +54,7 @@ void FrameView::paint_notice(QPainter& painter) const {
   const double detail = QFontMetricsF(typeface(13)).boundingRect({0, 0, inner, 0}, flags, notice_.detail).height();
   QRectF card(0, 0, inner + 32, 60 + detail + (notice_.progress >= 0 ? 12 : 0));
   card.moveCenter(QRectF(rect()).center());
+  if (notice_.beside_poses) card.moveBottom(height() - 10);
   painter.setRenderHint(QPainter::Antialiasing);
   painter.setPen(theme().line);
   painter.setBrush(theme().panel);

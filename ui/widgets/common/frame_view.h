@@ -11,6 +11,7 @@ struct Notice {
   QString title, detail;
   double progress = -1;
   bool fault = false;
+  bool beside_poses = false;  // The notice stays while poses are shown, so it keeps out of their way.
   bool operator==(const Notice&) const = default;
 };
 

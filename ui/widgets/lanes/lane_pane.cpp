@@ -18,15 +18,15 @@ Notice notice_for(const PlayerStatus& player, const LaneView& lane) {
   if (player.state == PlayerStatus::State::opening) return {"Opening…", ""};
   if (player.state == PlayerStatus::State::empty)
     return {"Drop a video or picture here", "Or choose a camera or the demo clip under Source."};
+  if (!lane.info.warning.empty()) return {"Check this model", qt(lane.info.warning), -1, true, true};
   return {};
 }
 
-/// Returns a line for each of the lane's networks whose settings are assumed.
-QString assumptions_of(const LaneView& lane) {
+/// Returns a line for each of the lane's networks that has some of these settings.
+QString settings_lines(const LaneView& lane, std::string (*settings_of)(const std::vector<InputSetting>&)) {
   std::string lines;
   const auto add = [&](const ModelSpec& spec, const std::vector<InputSetting>& settings) {
-    if (const std::string assumed = assumptions(settings); !assumed.empty())
-      lines += "\n" + model_title(spec) + assumed;
+    if (const std::string text = settings_of(settings); !text.empty()) lines += "\n" + model_title(spec) + text;
   };
   if (lane.model) add(lane.spec.model, lane.model->input_settings);
   if (lane.detector && lane.leads) add(lane.detector_in_use, lane.detector->input_settings);
@@ -137,10 +137,10 @@ void LanePane::present_advice(const SessionView& view) {
 
 void LanePane::take_advice() {
   if (!advice_) return;
-  document_.change_lanes([&, advice = *advice_](LaneSpec& spec) {
-    if (spec.model == spec_.model) spec.model = advice.model;
-    if (!advice.detector.empty()) spec.detector = advice.detector;
-  });
+  if (advice_->detector.empty())
+    emit document_.better_model_wanted();
+  else
+    document_.change_lanes([detector = advice_->detector](LaneSpec& spec) { spec.detector = detector; });
 }
 
 void LanePane::present_frame(const SessionView& view) {
@@ -200,20 +200,22 @@ void LanePane::present_stats(const SessionView& view) {
     brief_verdict_ = relation.section(' ', 0, 0) + distance;
   }
   caveat_ = !lane.info.caveat.empty();
-  const QString assumed = assumptions_of(lane);
+  const QString assumed = settings_lines(lane, assumptions), found = settings_lines(lane, findings);
   const Parts lacking = lane.model ? view.options.parts.of_the_body().without(lane.model->optional_parts) : Parts();
   QStringList notes;
   if (lane.kept_after_fault()) notes << qt(lane.message);
   if (caveat_) notes << qt(lane.info.caveat);
   if (lacking != Parts()) notes << "gives no " + qt(join(lacking.names(), " or ")).replace("world", "3D");
   if (lane.placement) notes << describe(*lane.placement);
-  if (!assumed.isEmpty()) notes << "input settings assumed";
+  if (!found.isEmpty()) notes << "settings set by a known picture";
+  if (!assumed.isEmpty() && found.isEmpty()) notes << "input settings assumed";
+  if (lane.model && !lane.model->skeleton->is_human_body) notes << "not tried on a known picture";
   if (replay)
     notes << "replayed from a file";
   else if (lane.leads && view.lanes.size() > 1 && lane.result)
     notes << "leads the search";
   note_ = notes.join(" · ");
-  QString tip = note_ + assumed;
+  QString tip = note_ + found + assumed;
   if (lane.placement) {
     for (const std::string& name : lane.placement->fallbacks) tip += "\nfell back: " + qt(name);
   }

@@ -23,7 +23,7 @@ NetworkPicker::NetworkPicker(const QString& purpose, std::function<std::vector<L
   for (const ListedModel& listed : list()) add(qt(model_title(ModelSpec::of(listed.name, {}))), listed.name, {});
   if (by_hub_name) add("Another name on Hugging Face…", from_hub, {});
   add("From a file…", from_file, by_hub_name ? qt("Open " + join_families(&Family::files, ", or ")) : "");
-  add("Input settings…", other_settings, "How an ONNX network wants its pixels");
+  add("Input settings…", other_settings, "How a network file wants its pixels, and what its outputs mean");
   refresh = [this, list = std::move(list)] {
     for (const ListedModel& listed : list())
       set_details(listed.name, qt(stats_of(listed) + (listed.here ? " · here" : " · to download")),

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "models/families.h"
 
 // These are the RTMPose models and their detectors, as the author of rtmlib mirrors them on the hub.
@@ -15,8 +17,15 @@ struct Published {
   std::string size;      // This is the input's size, in case the file leaves that free.
 };
 
-/// These are offered to someone who wants more than the default finds.
-inline const std::string advised_model = "rtmpose-m", advised_detector = "yolox-tiny";
+struct AdvisedModel {
+  const char* name;
+  double flops;  // This is one pass, from the multiply-adds that MMPose publishes.
+};
+
+/// These are offered to someone who wants more than the built-in model gives. The most accurate comes first.
+constexpr std::array<AdvisedModel, 3> advised_models{
+    {{"rtmpose-m", 3.86e9}, {"rtmpose-s", 1.36e9}, {"rtmpose-t", 0.72e9}}};
+inline const std::string advised_detector = "yolox-tiny";
 
 /// Returns the published model of this name, or null if there is none.
 const Published* find_published(const std::string& name);

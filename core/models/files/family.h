@@ -4,7 +4,7 @@
 
 namespace posescope {
 
-Family onnx_family();
-DetectorKind onnx_detector();
+Family file_family();
+DetectorKind file_detector();
 
 }  // namespace posescope

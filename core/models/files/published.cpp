@@ -1,4 +1,4 @@
-#include "models/onnx/published.h"
+#include "models/files/published.h"
 
 #include <algorithm>
 

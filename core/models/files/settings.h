@@ -1,15 +1,18 @@
 #pragma once
 
 #include "base/json.h"
+#include "importer/network_file.h"
 #include "models/families.h"
-#include "onnx/import/file.h"
 #include "pose/sampling.h"
 
-// These settings say how a network wants its pixels. Every source of them gives the same texts that a user would write.
-namespace posescope::onnx {
+// These settings say how a network wants its pixels, and what its outputs mean. Every source of them gives the same
+// texts that a user would write.
+namespace posescope {
 
 ModelSettings settings_in_pipeline(const Json& pipeline);
-ModelSettings settings_in_metadata(const File& file);
+/// Reads what Ultralytics appends to a TFLite file, which is JSON, or in older files a Python dictionary.
+ModelSettings appended_metadata(std::string_view text);
+ModelSettings settings_in_metadata(const NetworkFile& file);
 
 /// Returns the metadata that `export` writes, and that `settings_in_metadata` reads.
 ModelSettings as_metadata(const ModelSettings& settings);
@@ -25,11 +28,14 @@ struct Preprocessing {
 
   Sampling sampling;
   cv::Size size;
-  float padding = 1;
-  std::optional<float> peak = 1;  // The peak is unset if it is to be measured.
+  float padding = 1, peak = 1;
+  bool corners = false, boxes_in_fractions = false, joints_in_fractions = false;
+  std::string skeleton = "auto";
+  int64_t dataset = 0;
+  bool rounds = true;
 };
 
 /// Returns the numbers in a text like "[17, 3]" or "1/2/3". Anything else in it gives NaN.
 std::vector<double> numbers_in(std::string text);
 
-}  // namespace posescope::onnx
+}  // namespace posescope

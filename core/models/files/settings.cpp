@@ -1,4 +1,4 @@
-#include "models/onnx/settings.h"
+#include "models/files/settings.h"
 
 #include <algorithm>
 #include <fmt/ranges.h>
@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-namespace posescope::onnx {
+namespace posescope {
 namespace {
 
 constexpr double longest_side = 4096;
@@ -19,7 +19,12 @@ const std::vector<std::pair<std::string, std::string>> keys{
     {"size", "WIDTHxHEIGHT, up to 4096"},
     {"padding", "how many times the person's box is enlarged, from 1 to 4"},
     {"grid", "udp if the heatmaps' corners lie on the crop's, or else stride"},
-    {"peak", "what the network gives for a joint that it is sure of, or auto to measure that"}};
+    {"peak", "what the network gives for a joint that it is sure of, or auto to measure that"},
+    {"boxes", "centres if a box is its centre and size, or else corners"},
+    {"unit", "pixels, fraction for coordinates from 0 to 1, or auto to measure that"},
+    {"skeleton", "auto, " + join(skeleton_names(), ", ")},
+    {"dataset", "the number for the network's second input, which is 0 for COCO"},
+    {"precision", "file to round as a quantized file says, or float"}};
 
 std::string list_text(const Json& list) { return fmt::format("{}", fmt::join(list.get<std::vector<double>>(), "/")); }
 
@@ -64,15 +69,29 @@ ModelSettings settings_in_pipeline(const Json& pipeline) {
   return settings;
 }
 
-ModelSettings settings_in_metadata(const File& file) {
+ModelSettings appended_metadata(std::string_view text) {
+  std::string plain(text);
+  std::erase_if(plain, [](unsigned char c) { return c <= ' ' || c == '"' || c == '\''; });
+  ModelSettings metadata;
+  for (const std::string key : {"task", "version", "imgsz", "kpt_shape", "end2end"}) {
+    const size_t found = std::min(plain.find("," + key + ":"), plain.find("{" + key + ":"));
+    if (found == std::string::npos) continue;
+    const size_t start = found + key.size() + 2;
+    const size_t end = plain[start] == '[' ? plain.find(']', start) + 1 : plain.find_first_of(",}", start);
+    metadata[key] = plain.substr(start, end - start);
+  }
+  return metadata;
+}
+
+ModelSettings settings_in_metadata(const NetworkFile& file) {
   ModelSettings settings;
   for (const char* key : {"mean", "std"}) {
-    if (!file.metadata(key).empty()) settings[key] = fmt::format("{}", fmt::join(numbers_in(file.metadata(key)), "/"));
+    if (!file.stated(key).empty()) settings[key] = fmt::format("{}", fmt::join(numbers_in(file.stated(key)), "/"));
   }
-  if (const std::vector<double> size = numbers_in(file.metadata("imgsz")); size.size() == 2)
+  if (const std::vector<double> size = numbers_in(file.stated("imgsz")); size.size() == 2)
     settings["size"] = fmt::format("{}x{}", size[1], size[0]);
   for (const auto& [key, help] : keys) {
-    if (const std::string value = file.metadata(own_metadata + key); !value.empty()) settings[key] = value;
+    if (const std::string value = file.stated(own_metadata + key); !value.empty()) settings[key] = value;
   }
   return settings;
 }
@@ -140,7 +159,25 @@ Preprocessing::Preprocessing(const std::vector<InputSetting>& settings) {
       size = cv::Size2d(n[0], n[1]);
     } else if (key == "peak") {
       expect(value == "auto" || (n.size() == 1 && within(1e-6, 1e6)));
-      peak = value == "auto" ? std::nullopt : std::optional(static_cast<float>(n[0]));
+      peak = value == "auto" ? 1 : static_cast<float>(n[0]);
+    } else if (key == "boxes") {
+      expect(value == "centres" || value == "corners");
+      corners = value == "corners";
+    } else if (key == "unit") {
+      const std::vector<std::string> units = split(value, '/');  // Of two, the first is the boxes'.
+      const auto is_unit = [](const std::string& unit) { return unit == "pixels" || unit == "fraction"; };
+      expect(value == "auto" || (units.size() <= 2 && std::ranges::all_of(units, is_unit)));
+      boxes_in_fractions = units.front() == "fraction";
+      joints_in_fractions = units.back() == "fraction";
+    } else if (key == "skeleton") {
+      skeleton = value;
+      std::erase_if(skeleton, [](char c) { return c == '-' || c == '_'; });
+    } else if (key == "dataset") {
+      expect(n.size() == 1 && within(0, 1000) && n[0] == std::floor(n[0]));
+      dataset = static_cast<int64_t>(n[0]);
+    } else if (key == "precision") {
+      expect(value == "file" || value == "float");
+      rounds = value == "file";
     } else if (key == "padding") {
       expect(n.size() == 1 && within(1, 4));
       padding = static_cast<float>(n[0]);
@@ -165,4 +202,4 @@ Preprocessing::Preprocessing(const std::vector<InputSetting>& settings) {
   }
 }
 
-}  // namespace posescope::onnx
+}  // namespace posescope

@@ -1,13 +1,12 @@
-#include "onnx/import/builder.h"
+#include "importer/builder.h"
 
 #include <algorithm>
 #include <optional>
 
 #include "base/error.h"
 #include "base/limits.h"
-#include "onnx/import/file.h"
 
-namespace posescope::onnx {
+namespace posescope {
 namespace {
 
 Shape padded(Shape shape, int64_t rank = 4) {
@@ -20,7 +19,7 @@ int64_t place_of(int64_t axis, const Shape& order) {
   return inverse(order)[axis] + std::max<int64_t>(4 - std::ssize(order), 0);
 }
 
-/// Returns the offset of the element that is the `position`th in ONNX's order.
+/// Returns the offset of the element that is the `position`th in the file's order.
 int64_t offset_of(const Operand& x, int64_t position) {
   const Shape index = index_of(position, x.shape);
   int64_t offset = 0;
@@ -53,6 +52,15 @@ bool is_shuffle(const Operand& x, const Shape& shape) {
 /// Returns the operand whose layout the others take.
 const Operand& leader(std::span<const Operand> operands) {
   return *std::ranges::max_element(operands, {}, [](const Operand& x) { return x.constant ? 0 : count(x.shape); });
+}
+
+/// Tells whether this is one number, or one that is repeated without taking more memory.
+bool is_everywhere(const Operand& x, float value) {
+  if (!x.constant || x.constant.size() == 0) return false;
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    if (x.shape[axis] > 1 && x.constant.strides[axis] != 0) return false;
+  }
+  return *Tensor::view(x.constant.type, {}, x.constant.data).as(DType::f32).floats() == value;
 }
 
 }  // namespace
@@ -124,6 +132,14 @@ std::vector<double> Builder::values(const Operand& x) {
   return all;
 }
 
+Shape Builder::whole_numbers(const Operand& x) {
+  if (!x.constant) fail("only constant operands are supported here");
+  spend(x.constant.size());
+  Shape all(x.constant.size());
+  copy(x.constant, Tensor::view(DType::i64, x.shape, all.data()));
+  return all;
+}
+
 Operand Builder::constant(DType type, const Shape& shape, const std::vector<double>& values) {
   if (count(shape) != std::ssize(values)) fail("{} values don't fill shape {}", values.size(), to_string(shape));
   const Tensor tensor = Tensor::zeros(type, shape);
@@ -133,7 +149,14 @@ Operand Builder::constant(DType type, const Shape& shape, const std::vector<doub
 
 ValueId Builder::weights(const Tensor& tensor, const char* role) {
   if (!tensor) fail("its {} must be constant", role);
-  return graph.add_constant(unique(name_ + "." + role), tensor);
+  const Origin& origin = origin_of(tensor);
+  const ValueId id = graph.add_constant(unique(origin.name.empty() ? name_ + "." + role : origin.name), tensor);
+  graph.values[id].step = origin.step;
+  return id;
+}
+
+Builder::Origin& Builder::origin_of(const Tensor& constant) {
+  return origins_.try_emplace(constant.data, Origin{.owner = constant.owner}).first->second;
 }
 
 ValueId Builder::add(const Op& op, std::vector<ValueId> operands) {
@@ -194,6 +217,7 @@ Operand Builder::transposed(const Operand& x, const Shape& axes) const {
   turned.shape = output_shape(Transpose{axes}, {x.shape});
   if (x.constant) return x.constant.permuted(axes);
   turned.strides = pick(x.strides, axes);
+  turned.batch_moved |= !axes.empty() && axes[0] != 0;
   return turned;
 }
 
@@ -221,6 +245,33 @@ Operand Builder::reshaped(const Operand& x, const Shape& shape) {
   return {moved(x, in_order(x.shape.size())), shape, in_order(shape.size())};
 }
 
+Shape Builder::stated_shape(const Operand& x) const {
+  Shape shape = x.shape;
+  if (x.constant || shape.empty() || batch == 1) return shape;
+  if (x.batch_moved) fail("its fixed batch of {} can't be followed here; export it with a batch of 1", batch);
+  shape[0] *= batch;
+  return shape;
+}
+
+Operand Builder::reshaped_as_stated(const Operand& x, Shape shape) {
+  const int64_t elements = count(stated_shape(x));
+  if (const auto free = std::ranges::find(shape, -1); free != shape.end()) {
+    *free = 1;
+    *free = elements / std::max<int64_t>(count(shape), 1);
+  }
+  if (x.constant || shape.empty()) return reshaped(x, shape);
+  if (shape[0] % batch != 0) fail("it mixes the pictures of its fixed batch of {}; export it with a batch of 1", batch);
+  shape[0] /= batch;
+  return reshaped(x, shape);
+}
+
+/// An exporter may have repeated a constant for each picture of a fixed batch.
+Operand Builder::for_one_picture(const Operand& x, const Operand& beside) {
+  const bool repeated = batch > 1 && x.constant && !beside.constant && x.rank() > 0 && x.rank() == beside.rank() &&
+                        x.shape[0] == batch * beside.shape[0];
+  return repeated ? sliced(x, 0, 0, beside.shape[0]) : x;
+}
+
 Operand Builder::with_rank(const Operand& x, int64_t rank) {
   const Shape shape = padded(x.shape, rank);
   return x.constant ? x.constant.repeated(shape) : reshaped(x, shape);
@@ -240,11 +291,20 @@ Operand Builder::taken(const Operand& x, int64_t axis, const Shape& places) {
   return gathered(x.constant, axis, places);
 }
 
+Operand Builder::sliced(const Operand& x, int64_t axis, int64_t first, int64_t length, int64_t stride) {
+  spend(length);
+  Shape places(length);
+  for (int64_t i = 0; i < length; ++i) places[i] = first + i * stride;
+  return taken(x, axis, places);
+}
+
 Operand Builder::joined(std::vector<Operand> parts, int64_t axis) {
+  if (parts.empty()) fail("it has no inputs");
+  const Operand lead = leader(parts);
+  for (Operand& part : parts) part = axis > 0 ? for_one_picture(part, lead) : part;
   std::vector<Shape> shapes;
   for (const Operand& part : parts) shapes.push_back(part.shape);
   const Shape shape = output_shape(Concat{axis}, shapes);
-  const Operand lead = leader(parts);
   std::vector<Tensor> constants;
   for (const Operand& part : parts) constants.push_back(part.constant);
   std::erase_if(parts, [](const Operand& part) { return count(part.shape) == 0; });
@@ -259,8 +319,12 @@ Operand Builder::joined(std::vector<Operand> parts, int64_t axis) {
   return {add(Concat{place_of(axis, order)}, ids), shape, order};
 }
 
-Operand Builder::combined(Combine::Kind kind, const Operand& a, const Operand& b) {
+Operand Builder::combined(Combine::Kind kind, const Operand& first, const Operand& second) {
+  const Operand a = for_one_picture(first, second), b = for_one_picture(second, first);
   const Shape shape = broadcast(a.shape, b.shape);
+  // A mixture of experts multiplies all but the chosen one by zero. Those then need not run.
+  if (!a.constant && kind == Combine::Kind::multiply && is_everywhere(b, 0)) return number(0).constant.repeated(shape);
+  if (kind == Combine::Kind::add && is_everywhere(b, 0) && a.shape == shape && !b.constant.is_dense()) return a;
   if (a.constant && b.constant) {
     std::vector<double> x = values(a.constant.repeated(shape));
     const std::vector<double> y = values(b.constant.repeated(shape));
@@ -284,10 +348,30 @@ Operand Builder::activated(Activation activation, const Operand& x) {
   return result;
 }
 
+Operand Builder::rounded(const Quantize& op, const Operand& x) {
+  if (x.constant) {
+    output_shape(op, {x.shape});
+    std::vector<double> all = values(x);
+    for (double& value : all) value = op(static_cast<float>(value));
+    return constant(DType::f32, x.shape, all);
+  }
+  Operand result = x;
+  result.id = add(op, {x.id});
+  return result;
+}
+
+Tensor Builder::dequantized(const Tensor& integers, const Quantization& quantization) {
+  if ((dequantized_ += integers.size()) > limits::tensor_elements)
+    fail("the network has more than the limit of {} quantized weights", limits::tensor_elements);
+  Tensor real = quantization.real_numbers(integers);
+  if (quantization.scales.size() == 1) origin_of(real).step = quantization.scales[0];
+  return real;
+}
+
 Operand Builder::reduced(Reduce::Kind kind, const Operand& x, int64_t axis) {
   const Shape order = x.order();
   const ValueId id = add(Reduce{kind, place_of(axis, order)}, {value(x, order)});
   return {id, output_shape(Reduce{kind, axis}, {x.shape}), order};
 }
 
-}  // namespace posescope::onnx
+}  // namespace posescope

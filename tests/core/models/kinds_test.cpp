@@ -20,7 +20,7 @@ std::vector<Detection> decoded(const PoseModel& model, const std::vector<Tensor>
   return model.read(outputs, model.crop_of_frame(cv::Mat(frame, CV_8UC3)));
 }
 
-TEST(OnnxKinds, KindsAndSkeletonsAreRecognised) {
+TEST(Kinds, KindsAndSkeletonsAreRecognised) {
   std::vector<std::tuple<size_t, bool, bool>> found;
   for (const std::string& kind : network_kinds) {
     const auto model = load_model(ModelSpec(network(kind)));
@@ -35,13 +35,21 @@ TEST(OnnxKinds, KindsAndSkeletonsAreRecognised) {
   EXPECT_THAT(assumptions(load_model(ModelSpec(network("transformer")))->input_settings),
               testing::EndsWith("grid=udp"));
   EXPECT_EQ(assumptions(load_model(ModelSpec(network("yolo-pose")))->input_settings), "");
-  for (const int joints : {17, 21, 26, 133}) {
-    const auto skeleton = usual_skeleton(joints);
+  for (const auto& [name, joints] : {std::pair{"coco", 17},
+                                     {"mpii", 16},
+                                     {"halpe", 26},
+                                     {"wholebody", 133},
+                                     {"hand", 21},
+                                     {"ap10k", 17},
+                                     {"aic", 14},
+                                     {"cpm", 14},
+                                     {"crowdpose", 14}}) {
+    const auto skeleton = named_skeleton(name, joints);
     for (const auto& edge : skeleton->edges) EXPECT_THAT(edge, testing::Each(testing::Ge(0)));
   }
 }
 
-TEST(OnnxKinds, TheUserOverridesThePipelineWhichOverridesWhatIsUsual) {
+TEST(Kinds, TheUserOverridesThePipelineWhichOverridesWhatIsUsual) {
   const auto near = [](float a, float b, float c) {
     return testing::Pointwise(testing::FloatNear(1e-4F), std::vector{a, b, c});
   };
@@ -72,11 +80,11 @@ TEST(OnnxKinds, TheUserOverridesThePipelineWhichOverridesWhatIsUsual) {
   EXPECT_FAILS(load_model(ModelSpec(own + ":mean=0.485")), "std is in levels up to 255, but mean is a fraction of 1");
   EXPECT_FAILS(load_model(ModelSpec(own + ":colour=red")), "its settings are order, mean, std, size, padding");
   EXPECT_FAILS(load_model(ModelSpec(own + ":size=64x64")), "its input is fixed at");
-  EXPECT_FAILS(load_model("blazepose:std=1"), "only ONNX networks take settings");
+  EXPECT_FAILS(load_model("blazepose:std=1"), "only ONNX and TFLite networks take settings");
   EXPECT_EQ(picture_size(load_model(ModelSpec(network("deployed") + ":size=96x32"))->graph), cv::Size(96, 32));
 }
 
-TEST(OnnxKinds, BoxesComeBackInTheFramesPixelsAndOnceEach) {
+TEST(Kinds, BoxesComeBackInTheFramesPixelsAndOnceEach) {
   const auto model = load_model(ModelSpec(network("yolox")));
   const Tensor output = Tensor::zeros(DType::f32, {1, 42, 7});
   const auto put = [&](int64_t anchor, const std::vector<float>& row) {
