@@ -9,6 +9,7 @@
 #include <QStatusBar>
 #include <QToolBar>
 
+#include "models/default_model.h"
 #include "pose/pose_nms.h"
 #include "widgets/common/theme.h"
 
@@ -19,7 +20,7 @@ constexpr int stats_interval_ms = 200;
 constexpr int curves_width = 480, curves_height = 176;  // The curves need at least this much room.
 
 Settings with_some_lanes(Settings settings) {
-  if (settings.lanes.empty()) settings.lanes = {{built_in_model, "cpu"}, {built_in_model, usual_peer().name}};
+  if (settings.lanes.empty()) settings.lanes = {{default_model(), "cpu"}, {default_model(), usual_peer().name}};
   return settings;
 }
 
@@ -72,6 +73,7 @@ MainWindow::MainWindow(SessionOptions options, const Settings& settings, bool re
   connect(&document_, &Document::said, this, say);
   connect(keeper_, &WorkKeeper::said, this, say);
   connect(osc_, &OscSender::said, this, say);
+  connect(offer_, &ModelOffer::said, this, say);
   const auto explain_privacy = [this, say] {
     say(state_.privacy() == Privacy::faces
             ? "Only the bodies of those who are found stay sharp, also in all that is saved."
@@ -137,7 +139,8 @@ void MainWindow::build_layout() {
   setCentralWidget(new QWidget);
   auto* margins = new QVBoxLayout(centralWidget());
   margins->setContentsMargins(10, 2, 10, 0);
-  margins->addWidget(rows_);
+  margins->addWidget(offer_ = new ModelOffer(document_, remember_));
+  margins->addWidget(rows_, 1);
   centralWidget()->setFocusPolicy(Qt::ClickFocus);
   centralWidget()->setFocus();
 }
@@ -239,6 +242,7 @@ void MainWindow::refresh_stats() {
     delays.push_back(pane->paint_delay_ms());
   }
   present_detector();
+  offer_->present(view_, present_->isChecked());
   saver_->present(view_);
   exporter_->present(view_);
   keeper_->present(view_.player);

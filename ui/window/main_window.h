@@ -12,6 +12,7 @@
 #include "widgets/timeline/curves_panel.h"
 #include "widgets/timeline/transport.h"
 #include "window/exporter.h"
+#include "window/model_offer.h"
 #include "window/osc_sender.h"
 #include "window/people_menu.h"
 #include "window/saver.h"
@@ -86,6 +87,7 @@ class MainWindow : public QMainWindow {
   Saver* saver_;
   Exporter* exporter_;
   WorkKeeper* keeper_;
+  ModelOffer* offer_ = nullptr;
   OscSender* osc_;
   QAction *add_lane_ = nullptr, *remove_lane_ = nullptr, *compare_ = nullptr, *present_ = nullptr;
 

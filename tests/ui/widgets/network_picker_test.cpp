@@ -41,12 +41,6 @@ class Choosing : public Window {
   PretendHub hub{tiny_published};
 };
 
-TEST_F(Choosing, MoreAccuracyIsOneClickAway) {
-  start("demo");
-  take_advice("More accurate");
-  EXPECT_TRUE(runs(0, "rtmpose-m", "yolox-tiny") && runs(1, "rtmpose-m", "yolox-tiny"));
-}
-
 TEST_F(Choosing, AViTPoseLaneOffersARealDetector) {
   // The pretend detector sees people everywhere, and the second lane would look at each.
   start("demo", {{ModelSpec(checkpoint("simple")), "cpu"}, {"blazepose", "cpu"}},
@@ -97,12 +91,21 @@ TEST_F(Choosing, ADroppedModelOpensInALaneAndItsSettingsCanBeChanged) {
   EXPECT_TRUE(runs(2, network("simcc17") + ":order=bgr", "blazepose"));
 }
 
+TEST_F(Choosing, ALaneSaysWhenItsModelMissedTheKnownPicture) {
+  start("demo", {{ModelSpec(known_network("scattered.onnx")), "cpu"}, {ModelSpec(known_network("bgr.onnx")), "cpu"}});
+  pause_at(0);
+  EXPECT_THAT(pane(0)->findChild<FrameView*>()->accessibleDescription().toStdString(),
+              testing::AllOf(HasSubstr("can't be trusted"), HasSubstr("may be a detector")));
+  EXPECT_EQ(pane(1)->findChild<FrameView*>()->accessibleDescription().trimmed(), "");
+  EXPECT_THAT(pane(1)->toolTip().toStdString(), HasSubstr("bgr.onnx:order=bgr"));
+}
+
 TEST_F(Window, ALaneKeepsItsModelIfTheNextCannotBeHad) {
   const Variable offline("HF_HUB_OFFLINE", "1"), no_cache("XDG_CACHE_HOME", home.path);
   start("demo", {{"blazepose", "cpu"}, {"blazepose", "ane-sim"}}, {}, true);
   pause_at(0);
   const std::vector<LaneSpec> working = window->session().lanes();
-  QTest::mouseClick(pane(0)->findChild<QToolButton*>("Advice"), Qt::LeftButton);
+  window->document().change_lanes([](LaneSpec& spec) { spec.model = "rtmpose-m"; });
   pause_at(1);
   for (const LaneView& lane : view.lanes) {
     EXPECT_THAT(lane.message, HasSubstr("could not be loaded"));

@@ -50,6 +50,7 @@ constexpr const char* style_sheet = R"(
   QFileDialog QToolButton { padding: 1px; background: %5; }
   QToolButton:hover { background: %3; }
   QToolButton#Advice { color: %6; font-size: 12px; }
+  QFrame#Offer { background: %2; border: 1px solid %3; border-radius: 8px; }
   QToolButton:checked { background: %2; border-color: %3; color: %6; }
   QToolButton:focus { border-color: %6; }
   QToolButton::menu-indicator { image: none; }
