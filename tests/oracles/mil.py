@@ -21,9 +21,9 @@ def rebuild(package: Path) -> tuple[Any, Any]:
     return spec, load(spec, spec.specificationVersion, model.weights_dir).functions["main"]
 
 
-def output_order(package: Path) -> list[int]:
-    """The network's axes in the order that the package's first output has them, as its description says."""
-    summary = rebuild(package)[0].description.output[0].shortDescription
+def output_order(package: Path, index: int = 0) -> list[int]:
+    """The network's axes in the order that one of the package's outputs has them, as its description says."""
+    summary = rebuild(package)[0].description.output[index].shortDescription
     return list(json.loads(summary.split("in the order ")[1]))
 
 

@@ -1,7 +1,7 @@
 """Norms and softmaxes in each spelling, at sizes whose squares and powers overflow float16, against ONNX Runtime."""
 
 import cv2
-import float16
+import half_precision
 import mil
 import numpy as np
 import onnx
@@ -70,7 +70,7 @@ def test_idiom(idiom, tmp_path):
     (exported,) = run_exported(path, x, tmp_path).values()
     assert max(error(exact, expected), error(exported, expected)) < 1e-5
     (simulated,) = infer(path, x, "ane-sim", tmp_path).values()
-    (rounded,), not_finite = float16.evaluate(tmp_path / "exported.onnx", x)
+    (rounded,), not_finite = half_precision.evaluate(tmp_path / "exported.onnx", x)
     posescope("export", path, "-o", package)
     packaged = in_the_networks_order(package, checked(package), x)
     assert not_finite == []
@@ -107,10 +107,10 @@ def test_rtmposes_exports_stay_finite(rtmpose, tmp_path):
     man = cv2.VideoCapture(str(BUNDLED / "demo.mp4")).read()[1][34:496, 482:828, ::-1]
     x = (cv2.resize(man, (192, 256)).transpose(2, 0, 1)[None].astype(np.float32) - 115) / 58
     expected = onnxruntime.InferenceSession(rtmpose).run(None, {"input": x})
-    assert float16.evaluate(rtmpose, x)[1], "the file itself overflows"
+    assert half_precision.evaluate(rtmpose, x)[1], "the file itself overflows"
     for name in ("m.onnx", "m.mlpackage"):
         posescope("export", rtmpose, "-o", tmp_path / name)
-    exported, not_finite = float16.evaluate(tmp_path / "m.onnx", x)
+    exported, not_finite = half_precision.evaluate(tmp_path / "m.onnx", x)
     packaged = list(mil.evaluate(checked(tmp_path / "m.mlpackage"), x, half=True).values())
     assert not_finite == []
     assert all(error(got, wanted) < 0.1 for got, wanted in zip(exported + packaged, 2 * expected, strict=True))

@@ -35,12 +35,34 @@ def resize(scales, **attributes):
 
 
 TOKENS = op("Transpose", op("Reshape", "x", i(0, 4, -1)), perm=[0, 2, 1])
+STEP, STEPS = (np.float32(1 / 256), np.uint8(0)), (f(0.01, 0.3), np.array([3, -5], np.int8))
+# A number before a name is the opset.
 CASES = {
     "grouped conv": op("Conv", "x", w(6, 2, 3, 1), w(6), group=2, pads=[1, 0, 0, 0]),
     "depthwise with two outputs each": op("Conv", "x", w(8, 1, 3, 3), group=4, strides=[2, 2], auto_pad="SAME_LOWER"),
     "dilated conv": op("Conv", "x", w(3, 4, 2, 3), dilations=[2, 3], pads=[1, 3, 1, 2]),
     "pointwise across rows": op("Conv", op("Transpose", "x", perm=[0, 2, 1, 3]), w(2, 6, 1, 1)),
     "transposed conv": op("ConvTranspose", "x", w(4, 3, 4, 4), w(3), strides=[2, 2], pads=[1] * 4),
+    "depthwise transposed conv": op("ConvTranspose", "x", w(4, 1, 4, 4), group=4, strides=[2, 2], pads=[1] * 4),
+    "grouped transposed conv": op(
+        "ConvTranspose", "x", w(4, 3, 3, 2), w(6), group=2, strides=[3, 3], pads=[1, 0, 2, 3], output_padding=[1, 2]
+    ),
+    "mean pool within the picture": op("AveragePool", "x", kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4),
+    "linear from the corner": resize((2, 1.5), mode="linear", coordinate_transformation_mode="asymmetric"),
+    "padded channels": op("Pad", "x", i(0, 1, 0, 2, 0, 3, 0, 0)),
+    "8: clip, pad and slice": op(
+        "Slice", op("Pad", op("Clip", "x", max=0.5), pads=[0, 0, 1, 2, 0, 0, 0, 1]), starts=[1], ends=[-1], axes=[3]
+    ),
+    "8: upsample": op("Upsample", "x", scales=[1.0, 1.0, 2.0, 3.0], mode="linear"),
+    "9: upsample": op("Upsample", "x", f(1, 1, 2, 2)),
+    "10: resize": op("Resize", "x", f(1, 1, 0.5, 2.5)),
+    "rounding with a folded ReLU": op("DequantizeLinear", op("QuantizeLinear", "x", *STEP), *STEP),
+    "a pool of integers": op(
+        "DequantizeLinear", op("MaxPool", op("QuantizeLinear", "x", *STEP), kernel_shape=[2, 2]), *STEP
+    ),
+    "weights that are quantized on loading": op(
+        "Conv", "x", op("DequantizeLinear", op("QuantizeLinear", w(2, 4, 1, 1), *STEPS, axis=0), *STEPS, axis=0)
+    ),
     "pool with ceiling": op("MaxPool", "x", kernel_shape=[3, 3], strides=[2, 2], ceil_mode=1),
     "mean pool": op("AveragePool", "x", kernel_shape=[2, 3], strides=[2, 2], pads=[1] * 4, count_include_pad=1),
     "global pools": op("Sub", op("GlobalMaxPool", "x"), op("GlobalAveragePool", "x")),
@@ -85,7 +107,7 @@ CASES = {
 }
 
 
-def network(expression):
+def network(expression, opset):
     nodes, constants, made = [], [], {}
 
     def name_of(part):
@@ -103,13 +125,13 @@ def network(expression):
 
     output = helper.make_empty_tensor_value_info(name_of(expression))
     graph = helper.make_graph(nodes, "case", [helper.make_tensor_value_info("x", 1, X.shape)], [output], constants)
-    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 23)], ir_version=11)
+    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset)], ir_version=11)
 
 
 @pytest.mark.parametrize("case", CASES)
 def test_operator(case, tmp_path):
     path = tmp_path / "case.onnx"
-    onnx.save(network(CASES[case]), path)
+    onnx.save(network(CASES[case], int(case.split(":")[0]) if ":" in case else 23), path)
     expected = onnxruntime.InferenceSession(path).run(None, {"x": X})[0]
     for backend in ("cpu", "reference"):
         (got,) = infer(path, X, backend, tmp_path).values()
