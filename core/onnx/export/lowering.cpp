@@ -127,7 +127,10 @@ class Lowering {
   }
 
   Held operator()(const MaxPool& op) {
-    return {emit("MaxPool", {operand(0, planar)},
+    std::string x = operand(0, planar);
+    // ONNX Runtime would fold a Pad into the pool, where its zeros no longer count. A node between them prevents that.
+    if (Uses(graph_).op_of<Pad>(input(0)) != nullptr) x = emit("Max", {x, x});
+    return {emit("MaxPool", {x},
                  {{"kernel_shape", Shape{op.size, op.size}},
                   {"strides", Shape{op.stride, op.stride}},
                   {"pads", pads_of(op.padding)}}),
