@@ -7,6 +7,7 @@ endif()
 
 option(POSESCOPE_TESTS "Build the tests" OFF)
 option(POSESCOPE_OPENVINO "Fetch OpenVINO, and build its lanes" OFF)
+option(POSESCOPE_ONNXRUNTIME "Build the lanes of ONNX Runtime, if it is installed" ON)
 option(POSESCOPE_WERROR "Treat warnings in the product's source as errors" OFF)
 set(POSESCOPE_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
 # Parsing the libraries' headers again for every file takes most of a build. No Mac has tried it this way.

@@ -23,6 +23,8 @@ case $job in
 esac
 
 options+=(-DPOSESCOPE_TESTS="$tests" -DPOSESCOPE_WERROR="${POSESCOPE_WERROR:-OFF}")
+# A package must run where ONNX Runtime is not installed.
+if [ "$job" = package ]; then options+=(-DPOSESCOPE_ONNXRUNTIME=OFF); else options+=(-DPOSESCOPE_ONNXRUNTIME=ON); fi
 if [ "$(uname)" = Darwin ]; then
   # shellcheck source=cmake/mac-set-up.sh
   . "$root/cmake/mac-set-up.sh"

@@ -26,3 +26,17 @@ foreach(module core imgproc imgcodecs videoio)
   set_target_properties(opencv::${module} PROPERTIES IMPORTED_LOCATION ${opencv_${module}}
                                                      INTERFACE_INCLUDE_DIRECTORIES ${opencv_include})
 endforeach()
+
+# ONNX Runtime is optional. Its packages agree on the library's name, but not on where its headers lie.
+if(POSESCOPE_ONNXRUNTIME)
+  find_path(ONNXRUNTIME_INCLUDE onnxruntime_cxx_api.h PATH_SUFFIXES onnxruntime onnxruntime/core/session)
+  find_library(ONNXRUNTIME_LIBRARY onnxruntime)
+endif()
+if(POSESCOPE_ONNXRUNTIME AND EXISTS "${ONNXRUNTIME_INCLUDE}" AND EXISTS "${ONNXRUNTIME_LIBRARY}")
+  message(STATUS "Found ONNX Runtime: ${ONNXRUNTIME_LIBRARY}")
+  add_library(onnxruntime SHARED IMPORTED)
+  set_target_properties(onnxruntime PROPERTIES IMPORTED_LOCATION ${ONNXRUNTIME_LIBRARY}
+                                               INTERFACE_INCLUDE_DIRECTORIES ${ONNXRUNTIME_INCLUDE})
+  # conda-forge's build needs the newer C++ library that lies beside it, which only the loader finds.
+  target_link_options(onnxruntime INTERFACE $<$<PLATFORM_ID:Linux>:LINKER:--allow-shlib-undefined>)
+endif()

@@ -31,6 +31,7 @@ std::string percentiles_text(const OrderedJson& spread) {
 OrderedJson how_it_ran(Lane& lane) {
   OrderedJson json{{"kernels", lane.backend.details(false)}};
   if (const std::string caveat = lane.info().caveat; !caveat.empty()) json["caveat"] = caveat;
+  if (const std::string warning = lane.info().warning; !warning.empty()) json["warning"] = warning;
   if (const auto share = lane.pose().program->reduced_share()) json["reduced_share"] = rounded(*share, 1e4);
   return json;
 }

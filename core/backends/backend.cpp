@@ -4,6 +4,7 @@
 
 #include "backends/coreml/coreml.h"
 #include "backends/cpu/cpu.h"
+#include "backends/onnxruntime/onnxruntime.h"
 #include "backends/openvino/openvino.h"
 #include "backends/reference/reference.h"
 #include "base/error.h"
@@ -13,7 +14,11 @@ namespace posescope {
 
 std::string caveat_of(const Backend& backend, const Program& program) {
   const std::optional<double> share = program.reduced_share();
-  if (!share) return backend.caveat;
+  if (!share) {
+    std::vector<std::string> caveats{backend.caveat, program.caveat()};
+    std::erase(caveats, "");
+    return join(caveats, "; ");
+  }
   if (*share == 0) return "0% of the work is in reduced precision, so this is the same as cpu";
   // The share is never rounded to 0% or 100% unless it is exactly that.
   return fmt::format("{:.0f}% of the work is in reduced precision",
@@ -43,6 +48,9 @@ const std::vector<Backend>& all_backends() {
       openvino::backend(openvino::Device::cpu),
       openvino::backend(openvino::Device::gpu),
       openvino::backend(openvino::Device::npu),
+      onnxruntime::backend(onnxruntime::Provider::cpu),
+      onnxruntime::backend(onnxruntime::Provider::coreml),
+      onnxruntime::backend(onnxruntime::Provider::cuda),
       cpu::simulator_backend(),
   };
   return backends;

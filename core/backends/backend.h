@@ -64,6 +64,9 @@ class Program {
   /// Returns the share of the arithmetic that runs in a cheaper number format, for a backend that has one.
   virtual std::optional<double> reduced_share() const { return std::nullopt; }
 
+  /// Returns what must be said of this program beside its backend's caveat, or "".
+  virtual std::string caveat() const { return ""; }
+
   /// Returns the first layer whose result was not finite in the last run, or "". Only a float16 backend that shows
   /// every layer can tell.
   virtual std::string overflowed_layer() const { return ""; }

@@ -94,6 +94,25 @@ double Graph::flops() const {
   return total;
 }
 
+int64_t Graph::parameters() const {
+  const std::vector<int> uses = Uses(*this).count;
+  int64_t total = 0;
+  for (ValueId id = 0; id < values.size(); ++id) total += values[id].constant && uses[id] > 0 ? count(shape(id)) : 0;
+  return total;
+}
+
+int64_t Graph::peak_activations() const {
+  std::vector<int> uses_left = Uses(*this).count;
+  int64_t held = 0, peak = 0;
+  for (const ValueId id : inputs) held += count(shape(id));
+  for (const Node& node : nodes) {
+    held += count(shape(node.output));
+    peak = std::max(peak, held);
+    for (const ValueId id : node.inputs) held -= --uses_left[id] == 0 && !values[id].constant ? count(shape(id)) : 0;
+  }
+  return peak;
+}
+
 std::vector<ValueId> node_outputs(const Graph& graph) {
   std::vector<ValueId> all;
   for (const Node& node : graph.nodes) all.push_back(node.output);

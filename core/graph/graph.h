@@ -1,5 +1,8 @@
 #pragma once
 
+#include <functional>
+#include <map>
+
 #include "graph/ops.h"
 #include "tensor/port.h"
 
@@ -21,12 +24,23 @@ struct Node {
   ValueId output;
 };
 
+/// `Original` is the ONNX file that a graph was imported from, for a runtime that can read it itself.
+struct Original {
+  /// Returns the file with its weights inside, and with these tensors among its outputs.
+  std::function<std::string()> bytes;
+  std::map<ValueId, std::string> outputs;  // These values of the graph are tensors of the file.
+  std::string input;
+  int64_t selector = 0;  // Any further input gets this.
+  bool has_float16 = false;
+};
+
 /// `Graph` is a network, described once for every backend. Copies share the weights.
 struct Graph {
   std::vector<Value> values;
   std::vector<Node> nodes;  // The nodes are in the order in which they run.
   std::vector<ValueId> inputs, outputs;
-  int64_t bytes = 0;  // This counts all values as float32, and is held to the limit.
+  int64_t bytes = 0;                         // This counts all values as float32, and is held to the limit.
+  std::shared_ptr<const Original> original;  // Whatever changes the graph's results must reset this.
 
   ValueId add_input(std::string name, Shape shape);
   ValueId add_constant(std::string name, Tensor tensor);
@@ -45,6 +59,10 @@ struct Graph {
   /// Counts the arithmetic of the matrix products and convolutions, with a multiply-add as two.
   double flops(const Node& node) const;
   double flops() const;
+  /// Counts the elements of the constants that the nodes read.
+  int64_t parameters() const;
+  /// Counts the most elements that computed values hold at one time, if each is dropped after its last use.
+  int64_t peak_activations() const;
 
   /// Returns the owners of the mapped files that the constants lie in.
   std::vector<std::shared_ptr<const void>> mapped_files() const;

@@ -63,6 +63,7 @@ Graph with_outputs(Graph graph, std::vector<ValueId> outputs) {
 }
 
 Graph without_rounding(Graph graph) {
+  if (rounds(graph)) graph.original.reset();
   for (Node& node : graph.nodes) {
     if (std::holds_alternative<Combine>(node.op)) {
       for (const ValueId id : node.inputs) restore_grid(graph.values[id]);

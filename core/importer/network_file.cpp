@@ -56,7 +56,21 @@ class NetworkFile::Import {
       build_.begin(printable(name));
       build_.output(tensors_.at(name));
     }
-    return recognise_idioms(with_outputs(build_.graph, build_.graph.outputs));
+    Graph graph = recognise_idioms(with_outputs(build_.graph, build_.graph.outputs));
+    // A runtime would give the file's integers, where the graph has the real numbers that they stand for.
+    const auto is_scaled = [](const std::optional<Quantization>& integers) {
+      return integers &&
+             (integers->scales != Quantization().scales || integers->zero_points != Quantization().zero_points);
+    };
+    const auto gives_integers = [&](const std::string& name) { return is_scaled(tensors_.at(name).quantization); };
+    if (plan_.batch > 1 || is_scaled(file_.inputs[0].quantization) ||
+        std::ranges::any_of(plan_.outputs, gives_integers))
+      return graph;
+    if (std::optional<Original> original = file_.original(plan_)) {
+      for (size_t i = 0; i < graph.outputs.size(); ++i) original->outputs[graph.outputs[i]] = plan_.outputs[i];
+      graph.original = std::make_shared<const Original>(std::move(*original));
+    }
+    return graph;
   }
 
  private:

@@ -66,6 +66,9 @@ class NetworkFile {
   /// Returns why no node of this type can be translated, which may be "", or nothing if it can.
   virtual std::optional<std::string> lacks(const FileNode& node) const = 0;
   virtual std::optional<Operand> constant(const std::string& name, Builder& build) const = 0;
+  /// Returns the file as a runtime would take it, if it then has this plan's input and outputs. The caller fills in
+  /// `outputs`.
+  virtual std::optional<Original> original(const ImportPlan&) const { return std::nullopt; }
   /// Returns one of the node's outputs.
   virtual Operand translate(const FileNode& node, size_t output, const Operands& operands, Builder& build) const = 0;
 };

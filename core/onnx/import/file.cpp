@@ -149,6 +149,36 @@ std::optional<Operand> File::constant(const std::string& name, Builder&) const {
   return constants_.contains(name) ? std::optional<Operand>(tensor(*constants_.at(name))) : std::nullopt;
 }
 
+std::optional<Original> File::original(const ImportPlan& plan) const {
+  Original original{.input = inputs[0].name, .selector = plan.selector};
+  std::map<int, Bytes> external;
+  const proto::Network& network = model_->network();
+  for (int i = 0; i < network.constants_size(); ++i) {
+    const proto::Constant& constant = network.constants(i);
+    original.has_float16 |= known_type(constant.type()) == DType::f16;
+    if (constant.is_external() != 1) continue;
+    if (!known_type(constant.type())) return std::nullopt;
+    const Tensor stored = tensor(constant);
+    external[i] = {stored.bytes(), stored.owner};
+  }
+  std::vector<std::string> added = plan.outputs;
+  std::erase_if(added, [&](const std::string& name) { return std::ranges::count(outputs, name, &Declared::name) > 0; });
+  // Protocol Buffers keep the fields that our schema lacks, so the copy is the whole file.
+  original.bytes = [model = model_, external, added] {
+    proto::Model copy = *model;
+    for (const auto& [index, bytes] : external) {
+      proto::Constant& constant = *copy.mutable_network()->mutable_constants(index);
+      constant.clear_external();
+      constant.clear_is_external();
+      constant.set_raw(std::string(bytes.view));
+    }
+    for (const std::string& name : added) copy.mutable_network()->add_outputs()->set_name(name);
+    if (copy.ByteSizeLong() > INT_MAX) fail("with its weights inside, the file would be past ONNX's limit of 2 GB");
+    return copy.SerializeAsString();
+  };
+  return original;
+}
+
 Operand File::translate(const FileNode& node, size_t output, const Operands& operands, Builder& build) const {
   if (output > 0 && node.type != "Split" && node.type != "DynamicQuantizeLinear")
     fail("only its first output is supported");

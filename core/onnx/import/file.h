@@ -33,6 +33,7 @@ class File final : public NetworkFile {
  private:
   std::optional<std::string> lacks(const FileNode& node) const override;
   std::optional<Operand> constant(const std::string& name, Builder& build) const override;
+  std::optional<Original> original(const ImportPlan& plan) const override;
   Operand translate(const FileNode& node, size_t output, const Operands& operands, Builder& build) const override;
 
   Bytes external_bytes(const proto::Constant& constant, int64_t size) const;

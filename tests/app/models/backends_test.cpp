@@ -1,3 +1,4 @@
+#include "backends/onnxruntime/onnxruntime.h"
 #include "backends/openvino/openvino.h"
 #include "command.h"
 
@@ -9,6 +10,11 @@ using BackendsCommand = Command;
 TEST_F(BackendsCommand, BackendsGiveOpenVinosPrecisionOrHowToGetIt) {
   const bool built = openvino::unavailable_reason(openvino::Device::cpu).empty();
   EXPECT_THAT(sh("posescope backends | grep -A1 openvino-cpu"), HasSubstr(built ? "float32" : "./build.sh --openvino"));
+}
+
+TEST_F(BackendsCommand, BackendsGiveOnnxRuntimesVersionOrHowToGetIt) {
+  const bool built = onnxruntime::unavailable_reason(onnxruntime::Provider::cpu).empty();
+  EXPECT_THAT(sh("posescope backends | grep onnxruntime-cpu"), HasSubstr(built ? "ready: ONNX Runtime 1." : "install"));
 }
 
 }  // namespace

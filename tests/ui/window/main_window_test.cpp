@@ -47,14 +47,17 @@ TEST_F(Window, LanesAreAddedSwitchedAndClosedWhilePlaying) {
   EXPECT_TRUE(view.player.playing);
 }
 
-TEST_F(Window, SwitchesToOpenVinoWhilePlaying) {
-  const auto backend = std::ranges::find(all_backends(), "openvino-cpu", &Backend::name);
+class WindowWithRuntime : public Window, public testing::WithParamInterface<std::string> {};
+INSTANTIATE_TEST_SUITE_P(Each, WindowWithRuntime, testing::Values("openvino-cpu", "onnxruntime-cpu"));
+
+TEST_P(WindowWithRuntime, SwitchesToItWhilePlaying) {
+  const auto backend = std::ranges::find(all_backends(), GetParam(), &Backend::name);
   if (!backend->unavailable_reason().empty()) GTEST_SKIP() << backend->unavailable_reason();
   start("demo");
   ASSERT_TRUE(until([&] { return view.lanes[1].result != nullptr; }));
   auto* picker = pane(1)->findChild<QComboBox*>("Backend");
   while (picker->currentIndex() > backend - all_backends().begin()) QTest::keyClick(picker, Qt::Key_Up);
-  ASSERT_TRUE(until([&] { return view.lanes[1].info.backend == "openvino-cpu" && view.lanes[1].result; }));
+  ASSERT_TRUE(until([&] { return view.lanes[1].info.backend == GetParam() && view.lanes[1].result; }));
   EXPECT_TRUE(view.player.playing);
   pause_at(100);
   const auto hip = [&](int lane) {

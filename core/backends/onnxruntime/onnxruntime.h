@@ -1,0 +1,17 @@
+#pragma once
+
+#include "backends/backend.h"
+
+namespace posescope::onnxruntime {
+
+/// These are ONNX Runtime's execution providers.
+enum class Provider { cpu, coreml, cuda };
+
+Backend backend(Provider provider);
+
+// The files in runtime/ define these, with the library or without it.
+std::string unavailable_reason(Provider provider);
+std::string details(bool verbose);
+std::unique_ptr<Program> compile(Provider provider, const Graph& graph, const CompileOptions& options);
+
+}  // namespace posescope::onnxruntime
