@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <cfloat>
+#include <numeric>
+#include <random>
 
 namespace posescope {
 namespace {
@@ -93,13 +95,14 @@ double CocoEvaluator::add(const LabelledPicture& picture, std::vector<Pose> pose
   const std::vector<LabelledPerson>& labels = picture.people;
   const int64_t people = std::ranges::count(labels, true, &LabelledPerson::counts);
   totals_.people += people;
+  people_.push_back(people);
 
   auto loss = static_cast<double>(people);
   std::vector taken(levels, std::vector<bool>(labels.size()));
   for (const Pose& pose : poses) {
     std::vector<double> fits;
     for (const LabelledPerson& label : labels) fits.push_back(oks(label, pose));
-    Outcome& outcome = outcomes_.emplace_back(Outcome{pose.score});
+    Outcome& outcome = outcomes_.emplace_back(Outcome{pose.score, people_.size() - 1});
     for (size_t level = 0; level < levels; ++level) {
       const int match = best_match(labels, fits, taken[level], 0.5 + 0.05 * static_cast<double>(level));
       outcome.wrong[level] = match < 0;
@@ -128,24 +131,66 @@ void CocoEvaluator::add_errors(const LabelledPerson& label, const Pose& pose) {
   }
 }
 
-Accuracy CocoEvaluator::accuracy() const {
+std::vector<CocoEvaluator::Outcome> CocoEvaluator::ranked_outcomes() const {
   std::vector<Outcome> ranked = outcomes_;
   std::ranges::stable_sort(ranked, std::greater(), &Outcome::score);
-  Accuracy result = totals_;
-  for (size_t level = 0; level < levels && result.people > 0; ++level) {
-    std::vector<double> precisions;
-    double judged = 0;
-    for (const Outcome& outcome : ranked) {
+  return ranked;
+}
+
+std::pair<double, double> CocoEvaluator::score(const std::vector<Outcome>& ranked, size_t level,
+                                               const std::vector<int>& times) const {
+  const int64_t people = std::inner_product(people_.begin(), people_.end(), times.begin(), int64_t{0});
+  if (people == 0) return {};
+  std::vector<double> precisions;
+  double judged = 0;
+  for (const Outcome& outcome : ranked) {
+    for (int copy = 0; copy < times[outcome.picture]; ++copy) {
       judged += outcome.right[level] || outcome.wrong[level] ? 1 : 0;
       if (outcome.right[level]) precisions.push_back(static_cast<double>(precisions.size() + 1) / judged);
     }
-    const double ap = average_precision(precisions, result.people);
+  }
+  return {average_precision(precisions, people), static_cast<double>(precisions.size()) / static_cast<double>(people)};
+}
+
+Accuracy CocoEvaluator::accuracy() const {
+  const std::vector<Outcome> ranked = ranked_outcomes();
+  Accuracy result = totals_;
+  for (size_t level = 0; level < levels; ++level) {
+    const auto [ap, recall] = score(ranked, level, std::vector(people_.size(), 1));
     result.ap += ap / levels;
-    result.ar += static_cast<double>(precisions.size()) / static_cast<double>(result.people) / levels;
+    result.ar += recall / levels;
     if (level == 0) result.ap50 = ap;
     if (level == 5) result.ap75 = ap;
   }
   return result;
+}
+
+std::vector<double> CocoEvaluator::resampled_aps() const {
+  constexpr size_t draws = 400;
+  const std::vector<Outcome> ranked = ranked_outcomes();
+  std::mt19937 random;  // The standard fixes its numbers, though not those of its distributions.
+  std::vector<double> aps;
+  while (aps.size() < draws && totals_.people > 0) {
+    std::vector<int> times(people_.size());
+    for (size_t i = 0; i < people_.size(); ++i) ++times[random() % people_.size()];
+    // A set that shows nobody has no AP.
+    if (std::inner_product(people_.begin(), people_.end(), times.begin(), int64_t{0}) == 0) continue;
+    double& ap = aps.emplace_back();
+    for (size_t level = 0; level < levels; ++level) ap += score(ranked, level, times).first / levels;
+  }
+  return aps;
+}
+
+Interval interval_of(std::vector<double> samples) {
+  if (samples.empty()) return {};
+  std::ranges::sort(samples);
+  const size_t tail = samples.size() / 40;
+  return {samples[tail], samples[samples.size() - 1 - tail]};
+}
+
+Interval interval_of_change(const std::vector<double>& a, std::vector<double> b) {
+  for (size_t i = 0; i < b.size(); ++i) b[i] -= a.at(i);
+  return interval_of(std::move(b));
 }
 
 }  // namespace posescope

@@ -25,6 +25,9 @@ class Evaluation {
     std::optional<CocoEvaluator> with_faint_poses{};
 
     Accuracy accuracy() const;
+    std::vector<double> resampled_aps() const {
+      return (with_faint_poses ? *with_faint_poses : evaluator).resampled_aps();
+    }
   };
 
   struct WorstImage {
