@@ -75,10 +75,17 @@ struct EvalOptions : FrameOptions {
 int evaluate(const EvalOptions& options);
 
 struct ValidateOptions : FrameOptions {
-  bool json = false, layers = true;
+  bool json = false, layers = true, all_layers = false;
   Tolerances tolerances;
 };
 int validate(const ValidateOptions& options);
+
+struct ReportOptions : FrameOptions {
+  std::string output, labels, baseline;
+  std::optional<std::string> json;  // The figures go to this file, or to standard output if it is "".
+  bool labelled_boxes = false;
+};
+int report(const ReportOptions& options);
 
 struct RawOptions {
   std::string type, shape;

@@ -46,7 +46,7 @@ void check_period(Period period) {
 }
 
 void tell_of_assumptions(const std::vector<LaneState>& lanes, const Parts& parts) {
-  std::set<std::string> told;
+  static std::set<std::string> told;  // A command that loads a lane several times says these things once.
   const auto tell = [&](const std::string& name, const auto& network) {
     if (!told.insert(name).second) return;
     const std::string found = findings(network.input_settings), assumed = assumptions(network.input_settings);

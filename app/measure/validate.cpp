@@ -1,32 +1,33 @@
 #include "base/error.h"
-#include "base/json.h"
-#include "commands.h"
 #include "console.h"
+#include "measure/figures.h"
 #include "media/source.h"
 
 namespace posescope::app {
 namespace {
 
 constexpr int64_t usual_frames_compared = 5;
+constexpr size_t layers_ranked = 10;
 
 /// People are found once, on the CPU, so that a broken backend can't choose its own crops. Unless a detector is named
-/// or paired with the model, the default model does that, which is quick.
+/// or paired with the model, the built-in model does that, which is quick.
 void feed(Validator& validator, const std::shared_ptr<Engine>& engine, const LaneSpec& lane, const PoseModel& model,
           Source& source, const ValidateOptions& options) {
   PoseOptions pose = options.pose_options();
   pose.smooth = false;
   LaneSpec finding_lane{lane.model, "cpu", lane.detector};
-  if (lane.detector.empty() && detector_for(lane.model, {}) == detector_for(built_in_model, {}))
+  if (!model.one_stage && lane.detector.empty() && detector_for(lane.model, {}) == detector_for(built_in_model, {}))
     finding_lane.model = built_in_model;
   std::optional<Pipeline> finder;
-  if (!model.one_stage) finder.emplace(engine, std::vector{finding_lane}, pose);
+  if (!model.one_stage || pose.parts.hands || pose.parts.face) finder.emplace(engine, std::vector{finding_lane}, pose);
   for (int64_t left = options.frames > 0 ? options.frames : usual_frames_compared; left > 0; --left) {
     const std::optional<Frame> frame = source.read();
     if (!frame) break;
+    std::vector<Detection> people;
+    if (finder) people = validator.find_people(*finder, *frame, source.info.kind);
     std::vector<Crop> crops;
-    if (finder) {
-      const std::vector<Result> found = finder->process(*frame, source.info.kind);
-      for (const Detection& person : found[0].people)
+    if (!model.one_stage) {
+      for (const Detection& person : people)
         crops.push_back(person.user_box ? model.crop_around(*person.user_box) : model.crop_for(person));
       if (crops.empty()) warn(fmt::format("nobody is in frame {}, so the whole of it is compared", frame->index));
     }
@@ -34,31 +35,45 @@ void feed(Validator& validator, const std::shared_ptr<Engine>& engine, const Lan
   }
 }
 
-OrderedJson to_json(const Validation& report, const ValidateOptions& options) {
-  const Difference& whole = report.difference;
-  OrderedJson json{{"verdict", name_of(report.verdict)},
-                   {"fault", report.fault.empty() ? OrderedJson() : OrderedJson(report.fault)},
-                   {"judged", report.judged},
+Validation compare_lanes(const std::array<LaneSpec, 2>& specs, const ValidateOptions& options) {
+  std::array<ComparedLane, 2> lanes{
+      {{nullptr, &find_backend(specs[0].backend)}, {nullptr, &find_backend(specs[1].backend)}}};
+  find_detector(specs[0].detector);
+  const std::unique_ptr<Source> source = open_source(options.source_or_demo(), warn);
+  catch_interrupts();
+  for (size_t side = 0; side < 2; ++side) {
+    const bool loaded = side == 1 && specs[1].model == specs[0].model;
+    const auto& model = lanes[side].model =
+        loaded ? lanes[0].model : load_model(specs[side].model, show_progress, options.pose_options().parts);
+    if (!loaded && model->proof.failed()) warn(model->name + ": " + model->proof.finding);
+  }
+  const auto engine = std::make_shared<Engine>(options.engine);
+  Validator validator({*engine, show_progress}, lanes, options.tolerances);
+  feed(validator, engine, specs[0], *lanes[0].model, *source, options);
+  return validator.finish(options.layers);
+}
+
+OrderedJson text_or_null(const std::string& text) { return text.empty() ? OrderedJson() : OrderedJson(text); }
+
+OrderedJson to_json(const NetworkValidation& network) {
+  const Difference& whole = network.difference;
+  OrderedJson json{{"verdict", name_of(network.verdict)},
+                   {"fault", text_or_null(network.fault)},
+                   {"finding", text_or_null(network.finding())},
                    {"max_abs", whole.max_abs},
-                   {"keypoint_px", report.keypoint_px},
-                   {"mean_keypoint_px", report.mean_keypoint_px},
                    {"mse", whole.mean_squared()},
                    {"relative", whole.relative()},
                    {"not_finite", whole.not_finite},
-                   {"frames", report.frames},
-                   {"frames_matched", report.frames_matched},
-                   {"crops", report.crops},
-                   {"people", report.people},
-                   {"backends", options.backends},
-                   {"first_wrong_layer", report.first_wrong.empty() ? OrderedJson() : OrderedJson(report.first_wrong)},
+                   {"first_wrong_layer", text_or_null(network.blame ? network.blame->layer : "")},
+                   {"cause", text_or_null(network.blame ? network.blame->cause : "")},
+                   {"worst_layers", OrderedJson::array()},
                    {"layers", OrderedJson::array()}};
-  for (size_t side = 0; side < 2; ++side) {
-    if (const auto share = report.reduced_share[side])
-      json["reduced_share"][options.backends[side]] = rounded(*share, 1e4);
-  }
-  for (const LayerReport& layer : report.layers) {
+  for (const LayerReport& layer : worst_layers(network.layers, layers_ranked))
+    json["worst_layers"].push_back({{"name", layer.name}, {"added", layer.added}});
+  for (const LayerReport& layer : network.layers) {
     const Difference& d = layer.difference;
     json["layers"].push_back({{"name", layer.name},
+                              {"added", layer.added},
                               {"max_abs", d.max_abs},
                               {"mse", d.mean_squared()},
                               {"relative", d.relative()},
@@ -69,55 +84,114 @@ OrderedJson to_json(const Validation& report, const ValidateOptions& options) {
   return json;
 }
 
-void print(const Validation& report, const ValidateOptions& options) {
-  std::vector<std::vector<std::string>> rows{{"layer", "max abs", "relative", "largest value", "note"}};
-  for (const LayerReport& layer : report.layers) {
+std::string fault_of(const Validation& report) {
+  const NetworkValidation& worst = report.worst();
+  if (&worst == &report.pose || worst.verdict != Verdict::fail) return report.pose.fault;
+  return fmt::format("the {}: {}", worst.name, worst.fault.empty() ? "its outputs differ too much" : worst.fault);
+}
+
+OrderedJson to_json(const Validation& report, const std::array<LaneSpec, 2>& lanes) {
+  OrderedJson json = to_json(report.pose);
+  json.update({{"verdict", name_of(report.verdict)},
+               {"pose_verdict", name_of(report.pose.verdict)},
+               {"fault", text_or_null(fault_of(report))},
+               {"judged", report.judged},
+               {"keypoint_px", report.keypoint_px},
+               {"mean_keypoint_px", report.mean_keypoint_px},
+               {"frames", report.frames},
+               {"frames_matched", report.frames_matched},
+               {"crops", report.crops},
+               {"people", report.people},
+               {"models", OrderedJson::array({lanes[0].model.text, lanes[1].model.text})},
+               {"backends", OrderedJson::array({lanes[0].backend, lanes[1].backend})},
+               {"notes", report.notes},
+               {"networks", OrderedJson::array()}});
+  for (size_t side = 0; side < 2; ++side) {
+    if (const auto share = report.reduced_share[side])
+      json["reduced_share"][lanes[side].backend] = rounded(*share, 1e4);
+  }
+  for (const NetworkValidation& other : report.others) {
+    json["networks"].push_back({{"name", other.name}});
+    json["networks"].back().update(to_json(other));
+  }
+  return json;
+}
+
+void print_layers(const std::string& title, const std::vector<LayerReport>& layers, const NetworkValidation& network) {
+  if (layers.empty()) return;
+  std::vector<std::vector<std::string>> rows{{"layer", "added", "max abs", "relative", "largest value", "note"}};
+  for (const LayerReport& layer : layers) {
     const Difference& d = layer.difference;
-    std::string note = layer.name == report.first_wrong ? "<- they part here " : "";
+    std::string note = network.blame && layer.name == network.blame->layer ? "<- the error enters here " : "";
     if (d.not_finite > 0)
       note += "NaN or infinity";
     else if (layer.near_half_limit())
       note += "near float16's limit";
-    rows.push_back({layer.name, fmt::format("{:.2e}", d.max_abs), fmt::format("{:.2e}", d.relative()),
-                    fmt::format("{:.4g}", std::max(d.largest_a, d.largest_b)), note});
+    rows.push_back({layer.name, fmt::format("{:.2e}", layer.added), fmt::format("{:.2e}", d.max_abs),
+                    fmt::format("{:.2e}", d.relative()), fmt::format("{:.4g}", std::max(d.largest_a, d.largest_b)),
+                    note});
   }
-  if (rows.size() > 1) print_table(rows);
-  const Difference& whole = report.difference;
-  fmt::print("\n{} against {}, on {} crops, of which {} held someone\n", options.backends[1], options.backends[0],
-             report.crops, report.people);
+  fmt::print("{}\n\n", title);
+  print_table(rows);
+  fmt::print("\n");
+}
+
+/// The finding comes last, where a terminal leaves it in view.
+void print(const Validation& report, const std::array<LaneSpec, 2>& lanes, const ValidateOptions& options) {
+  const NetworkValidation &pose = report.pose, &worst = report.worst();
+  if (options.all_layers) print_layers("All layers of the pose model, in order", pose.layers, pose);
+  if (worst.verdict != Verdict::pass)
+    print_layers("The layers of the " + worst.name + " that add most error", worst_layers(worst.layers, layers_ranked),
+                 worst);
+
+  const auto title = [&](size_t side) {
+    return lanes[0].model == lanes[1].model ? lanes[side].backend
+                                            : lanes[side].model.text + " on " + lanes[side].backend;
+  };
+  fmt::print("{} against {}, on {} crops, of which {} held someone\n", title(1), title(0), report.crops, report.people);
   for (const std::string& note : report.notes) fmt::print("{}\n", note);
-  fmt::print("{:10} max abs {:.2e}, mean squared {:.2e}, relative {:.2e}\n", report.judged + ":", whole.max_abs,
-             whole.mean_squared(), whole.relative());
+  fmt::print("{:10} max abs {:.2e}, mean squared {:.2e}, relative {:.2e}\n", report.judged + ":",
+             pose.difference.max_abs, pose.difference.mean_squared(), pose.difference.relative());
   fmt::print("keypoints: largest shift {:.3f} px, mean {:.3f} px\n", report.keypoint_px, report.mean_keypoint_px);
   fmt::print("frames:    {} of {} match within {:g}\n", report.frames_matched, report.frames, options.tolerances.pass);
-  if (!report.first_wrong.empty()) fmt::print("they part: at {}\n", report.first_wrong);
-  std::string reason;
-  if (!report.fault.empty()) reason = " (" + report.fault + ")";
-  if (report.verdict == Verdict::warn) reason = " (the size of the usual float16 loss)";
-  fmt::print("verdict:   {}{}\n", name_of(report.verdict), reason);
+  for (const NetworkValidation& other : report.others) {
+    fmt::print("{:10} {}, max abs {:.2e}{}\n", other.name + ":", name_of(other.verdict), other.difference.max_abs,
+               other.blame ? ". " + other.finding() : "");
+  }
+  if (const std::string finding = pose.finding(); !finding.empty()) fmt::print("finding:   {}\n", finding);
+  std::string reason = fault_of(report);
+  if (report.verdict == Verdict::warn && !worst.blame && lanes[0].model == lanes[1].model)
+    reason = "the size of the usual float16 loss";
+  fmt::print("verdict:   {}{}\n", name_of(report.verdict), reason.empty() ? "" : " (" + reason + ")");
+}
+
+/// With two models and two backends, the first of each go together.
+std::array<LaneSpec, 2> two_lanes(const ValidateOptions& options) {
+  const std::vector<LaneSpec> lanes = options.lanes();
+  if (lanes.size() != 2 && !(lanes.size() == 4 && options.backends.size() == 2))
+    fail("validate takes two backends, as in --backend reference,cpu, or two files of one network, as in --model A,B");
+  return {lanes.front(), lanes.back()};
 }
 
 }  // namespace
 
+std::string error_text(const OrderedJson& error) {
+  return error.is_number() && std::isfinite(error.get<double>()) ? fmt::format("{:.2g}", error.get<double>())
+                                                                 : "infinite";
+}
+
+OrderedJson validation_figures(const std::array<LaneSpec, 2>& lanes, const ValidateOptions& options) {
+  return to_json(compare_lanes(lanes, options), lanes);
+}
+
 int validate(const ValidateOptions& options) {
-  const std::vector<LaneSpec> lanes = options.lanes();
-  if (options.backends.size() != 2 || lanes.size() != 2)
-    fail("validate takes one model and two backends, as in --backend reference,cpu");
-  const Backend &a = find_backend(options.backends[0]), &b = find_backend(options.backends[1]);
-  find_detector(lanes[0].detector);
-  const std::unique_ptr<Source> source = open_source(options.source_or_demo(), warn);
-  catch_interrupts();
-  const std::shared_ptr<const PoseModel> model = load_model(lanes[0].model, show_progress);
-  if (model->proof.failed()) warn(model->name + ": " + model->proof.finding);
-  const auto engine = std::make_shared<Engine>(options.engine);
-  Validator validator(*engine, model, a, b, options.tolerances, show_progress);
-  feed(validator, engine, lanes[0], *model, *source, options);
-  const Validation report = validator.finish(options.layers);
+  const std::array<LaneSpec, 2> lanes = two_lanes(options);
+  const Validation report = compare_lanes(lanes, options);
   clear_status();
   if (options.json)
-    fmt::print("{}\n", to_text(to_json(report, options)));
+    fmt::print("{}\n", to_text(to_json(report, lanes)));
   else
-    print(report, options);
+    print(report, lanes, options);
   return report.verdict == Verdict::fail ? comparison_failed : success;
 }
 

@@ -1,20 +1,17 @@
 #include "evaluation/validation.h"
 
 #include <algorithm>
-#include <map>
 
-#include "backends/not_finite.h"
-#include "graph/float16.h"
+#include "base/error.h"
+#include "base/scope_exit.h"
 #include "graph/rewrites.h"
-#include "inference/latency.h"
 #include "pose/pose_nms.h"
 
 namespace posescope {
 namespace {
 
-// Rounding alone stays under these relative errors.
-constexpr double float32_noise = 1e-4, float16_noise = 2e-2;
-
+/// The detector and the parts run many times a frame, and are compared on only this many of their inputs.
+constexpr size_t most_other_inputs = 3;
 // A joint has plainly moved past this share of the crop's longer side. Rounding may tip one joint to another peak,
 // however far, but never moves most.
 constexpr float plain_shift = 0.005F;
@@ -26,10 +23,25 @@ Tensor scores_of(const Detection& person) {
   return Tensor::of({std::ssize(scores)}, scores);
 }
 
-std::string first_past(const std::vector<LayerReport>& layers, double relative_error) {
-  const auto found = std::ranges::find_if(
-      layers, [&](const LayerReport& layer) { return !(layer.difference.relative() <= relative_error); });
-  return found == layers.end() ? "" : found->name;
+/// Tells whether two models' outputs hold the same numbers in the same places.
+bool have_one_form(const PoseModel& a, const PoseModel& b) {
+  const auto form_of = [](const PoseModel& model) {
+    std::vector<std::string> form;
+    for (const Port& port : model.graph.ports(Direction::output)) form.push_back(to_string(port.shape));
+    for (const InputSetting& setting : model.input_settings) {
+      if (setting.key == "boxes" || (setting.key == "unit" && setting.value.find("fraction") != std::string::npos))
+        form.push_back(setting.value);
+    }
+    return form;
+  };
+  return form_of(a) == form_of(b);
+}
+
+void judge(NetworkValidation& network, LayerComparison comparison, const Tolerances& tolerances, Verdict least) {
+  network.verdict =
+      std::max(least, network.fault.empty() ? tolerances.judge(network.difference.max_abs) : Verdict::fail);
+  network.layers = std::move(comparison.layers);
+  if (network.verdict != Verdict::pass) network.blame = std::move(comparison.blame);
 }
 
 }  // namespace
@@ -39,53 +51,119 @@ std::string_view name_of(Verdict verdict) {
   return verdict == Verdict::warn ? "warn" : "fail";
 }
 
-Validator::Validator(Engine& engine, std::shared_ptr<const PoseModel> model, const Backend& a, const Backend& b,
-                     Tolerances tolerances, Progress progress, CancelToken cancel)
-    : engine_(engine),
-      model_(std::move(model)),
-      backends_{&a, &b},
+std::string NetworkValidation::finding() const {
+  if (blame) return fmt::format("The error enters at {}. It looks like {}.", blame->layer, blame->explanation);
+  if (verdict == Verdict::pass || layers.empty() || difference.max_abs == 0) return "";
+  const auto differs = [&](const LayerReport& layer) {
+    return 10 * layer.difference.relative() > difference.relative();
+  };
+  if (std::ranges::none_of(layers, differs)) {
+    return "Layer by layer the two agree, so the difference arises only where the network runs whole: in how a runtime "
+           "reads the file, or fuses its layers.";
+  }
+  return "No layer stands out: the error is spread over the network, as rounding is.";
+}
+
+const NetworkValidation& Validation::worst() const {
+  return pose.verdict == verdict ? pose : *std::ranges::find(others, verdict, &NetworkValidation::verdict);
+}
+
+std::string why_not_one_network(const PoseModel& a, const PoseModel& b) {
+  const cv::Size size_a = picture_size(a.graph), size_b = picture_size(b.graph);
+  if (size_a != size_b)
+    return fmt::format("one takes {}×{} and the other {}×{}", size_a.width, size_a.height, size_b.width, size_b.height);
+  if (a.one_stage != b.one_stage || a.output_names != b.output_names) return "they are of different kinds";
+  return a.skeleton->joints != b.skeleton->joints ? "they give different joints" : "";
+}
+
+bool share_layers(const PoseModel& a, const PoseModel& b) {
+  if (!why_not_one_network(a, b).empty()) return false;
+  const Backend* plain = &find_backend("reference");
+  return 4 * match_layers({&a.graph, &b.graph}, {plain, plain}).size() >=
+         std::min(a.graph.nodes.size(), b.graph.nodes.size());
+}
+
+Validator::Validator(ComparisonContext context, std::array<ComparedLane, 2> lanes, Tolerances tolerances)
+    : context_(std::move(context)),
+      lanes_(std::move(lanes)),
       tolerances_(tolerances),
-      options_{engine.options.threads, std::move(progress)},
-      cancel_(std::move(cancel)) {
+      pose_(context_, {&lanes_[0].model->graph, &lanes_[1].model->graph}, {lanes_[0].backend, lanes_[1].backend}) {
+  if (const std::string why = why_not_one_network(*lanes_[0].model, *lanes_[1].model); !why.empty())
+    fail("{} and {} are not two files of one network: {}. eval compares any two models", lanes_[0].model->name,
+         lanes_[1].model->name, why);
   for (size_t side = 0; side < 2; ++side) {
-    const Backend& backend = *backends_[side];
-    const Program& program = *runners_.emplace_back(model_->graph, backend, options_).program;
+    const Backend& backend = *lanes_[side].backend;
+    const Program& program = *pose_.runners[side].program;
     if (unused_.empty()) unused_ = why_unused(backend, program);
     report_.reduced_share[side] = program.reduced_share();
-    if (program.reduced_share()) report_.notes.push_back(backend.name + ": " + caveat_of(backend, program));
+    if (program.reduced_share() || !program.caveat().empty())
+      report_.notes.push_back(backend.name + ": " + caveat_of(backend, program));
   }
+  if (lanes_[0].backend != lanes_[1].backend && rounds(lanes_[0].model->graph) && rounds(lanes_[1].model->graph))
+    report_.notes.emplace_back(
+        "both lanes round to integers, so the least difference tips some values by a whole step, and that grows");
+}
+
+std::vector<Detection> Validator::find_people(Pipeline& finder, const Frame& frame, SourceKind kind) {
+  Lane& lane = finder.lane(0);
+  const ScopeExit stop_watching([&] { lane.watch = nullptr; });
+  lane.watch = [&](const Graph& graph, const Tensor& input) {
+    const std::string role = lane.role_of(graph);
+    auto other = std::ranges::find(others_, role, &OtherNetwork::role);
+    const bool searches = lane.detector && std::ranges::count(lane.detector->networks(), &graph) > 0;
+    if (other == others_.end()) other = others_.insert(other, {role, graph, searches ? lane.detector : nullptr});
+    if (other->inputs.size() < most_other_inputs) other->inputs.push_back(input.clone());
+  };
+  return finder.process(frame, kind, context_.cancel)[0].people;
+}
+
+/// A person whom only one side sees has a score of 0 on the other.
+Difference Validator::compare_scores(const std::vector<Detection>& of_a, const std::vector<Detection>& of_b) const {
+  if (!lanes_[0].model->one_stage) return compare(scores_of(of_a[0]), scores_of(of_b[0]), tolerances_.pass);
+  std::vector<float> a{0}, b{0};
+  const auto add = [&](const auto& own, const auto& others, std::vector<float>& own_scores,
+                       std::vector<float>& other_scores) {
+    for (const Detection& person : own) {
+      if (person.score < lanes_[0].model->clear_score()) continue;
+      const Detection* twin = best_iou_match(others, person.box, 0);
+      own_scores.push_back(person.score);
+      other_scores.push_back(twin != nullptr ? twin->score : 0);
+    }
+  };
+  add(of_a, of_b, a, b);
+  add(of_b, of_a, b, a);
+  return compare(Tensor::of({std::ssize(a)}, a), Tensor::of({std::ssize(b)}, b), tolerances_.pass);
 }
 
 Difference Validator::compare_outputs(const std::vector<Detection>& of_a, const std::vector<Detection>& of_b) {
+  const PoseModel& model = *lanes_[0].model;
+  if (!have_one_form(model, *lanes_[1].model)) {
+    report_.judged = "scores";
+    return compare_scores(of_a, of_b);
+  }
   Difference all;
   bool has_heatmaps = false;
-  for (size_t i = 0; i < runners_[0].outputs.size(); ++i) {
-    if (!model_->one_stage && model_->output_names[i] == "heatmaps") {
+  for (size_t i = 0; i < model.graph.outputs.size(); ++i) {
+    if (!model.one_stage && model.output_names[i] == "heatmaps") {
       all.add(compare(of_a[0].heatmaps.probabilities(), of_b[0].heatmaps.probabilities(), tolerances_.pass));
       has_heatmaps = true;
       continue;
     }
     report_.judged = "outputs";
-    const std::array both{runners_[0].outputs[i].clone(), runners_[1].outputs[i].clone()};
-    const Statistics range = statistics(both[0]);
-    const auto unit = static_cast<float>(std::max({1.0, range.most, -range.least}));
-    for (const Tensor& tensor : both) {
-      for (float& value : std::span(tensor.floats(), tensor.size())) value /= unit;
-    }
-    all.add(compare(both[0], both[1], tolerances_.pass));
+    all.add(pose_.compare_output(i, tolerances_.pass));
   }
   // Scores that share a tensor with coordinates are tiny beside its largest value.
-  if (has_heatmaps && report_.judged == "outputs")
-    all.add(compare(scores_of(of_a[0]), scores_of(of_b[0]), tolerances_.pass));
+  if (report_.judged == "outputs" && (has_heatmaps || model.one_stage)) all.add(compare_scores(of_a, of_b));
   return all;
 }
 
 bool Validator::compare_joints(const std::vector<Detection>& of_a, const std::vector<Detection>& of_b) {
+  const PoseModel& model = *lanes_[0].model;
   const int64_t moved_before = moved_joints_;
   double largest = 0;
   for (const Detection& a : of_a) {
-    if (model_->one_stage && a.score < model_->keep_score) continue;
-    const Detection* b = model_->one_stage ? best_iou_match(of_b, a.box, 0) : of_b.data();
+    if (model.one_stage && a.score < model.keep_score) continue;
+    const Detection* b = model.one_stage ? best_iou_match(of_b, a.box, 0) : of_b.data();
     for (const float distance : b != nullptr ? joint_distances(a, *b) : std::vector{INFINITY}) {
       largest = std::max<double>(largest, distance);
       sum_px_ += distance;
@@ -98,34 +176,26 @@ bool Validator::compare_joints(const std::vector<Detection>& of_a, const std::ve
 }
 
 void Validator::add_frame(const cv::Mat& image, std::vector<Crop> crops) {
+  const PoseModel& first = *lanes_[0].model;
   const bool found = !crops.empty();
-  if (!found) crops.push_back(model_->crop_of_frame(image));
+  if (!found) crops.push_back(first.crop_of_frame(image));
   bool matched = true;
   for (const Crop& crop : crops) {
     std::vector<std::vector<Detection>> seen;
     for (size_t side = 0; side < 2; ++side) {
-      Runner& runner = runners_[side];
-      DeviceLock device_lock = engine_.lock_device(*backends_[side], cancel_);
-      model_->fill_input(image, crop, runner.inputs[0]);
-      runner.run([&](const StepInfo&) {
-        options_.progress("Comparing", -1);
-        device_lock.yield();
-      });
-      if (not_finite_.empty()) {
-        const Backend& backend = *backends_[side];
-        const std::string fault =
-            explain_not_finite(model_->graph, backend, *runner.program, runner.inputs, runner.outputs);
-        if (!fault.empty()) not_finite_ = fmt::format("on {}, {}", backend.name, fault);
-      }
-      seen.push_back(model_->read(runner.outputs, crop));
-      model_->keep_meaningful(runner.outputs);
+      const PoseModel& model = *lanes_[side].model;
+      const Runner& runner = pose_.runners[side];
+      model.fill_input(image, crop, runner.inputs[0]);
+      pose_.run(side);
+      seen.push_back(model.read(runner.outputs, crop));
+      model.keep_meaningful(runner.outputs);
     }
     const Difference difference = compare_outputs(seen[0], seen[1]);
-    if (!worst_input_ || difference.max_abs > report_.difference.max_abs) worst_input_ = runners_[0].inputs[0].clone();
-    report_.difference.add(difference);
+    pose_.note(difference.max_abs);
+    report_.pose.difference.add(difference);
     matched &= compare_joints(seen[0], seen[1]) && tolerances_.judge(difference.max_abs) == Verdict::pass;
-    const auto is_someone = [&](const Detection& person) { return person.score >= model_->start_score; };
-    const bool held_someone = model_->one_stage ? std::ranges::any_of(seen[0], is_someone) : found;
+    const auto is_someone = [&](const Detection& person) { return person.score >= first.start_score; };
+    const bool held_someone = first.one_stage ? std::ranges::any_of(seen[0], is_someone) : found;
     if (held_someone) ++report_.people;
     ++report_.crops;
   }
@@ -133,83 +203,54 @@ void Validator::add_frame(const cv::Mat& image, std::vector<Crop> crops) {
   report_.frames_matched += matched ? 1 : 0;
 }
 
-std::vector<LayerReport> Validator::compare_layers() {
-  const Graph& graph = model_->graph;
-  const std::vector<ValueId> of_a = backends_[0]->exposable(graph), of_b = backends_[1]->exposable(graph);
-  std::vector<ValueId> shared;
-  std::vector<LayerReport> layers;
-  std::map<std::string, size_t> places;
-  for (const Node& node : graph.nodes) {
-    if (std::ranges::count(of_a, node.output) == 0 || std::ranges::count(of_b, node.output) == 0) continue;
-    shared.push_back(node.output);
-    places[graph.values[node.output].name] = layers.size();
-    layers.push_back({graph.values[node.output].name});
-  }
-
-  std::array<std::vector<Tensor>, 2> values;
-  for (size_t side = 0; side < 2; ++side) {
-    options_.progress("Comparing layers", static_cast<double>(side) / 2);
-    {
-      DeviceLock device_lock = engine_.lock_device(*backends_[side], cancel_);
-      double since = 0;
-      for (const StepTime& step : time_steps(runners_[side], 1, device_lock)) {
-        since += step.ms;
-        if (!places.contains(step.step.name)) continue;
-        layers[places[step.step.name]].ms[side] = since;
-        since = 0;
-      }
+NetworkValidation Validator::compare_other(const OtherNetwork& other, bool with_layers) const {
+  NetworkComparison comparison(context_, {&other.graph, &other.graph}, {lanes_[0].backend, lanes_[1].backend});
+  NetworkValidation network{other.role};
+  for (const Tensor& input : other.inputs) {
+    for (size_t side = 0; side < 2; ++side) {
+      copy(input, comparison.runners[side].inputs[0]);
+      comparison.run(side);
+      if (other.detector) other.detector->keep_meaningful(comparison.runners[side].outputs);
     }
-    runners_[side].program.reset();
-    Runner exposed(with_outputs(graph, shared), *backends_[side], options_);
-    exposed.inputs = {worst_input_};
-    DeviceLock device_lock = engine_.lock_device(*backends_[side], cancel_);
-    exposed.run(device_lock);
-    values[side] = exposed.outputs;
+    Difference difference;
+    for (size_t i = 0; i < other.graph.outputs.size(); ++i)
+      difference.add(comparison.compare_output(i, tolerances_.pass));
+    comparison.note(difference.max_abs);
+    network.difference.add(difference);
   }
-  for (size_t i = 0; i < layers.size(); ++i) layers[i].difference = compare(values[0][i], values[1][i]);
-  const std::vector<bool> tolerant = tolerates_infinity(graph);
-  std::erase_if(layers, [&](const LayerReport& layer) {
-    return layer.difference.not_finite > 0 && tolerant[shared[places.at(layer.name)]];
-  });
-  return layers;
+  LayerComparison layers = with_layers ? comparison.finish() : LayerComparison();
+  network.fault = comparison.not_finite;
+  judge(network, std::move(layers), tolerances_, Verdict::pass);
+  return network;
+}
+
+std::string Validator::pose_fault() const {
+  if (!pose_.not_finite.empty()) return pose_.not_finite;
+  if (!unused_.empty()) return unused_ + ", so it was not checked";
+  if (report_.crops == 0) return "there was no frame to compare";
+  if (std::isfinite(tolerances_.pixels) && joints_ == 0) return "no joint was seen, so no shift was checked";
+  if (report_.keypoint_px > tolerances_.pixels) return fmt::format("a joint moved by over {:g} px", tolerances_.pixels);
+  if (2 * moved_joints_ <= joints_) return "";
+  if (std::isinf(report_.keypoint_px)) return "one lane misses people whom the other sees";
+  return fmt::format("most joints moved by over {:g}% of their crop", 100 * plain_shift);
 }
 
 Validation Validator::finish(bool with_layers) {
-  if (with_layers && worst_input_) report_.layers = compare_layers();
-  for (const LayerReport& layer : report_.layers) {
-    if (not_finite_.empty() && layer.difference.not_finite > 0)
-      not_finite_ = fmt::format("layer '{}' is NaN or infinite", layer.name);
+  LayerComparison layers = with_layers ? pose_.finish() : LayerComparison();
+  const PoseModel &a = *lanes_[0].model, &b = *lanes_[1].model;
+  if (&a != &b && with_layers && !share_layers(a, b)) {
+    // With only the outputs in common, all the error would seem to enter there.
+    layers = {};
+    report_.notes.emplace_back("the two files share too few names for their layers to be compared");
   }
-  if (2 * moved_joints_ > joints_)
-    report_.fault = fmt::format("most joints moved by over {:g}% of their crop", 100 * plain_shift);
-  if (report_.keypoint_px > tolerances_.pixels)
-    report_.fault = fmt::format("a joint moved by over {:g} px", tolerances_.pixels);
-  if (std::isfinite(tolerances_.pixels) && joints_ == 0) report_.fault = "no joint was seen, so no shift was checked";
-  if (report_.crops == 0) report_.fault = "there was no frame to compare";
-  if (!unused_.empty()) report_.fault = unused_ + ", so it was not checked";
-  if (!not_finite_.empty()) report_.fault = not_finite_;
-  report_.verdict = !report_.fault.empty() ? Verdict::fail : tolerances_.judge(report_.difference.max_abs);
-  if (moved_joints_ > 0) report_.verdict = std::max(report_.verdict, Verdict::warn);
-  if (report_.verdict == Verdict::pass) return report_;
-  // If the early layers agree to float32's precision, the first that doesn't is the culprit. If not, one backend
-  // rounds more coarsely throughout, and a failure's cause must stand out from that.
-  const auto last_exact =
-      std::ranges::find_if(report_.layers.rbegin(), report_.layers.rend(),
-                           [](const LayerReport& layer) { return layer.difference.relative() <= float32_noise; });
-  const bool coarse = report_.layers.rend() - last_exact <= 1;
-  if (report_.verdict == Verdict::fail && coarse) report_.first_wrong = first_past(report_.layers, float16_noise);
-  if (report_.first_wrong.empty()) report_.first_wrong = first_past(report_.layers, float32_noise);
+  report_.pose.fault = pose_fault();
+  judge(report_.pose, std::move(layers), tolerances_, moved_joints_ > 0 ? Verdict::warn : Verdict::pass);
+  report_.verdict = report_.pose.verdict;
+  if (lanes_[0].backend == lanes_[1].backend) return report_;  // The other networks would only meet themselves.
+  std::ranges::sort(others_, {}, &OtherNetwork::role);
+  for (const OtherNetwork& other : others_)
+    report_.verdict = std::max(report_.verdict, report_.others.emplace_back(compare_other(other, with_layers)).verdict);
   return report_;
-}
-
-Validation compare_backends(Engine& engine, const std::shared_ptr<const PoseModel>& model,
-                            const std::array<std::string, 2>& backends, const cv::Mat& image, const Crop& crop,
-                            const CancelToken& cancel) {
-  const auto& find = engine.options.find_backend;
-  const Progress progress = [&](const std::string&, double) { cancel.throw_if_cancelled(); };
-  Validator validator(engine, model, find(backends[0]), find(backends[1]), {}, progress, cancel);
-  validator.add_frame(image, {crop});
-  return validator.finish(true);
 }
 
 }  // namespace posescope

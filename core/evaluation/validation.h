@@ -1,7 +1,7 @@
 #pragma once
 
-#include "inference/engine.h"
-#include "tensor/compare.h"
+#include "evaluation/network_comparison.h"
+#include "inference/pipeline.h"
 
 namespace posescope {
 
@@ -22,65 +22,82 @@ struct Tolerances {
   }
 };
 
-struct LayerReport {
+/// Holds how one network compared.
+struct NetworkValidation {
   std::string name;
-  Difference difference;
-  std::array<std::optional<double>, 2> ms;  // These are the times of A and B since the layer before.
+  Verdict verdict = Verdict::pass;
+  Difference difference{};
+  std::string fault{};                // This is why the comparison fails whatever the outputs' difference is, or "".
+  std::vector<LayerReport> layers{};  // The layers are compared on the input that differed most.
+  std::optional<Blame> blame{};       // There is none on a pass, or if no layer stands out.
 
-  bool near_half_limit() const { return std::max(difference.largest_a, difference.largest_b) > largest_half / 2; }
+  /// Says in a sentence where the error enters, or that no layer stands out. It is "" if there is nothing to explain.
+  std::string finding() const;
 };
 
 struct Validation {
-  Verdict verdict = Verdict::pass;
-  Difference difference;
-  std::string judged = "heatmaps";  // This is "outputs" unless the network gives only heatmaps.
+  Verdict verdict = Verdict::pass;  // This is the worst of all the networks'.
+  NetworkValidation pose{"pose model"};
+  std::vector<NetworkValidation> others;  // These are the networks of the detector and of the parts.
+  /// This is "heatmaps" if the network gives nothing else, "scores" if two files' outputs differ in form, or "outputs".
+  std::string judged = "heatmaps";
   double keypoint_px = 0, mean_keypoint_px = 0;
-  std::string fault;  // This is why the comparison fails whatever the outputs' difference is, or "".
   int64_t frames = 0, frames_matched = 0, crops = 0;
   int64_t people = 0;  // This counts the crops that held someone.
   std::array<std::optional<double>, 2> reduced_share;
-  std::vector<std::string> notes;   // These say what share of the work each backend reduces.
-  std::vector<LayerReport> layers;  // The layers are compared on the crop that differed most.
-  std::string first_wrong;          // This is "" if no layer stands out.
+  std::vector<std::string> notes;  // These say what else bears on the figures.
+
+  /// Returns the first network that has the worst verdict.
+  const NetworkValidation& worst() const;
 };
 
-/// Runs two backends on identical crops. It takes turns on their devices like any lane.
+/// One side of a comparison is a model on a backend.
+struct ComparedLane {
+  std::shared_ptr<const PoseModel> model;
+  const Backend* backend;
+};
+
+/// Returns why two models can't be files of one network, or "".
+std::string why_not_one_network(const PoseModel& a, const PoseModel& b);
+/// Tells whether two models also share many layers by name, as an original and its converted copy do.
+bool share_layers(const PoseModel& a, const PoseModel& b);
+
+/// Runs two lanes on identical crops.
 class Validator {
  public:
-  Validator(Engine& engine, std::shared_ptr<const PoseModel> model, const Backend& a, const Backend& b,
-            Tolerances tolerances = {}, Progress progress = ignore_progress, CancelToken cancel = {});
+  Validator(ComparisonContext context, std::array<ComparedLane, 2> lanes, Tolerances tolerances = {});
 
+  /// Returns the people whom `finder` sees. Its detector and parts are later compared on the inputs that they took.
+  std::vector<Detection> find_people(Pipeline& finder, const Frame& frame, SourceKind kind);
   /// With no crops, the whole frame is compared.
   void add_frame(const cv::Mat& image, std::vector<Crop> crops);
-
   /// Ends the comparison. The layers take one more compilation of each backend.
   Validation finish(bool with_layers);
 
  private:
-  Difference compare_outputs(const std::vector<Detection>& of_a, const std::vector<Detection>& of_b);
+  struct OtherNetwork {
+    std::string role;
+    Graph graph;
+    std::shared_ptr<const Detector> detector;  // This is set if the network is a detector's.
+    std::vector<Tensor> inputs{};
+  };
 
+  Difference compare_outputs(const std::vector<Detection>& of_a, const std::vector<Detection>& of_b);
+  Difference compare_scores(const std::vector<Detection>& of_a, const std::vector<Detection>& of_b) const;
   /// Compares the joints, and returns whether they all stayed in place.
   bool compare_joints(const std::vector<Detection>& of_a, const std::vector<Detection>& of_b);
-  std::vector<LayerReport> compare_layers();
+  NetworkValidation compare_other(const OtherNetwork& other, bool with_layers) const;
+  std::string pose_fault() const;
 
-  Engine& engine_;
-  std::shared_ptr<const PoseModel> model_;
-  std::array<const Backend*, 2> backends_;
+  ComparisonContext context_;
+  std::array<ComparedLane, 2> lanes_;
   Tolerances tolerances_;
-  CompileOptions options_;
-  CancelToken cancel_;
-  std::vector<Runner> runners_;
+  NetworkComparison pose_;
+  std::vector<OtherNetwork> others_;
   Validation report_;
-  Tensor worst_input_;
   std::string unused_;  // This is why one of the backends is not really checked, or "".
   double sum_px_ = 0;
   int64_t joints_ = 0, moved_joints_ = 0;
-  std::string not_finite_;  // This says where a value first was not finite, or is "".
 };
-
-/// Does the work of the window's Compare: it runs two backends on one crop, and compares them down to the layers.
-Validation compare_backends(Engine& engine, const std::shared_ptr<const PoseModel>& model,
-                            const std::array<std::string, 2>& backends, const cv::Mat& image, const Crop& crop,
-                            const CancelToken& cancel);
 
 }  // namespace posescope

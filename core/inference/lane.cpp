@@ -79,10 +79,19 @@ LaneInfo Lane::info(const Parts& wanted) const {
 void Lane::require_finite(const Graph& graph, const Runner& runner) const {
   const std::string fault = explain_not_finite(graph, backend, *runner.program, runner.inputs, runner.outputs);
   if (fault.empty()) return;
-  std::string network = "the network for hands or faces";
-  if (detector && std::ranges::count(detector->networks(), &graph) > 0) network = "the detector";
-  if (&graph == &model->graph) network = model_title(spec.model);
+  const std::string network = &graph == &model->graph ? model_title(spec.model) : "the " + role_of(graph);
   fail("{} fails on {}: {}", network, backend.name, fault);
+}
+
+std::string Lane::role_of(const Graph& graph) const {
+  for (const auto& [landmarker, part] : {std::pair{hands_.get(), "hand"}, {face_.get(), "face"}}) {
+    if (landmarker != nullptr && &graph == &landmarker->finder) return fmt::format("{} finder", part);
+    if (landmarker != nullptr && &graph == &landmarker->landmarks) return fmt::format("{} landmarks", part);
+  }
+  const std::vector<const Graph*> searching = detector ? detector->networks() : std::vector<const Graph*>();
+  const auto place = std::ranges::find(searching, &graph);
+  if (place == searching.end()) return "pose model";
+  return place == searching.begin() ? "detector" : fmt::format("detector {}", place - searching.begin() + 1);
 }
 
 RunBatch Lane::timed(DeviceLock& device_lock, Timing& ms) {
@@ -96,6 +105,7 @@ RunBatch Lane::timed(DeviceLock& device_lock, Timing& ms) {
     LapTimer laps(device_lock);
     for (size_t i = 0; i < batch.size; ++i) {
       batch.fill(i, runner.inputs[0]);
+      if (watch && &graph != &model->graph) watch(graph, runner.inputs[0]);
       stages.crop += laps.next();
       runner.run(device_lock);
       stages.network += laps.next();

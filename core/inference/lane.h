@@ -59,6 +59,11 @@ class Lane {
 
   Runner& pose() { return runners_.at(&model->graph); }
 
+  /// While this is set, it hears of each input that a network other than the model's is about to run on.
+  std::function<void(const Graph&, const Tensor& input)> watch;
+  /// Returns what one of the lane's networks is for, such as "detector 2" or "hand landmarks".
+  std::string role_of(const Graph& graph) const;
+
   /// Finds and tracks the people.
   Result lead(const Frame& frame, Tracker& tracker, DeviceLock& device_lock);
 

@@ -39,6 +39,8 @@ class Detector {
   /// Returns all the networks that the detector runs, so that a lane can compile them beforehand.
   virtual std::vector<const Graph*> networks() const = 0;
 
+  /// Does what `PoseModel::keep_meaningful` does, for one of those networks.
+  virtual void keep_meaningful(std::span<const Tensor> /*outputs*/) const {}
   /// Returns candidates in the frame's pixels. Tiles overlap, so one person may be there several times.
   virtual std::vector<Candidate> detect(const cv::Mat& image, std::span<const Crop> tiles,
                                         const RunBatch& run) const = 0;

@@ -50,6 +50,12 @@ class Command : public testing::Test {
     sh("ff -ss 3.3 -i \"$DEMO\" -frames:v 6 -vf crop=420:560:800:434,scale=480:640,setsar=1 -crf 12 plain.mp4");
   }
 
+  /// Copies the tiny networks that know the demo clip's man, and makes man.png, the square in which they know him.
+  void make_known() {
+    fs::copy(known_network(""), folder.path);
+    sh("ff -i \"$DEMO\" -frames:v 1 -vf format=rgb24,crop=517:517:397:5,setsar=1 man.png");
+  }
+
   /// Makes near.mkv, in which the man of the demo clip faces the camera.
   void make_near() {
     sh("ff -i \"$DEMO\" -vf 'select=between(n\\,61\\,68),setpts=N/30/TB,crop=400:500:450:0' -c:v ffv1 near.mkv");

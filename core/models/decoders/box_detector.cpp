@@ -37,6 +37,8 @@ class BoxDetector final : public Detector {
 
   std::vector<const Graph*> networks() const override { return {&finder_->graph}; }
 
+  void keep_meaningful(std::span<const Tensor> outputs) const override { finder_->keep_meaningful(outputs); }
+
   std::vector<Candidate> detect(const cv::Mat& image, std::span<const Crop> tiles, const RunBatch& run) const override {
     const Box frame(Point(), cv::Size2f(image.size()));
     std::vector<Crop> crops;

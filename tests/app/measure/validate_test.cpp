@@ -24,5 +24,31 @@ TEST_F(ValidateCommand, AnOverflowIsNamedAndPrintsNoNan) {
   EXPECT_THAT(out, AllOf(HasSubstr("fail (on ane-sim, layer '/stem/"), Not(HasSubstr("nan"))));
 }
 
+TEST_F(ValidateCommand, TwoFilesOfOneNetworkAreCompared) {
+  make_known();
+  const Json report =
+      Json::parse(sh("posescope validate man.png --json -m coarse.onnx:precision=float,coarse.onnx", 1));
+  EXPECT_EQ(report["cause"], "quantization");
+  EXPECT_EQ(report["worst_layers"][0]["name"], report["first_wrong_layer"]);
+  EXPECT_THAT(report["finding"], HasSubstr("its scale is 2.7"));
+  // These two want their pixels in different ways, and each gets its own.
+  EXPECT_EQ(Json::parse(sh("posescope validate --frames 1 --json -m heatmaps.onnx,bgr.onnx"))["verdict"], "pass");
+  refuses("posescope validate -m blazepose,heatmaps.onnx", "not two files of one network");
+  refuses("posescope validate -m a.onnx,b.onnx,c.onnx", "two files of one network");
+}
+
+TEST_F(ValidateCommand, TheDetectorAndThePartsAreCompared) {
+  make_near();
+  const Json report =
+      Json::parse(sh("posescope validate near.mkv --frames 1 -b cpu,ane-sim --parts hands,face --json"));
+  std::string names;
+  for (const Json& network : report["networks"]) {
+    names += network["name"].get<std::string>() + ",";
+    EXPECT_GT(network["max_abs"], 0) << names;
+    EXPECT_GT(network["layers"].size(), 5) << names;
+  }
+  EXPECT_THAT(names, AllOf(HasSubstr("detector"), HasSubstr("hand"), HasSubstr("face")));
+}
+
 }  // namespace
 }  // namespace posescope::test

@@ -59,11 +59,12 @@ TEST_F(MadeUp, AFaultInAModelWithoutHeatmapsFailsValidation) {
   Engine engine;
   for (const char* name : {"stick", "one-stage-stick"}) {
     const auto model = load_model(ModelSpec(name));
-    Validator validator(engine, model, find_backend("reference"), faulty);
+    Validator validator({engine}, {{{model, &find_backend("reference")}, {model, &faulty}}});
     validator.add_frame(read_picture(folder / "square_0.png"), {model->crop_around({70, 50, 60, 60})});
     const Validation report = validator.finish(true);
     EXPECT_EQ(report.verdict, Verdict::fail);
-    EXPECT_NEAR(report.difference.max_abs, 0.25, 1e-5);
+    // The one-stage model's person moves out of their box, so their whole score counts as lost.
+    EXPECT_NEAR(report.pose.difference.max_abs, model->one_stage ? 1 : 0.25, 1e-5);
     EXPECT_GT(report.keypoint_px, 50);
   }
 }

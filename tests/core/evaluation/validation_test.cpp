@@ -11,7 +11,7 @@ const Box man(590, 80, 130, 370);  // in the demo's first frame
 Validation validate(const std::string& name, const Backend& a, const Backend& b) {
   const auto model = load_model(ModelSpec(name));
   Engine engine;
-  Validator validator(engine, model, a, b);
+  Validator validator({engine}, {{{model, &a}, {model, &b}}});
   validator.add_frame(open_source("demo", {})->read()->image, {model->crop_around(man)});
   return validator.finish(true);
 }
@@ -42,7 +42,7 @@ TEST(Validation, PassesCpuAndDoesNotFailTheSimulator) {
     const Validation exact = validate(model, find_backend("reference"), find_backend("cpu"));
     EXPECT_EQ(exact.verdict, Verdict::pass);
     EXPECT_EQ(exact.frames_matched, 1);
-    EXPECT_GT(exact.layers.size(), 20);
+    EXPECT_GT(exact.pose.layers.size(), 20);
     EXPECT_EQ(validate(model, find_backend("reference"), find_backend("ane-sim")).verdict, Verdict::warn);
   }
 }
@@ -54,7 +54,7 @@ TEST(Validation, NamesAPlantedFault) {
       for (const float added : {3.0F, NAN}) {
         const Validation report = validate(model, find_backend(trusted), with_fault(layer, added));
         EXPECT_EQ(report.verdict, Verdict::fail);
-        EXPECT_EQ(report.first_wrong, layer) << trusted << " " << added;
+        EXPECT_EQ(report.pose.blame.value_or(Blame()).layer, layer) << trusted << " " << added;
       }
     }
   }
@@ -74,7 +74,7 @@ TEST(Validation, JudgesTheOutputsBesideTheHeatmaps) {
 TEST(Validation, FlagsValuesNearTheLimitOfFloat16) {
   const std::string layer = "backbone.encoder.layer.0.attention.attention.value";
   const Validation report = validate(checkpoint("simple"), find_backend("cpu"), with_fault(layer, 5e4F));
-  EXPECT_EQ(std::ranges::find_if(report.layers, &LayerReport::near_half_limit)->name, layer);
+  EXPECT_EQ(std::ranges::find_if(report.pose.layers, &LayerReport::near_half_limit)->name, layer);
 }
 
 }  // namespace

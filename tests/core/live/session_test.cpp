@@ -241,8 +241,9 @@ TEST_F(SessionWithABox, JobsWaitTheirTurnOnTheLanesDevice) {
             failed),
         jobs.start(
             [&](const CancelToken& cancel) {
-              compare_backends(*session.engine, lane.model, {"cpu", "ane-sim"}, lane.result->frame.image,
-                               lane.result->people[0].crop, cancel);
+              Validator({*session.engine, ignore_progress, cancel},
+                        {{{lane.model, &find("cpu")}, {lane.model, &find("ane-sim")}}})
+                  .add_frame(lane.result->frame.image, {lane.result->people[0].crop});
             },
             failed)};
     EXPECT_TRUE(eventually([&, &queue = session.engine->queue_of(find("cpu"))] { return queue.length() == 3; }));

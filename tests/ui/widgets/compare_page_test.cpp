@@ -1,3 +1,4 @@
+#include <QHeaderView>
 #include <opencv2/core.hpp>
 
 #include "fixture.h"
@@ -18,6 +19,44 @@ TEST_F(Comparing, CompareShowsLayersAndTheValueUnderTheCursor) {
   const auto* picture = find<DifferenceView>();
   EXPECT_THAT(picture->reading_at(picture->transform().map(QPointF(nose.x, nose.y))).toStdString(),
               testing::ContainsRegex("^nose:  A 0\\.[3-9].* B 0\\.[3-9]"));
+}
+
+TEST_F(Comparing, TheTableSortsByAnyColumnAndShowsEachNetwork) {
+  start("demo");
+  pause_at(100);
+  press(Qt::Key_C);
+  QTreeWidget* table = find<QTreeWidget>();
+  ASSERT_TRUE(until([&] { return table->topLevelItemCount() > 50; }));
+  window->screenshot();
+  const QString first = table->topLevelItem(0)->text(0);
+  const auto click = [&](int column) {
+    QTest::mouseClick(table->header()->viewport(), Qt::LeftButton, {},
+                      {table->header()->sectionViewportPosition(column) + table->columnWidth(column) / 2, 8});
+  };
+  for (int column = 1; column < table->columnCount(); ++column) {
+    click(column);
+    std::vector<double> numbers;
+    for (int row = 0; row < table->topLevelItemCount(); ++row)
+      numbers.push_back(table->topLevelItem(row)->text(column).toDouble());
+    EXPECT_TRUE(std::ranges::is_sorted(numbers, std::greater()) && numbers.front() > numbers.back()) << column;
+  }
+  for (int more = 0; more < 2; ++more) click(table->columnCount() - 1);
+  EXPECT_EQ(table->topLevelItem(0)->text(0), first);
+
+  auto* network = window->findChild<QComboBox*>("Network to compare");
+  QTest::keyClick(network, Qt::Key_Down);
+  EXPECT_THAT(network->currentText().toStdString(), HasSubstr("detector"));
+  EXPECT_NE(table->topLevelItem(0)->text(0), first);
+}
+
+TEST_F(Comparing, TwoFilesOfOneNetworkHaveTheirLayersCompared) {
+  fs::copy(known_network("heatmaps.onnx"), home / "copy.onnx");
+  start("demo", {{ModelSpec(known_network("heatmaps.onnx")), "cpu"}, {ModelSpec(home / "copy.onnx"), "cpu"}});
+  pause_at(0);
+  press(Qt::Key_C);
+  ASSERT_TRUE(until([&] { return window->findChild<QLabel*>("Verdict")->text().startsWith("Pass"); }));
+  EXPECT_EQ(find<QTreeWidget>()->headerItem()->text(0), "Layer");
+  EXPECT_GT(find<QTreeWidget>()->topLevelItemCount(), 2);
 }
 
 TEST_F(Comparing, CompareGivesJointDistancesAcrossModels) {

@@ -31,6 +31,24 @@ QString shared_folders(const std::vector<LayerReport>& layers) {
   return shared.value_or("");
 }
 
+/// `TableRow` knows its place in the network, so that it can be sorted and still be found from its bar.
+class TableRow : public QTreeWidgetItem {
+ public:
+  TableRow(const QStringList& texts, QList<double> numbers, int place)
+      : QTreeWidgetItem(texts), place(place), numbers_(std::move(numbers)) {}
+
+  const int place;
+
+  bool operator<(const QTreeWidgetItem& item) const override {
+    const int column = treeWidget()->sortColumn();
+    if (column <= 0) return natural_less(text(0).toStdString(), item.text(0).toStdString());
+    return numbers_[column - 1] < static_cast<const TableRow&>(item).numbers_[column - 1];
+  }
+
+ private:
+  QList<double> numbers_;
+};
+
 }  // namespace
 
 ComparePage::ComparePage(const Session& session, ViewState& state)
@@ -40,6 +58,7 @@ ComparePage::ComparePage(const Session& session, ViewState& state)
       first_(new QLabel),
       verdict_(new QLabel),
       other_(new Picker("Lane to compare", true)),
+      network_(new Picker("Network to compare", false)),
       by_layer_(new QToolButton),
       by_joint_(new QToolButton),
       chart_(new ErrorChart),
@@ -51,11 +70,16 @@ ComparePage::ComparePage(const Session& session, ViewState& state)
   table_->setRootIsDecorated(false);
   table_->setTextElideMode(Qt::ElideMiddle);
   table_->header()->setStretchLastSection(false);
+  table_->header()->setSortIndicatorClearable(true);
+  table_->header()->setSortIndicator(-1, Qt::DescendingOrder);
+  table_->setSortingEnabled(true);
+  network_->hide();
 
   auto* heading = new QHBoxLayout;
   heading->addWidget(first_);
   heading->addWidget(other_);
   heading->addStretch();
+  heading->addWidget(network_);
   for (const auto& [button, text] : {std::pair{by_layer_, "Layers"}, {by_joint_, "Joints"}}) {
     button->setText(text);
     button->setObjectName(text);
@@ -76,16 +100,32 @@ ComparePage::ComparePage(const Session& session, ViewState& state)
   layout->addWidget(sides, 1);
 
   connect(other_, &QComboBox::activated, this, [this] { emit state_.changed(); });
-  connect(by_layer_, &QToolButton::toggled, this, &ComparePage::show_table);
-  connect(chart_, &ErrorChart::picked, this, [this](int row) { table_->setCurrentItem(table_->topLevelItem(row)); });
+  connect(network_, &QComboBox::activated, this, &ComparePage::show_table);
+  connect(by_layer_, &QToolButton::toggled, this, [this] {
+    table_->sortByColumn(-1, Qt::DescendingOrder);
+    show_table();
+  });
+  // A third click on a heading brings back the network's own order.
+  connect(table_->header(), &QHeaderView::sortIndicatorChanged, this, [this](int column) {
+    if (column < 0) show_table();
+  });
+  connect(chart_, &ErrorChart::picked, this, &ComparePage::select_row);
   connect(table_, &QTreeWidget::currentItemChanged, this,
-          [this](QTreeWidgetItem* row) { chart_->select(table_->indexOfTopLevelItem(row)); });
+          [this](QTreeWidgetItem* row) { chart_->select(row != nullptr ? static_cast<TableRow*>(row)->place : -1); });
+}
+
+void ComparePage::select_row(int row) {
+  for (int i = 0; i < table_->topLevelItemCount(); ++i) {
+    if (static_cast<TableRow*>(table_->topLevelItem(i))->place == row) table_->setCurrentItem(table_->topLevelItem(i));
+  }
 }
 
 void ComparePage::abandon() {
   comparison_.cancel();
   compared_ = {};
-  layers_ = joints_ = {};
+  layers_ = {};
+  joints_ = {};
+  network_->clear();
   show_table();
   verdict_->clear();
 }
@@ -120,12 +160,12 @@ void ComparePage::present(const SessionView& view) {
   const Detection* twin = find_same_person(b.result->people, *person);
   if (twin == nullptr) return verdict_->setText("B does not see this person.");
   compare_joints(*person, *twin);
-  const bool same_model = a.model && a.model == b.model;
-  by_layer_->setEnabled(same_model);
-  QToolButton* usual_tab = same_model ? by_layer_ : by_joint_;
-  if (assign_if_changed(same_model_, same_model)) usual_tab->setChecked(true);
+  const bool has_layers = a.model && b.model && (a.model == b.model || share_layers(*a.model, *b.model));
+  by_layer_->setEnabled(has_layers);
+  QToolButton* usual_tab = has_layers ? by_layer_ : by_joint_;
+  if (assign_if_changed(has_layers_, has_layers)) usual_tab->setChecked(true);
   show_table();
-  if (same_model) return compare_layers(a, b, *person);
+  if (has_layers) return compare_layers(a, b, *person, view.options);
 
   const std::vector<double>& distances = joints_.bars.values;
   const QString joints =
@@ -136,7 +176,7 @@ void ComparePage::present(const SessionView& view) {
                 .arg(*std::ranges::max_element(distances), 0, 'f', 2);
   const char* limits = " These two models have neither heatmap cells nor layers in common.";
   if (picture_->shows_heatmaps())
-    limits = " The picture shows how the heatmaps differ. Two models have no layers in common.";
+    limits = " The picture shows how the heatmaps differ. These two models have too few layers in common.";
   if (!a.model) limits = " Saved results hold no heatmaps or layers.";
   verdict_->setText(joints + limits);
 }
@@ -147,21 +187,32 @@ void ComparePage::compare_joints(const Detection& a, const Detection& b) {
     const std::optional<float> distance = joint_distance(a, b, joint);
     if (!distance) continue;
     const std::string& name = a.skeleton->joints[joint];
-    joints_.rows << QStringList{qt(name), QString::number(*distance, 'f', 2),
-                                QString::number(a.measured()[joint].score, 'f', 2),
-                                QString::number(b.measured()[b.skeleton->find(name)].score, 'f', 2)};
+    const QList<double> numbers{*distance, a.measured()[joint].score, b.measured()[b.skeleton->find(name)].score};
+    QStringList& texts = joints_.rows.emplace_back(QStringList{qt(name)});
+    for (const double number : numbers) texts << QString::number(number, 'f', 2);
+    joints_.numbers << numbers;
     joints_.tips << qt(name);
     joints_.bars.values.push_back(*distance);
   }
 }
 
-void ComparePage::compare_layers(const LaneView& a, const LaneView& b, const Detection& person) {
+void ComparePage::compare_layers(const LaneView& a, const LaneView& b, const Detection& person,
+                                 const PoseOptions& options) {
   verdict_->setText("Comparing layers…");
   comparison_ = jobs_.start(
-      [this, engine = session_.engine, model = a.model, backends = std::array{a.spec.backend, b.spec.backend},
-       image = a.result->frame.image, crop = person.crop](const CancelToken& cancel) {
-        const Validation report = compare_backends(*engine, model, backends, image, crop, cancel);
-        QMetaObject::invokeMethod(this, [this, cancel, report] {
+      [this, engine = session_.engine, models = std::array{a.model, b.model}, specs = std::array{a.spec, b.spec},
+       frame = a.result->frame, crop = person.crop, options](const CancelToken& cancel) {
+        const auto& find = engine->options.find_backend;
+        const Progress progress = [&](const std::string&, double) { cancel.throw_if_cancelled(); };
+        Validator validator({*engine, progress, cancel},
+                            {{{models[0], &find(specs[0].backend)}, {models[1], &find(specs[1].backend)}}});
+        if (specs[0].backend != specs[1].backend) {
+          // The frame is searched once more, to learn what the detector and the parts' networks take.
+          Pipeline finder(engine, {specs[0]}, options, progress);
+          validator.find_people(finder, frame, SourceKind::video);
+        }
+        validator.add_frame(frame.image, {crop});
+        QMetaObject::invokeMethod(this, [this, cancel, report = validator.finish(true)] {
           if (!cancel.cancelled()) take_layers(report);
         });
       },
@@ -174,40 +225,69 @@ void ComparePage::compare_layers(const LaneView& a, const LaneView& b, const Det
 
 void ComparePage::take_layers(const Validation& report) {
   const auto [word, colour] = word_and_colour(report.verdict);
-  verdict_->setStyleSheet("color: " + colour.name());
-  verdict_->setText(QString("%1: %2 differ by up to %3, and joints by %4 px")
-                        .arg(word, qt(report.judged))
-                        .arg(report.difference.max_abs, 0, 'e', 1)
-                        .arg(report.keypoint_px, 0, 'f', 2) +
-                    (report.fault.empty() ? "" : qt("; " + report.fault)) +
-                    (report.notes.empty() ? "" : qt(". " + join(report.notes, ". "))));
-  layers_ = {.headings = {"Layer", "Max error", "Relative", "Largest", "A ms", "B ms"},
-             .bars = {.title = "Error by layer",
-                      .unit = "relative, from the input to the outputs",
-                      .logarithmic = true,
-                      .mark_colour = colour}};
-  const QString folders = shared_folders(report.layers);
-  for (const LayerReport& layer : report.layers) {
-    const Difference& d = layer.difference;
-    const auto time = [&](size_t side) { return layer.ms[side] ? QString::number(*layer.ms[side], 'f', 2) : "–"; };
-    const QString name = qt(layer.name);
-    const bool first_wrong = layer.name == report.first_wrong;
-    if (first_wrong) layers_.bars.marked = static_cast<int>(layers_.rows.size());
-    if (layer.near_half_limit()) layers_.near_limit << static_cast<int>(layers_.rows.size());
-    layers_.rows << QStringList{name.startsWith(folders) ? name.mid(folders.size()) : name,
-                                QString::number(d.max_abs, 'e', 1),
-                                QString::number(d.relative(), 'e', 1),
-                                QString::number(std::max(d.largest_a, d.largest_b), 'f', 1),
-                                time(0),
-                                time(1)};
-    layers_.tips << name + (first_wrong ? "\nThe lanes part here" : "");
-    layers_.bars.values.push_back(d.relative());
+  const NetworkValidation &pose = report.pose, &worst = report.worst();
+  const std::string joints =
+      std::isfinite(report.keypoint_px) ? fmt::format(", and joints by {:.2f} px", report.keypoint_px) : "";
+  std::vector<std::string> sentences{
+      fmt::format("{} differ by up to {:.1e}{}{}.", report.judged, pose.difference.max_abs, joints,
+                  pose.fault.empty() ? "" : "; " + pose.fault),
+      pose.finding()};
+  for (const NetworkValidation& other : report.others) {
+    if (&other == &worst || other.blame)
+      sentences.push_back(
+          fmt::format("The {} differs by {:.1e}. {}", other.name, other.difference.max_abs, other.finding()));
   }
+  for (const std::string& note : report.notes) sentences.push_back(note + ".");
+  std::erase(sentences, "");
+  verdict_->setStyleSheet("color: " + colour.name());
+  verdict_->setText(word + ": " + qt(join(sentences, " ")));
+
+  const auto add = [&](const NetworkValidation& network) {
+    layers_.push_back(table_of(network));
+    network_->add(qt(fmt::format("{}: {}", network.name, name_of(network.verdict))), network.name, {});
+    if (&network == &worst) network_->setCurrentIndex(network_->count() - 1);
+  };
+  add(pose);
+  std::ranges::for_each(report.others, add);
   show_table();
 }
 
+ComparePage::Table ComparePage::table_of(const NetworkValidation& network) {
+  Table table{.headings = {"Layer", "Added", "Max error", "Relative", "Largest", "A ms", "B ms"},
+              .bars = {.title = "Error that each layer adds",
+                       .unit = "relative, from the input to the outputs",
+                       .logarithmic = true,
+                       .mark_colour = word_and_colour(network.verdict).second}};
+  const QString folders = shared_folders(network.layers);
+  for (const LayerReport& layer : network.layers) {
+    const Difference& d = layer.difference;
+    const auto time = [&](size_t side) { return layer.ms[side] ? QString::number(*layer.ms[side], 'f', 2) : "–"; };
+    const QString name = qt(layer.name);
+    const bool blamed = network.blame && layer.name == network.blame->layer;
+    const double largest = std::max(d.largest_a, d.largest_b);
+    if (blamed) table.bars.marked = static_cast<int>(table.rows.size());
+    if (layer.near_half_limit()) table.near_limit << static_cast<int>(table.rows.size());
+    table.rows << QStringList{name.startsWith(folders) ? name.mid(folders.size()) : name,
+                              QString::number(layer.added, 'e', 1),
+                              QString::number(d.max_abs, 'e', 1),
+                              QString::number(d.relative(), 'e', 1),
+                              QString::number(largest, 'f', 1),
+                              time(0),
+                              time(1)};
+    table.numbers << QList<double>{
+        layer.added, d.max_abs, d.relative(), largest, layer.ms[0].value_or(-1), layer.ms[1].value_or(-1)};
+    table.tips << name + (blamed ? "\nThe error enters here" : "");
+    table.bars.values.push_back(layer.added);
+  }
+  return table;
+}
+
 void ComparePage::show_table() {
-  const Table& shown = by_layer_->isChecked() ? layers_ : joints_;
+  const bool by_layer = by_layer_->isChecked();
+  const Table nothing;
+  const Table& of_layers = layers_.empty() ? nothing : layers_[network_->currentIndex()];
+  const Table& shown = by_layer ? of_layers : joints_;
+  network_->setVisible(by_layer && layers_.size() > 1);
   table_->clear();
   chart_->present(shown.bars);
   table_->setHeaderHidden(shown.headings.isEmpty());
@@ -216,19 +296,23 @@ void ComparePage::show_table() {
   table_->setHeaderLabels(shown.headings);
   QList<QTreeWidgetItem*> items{table_->headerItem()};
   for (int row = 0; row < shown.rows.size(); ++row) {
-    QTreeWidgetItem* item = items.emplace_back(new QTreeWidgetItem(table_, shown.rows[row]));
+    QTreeWidgetItem* item = items.emplace_back(new TableRow(shown.rows[row], shown.numbers[row], row));
     item->setToolTip(0, plain_tip(shown.tips[row]));
-    if (shown.near_limit.contains(row)) item->setForeground(3, theme().bad);
-    for (int column = 0; row == shown.bars.marked && column < 3; ++column)
+    if (shown.near_limit.contains(row)) item->setForeground(4, theme().bad);
+    for (int column = 0; row == shown.bars.marked && column < 4; ++column)
       item->setForeground(column, shown.bars.mark_colour);
   }
   for (QTreeWidgetItem* item : items) {
     for (int column = 1; column < shown.headings.size(); ++column)
       item->setData(column, Qt::TextAlignmentRole, static_cast<int>(Qt::AlignRight | Qt::AlignVCenter));
   }
+  // A table that can sort reverses the rows that it gets all at once.
+  for (QTreeWidgetItem* item : items.mid(1)) table_->addTopLevelItem(item);
+  for (int column = 1; column < shown.headings.size(); ++column)
+    items[0]->setData(column, Qt::InitialSortOrderRole, Qt::DescendingOrder);
   table_->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
   table_->header()->setSectionResizeMode(0, QHeaderView::Stretch);
-  table_->scrollToItem(table_->topLevelItem(shown.bars.marked));
+  if (shown.bars.marked >= 0) table_->scrollToItem(items[shown.bars.marked + 1]);
 }
 
 }  // namespace posescope

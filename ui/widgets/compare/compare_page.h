@@ -27,6 +27,7 @@ class ComparePage : public QWidget {
   struct Table {
     QStringList headings;
     QList<QStringList> rows;
+    QList<QList<double>> numbers;  // The columns after the first are sorted by these, and not by their rounded texts.
     QStringList tips;
     QList<int> near_limit;  // The largest value of these rows is near float16's limit.
     ErrorChart::Bars bars;
@@ -34,20 +35,23 @@ class ComparePage : public QWidget {
 
   void list_lanes(const SessionView& view);
   void compare_joints(const Detection& a, const Detection& b);
-  void compare_layers(const LaneView& a, const LaneView& b, const Detection& person);
+  void compare_layers(const LaneView& a, const LaneView& b, const Detection& person, const PoseOptions& options);
   void take_layers(const Validation& report);
+  static Table table_of(const NetworkValidation& network);
   void show_table();
+  void select_row(int row);
 
   const Session& session_;
   ViewState& state_;
   DifferenceView* picture_;
   QLabel *first_, *verdict_;
-  Picker* other_;
+  Picker *other_, *network_;
   QToolButton *by_layer_, *by_joint_;
   ErrorChart* chart_;
   QTreeWidget* table_;
-  Table layers_, joints_;
-  bool same_model_ = true;
+  std::vector<Table> layers_;  // Each network has one.
+  Table joints_;
+  bool has_layers_ = true;
   QStringList lane_titles_;
   std::array<std::shared_ptr<const Result>, 2> compared_;
   std::optional<int> compared_person_;
