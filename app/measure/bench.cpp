@@ -6,6 +6,8 @@
 #include "commands.h"
 #include "console.h"
 #include "inference/latency.h"
+#include "measure/figures.h"
+#include "measure/profile.h"
 #include "measure/timings.h"
 #include "media/source.h"
 
@@ -62,7 +64,7 @@ void measure(std::vector<BenchLane>& lanes, Source& source, const BenchOptions& 
   }
 }
 
-OrderedJson report(BenchLane& bench_lane, const BenchOptions& options) {
+OrderedJson lane_figures(BenchLane& bench_lane, const BenchOptions& options) {
   Lane& lane = bench_lane.lane();
   OrderedJson json{{"model", lane.model->name},
                    {"backend", lane.backend.name},
@@ -91,13 +93,8 @@ OrderedJson report(BenchLane& bench_lane, const BenchOptions& options) {
   }
   if (!options.layers) return json;
   DeviceLock device_lock = bench_lane.pipeline.engine().lock_device(lane.backend);
-  for (const auto& [step, ms] :
-       time_steps(lane.pose(), static_cast<int>(std::min<size_t>(bench_lane.network.size(), 30)), device_lock)) {
-    json["layers"].push_back({{"name", step.name},
-                              {"kind", step.kind},
-                              {"ms", rounded(ms, 1e4)},
-                              {"gflops", ms > 0 ? rounded(step.flops / ms / 1e6, 10) : 0}});
-  }
+  const int runs = static_cast<int>(std::min<size_t>(bench_lane.network.size(), 30));
+  json.update(profile_json(lane.model->graph, time_steps(lane.pose(), runs, device_lock)));
   return json;
 }
 
@@ -124,11 +121,7 @@ void print(const OrderedJson& all) {
     if (lane.contains("placement")) fmt::print("\nWhere {} ran: {}\n", title, to_text(lane["placement"]));
     if (!lane.contains("layers")) continue;
     fmt::print("\n{}\n\n", title);
-    rows = {{"layer", "operators", "ms", "GFLOP/s"}};
-    for (const OrderedJson& layer : lane["layers"])
-      rows.push_back({layer["name"], layer["kind"], fmt::format("{:.3f}", layer["ms"].get<double>()),
-                      layer["gflops"] > 0 ? layer["gflops"].dump() : ""});
-    print_table(rows);
+    print_profile(lane);
   }
 }
 
@@ -142,7 +135,29 @@ void save_samples(std::vector<BenchLane>& lanes, OutputFile& file) {
   file.commit();
 }
 
+OrderedJson measure_all(const std::vector<LaneSpec>& specs, std::vector<BenchLane>& lanes, Source& source,
+                        const BenchOptions& options) {
+  for (const LaneSpec& spec : specs) {
+    const double start = steady_seconds();
+    Pipeline pipeline(std::make_shared<Engine>(options.engine), {spec}, options.pose_options(), show_progress);
+    lanes.push_back({std::move(pipeline), 1e3 * (steady_seconds() - start)});
+    tell_of_assumptions(lanes.back().pipeline.lanes(), options.pose_options().parts);
+  }
+  measure(lanes, source, options);
+
+  OrderedJson all = machine_report();
+  all.update({{"source", source.info.name}, {"fps", options.fps}});
+  for (BenchLane& lane : lanes) all["lanes"].push_back(lane_figures(lane, options));
+  all["failures"] = over_budget(all["lanes"], options.budget);
+  return all;
+}
+
 }  // namespace
+
+OrderedJson bench_figures(const std::vector<LaneSpec>& specs, const BenchOptions& options) {
+  std::vector<BenchLane> lanes;
+  return measure_all(specs, lanes, *open_source(options.source_or_demo(), warn), options);
+}
 
 int bench(const BenchOptions& options) {
   const std::unique_ptr<Source> source = open_source(options.source_or_demo(), warn);
@@ -153,18 +168,7 @@ int bench(const BenchOptions& options) {
   }
   catch_interrupts();
   std::vector<BenchLane> lanes;
-  for (const LaneSpec& spec : options.lanes()) {
-    const double start = steady_seconds();
-    Pipeline pipeline(std::make_shared<Engine>(options.engine), {spec}, options.pose_options(), show_progress);
-    lanes.push_back({std::move(pipeline), 1e3 * (steady_seconds() - start)});
-    tell_of_assumptions(lanes.back().pipeline.lanes(), options.pose_options().parts);
-  }
-  measure(lanes, *source, options);
-
-  OrderedJson all = machine_report();
-  all.update({{"source", source->info.name}, {"fps", options.fps}});
-  for (BenchLane& lane : lanes) all["lanes"].push_back(report(lane, options));
-  all["failures"] = over_budget(all["lanes"], options.budget);
+  const OrderedJson all = measure_all(options.lanes(), lanes, *source, options);
   clear_status();
   if (options.json)
     fmt::print("{}\n", to_text(all));

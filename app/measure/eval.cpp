@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "console.h"
 #include "measure/eval_pictures.h"
+#include "measure/figures.h"
 #include "measure/timings.h"
 #include "media/source.h"
 
@@ -50,7 +51,7 @@ void print_scores(const OrderedJson& report, const Evaluation& evaluation) {
              report["ignored"].dump(), describe_machine(report["lanes"][0]["threads"]));
   std::vector<std::vector<std::string>> rows{{"lane", "model", "detector", "backend", "AP", "AP50", "AP75", "recall",
                                               "found", "ghosts", "network ms", "picture ms p50 / p95 / p99",
-                                              "kernels"}},
+                                              "AP's 95% interval", "kernels"}},
       joints{{"mean error"}};
   for (const auto& joint : report["lanes"][0]["joints"].items()) joints.push_back({joint.key()});
   for (const OrderedJson& lane : report["lanes"]) {
@@ -58,11 +59,14 @@ void print_scores(const OrderedJson& report, const Evaluation& evaluation) {
     const OrderedJson& network = lane["network_ms"];
     joints[0].push_back(fmt::format("lane {}", rows.size()));
     const Lane& ran = *evaluation.lanes()[rows.size() - 1].lane;
-    rows.push_back({std::to_string(rows.size()), model_title(ran.spec.model),
-                    ran.detector ? model_title(ran.detector_in_use()) : "", lane["backend"], share("ap"), share("ap50"),
-                    share("ap75"), share("ar"), lane["found"].dump(), lane["ghosts"].dump(),
-                    network.is_null() ? "" : fmt::format("{:.2f}", network["p50"].get<double>()),
-                    percentiles_text(lane["frame_ms"]), kernels_text(lane)});
+    rows.push_back(
+        {std::to_string(rows.size()), model_title(ran.spec.model),
+         ran.detector ? model_title(ran.detector_in_use()) : "", lane["backend"], share("ap"), share("ap50"),
+         share("ap75"), share("ar"), lane["found"].dump(), lane["ghosts"].dump(),
+         network.is_null() ? "" : fmt::format("{:.2f}", network["p50"].get<double>()),
+         percentiles_text(lane["frame_ms"]),
+         fmt::format("{:.3f} to {:.3f}", lane["ap_interval"][0].get<double>(), lane["ap_interval"][1].get<double>()),
+         kernels_text(lane)});
     for (size_t row = 0; const OrderedJson& error : lane["joints"]) {
       joints[++row].push_back(error["px"].is_null()
                                   ? ""
@@ -122,13 +126,12 @@ std::vector<std::string> score_all(Evaluation& evaluation, const fs::path& folde
   return missed;
 }
 
-}  // namespace
-
-int evaluate(const EvalOptions& options) {
+/// Scores the lanes, and gives their figures and the evaluation to `finish`.
+OrderedJson score_lanes(const std::vector<LaneSpec>& specs, const EvalOptions& options,
+                        const std::function<void(OrderedJson&, const Evaluation&)>& finish) {
   const fs::path folder = options.source;
   if (!fs::is_directory(folder))
     fail("{}: this is no folder; eval takes the one that holds the pictures", options.source);
-  const std::vector<LaneSpec> specs = options.lanes();
   if (!std::isinf(options.most_loss) && specs.size() < 2)
     fail("--max-loss compares lanes, so it needs a second model or backend");
   Labels labels = read_labels(options.labels, folder, warn);
@@ -158,16 +161,37 @@ int evaluate(const EvalOptions& options) {
                  {"labelled_boxes", options.labelled_boxes}});
   for (const Evaluation::EvalLane& eval_lane : evaluation.lanes()) {
     report["lanes"].push_back(to_json(eval_lane, labels));
-    report["lanes"].back()["threads"] = usable_threads(options.engine.threads);
+    const Interval interval = interval_of(eval_lane.resampled_aps());
+    report["lanes"].back().update({{"ap_interval", {rounded(interval.low, 1e4), rounded(interval.high, 1e4)}},
+                                   {"threads", usable_threads(options.engine.threads)}});
   }
   report["failures"] = broken_limits(evaluation, report["lanes"], options);
   clear_status();
-  if (options.json)
-    fmt::print("{}\n", to_text(report));
-  else
-    print_scores(report, evaluation);
+  finish(report, evaluation);
   pictures.save(evaluation, basis_of(report));
-  return status_after(report["failures"]);
+  return report;
+}
+
+}  // namespace
+
+OrderedJson eval_figures(const std::vector<LaneSpec>& lanes, const EvalOptions& options) {
+  return score_lanes(lanes, options, [](OrderedJson& report, const Evaluation& evaluation) {
+    for (size_t i = 0; i < evaluation.lanes().size(); ++i) {
+      for (const double ap : evaluation.lanes()[i].resampled_aps())
+        report["lanes"][i]["resampled_aps"].push_back(rounded(ap, 1e4));
+    }
+  });
+}
+
+int evaluate(const EvalOptions& options) {
+  const OrderedJson scored =
+      score_lanes(options.lanes(), options, [&](const OrderedJson& report, const Evaluation& evaluation) {
+        if (options.json)
+          fmt::print("{}\n", to_text(report));
+        else
+          print_scores(report, evaluation);
+      });
+  return status_after(scored["failures"]);
 }
 
 }  // namespace posescope::app

@@ -129,3 +129,22 @@ def test_openvino_passes_validation(model, request):
     report = json.loads(posescope("validate", "-m", model, "-b", "reference,openvino-cpu", "--frames", 1, "--json"))
     print(report["max_abs"])
     assert report["verdict"] == "pass" and report["people"] > 0 and report["layers"]
+
+
+def test_the_interval_is_that_of_resampling_in_pycocotools(data, tmp_path):
+    labels, images, model = data / "coco/keypoints.json", data / "coco/images", tinypose(data)
+    posescope("run", images, *model, "-o", tmp_path / "r.json")
+    truth = COCO(labels)
+    truth.dataset.setdefault("info", {})
+    run = COCOeval(truth, truth.loadRes(str(tmp_path / "r.json")), "keypoints")
+    run.params.areaRng, run.params.areaRngLbl = run.params.areaRng[:1], ["all"]
+    run.evaluate()
+    pictures, random, aps = run.evalImgs, np.random.default_rng(0), []
+    for _ in range(2000):
+        run.evalImgs = [pictures[i] for i in random.integers(len(pictures), size=len(pictures))]
+        run.accumulate()
+        aps.append(run.eval["precision"].mean())
+    ours = json.loads(posescope("eval", images, "--labels", labels, *model, "--json"))["lanes"][0]["ap_interval"]
+    print(ours, np.percentile(aps, [2.5, 97.5]))
+    # The standard error of either end is 0.13 of the APs' deviation with 400 draws, and 0.06 with 2,000.
+    np.testing.assert_allclose(ours, np.percentile(aps, [2.5, 97.5]), atol=0.45 * np.std(aps))

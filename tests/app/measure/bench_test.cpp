@@ -24,6 +24,21 @@ TEST_F(BenchCommand, BenchAndValidatePrintTheirJson) {
   EXPECT_THAT(sh("posescope validate --frames 1 -b cpu,ane-sim --warn 1e-3", 1), HasSubstr("verdict:   fail"));
 }
 
+TEST_F(BenchCommand, TheProfileLeadsWithWhereTheTimeGoes) {
+  EXPECT_THAT(sh("posescope bench --frames 1 --layers | tr -d '\\n'"),
+              testing::ContainsRegex("million parameters.*MB.*The slowest layers.*Each kind of operator.*All layers"));
+  const Json lane = Json::parse(sh("posescope bench --frames 1 --layers --json"))["lanes"][0];
+  double share = 0, before = 1;
+  size_t layers = 0;
+  for (const Json& kind : lane["operators"]) {
+    EXPECT_LE(kind["share"], before);
+    share += before = kind["share"];
+    layers += kind["layers"].get<size_t>();
+  }
+  EXPECT_NEAR(share, 1, 0.002);
+  EXPECT_EQ(layers, lane["layers"].size());
+}
+
 TEST_F(BenchCommand, BenchAndValidateFailPastALimit) {
   sh("posescope bench --frames 2 --budget 1e6");
   const Json report =
