@@ -225,16 +225,37 @@ class CommandLine {
     add_limit(e, "--max-loss", eval_.most_loss, "Fail if a lane's AP is more than this under the first lane's", 1);
     add_limit(e, "--budget", eval_.budget, "Fail if a lane's p95 time for a picture is over this many ms");
 
-    CLI::App& v = command(app_, "validate", "Check backend B against backend A on identical crops",
-                          "validate --backend reference,cpu", [&] { return validate(validate_); });
+    CLI::App& v =
+        command(app_, "validate", "Check one backend, or one file of a network, against another on identical crops",
+                "validate --backend reference,cpu", [&] { return validate(validate_); });
     add_frame_options(v, validate_);
     v.add_flag("--json", validate_.json, "Print JSON");
-    v.add_flag("--layers,!--no-layers", validate_.layers, "List the error at each layer (the default)");
+    add_parts(v, validate_);
+    const auto set_layers = [&](int64_t count) { validate_.layers = validate_.all_layers = count > 0; };
+    v.add_flag_function("--layers,!--no-layers", set_layers,
+                        "List every layer, and not only the worst; or compare none")
+        ->take_last();
     add_limit(v, "--pass", validate_.tolerances.pass, "Outputs closer than this pass")->capture_default_str();
     add_limit(v, "--warn", validate_.tolerances.warn, "Outputs closer than this only warn")->capture_default_str();
     add_limit(v, "--max-error", validate_.tolerances.most,
               "Fail if outputs differ by more, whatever --pass and --warn say");
     add_limit(v, "--max-px", validate_.tolerances.pixels, "Fail if a seen joint moves by more pixels of the frame");
+
+    CLI::App& r = command(app_, "report", "Write one page on the lanes' latency, agreement and accuracy",
+                          "report demo --backend cpu,ane-sim -o report.html", [&] { return report(report_); });
+    add_lane_options(r, report_);
+    add_parts(r, report_);
+    r.add_option("source", report_.source, "A video, a picture, a folder of them, or demo");
+    r.add_option("-o,--output", report_.output, "FILE.html or FILE.md")->required();
+    r.add_option("--labels", report_.labels, "Keypoint labels for the source's pictures, as for eval");
+    r.add_flag("--labelled-boxes", report_.labelled_boxes, "Score in the labels' boxes, in place of each lane's search")
+        ->needs("--labels");
+    r.add_option_function<std::string>(
+         "--json", [&](const std::string& path) { report_.json = path; },
+         "Save the figures in this file, or print them")
+        ->expected(0, 1)
+        ->type_name("[FILE]");
+    r.add_option("--baseline", report_.baseline, "Set the figures that an earlier --json saved beside these");
   }
 
   void add_tensor_commands() {
@@ -304,6 +325,7 @@ class CommandLine {
   BenchOptions bench_;
   EvalOptions eval_;
   ValidateOptions validate_;
+  ReportOptions report_;
   InferOptions infer_;
   DiffOptions diff_;
   RawOptions raw_;
