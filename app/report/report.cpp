@@ -89,11 +89,14 @@ std::string why_it_stops(const LaneSpec& lane, const ReportOptions& options) {
   }
 }
 
-void add_accuracy(OrderedJson& figures, const std::vector<LaneSpec>& lanes, const ReportOptions& options) {
+void add_accuracy(OrderedJson& figures, std::vector<LaneSpec> lanes, const ReportOptions& options) {
   EvalOptions settings{options};
   settings.labels = options.labels;
   settings.labelled_boxes = options.labelled_boxes;
   settings.parts.clear();
+  if (options.labelled_boxes) {
+    for (LaneSpec& lane : lanes) lane.detector = {};  // The detector is then only for the times.
+  }
   const OrderedJson scored = eval_figures(lanes, settings);
   for (size_t i = 0; i < lanes.size(); ++i) figures["lanes"][i]["accuracy"] = scored["lanes"][i];
   for (const char* key : {"pictures", "people", "missed", "labelled_boxes"}) figures["labels"][key] = scored[key];

@@ -283,10 +283,11 @@ class ReportWriter {
           finding(fmt::format("Since the baseline, the {} of {}: {}.", figure, name, change.text), change.tone);
       }
     }
+    for (const OrderedJson& lane : figures_.at("stopped")) rows.push_back({name_of_lane(lane), "", "it stops"});
     table(rows);
     if (!compared)
       finding("Nothing here can be compared with the baseline.", Tone::doubtful);
-    else if (findings_.size() == findings)
+    else if (findings_.size() == findings && figures_.at("stopped").empty())
       finding("No figure that can be compared has moved past its noise since the baseline.", Tone::good);
   }
 
