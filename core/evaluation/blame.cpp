@@ -75,6 +75,10 @@ struct OwnError {
   Difference difference;  // This is from the exact result to the one that was given.
   FieldError field;
   bool has_tiny_weights = false;
+  std::vector<size_t> sources{};  // The layer reads the pairs in these places.
+
+  double typical_value() const { return std::sqrt(difference.squared_a / static_cast<double>(difference.elements)); }
+  bool has_tiny_values() const { return typical_value() > 0 && typical_value() < least_normal_half; }
 };
 
 bool has_tiny_weights(const Graph& graph) {
@@ -111,10 +115,11 @@ Blame blame_for(const std::string& layer, const OwnError& error, const std::opti
             fmt::format("an overflow: its values reach {:.3g}, and float16 ends at 65,504", d.largest_a)};
   }
   if (d.not_finite > 0) return {layer, "overflow", "an overflow or an invalid operation: it gives NaN or infinity"};
-  if (rounding && d.worst_a > rounding->most + rounding->step) {
+  for (const double value : {d.worst_a, d.worst_b}) {
+    if (!rounding || (value >= rounding->least - rounding->step && value <= rounding->most + rounding->step)) continue;
     return {layer, "quantization",
             fmt::format("a quantization range that is too narrow: it ends at {:.3g}, and its values reach {:.3g}",
-                        rounding->most, d.worst_a)};
+                        value > rounding->most ? rounding->most : rounding->least, value)};
   }
   if (rounding && d.max_abs <= 2 * rounding->step) {
     const double largest = error.field.share >= error.added ? error.field.largest : d.largest_a;
@@ -122,13 +127,15 @@ Blame blame_for(const std::string& layer, const OwnError& error, const std::opti
             fmt::format("a quantization step that is too coarse: its scale is {:.3g}, for {} that reach only {:.3g}",
                         rounding->step, largest < d.largest_a ? "some values" : "values", largest)};
   }
-  if (const double typical = std::sqrt(d.squared_a / static_cast<double>(d.elements));
-      typical > 0 && typical < least_normal_half) {
+  if (error.has_tiny_values()) {
     return {layer, "underflow",
-            fmt::format("an underflow: its values are around {:.2g}, and float16 loses digits under 6.1e-05", typical)};
+            fmt::format("an underflow: its values are around {:.2g}, and float16 loses digits under 6.1e-05",
+                        error.typical_value())};
   }
   if (error.has_tiny_weights)
     return {layer, "underflow", "an underflow: all its weights are under 6.1e-05, where float16 loses digits"};
+  if (rounding && rounding->step > 0)
+    return {layer, "other", "coarse or different weights, since its own quantization step explains less"};
   return {layer, "other", "other weights or other arithmetic, and not rounding"};
 }
 
@@ -156,8 +163,24 @@ OwnErrors own_errors(const std::vector<LayerPair>& pairs, const std::set<size_t>
     errors[i] =
         own_error(segment, inputs, {sides[0].values[i], sides[1].values[i]}, std::ranges::count(graph.outputs, id) > 0);
     errors[i].has_tiny_weights = has_tiny_weights(segment.graph);
+    for (const ValueId source : segment.sources) {
+      if (places.contains(source)) errors[i].sources.push_back(places.at(source));
+    }
   }
   return errors;
+}
+
+/// A score of 1e-20 that becomes 0 is wholly wrong, and harms nothing. So tiny values add only as much error as shows
+/// in the next values of an ordinary size.
+void discount_tiny_values(OwnErrors& errors, const std::vector<Difference>& differences) {
+  std::vector<double> passed_on(differences.size());
+  for (auto one = errors.rbegin(); one != errors.rend(); ++one) {
+    auto& [i, error] = *one;
+    const bool tiny = error.has_tiny_values();
+    if (tiny && std::isfinite(error.added)) error.added = std::min(error.added, passed_on[i]);
+    for (const size_t source : error.sources)
+      passed_on[source] = std::max(passed_on[source], tiny ? passed_on[i] : differences[i].relative());
+  }
 }
 
 }  // namespace
@@ -182,6 +205,7 @@ LayerComparison compare_layers(const std::vector<LayerPair>& pairs, const std::a
     if (gain > 0) errors = std::move(without);
   }
   if (errors.empty()) return {};
+  discount_tiny_values(errors, differences);
 
   LayerComparison comparison;
   std::vector<double> sizes;

@@ -60,13 +60,21 @@ TEST(Blame, NamesWhereFloat16Fails) {
   EXPECT_EQ(in_float16(with_detour(0x1p22F)), "FAULT: overflow");
 }
 
+TEST(Blame, PassesOverTinyValuesThatStayTiny) {
+  Graph graph = chain();
+  const ValueId last = graph.outputs[0], scores = times(graph, "scores", times(graph, "small", last, 1e-4F), 1e-4F);
+  graph.outputs = {graph.add("rows", Concat{3}, {last, scores}), times(graph, "alone", scores, 0.5F)};
+  EXPECT_EQ(blamed(compared(graph, graph, find_backend("ane-sim"))), "none");
+}
+
 TEST(Blame, NamesAQuantizationThatStandsOutInEitherOrder) {
   const Graph original = chain(), coarse = rounded({0.5F}), narrow = rounded({1.F / 256, -0.25F, 0.25F});
   EXPECT_EQ(blamed(compared(original, rounded({1.F / 256}))), "none");
   EXPECT_EQ(blamed(compared(original, coarse)), "conv5: quantization");
   EXPECT_EQ(blamed(compared(coarse, original)), "conv5: quantization");
   EXPECT_THAT(compared(original, coarse).blame.value_or(Blame()).explanation, HasSubstr("its scale is 0.5"));
-  EXPECT_THAT(compared(original, narrow).blame.value_or(Blame()).explanation, HasSubstr("too narrow: it ends at 0.25"));
+  EXPECT_THAT(compared(original, narrow).blame.value_or(Blame()).explanation,
+              testing::ContainsRegex("too narrow: it ends at -?0.25"));
 }
 
 TEST(Blame, PassesOverValuesThatTipWhereBothSidesRound) {
