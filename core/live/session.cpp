@@ -165,13 +165,17 @@ void Session::announce() {
   std::vector<LaneSpeed> speeds;
   std::optional<size_t> present;
   const LaneView* first = nullptr;
+  bool has_earlier_lane = false;
   for (const auto& worker : workers_) {
     const LaneView& lane = worker->record.view;
     if (worker.get() == leader_ && !lockstep_) present = speeds.size();
     if (first == nullptr && lane.state == State::ready) first = &lane;
-    // Who is found must not depend on which lane happens to be faster.
-    LaneSpeed& speed =
-        speeds.emplace_back(LaneSpeed{worker->can_infer() && lane.info.detector == first->info.detector});
+    // Who is found must not depend on which lane happens to be faster. A model that misses the known picture would
+    // hide everyone from the lanes before it, even by loading sooner.
+    const bool may_lead = worker->can_infer() && lane.info.detector == first->info.detector &&
+                          !(lane.model->proof.failed() && has_earlier_lane);
+    has_earlier_lane |= lane.state != State::failed;
+    LaneSpeed& speed = speeds.emplace_back(LaneSpeed{may_lead});
     // In lockstep the first lane leads, so that the poses don't depend on the machine.
     if (speed.ready && !lockstep_)
       speed = {true, lane.model->graph.flops(), lane.latency.network().p50, lane.latency.samples().size()};
