@@ -49,13 +49,16 @@ TEST_F(Comparing, TheTableSortsByAnyColumnAndShowsEachNetwork) {
   EXPECT_NE(table->topLevelItem(0)->text(0), first);
 }
 
-TEST_F(Comparing, TwoFilesOfOneNetworkHaveTheirLayersCompared) {
-  fs::copy(known_network("heatmaps.onnx"), home / "copy.onnx");
-  start("demo", {{ModelSpec(known_network("heatmaps.onnx")), "cpu"}, {ModelSpec(home / "copy.onnx"), "cpu"}});
+TEST_F(Comparing, ACopyThatSeesNobodyHasItsLayersCompared) {
+  ASSERT_EQ(shell(home, "ffmpeg -i \"$DEMO\" -frames:v 1 -vf format=rgb24,crop=517:517:397:5,setsar=1 man.png").status,
+            0);
+  const std::string file = known_network("coarse.onnx");
+  start(home / "man.png", {{ModelSpec(file + ":precision=float"), "cpu"}, {ModelSpec(file), "cpu"}});
   pause_at(0);
   press(Qt::Key_C);
-  ASSERT_TRUE(until([&] { return window->findChild<QLabel*>("Verdict")->text().startsWith("Pass"); }));
-  EXPECT_EQ(find<QTreeWidget>()->headerItem()->text(0), "Layer");
+  const QLabel* verdict = window->findChild<QLabel*>("Verdict");
+  ASSERT_TRUE(until([&] { return !verdict->text().isEmpty() && !verdict->text().startsWith("Comparing"); }));
+  EXPECT_THAT(verdict->text().toStdString(), testing::ContainsRegex("^Fail.*its scale is 2.7"));
   EXPECT_GT(find<QTreeWidget>()->topLevelItemCount(), 2);
 }
 

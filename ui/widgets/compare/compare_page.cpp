@@ -72,6 +72,8 @@ ComparePage::ComparePage(const Session& session, ViewState& state)
   table_->header()->setStretchLastSection(false);
   table_->header()->setSortIndicatorClearable(true);
   table_->header()->setSortIndicator(-1, Qt::DescendingOrder);
+  // The headings are set to the right, where the arrow would cover them.
+  table_->header()->setStyleSheet("::up-arrow, ::down-arrow { subcontrol-position: top center; }");
   table_->setSortingEnabled(true);
   network_->hide();
 
@@ -107,7 +109,8 @@ ComparePage::ComparePage(const Session& session, ViewState& state)
   });
   // A third click on a heading brings back the network's own order.
   connect(table_->header(), &QHeaderView::sortIndicatorChanged, this, [this](int column) {
-    if (column < 0) show_table();
+    if (column < 0) return show_table();
+    table_->scrollToTop();
   });
   connect(chart_, &ErrorChart::picked, this, &ComparePage::select_row);
   connect(table_, &QTreeWidget::currentItemChanged, this,
@@ -158,14 +161,14 @@ void ComparePage::present(const SessionView& view) {
   const Detection* person = person_in_focus(a.result.get(), compared_person_);
   if (person == nullptr) return verdict_->setText("Nobody is in this frame.");
   const Detection* twin = find_same_person(b.result->people, *person);
-  if (twin == nullptr) return verdict_->setText("B does not see this person.");
-  compare_joints(*person, *twin);
+  if (twin != nullptr) compare_joints(*person, *twin);
   const bool has_layers = a.model && b.model && (a.model == b.model || share_layers(*a.model, *b.model));
   by_layer_->setEnabled(has_layers);
   QToolButton* usual_tab = has_layers ? by_layer_ : by_joint_;
   if (assign_if_changed(has_layers_, has_layers)) usual_tab->setChecked(true);
   show_table();
   if (has_layers) return compare_layers(a, b, *person, view.options);
+  if (twin == nullptr) return verdict_->setText("B does not see this person.");
 
   const std::vector<double>& distances = joints_.bars.values;
   const QString joints =
@@ -271,7 +274,7 @@ ComparePage::Table ComparePage::table_of(const NetworkValidation& network) {
                               QString::number(layer.added, 'e', 1),
                               QString::number(d.max_abs, 'e', 1),
                               QString::number(d.relative(), 'e', 1),
-                              QString::number(largest, 'f', 1),
+                              QString::number(largest, largest > 0 && largest < 0.01 ? 'e' : 'f', 1),
                               time(0),
                               time(1)};
     table.numbers << QList<double>{
