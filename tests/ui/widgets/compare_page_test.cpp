@@ -35,6 +35,7 @@ TEST_F(Comparing, TheTableSortsByAnyColumnAndShowsEachNetwork) {
   };
   for (int column = 1; column < table->columnCount(); ++column) {
     click(column);
+    EXPECT_TRUE(table->headerItem()->text(column).startsWith("↓"));
     std::vector<double> numbers;
     for (int row = 0; row < table->topLevelItemCount(); ++row)
       numbers.push_back(table->topLevelItem(row)->text(column).toDouble());

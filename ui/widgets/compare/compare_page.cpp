@@ -72,9 +72,8 @@ ComparePage::ComparePage(const Session& session, ViewState& state)
   table_->header()->setStretchLastSection(false);
   table_->header()->setSortIndicatorClearable(true);
   table_->header()->setSortIndicator(-1, Qt::DescendingOrder);
-  // The headings are set to the right, where the arrow would cover them.
-  table_->header()->setStyleSheet("::up-arrow, ::down-arrow { subcontrol-position: top center; }");
   table_->setSortingEnabled(true);
+  table_->header()->setSortIndicatorShown(false);  // It would cover a heading that is set to the right.
   network_->hide();
 
   auto* heading = new QHBoxLayout;
@@ -110,6 +109,7 @@ ComparePage::ComparePage(const Session& session, ViewState& state)
   // A third click on a heading brings back the network's own order.
   connect(table_->header(), &QHeaderView::sortIndicatorChanged, this, [this](int column) {
     if (column < 0) return show_table();
+    mark_sorted_column();
     table_->scrollToTop();
   });
   connect(chart_, &ErrorChart::picked, this, &ComparePage::select_row);
@@ -285,6 +285,14 @@ ComparePage::Table ComparePage::table_of(const NetworkValidation& network) {
   return table;
 }
 
+void ComparePage::mark_sorted_column() {
+  QStringList headings = headings_;
+  const QHeaderView& header = *table_->header();
+  if (const int column = header.sortIndicatorSection(); column >= 0 && column < headings.size())
+    headings[column].prepend(header.sortIndicatorOrder() == Qt::DescendingOrder ? "↓ " : "↑ ");
+  table_->setHeaderLabels(headings);
+}
+
 void ComparePage::show_table() {
   const bool by_layer = by_layer_->isChecked();
   const Table nothing;
@@ -296,7 +304,8 @@ void ComparePage::show_table() {
   table_->setHeaderHidden(shown.headings.isEmpty());
   table_->setColumnCount(static_cast<int>(shown.headings.size()));
   if (shown.headings.isEmpty()) return;
-  table_->setHeaderLabels(shown.headings);
+  headings_ = shown.headings;
+  mark_sorted_column();
   QList<QTreeWidgetItem*> items{table_->headerItem()};
   for (int row = 0; row < shown.rows.size(); ++row) {
     QTreeWidgetItem* item = items.emplace_back(new TableRow(shown.rows[row], shown.numbers[row], row));

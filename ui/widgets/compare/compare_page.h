@@ -38,6 +38,7 @@ class ComparePage : public QWidget {
   void compare_layers(const LaneView& a, const LaneView& b, const Detection& person, const PoseOptions& options);
   void take_layers(const Validation& report);
   static Table table_of(const NetworkValidation& network);
+  void mark_sorted_column();
   void show_table();
   void select_row(int row);
 
@@ -52,7 +53,7 @@ class ComparePage : public QWidget {
   std::vector<Table> layers_;  // Each network has one.
   Table joints_;
   bool has_layers_ = true;
-  QStringList lane_titles_;
+  QStringList lane_titles_, headings_;
   std::array<std::shared_ptr<const Result>, 2> compared_;
   std::optional<int> compared_person_;
   CancelToken comparison_;
