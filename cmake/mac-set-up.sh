@@ -28,7 +28,7 @@ target=${system%%.*}.0
 options+=(-DCMAKE_OSX_DEPLOYMENT_TARGET="$target" -DCMAKE_PREFIX_PATH="$(brew --prefix);$(brew --prefix)/opt/libarchive")
 
 opens_window() {
-  case ${1:-} in run | summary | bench | eval | validate | infer | diff | inspect | export | models | backends) return 1 ;; esac
+  case ${1:-} in run | summary | bench | eval | validate | report | infer | diff | inspect | export | models | backends) return 1 ;; esac
   for argument; do
     case $argument in -h | --help | --version | --screenshot*) return 1 ;; esac
   done
