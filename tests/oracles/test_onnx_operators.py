@@ -107,7 +107,7 @@ CASES = {
 }
 
 
-def network(expression, opset):
+def network(expression, opset=23):
     nodes, constants, made = [], [], {}
 
     def name_of(part):
