@@ -228,6 +228,12 @@ Operand tiled(Builder& build, Operand x, const Shape& shape) {
   return x;
 }
 
+Operand tiled_by(Builder& build, const Operand& x, Shape counts) {
+  if (std::ssize(counts) != x.rank()) fail("it needs one count for each axis");
+  for (size_t axis = 0; axis < counts.size(); ++axis) counts[axis] = count({counts[axis], x.shape[axis]});
+  return tiled(build, x, counts);
+}
+
 Operand strided_slice(Builder& build, const Operand& x, int64_t axis, int64_t start, int64_t end, int64_t stride) {
   const int64_t length = x.shape[axis];
   stride = std::clamp(stride, -length - 1, length + 1);

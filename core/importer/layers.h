@@ -33,6 +33,8 @@ Operand product(Builder& build, const Operand& a, const Operand& b);
 Operand zero_padded(Builder& build, Operand x, const Shape& before, const Shape& after);
 /// Repeats each axis as a whole, up to the shape.
 Operand tiled(Builder& build, Operand x, const Shape& shape);
+/// Repeats each axis as a whole, as often as its count says.
+Operand tiled_by(Builder& build, const Operand& x, Shape counts);
 /// Slices one axis as Python does.
 Operand strided_slice(Builder& build, const Operand& x, int64_t axis, int64_t start, int64_t end, int64_t stride);
 /// Picks along one axis. The axes of `places` take its place.

@@ -116,12 +116,7 @@ Operand gather(const Call& call) {
   return picked(call.build, call[0], call[0].axis(options.axis()), call[1]);
 }
 
-Operand tile(const Call& call) {
-  Shape shape = call.integers(1);
-  if (std::ssize(shape) != call[0].rank()) fail("it needs one count for each axis");
-  for (size_t axis = 0; axis < shape.size(); ++axis) shape[axis] = count({shape[axis], call[0].shape[axis]});
-  return tiled(call.build, call[0], shape);
-}
+Operand tile(const Call& call) { return tiled_by(call.build, call[0], call.integers(1)); }
 
 Operand pad(const Call& call) {
   const Shape sides = call.integers(1);

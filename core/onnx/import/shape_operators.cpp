@@ -134,12 +134,7 @@ Operand expand(const Call& call) {
   return tiled(call.build, call.build.with_rank(call[0], std::ssize(shape)), shape);
 }
 
-Operand tile(const Call& call) {
-  Shape shape = call.integers(1);
-  if (std::ssize(shape) != call[0].rank()) fail("it needs one count for each axis");
-  for (size_t axis = 0; axis < shape.size(); ++axis) shape[axis] = count({shape[axis], call[0].shape[axis]});
-  return tiled(call.build, call[0], shape);
-}
+Operand tile(const Call& call) { return tiled_by(call.build, call[0], call.integers(1)); }
 
 Operand pad(const Call& call) {
   const Shape given = call.list("pads", 1), axes = call.has(3) ? call.integers(3) : in_order(call[0].rank());
