@@ -11,6 +11,7 @@ using Comparing = Window;
 TEST_F(Comparing, CompareShowsLayersAndTheValueUnderTheCursor) {
   start("demo");
   pause_at(100);
+  analysed(100);  // The comparison starts again when the analysis reaches the frame.
   press(Qt::Key_C);
   ASSERT_TRUE(until([&] { return find<QTreeWidget>()->topLevelItemCount() > 50; }));
   EXPECT_TRUE(window->findChild<QLabel*>("Verdict")->text().startsWith("Warning"));
@@ -24,6 +25,7 @@ TEST_F(Comparing, CompareShowsLayersAndTheValueUnderTheCursor) {
 TEST_F(Comparing, TheTableSortsByAnyColumnAndShowsEachNetwork) {
   start("demo");
   pause_at(100);
+  analysed(100);  // The comparison starts again when the analysis reaches the frame.
   press(Qt::Key_C);
   QTreeWidget* table = find<QTreeWidget>();
   ASSERT_TRUE(until([&] { return table->topLevelItemCount() > 50; }));
@@ -66,6 +68,7 @@ TEST_F(Comparing, ACopyThatSeesNobodyHasItsLayersCompared) {
 TEST_F(Comparing, CompareGivesJointDistancesAcrossModels) {
   start(portrait(), {{"blazepose", "cpu"}, {ModelSpec(checkpoint("simple")), "cpu"}});
   pause_at(0);
+  analysed(0);
   press(Qt::Key_C);
   ASSERT_TRUE(until([&] { return find<QTreeWidget>()->topLevelItemCount() > 0; }));
   const QTreeWidgetItem* nose = find<QTreeWidget>()->topLevelItem(0);
