@@ -10,7 +10,7 @@ set(QT_NO_XCODE_MIN_VERSION_CHECK ON) # or Qt stops on a Mac that has the comman
 find_package(Qt6 6.4 REQUIRED COMPONENTS Gui Widgets)
 pkg_check_modules(highway REQUIRED IMPORTED_TARGET libhwy)
 pkg_check_modules(protobuf REQUIRED IMPORTED_TARGET protobuf-lite)
-pkg_check_modules(ffmpeg REQUIRED IMPORTED_TARGET libavformat libavcodec libswscale libavutil)
+pkg_check_modules(ffmpeg REQUIRED IMPORTED_TARGET libavformat libavcodec libavfilter libswscale libavutil)
 pkg_check_modules(liblo REQUIRED IMPORTED_TARGET liblo)
 find_program(PROTOC protoc REQUIRED)
 find_program(FLATC flatc REQUIRED)

@@ -37,6 +37,26 @@ cv::Mat upright(const cv::Mat& stored, const int32_t* m) {
   return image;
 }
 
+bool is_interlaced(const AVFrame& frame) {
+#ifdef AV_FRAME_FLAG_INTERLACED
+  return (frame.flags & AV_FRAME_FLAG_INTERLACED) != 0;
+#else
+  return frame.interlaced_frame != 0;
+#endif
+}
+
+bool is_hdr(const AVFrame& frame) {
+  return frame.color_trc == AVCOL_TRC_SMPTE2084 || frame.color_trc == AVCOL_TRC_ARIB_STD_B67;
+}
+
+/// Both chains take HDR's reference white of 203 cd/m² for white. Homebrew's FFmpeg has no zscale, but from version 8
+/// on the plain scaler can do its work.
+constexpr const char* tone_mapping =
+    LIBSWSCALE_VERSION_MAJOR >= 9
+        ? "scale=out_transfer=bt709:out_primaries=bt709,format=gbrp"
+        : "zscale=t=linear:npl=203,format=gbrpf32le,zscale=p=bt709,tonemap=mobius:param=0.75:desat=0,zscale=t=bt709,"
+          "format=gbrp";
+
 std::string_view cause_of(int failure, const Address& address) {
   if (failure == AVERROR_HTTP_UNAUTHORIZED)
     return "the server wants a user name and password, as in http://USER:PASSWORD@HOST/, or refused those given";
@@ -181,12 +201,14 @@ bool Decoder::read(AVPacket& packet) {
 bool Decoder::rewind_to(int64_t stamp) {
   const bool moved = av_seek_frame(file_.get(), stream_->index, stamp, AVSEEK_FLAG_BACKWARD) >= 0;
   avcodec_flush_buffers(codec_.get());
+  av_frame_unref(received_.get());
+  deinterlacer_.reset();
   return moved;
 }
 
-bool Decoder::decode(const std::function<bool(AVPacket&)>& next) {
+bool Decoder::receive(const std::function<bool(AVPacket&)>& next) {
   for (bool drained = false;;) {
-    const int result = avcodec_receive_frame(codec_.get(), frame_.get());
+    const int result = avcodec_receive_frame(codec_.get(), received_.get());
     if (result == 0 || result == AVERROR_EOF || drained) return result == 0;
     drained = !next(*packet_);
     const int sent = avcodec_send_packet(codec_.get(), drained ? nullptr : packet_.get());
@@ -194,7 +216,34 @@ bool Decoder::decode(const std::function<bool(AVPacket&)>& next) {
   }
 }
 
+/// The deinterlacer holds a frame back, so it is emptied at the end and before a frame of another size.
+bool Decoder::decode(const std::function<bool(AVPacket&)>& next) {
+  while (!deinterlacer_ || !deinterlacer_->pull(*frame_)) {
+    if (deinterlacer_ && deinterlacer_->has_ended()) deinterlacer_.reset();
+    const bool has_frame = received_->buf[0] != nullptr || receive(next);
+    if (has_frame && !deinterlacer_ && is_interlaced(*received_))
+      deinterlacer_.emplace("bwdif=mode=send_frame:deint=interlaced", *received_);
+    if (!deinterlacer_) {
+      av_frame_unref(frame_.get());
+      av_frame_move_ref(frame_.get(), received_.get());
+      return has_frame;
+    }
+    deinterlacer_->push(has_frame && deinterlacer_->takes(*received_) ? received_.get() : nullptr);
+  }
+  return true;
+}
+
+void Decoder::map_tones() {
+  // BT.2100 has both kinds of HDR in these colours, so a file need not say so.
+  if (frame_->color_primaries == AVCOL_PRI_UNSPECIFIED) frame_->color_primaries = AVCOL_PRI_BT2020;
+  if (frame_->colorspace == AVCOL_SPC_UNSPECIFIED) frame_->colorspace = AVCOL_SPC_BT2020_NCL;
+  if (!tone_mapper_ || !tone_mapper_->takes(*frame_)) tone_mapper_.emplace(tone_mapping, *frame_);
+  tone_mapper_->push(frame_.get());
+  if (!tone_mapper_->pull(*frame_)) fail("its HDR colours can't be converted");
+}
+
 cv::Mat Decoder::picture() {
+  if (is_hdr(*frame_)) map_tones();
   const AVRational aspect = av_guess_sample_aspect_ratio(file_.get(), stream_, frame_.get());
   const int64_t wide =
       std::max<int64_t>(1, aspect.num > 0 ? av_rescale(frame_->width, aspect.num, aspect.den) : frame_->width);

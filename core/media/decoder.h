@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/cancel.h"
-#include "media/ffmpeg.h"
+#include "media/filter.h"
 #include "media/source.h"
 
 namespace posescope {
@@ -20,7 +20,7 @@ struct Address {
   std::shared_ptr<const int> pipe{};  // If this descriptor is set, it is read in place of `url`.
 };
 
-/// Decodes the video in a container, as upright pictures with square pixels. It goes straight through FFmpeg, because
+/// Decodes the video in a container, as upright, progressive pictures with square pixels and ordinary colours. It goes straight through FFmpeg, because
 /// OpenCV loses rotation, times, pixel aspect and changes of size. One thread may read packets while another decodes
 /// them.
 class Decoder {
@@ -74,6 +74,8 @@ class Decoder {
  private:
   void open_container();
   int read_pipe(uint8_t* bytes, int most) const;
+  bool receive(const std::function<bool(AVPacket&)>& next);
+  void map_tones();
   double length() const;
   double promised_end() const;
 
@@ -85,7 +87,9 @@ class Decoder {
   AVStream* stream_ = nullptr;
   ffmpeg::Owned<AVCodecContext> codec_;
   ffmpeg::Owned<AVPacket> packet_{av_packet_alloc()};
+  ffmpeg::Owned<AVFrame> received_{av_frame_alloc()};  // This is empty unless it still has to become `frame_`.
   ffmpeg::Owned<AVFrame> frame_{av_frame_alloc()};
+  std::optional<Filter> deinterlacer_, tone_mapper_;
   ffmpeg::Owned<SwsContext> scaler_;
   std::vector<int32_t> display_matrix_;
   bool endless_ = false, unreadable_ = false;
