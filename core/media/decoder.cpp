@@ -148,7 +148,9 @@ std::string Decoder::comment() const {
 double Decoder::fps() const {
   const AVRational rate =
       stream_->avg_frame_rate.num > 0 ? stream_->avg_frame_rate : av_guess_frame_rate(file_.get(), stream_, nullptr);
-  return rate.num > 0 && rate.den > 0 ? av_q2d(rate) : 0;
+  if (rate.num <= 0 || rate.den <= 0) return 0;
+  // A browser's recording states no rate, and FFmpeg then gives that of its clock, which ticks in milliseconds.
+  return av_q2d(rate) >= 1000 && stream_->nb_frames == 0 ? 0 : av_q2d(rate);
 }
 
 /// Some writers of Matroska and FLV count a duration from time 0, and others from the first frame. This takes the

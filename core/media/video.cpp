@@ -29,6 +29,11 @@ class Video final : public Source {
     info.frames = decoder_->frames();
     if (!decoder_->decode()) fail("none of its frames can be decoded");
     first_stamp_ = decoder_->stamp();
+    if (file_ && (decoder_->fps() == 0 || info.frames == 0) && stamps().size() > 1) {
+      info.frames = std::ssize(stamps_);
+      if (const double length = decoder_->seconds(stamps_.back() - stamps_.front()); decoder_->fps() == 0 && length > 0)
+        info.fps = static_cast<double>(info.frames - 1) / length;
+    }
     waiting_ = convert();
     info.size = waiting_->image.size();
     info.fingerprint = fingerprint_of(info, waiting_->image);
