@@ -14,7 +14,7 @@ sdk=$(xcrun --show-sdk-version) || refuse "Apple's command line tools: run xcode
 command -v brew >/dev/null || refuse Homebrew
 
 wanted=(cmake ninja pkgconf python qtbase opencv ffmpeg highway cli11 nlohmann-json fmt flatbuffers protobuf openssl@3
-  libarchive liblo)
+  libarchive liblo libheif)
 [ "${tests:?}" = OFF ] || wanted+=(googletest imagemagick poppler)
 brew list --versions "${wanted[@]}" >/dev/null || brew install "${wanted[@]}"
 

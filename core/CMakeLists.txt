@@ -67,7 +67,8 @@ posescope_layer(tracking GLOB *.cpp USES pose)
 posescope_layer(kinematics GLOB *.cpp USES pose)
 
 posescope_layer(frame GLOB *.cpp USES base opencv::core)
-posescope_layer(media GLOB *.cpp USES frame opencv::videoio opencv::imgcodecs opencv::imgproc PkgConfig::ffmpeg)
+posescope_layer(media GLOB *.cpp USES frame opencv::videoio opencv::imgcodecs opencv::imgproc PkgConfig::ffmpeg
+                PkgConfig::heif)
 if(APPLE)
   target_sources(media PRIVATE media/mac/cameras.mm)
   target_link_libraries(media PUBLIC "-framework AVFoundation" "-framework CoreMedia" "-framework Foundation")

@@ -4,6 +4,7 @@
 #include "base/input_file.h"
 #include "base/limits.h"
 #include "media/fingerprint.h"
+#include "media/heif.h"
 #include "media/source.h"
 
 namespace posescope {
@@ -96,6 +97,7 @@ cv::Mat read_picture(const fs::path& path) {
   const Bytes file = read_file(path, limits::file_bytes);
   return with_context(path.string(), [&] {
     if (is_animated_webp(file.view)) fail("an animated WebP can't be decoded here; convert it to GIF or MP4");
+    if (is_heif(file.view)) return decode_heif(file.view);
     cv::Mat image;
     try {
       image = cv::imdecode(
@@ -106,8 +108,6 @@ cv::Mat read_picture(const fs::path& path) {
     }
 
     if (!image.empty()) return image;
-    if (file.view.size() > 12 && file.view.substr(4, 4) == "ftyp")
-      fail("HEIC and AVIF pictures can't be decoded here; convert it to JPEG");
     fail_as_foreign(file.view, "a picture that can be decoded; it may be damaged");
   });
 }
