@@ -72,6 +72,15 @@ void add_index(const fs::path& path, const AVOutputFormat* format) {
 
 }  // namespace
 
+cv::Size playable_size(cv::Size size) {
+  // Common players, and the decoders in phones, stop at H.264's level 5.2.
+  constexpr double most_side = 4096, most_pixels = 4096 * 2304;
+  const double scale = std::min(most_side / std::max(size.width, size.height), std::sqrt(most_pixels / size.area()));
+  if (scale >= 1) return size;
+  const auto even = [&](int side) { return std::max(2, static_cast<int>(side * scale / 2) * 2); };
+  return {even(size.width), even(size.height)};
+}
+
 struct VideoWriter::State {
   State(const fs::path& path, double fps, bool live, std::string comment)
       : name(path.string()), output(path), fps(fps > 0 ? fps : 30), live(live), comment(std::move(comment)) {}
@@ -103,7 +112,10 @@ struct VideoWriter::State {
     frame->width = codec->width = size.width + size.width % 2;  // Players want even sizes.
     frame->height = codec->height = size.height + size.height % 2;
     frame->format = codec->pix_fmt = AV_PIX_FMT_YUV420P;
-    codec->colorspace = AVCOL_SPC_SMPTE170M;  // This is what the scaler converts to.
+    codec->colorspace = AVCOL_SPC_BT709;
+    codec->color_primaries = AVCOL_PRI_BT709;
+    codec->color_trc = AVCOL_TRC_BT709;
+    codec->color_range = AVCOL_RANGE_MPEG;
     codec->time_base = tick;
     codec->framerate = av_d2q(fps, 1001000);
     codec->max_b_frames = 0;
@@ -118,6 +130,8 @@ struct VideoWriter::State {
     check(av_frame_get_buffer(frame.get(), 0), "out of memory");
     scaler.reset(sws_getContext(codec->width, codec->height, AV_PIX_FMT_BGR24, codec->width, codec->height,
                                 codec->pix_fmt, SWS_BILINEAR, nullptr, nullptr, nullptr));
+    const int* colours = sws_getCoefficients(SWS_CS_ITU709);
+    sws_setColorspaceDetails(scaler.get(), colours, 1, colours, 0, 0, 1 << 16, 1 << 16);
     check(avformat_write_header(file.get(), nullptr), "writing failed");
   }
 
@@ -140,7 +154,7 @@ double VideoWriter::write(const cv::Mat& image, double time) {
   with_context(s.name, [&] {
     if (!s.file) {
       s.first_time = time;
-      s.start(image.size());
+      s.start(playable_size(image.size()));
     }
     const cv::Mat pixels = fitted(image, {s.codec->width, s.codec->height});
     check(av_frame_make_writable(s.frame.get()), "out of memory");
