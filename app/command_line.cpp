@@ -101,6 +101,22 @@ void add_picture_options(CLI::App& command, Mask& mask, Private& privacy) {
   add_privacy(command, privacy);
 }
 
+/// CLI11's own ranges let a NaN through.
+CLI::Validator number_between(double least, double most) {
+  return {[=](const std::string& text) {
+            const double value = parse_number(text).value_or(NAN);
+            if (value >= least && value <= most) return std::string();
+            return fmt::format("it takes a number from {} to {}, not '{}'", least, most, text);
+          },
+          ""};
+}
+
+void add_capture_rate(CLI::App& command, double& rate) {
+  command.add_option("--capture-rate", rate, "For slow motion: the rate at which it was filmed, so that times are real")
+      ->type_name("FPS")
+      ->check(number_between(0.01, limits::capture_rate));
+}
+
 void add_excerpt_options(CLI::App& command, Excerpt& excerpt) {
   const auto seconds = CLI::Range(0.0, 1e9).description("");
   command.add_option("--start", excerpt.period.start, "Begin at this second of the source")->check(seconds);
@@ -120,6 +136,7 @@ class CommandLine {
     app_.require_subcommand(0, 1);
     add_frame_options(app_, window_);
     add_parts(app_, window_);
+    add_capture_rate(app_, window_.capture_rate);
     add_picture_options(app_, window_.mask, window_.privacy);
     app_.add_flag("--present", window_.present, "Show only the pictures and large figures; Esc leaves");
     app_.add_option("--osc", window_.osc, "Send the results over OSC")->type_name("HOST:PORT");
@@ -165,6 +182,7 @@ class CommandLine {
     r.add_option("source", run_.sources, std::string(source_help) + "; or .jsonl results to convert; or several")
         ->required();
     add_excerpt_options(r, run_.excerpt);
+    add_capture_rate(r, run_.capture_rate);
     r.add_option("-o,--output", run_.outputs,
                  "A file (.jsonl .csv .json .mp4 .png .pdf), - for standard output, or osc://HOST:PORT; repeatable. "
                  "{name} is the source's name")

@@ -22,6 +22,7 @@ struct FrameOptions {
   std::optional<bool> smooth;
   EngineOptions engine;
   int64_t frames = 0;  // With 0, the command takes its own default.
+  double capture_rate = 0;
 
   SourceSpec source_or_demo() const { return SourceSpec(source.empty() ? "demo" : source); }
 

@@ -99,7 +99,7 @@ int window(const WindowOptions& options) {
   share_memory_pools();
   if (!options.directory.empty()) fs::current_path(options.directory);
   const bool screenshot = !options.screenshot.empty();
-  const SourceSpec source(options.source);
+  const SourceSpec source(options.source, options.capture_rate);
   const LaunchFlags flags = flags_of(options);
   SessionOptions session{options.pose_options(), options.engine};
   if (screenshot) session.player.lockstep_frames = options.frames > 0 ? options.frames : INT64_MAX;

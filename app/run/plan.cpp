@@ -82,7 +82,8 @@ std::vector<Task> plan_run(const RunOptions& options, const std::vector<Format>&
     fail("--tensor can hold the picture itself, so it can't go with --privacy");
   if (options.zero_lag && options.smooth == false)
     fail("--zero-lag is a way of smoothing, so it can't go with --no-smooth");
-  const std::vector<SourceSpec> sources(options.sources.begin(), options.sources.end());
+  std::vector<SourceSpec> sources;
+  for (const std::string& text : options.sources) sources.emplace_back(text, options.capture_rate);
   const bool converts = std::ranges::count(sources, SourceSpec::Kind::results, &SourceSpec::kind) > 0;
   const bool chooses_poses = !(options.models.empty() && options.backends.empty() && options.boxes.empty() &&
                                options.detector.empty() && options.parts.empty() && options.dump.empty()) ||

@@ -87,7 +87,7 @@ class Run {
 
   int convert_saved(const Task& task) const {
     const fs::path& results = task.source.path;
-    Conversion job{ResultFile::open(results, warn), results, {}, options_.excerpt, task.outputs, formats_};
+    Conversion job{ResultFile::open(results, warn, task.source.capture_rate), results, {}, options_.excerpt, task.outputs, formats_};
     require_times(job.result_file->header.source);
     job.source = options_.video.empty() ? find_source(*job.result_file, results) : SourceSpec(options_.video);
     for (const LaneInfo& lane : job.result_file->header.lanes) {
@@ -136,6 +136,7 @@ class Run {
     if (!task.dump.empty())
       writers.push_back(open_tensor_dump(task.dump, options_.tensor, pipeline.lane(0), options_.engine.threads));
     say(lanes_line(pipeline.header(info)));
+    if (info.slow_motion != SlowMotion()) say("Times are " + describe_slow_motion(info));
     tell_of_assumptions(pipeline.lanes(), pose.parts);
     const auto& summary = static_cast<Summary&>(*writers.emplace_back(std::make_unique<Summary>(info.kind)));
     const auto result_file = later.empty() ? nullptr : ResultFile::temporary(pipeline.header(info));

@@ -28,5 +28,6 @@ constexpr int64_t unpacked_bytes = int64_t{2} << 30;          // This holds for 
 constexpr int people = 200;                                   // This holds for a frame, unless the user asks for more.
 constexpr int64_t stream_backlog_bytes = int64_t{256} << 20;  // This counts a stream's packets that wait to be decoded.
 constexpr int threads = 256;
+constexpr double capture_rate = 5000;  // Beyond this, frames are too close in time to be told apart.
 
 }  // namespace posescope::limits

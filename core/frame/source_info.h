@@ -21,6 +21,16 @@ struct Fingerprint {
   std::vector<uint8_t> thumbnail;  // This is the first frame, as 8×8 levels of grey.
 };
 
+/// A video in slow motion plays for longer than it took. All times are real seconds, and only playing uses the factor.
+struct SlowMotion {
+  enum class Origin { none, tag, user };
+
+  double factor = 1;
+  Origin origin = Origin::none;  // This says who gave the rate at which the video was captured.
+
+  bool operator==(const SlowMotion&) const = default;
+};
+
 struct SourceInfo {
   std::string name;
   SourceKind kind = SourceKind::video;
@@ -34,6 +44,9 @@ struct SourceInfo {
   std::string camera_id{};
   fs::path path{};  // The source can be opened again at this absolute path, if it has one.
   Fingerprint fingerprint{};
+  SlowMotion slow_motion{};
+
+  double played_fps() const { return fps / slow_motion.factor; }
 };
 
 /// Returns the description of a file that is still to be written from a source's frames.
@@ -41,11 +54,18 @@ inline SourceInfo made_from(SourceInfo source, const fs::path& file, cv::Size si
   source.name = file.filename().string();
   source.size = size;
   source.fingerprint = {};
+  source.slow_motion = {};
   return source;
 }
 
 /// Returns a text like "3 damaged frames skipped".
 std::string describe_damage(const SourceInfo& source);
+
+/// Returns a text like "real seconds at 240 fps, from the file's tag", or "" for a source that plays at its true speed.
+std::string describe_slow_motion(const SourceInfo& source);
+
+/// Fails for a source that has no rate, or whose times are those of the clock.
+void require_capture_rate_applies(const SourceInfo& source);
 
 bool has_picture_extension(const fs::path& path);
 

@@ -27,14 +27,14 @@ int present_number(const SourceInfo& camera) {
 
 /// Opens saved results and the source that they are shown on. What it learns goes into `status`, also if it fails.
 std::unique_ptr<Source> open_replay(PlayerStatus& status, const fs::path& located, const Warn& warn) {
-  const auto result_file = ResultFile::open(status.spec.path, warn);
+  const auto result_file = ResultFile::open(status.spec.path, warn, status.spec.capture_rate);
   const SourceInfo& made = result_file->header.source;
   status.results_digest = digest_of(status.spec.path);
   status.unlocated_results = status.spec.path;
   const std::optional<SourceSpec> found =
       located.empty() ? find_source(*result_file, status.spec.path) : source_around(*result_file, located);
   if (!found) fail("{}: its source '{}' was not found", status.spec.text, made.name);
-  std::unique_ptr<Source> source = open_source(*found, warn);
+  std::unique_ptr<Source> source = open_source(found->timed_as(made), warn);
   require_same_source(made, source->info, !located.empty());
   status.result_overlay = std::make_shared<ResultOverlay>(result_file, source->info, warn);
   status.frames_from = *found;
@@ -234,7 +234,7 @@ void Player::play(Source& source, const CancelToken& replaced, Lock& lock) {
       continue;
     }
     if (comes_round) {  // The last frame is shown for its time first.
-      wake_.wait_for(lock, seconds(1 / (std::max(info.fps, 1.0) * status_.mode.speed)), called);
+      wake_.wait_for(lock, seconds(1 / (std::max(info.played_fps(), 1.0) * status_.mode.speed)), called);
       if (!playhead_.has_request() && status_.playing) playhead_.request(status_.mode.first);
       continue;
     }
@@ -257,7 +257,7 @@ void Player::play(Source& source, const CancelToken& replaced, Lock& lock) {
 
     if (paced) {
       const double time =
-          info.kind == SourceKind::pictures ? static_cast<double>(frame->index) * seconds_per_picture : frame->time;
+          info.kind == SourceKind::pictures ? static_cast<double>(frame->index) * seconds_per_picture : frame->time * info.slow_motion.factor;
       if (speed != status_.mode.speed) pacer.restart();
       speed = status_.mode.speed;
       wake_.wait_for(lock, seconds(pacer.delay(time / speed, steady_seconds())),

@@ -140,8 +140,8 @@ bool Decoder::timed() const {
          !std::string_view(file_->iformat->name).ends_with("_pipe");
 }
 
-std::string Decoder::comment() const {
-  const AVDictionaryEntry* entry = av_dict_get(file_->metadata, "comment", nullptr, 0);
+std::string Decoder::tag(const char* name) const {
+  const AVDictionaryEntry* entry = av_dict_get(file_->metadata, name, nullptr, 0);
   return entry != nullptr ? entry->value : "";
 }
 

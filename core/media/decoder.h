@@ -34,8 +34,8 @@ class Decoder {
   /// Tells whether the container says when each frame is due. If not, FFmpeg makes up 25 a second.
   bool timed() const;
 
-  /// Returns the container's comment, or "".
-  std::string comment() const;
+  /// Returns one of the container's tags, or "".
+  std::string tag(const char* name) const;
 
   /// These are as the container states them, or 0 if it doesn't.
   double fps() const;

@@ -8,6 +8,7 @@
 #include "base/limits.h"
 #include "base/series.h"
 #include "base/text.h"
+#include "media/slow_motion.h"
 
 namespace posescope {
 namespace {
@@ -38,6 +39,17 @@ std::unique_ptr<Source> open_files(const SourceSpec& spec, const Warn& warn) {
   return open_video(path, warn);
 }
 
+std::unique_ptr<Source> open_as_it_plays(const SourceSpec& spec, const Warn& warn, const CameraMode& mode,
+                                         const CancelToken& cancel) {
+  using Kind = SourceSpec::Kind;
+  if (spec.kind == Kind::camera) return open_camera(spec.camera_number, mode, cancel);
+  if (spec.kind == Kind::stream) return open_stream(spec, warn, cancel);
+  if (spec.kind == Kind::pipe) return open_pipe(spec.path, warn, cancel);
+  std::unique_ptr<Source> source = open_files(spec, warn);
+  source->info.path = spec.lasting_path();
+  return source;
+}
+
 }  // namespace
 
 void Source::watch_size(const Frame& frame, const Warn& warn) {
@@ -50,13 +62,7 @@ void Source::watch_size(const Frame& frame, const Warn& warn) {
 
 std::unique_ptr<Source> open_source(const SourceSpec& spec, const Warn& warn, const CameraMode& mode,
                                     const CancelToken& cancel) {
-  using Kind = SourceSpec::Kind;
-  if (spec.kind == Kind::camera) return open_camera(spec.camera_number, mode, cancel);
-  if (spec.kind == Kind::stream) return open_stream(spec, warn, cancel);
-  if (spec.kind == Kind::pipe) return open_pipe(spec.path, warn, cancel);
-  std::unique_ptr<Source> source = open_files(spec, warn);
-  source->info.path = spec.lasting_path();
-  return source;
+  return in_real_seconds(open_as_it_plays(spec, warn, mode, cancel), spec);
 }
 
 }  // namespace posescope

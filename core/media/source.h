@@ -32,6 +32,12 @@ class Source {
   /// Goes forward to, or to before, the first frame from this time on.
   virtual void skip_to(double /*time*/) {}
 
+  /// Returns the rate that the camera noted in the file, or 0.
+  virtual double tagged_capture_rate() const { return 0; }
+
+  /// Returns the rate at which most frames follow each other, whatever was dropped between them.
+  virtual double steady_fps() { return info.fps; }
+
  protected:
   /// Warns of the first frame whose size is not the source's.
   void watch_size(const Frame& frame, const Warn& warn);

@@ -32,7 +32,7 @@ fs::path path_of(const std::string& text) {
 
 }  // namespace
 
-SourceSpec::SourceSpec(const std::string& text) : text(text) {
+SourceSpec::SourceSpec(const std::string& text, double capture_rate) : text(text), capture_rate(capture_rate) {
   // A file keeps its name even if that looks like a camera's number or a URL.
   if (is_number(text) && !on_disk(text)) {
     kind = Kind::camera;

@@ -1,7 +1,10 @@
 // This file reads videos that have an end and can wait: files, pipes, and files behind a URL.
 #include <algorithm>
+#include <numeric>
 
 #include "base/input_file.h"
+#include "base/limits.h"
+#include "base/text.h"
 #include "media/decoder.h"
 #include "media/fingerprint.h"
 #include "media/source.h"
@@ -87,6 +90,24 @@ class Video final : public Source {
       advance();
       if (time_ >= time - same_time) waiting_ = present_frame();
     }
+  }
+
+  double tagged_capture_rate() const override {
+    const double rate = parse_number(decoder_->tag("com.android.capture.fps")).value_or(0);
+    return rate > 0 && rate <= limits::capture_rate ? rate : 0;
+  }
+
+  double steady_fps() override {
+    if (!file_ || stamps().size() < 2) return info.fps;
+    std::vector<int64_t> intervals(stamps_.size());
+    std::adjacent_difference(stamps_.begin(), stamps_.end(), intervals.begin());
+    intervals.erase(intervals.begin());
+    std::ranges::sort(intervals);
+    // The mean of the intervals near the median evens out the rounding of the stamps.
+    const int64_t median = intervals[intervals.size() / 2];
+    std::erase_if(intervals, [&](int64_t interval) { return std::abs(interval - median) > median / 2; });
+    const double seconds = decoder_->seconds(std::reduce(intervals.begin(), intervals.end()));
+    return seconds > 0 ? static_cast<double>(intervals.size()) / seconds : info.fps;
   }
 
  private:
@@ -186,7 +207,7 @@ std::unique_ptr<Source> open_video(const fs::path& path, const Warn& warn) {
 bool is_annotated(const fs::path& path) {
   constexpr size_t picture_header = 1024;  // So many bytes hold the comment of a PNG or JPEG that we wrote.
   try {
-    if (!has_picture_extension(path)) return Decoder(address_of(path)).comment() == annotated_comment;
+    if (!has_picture_extension(path)) return Decoder(address_of(path)).tag("comment") == annotated_comment;
     return InputFile(path).read(0, picture_header).find(annotated_comment) != std::string_view::npos;
   } catch (const Error&) {
     return false;  // Opening the file as a source will name the cause.

@@ -100,7 +100,7 @@ void Analysis::add(AnalysedFrame frame, double ms) {
 
 void Analysis::keep_to_show(Result result) {
   const std::lock_guard lock(mutex_);
-  const auto is_due = [&](const Result& kept) { return std::abs(kept.frame.time - shown_time_) < 2 * seconds_in_hand; };
+  const auto is_due = [&](const Result& kept) { return played(std::abs(kept.frame.time - shown_time_)) < 2 * seconds_in_hand; };
   result.frame.image.release();
   result.ms.total -= std::exchange(result.ms.search, 0);
   about_to_show_.push_back(std::move(result));
@@ -160,8 +160,8 @@ void Analysis::wait_briefly_for(double time) {
 bool Analysis::is_awaited() const {
   const std::lock_guard lock(mutex_);
   const bool quick =
-      status_.frames < frames_to_tell_speed || status_.reached > slowest_awaited_speed * inference_seconds_;
-  const double ahead = std::max(0.0, status_.reached) - shown_time_;
+      status_.frames < frames_to_tell_speed || played(status_.reached) > slowest_awaited_speed * inference_seconds_;
+  const double ahead = played(std::max(0.0, status_.reached) - shown_time_);
   const bool near = -most_seconds_behind < ahead && ahead < seconds_in_hand;
   return !saved_ && !status_.ended && subject.info.kind == SourceKind::video && quick && near;
 }

@@ -73,6 +73,8 @@ class Analysis {
              const std::function<Next(int64_t)>& after_frame);
   void add(AnalysedFrame frame, double ms);
   void keep_to_show(Result result);
+  /// Returns how long it takes to play so many real seconds.
+  double played(double seconds) const { return seconds * subject.info.slow_motion.factor; }
 
   std::shared_ptr<const ResultFile> saved_;
   std::shared_ptr<ResultFile> smoothed_, unsmoothed_;

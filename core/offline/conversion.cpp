@@ -89,7 +89,7 @@ int64_t write_pass(const Conversion& job, Header header, const std::vector<int64
   const bool over_source = job.source && (pass.draws || infers);
   header.lanes.resize(pass.lanes);
   const std::unique_ptr<Source> source =
-      over_source ? open_source(*job.source, warn) : std::make_unique<SavedFrames>(result_file, frames, pass.draws);
+      over_source ? open_source(job.source->timed_as(header.source), warn) : std::make_unique<SavedFrames>(result_file, frames, pass.draws);
   std::optional<ResultOverlay> result_overlay;
   Period period;
   if (over_source) {

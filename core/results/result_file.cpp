@@ -72,16 +72,26 @@ ResultFile::ResultFile(std::unique_ptr<std::iostream> text, std::string name)
 
 ResultFile::~ResultFile() = default;
 
-std::shared_ptr<ResultFile> ResultFile::open(const fs::path& path, const Warn& warn) {
+std::shared_ptr<ResultFile> ResultFile::open(const fs::path& path, const Warn& warn, double capture_rate) {
   require_readable(path);
   auto result_file =
       std::make_shared<ResultFile>(std::make_unique<std::fstream>(path, std::ios::in | std::ios::binary), path);
   if (fs::path& source = result_file->header.source.path; !source.empty())
     source = (fs::weakly_canonical(fs::absolute(path)).parent_path() / source).lexically_normal();
+  if (capture_rate > 0) result_file->retime(capture_rate);
   if (result_file->cut_off_)
     warn(fmt::format("{} is cut short in mid-line, so it is not a whole result; {} frames could be read", path.string(),
                      result_file->frames().size()));
   return result_file;
+}
+
+void ResultFile::retime(double capture_rate) {
+  SourceInfo& source = header.source;
+  require_capture_rate_applies(source);
+  const double faster = capture_rate / source.fps;
+  for (Line& line : lines_) line.time /= faster;
+  source.slow_motion = {source.slow_motion.factor * faster, SlowMotion::Origin::user};
+  source.fps = capture_rate;
 }
 
 std::shared_ptr<ResultFile> ResultFile::temporary(const Header& header) {
@@ -140,6 +150,7 @@ std::vector<Result> ResultFile::results(int64_t frame) const {
       return read;
     });
     if (result.frame.index != frame) fail("{} changed while it was in use; open it again", name_);
+    result.frame.time = line->time;
     while (all.size() < header.lanes.size()) all.push_back({result.frame, static_cast<int>(all.size())});
     all[result.lane] = std::move(result);
   }

@@ -15,8 +15,8 @@ class ResultFile {
   ResultFile(std::unique_ptr<std::iostream> text, std::string name);
   ~ResultFile();
 
-  /// Warns if the last line is cut off.
-  static std::shared_ptr<ResultFile> open(const fs::path& path, const Warn& warn);
+  /// Warns if the last line is cut off. With a capture rate, the times become real seconds at that rate.
+  static std::shared_ptr<ResultFile> open(const fs::path& path, const Warn& warn, double capture_rate = 0);
 
   /// Makes an empty result file in the temporary folder, which is deleted with the object. It also keeps the crops.
   static std::shared_ptr<ResultFile> temporary(const Header& header);
@@ -43,6 +43,7 @@ class ResultFile {
     int64_t number, offset, size;
   };
 
+  void retime(double capture_rate);
   void add_line(std::string_view text, int64_t number, int64_t offset);
   std::vector<Line>::const_iterator first_line_of(int64_t frame) const;
 

@@ -40,6 +40,10 @@ class AnnotatedWriter : public Writer {
     if (painted_ == 0) write_picture(all_, result.frame);
   }
 
+ protected:
+  /// A video plays as its source does, also in slow motion.
+  double played_time(const Frame& frame) const { return frame.time * header_.source.slow_motion.factor; }
+
  private:
   virtual void write_picture(const cv::Mat& picture, const Frame& frame) = 0;
 
@@ -55,12 +59,12 @@ class AnnotatedVideo final : public AnnotatedWriter {
   AnnotatedVideo(const fs::path& path, const Header& header, const Overlay& overlay)
       : AnnotatedWriter(header, overlay),
         timed_(header.source.kind != SourceKind::pictures),
-        video_(path, timed_ ? header.source.fps : 1, header.source.kind == SourceKind::live, annotated_comment) {}
+        video_(path, timed_ ? header.source.played_fps() : 1, header.source.kind == SourceKind::live, annotated_comment) {}
   std::string finish(Ending ending) override { return video_.finish(ending); }
 
  private:
   void write_picture(const cv::Mat& picture, const Frame& frame) override {
-    video_.write(picture, timed_ ? frame.time : static_cast<double>(frame.index));
+    video_.write(picture, timed_ ? played_time(frame) : static_cast<double>(frame.index));
   }
 
   bool timed_;
@@ -73,7 +77,7 @@ class CurveVideo final : public AnnotatedWriter {
   CurveVideo(const fs::path& path, const Header& header, const Overlay& overlay)
       : AnnotatedWriter(header, overlay),
         motion_(header.motion),
-        video_(path, header.source.fps, false, annotated_comment) {
+        video_(path, header.source.played_fps(), false, annotated_comment) {
     if (header.source.kind == SourceKind::pictures) fail("{}: curves need a video, not pictures", path.string());
     std::optional<int> id = overlay.selected;
     if (!id || !motion_->contains(*id)) id = seen_longest(*motion_);
@@ -125,7 +129,7 @@ class CurveVideo final : public AnnotatedWriter {
     cv::cvtColor(cv::Mat(strip.height(), strip.width(), CV_8UC4, strip.bits(), strip.bytesPerLine()), below,
                  cv::COLOR_BGRA2BGR);
     cv::vconcat(picture, below, both);
-    video_.write(both, frame.time);
+    video_.write(both, played_time(frame));
   }
 
   std::shared_ptr<const Motion> motion_;

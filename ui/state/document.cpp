@@ -58,7 +58,9 @@ void Document::start(const SessionView& view, std::shared_ptr<Analysis> analysis
   tracks_ =
       TrackTable(view.player.source, view.replays() ? view.player.result_overlay->result_file->header.names : Names());
   tracks_.set_smoothing(smooth_ = view.options.smooth);
-  origin_ = last_save_ = analysis_ ? origin_of(analysis_->subject) : UnsavedWork();
+  origin_ = analysis_ ? origin_of(analysis_->subject) : UnsavedWork();
+  origin_.capture_rate = view.player.spec.capture_rate;
+  last_save_ = origin_;
   news_.start(news_interval_ms);
   // This is called while the window refreshes, which these signals would make it do again.
   QTimer::singleShot(0, this, [this] {
@@ -203,7 +205,7 @@ void Document::restore(const UnsavedWork& work) {
   restoring_ = work;
   track_with(work.tracking);
   if (work.lane) session_.change_lane(0, *work.lane);
-  session_.player().open(SourceSpec(work.source), {.located = work.located, .range = work.range});
+  session_.player().open(SourceSpec(work.source, work.capture_rate), {.located = work.located, .range = work.range});
 }
 
 void Document::finish_restoring() {

@@ -45,6 +45,7 @@ void Journal::write(const UnsavedWork& work) {
                    {"digest", work.digest},
                    {"located", work.located.string()},
                    {"max_people", work.tracking.max_people},
+                   {"capture_rate", work.capture_rate},
                    {"range", to_json(work.range)}};
   if (const std::optional<LaneSpec>& lane = work.lane)
     json["lane"] = {{"model", lane->model.text}, {"backend", lane->backend}, {"detector", lane->detector.text}};
@@ -67,6 +68,7 @@ UnsavedWork Journal::read() const {
     if (const Json lane = json.value("lane", Json()); !lane.is_null())
       work.lane = {ModelSpec(lane.at("model").get<std::string>()), lane.at("backend"),
                    ModelSpec(lane.at("detector").get<std::string>())};
+    work.capture_rate = json.value("capture_rate", 0.0);
     work.tracking.max_people = json.at("max_people");
     for (const std::array<float, 4> box : json.value("boxes", Json::array()))
       work.tracking.boxes.emplace_back(box[0], box[1], box[2], box[3]);

@@ -14,6 +14,7 @@ struct UnsavedWork {
   fs::path located{};              // Saved results were shown on this video.
   std::optional<LaneSpec> lane{};  // A video was analysed by this lane.
   TrackerOptions tracking{};
+  double capture_rate = 0;  // The user gave this, unless it is 0.
   std::vector<Correction> corrections{};
   FrameRange range{};
 };

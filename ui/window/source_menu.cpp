@@ -4,6 +4,7 @@
 #include <QInputDialog>
 #include <QSettings>
 
+#include "base/limits.h"
 #include "state/camera_settings.h"
 #include "state/view_state.h"
 #include "widgets/common/theme.h"
@@ -43,7 +44,27 @@ SourceMenu::SourceMenu(Document& document, QWidget* parent) : QMenu("S&ource", p
   add("Demo clip", "Ctrl+D", "Play the bundled clip", [] { return "demo"; });
   cameras_ = addMenu("Camera");
   recent_ = addMenu("Recent");
+  addSeparator();
+  QAction* rate = make_action(this, "Slow motion…", QKeySequence("Shift+R"),
+                              "Give the rate at which the video was filmed, so that its times are real seconds");
+  addAction(rate);
+  parent->addAction(rate);
+  rate->setEnabled(false);
+  connect(rate, &QAction::triggered, this, &SourceMenu::ask_for_capture_rate);
+  connect(&document, &Document::started, this, [this, rate] { rate->setEnabled(document_.has_analysis()); });
   connect(this, &QMenu::aboutToShow, this, &SourceMenu::list_cameras_and_recent);
+}
+
+void SourceMenu::ask_for_capture_rate() {
+  const PlayerStatus player = document_.session().player().status();
+  const QString question =
+      QString("The video plays at %1 frames a second. At how many was it filmed?").arg(player.source.played_fps(), 0, 'g', 4);
+  bool accepted = false;
+  SourceSpec spec = player.spec;
+  spec.capture_rate =
+      QInputDialog::getDouble(parentWidget(), "Slow motion", question, player.source.fps, 0.01, limits::capture_rate, 2, &accepted);
+  const fs::path located = player.result_overlay ? player.source.path : fs::path();
+  if (accepted) document_.open(spec, {.located = located, .range = document_.range()});
 }
 
 void SourceMenu::list_cameras_and_recent() {

@@ -24,6 +24,7 @@ class SourceMenu : public QMenu {
 
  private:
   void list_cameras_and_recent();
+  void ask_for_capture_rate();
 
   Document& document_;
   QMenu *cameras_, *recent_;

@@ -160,6 +160,9 @@ OrderedJson to_json(const Header& header, const fs::path& folder) {
     line["source"]["fingerprint"] = {
         {"digest", known.digest}, {"frames", known.frames}, {"thumbnail", known.thumbnail}};
   }
+  if (const SlowMotion& slow = source.slow_motion; slow != SlowMotion())
+    line["source"]["slow_motion"] = {{"factor", slow.factor},
+                                     {"from", slow.origin == SlowMotion::Origin::tag ? "tag" : "user"}};
   if (header.range != FrameRange()) line["range"] = to_json(header.range);
   for (const auto& [id, name] : header.names) line["names"][std::to_string(id)] = name;
   return line;
@@ -205,6 +208,11 @@ Header parse_header(const Json& line) {
   header.source.name = source.value("name", "");
   header.source.size = size_in(source, {});
   header.source.fps = std::fmax(number_in(source, "fps"), 0);
+  if (const Json slow = source.value("slow_motion", Json()); !slow.is_null()) {
+    header.source.slow_motion = {number_in(slow, "factor"),
+                                 slow.value("from", "") == "tag" ? SlowMotion::Origin::tag : SlowMotion::Origin::user};
+    if (!(header.source.slow_motion.factor > 0)) fail("the factor of its slow motion is no positive number");
+  }
   // A path counts only with a fingerprint, so that results from someone else can't show just any file of the user's.
   if (const Json known = source.value("fingerprint", Json::object()); !known.value("digest", "").empty()) {
     header.source.path = source.value("path", "");
