@@ -5,19 +5,45 @@
 namespace posescope {
 namespace {
 
-std::optional<float> between(Point a, Point b) {
-  if (a == Point() || b == Point()) return std::nullopt;
-  return static_cast<float>(std::atan2(std::abs(a.cross(b)), a.ddot(b)) * 180 / std::numbers::pi);
+/// Returns the degrees by which `to` is turned from `from`, anticlockwise in the picture. That is forwards for a limb
+/// that hangs from someone who faces right.
+float turn(Point from, Point to) {
+  if (from == Point() || to == Point()) return NAN;
+  return static_cast<float>(std::atan2(to.cross(from), from.ddot(to)) * 180 / std::numbers::pi);
 }
 
-/// Returns the direction from the hips to the shoulders, summed over the sides that are seen.
-Point spine_of(const Pose& person) {
-  Point spine;
-  for (const std::string side : {"left_", "right_"}) {
-    const Keypoint *hip = person.seen_joint(side + "hip"), *shoulder = person.seen_joint(side + "shoulder");
-    if (hip != nullptr && shoulder != nullptr) spine += shoulder->at - hip->at;
-  }
-  return spine;
+/// Returns which way across the trunk a joint bends, or 0 if this view shows both ways alike.
+int bending_direction(size_t angle, const View& view) {
+  const size_t pair = pair_of(angle);
+  if (view.kind() == View::Kind::side) return pair == knees ? -view.forward : view.forward;
+  const int outward = angle == pair ? view.leftward : -view.leftward;
+  if (view.kind() == View::Kind::frontal) return pair == shoulders || pair == hips ? outward : 0;
+  if (pair == hips && view.yaw > 45) return view.forward;
+  // A limb that goes back in this view may as well be going out to the side.
+  return (pair == shoulders || pair == hips) && outward == view.forward ? outward : 0;
+}
+
+/// Returns a joint's bend from straight, or from hanging for a shoulder.
+float bend_of(size_t angle, const Corner& corner, const View& view) {
+  const size_t pair = pair_of(angle);
+  const Point upper = corner.joint - corner.from;
+  const float turned = turn(pair == shoulders ? -upper : upper, corner.to - corner.joint);
+  const int direction = bending_direction(angle, view);
+  if (direction == 0) return std::abs(turned);
+  const float bend = static_cast<float>(direction) * turned;
+  if (pair == shoulders) return bend < -100 ? bend + 360 : bend;  // The arm has gone over the head.
+  // No joint goes further back than this. It is an ordinary bend, of a limb that is turned about its own length.
+  float most_extension = 25;
+  if (pair == hips) most_extension = view.kind() == View::Kind::side ? 100 : 45;
+  return bend < -most_extension ? -bend : bend;
+}
+
+/// From the front, a lean to the person's own right is positive.
+float lean_of(const Pose& person, const View& view) {
+  const float turned = turn(spine_of(person), {0, -1});
+  const int direction = view.kind() == View::Kind::frontal ? -view.leftward : view.forward;
+  const float lean = direction == 0 ? std::abs(turned) : static_cast<float>(direction) * turned;
+  return lean < -135 ? lean + 360 : lean;  // A handstand stays in one piece.
 }
 
 }  // namespace
@@ -38,23 +64,43 @@ const std::vector<Angle>& body_angles() {
   return angles;
 }
 
-std::optional<float> degrees(const Pose& person, const Angle& angle, float confidence) {
-  const Keypoint *joint = person.joint(angle.joint), *from = person.joint(angle.from), *to = person.landmark(angle.to);
-  for (const Keypoint* k : {joint, from, to}) {
-    if (k == nullptr || !(k->score >= confidence)) return std::nullopt;
-  }
-  return between(from->at - joint->at, to->at - joint->at);
+std::optional<Corner> corner_of(const Pose& person, size_t angle, float confidence) {
+  const auto place = [&](const std::string& name) {
+    const Keypoint* k = person.landmark(name);
+    return k != nullptr && k->score >= confidence ? std::optional(k->at) : std::nullopt;
+  };
+  const Angle& names = body_angles().at(angle);
+  std::optional<Point> joint = place(names.joint), from = place(names.from), to = place(names.to);
+  if (!from && pair_of(angle) == shoulders) from = likely_hip(person, angle == shoulders ? "left_" : "right_");
+  if (!joint || !from || !to) return std::nullopt;
+  return Corner{*joint, *from, *to};
 }
 
-Angles angles_of(const Pose& person) {
-  const auto tenths = [](std::optional<float> value) { return value ? std::round(*value * 10) / 10 : NAN; };
+Angles angles_of(const Pose& person, float confidence) {
+  const View view = view_of(person);
   Angles all{};
-  for (size_t place = 0; const Angle& angle : body_angles())
-    all[place++] = tenths(degrees(person, angle, default_confidence));
-  all[trunk_lean] = tenths(between(spine_of(person), {0, -1}));
+  for (size_t angle = 0; angle < trunk_lean; ++angle) {
+    const std::optional<Corner> corner = corner_of(person, angle, confidence);
+    const float bend = corner ? bend_of(angle, *corner, view) : NAN;
+    all[angle] = pair_of(angle) == shoulders ? bend : 180 - bend;
+  }
+  all[trunk_lean] = lean_of(person, view);
+  for (float& degrees : all) degrees = std::round(degrees * 10) / 10 + 0.0F;  // Adding zero drops the sign of -0.
   return all;
 }
 
-std::string angle_name(size_t place) { return place == trunk_lean ? "trunk_lean" : body_angles().at(place).joint; }
+float as_flexion(size_t angle, float degrees) {
+  const size_t pair = pair_of(angle);
+  return pair == elbows || pair == hips || pair == knees ? 180 - degrees : degrees;
+}
+
+std::string angle_name(size_t angle) { return angle == trunk_lean ? "trunk_lean" : body_angles().at(angle).joint; }
+
+std::optional<size_t> angle_named(std::string_view name) {
+  for (size_t angle = 0; angle < angle_count; ++angle) {
+    if (angle_name(angle) == name) return angle;
+  }
+  return std::nullopt;
+}
 
 }  // namespace posescope

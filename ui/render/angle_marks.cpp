@@ -5,8 +5,9 @@
 namespace posescope {
 namespace {
 
-/// `Corner` is an angle on the screen.
-struct Corner {
+/// `ScreenCorner` is an angle on the screen.
+struct ScreenCorner {
+  size_t angle;
   std::string joint;
   float degrees;
   QLineF from, to;  // Both lines start at the joint.
@@ -17,14 +18,15 @@ struct Corner {
 };
 
 /// The angles that matter most come first, and so get the best places.
-std::vector<Corner> corners_of(const Pose& person, const QTransform& view, float confidence) {
-  std::vector<Corner> corners;
+std::vector<ScreenCorner> corners_of(const Pose& person, const QTransform& view, float confidence) {
+  std::vector<ScreenCorner> corners;
+  const Angles angles = angles_of(person, confidence);
   for (const size_t pair : {knees, elbows, hips, shoulders, ankles}) {
-    for (const Angle& angle : std::span(body_angles()).subspan(pair, 2)) {
-      const auto place = [&](const std::string& name) { return view.map(to_qt(person.landmark(name)->at)); };
-      if (const auto value = degrees(person, angle, confidence))
-        corners.push_back(
-            {angle.joint, *value, {place(angle.joint), place(angle.from)}, {place(angle.joint), place(angle.to)}});
+    for (const size_t angle : {pair, pair + 1}) {
+      const auto corner = corner_of(person, angle, confidence);
+      if (!corner || std::isnan(angles[angle])) continue;
+      const auto line_to = [&](Point end) { return view.map(QLineF(to_qt(corner->joint), to_qt(end))); };
+      corners.push_back({angle, angle_name(angle), angles[angle], line_to(corner->from), line_to(corner->to)});
     }
   }
   return corners;
@@ -51,9 +53,9 @@ bool covers(const QRectF& label, const Pose& person, const QTransform& view, flo
 
 void place_angle_labels(const Pose& person, const std::vector<Detection>& everybody, const QTransform& view,
                         const QRectF& room, float confidence, double scale, std::vector<AngleLabel>& labels) {
-  const std::vector<Corner> corners = corners_of(person, view, confidence);
+  const std::vector<ScreenCorner> corners = corners_of(person, view, confidence);
   const QPointF middle = view.map(to_qt(centre_of(person.box)));
-  for (const Corner& corner : corners) {
+  for (const ScreenCorner& corner : corners) {
     const QString text = QString("%1°").arg(qRound(corner.degrees));
     const QSizeF size = label_size(text, scale);
     // A label would bury such short limbs.
@@ -69,10 +71,10 @@ void place_angle_labels(const Pose& person, const std::vector<Detection>& everyb
       QRectF place({}, size);
       place.moveCenter(corner.at() + QPointF(way.x() * (gap + size.width() / 2), way.y() * (gap + size.height() / 2)) *
                                          (turn == 0 ? 1 : 1.2));
-      const auto distance = [&](const Corner& one) { return QLineF(place.center(), one.at()).length(); };
+      const auto distance = [&](const ScreenCorner& one) { return QLineF(place.center(), one.at()).length(); };
       const auto taken = [&](const AngleLabel& label) { return label.place.adjusted(-2, -2, 2, 2).intersects(place); };
       if (!room.contains(place) || std::ranges::any_of(labels, taken) ||
-          std::ranges::any_of(corners, [&](const Corner& one) { return distance(one) < distance(corner); }) ||
+          std::ranges::any_of(corners, [&](const ScreenCorner& one) { return distance(one) < distance(corner); }) ||
           std::ranges::any_of(everybody, [&](const Pose& one) { return covers(place, one, view, confidence); }))
         continue;
       labels.push_back({corner.joint, text, place});
@@ -83,7 +85,7 @@ void place_angle_labels(const Pose& person, const std::vector<Detection>& everyb
 
 void paint_angle_arcs(QPainter& painter, const Pose& person, const QTransform& view, float confidence) {
   const double stroke = stroke_of(person, view);
-  for (const Corner& corner : corners_of(person, view, confidence)) {
+  for (const ScreenCorner& corner : corners_of(person, view, confidence)) {
     const double radius = std::min(6 * stroke, 0.45 * corner.shorter_limb());
     if (radius < 2 * stroke) continue;
     const QRectF circle(corner.at() - QPointF(radius, radius), 2 * QSizeF(radius, radius));

@@ -21,7 +21,7 @@ Scale scale_for(Extent extent, double height) {
   constexpr double least_range = 10, least_gap = 22;
   if (extent.empty()) extent = {0, 180};
   const double spare = std::max(0.0, least_range - (extent.most - extent.least)) / 2;
-  const double low = std::max(0.0, extent.least - spare), high = std::min(180.0, extent.most + spare);
+  const double low = extent.least - spare, high = extent.most + spare;
   Scale scale{};
   for (const double interval : {5, 10, 20, 30, 45, 60, 90}) {
     scale = {std::floor(low / interval) * interval, std::ceil(high / interval) * interval, interval};

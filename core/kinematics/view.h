@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+
+#include "pose/pose.h"
+
+namespace posescope {
+
+/// Says from where the camera sees a person. Directions are across their own trunk, whichever way up that is: 1 is the
+/// right of the picture for someone upright, -1 is its left, and 0 is unknown.
+struct View {
+  enum class Kind { frontal, oblique, side };
+
+  float yaw = 90;  // This is 0° from the front or the back, and 90° from the side.
+  int forward = 0;
+  int leftward = 0;
+
+  Kind kind() const;
+};
+
+View view_of(const Pose& person);
+
+/// Returns the line from the hips to the shoulders, averaged over the sides that are seen, or a null one.
+Point spine_of(const Pose& person);
+
+/// Returns where a hip would be under the shoulders, for someone whose hips are out of the picture.
+std::optional<Point> likely_hip(const Pose& person, const std::string& side);
+
+/// Returns the length of the trunk, also if the hips are out of the picture, or 0 if it can't be told.
+float trunk_length(const Pose& person);
+
+}  // namespace posescope
