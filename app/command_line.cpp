@@ -112,9 +112,17 @@ CLI::Validator number_between(double least, double most) {
 }
 
 void add_capture_rate(CLI::App& command, double& rate) {
-  command.add_option("--capture-rate", rate, "For slow motion: the rate at which it was filmed, so that times are real")
+  command
+      .add_option("--capture-rate", rate, "For slow motion: the rate at which it was filmed, so that times are real")
       ->type_name("FPS")
       ->check(number_between(0.01, limits::capture_rate));
+}
+
+Scale parse_line_scale(const std::string& text) {
+  std::vector<double> n;
+  for (const std::string& part : split(text, ',')) n.push_back(parse_number(part).value_or(NAN));
+  if (n.size() != 5) fail("--scale takes X1,Y1,X2,Y2,M in pixels and metres, not '{}'", text);
+  return line_scale(cv::Point2d(n[0], n[1]), cv::Point2d(n[2], n[3]), n[4]);
 }
 
 void add_excerpt_options(CLI::App& command, Excerpt& excerpt) {
@@ -122,6 +130,29 @@ void add_excerpt_options(CLI::App& command, Excerpt& excerpt) {
   command.add_option("--start", excerpt.period.start, "Begin at this second of the source")->check(seconds);
   command.add_option("--end", excerpt.period.end, "Stop before this second of the source")->check(seconds);
   command.add_option("--person", excerpt.person, "Keep only this id")->check(CLI::Range(1, INT_MAX).description(""));
+
+  using Kind = Correction::Kind;
+  const auto count = [&excerpt](const std::string& name) {
+    excerpt.corrections.push_back({.kind = Kind::count, .name = counting_name(counting_named(name))});
+  };
+  const auto by_height = [&excerpt](double metres) {
+    excerpt.corrections.push_back({.kind = Kind::scale, .scale = Scale{metres}});
+  };
+  const auto by_line = [&excerpt](const std::string& text) {
+    excerpt.corrections.push_back({.kind = Kind::scale, .scale = parse_line_scale(text)});
+  };
+  command
+      .add_option_function<std::string>("--count", count,
+                                        "Count the repetitions of this angle, such as right_elbow, or none")
+      ->type_name("ANGLE");
+  command
+      .add_option_function<double>("--height", by_height, "The standing height of --person, or of whoever moves most")
+      ->type_name("METRES")
+      ->check(number_between(0.3, 3));
+  command
+      .add_option_function<std::string>("--scale", by_line, "Two points in the picture, and the metres between them")
+      ->type_name("X1,Y1,X2,Y2,M")
+      ->excludes("--height");
 }
 
 void add_raw_options(CLI::App& command, RawOptions& raw) {
@@ -202,14 +233,20 @@ class CommandLine {
     r.add_flag("--heatmap", run_.overlay.heatmap, "Draw the heatmaps");
     r.add_flag("--boxes", run_.overlay.boxes, "Draw boxes, crops and ids");
     r.add_flag("--angles", run_.overlay.angles, "Draw angles");
+    r.add_flag("--flexion", run_.overlay.flexion, "Draw and chart angles as clinical flexion, where straight is 0°");
+    r.add_option("--trail", run_.overlay.trail, "Draw this joint's trail, and chart its position and speed")
+        ->type_name("JOINT");
     r.add_option("--confidence", run_.overlay.confidence, "Draw joints that score at least this")
         ->check(CLI::Range(0.0, 1.0));
 
     CLI::App& s = command(app_, "summary", "Give each person's angles and repetitions in saved results",
-                          "summary poses.jsonl --json", [&] { return summarise(subject_, excerpt_, json_); });
-    s.add_option("results", subject_, "A .jsonl file")->required();
-    s.add_flag("--json", json_, "Print JSON");
-    add_excerpt_options(s, excerpt_);
+                          "summary poses.jsonl --json", [&] { return summarise(summary_); });
+    s.add_option("results", summary_.files, "One or more .jsonl files")->required();
+    s.add_flag("--json", summary_.json, "Print JSON");
+    s.add_flag("--csv", summary_.csv, "Print one table for a spreadsheet, with a row for each file and person")
+        ->excludes("--json");
+    add_excerpt_options(s, summary_.excerpt);
+    add_capture_rate(s, summary_.capture_rate);
   }
 
   void add_measuring_commands() {
@@ -348,8 +385,8 @@ class CommandLine {
   DiffOptions diff_;
   RawOptions raw_;
   std::string subject_, tensor_, output_;
-  Excerpt excerpt_;
-  bool verbose_ = false, json_ = false;
+  SummaryOptions summary_;
+  bool verbose_ = false;
 };
 
 }  // namespace

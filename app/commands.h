@@ -57,7 +57,14 @@ int run(const RunOptions& options);
 
 /// Fails if the period ends before it starts.
 void check_period(Period period);
-int summarise(const std::string& results, const Excerpt& excerpt, bool json);
+
+struct SummaryOptions {
+  std::vector<std::string> files;
+  Excerpt excerpt;
+  double capture_rate = 0;
+  bool json = false, csv = false;
+};
+int summarise(const SummaryOptions& options);
 
 struct BenchOptions : FrameOptions {
   bool json = false, layers = false;

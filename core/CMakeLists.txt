@@ -64,9 +64,9 @@ target_link_libraries(backends PUBLIC "$<$<PLATFORM_ID:Darwin>:-framework Accele
 posescope_layer(pose GLOB *.cpp USES tensor opencv::core PkgConfig::highway)
 set_source_files_properties(pose/sampling.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -ffp-contract=off)
 posescope_layer(tracking GLOB *.cpp USES pose)
-posescope_layer(kinematics GLOB *.cpp USES pose)
-
 posescope_layer(frame GLOB *.cpp USES base opencv::core)
+posescope_layer(kinematics GLOB *.cpp USES pose frame)
+
 posescope_layer(media GLOB *.cpp USES frame opencv::videoio opencv::imgcodecs opencv::imgproc PkgConfig::ffmpeg
                 PkgConfig::heif)
 if(APPLE)

@@ -65,7 +65,7 @@ EvalPictures::EvalPictures(const EvalOptions& options, const Labels& labels) : o
     SourceInfo inputs{.files = {options.labels}};
     for (const LabelledPicture& picture : labels.pictures)
       inputs.files.push_back(fs::path(options.source) / picture.file);
-    check_outputs({{options.chart, "figure"}}, {figure_format()}, inputs, 1);
+    check_outputs({{options.chart, "figure"}}, {figure_format({})}, inputs, 1);
     chart_.emplace(options.chart, true);
   }
   if (options.worst.empty()) return;

@@ -87,8 +87,14 @@ class Run {
 
   int convert_saved(const Task& task) const {
     const fs::path& results = task.source.path;
-    Conversion job{ResultFile::open(results, warn, task.source.capture_rate), results, {}, options_.excerpt, task.outputs, formats_};
+    Conversion job{ResultFile::open(results, warn, task.source.capture_rate),
+                   results,
+                   {},
+                   options_.excerpt,
+                   task.outputs,
+                   formats_};
     require_times(job.result_file->header.source);
+    require_trail_joint(job.result_file->header);
     job.source = options_.video.empty() ? find_source(*job.result_file, results) : SourceSpec(options_.video);
     for (const LaneInfo& lane : job.result_file->header.lanes) {
       if (!lane.warning.empty()) warn(lane.warning);
@@ -132,7 +138,8 @@ class Run {
     catch_interrupts();
     Pipeline pipeline(engine_, lanes_, pose, show_progress);
     for (const LaneState& state : pipeline.lanes()) state.lane->model->require_joints();
-    Writers writers = open_writers(direct, formats_, pipeline.header(info));
+    require_trail_joint(pipeline.header(info));
+    Writers writers = open_writers(direct, formats_, options_.excerpt.of(pipeline.header(info)));
     if (!task.dump.empty())
       writers.push_back(open_tensor_dump(task.dump, options_.tensor, pipeline.lane(0), options_.engine.threads));
     say(lanes_line(pipeline.header(info)));
@@ -161,7 +168,8 @@ class Run {
       return options_.excerpt.of(std::move(results));
     };
     const int64_t done = process_all(*source, options_.excerpt.period, process, writers, go_on, say);
-    const Conversion job{result_file, {}, task.source, {.person = options_.excerpt.person}, later, formats_};
+    const Excerpt whole_period{.person = options_.excerpt.person, .corrections = options_.excerpt.corrections};
+    const Conversion job{result_file, {}, task.source, whole_period, later, formats_};
     if (result_file && zero_lag)
       write_zero_lag(job, pipeline, last);
     else if (result_file && !interrupted())
@@ -181,6 +189,12 @@ class Run {
   void require_times(const SourceInfo& source) const {
     if (source.kind == SourceKind::pictures && options_.excerpt.period != Period())
       fail("{}: pictures have no times, so --start and --end don't apply", source.name);
+  }
+
+  void require_trail_joint(const Header& header) const {
+    const Skeleton& skeleton = *header.lanes[0].skeleton;
+    if (const std::string& joint = options_.overlay.trail; !joint.empty() && skeleton.find(joint) < 0)
+      fail("there is no joint '{}' to trail; choose from {}", joint, join(skeleton.joints, ", "));
   }
 
   /// Returns how many frames the run will take, or 0 if that isn't known.

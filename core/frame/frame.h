@@ -20,4 +20,13 @@ struct Frame {
 /// Times that differ by less are those of one frame. Files round them.
 constexpr double same_time = 5e-5;
 
+/// A period is the seconds of a source from `start` on, and before `end`.
+struct Period {
+  double start = 0, end = INFINITY;
+
+  bool begun(double time) const { return time >= start - same_time; }
+  bool over(double time) const { return time >= end - same_time; }
+  bool operator==(const Period&) const = default;
+};
+
 }  // namespace posescope

@@ -3,50 +3,47 @@
 #include <map>
 #include <span>
 
+#include "frame/frame.h"
 #include "kinematics/angles.h"
 
-// This file takes people's angles over a clip, and finds their range of motion and their repetitions.
 namespace posescope {
 
-/// A sample holds the angles of one person in one frame.
-struct AngleSample {
+/// A sample is one person in one frame.
+struct Sample {
   int id;
   Angles degrees{};
   int64_t frame = 0;
   double time = 0;
+  std::shared_ptr<const Pose> body{};  // This has the joints, and none of the parts.
+  float yaw = 90, trunk = 0;           // These are the view's yaw, and the trunk's length in pixels.
+
+  /// Takes the joints of this pose, and all that follows from them.
+  void measure(const Pose& person);
 };
 
 /// A motion holds each id's samples, in order.
-using Motion = std::map<int, std::vector<AngleSample>>;
+using Motion = std::map<int, std::vector<Sample>>;
 
-/// Returns the id that is in the most frames, if there is anybody.
-std::optional<int> seen_longest(const Motion& motion);
+/// Returns the id of whoever moves their limbs the most, or is seen longest if all keep still.
+std::optional<int> main_mover(const Motion& motion);
 
-/// Returns the samples from `start` on, and before `end`.
-std::span<const AngleSample> samples_between(std::span<const AngleSample> samples, double start, double end);
+/// Returns the part of a series over time that lies in the period.
+template <class Timed>
+std::span<const Timed> within(std::span<const Timed> series, Period period) {
+  const auto first = std::ranges::partition_point(series, [&](const Timed& one) { return !period.begun(one.time); });
+  return {first, std::partition_point(first, series.end(), [&](const Timed& one) { return !period.over(one.time); })};
+}
+inline std::span<const Sample> samples_within(std::span<const Sample> samples, Period period) {
+  return within(samples, period);
+}
 
-struct Extent {
-  float least = INFINITY, most = -INFINITY;
+/// Leaves out those who are not in the period.
+Motion motion_within(const Motion& motion, Period period);
 
-  bool empty() const { return least > most; }
-  void add(float value) {
-    least = std::fmin(least, value);
-    most = std::fmax(most, value);
-  }
-};
+/// Counts the joints that the user has placed, once for each frame.
+int64_t count_placed(std::span<const Sample> samples);
 
-/// In a repetition, a joint leaves its rest and comes back.
-struct Repetition {
-  AngleSample start, turn, end;
-  bool finished = true;  // This is false if the clip ends, or the person is lost, before they are back.
-};
-
-struct RangeOfMotion {
-  std::array<Extent, angle_count> extents;
-  size_t counted = knees;  // The repetitions are those of this angle.
-  std::vector<Repetition> repetitions;
-};
-
-RangeOfMotion range_of_motion(std::span<const AngleSample> samples);
+/// Returns the value that this share of them is under, or NaN if there are none.
+float quantile(std::vector<float> values, double share);
 
 }  // namespace posescope

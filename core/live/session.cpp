@@ -227,7 +227,8 @@ void Session::deliver(Player::Delivery delivery) {
 void Session::show_replay() {
   if (!replay_ || newest_.context.segment.source != source_.source_number) return;
   std::vector<Result> results = replayed_;
-  for (Result& result : results) apply_corrections(result);
+  for (Result& result : results)
+    apply_corrections(result, result.lane == 0 ? Correcting::ids_and_joints : Correcting::ids);
   replay_->show(results);
 }
 
@@ -284,9 +285,10 @@ void Session::catch_up_with_analysis() {
   if (!stopping_ && provisional && same_source && analysis_->has_reached(led_.context.frame.time)) repeat_frame();
 }
 
-void Session::apply_corrections(Result& result) const {
+void Session::apply_corrections(Result& result, Correcting what) const {
   if (corrections_.empty()) return;
-  change_people(result, [&](std::vector<Detection>& people) { correct(people, result.frame.index, corrections_); });
+  change_people(result,
+                [&](std::vector<Detection>& people) { correct(people, result.frame.index, corrections_, what); });
 }
 
 }  // namespace posescope

@@ -86,7 +86,7 @@ class Session {
   void update_analysis();
   void start_analysis(std::shared_ptr<Analysis> analysis, int64_t lane_id);
   void catch_up_with_analysis();
-  void apply_corrections(Result& result) const;
+  void apply_corrections(Result& result, Correcting what) const;
 
   // These are the lanes' threads, in session_lanes.cpp.
   bool must_load(const Worker& worker) const;

@@ -178,7 +178,7 @@ void Session::infer(Worker& worker, LaneState& state, const CancelToken& cancel,
   if (!taken.analysed && source_.source.kind == SourceKind::video) {
     for (Pose& person : result.people) person.id = person.id.value() + provisional_ids;
   }
-  apply_corrections(result);
+  apply_corrections(result, view.id == analysed_lane_ ? Correcting::ids_and_joints : Correcting::ids);
   if (listener_ && !worker.record.has_seen(taken)) listener_(result, {source_.source_number, view.id});
   view.info.parts = result.parts;
   view.placement = state.lane->pose().program->placement();

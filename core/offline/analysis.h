@@ -14,8 +14,8 @@
 namespace posescope {
 
 /// An analysis is the poses of a whole source in one lane, exactly as `run` gives them. They wait in a temporary file,
-/// and only their angles take memory. Saved results are an analysis whose inference is over. One thread does the work,
-/// and any may read.
+/// and only their joints and angles take memory. Saved results are an analysis whose inference is over. One thread does
+/// the work, and any may read.
 class Analysis {
  public:
   /// Says what is analysed, and how.

@@ -62,12 +62,11 @@ std::vector<int64_t> frames_within(const ResultFile& result_file, Period period)
 /// files.
 Header header_for(const Conversion& job, const std::vector<int64_t>& frames) {
   Header header = job.result_file->header;
-  header.names = job.excerpt.names_from(header.names);
   if (job.opened_source) header.source.fingerprint = job.opened_source->fingerprint;
   if (!job.inferred_lanes.empty()) header.lanes = job.inferred_lanes;
   header.range = job.range.value_or(job.excerpt.period == Period() ? header.range : FrameRange());
   if (job.first_lane_only) header.lanes.resize(1);
-  for (LaneInfo& lane : header.lanes) lane.parts = lane.parts.without(job.excerpt.unwanted_parts);
+  header = job.excerpt.of(std::move(header));
   std::vector<fs::path>& files = header.source.files;
   const SourceSpec source = job.source.value_or(SourceSpec());
   if (job.source) header.source.path = source.lasting_path();
@@ -88,8 +87,8 @@ int64_t write_pass(const Conversion& job, Header header, const std::vector<int64
   const bool infers = job.infer_again && (pass.draws || !job.inferred_lanes.empty());
   const bool over_source = job.source && (pass.draws || infers);
   header.lanes.resize(pass.lanes);
-  const std::unique_ptr<Source> source =
-      over_source ? open_source(job.source->timed_as(header.source), warn) : std::make_unique<SavedFrames>(result_file, frames, pass.draws);
+  const std::unique_ptr<Source> source = over_source ? open_source(job.source->timed_as(header.source), warn)
+                                                     : std::make_unique<SavedFrames>(result_file, frames, pass.draws);
   std::optional<ResultOverlay> result_overlay;
   Period period;
   if (over_source) {
@@ -126,10 +125,30 @@ Motion motion_of(const ResultFile& result_file, const Excerpt& excerpt, const Pr
   const std::vector<int64_t> frames = frames_within(result_file, excerpt.period);
   for (double done = 0; const int64_t frame : frames) {
     progress("Reading", done++ / static_cast<double>(frames.size()));
-    for (const AngleSample& sample : samples_of(excerpt.of(result_file.results(frame)).at(0)))
+    for (const Sample& sample : samples_of(excerpt.of(result_file.results(frame)).at(0)))
       motion[sample.id].push_back(sample);
   }
   return motion;
+}
+
+void add_motion(Header& header, const ResultFile& result_file, const Excerpt& excerpt, const Progress& progress,
+                const Warn& warn) {
+  // A height is measured on the whole clip, and a speed at the period's edge needs the frames beyond it.
+  constexpr double margin = 1;
+  std::optional<Scale>& scale = header.measuring.scale;
+  const bool measures = scale && scale->pixels == 0;
+  const Period wide = measures ? Period() : Period{excerpt.period.start - margin, excerpt.period.end + margin};
+  Motion motion = motion_of(result_file, {.period = wide, .corrections = excerpt.corrections}, progress);
+  try {
+    if (measures) scale = measured(*scale, motion);
+  } catch (const Error& error) {
+    if (std::ranges::count(excerpt.corrections, Correction::Kind::scale, &Correction::kind) > 0) throw;
+    warn(error.what());
+    scale.reset();
+  }
+  std::erase_if(motion, [&](const auto& track) { return excerpt.person && track.first != excerpt.person; });
+  header.motion = std::make_shared<Motion>(std::move(motion));
+  header.period = excerpt.period;
 }
 
 int64_t convert(const Conversion& job, const std::function<Next(int64_t, int64_t)>& after_frame, const Warn& warn,
@@ -142,12 +161,13 @@ int64_t convert(const Conversion& job, const std::function<Next(int64_t, int64_t
 
   // Numbers come from the file alone, so that they never depend on what has become of its source.
   std::map<Pass, std::vector<Output>> passes;
+  bool needs_motion = header.measuring.scale && header.measuring.scale->pixels == 0;
   for (const Output& output : job.outputs) {
     const Format& format = format_of(output, job.formats);
     passes[{format.draws, format.one_lane ? 1 : header.lanes.size()}].push_back(output);
-    if (format.looks_ahead && !header.motion)
-      header.motion = std::make_shared<Motion>(motion_of(result_file, job.excerpt));
+    needs_motion |= format.looks_ahead || format.likes_motion;
   }
+  if (needs_motion) add_motion(header, result_file, job.excerpt, ignore_progress, warn);
   int64_t written = 0;
   for (const auto& [pass, outputs] : passes) {
     Next next = Next::go_on;

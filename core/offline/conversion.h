@@ -6,8 +6,13 @@
 
 namespace posescope {
 
-/// Reads the angles of the first lane's people from a result file.
+/// Reads the first lane's people from a result file.
 Motion motion_of(const ResultFile& result_file, const Excerpt& excerpt, const Progress& progress = ignore_progress);
+
+/// Gives the excerpt's header its motion and period, and measures its scale. A height that can't be measured fails if
+/// the excerpt gives it, and is dropped with a warning if the file does.
+void add_motion(Header& header, const ResultFile& result_file, const Excerpt& excerpt, const Progress& progress,
+                const Warn& warn);
 
 /// A conversion writes a result file, or an excerpt of it, in any formats.
 struct Conversion {

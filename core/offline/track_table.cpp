@@ -2,44 +2,60 @@
 
 namespace posescope {
 
-TrackTable::TrackTable(const SourceInfo& source, Names names)
+TrackTable::TrackTable(const SourceInfo& source, Names names, const Measuring& measuring)
     : fps_(source.fps > 0 ? source.fps : 1),
+      size_(source.size),
       stated_frames_(source.frames),
       first_names_(names),
-      names_(std::move(names)) {}
+      names_(std::move(names)),
+      first_measuring_(measuring) {
+  if (measuring.scale && measuring.scale->pixels == 0) std::swap(unmeasured_, first_measuring_.scale);
+  measuring_ = first_measuring_;
+}
+
+void TrackTable::measure_scale() {
+  if (!unmeasured_) return;
+  first_measuring_.scale = measured(*unmeasured_, motion_);
+  measuring_ = corrected(first_measuring_, done_);
+}
 
 void TrackTable::add(AnalysedFrame frame) { add_to_motion(frames_.emplace_back(std::move(frame))); }
 
 void TrackTable::add_to_motion(const AnalysedFrame& frame) {
-  std::vector<AngleSample> people = smooth_ || frame.unsmoothed.empty() ? frame.people : frame.unsmoothed;
-  posescope::correct(people, frame.index, done_);
-  for (const AngleSample& sample : people) motion_[sample.id].push_back(sample);
+  std::vector<Sample> people = smooth_ || frame.unsmoothed.empty() ? frame.people : frame.unsmoothed;
+  posescope::correct(people, frame.index, done_, Correcting::ids_and_joints);
+  main_mover_.reset();
+  for (const Sample& sample : people) motion_[sample.id].push_back(sample);
 }
 
 void TrackTable::forget_before(double time) {
+  main_mover_.reset();
   frames_.erase(frames_.begin(), std::ranges::lower_bound(frames_, time, {}, &AnalysedFrame::time));
   std::erase_if(motion_, [&](const auto& track) { return track.second.back().time < time; });
   std::erase_if(forgotten_, [&](const auto& track) { return !motion_.contains(track.first); });
   for (auto& [id, samples] : motion_) {
     RangeOfMotion whole = range_of_motion(id);
+    std::vector<Repetition>& earlier = whole.repetitions.all;
     // The cut never falls within a repetition, which would then read as unfinished.
     double cut = time;
-    for (const Repetition& repetition : whole.repetitions) {
+    for (const Repetition& repetition : earlier) {
       if (repetition.start.time < time && time <= repetition.end.time) cut = repetition.end.time;
     }
-    samples.erase(samples.begin(), std::ranges::lower_bound(samples, cut, {}, &AngleSample::time));
-    const size_t still_there = posescope::range_of_motion(samples).repetitions.size();
-    whole.repetitions.resize(whole.repetitions.size() - std::min(still_there, whole.repetitions.size()));
+    samples.erase(samples.begin(), std::ranges::lower_bound(samples, cut, {}, &Sample::time));
+    const size_t still_there = repetitions_of(samples, measuring_.counting).all.size();
+    earlier.resize(earlier.size() - std::min(still_there, earlier.size()));
     forgotten_[id] = std::move(whole);
   }
 }
 
 RangeOfMotion TrackTable::range_of_motion(int id, Period period) const {
-  RangeOfMotion range = posescope::range_of_motion(samples_between(motion_.at(id), period.start, period.end));
+  RangeOfMotion range = posescope::range_of_motion(samples_within(motion_.at(id), period), measuring_.counting);
   if (!forgotten_.contains(id)) return range;
   const RangeOfMotion& earlier = forgotten_.at(id);
-  if (range.repetitions.empty()) range.counted = earlier.counted;
-  range.repetitions.insert(range.repetitions.begin(), earlier.repetitions.begin(), earlier.repetitions.end());
+  Repetitions& now = range.repetitions;
+  if (now.all.empty() && measuring_.counting == count_the_best) now.angle = earlier.repetitions.angle;
+  if (pair_of(now.angle) == pair_of(earlier.repetitions.angle) && measuring_.counting != count_none)
+    now.all.insert(now.all.begin(), earlier.repetitions.all.begin(), earlier.repetitions.all.end());
   for (size_t angle = 0; angle < angle_count; ++angle) {
     if (const Extent& extent = earlier.extents[angle]; !extent.empty()) {
       range.extents[angle].add(extent.least);
@@ -47,6 +63,11 @@ RangeOfMotion TrackTable::range_of_motion(int id, Period period) const {
     }
   }
   return range;
+}
+
+std::optional<int> TrackTable::main_mover() const {
+  if (!main_mover_) main_mover_ = posescope::main_mover(motion_);
+  return main_mover_;
 }
 
 void TrackTable::set_smoothing(bool on) {
@@ -58,6 +79,7 @@ void TrackTable::apply_corrections() {
   motion_.clear();
   for (const AnalysedFrame& frame : frames_) add_to_motion(frame);
   names_ = corrected(first_names_, done_);
+  measuring_ = corrected(first_measuring_, done_);
 }
 
 double TrackTable::length() const { return std::max({0.0, reached(), complete_ ? 0 : time_of(stated_frames_ - 1)}); }

@@ -2,22 +2,24 @@
 
 #include <deque>
 
-#include "results/excerpt.h"
+#include "kinematics/path.h"
+#include "kinematics/range_of_motion.h"
+#include "results/corrections.h"
 
 namespace posescope {
 
-/// Holds the angles of one frame's people.
+/// Holds one frame's people.
 struct AnalysedFrame {
   int64_t index;
   double time;
-  std::vector<AngleSample> people;
-  std::vector<AngleSample> unsmoothed{};  // This is empty for saved results and live sources, which have only one kind.
+  std::vector<Sample> people;
+  std::vector<Sample> unsmoothed{};  // This is empty for saved results and live sources, which have only one kind.
 };
 
 /// Holds what is known of a source's people over time, with the user's corrections. It has no threads and no window.
 class TrackTable {
  public:
-  explicit TrackTable(const SourceInfo& source = {}, Names names = {});
+  explicit TrackTable(const SourceInfo& source = {}, Names names = {}, const Measuring& measuring = {});
 
   /// Frames come in order.
   void add(AnalysedFrame frame);
@@ -28,11 +30,18 @@ class TrackTable {
   /// Drops old frames of a live source, which has no end. Their extents and repetitions still count.
   void forget_before(double time);
 
+  /// Measures a height that came with saved results. There is no scale until then, nor if this fails.
+  void measure_scale();
+
   void set_smoothing(bool on);
 
   const Motion& motion() const { return motion_; }
   RangeOfMotion range_of_motion(int id, Period period = {}) const;
   const Names& names() const { return names_; }
+  const Measuring& measuring() const { return measuring_; }
+  cv::Size frame_size() const { return size_; }
+  Ruler ruler() const { return {measuring_.scale, size_}; }
+  std::optional<int> main_mover() const;
 
   /// Returns the time of the last frame, which is estimated until the clip is complete. Pictures count a second each.
   double length() const;
@@ -56,11 +65,15 @@ class TrackTable {
   void apply_corrections();
 
   double fps_;
+  cv::Size size_;
   int64_t stated_frames_;
   bool complete_ = false, smooth_ = true;
   std::deque<AnalysedFrame> frames_;  // The frames are kept as they were found, without corrections.
   Names first_names_, names_;
+  Measuring first_measuring_, measuring_;
+  std::optional<Scale> unmeasured_;
   Motion motion_;
+  mutable std::optional<int> main_mover_;   // This is kept until the motion changes.
   std::map<int, RangeOfMotion> forgotten_;  // This is what the dropped frames added for each id.
   std::vector<Correction> done_, undone_;
 };

@@ -18,6 +18,7 @@ constexpr float default_confidence = 0.3F;
 struct Keypoint {
   Point at;
   float score = 0;
+  bool placed = false;  // The user has put it here.
 };
 
 /// A pose is what result files save of one person in one frame.

@@ -2,22 +2,15 @@
 
 namespace posescope {
 
-Names corrected(Names names, const std::vector<Correction>& corrections) {
-  using Kind = Correction::Kind;
-  for (const Correction& change : corrections) {
-    if (change.kind == Kind::exchange) continue;
-    if (change.kind == Kind::merge && names.contains(change.id))
-      names.emplace(change.other.value(), names.at(change.id));
-    names.erase(change.id);
-    if (!change.name.empty()) names[change.id] = change.name;
-  }
-  return names;
-}
-
-Names Excerpt::names_from(const Names& names) const {
-  Names wanted = corrected(names, corrections);
-  std::erase_if(wanted, [&](const auto& entry) { return person && entry.first != person; });
-  return wanted;
+Header Excerpt::of(Header header) const {
+  header.names = corrected(header.names, corrections);
+  std::erase_if(header.names, [&](const auto& entry) { return person && entry.first != person; });
+  header.measuring = corrected(header.measuring, corrections);
+  if (std::optional<Scale>& scale = header.measuring.scale; scale && !scale->line && !scale->person)
+    scale->person = person;
+  header.has_placed_joints |= std::ranges::count(corrections, Correction::Kind::place, &Correction::kind) > 0;
+  for (LaneInfo& lane : header.lanes) lane.parts = lane.parts.without(unwanted_parts);
+  return header;
 }
 
 std::vector<Result> Excerpt::of(std::vector<Result> results) const {
@@ -25,7 +18,7 @@ std::vector<Result> Excerpt::of(std::vector<Result> results) const {
   for (Result& result : results) {
     remove_parts(result, unwanted_parts);
     change_people(result, [&](std::vector<Detection>& people) {
-      correct(people, result.frame.index, corrections);
+      correct(people, result.frame.index, corrections, result.lane == 0 ? Correcting::ids_and_joints : Correcting::ids);
       std::erase_if(people, [&](const Detection& one) { return person && one.id != person; });
     });
   }

@@ -6,10 +6,10 @@
 
 namespace posescope {
 
-std::vector<AngleSample> samples_of(const Result& result) {
-  std::vector<AngleSample> samples;
+std::vector<Sample> samples_of(const Result& result) {
+  std::vector<Sample> samples;
   for (const Detection& person : result.people)
-    samples.push_back({saved_id(person), angles_of(person), result.frame.index, result.frame.time});
+    samples.emplace_back(Sample{saved_id(person), {}, result.frame.index, result.frame.time}).measure(person);
   return samples;
 }
 

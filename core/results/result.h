@@ -3,7 +3,8 @@
 #include "base/output_file.h"
 #include "frame/frame.h"
 #include "frame/source_info.h"
-#include "kinematics/motion.h"
+#include "kinematics/repetitions.h"
+#include "kinematics/scale.h"
 #include "pose/detection.h"
 
 namespace posescope {
@@ -43,8 +44,7 @@ inline int saved_id(const Pose& person) { return person.id.value_or(0); }
 /// Takes these parts out of a result.
 void remove_parts(Result& result, const Parts& parts);
 
-/// Returns the angles of each person in the result.
-std::vector<AngleSample> samples_of(const Result& result);
+std::vector<Sample> samples_of(const Result& result);
 
 /// A .jsonl keeps a second, a pixel, a score or a metre to one part in so many.
 namespace saved_resolution {
@@ -83,13 +83,24 @@ struct FrameRange {
   bool operator==(const FrameRange&) const = default;
 };
 
+/// Says how the user wants the people measured.
+struct Measuring {
+  std::optional<Scale> scale{};
+  size_t counting = count_the_best;
+};
+
 struct Header {
   SourceInfo source;
   std::vector<LaneInfo> lanes;
   Names names{};
   FrameRange range{};
-  std::shared_ptr<const Motion> motion{};  // A format that looks ahead gets the motion of all that will be written.
-  bool is_snapshot = false;                // A snapshot's annotated picture is the only source that its results have.
+  Measuring measuring{};
+  bool has_placed_joints = false;
+  bool is_snapshot = false;  // A snapshot's annotated picture is the only source that its results have.
+
+  // A format that looks ahead gets the whole motion of those who will be written, and the period that will be.
+  std::shared_ptr<const Motion> motion{};
+  Period period{};
 
   /// Returns the parts that any lane has.
   Parts parts() const;

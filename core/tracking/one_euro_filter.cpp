@@ -129,7 +129,8 @@ void OneEuroFilter::apply(std::vector<Detection>& people, double time, cv::Size 
     const float size = body_size(person);
     for (size_t i = 0; i < joints.size(); ++i) {
       Joint& joint = joints[i];
-      auto& [at, score] = person.keypoints[i];
+      Point& at = person.keypoints[i].at;
+      float& score = person.keypoints[i].score;
       // A joint that is no number, or was none a frame ago, starts anew.
       if (!is_number({at, score}) || !is_number({joint.value, joint.mean_score})) {
         joint = {at, at, {}, score, score};

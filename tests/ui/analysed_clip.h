@@ -89,6 +89,10 @@ class AnalysedClip : public Window {
     return rows;
   }
 
+  static Angles angles_at(const std::vector<Sample>& samples, int64_t frame) {
+    return samples.at(std::ranges::find(samples, frame, &Sample::frame) - samples.begin()).degrees;
+  }
+
   static std::string row_of(int id, const Angles& angles) {
     std::string row = std::to_string(id);
     for (const float value : angles) row += std::isnan(value) ? "," : fmt::format(",{:.1f}", value);

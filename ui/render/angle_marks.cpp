@@ -52,11 +52,13 @@ bool covers(const QRectF& label, const Pose& person, const QTransform& view, flo
 }  // namespace
 
 void place_angle_labels(const Pose& person, const std::vector<Detection>& everybody, const QTransform& view,
-                        const QRectF& room, float confidence, double scale, std::vector<AngleLabel>& labels) {
+                        const QRectF& room, const Overlay& overlay, double scale, std::vector<AngleLabel>& labels) {
+  const float confidence = overlay.confidence;
   const std::vector<ScreenCorner> corners = corners_of(person, view, confidence);
   const QPointF middle = view.map(to_qt(centre_of(person.box)));
   for (const ScreenCorner& corner : corners) {
-    const QString text = QString("%1°").arg(qRound(corner.degrees));
+    const QString text =
+        QString("%1°").arg(qRound(overlay.flexion ? as_flexion(corner.angle, corner.degrees) : corner.degrees));
     const QSizeF size = label_size(text, scale);
     // A label would bury such short limbs.
     if (std::max(corner.from.length(), corner.to.length()) < 1.5 * size.height()) continue;

@@ -29,6 +29,7 @@ class AnnotatedWriter : public Writer {
     const double scale = std::max(1.0, size.height / 600.0);
     paint_picture(painter, frames_, result, view, canvas.rect(), overlay_);
     paint_people(painter, result, view, canvas.rect(), overlay_, scale);
+    if (result.lane == 0 && !overlay_.trail.empty()) paint_trails(painter, result, view, scale);
     const LaneInfo& lane = header_.lanes[result.lane];
     if (header_.lanes.size() > 1)
       paint_label(painter, QPointF(8, 8) * scale, qt(last_name(lane.model) + " · " + lane.backend), 1.2 * scale);
@@ -47,9 +48,20 @@ class AnnotatedWriter : public Writer {
  private:
   virtual void write_picture(const cv::Mat& picture, const Frame& frame) = 0;
 
+  void paint_trails(QPainter& painter, const Result& result, const QTransform& view, double scale) {
+    if (result.frame.still) return;
+    for (const Sample& sample : samples_of(result)) recent_[sample.id].push_back(sample);
+    for (auto& [id, samples] : recent_) {
+      std::erase_if(samples, [&](const Sample& sample) { return sample.time < result.frame.time - trail_seconds; });
+      const bool is_wanted = !overlay_.selected || overlay_.selected == id;
+      if (is_wanted && has_id(result.people, id)) paint_trail(painter, samples, overlay_.trail, view, scale);
+    }
+  }
+
   Header header_;
   Overlay overlay_;
   FramePainter frames_;
+  Motion recent_;
   cv::Mat pane_, all_;  // These are kept, since fresh memory of this size costs more than painting it.
   int painted_ = 0;
 };
@@ -59,7 +71,8 @@ class AnnotatedVideo final : public AnnotatedWriter {
   AnnotatedVideo(const fs::path& path, const Header& header, const Overlay& overlay)
       : AnnotatedWriter(header, overlay),
         timed_(header.source.kind != SourceKind::pictures),
-        video_(path, timed_ ? header.source.played_fps() : 1, header.source.kind == SourceKind::live, annotated_comment) {}
+        video_(path, timed_ ? header.source.played_fps() : 1, header.source.kind == SourceKind::live,
+               annotated_comment) {}
   std::string finish(Ending ending) override { return video_.finish(ending); }
 
  private:
@@ -75,17 +88,21 @@ class AnnotatedVideo final : public AnnotatedWriter {
 class CurveVideo final : public AnnotatedWriter {
  public:
   CurveVideo(const fs::path& path, const Header& header, const Overlay& overlay)
-      : AnnotatedWriter(header, overlay),
-        motion_(header.motion),
-        video_(path, header.source.played_fps(), false, annotated_comment) {
+      : AnnotatedWriter(header, overlay), video_(path, header.source.played_fps(), false, annotated_comment) {
     if (header.source.kind == SourceKind::pictures) fail("{}: curves need a video, not pictures", path.string());
+    const Motion motion = motion_within(*header.motion, header.period);
     std::optional<int> id = overlay.selected;
-    if (!id || !motion_->contains(*id)) id = seen_longest(*motion_);
+    if (!id || !motion.contains(*id)) id = main_mover(motion);
     if (!id) fail("{}: nobody is seen, so there is no curve", path.string());
-    samples_ = motion_->at(*id);
-    range_ = range_of_motion(samples_);
-    chart_ = all_charts().at(overlay.chart.value_or(chart_of(range_.counted)));
-    title_ = chart_.title + " · " + qt(title_of(*id, header.names));
+    const std::vector<Sample>& samples = motion.at(*id);
+    seen_ = {samples.front().time, samples.back().time};
+    const Measurements measurements(header.motion->at(*id), header.period,
+                                    range_of_motion(samples, header.measuring.counting),
+                                    {header.measuring.scale, header.source.size}, overlay);
+    chart_ = measurements.charts[measurements.place_of(overlay.chart)];
+    repetitions_ = measurements.repetitions;
+    note_ = measurements.note;
+    title_ = chart_.title + " · " + qt(title_of(*id, header.names)) + (chart_.is_oblique() ? " · seen obliquely" : "");
   }
   std::string finish(Ending ending) override { return video_.finish(ending); }
 
@@ -93,14 +110,14 @@ class CurveVideo final : public AnnotatedWriter {
   /// A long clip's curve is shown a page at a time.
   Period period_around(double time) const {
     constexpr double longest = 30;  // A page lasts this many seconds.
-    const double first = samples_.front().time, last = samples_.back().time;
+    const double first = seen_.start, last = seen_.end;
     if (last - first <= longest) return {first, last};
     const double start = first + longest * std::floor((std::clamp(time, first, last) - first) / longest);
     return {start, start + longest};
   }
 
   void write_picture(const cv::Mat& picture, const Frame& frame) override {
-    const ChartColours colours{0x161b26, 0x272e3d, 0xe8ecf4, 0x8f9ab0, 0x7c9cff};
+    const ChartColours colours{0x161b26, 0x272e3d, 0xe8ecf4, 0x8f9ab0, 0x7c9cff, 0xfbbf24};
     const double scale = picture.cols / std::clamp(picture.cols / 1.5, 460.0, 900.0);
     const QRectF area(0, 0, picture.cols / scale, 176), heading(12, 6, area.width() - 24, 20),
         chart = area.adjusted(6, 26, -10, -20);
@@ -113,8 +130,8 @@ class CurveVideo final : public AnnotatedWriter {
       QPainter painter(&strip_);
       painter.scale(scale, scale);
       paint_text(painter, heading.adjusted(0, 0, -140, 0), title_, typeface(13, true), colours.text);
-      paint_chart(painter, chart, chart_, samples_, range_, period, colours);
-      paint_text(painter, heading.translated(0, area.height() - 26), angles_note, typeface(10), colours.muted);
+      paint_chart(painter, chart, chart_, repetitions_, period, colours);
+      paint_text(painter, heading.translated(0, area.height() - 26), note_, typeface(10), colours.muted);
     }
     QImage strip = strip_;
     QPainter painter(&strip);
@@ -123,7 +140,7 @@ class CurveVideo final : public AnnotatedWriter {
     painter.fillRect(
         QRectF(x_of(frame.time, period, plot) - 0.75, plot.top(), 1.5, plot.height()) & plot.adjusted(-1, 0, 1, 0),
         colours.text);
-    paint_readings(painter, heading, chart_, angles_at(samples_, frame.index), colours);
+    paint_readings(painter, heading, chart_, frame.index, colours);
     painter.end();
     cv::Mat below, both;
     cv::cvtColor(cv::Mat(strip.height(), strip.width(), CV_8UC4, strip.bits(), strip.bytesPerLine()), below,
@@ -132,12 +149,10 @@ class CurveVideo final : public AnnotatedWriter {
     video_.write(both, played_time(frame));
   }
 
-  std::shared_ptr<const Motion> motion_;
-  std::span<const AngleSample> samples_;
-  RangeOfMotion range_;
   Chart chart_;
-  QString title_;
-  Period period_;
+  Repetitions repetitions_;
+  QString title_, note_;
+  Period seen_, period_;
   QImage strip_;
   VideoWriter video_;
 };
@@ -203,7 +218,7 @@ std::vector<Format> all_formats(const Overlay& overlay) {
                      .title = "Annotated picture",
                      .open = opener<AnnotatedPictures>(overlay),
                      .draws = true});
-  formats.push_back(figure_format());
+  formats.push_back(figure_format(overlay));
   formats.push_back({.name = "curves",
                      .extensions = videos,
                      .title = "Video with a curve",

@@ -5,42 +5,44 @@
 namespace posescope {
 namespace {
 
-QColor ink_of(const Chart& chart, size_t side, const ChartColours& colours) {
-  if (chart.count == 1) return colours.text;
-  return side_colour(side == 0 ? Side::left : Side::right).darker(colours.paper.lightness() > 128 ? 135 : 100);
-}
-
-QString degrees_text(float degrees) { return std::isfinite(degrees) ? QString::number(degrees, 'f', 1) : "–"; }
-
-struct Scale {
+struct ValueAxis {
   double low, high, interval;
 };
 
-Scale scale_for(Extent extent, double height) {
-  // The range is in degrees, and keeps jitter from filling the chart. The gap is in pixels.
-  constexpr double least_range = 10, least_gap = 22;
-  if (extent.empty()) extent = {0, 180};
-  const double spare = std::max(0.0, least_range - (extent.most - extent.least)) / 2;
-  const double low = extent.least - spare, high = extent.most + spare;
-  Scale scale{};
-  for (const double interval : {5, 10, 20, 30, 45, 60, 90}) {
-    scale = {std::floor(low / interval) * interval, std::ceil(high / interval) * interval, interval};
-    if (height * interval / (scale.high - scale.low) >= least_gap) break;
+ValueAxis axis_for(const Chart& chart, Extent extent, double height) {
+  constexpr double least_gap = 22;  // The marks are at least this many pixels apart.
+  if (extent.empty()) extent = {0, static_cast<float>(18 * chart.least_range)};
+  const double spare = std::max(0.0, chart.least_range - (extent.most - extent.least)) / 2;
+  const double low = extent.least >= 0 ? std::max(0.0, extent.least - spare) : extent.least - spare,
+               high = extent.most + spare, decade = std::pow(10, std::floor(std::log10(high - low)) - 1);
+  std::vector<double> intervals{5, 10, 20, 30, 45, 60, 90, 180};
+  if (chart.unit != "°") intervals = {decade, 2 * decade, 5 * decade, 10 * decade, 20 * decade, 50 * decade};
+  ValueAxis axis{};
+  for (const double interval : intervals) {
+    axis = {std::floor(low / interval) * interval, std::ceil(high / interval) * interval, interval};
+    if (height * interval / (axis.high - axis.low) >= least_gap) break;
   }
-  return scale;
+  return axis;
 }
 
-void paint_repetitions(QPainter& painter, const QRectF& plot, const RangeOfMotion& range, Period period,
+/// Returns the points within the period, and one more on each side, so that the lines reach the edges.
+std::span<const CurvePoint> points_shown(std::span<const CurvePoint> points, Period period) {
+  const std::span<const CurvePoint> inside = within(points, period);
+  const auto from = static_cast<size_t>(std::max<std::ptrdiff_t>(0, inside.data() - points.data() - 1));
+  return points.subspan(from, std::min(inside.size() + 2, points.size() - from));
+}
+
+void paint_repetitions(QPainter& painter, const QRectF& plot, const Repetitions& repetitions, Period period,
                        const ChartColours& colours) {
-  for (int number = 0; const Repetition& repetition : range.repetitions) {
-    ++number;
+  for (int number = 0; const Repetition& repetition : repetitions.all) {
+    number += repetition.finished ? 1 : 0;
     const double left = x_of(repetition.start.time, period, plot), right = x_of(repetition.end.time, period, plot);
     const QRectF band = QRectF(left, plot.top() - 16, right - left, plot.height() + 16) & plot.adjusted(0, -16, 0, 0);
     if (band.isEmpty()) continue;
     painter.fillRect(band.adjusted(band.width() > 4 ? 1 : 0, 0, 0, 0),
                      translucent(colours.accent, repetition.finished ? 36 : 16));
     QString label = QString::number(number);
-    if (!repetition.finished) label += band.width() > 84 ? " · unfinished" : "…";
+    if (!repetition.finished) label = band.width() > 64 ? "unfinished" : "…";
     if (band.width() > 7.0 * static_cast<double>(QString::number(number).size()) + 4)
       paint_text(painter, {band.left(), band.top(), band.width(), 16}, label, typeface(10, true), colours.accent,
                  Qt::AlignHCenter);
@@ -49,25 +51,9 @@ void paint_repetitions(QPainter& painter, const QRectF& plot, const RangeOfMotio
 
 }  // namespace
 
-const std::vector<Chart>& all_charts() {
-  static const std::vector<Chart> charts{{"Knee", knees, 2},         {"Hip", hips, 2},
-                                         {"Ankle", ankles, 2},       {"Trunk lean", trunk_lean, 1},
-                                         {"Shoulder", shoulders, 2}, {"Elbow", elbows, 2}};
-  return charts;
-}
-
-size_t chart_of(size_t angle) {
-  return std::ranges::find(all_charts(), angle / 2 * 2, &Chart::first) - all_charts().begin();
-}
-
-QString describe_repetitions(const RangeOfMotion& range) {
-  const size_t count = range.repetitions.size();
-  if (count == 0) return "no repetitions";
-  const auto unfinished = std::ranges::count(range.repetitions, false, &Repetition::finished);
-  return QString("%1 repetition%2 of the %3%4")
-      .arg(count)
-      .arg(count == 1 ? "" : "s", qt(angle_name(range.counted)).replace('_', ' '),
-           unfinished > 0 ? QString(", %1 unfinished").arg(unfinished) : "");
+QColor ink_of(const Curve& curve, const ChartColours& colours) {
+  if (curve.side == Side::middle) return colours.text;
+  return side_colour(curve.side).darker(colours.paper.lightness() > 128 ? 135 : 100);
 }
 
 QString clock_text(double seconds, int decimals) {
@@ -98,14 +84,13 @@ std::vector<std::pair<double, QString>> time_ticks(Period period, double width, 
   }
 }
 
-std::vector<QPolygonF> stretches_of(std::span<const AngleSample> samples, size_t angle, double grain) {
+std::vector<QPolygonF> stretches_of(std::span<const CurvePoint> points, double grain) {
   std::vector<QPolygonF> lines;
-  const AngleSample* last = nullptr;
+  const CurvePoint* last = nullptr;
   double grain_start = 0;
   int in_grain = 0;
-  for (const AngleSample& sample : samples) {
-    const QPointF point(sample.time, sample.degrees[angle]);
-    if (std::isnan(point.y())) continue;
+  for (const CurvePoint& sample : points) {
+    const QPointF point(sample.time, sample.value);
     const bool broken = last == nullptr || (sample.frame > last->frame + 1 && sample.time > last->time + grain);
     last = &sample;
     if (broken) lines.emplace_back();
@@ -132,30 +117,28 @@ double x_of(double time, Period period, const QRectF& plot) {
   return plot.left() + plot.width() * (time - period.start) / std::max(period.end - period.start, 1e-6);
 }
 
-void paint_chart(QPainter& painter, const QRectF& area, const Chart& chart, std::span<const AngleSample> samples,
-                 const RangeOfMotion& range, Period period, const ChartColours& colours) {
+void paint_chart(QPainter& painter, const QRectF& area, const Chart& chart, const Repetitions& repetitions,
+                 Period period, const ChartColours& colours) {
   const QRectF plot = plot_of(area);
   if (plot.isEmpty()) return;
-  std::span<const AngleSample> shown = samples_between(samples, period.start, period.end + same_time);
-  // One more sample is taken on each side, so that the lines reach the edges.
-  const auto from = static_cast<size_t>(std::max<std::ptrdiff_t>(0, shown.data() - samples.data() - 1));
-  shown = samples.subspan(from, std::min(shown.size() + 2, samples.size() - from));
   Extent extent;
-  for (const AngleSample& sample : shown) {
-    for (size_t side = 0; side < chart.count; ++side) extent.add(sample.degrees[chart.first + side]);
+  for (const Curve& curve : chart.curves) {
+    for (const CurvePoint& point : points_shown(curve.points, period)) extent.add(static_cast<float>(point.value));
   }
-  const Scale scale = scale_for(extent, plot.height());
+  const ValueAxis axis = axis_for(chart, extent, plot.height());
   const QTransform to_plot =
       QTransform::fromTranslate(plot.left(), plot.bottom())
-          .scale(plot.width() / std::max(period.end - period.start, 1e-6), -plot.height() / (scale.high - scale.low))
-          .translate(-period.start, -scale.low);
+          .scale(plot.width() / std::max(period.end - period.start, 1e-6), -plot.height() / (axis.high - axis.low))
+          .translate(-period.start, -axis.low);
 
   painter.setRenderHint(QPainter::Antialiasing);
-  paint_repetitions(painter, plot, range, period, colours);
-  for (int mark = qRound(scale.low); mark <= scale.high; mark += qRound(scale.interval)) {
+  paint_repetitions(painter, plot, repetitions, period, colours);
+  for (int step = 0; step <= qRound((axis.high - axis.low) / axis.interval); ++step) {
+    const double mark = rounded(axis.low + step * axis.interval, 1e6);
     const double y = std::round(to_plot.map(QPointF(0, mark)).y());
     painter.fillRect(QRectF(plot.left(), y, plot.width(), 1), colours.line);
-    paint_text(painter, {area.left(), y - 8, 30, 16}, QString("%1°").arg(mark), typeface(10), colours.muted,
+    paint_text(painter, {area.left() - 6, y - 8, 36, 16},
+               QString::number(mark).replace('-', "−") + (chart.unit == "°" ? "°" : ""), typeface(10), colours.muted,
                Qt::AlignRight);
   }
   for (const auto& [time, label] : time_ticks(period, plot.width(), 56)) {
@@ -167,10 +150,11 @@ void paint_chart(QPainter& painter, const QRectF& area, const Chart& chart, std:
 
   painter.save();
   painter.setClipRect(plot.adjusted(-1, -2, 1, 2), Qt::IntersectClip);
-  for (size_t side = chart.count; side-- > 0;) {
-    painter.setPen(QPen(ink_of(chart, side, colours), 1.8, Qt::SolidLine, Qt::RoundCap));
+  for (size_t side = chart.curves.size(); side-- > 0;) {
+    const Curve& curve = chart.curves[side];
+    painter.setPen(QPen(ink_of(curve, colours), 1.8, Qt::SolidLine, Qt::RoundCap));
     for (const QPolygonF& stretch :
-         stretches_of(shown, chart.first + side, (period.end - period.start) / plot.width())) {
+         stretches_of(points_shown(curve.points, period), (period.end - period.start) / plot.width())) {
       // The curve is drawn line by line, since stroking one long path that crosses itself is slow.
       const QPolygonF line = to_plot.map(stretch);
       painter.drawPoint(line[0]);
@@ -180,63 +164,15 @@ void paint_chart(QPainter& painter, const QRectF& area, const Chart& chart, std:
   painter.restore();
 }
 
-QRectF table_row(const QRectF& area, size_t chart) {
-  constexpr double heading = 32;
-  const double height = (area.height() - heading) / static_cast<double>(all_charts().size());
-  return {area.left(), area.top() + heading + height * static_cast<double>(chart), area.width(), height};
-}
-
-void paint_table(QPainter& painter, const QRectF& area, const RangeOfMotion& range, const Angles* now,
-                 const ChartColours& colours) {
-  constexpr double titles = 78, between = 10;
-  const QStringList headings = QStringList{"now", "least", "most", "range"}.mid(now != nullptr ? 0 : 1);
-  const double half = (area.width() - titles - between - 6) / 2, pitch = half / static_cast<double>(headings.size());
-  const auto paint_cells = [&](size_t side, const QRectF& row, const QStringList& cells, int size, const QColor& first,
-                               const QColor& rest) {
-    double x = area.left() + titles + static_cast<double>(side) * (half + between);
-    for (qsizetype i = 0; i < cells.size(); ++i, x += pitch)
-      paint_text(painter, {x, row.top(), pitch, row.height()}, cells[i], typeface(size), i == 0 ? first : rest,
-                 Qt::AlignRight);
-  };
-  paint_text(painter, {area.left() + 6, area.top() + 16, titles, 14}, "degrees", typeface(10), colours.muted);
-  for (const size_t side : {0, 1}) {
-    const QRectF over(area.left() + titles + static_cast<double>(side) * (half + between) + 8, area.top(), half - 8,
-                      15);
-    const QColor ink = ink_of(all_charts()[0], side, colours);
-    paint_text(painter, over, side == 0 ? "Left" : "Right", typeface(11, true), ink, Qt::AlignHCenter);
-    painter.fillRect(QRectF(over.left(), over.bottom(), over.width(), 1), translucent(ink, 120));
-    paint_cells(side, over.translated(0, 16), headings, 10, colours.muted, colours.muted);
-  }
-  for (size_t place = 0; const Chart& chart : all_charts()) {
-    const QRectF row = table_row(area, place++);
-    paint_text(painter, {row.left() + 6, row.top(), titles, row.height()}, chart.title, typeface(12), colours.text);
-    for (size_t side = 0; side < chart.count; ++side) {
-      const Extent extent = range.extents[chart.first + side];
-      QStringList cells{degrees_text(extent.least), degrees_text(extent.most),
-                        degrees_text(extent.most - extent.least)};
-      if (now != nullptr) cells.prepend(degrees_text((*now)[chart.first + side]));
-      paint_cells(side, row, cells, 12, now != nullptr ? ink_of(chart, side, colours) : colours.text, colours.text);
-    }
-  }
-}
-
-void paint_readings(QPainter& painter, const QRectF& area, const Chart& chart, const Angles& now,
+void paint_readings(QPainter& painter, const QRectF& area, const Chart& chart, int64_t frame,
                     const ChartColours& colours) {
-  for (size_t side = 0; side < chart.count; ++side) {
-    const float degrees = now[chart.first + side];
-    QString text = degrees_text(degrees) + (std::isnan(degrees) ? "" : "°");
-    if (chart.count > 1) text.prepend(side == 0 ? "L " : "R ");
-    paint_text(painter, area.adjusted(0, 0, -68.0 * static_cast<double>(chart.count - 1 - side), 0), text,
-               typeface(12, true), ink_of(chart, side, colours), Qt::AlignRight);
+  for (size_t left = chart.curves.size(); const Curve& curve : chart.curves) {
+    const double value = curve.at(frame);
+    QString text = chart.text(value) + (std::isnan(value) ? "" : chart.unit);
+    if (curve.side != Side::middle) text.prepend(curve.side == Side::left ? "L " : "R ");
+    paint_text(painter, area.adjusted(0, 0, -68.0 * static_cast<double>(--left), 0), text, typeface(12, true),
+               ink_of(curve, colours), Qt::AlignRight);
   }
-}
-
-Angles angles_at(std::span<const AngleSample> samples, int64_t frame) {
-  const auto found = std::ranges::lower_bound(samples, frame, {}, &AngleSample::frame);
-  if (found != samples.end() && found->frame == frame) return found->degrees;
-  Angles unseen{};
-  unseen.fill(NAN);
-  return unseen;
 }
 
 }  // namespace posescope

@@ -104,10 +104,33 @@ void paint_skeleton(QPainter& painter, const Pose& person, const QTransform& vie
     if (!visible(person.keypoints[joint], confidence)) continue;
     const bool detail = is_detail(skeleton.joints[joint]) && !skeleton.edges.empty();
     const double radius = detail ? 0.5 * stroke : 1.25 * stroke;
+    if (person.keypoints[joint].placed) {  // A square tells it from the model's own joints.
+      const QRectF square(place(joint) - QPointF(1.4, 1.4) * stroke, QSizeF(2.8, 2.8) * stroke);
+      painter.fillRect(square.adjusted(-1.5, -1.5, 1.5, 1.5), Qt::white);
+      painter.fillRect(square, ink(skeleton.side(joint)));
+      continue;
+    }
     painter.setBrush(ink(skeleton.side(joint)));
     painter.drawEllipse(place(joint), radius, radius);
     painter.setBrush(Qt::white);
     if (!detail) painter.drawEllipse(place(joint), radius / 2, radius / 2);
+  }
+}
+
+void paint_trail(QPainter& painter, std::span<const Sample> samples, const std::string& joint, const QTransform& view,
+                 double scale) {
+  const int place = samples.empty() ? -1 : samples[0].body->skeleton->find(joint);
+  if (place < 0) return;
+  painter.setRenderHint(QPainter::Antialiasing);
+  for (const bool outline : {true, false}) {
+    painter.setPen(
+        QPen(outline ? QColor(8, 10, 16) : QColor(0xfde047), (outline ? 4 : 2.2) * scale, Qt::SolidLine, Qt::RoundCap));
+    for (size_t i = 1; i < samples.size(); ++i) {
+      const Keypoint &from = samples[i - 1].body->keypoints[place], &to = samples[i].body->keypoints[place];
+      if (samples[i].frame == samples[i - 1].frame + 1 && visible(from, default_confidence) &&
+          visible(to, default_confidence))
+        painter.drawLine(view.map(QLineF(to_qt(from.at), to_qt(to.at))));
+    }
   }
 }
 
@@ -169,8 +192,7 @@ void paint_people(QPainter& painter, const Result& result, const QTransform& vie
     const bool selected = overlay.selected && overlay.selected == person.id, in_focus = selected || !selection_here;
     painter.setOpacity(in_focus ? 1 : 0.45);
     paint_person(painter, person, view, overlay, overlay.angles && in_focus, scale);
-    if (overlay.angles && in_focus)
-      place_angle_labels(person, result.people, view, room, overlay.confidence, scale, angles);
+    if (overlay.angles && in_focus) place_angle_labels(person, result.people, view, room, overlay, scale, angles);
     const QRectF box = view.mapRect(to_qt(person.box)).adjusted(-8, -10, 8, 8);
     if (overlay.boxes) {
       painter.setBrush(Qt::NoBrush);

@@ -18,7 +18,9 @@ struct Overlay {
   std::string joint;              // Only this joint's heatmap glows, unless this is "".
   std::optional<int> selected{};  // This is the id of the person whom the user has selected.
   Names names{};
-  std::optional<size_t> chart{};  // This is a place in `all_charts`. The default is the chart of the repetitions.
+  std::optional<size_t> chart{};  // This is a place among the charts. The default is that of the repetitions.
+  std::string trail{};            // This joint leaves a trail, and its path is charted in place of the angles.
+  bool flexion = false;           // Angles are shown as clinical flexion.
   Parts hidden{};                 // The other parts are drawn if the people have them.
   MaskStyle mask = MaskStyle::outline;
   Privacy privacy = Privacy::off;
@@ -59,6 +61,13 @@ QRectF picture_area(const Frame& frame, const QTransform& view, const QRectF& ar
 /// Nothing is drawn outside the picture. `scale` is that of text and thin lines.
 void paint_people(QPainter& painter, const Result& result, const QTransform& view, const QRectF& area,
                   const Overlay& overlay, double scale);
+
+/// A trail reaches back this many real seconds.
+constexpr double trail_seconds = 2;
+
+/// Paints the line that a joint follows in these samples, with a gap wherever it is not seen.
+void paint_trail(QPainter& painter, std::span<const Sample> samples, const std::string& joint, const QTransform& view,
+                 double scale);
 
 /// Paints one line, shortened to fit.
 void paint_text(QPainter& painter, const QRectF& area, const QString& text, const QFont& font, const QColor& colour,

@@ -5,7 +5,7 @@
 
 namespace posescope {
 
-Format figure_format();
+Format figure_format(const Overlay& overlay);
 
 /// Returns the data formats, and those that hold pictures.
 std::vector<Format> all_formats(const Overlay& overlay);

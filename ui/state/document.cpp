@@ -1,6 +1,7 @@
 #include "state/document.h"
 
 #include "base/assign_if_changed.h"
+#include "base/error.h"
 #include "media/fingerprint.h"
 #include "models/families.h"
 
@@ -55,8 +56,13 @@ void Document::start(const SessionView& view, std::shared_ptr<Analysis> analysis
   status_ = {};
   saved_ = {};
   now_ = {};
-  tracks_ =
-      TrackTable(view.player.source, view.replays() ? view.player.result_overlay->result_file->header.names : Names());
+  tracks_ = TrackTable(view.player.source);
+  if (view.replays()) {
+    const Header& saved = view.player.result_overlay->result_file->header;
+    SourceInfo source = view.player.source;
+    if (!saved.source.size.empty()) source.size = saved.source.size;
+    tracks_ = TrackTable(source, saved.names, saved.measuring);
+  }
   tracks_.set_smoothing(smooth_ = view.options.smooth);
   origin_ = analysis_ ? origin_of(analysis_->subject) : UnsavedWork();
   origin_.capture_rate = view.player.spec.capture_rate;
@@ -82,8 +88,17 @@ void Document::take_news() {
     news_.stop();
     if (!status_.fault.empty()) emit said("The analysis stopped: " + qt(status_.fault));
     if (status_.fault.empty() && !analysis_->is_saved() && !session_.in_lockstep()) tracks_.complete();
+    measure_scale();
   }
   if (status_.ended || status_.frames != before.frames) emit changed();
+}
+
+void Document::measure_scale() {
+  try {
+    tracks_.measure_scale();
+  } catch (const Error& error) {
+    emit said(qt(error.what()));
+  }
 }
 
 void Document::remember_live(const SessionView& view) {
@@ -96,7 +111,7 @@ void Document::remember_live(const SessionView& view) {
   // Frames are numbered without those that the lane skipped, which are no gaps in what was seen.
   now_ = {.index = now_.index + 1, .time = result->frame.time};
   AnalysedFrame frame{now_.index, now_.time, samples_of(*result)};
-  for (AngleSample& sample : frame.people) sample.frame = now_.index;
+  for (Sample& sample : frame.people) sample.frame = now_.index;
   tracks_.add(std::move(frame));
   if (now_.index % frames_between_pruning == 0) tracks_.forget_before(now_.time - kept_live_seconds);
 }
@@ -110,7 +125,7 @@ bool Document::may_drop_work() {
 bool Document::open(const SourceSpec& source, OpenOptions options) {
   if (has_unsaved_corrections() && !confirm_dropping()) return false;
   track_with(usual_tracking_);
-  options.keep_present = !tracks_.corrections().empty();
+  options.keep_present = analysis_ && !tracks_.corrections().empty();
   session_.player().open(source, options);
   return true;
 }
@@ -150,7 +165,7 @@ std::optional<int> Document::person() const {
   if (const std::optional<int> selected = state_.overlay().selected; has_track(selected)) return selected;
   const bool someone_is_live = remembered_ && !analysis_ && !remembered_->people.empty();
   if (someone_is_live && has_track(remembered_->people[0].id)) return remembered_->people[0].id;
-  return seen_longest(tracks_.motion());
+  return tracks_.main_mover();
 }
 
 void Document::corrected() {

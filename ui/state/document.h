@@ -33,7 +33,7 @@ class Document : public QObject {
   bool busy() const { return analysis_ && !status_.ended; }
   /// Returns the frame that the first lane shows, numbered as in the clip.
   const Frame& now() const { return now_; }
-  /// Returns the id of whoever is selected, or else of whoever is seen longest, if there is anybody.
+  /// Returns the id of whoever is selected, or else of whoever moves most, if there is anybody.
   std::optional<int> person() const;
 
   // Those that return a bool return false if the user cancels. The corrections stay until what replaces them works, so
@@ -47,8 +47,9 @@ class Document : public QObject {
   void correct(Correction correction);
   void undo();
   void redo();
-  bool has_unsaved_corrections() const { return tracks_.corrections() != saved_; }
+  bool has_unsaved_corrections() const { return analysis_ && tracks_.corrections() != saved_; }
   const FrameRange& range() const { return range_; }
+  Period period() const { return tracks_.period_of(range_.first, range_.last); }
   /// Notes that the document as it is now has been saved in this file.
   void mark_saved(const fs::path& path);
 
@@ -73,6 +74,7 @@ class Document : public QObject {
  private:
   void start(const SessionView& view, std::shared_ptr<Analysis> analysis);
   void take_news();
+  void measure_scale();
   void remember_live(const SessionView& view);
   void corrected();
   bool may_change_lane(size_t index);

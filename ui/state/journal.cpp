@@ -14,7 +14,12 @@ namespace posescope {
 NLOHMANN_JSON_SERIALIZE_ENUM(Correction::Kind, {{Correction::Kind::name, "name"},
                                                 {Correction::Kind::merge, "merge"},
                                                 {Correction::Kind::exchange, "exchange"},
-                                                {Correction::Kind::remove, "remove"}})
+                                                {Correction::Kind::remove, "remove"},
+                                                {Correction::Kind::place, "place"},
+                                                {Correction::Kind::hide, "hide"},
+                                                {Correction::Kind::exchange_sides, "exchange_sides"},
+                                                {Correction::Kind::scale, "scale"},
+                                                {Correction::Kind::count, "count"}})
 
 namespace {
 
@@ -51,9 +56,14 @@ void Journal::write(const UnsavedWork& work) {
     json["lane"] = {{"model", lane->model.text}, {"backend", lane->backend}, {"detector", lane->detector.text}};
   for (const Box& box : work.tracking.boxes) json["boxes"].push_back({box.x, box.y, box.width, box.height});
   for (const Correction& change : work.corrections) {
-    json["corrections"].push_back(
-        {{"kind", change.kind}, {"id", change.id}, {"frame", change.frame}, {"name", change.name}});
-    if (change.other) json["corrections"].back()["other"] = *change.other;
+    OrderedJson& entry = json["corrections"].emplace_back(OrderedJson{{"kind", change.kind},
+                                                                      {"id", change.id},
+                                                                      {"frame", change.frame},
+                                                                      {"name", change.name},
+                                                                      {"last_frame", change.last_frame},
+                                                                      {"at", {change.at.x, change.at.y}}});
+    if (change.other) entry["other"] = *change.other;
+    if (change.scale) entry["scale"] = to_json(*change.scale);
   }
   fs::create_directories(path_.parent_path());
   if (!lock_.isLocked()) lock_.tryLock();
@@ -77,6 +87,10 @@ UnsavedWork Journal::read() const {
           Correction{change.at("kind"), change.at("id"), {}, change.at("frame"), change.at("name")});
       if (read.kind == Correction::Kind::merge || read.kind == Correction::Kind::exchange)
         read.other = change.at("other").get<int>();
+      read.last_frame = change.value("last_frame", read.last_frame);
+      const auto at = change.value("at", std::array<float, 2>());
+      read.at = {at[0], at[1]};
+      if (change.contains("scale")) read.scale = parse_scale(change["scale"]);
     }
     work.range = parse_range(json.at("range"));
     return work;

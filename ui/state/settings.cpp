@@ -10,15 +10,17 @@ namespace {
 
 // All the keys in this file are on users' disks, and must not change.
 
-constexpr std::array<std::pair<const char*, bool Settings::*>, 9> switches{{{"show/skeleton", &Settings::skeleton},
-                                                                            {"show/heatmap", &Settings::heatmap},
-                                                                            {"show/boxes", &Settings::boxes},
-                                                                            {"show/angles", &Settings::angles},
-                                                                            {"show/mirror", &Settings::mirror},
-                                                                            {"show/grid", &Settings::heatmap_grid},
-                                                                            {"show/latency", &Settings::latency_panels},
-                                                                            {"light", &Settings::light_theme},
-                                                                            {"smooth", &Settings::smooth}}};
+constexpr std::array<std::pair<const char*, bool Settings::*>, 10> switches{
+    {{"show/skeleton", &Settings::skeleton},
+     {"show/heatmap", &Settings::heatmap},
+     {"show/boxes", &Settings::boxes},
+     {"show/angles", &Settings::angles},
+     {"show/mirror", &Settings::mirror},
+     {"show/flexion", &Settings::flexion},
+     {"show/grid", &Settings::heatmap_grid},
+     {"show/latency", &Settings::latency_panels},
+     {"light", &Settings::light_theme},
+     {"smooth", &Settings::smooth}}};
 
 QString part_key(const char* name) { return QString("parts/") + name; }
 

@@ -14,7 +14,7 @@ struct Settings {
   Parts parts;
   bool smooth = true;
 
-  bool skeleton = true, heatmap = true, boxes = false, angles = false, mirror = false;
+  bool skeleton = true, heatmap = true, boxes = false, angles = false, mirror = false, flexion = false;
   int confidence_percent = qRound(100 * default_confidence);
   MaskStyle mask_style = MaskStyle::outline;
   Privacy privacy = Privacy::off;

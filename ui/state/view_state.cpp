@@ -63,8 +63,15 @@ ViewState::ViewState(Settings& settings)
       zoom_reset(make_action(this, "Fit", Qt::Key_0, "Show the whole frame")),
       next_person(make_action(this, "Select next person", Qt::Key_P, "Select the next person, or nobody")),
       next_joint(make_action(this, "Isolate next joint", Qt::Key_J, "Show only the next joint's heatmap, or all")),
+      flexion(make_toggle(this, "Flexion", QKeySequence("Shift+A"),
+                          "Show angles as clinical flexion, where straight is 0°", settings.flexion)),
+      give_height(
+          make_action(this, "Scale from a height…", QKeySequence("Shift+H"), "Get metres from how tall the person is")),
+      drop_scale(make_action(this, "No scale", QKeySequence("Shift+N"), "Measure in pixels")),
+      draw_line(make_action(this, "Scale from a line…", QKeySequence("Shift+L"),
+                            "Get metres by dragging along something of known length", true)),
       settings_(settings) {
-  for (QAction* toggle : {skeleton, heatmap, boxes, angles, mirror})
+  for (QAction* toggle : {skeleton, heatmap, boxes, angles, mirror, flexion})
     connect(toggle, &QAction::toggled, this, &ViewState::changed);
   for (const auto& [toggle, part] : part_switches())
     connect(toggle, &QAction::toggled, this, &ViewState::parts_changed);
@@ -114,6 +121,7 @@ Overlay ViewState::overlay() const {
   overlay.boxes = settings_.boxes;
   overlay.angles = settings_.angles;
   overlay.mirror = settings_.mirror;
+  overlay.flexion = settings_.flexion;
   overlay.confidence = static_cast<float>(settings_.confidence_percent) / 100;
   overlay.hidden = Parts{true, true, true, true}.without(settings_.parts);
   overlay.mask = settings_.mask_style;
@@ -156,6 +164,13 @@ void ViewState::select_person(std::optional<int> selected) {
 
 void ViewState::set_names(Names names) {
   overlay_.names = std::move(names);
+  emit changed();
+}
+
+void ViewState::follow_joint(const std::string& joint) {
+  if (joint.empty() != overlay_.trail.empty()) overlay_.chart.reset();
+  overlay_.trail = joint;
+  angles->setChecked(true);
   emit changed();
 }
 

@@ -34,6 +34,8 @@ class ViewState : public QObject {
   QAction *mask_outline, *dim_background, *blur_background;  // Exactly one of these is checked.
   QAction *blur_faces, *plain_background;                    // At most one of these is checked.
   QAction *zoom_in, *zoom_out, *zoom_reset, *next_person, *next_joint;
+  QAction *flexion, *give_height, *drop_scale;
+  QAction* draw_line;  // While this is checked, a drag in the picture draws the line of a scale.
   FramePainter frames;
 
   Overlay overlay() const;
@@ -52,6 +54,8 @@ class ViewState : public QObject {
   void toggle_joint(const std::string& joint);
   void select_person(std::optional<int> selected);
   void set_names(Names names);
+  /// Draws this joint's trail and charts its path, or charts the angles again if the name is "".
+  void follow_joint(const std::string& joint);
   void choose_chart(std::optional<size_t> chart);
 
   /// Keeps the point `anchor` still. Both take shares of the fitted frame's size, from the pane's centre.
@@ -62,6 +66,8 @@ class ViewState : public QObject {
   void changed();
   void parts_changed();
   void privacy_changed();
+  /// The line is in the frame's pixels.
+  void line_drawn(const QLineF& line);
 
  private:
   std::array<std::pair<QAction*, bool Parts::*>, 4> part_switches() const;

@@ -18,10 +18,9 @@ bool ask(QInputDialog& dialog, const QString& heading, const QString& question) 
   return dialog.exec() == QDialog::Accepted;
 }
 
-int64_t frames_together(std::span<const AngleSample> one, std::span<const AngleSample> other) {
-  return std::ranges::count_if(one, [&](const AngleSample& sample) {
-    return std::ranges::binary_search(other, sample.frame, {}, &AngleSample::frame);
-  });
+int64_t frames_together(std::span<const Sample> one, std::span<const Sample> other) {
+  return std::ranges::count_if(
+      one, [&](const Sample& sample) { return std::ranges::binary_search(other, sample.frame, {}, &Sample::frame); });
 }
 
 }  // namespace
@@ -34,6 +33,10 @@ PeopleMenu::PeopleMenu(Document& document, ViewState& state, QWidget* parent)
       merge_(make_action(this, "Merge…", Qt::Key_U, "Say that two ids are one person")),
       exchange_(make_action(this, "Exchange from here…", Qt::Key_W, "Exchange two ids, from this frame to the end")),
       remove_(make_action(this, "Delete", Qt::Key_Delete, "Leave the selected person out of the whole clip")),
+      hide_(make_action(this, "Mark the joint unseen", QKeySequence("Shift+U"),
+                        "Leave out the joint that is followed, from In to Out or else in this frame")),
+      sides_(make_action(this, "Exchange left and right", QKeySequence("Shift+W"),
+                         "Exchange the person's sides, from In to Out or else in this frame")),
       undo_(make_action(this, "Undo", QKeySequence("Ctrl+Z"), "Take the last correction back")),
       redo_(make_action(this, "Redo", QKeySequence("Ctrl+Shift+Z"), "Make that correction again")) {
   setToolTipsVisible(true);
@@ -41,6 +44,8 @@ PeopleMenu::PeopleMenu(Document& document, ViewState& state, QWidget* parent)
   addAction(state.next_person);
   addSeparator();
   addActions({name_, merge_, exchange_, remove_});
+  addSeparator();
+  addActions({hide_, sides_});
   addSeparator();
   addActions({undo_, redo_});
   const auto act_on_subject = [this](QAction* action, void (PeopleMenu::*act)(int)) {
@@ -52,6 +57,8 @@ PeopleMenu::PeopleMenu(Document& document, ViewState& state, QWidget* parent)
   act_on_subject(merge_, &PeopleMenu::merge);
   act_on_subject(exchange_, &PeopleMenu::exchange);
   act_on_subject(remove_, &PeopleMenu::remove);
+  act_on_subject(hide_, &PeopleMenu::hide_joint);
+  act_on_subject(sides_, &PeopleMenu::exchange_sides);
   connect(undo_, &QAction::triggered, &document, &Document::undo);
   connect(redo_, &QAction::triggered, &document, &Document::redo);
   connect(&document, &Document::changed, this, &PeopleMenu::present);
@@ -70,6 +77,8 @@ QString PeopleMenu::title(int id) const { return qt(title_of(id, document_.track
 void PeopleMenu::present() {
   const bool chosen = subject().has_value();
   name_->setEnabled(chosen);
+  sides_->setEnabled(chosen);
+  hide_->setEnabled(chosen && !state_.overlay().trail.empty());
   remove_->setEnabled(chosen && subject() == state_.overlay().selected);
   for (QAction* action : {merge_, exchange_}) action->setEnabled(chosen && document_.tracks().motion().size() > 1);
   undo_->setEnabled(!document_.tracks().corrections().empty());
@@ -95,7 +104,7 @@ std::optional<int> PeopleMenu::ask_for_other(int subject, const QString& heading
   std::ranges::sort(others);
   QStringList lines;
   for (const auto& [distance, id] : others) {
-    const std::vector<AngleSample>& samples = motion.at(id);
+    const std::vector<Sample>& samples = motion.at(id);
     const int64_t together = frames_together(samples, motion.at(subject));
     lines << QString("#%1 ").arg(id) + (document_.tracks().names().contains(id) ? title(id) + " " : "") + "· " +
                  clock_text(samples.front().time, 1) + " to " + clock_text(samples.back().time, 1) +
@@ -122,5 +131,22 @@ void PeopleMenu::exchange(int id) {
 }
 
 void PeopleMenu::remove(int id) { document_.correct({Correction::Kind::remove, id}); }
+
+void PeopleMenu::correct_frames(Correction correction, const QString& what) {
+  const bool has_range = document_.range() != FrameRange();
+  correction.frame = has_range ? document_.range().first : document_.now().index;
+  correction.last_frame = has_range ? document_.range().last : correction.frame;
+  document_.correct(correction);
+  emit document_.said(what + (has_range ? " from In to Out" : QString(" in frame %1").arg(correction.frame)));
+}
+
+void PeopleMenu::hide_joint(int id) {
+  const std::string joint = state_.overlay().trail;
+  correct_frames({.kind = Correction::Kind::hide, .id = id, .name = joint}, "The " + in_words(joint) + " is unseen");
+}
+
+void PeopleMenu::exchange_sides(int id) {
+  correct_frames({Correction::Kind::exchange_sides, id}, "Left and right are exchanged");
+}
 
 }  // namespace posescope

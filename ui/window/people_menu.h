@@ -6,7 +6,7 @@
 
 namespace posescope {
 
-/// Names, merges, exchanges and deletes ids.
+/// Names, merges, exchanges and deletes ids, and corrects their joints.
 class PeopleMenu : public QMenu {
  public:
   PeopleMenu(Document& document, ViewState& state, QWidget* parent);
@@ -23,11 +23,15 @@ class PeopleMenu : public QMenu {
   void merge(int id);
   void exchange(int id);
   void remove(int id);
+  void hide_joint(int id);
+  void exchange_sides(int id);
+  /// Makes the correction from In to Out, or in this frame if neither is set.
+  void correct_frames(Correction correction, const QString& what);
   void present();
 
   Document& document_;
   ViewState& state_;
-  QAction *name_, *merge_, *exchange_, *remove_, *undo_, *redo_;
+  QAction *name_, *merge_, *exchange_, *remove_, *hide_, *sides_, *undo_, *redo_;
 };
 
 }  // namespace posescope

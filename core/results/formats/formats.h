@@ -14,6 +14,7 @@ struct Format {
   bool draws = false;         // The format shows the frames, so the overlay applies to it.
   bool looks_ahead = false;   // The format needs the header's `motion`.
   bool only_joints = false;   // The format holds no parts.
+  bool likes_motion = false;  // The format uses the header's `motion` if there is any.
 };
 
 /// Returns the formats that hold numbers. ui/render adds those that hold pictures.
@@ -39,9 +40,14 @@ std::unique_ptr<Writer> make_writer(const fs::path& path, const Header& header) 
   return std::make_unique<Kind>(path, header);
 }
 
+/// Returns a cell of a CSV that stays text, since a spreadsheet would run one that begins like a formula.
+std::string text_cell(const std::string& text);
+
 Format jsonl_format();
 Format csv_format();
 Format angles_format();
+Format motion_format();
+Format summary_format();
 Format deeplabcut_format();
 Format coco_format();
 Format openpose_format();

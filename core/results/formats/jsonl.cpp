@@ -44,6 +44,9 @@ OrderedJson person_json(const Pose& person) {
                     {"score", rounded(person.score, saved_resolution::score)},
                     {"box", numbers_json({box.x, box.y, box.width, box.height}, saved_resolution::box)},
                     {"keypoints", keypoints}};
+  for (size_t joint = 0; joint < person.keypoints.size(); ++joint) {
+    if (person.keypoints[joint].placed) entry["placed"].push_back(person.skeleton->joints[joint]);
+  }
   write_parts(person, entry);
   return entry;
 }
@@ -165,6 +168,9 @@ OrderedJson to_json(const Header& header, const fs::path& folder) {
                                      {"from", slow.origin == SlowMotion::Origin::tag ? "tag" : "user"}};
   if (header.range != FrameRange()) line["range"] = to_json(header.range);
   for (const auto& [id, name] : header.names) line["names"][std::to_string(id)] = name;
+  if (header.measuring.scale) line["scale"] = to_json(*header.measuring.scale);
+  if (header.measuring.counting != count_the_best) line["count"] = counting_name(header.measuring.counting);
+  if (header.has_placed_joints) line["placed"] = true;
   return line;
 }
 
@@ -200,6 +206,25 @@ FrameRange parse_range(const Json& json) {
   return range;
 }
 
+OrderedJson to_json(const Scale& scale) {
+  OrderedJson json{{"metres", scale.metres}};
+  if (const auto& line = scale.line) json["line"] = {(*line)[0].x, (*line)[0].y, (*line)[1].x, (*line)[1].y};
+  if (scale.person) json["person"] = *scale.person;
+  if (scale.pixels > 0) json["pixels"] = scale.pixels;
+  return json;
+}
+
+Scale parse_scale(const Json& json) {
+  Scale scale{.metres = number_in(json, "metres"), .pixels = json.value("pixels", 0.0)};
+  if (json.contains("line")) {
+    const std::array<float, 4> ends = json["line"];
+    scale = line_scale({ends[0], ends[1]}, {ends[2], ends[3]}, scale.metres);
+  }
+  if (json.contains("person")) scale.person = whole_number(json["person"], "the scale's person", 0, INT_MAX);
+  if (!(scale.metres > 0 && scale.pixels >= 0)) fail("its scale has no positive length");
+  return scale;
+}
+
 Header parse_header(const Json& line) {
   if (!line.contains("format") || line["format"] != "posescope") fail("this is not a posescope result file");
   if (line.value("version", Json()) != 1) fail("this file's version is not 1; it needs a newer posescope");
@@ -224,6 +249,9 @@ Header parse_header(const Json& line) {
   header.range = parse_range(line.value("range", Json::object()));
   for (const auto& [id, name] : line.value("names", std::map<std::string, std::string>()))
     header.names[static_cast<int>(whole_number(parse_number(id).value_or(-1), "an id in names", 0, INT_MAX))] = name;
+  if (line.contains("scale")) header.measuring.scale = parse_scale(line["scale"]);
+  header.measuring.counting = counting_named(line.value("count", counting_name(count_the_best)));
+  header.has_placed_joints = line.value("placed", false);
   return header;
 }
 
@@ -251,6 +279,9 @@ Result parse_result(const Json& line, const Header& header) {
     if (person.keypoints.size() != person.skeleton->joints.size())
       fail("a person has {} keypoints, but the lane has {} joints", person.keypoints.size(),
            person.skeleton->joints.size());
+    for (const std::string& name : entry.value("placed", std::vector<std::string>())) {
+      if (const int joint = person.skeleton->find(name); joint >= 0) person.keypoints[joint].placed = true;
+    }
     const Json box = entry.value("box", Json());
     person.box = box.is_null() ? box_around(person.keypoints) : box_from(box);
     read_parts(entry, person);

@@ -12,6 +12,8 @@ OrderedJson to_json(const Result& result, const Header& header);
 
 OrderedJson to_json(const FrameRange& range);
 FrameRange parse_range(const Json& json);
+OrderedJson to_json(const Scale& scale);
+Scale parse_scale(const Json& json);
 
 /// A temporary result file also keeps each person's crop, so that any lane can infer the very same pixels again.
 void write_crops(const Result& result, OrderedJson& line);

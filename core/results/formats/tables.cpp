@@ -4,18 +4,15 @@
 
 #include "base/error.h"
 #include "base/output_file.h"
-#include "kinematics/angles.h"
+#include "base/text.h"
+#include "kinematics/path.h"
 #include "results/formats/formats.h"
 
 namespace posescope {
 namespace {
 
-/// Returns a cell that stays text, since a spreadsheet would run one that begins like a formula.
-std::string text_cell(const std::string& text) {
-  const bool formula = !text.empty() && std::string_view("=+-@\t\r").find(text[0]) != std::string_view::npos;
-  std::string cell = formula ? "'" : "";
-  for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
-  return cell.find_first_of(",;\"\t\r\n") == std::string::npos ? cell : '"' + cell + '"';
+std::string cell(double value, int digits) {
+  return std::isfinite(value) ? fmt::format(",{:.{}f}", value, digits) : ",";
 }
 
 std::string cells(const Keypoint& k) {
@@ -44,6 +41,12 @@ class TableWriter : public Writer {
     return "," + (header_.names.contains(saved_id(person)) ? text_cell(header_.names.at(saved_id(person))) : "");
   }
 
+  // So do the joints that the user has placed.
+  std::string placed_heading() const { return header_.has_placed_joints ? ",placed" : ""; }
+  std::string placed_cell(const Keypoint& joint) const {
+    return header_.has_placed_joints ? fmt::format(",{:d}", joint.placed) : "";
+  }
+
   OutputFile file_;
   Header header_;
 };
@@ -54,8 +57,8 @@ class JointTable final : public TableWriter {
       : TableWriter(path, header),
         with_z_(header.parts().hands || header.parts().face),
         with_world_(header.parts().world) {
-    file_.write(fmt::format("{},joint,x,y,score{}{}{}\n", person_columns, with_z_ ? ",z" : "",
-                            with_world_ ? ",world_x,world_y,world_z" : "", name_heading()));
+    file_.write(fmt::format("{},joint,x,y,score{}{}{}{}\n", person_columns, with_z_ ? ",z" : "",
+                            with_world_ ? ",world_x,world_y,world_z" : "", name_heading(), placed_heading()));
   }
 
   void write(const Result& result) override {
@@ -64,16 +67,13 @@ class JointTable final : public TableWriter {
   }
 
  private:
-  static std::string cell(float value, int digits) {
-    return std::isfinite(value) ? fmt::format(",{:.{}f}", value, digits) : ",";
-  }
-
   void write_person(const Result& result, const Pose& person) {
     const std::string start = person_cells(header_, result, person), end = name_cell(person);
     const cv::Point3f nowhere(NAN, NAN, NAN);
     const auto row = [&](const std::string& name, const Keypoint& k, float z, const cv::Point3f& world) {
-      file_.write(fmt::format("{},{}{}{}{}{}\n", start, text_cell(name), cells(k), with_z_ ? cell(z, 2) : "",
-                              with_world_ ? cell(world.x, 4) + cell(world.y, 4) + cell(world.z, 4) : "", end));
+      file_.write(fmt::format("{},{}{}{}{}{}{}\n", start, text_cell(name), cells(k), with_z_ ? cell(z, 2) : "",
+                              with_world_ ? cell(world.x, 4) + cell(world.y, 4) + cell(world.z, 4) : "", end,
+                              placed_cell(k)));
     };
     for (size_t i = 0; i < person.keypoints.size(); ++i)
       row(person.skeleton->joints[i], person.keypoints[i], NAN, person.world.empty() ? nowhere : person.world[i]);
@@ -96,16 +96,44 @@ class AngleTable final : public TableWriter {
   AngleTable(const fs::path& path, const Header& header) : TableWriter(path, header) {
     file_.write(person_columns);
     for (size_t angle = 0; angle < angle_count; ++angle) file_.write("," + angle_name(angle));
-    file_.write(name_heading() + "\n");
+    file_.write(name_heading() + placed_heading() + "\n");
   }
 
   void write(const Result& result) override {
     for (const Pose& person : result.people) {
       file_.write(person_cells(header_, result, person));
-      for (const float value : angles_of(person)) file_.write(std::isnan(value) ? "," : fmt::format(",{:.1f}", value));
-      file_.write(name_cell(person) + "\n");
+      for (const float value : angles_of(person)) file_.write(cell(value, 1));
+      std::vector<std::string> placed;
+      for (size_t joint = 0; joint < person.keypoints.size(); ++joint) {
+        if (person.keypoints[joint].placed) placed.push_back(person.skeleton->joints[joint]);
+      }
+      file_.write(name_cell(person) + (header_.has_placed_joints ? "," + text_cell(join(placed, " ")) : "") + "\n");
     }
     file_.flush();
+  }
+};
+
+class MotionTable final : public TableWriter {
+ public:
+  MotionTable(const fs::path& path, const Header& header) : TableWriter(path, header) {
+    if (header.source.kind == SourceKind::pictures) fail("{}: motion needs a video, not pictures", path.string());
+    file_.write("frame,time,person,joint,x,y,speed,unit" + name_heading() + placed_heading() + "\n");
+  }
+
+  void write(const Result& result) override {
+    const Ruler ruler(header_.measuring.scale, result.frame.size());
+    const int digits = ruler.in_metres ? 4 : 2;
+    for (const Pose& person : result.people) {
+      const std::vector<Sample>& samples = header_.motion->at(saved_id(person));
+      const size_t now = std::ranges::lower_bound(samples, result.frame.index, {}, &Sample::frame) - samples.begin();
+      for (int joint = 0; joint < std::ssize(person.keypoints); ++joint) {
+        const PathPoint point = path_point(samples, now, joint, ruler).value_or(PathPoint{0, 0, NAN, NAN, NAN});
+        file_.write(fmt::format("{},{:.6f},{},{}{}{}{},{}{}{}\n", result.frame.index, result.frame.time,
+                                saved_id(person), text_cell(person.skeleton->joints[joint]), cell(point.x, digits),
+                                cell(point.y, digits), cell(point.speed, digits), ruler.unit(), name_cell(person),
+                                placed_cell(person.keypoints[joint])));
+      }
+    }
   }
 };
 
@@ -181,6 +209,13 @@ class DeepLabCutTable final : public TableWriter {
 
 }  // namespace
 
+std::string text_cell(const std::string& text) {
+  const bool formula = !text.empty() && std::string_view("=+-@\t\r").find(text[0]) != std::string_view::npos;
+  std::string cell = formula ? "'" : "";
+  for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
+  return cell.find_first_of(",;\"\t\r\n") == std::string::npos ? cell : '"' + cell + '"';
+}
+
 Format csv_format() { return {"csv", {".csv"}, "Table of joints", false, make_writer<JointTable>}; }
 Format angles_format() {
   return {.name = "angles",
@@ -188,6 +223,17 @@ Format angles_format() {
           .title = "Table of angles",
           .open = make_writer<AngleTable>,
           .by_name_only = true,
+          .only_joints = true};
+}
+
+Format motion_format() {
+  return {.name = "motion",
+          .extensions = {".csv"},
+          .title = "Table of positions and speeds",
+          .one_lane = true,
+          .open = make_writer<MotionTable>,
+          .by_name_only = true,
+          .looks_ahead = true,
           .only_joints = true};
 }
 

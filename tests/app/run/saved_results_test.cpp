@@ -130,7 +130,9 @@ TEST_F(SavedResults, SummaryGivesEachAnglesExtentAndTheRepetitions) {
   ASSERT_EQ(people.size(), 1);
   EXPECT_EQ(people[0]["id"], 4);
   EXPECT_EQ(people[0]["frames"], 51);
-  EXPECT_EQ(people[0]["angles"], (Json{{"left_knee", {{"min", 90}, {"max", 180}, {"range", 90}}}}));
+  ASSERT_EQ(people[0]["angles"].size(), 1);
+  for (const auto& [key, degrees] : {std::pair("min", 90), {"max", 180}, {"range", 90}})
+    EXPECT_EQ(people[0]["angles"]["left_knee"][key], degrees);
   ASSERT_EQ(people[0]["reps"].size(), 3);
   for (double start = 0; const Json& one : people[0]["reps"]) {
     EXPECT_NEAR(one["start"].get<double>(), start, 0.25);
@@ -138,10 +140,57 @@ TEST_F(SavedResults, SummaryGivesEachAnglesExtentAndTheRepetitions) {
     EXPECT_EQ(one["unfinished"], start == 4);
     start += 2;
   }
-  EXPECT_THAT(sh("posescope summary squat.jsonl"), HasSubstr("3 repetitions of the left knee, 1 unfinished"));
+  EXPECT_THAT(sh("posescope summary squat.jsonl"), HasSubstr("2 repetitions of the left knee, and 1 unfinished"));
   EXPECT_THAT(sh("posescope summary squat.jsonl --start 2 --end 4.1"), HasSubstr("1 repetition of the left knee\n"));
   refuses("posescope summary squat.jsonl --person 1", "nobody has id 1");
   refuses("posescope summary \"$DEMO\"", "posescope run");
+}
+
+TEST_F(SavedResults, TheUserChoosesWhatIsCounted) {
+  write_squats();
+  EXPECT_THAT(sh("posescope summary squat.jsonl --count left_knee"), HasSubstr("2 repetitions of the left knee"));
+  EXPECT_THAT(sh("posescope summary squat.jsonl --count right_elbow"), HasSubstr("no repetitions"));
+  EXPECT_THAT(sh("posescope run squat.jsonl --count none -o b.jsonl; posescope summary b.jsonl"),
+              HasSubstr("no repetitions"));
+  refuses("posescope summary squat.jsonl --count knee", "choose from left_elbow");
+}
+
+TEST_F(SavedResults, SummaryMakesOneTableOfManyFiles) {
+  write_squats({{"4", "Zoë"}});
+  fs::rename(folder / "squat.jsonl", folder / "=é.jsonl");
+  write_squats();
+  const std::string table = sh("posescope summary =é.jsonl squat.jsonl --csv");
+  const std::vector<std::string> rows = split(table, '\n');
+  ASSERT_GE(rows.size(), 3);
+  EXPECT_THAT(rows[0], testing::StartsWith("\xEF\xBB\xBF"
+                                           "file,person,name,frames,start,end,placed_joints,reps,unfinished_reps,"));
+  EXPECT_THAT(rows[1], testing::StartsWith("'=é.jsonl,4,Zoë,51,0.0,5.0,0,2,1,left_knee,"));
+  EXPECT_THAT(rows[2], testing::StartsWith("squat.jsonl,4,,51,"));
+  EXPECT_EQ(std::ranges::count(rows[0], ','), std::ranges::count(rows[2], ','));
+  EXPECT_EQ(sh("posescope summary =é.jsonl missing.jsonl squat.jsonl --csv 2>errors || echo $?"), table + "2\n");
+  EXPECT_THAT(sh("cat errors"), HasSubstr("missing.jsonl"));
+}
+
+TEST_F(SavedResults, ALineTurnsAPathIntoMetres) {
+  // The hip swings on a thigh of 100 pixels, or half a metre, and at most by π²/4 radians a second.
+  write_squats();
+  const std::string scale = " --scale 150,150,150,250,0.5";
+  const Json hip = Json::parse(
+      sh("posescope summary squat.jsonl --json --start 1 --end 2.05" + scale))["people"][0]["paths"]["left_hip"];
+  EXPECT_EQ(hip["time"], 1);
+  EXPECT_NEAR(hip["rise"].get<double>(), 0.5, 1e-3);
+  EXPECT_NEAR(hip["distance"].get<double>(), std::sqrt(0.5), 1e-3);
+  EXPECT_NEAR(hip["length"].get<double>(), M_PI / 4, 0.005);
+  EXPECT_NEAR(hip["top_speed"].get<double>(), M_PI * M_PI / 8, 0.04);
+
+  const std::string first_rows = " --format motion -o m.csv; sed -n '1p;3p' m.csv",
+                    heading = "frame,time,person,joint,x,y,speed,unit\n";
+  EXPECT_EQ(sh("posescope run squat.jsonl" + first_rows), heading + "0,0.000000,4,left_knee,150.00,169.00,0.00,px\n");
+  EXPECT_EQ(sh("posescope run squat.jsonl -o b.jsonl" + scale + "; posescope run b.jsonl" + first_rows),
+            heading + "0,0.000000,4,left_knee,0.7500,0.8450,0.0000,m\n");
+  refuses("posescope summary squat.jsonl --height 1.7", "never seen from head to foot");
+  refuses("posescope summary squat.jsonl --scale 1,1,1,1,2", "two different points");
+  refuses("posescope run squat.jsonl --trail tail -o a.pdf", "no joint 'tail'");
 }
 
 TEST_F(SavedResults, ANameStaysText) {
@@ -167,7 +216,7 @@ TEST_F(SavedResults, AFigureHasAPageForEachPerson) {
   EXPECT_EQ(sh("posescope run two.jsonl -o a.pdf; pdfinfo a.pdf | grep -o 'Pages:.*' | tr -s ' '"), "Pages: 2\n");
   write_squats({{"4", "<b>Ana"}});
   EXPECT_THAT(sh("posescope run squat.jsonl -o a.pdf; pdftotext -layout a.pdf - | tr -d ' \\t'"),
-              testing::AllOf(HasSubstr("<b>Ana"), HasSubstr("3repetitions"), HasSubstr("Knee90.0180.090.0")));
+              testing::AllOf(HasSubstr("<b>Ana"), HasSubstr("2repetitions"), HasSubstr("Knee90.0180.090.0")));
   sh("posescope run squat.jsonl --format figure -o a.png");
   EXPECT_GT(cv::imread(folder / "a.png").cols, 2000);
 }

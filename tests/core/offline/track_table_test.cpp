@@ -12,7 +12,7 @@ using testing::ElementsAre;
 std::string track_of(const TrackTable& tracks, int id) {
   std::string track(8, '.');
   if (!tracks.motion().contains(id)) return track;
-  for (const AngleSample& sample : tracks.motion().at(id)) track[sample.frame] = static_cast<char>(sample.degrees[0]);
+  for (const Sample& sample : tracks.motion().at(id)) track[sample.frame] = static_cast<char>(sample.degrees[0]);
   return track;
 }
 
@@ -73,7 +73,7 @@ TEST(Corrections, NeverGiveAFrameOneIdTwice) {
                                                : Correction{Kind::exchange, id, other, random.between(0, 7)});
     }
     for (const auto& [id, samples] : tracks.motion())
-      EXPECT_EQ(std::ranges::adjacent_find(samples, {}, &AngleSample::frame), samples.end());
+      EXPECT_EQ(std::ranges::adjacent_find(samples, {}, &Sample::frame), samples.end());
   }
 }
 
@@ -96,15 +96,15 @@ TEST(TrackTable, KeepsACamerasRepetitionsWhenItsPastIsDropped) {
   TrackTable tracks;
   for (int frame = 0; frame <= 1200; ++frame) {
     // A squat takes two seconds, and the first is the deepest.
-    AngleSample sample{1, {}, frame, frame / 30.0};
+    Sample sample{1, {}, frame, frame / 30.0};
     sample.degrees[knees] = static_cast<float>(175 - (frame < 60 ? 55 : 45) * (1 - std::cos(M_PI * sample.time)));
     tracks.add({frame, sample.time, {sample}});
     if (frame % 317 == 316) tracks.forget_before(sample.time - 5);
   }
   const RangeOfMotion range = tracks.range_of_motion(1);
   EXPECT_LT(tracks.motion().at(1).size(), 500);
-  EXPECT_EQ(std::ranges::count(range.repetitions, true, &Repetition::finished), 20);
-  EXPECT_EQ(range.repetitions.size(), 20);
+  EXPECT_EQ(std::ranges::count(range.repetitions.all, true, &Repetition::finished), 20);
+  EXPECT_EQ(range.repetitions.all.size(), 20);
   EXPECT_NEAR(range.extents[knees].least, 65, 0.01);
 }
 

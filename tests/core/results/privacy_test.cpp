@@ -73,7 +73,7 @@ TEST_F(PrivatePicture, CopesWithAnyNumbersAndLeavesTheFrameAlone) {
 
 TEST(Excerpt, OfOnePersonHoldsNobodyElsesName) {
   const Excerpt excerpt{.person = 2, .corrections = {{.kind = Correction::Kind::name, .id = 3, .name = "Cleo"}}};
-  EXPECT_EQ(excerpt.names_from({{1, "Ana"}, {2, "Ben"}}), (Names{{2, "Ben"}}));
+  EXPECT_EQ(excerpt.of(Header{.names = {{1, "Ana"}, {2, "Ben"}}}).names, (Names{{2, "Ben"}}));
 }
 
 }  // namespace

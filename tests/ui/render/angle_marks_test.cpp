@@ -18,7 +18,7 @@ TEST_F(AngleMarks, AngleLabelsKeepApartAndOnTheirOwnSide) {
       std::vector<AngleLabel> labels;
       for (const Detection& person : people) {
         const size_t before = labels.size();
-        place_angle_labels(person, people, seen, seen.mapRect(QRectF(0, 0, 1768, 994)), 0.3F, 1, labels);
+        place_angle_labels(person, people, seen, seen.mapRect(QRectF(0, 0, 1768, 994)), {}, 1, labels);
         for (const AngleLabel& label : std::span(labels).subspan(before)) {
           const int joint = person.skeleton->find(label.joint);
           const auto distance = [&](int to) {

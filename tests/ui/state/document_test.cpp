@@ -27,7 +27,13 @@ TEST_F(OpenDocument, IdsAndAnglesEqualTheExportsAfterAnySeekOrLoop) {
     EXPECT_EQ(rows, exported[shown.frame.index]) << "frame " << shown.frame.index;
     const int id = window->document().person().value();
     if (has_id(shown.people, id)) {
-      EXPECT_THAT(exported[shown.frame.index], testing::Contains(row_of(id, find<CurvesPanel>()->angles_now())));
+      const std::vector<Chart>& charts = find<CurvesPanel>()->measurements().charts;
+      Angles in_table{};
+      for (size_t chart = 0; size_t angle : {knees, hips, ankles, trunk_lean, shoulders, elbows}) {
+        for (const Curve& curve : charts[chart++].curves)
+          in_table[angle++] = static_cast<float>(curve.at(shown.frame.index));
+      }
+      EXPECT_THAT(exported[shown.frame.index], testing::Contains(row_of(id, in_table)));
     }
   };
   for (int turn = 0; turn < 24; ++turn) {

@@ -30,8 +30,8 @@ TEST_F(TimelineWidgets, TheRangeHoldsForPlayingTheTableAndExports) {
     knee.add(std::stof(split(*rows.begin(), ',').at(1 + knees)));
   }
   EXPECT_THAT(frames, ElementsAre(10, 11, 12, 13, 14));
-  EXPECT_EQ(find<CurvesPanel>()->range_of_motion().extents[knees].least, knee.least);
-  EXPECT_EQ(find<CurvesPanel>()->range_of_motion().extents[knees].most, knee.most);
+  EXPECT_EQ(find<CurvesPanel>()->measurements().charts[0].curves[0].extent.least, knee.least);
+  EXPECT_EQ(find<CurvesPanel>()->measurements().charts[0].curves[0].extent.most, knee.most);
 }
 
 TEST_F(TimelineWidgets, InAndOutTakeTheFrameThatIsBeingSought) {

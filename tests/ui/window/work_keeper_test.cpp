@@ -66,6 +66,8 @@ TEST_F(KeptWork, UnsavedCorrectionsComeBackWithTheirLaneAndRange) {
   open_clip({{"blazepose", "cpu"}}, 12);
   name_someone();
   window->document().correct({Correction::Kind::exchange, 1, 2, 5});
+  window->document().correct({Correction::Kind::place, 1, {}, 7, "left_knee", 7, {300.5F, 200}});
+  window->document().correct({.kind = Correction::Kind::scale, .scale = line_scale({1, 2}, {301, 402}, 1.5)});
   player().set_mode({.first = 2});
   window->screenshot();
   const std::vector<Correction> made = window->document().tracks().corrections();

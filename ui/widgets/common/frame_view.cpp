@@ -89,7 +89,7 @@ void FrameView::mouseMoveEvent(QMouseEvent* event) {
 }
 
 void FrameView::mouseReleaseEvent(QMouseEvent* event) {
-  if (!result_ || (event->position() - pressed_).manhattanLength() > 4) return;
+  if (!result_ || is_a_drag(event->position() - pressed_)) return;
   // The smallest person under the cursor is chosen, since they would otherwise be out of reach.
   const Detection* chosen = nullptr;
   for (const Detection& person : result_->people) {

@@ -31,15 +31,18 @@ class FrameView : public QWidget {
 
  protected:
   virtual void paint_overlay(QPainter& painter, const Result& result, const QTransform& view);
+  void mousePressEvent(QMouseEvent* event) override;
   void mouseMoveEvent(QMouseEvent* event) override;
+  void mouseReleaseEvent(QMouseEvent* event) override;
+
+  const Result* result() const { return result_.get(); }
+  static bool is_a_drag(QPointF move) { return move.manhattanLength() > 4; }
 
   ViewState& state_;
 
  private:
   void paintEvent(QPaintEvent* event) override;
   void wheelEvent(QWheelEvent* event) override;
-  void mousePressEvent(QMouseEvent* event) override;
-  void mouseReleaseEvent(QMouseEvent* event) override;
   void paint_notice(QPainter& painter) const;
 
   /// Converts pixels to shares of the fitted frame's size.

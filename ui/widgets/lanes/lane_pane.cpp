@@ -57,7 +57,7 @@ LanePane::LanePane(Document& document, ViewState& state, size_t index, QWidget* 
       advise_(new QToolButton),
       cancel_(new QToolButton),
       close_(new QToolButton),
-      frame_(new FrameView(state)) {
+      frame_(new StudyView(document, state)) {
   setAccessibleName(QString("Lane %1").arg(index + 1));
   for (const Backend& backend : all_backends()) {
     const std::string unavailable_reason = backend.unavailable_reason();
@@ -154,6 +154,8 @@ void LanePane::present_frame(const SessionView& view) {
   if (view.player.state == PlayerStatus::State::failed) shown.reset();
   // A video's angles are those of its analysis, so only that lane shows them.
   frame_->present(shown, notice_for(view.player, lane), !view.analysis || view.replays() || lane.is_analysed);
+  frame_->set_role(view.analysis && !view.replays() ? lane.is_analysed : &lane == &view.main_lane(),
+                   !view.player.playing);
   const bool model_changed = assign_if_changed(shown_model_, lane.model.get());
   const bool spec_changed = assign_if_changed(spec_, lane.chosen());
   if (!model_changed && !spec_changed) return;

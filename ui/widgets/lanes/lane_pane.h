@@ -4,8 +4,8 @@
 
 #include "models/advice.h"
 #include "state/document.h"
-#include "widgets/common/frame_view.h"
 #include "widgets/lanes/network_picker.h"
+#include "widgets/lanes/study_view.h"
 
 namespace posescope {
 
@@ -61,7 +61,7 @@ class LanePane : public QWidget {
   Picker* backend_;
   std::optional<Advice> advice_;
   QToolButton *advise_, *cancel_, *close_;
-  FrameView* frame_;
+  StudyView* frame_;
   LaneSpec spec_;
   const PoseModel* shown_model_ = nullptr;  // This pointer is only compared, never used.
   std::deque<double> delays_;

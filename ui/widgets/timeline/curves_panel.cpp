@@ -3,6 +3,7 @@
 #include <QMouseEvent>
 
 #include "base/assign_if_changed.h"
+#include "render/curve_table.h"
 #include "widgets/common/theme.h"
 
 namespace posescope {
@@ -11,7 +12,9 @@ namespace {
 constexpr double table_width = 460, table_height = 152, note_height = 20;
 constexpr double live_seconds = 10, shortest_period = 0.2;
 
-ChartColours chart_colours() { return {theme().panel, theme().line, theme().text, theme().muted, theme().accent}; }
+ChartColours chart_colours() {
+  return {theme().panel, theme().line, theme().text, theme().muted, theme().accent, theme().doubtful};
+}
 
 }  // namespace
 
@@ -20,13 +23,14 @@ CurvesPanel::CurvesPanel(Player& player, Document& document, ViewState& state)
       zoom(make_action(this, "Zoom the curves", Qt::Key_Z, "Chart the range or the moment, or the whole clip again")),
       player_(player),
       document_(document),
-      state_(state) {
+      state_(state),
+      controls_(new CurveControls(document, state, this)) {
   setAccessibleName("Angles over time");
   setToolTip("Click to seek, and scroll to zoom; with Shift, to pan. A row of the table chooses the joint");
   connect(&state, &ViewState::changed, this, &CurvesPanel::outdate);
   connect(&document, &Document::changed, this, &CurvesPanel::outdate);
   connect(next_chart, &QAction::triggered, this, [this] {
-    state_.choose_chart((chart() + (isVisible() ? 1 : 0)) % all_charts().size());
+    state_.choose_chart((chart() + (isVisible() ? 1 : 0)) % measurements().charts.size());
     state_.angles->setChecked(true);
   });
   connect(zoom, &QAction::triggered, this, [this] {
@@ -42,7 +46,8 @@ CurvesPanel::CurvesPanel(Player& player, Document& document, ViewState& state)
 }
 
 void CurvesPanel::outdate() {
-  range_of_motion_.reset();
+  measurements_.reset();
+  place_controls();
   backdrop_ = {};
   update();
 }
@@ -61,20 +66,15 @@ void CurvesPanel::present(const PlayerStatus& player) {
   update();
 }
 
-std::span<const AngleSample> CurvesPanel::samples() const {
+const Measurements& CurvesPanel::measurements() {
+  if (measurements_) return *measurements_;
+  const TrackTable& tracks = document_.tracks();
+  const Period range = tracks.period_of(mode_.first, mode_.last);
   const std::optional<int> id = document_.person();
-  if (!id) return {};
-  return document_.tracks().motion().at(*id);
+  return measurements_.emplace(id ? tracks.motion().at(*id) : std::span<const Sample>(), range,
+                               id ? tracks.range_of_motion(*id, range) : RangeOfMotion(), tracks.ruler(),
+                               state_.overlay());
 }
-
-const RangeOfMotion& CurvesPanel::range_of_motion() {
-  const Period range = document_.tracks().period_of(mode_.first, mode_.last);
-  const std::optional<int> id = document_.person();
-  if (!range_of_motion_) range_of_motion_ = id ? document_.tracks().range_of_motion(*id, range) : RangeOfMotion();
-  return *range_of_motion_;
-}
-
-size_t CurvesPanel::chart() { return state_.overlay().chart.value_or(chart_of(range_of_motion().counted)); }
 
 Period CurvesPanel::period() const {
   const double end = std::max(document_.now().time, live_seconds);
@@ -97,9 +97,17 @@ QRectF CurvesPanel::table_area() const {
   return {8, height() - note_height - table_height - 6, width() - 16.0, table_height};
 }
 
+bool CurvesPanel::has_two_heading_rows() const { return (wide() ? table_area().left() : width()) < 740; }
+
 QRectF CurvesPanel::chart_area() const {
-  return {QPointF(6, 30), wide() ? QPointF(table_area().left() - 16, height() - note_height - 2)
-                                 : QPointF(width() - 8, table_area().top() - 8)};
+  return {QPointF(6, has_two_heading_rows() ? 58 : 30),
+          wide() ? QPointF(table_area().left() - 16, height() - note_height - 2)
+                 : QPointF(width() - 8, table_area().top() - 8)};
+}
+
+void CurvesPanel::place_controls() {
+  controls_->move(has_two_heading_rows() ? QPoint(4, 30)
+                                         : QPoint(qRound(chart_area().right()) - controls_->width(), 4));
 }
 
 double CurvesPanel::time_at(double x) const {
@@ -113,7 +121,7 @@ QString CurvesPanel::heading_note() {
   if (const std::string& fault = document_.status().fault; !fault.empty()) return "The analysis stopped: " + qt(fault);
   const std::optional<int> id = document_.person();
   if (!id) return document_.busy() ? "Analysing…" : "Nobody is seen";
-  return qt(title_of(*id, document_.tracks().names())) + " · " + describe_repetitions(range_of_motion());
+  return qt(title_of(*id, document_.tracks().names())) + " · " + describe_repetitions(measurements().repetitions);
 }
 
 void CurvesPanel::paint_backdrop() {
@@ -121,14 +129,20 @@ void CurvesPanel::paint_backdrop() {
   QPainter painter(&backdrop_);
   const QString note = heading_note();
   paint_panel(painter, rect(), {});
-  paint_panel(painter, QRectF(0, 0, chart_area().right(), 36), all_charts()[chart()].title, note);
+  const Measurements& measured = measurements();
+  const Chart& charted = measured.charts[chart()];
+  paint_panel(painter, QRectF(0, 0, has_two_heading_rows() ? width() : controls_->x(), 36), charted.title, note);
   setAccessibleDescription(note);
-  paint_text(painter, {12, height() - note_height - 2, chart_area().right() - 12, note_height}, angles_note,
-             typeface(11), theme().muted);
+  const QRectF below(12, height() - note_height - 2, chart_area().right() - 12, note_height);
+  if (measured.has_oblique())
+    paint_text(painter, below, "≈ " + oblique_note, typeface(11),
+               charted.is_oblique() ? theme().doubtful : theme().muted);
+  else
+    paint_text(painter, below, measured.note, typeface(11), theme().muted);
   painter.setPen(Qt::NoPen);
   painter.setBrush(theme().line);
   painter.drawRoundedRect(table_row(table_area(), chart()), 4, 4);
-  paint_chart(painter, chart_area(), all_charts()[chart()], samples(), range_of_motion(), period(), chart_colours());
+  paint_chart(painter, chart_area(), charted, measured.repetitions, period(), chart_colours());
 
   const QColor veil = translucent(theme().panel, 190);
   const Period range = document_.tracks().period_of(mode_.first, mode_.last), shown = period();
@@ -143,14 +157,16 @@ void CurvesPanel::paintEvent(QPaintEvent*) {
   if (backdrop_.isNull() || backdrop_.devicePixelRatio() != devicePixelRatio()) paint_backdrop();
   QPainter painter(this);
   painter.drawPixmap(0, 0, backdrop_);
-  const Angles now = angles_now();
-  paint_table(painter, table_area(), range_of_motion(), &now, chart_colours());
+  paint_table(painter, table_area(), measurements(), document_.now().index, chart_colours());
   const double x = std::round(x_of(document_.now().time, period(), plot()));
   if (x >= plot().left() - 1 && x <= plot().right() + 1 && kind_ == SourceKind::video)
     painter.fillRect(QRectF(x, plot().top(), 1, plot().height()), theme().text);
 }
 
-void CurvesPanel::resizeEvent(QResizeEvent*) { backdrop_ = {}; }
+void CurvesPanel::resizeEvent(QResizeEvent*) {
+  place_controls();
+  backdrop_ = {};
+}
 
 void CurvesPanel::wheelEvent(QWheelEvent* event) {
   const Period shown = period();
@@ -166,7 +182,7 @@ void CurvesPanel::wheelEvent(QWheelEvent* event) {
 }
 
 void CurvesPanel::mousePressEvent(QMouseEvent* event) {
-  for (size_t row = 0; row < all_charts().size(); ++row) {
+  for (size_t row = 0; row < measurements().charts.size(); ++row) {
     if (table_row(table_area(), row).contains(event->position())) return state_.choose_chart(row);
   }
   if (event->button() != Qt::LeftButton || kind_ != SourceKind::video || !chart_area().contains(event->position()))

@@ -3,11 +3,12 @@
 #include <QWidget>
 
 #include "render/curves.h"
+#include "widgets/timeline/curve_controls.h"
 #include "widgets/timeline/timeline.h"
 
 namespace posescope {
 
-/// Shows one person's angles over the clip: the chart of one joint, and a table of all, whose rows choose the chart.
+/// Shows one person's angles, or the path of a joint: one chart, and a table of all, whose rows choose the chart.
 class CurvesPanel : public QWidget {
  public:
   CurvesPanel(Player& player, Document& document, ViewState& state);
@@ -17,15 +18,14 @@ class CurvesPanel : public QWidget {
   void present(const PlayerStatus& player);
 
   /// Returns what the table holds, which covers the frames between the in and out points.
-  const RangeOfMotion& range_of_motion();
-  Angles angles_now() const { return angles_at(samples(), document_.now().index); }
+  const Measurements& measurements();
 
   QRectF plot() const { return plot_of(chart_area()); }
   Period period() const;
 
  private:
-  std::span<const AngleSample> samples() const;
-  size_t chart();
+  size_t chart() { return measurements().place_of(state_.overlay().chart); }
+  bool has_two_heading_rows() const;
   bool wide() const { return width() > 2 * height(); }
   QRectF chart_area() const;
   QRectF table_area() const;
@@ -33,6 +33,7 @@ class CurvesPanel : public QWidget {
   void show_period(Period period);
   void outdate();
   QString heading_note();
+  void place_controls();
   void paint_backdrop();
 
   void paintEvent(QPaintEvent* event) override;
@@ -49,7 +50,8 @@ class CurvesPanel : public QWidget {
   int64_t source_number_ = 0, shown_frame_ = -1;
   SourceKind kind_ = SourceKind::video;
   std::optional<Period> zoomed_;
-  std::optional<RangeOfMotion> range_of_motion_;
+  std::optional<Measurements> measurements_;
+  CurveControls* controls_;
   QPixmap backdrop_;  // This holds all that doesn't move with the playhead, and is null once outdated.
   std::optional<Scrub> scrub_;
 };

@@ -58,7 +58,7 @@ void Timeline::list_bars() {
   const double pixel = document_.tracks().length() / track().width();
   for (const auto& [id, samples] : document_.tracks().motion()) {
     Bar& bar = bars_.emplace_back(Bar{id});
-    for (const AngleSample* last = nullptr; const AngleSample& sample : samples) {
+    for (const Sample* last = nullptr; const Sample& sample : samples) {
       if (last == nullptr || (sample.frame > last->frame + 1 && sample.time > last->time + pixel))
         bar.present.push_back({sample.time});
       bar.present.back().end = sample.time;

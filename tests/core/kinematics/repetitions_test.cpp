@@ -1,4 +1,4 @@
-#include "kinematics/motion.h"
+#include "kinematics/repetitions.h"
 
 #include <numbers>
 
@@ -10,10 +10,10 @@ namespace {
 /// Straight at each whole number of turns, and bent by `depth` halfway between.
 double bending(double turns, double depth) { return 175 - depth * (1 - std::cos(2 * std::numbers::pi * turns)) / 2; }
 
-std::vector<AngleSample> samples_of(double seconds, double fps, const std::function<void(double, Angles&)>& pose) {
-  std::vector<AngleSample> samples;
+std::vector<Sample> samples_of(double seconds, double fps, const std::function<void(double, Angles&)>& pose) {
+  std::vector<Sample> samples;
   for (int frame = 0; frame <= seconds * fps; ++frame) {
-    AngleSample& sample = samples.emplace_back(AngleSample{.id = 1, .frame = frame, .time = frame / fps});
+    Sample& sample = samples.emplace_back(Sample{.id = 1, .frame = frame, .time = frame / fps});
     sample.degrees.fill(NAN);
     pose(sample.time, sample.degrees);
   }
@@ -21,9 +21,9 @@ std::vector<AngleSample> samples_of(double seconds, double fps, const std::funct
 }
 
 std::vector<Repetition> of_the_knee(double seconds, const std::function<double(double)>& knee, double fps = 30) {
-  return range_of_motion(
+  return repetitions_of(
              samples_of(seconds, fps, [&](double time, Angles& now) { now[knees] = static_cast<float>(knee(time)); }))
-      .repetitions;
+      .all;
 }
 
 TEST(Repetitions, AreCountedAtAnyPaceDepthAndFrameRate) {
@@ -39,7 +39,7 @@ TEST(Repetitions, AreCountedAtAnyPaceDepthAndFrameRate) {
     ASSERT_EQ(found.size(), count) << depth << "° every " << each << " s, at " << fps;
     for (double number = 0; const Repetition& one : found) {
       EXPECT_TRUE(one.finished);
-      EXPECT_NEAR(one.turn.time / each, number + 0.5, 0.2);
+      EXPECT_NEAR(one.effort.time / each, number + 0.5, 0.2);
       EXPECT_NEAR(one.start.time / each, number + 0.1, 0.2);
       EXPECT_NEAR(one.end.time / each, ++number - 0.1, 0.2);
     }
@@ -55,6 +55,34 @@ TEST(Repetitions, OneThatTheClipCutsShortIsUnfinished) {
   }
 }
 
+TEST(Repetitions, OneThatBeganBeforeTheClipIsUnfinished) {
+  for (const double begun : {0.25, 0.5, 0.6}) {
+    const auto found = of_the_knee(2 * (3 - begun), [&](double time) { return bending(time / 2 + begun, 90); });
+    ASSERT_EQ(found.size(), 3) << begun;
+    EXPECT_TRUE(!found[0].finished && found[1].finished && found[2].finished) << begun;
+  }
+}
+
+TEST(Repetitions, MarkTheEffortOfAJointThatRestsBent) {
+  // A press takes the last second of every four.
+  const auto found =
+      of_the_knee(15, [](double time) { return 265 - bending(std::max(0.0, std::fmod(time, 4) - 3), 85); });
+  ASSERT_EQ(found.size(), 3);
+  EXPECT_NEAR(found[1].effort.time, 7.5, 0.05);
+  EXPECT_NEAR(found[1].extreme, 175, 0.1);
+}
+
+TEST(Repetitions, OfAnotherExerciseAreNotCountedIn) {
+  // The knee bends three times upright, and then twice lying down.
+  const auto samples = samples_of(10, 30, [](double time, Angles& now) {
+    now[knees] = static_cast<float>(bending(time / 2, 90));
+    now[trunk_lean] = time < 6 ? 0 : 90;
+  });
+  const auto found = repetitions_of(samples).all;
+  ASSERT_EQ(found.size(), 3);
+  EXPECT_LT(found.back().end.time, 6);
+}
+
 TEST(Repetitions, SwayingBlipsAndWobblesAreNone) {
   EXPECT_THAT(of_the_knee(20, [](double time) { return bending(time / 2, 20); }), testing::IsEmpty());
   EXPECT_THAT(of_the_knee(5, [](double time) { return std::lround(30 * time) % 40 == 20 ? 80 : 175; }),
@@ -64,25 +92,25 @@ TEST(Repetitions, SwayingBlipsAndWobblesAreNone) {
     return bending(time / 4, 110) + 45 * std::exp(-into * into * 20);
   };
   EXPECT_EQ(of_the_knee(12, with_a_bounce).size(), 3);
-  EXPECT_THAT(range_of_motion({}).repetitions, testing::IsEmpty());
+  EXPECT_THAT(repetitions_of({}).all, testing::IsEmpty());
 }
 
 TEST(Repetitions, DoNotSpanTheTimeInWhichAJointIsUnseen) {
   const auto found = of_the_knee(10, [](double time) { return time > 3 && time < 7 ? NAN : bending(time / 2, 90); });
-  ASSERT_EQ(found.size(), 3);
-  EXPECT_FALSE(found[1].finished);
+  ASSERT_EQ(found.size(), 4);
+  EXPECT_TRUE(found[0].finished && !found[1].finished && !found[2].finished && found[3].finished);
   EXPECT_LE(found[1].end.time, 3);
   EXPECT_GE(found[2].start.time, 7);
 }
 
 TEST(Repetitions, AreOfTheJointThatDoesTheWork) {
   const auto counted = [](double knee_depth) {
-    return range_of_motion(samples_of(6, 30,
-                                      [&](double time, Angles& now) {
-                                        now[knees + 1] = static_cast<float>(bending(time / 2, knee_depth));
-                                        now[elbows] = static_cast<float>(bending(time / 2, 120));
-                                      }))
-        .counted;
+    return repetitions_of(samples_of(6, 30,
+                                     [&](double time, Angles& now) {
+                                       now[knees + 1] = static_cast<float>(bending(time / 2, knee_depth));
+                                       now[elbows] = static_cast<float>(bending(time / 2, 120));
+                                     }))
+        .angle;
   };
   EXPECT_EQ(angle_name(counted(80)), "right_knee");
   EXPECT_EQ(angle_name(counted(10)), "left_elbow");

@@ -1,0 +1,52 @@
+#include "results/corrections.h"
+
+namespace posescope {
+namespace {
+
+void exchange_sides(Pose& person) {
+  for (int joint = 0; joint < std::ssize(person.keypoints); ++joint) {
+    const int twin = person.skeleton->opposite(joint);
+    if (twin <= joint) continue;
+    std::swap(person.keypoints[joint], person.keypoints[twin]);
+    if (!person.world.empty()) std::swap(person.world[joint], person.world[twin]);
+  }
+  std::swap(person.left_hand, person.right_hand);
+}
+
+}  // namespace
+
+void correct_joints(Pose& person, const Correction& change) {
+  if (change.kind == Correction::Kind::exchange_sides) return exchange_sides(person);
+  const int joint = person.skeleton->find(change.name);
+  if (joint < 0) return;
+  Keypoint& keypoint = person.keypoints[joint];
+  keypoint = change.kind == Correction::Kind::place ? Keypoint{change.at, 1, true} : Keypoint{keypoint.at, 0};
+  person.box = box_around(person.keypoints);
+}
+
+void correct_joints(Sample& sample, const Correction& change) {
+  Pose person = *sample.body;
+  correct_joints(person, change);
+  sample.measure(person);
+}
+
+Names corrected(Names names, const std::vector<Correction>& corrections) {
+  using Kind = Correction::Kind;
+  for (const Correction& change : corrections) {
+    if (change.kind == Kind::merge && names.contains(change.id))
+      names.emplace(change.other.value(), names.at(change.id));
+    if (change.kind == Kind::name || change.kind == Kind::merge || change.kind == Kind::remove) names.erase(change.id);
+    if (change.kind == Kind::name && !change.name.empty()) names[change.id] = change.name;
+  }
+  return names;
+}
+
+Measuring corrected(Measuring measuring, const std::vector<Correction>& corrections) {
+  for (const Correction& change : corrections) {
+    if (change.kind == Correction::Kind::scale) measuring.scale = change.scale;
+    if (change.kind == Correction::Kind::count) measuring.counting = counting_named(change.name);
+  }
+  return measuring;
+}
+
+}  // namespace posescope
