@@ -8,6 +8,7 @@
 #include "widgets/common/theme.h"
 #include "window/keys_dialog.h"
 #include "window/main_window.h"
+#include "window/measure_menu.h"
 
 namespace posescope {
 
@@ -53,6 +54,7 @@ void MainWindow::build_actions() {
   present_ = make_action(this, "Present", Qt::Key_F5, "Show only the pictures and large figures; Esc leaves", true);
   connect(present_, &QAction::triggered, this, [this](bool on) { set_presenting(on); });
   QAction* leave = action("Leave presentation and full screen", "Esc", "Go back to the ordinary window", [this](bool) {
+    state_.draw_line->setChecked(false);
     set_presenting(false);
     setWindowState(windowState() & ~Qt::WindowFullScreen);
   });
@@ -93,6 +95,7 @@ void MainWindow::build_actions() {
   addActions(people->actions());
   transport_->timeline->setContextMenuPolicy(Qt::ActionsContextMenu);
   transport_->timeline->addActions(people->actions().mid(2) << exporter_->export_person);
+  addActions(menuBar()->addMenu(new MeasureMenu(document_, state_, this))->menu()->actions());
   menu("&Lanes", {add_lane_, remove_lane_, nullptr, compare_, smooth});
   menu("P&arts", parts + QList<QAction*>{nullptr, state_.mask_outline, state_.dim_background, state_.blur_background});
   menu("&View", toggles + QList<QAction*>{nullptr, state_.next_joint, curves_->next_chart, curves_->zoom, nullptr,

@@ -1,0 +1,80 @@
+#include "window/measure_menu.h"
+
+#include <QInputDialog>
+#include <QLabel>
+
+#include "base/error.h"
+#include "window/message_box.h"
+
+namespace posescope {
+
+MeasureMenu::MeasureMenu(Document& document, ViewState& state, QWidget* parent)
+    : QMenu("&Measure", parent), document_(document), state_(state) {
+  setToolTipsVisible(true);
+  addActions({state.give_height, state.draw_line, state.drop_scale});
+  addSeparator();
+  addAction(state.flexion);
+  connect(state.give_height, &QAction::triggered, this, &MeasureMenu::scale_by_height);
+  connect(state.drop_scale, &QAction::triggered, this, [this] { document_.correct({Correction::Kind::scale}); });
+  connect(state.draw_line, &QAction::triggered, this, [this](bool on) {
+    if (on) document_.session().player().set_playing(false);
+    emit document_.said(on ? "In the first lane, drag along something whose length you know." : "");
+  });
+  // The question waits until the mouse's release has been dealt with.
+  connect(&state, &ViewState::line_drawn, this, &MeasureMenu::scale_by_line, Qt::QueuedConnection);
+  connect(&document, &Document::changed, this, &MeasureMenu::present);
+  present();
+}
+
+void MeasureMenu::present() {
+  state_.give_height->setEnabled(document_.has_analysis() && !document_.tracks().motion().empty());
+  state_.draw_line->setEnabled(document_.has_analysis());
+  state_.drop_scale->setEnabled(document_.tracks().measuring().scale.has_value());
+}
+
+std::optional<double> MeasureMenu::ask_for_metres(const QString& question, double usual, double least, double most) {
+  QInputDialog dialog(parentWidget());
+  dialog.setWindowTitle("Scale");
+  dialog.setLabelText(question + "\n" + metres_note);
+  for (QLabel* label : dialog.findChildren<QLabel*>()) label->setTextFormat(Qt::PlainText);
+  dialog.setDoubleDecimals(3);
+  dialog.setDoubleRange(least, most);
+  dialog.setDoubleStep(0.01);
+  dialog.setDoubleValue(usual);
+  if (dialog.exec() != QDialog::Accepted) return std::nullopt;
+  return dialog.doubleValue();
+}
+
+void MeasureMenu::set_scale(const std::function<std::optional<Scale>()>& make) {
+  try {
+    const std::optional<Scale> scale = make();
+    if (!scale) return;
+    document_.correct({.kind = Correction::Kind::scale, .scale = scale});
+    emit document_.said("The scale is " + qt(describe_scale(*scale)) + ". Follow a joint to read its path in metres.");
+  } catch (const Error& error) {
+    message_box(parentWidget(), "Scale", "There is no scale: " + qt(error.what()) + ".", QMessageBox::Ok)->open();
+  }
+}
+
+void MeasureMenu::scale_by_height() {
+  set_scale([this]() -> std::optional<Scale> {
+    const std::optional<int> id = document_.person();
+    if (!id) return std::nullopt;
+    const QString who = qt(title_of(*id, document_.tracks().names()));
+    const std::optional<double> metres =
+        ask_for_metres("How tall is " + who + " when standing, in metres?", 1.7, 0.3, 3);
+    if (!metres) return std::nullopt;
+    return measured({.metres = *metres, .person = id}, document_.tracks().motion());
+  });
+}
+
+void MeasureMenu::scale_by_line(const QLineF& line) {
+  state_.draw_line->setChecked(false);
+  set_scale([&]() -> std::optional<Scale> {
+    const std::optional<double> metres = ask_for_metres("How long is that line, in metres?", 1, 0.001, 1000);
+    if (!metres) return std::nullopt;
+    return line_scale(cv::Point2d(line.x1(), line.y1()), cv::Point2d(line.x2(), line.y2()), *metres);
+  });
+}
+
+}  // namespace posescope
