@@ -1,18 +1,36 @@
-"""Repetitions in real clips. The counts are what the clips show: squats.mp4 ends during its third squat."""
+"""Repetitions, angles and metres in real and made clips. The counts are model-labelled, from the frames."""
 
 import json
+import math
 import subprocess
 
+import cv2
+import numpy as np
 import pytest
-from conftest import posescope
+from conftest import posescope, slow
+
+
+def people_in(results, *options):
+    return {person["id"]: person for person in json.loads(posescope("summary", results, "--json", *options))["people"]}
+
+
+def tracked(folder, *ffmpeg):
+    subprocess.run(["ffmpeg", "-v", "error", *map(str, ffmpeg), folder / "clip.mp4"], check=True)
+    posescope("run", folder / "clip.mp4", "-o", folder / "clip.jsonl")
+    return folder / "clip.jsonl"
 
 
 def repetitions(folder, *ffmpeg):
-    subprocess.run(["ffmpeg", "-v", "error", *map(str, ffmpeg), folder / "clip.mp4"], check=True)
-    posescope("run", folder / "clip.mp4", "-o", folder / "clip.jsonl")
-    people = json.loads(posescope("summary", folder / "clip.jsonl", "--json"))["people"]
+    people = people_in(tracked(folder, *ffmpeg))
     assert people
-    return [one for person in people for one in person["reps"]]
+    return [one for person in people.values() for one in person["reps"]]
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    results = tmp_path_factory.mktemp("demo") / "demo.jsonl"
+    posescope("run", "demo", "-o", results)
+    return results
 
 
 @pytest.mark.parametrize(
@@ -31,3 +49,77 @@ def test_a_looped_clip_has_them_each_time(data, tmp_path):
 def test_someone_who_stands_still_has_none(data, tmp_path):
     shaky = "scale=640:-2,crop=iw-20:ih-20:10+8*sin(3*t):10+8*cos(5*t),noise=alls=20:allf=t,format=yuv420p"
     assert repetitions(tmp_path, "-loop", 1, "-t", 4, "-i", data / "warrior.jpg", "-vf", shaky) == []
+
+
+@pytest.mark.parametrize("start", [1.0, 1.2])
+def test_a_range_that_begins_in_a_squat_leaves_it_unfinished(data, tmp_path, start):
+    posescope("run", data / "squats.mp4", "-o", tmp_path / "a.jsonl")
+    person = people_in(tmp_path / "a.jsonl", "--start", start)[1]
+    assert [one["unfinished"] for one in person["reps"]] == [True, False, True]
+    assert person["angles"]["left_knee"]["oblique"] and person["angles"]["right_knee"]["oblique"]
+
+
+@pytest.mark.parametrize(
+    ("track", "person", "joint", "whole", "times"),
+    [
+        ("push-ups", 1, "elbow", 5, [3.3, 5.9, 8.6, 12.4, 16.0]),
+        ("curls", 1, "right_elbow", 3, [2.7, 5.0, 7.2]),
+        ("raises", 1, "shoulder", 4, [1.2, 4.7, 8.2, 11.6, 15.0]),
+        ("sit-ups", 1, "hip", 1, [6.2]),
+        ("cycling", 2, "knee", 17, []),
+        ("jumping-jacks", 1, "shoulder", 10, []),
+    ],
+)
+def test_the_efforts_of_an_exercise(data, track, person, joint, whole, times):
+    found = people_in(data / f"exercises/{track}.jsonl")[person]["reps"]
+    assert found[0]["angle"].endswith(joint)
+    assert sum(not one["unfinished"] for one in found) == whole
+    for time in times:
+        (one,) = (one for one in found if one["start"] <= time <= one["end"])
+        assert one["time"] == pytest.approx(time, abs=0.3)
+
+
+def test_a_figure_is_of_whoever_moves(data, tmp_path):
+    posescope("run", data / "exercises/cycling.jsonl", "-o", tmp_path / "a.pdf")
+    assert subprocess.check_output(["pdftotext", "-l", "1", tmp_path / "a.pdf", "-"], text=True).startswith("#2 in")
+
+
+def test_a_leg_that_jumps_for_a_frame_adds_no_stride(demo):
+    assert len([one for one in people_in(demo)[2]["reps"] if 3.2 <= one["time"] <= 3.87]) == 1
+
+
+def test_a_flip_is_not_counted_with_arm_raises(demo):
+    assert [one["time"] for one in people_in(demo)[1]["reps"]] == pytest.approx([0.8, 2.0], abs=0.2)
+
+
+def test_a_walkers_range_takes_in_her_extension(demo):
+    angles = people_in(demo, "--start", 2, "--end", 6)[2]["angles"]
+    right = {"left_hip": 51, "right_hip": 54, "left_shoulder": 75, "right_shoulder": 83}
+    assert {name: angles[name]["range"] for name in right} == pytest.approx(right, abs=3)
+    assert not angles["left_hip"]["oblique"]
+
+
+@pytest.mark.parametrize("mirror", ["null", slow("hflip")])
+def test_a_trunk_that_sways_by_20_degrees_each_way(data, tmp_path, mirror):
+    still = "trim=end_frame=1,scale=360:640,pad=640:640:140:0:gray,loop=89:1,setpts=N/30/TB"
+    sway = f"{still},rotate=20*PI/180*sin(2*PI*t/1.5):c=gray,{mirror}"
+    person = people_in(tracked(tmp_path, "-i", data / "squats.mp4", "-vf", sway, "-r", 30))[1]
+    assert person["angles"]["trunk_lean"]["range"] == pytest.approx(40, abs=3)
+
+
+@pytest.mark.parametrize(("fps", "seconds"), [(30, 1), slow(30, 3), slow(120, 0.5)])
+def test_a_person_who_is_moved_along_a_known_path(data, tmp_path, fps, seconds):
+    """She goes 2 m across and 0.3 m up, and starts and stops smoothly. In the clip's first frame she is 836 pixels tall."""
+    picture = cv2.resize(cv2.VideoCapture(str(data / "squats.mp4")).read()[1], (360, 640), interpolation=cv2.INTER_AREA)
+    per_metre = 418 / 1.7
+    for frame in range(round((seconds + 1) * fps)):
+        share = (1 - math.cos(math.pi * np.clip((frame / fps - 0.5) / seconds, 0, 1))) / 2
+        move = np.array([[1, 0, 40 + 2 * per_metre * share], [0, 1, 80 - 0.3 * per_metre * share]])
+        cv2.imwrite(str(tmp_path / f"{frame}.bmp"), cv2.warpAffine(picture, move, (960, 720), borderValue=(170,) * 3))
+    results = tracked(tmp_path, "-r", fps, "-i", tmp_path / "%d.bmp", "-pix_fmt", "yuv420p")
+    distance = math.hypot(2, 0.3)
+    for scale in (["--height", 1.7], ["--scale", f"0,0,{per_metre},0,1"]):
+        for joint in ("nose", "left_hip", "right_ankle"):
+            path = people_in(results, *scale)[1]["paths"][joint]
+            assert path["distance"] == pytest.approx(distance, rel=0.02)
+            assert path["top_speed"] == pytest.approx(distance * math.pi / 2 / seconds, rel=0.05)
