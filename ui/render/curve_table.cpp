@@ -70,7 +70,7 @@ void paint_table(QPainter& painter, const QRectF& area, const Measurements& meas
       paint_cells(painter, cells,
                   {chart.text(extent.least), chart.text(extent.most),
                    (curve.oblique ? "≈" : "") + chart.text(extent.most - extent.least)},
-                  typeface(12), curve.oblique ? colours.doubtful : colours.text);
+                  typeface(12), curve.oblique ? colours.muted : colours.text);
     }
   }
   if (measurements.of_a_path) paint_travel(painter, area, measurements, colours);

@@ -8,7 +8,7 @@
 namespace posescope {
 
 struct ChartColours {
-  QColor paper, line, text, muted, accent, doubtful;
+  QColor paper, line, text, muted, accent;
 };
 
 QColor ink_of(const Curve& curve, const ChartColours& colours);

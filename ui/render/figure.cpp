@@ -14,7 +14,7 @@ void paint_repetition_list(QPainter& painter, const QRectF& area, const Repetiti
   const auto paint_row = [&](size_t column, size_t row, const QStringList& cells, int size, const QColor& ink) {
     QPointF at = area.topLeft() +
                  QPointF(column_width * static_cast<double>(column), 16 + row_height * static_cast<double>(row));
-    for (qsizetype i = 0; const double width : {24, 62, 62, 82}) {
+    for (qsizetype i = 0; const double width : {24, 62, 72, 82}) {
       paint_text(painter, {at, QSizeF(width, row_height)}, cells.value(i++), typeface(size), ink, Qt::AlignRight);
       at.rx() += width;
     }
@@ -46,7 +46,7 @@ void paint_charts(QPainter& painter, const Measurements& measurements, Period pe
     paint_text(painter, heading, chart.title + (measurements.of_a_path ? "," + chart.unit : ""), typeface(13, true),
                page_colours.text);
     if (chart.is_oblique())
-      paint_text(painter, heading, "seen obliquely", typeface(11), page_colours.doubtful, Qt::AlignRight);
+      paint_text(painter, heading, "seen obliquely", typeface(11), page_colours.text, Qt::AlignRight);
     paint_chart(painter, area.adjusted(0, 18, 0, -6), chart, measurements.repetitions, period, page_colours);
   }
 }
@@ -110,7 +110,7 @@ class Figure final : public Writer {
     paint_repetition_list(painter, below.translated(below.width() + 48, 0), measurements.repetitions, overlay.flexion);
     if (measurements.has_oblique())
       paint_text(painter, {page_inside.left(), page_inside.bottom() - 32, page_inside.width(), 16}, "≈ " + oblique_note,
-                 typeface(11), page_colours.doubtful);
+                 typeface(11), page_colours.text);
     const LaneInfo& lane = header_.lanes[0];
     paint_footing(painter, measurements.note, qt("posescope · " + last_name(lane.model) + " on " + lane.backend));
   }

@@ -7,7 +7,7 @@ namespace posescope {
 
 constexpr QSizeF page_size(1123, 794);  // This is A4 on its side, at 96 pixels to the inch.
 inline const QRectF page_inside = QRectF({}, page_size).adjusted(40, 32, -40, -28);
-inline const ChartColours page_colours{0xffffff, 0xe1e5ec, 0x151a24, 0x5b667a, 0x3456d1, 0xa15c00};
+inline const ChartColours page_colours{0xffffff, 0xe1e5ec, 0x151a24, 0x5b667a, 0x3456d1};
 
 using PaintPage = std::function<void(QPainter&)>;
 

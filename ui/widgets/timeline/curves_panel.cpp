@@ -12,9 +12,7 @@ namespace {
 constexpr double table_width = 460, table_height = 152, note_height = 20;
 constexpr double live_seconds = 10, shortest_period = 0.2;
 
-ChartColours chart_colours() {
-  return {theme().panel, theme().line, theme().text, theme().muted, theme().accent, theme().doubtful};
-}
+ChartColours chart_colours() { return {theme().panel, theme().line, theme().text, theme().muted, theme().accent}; }
 
 }  // namespace
 
@@ -135,8 +133,7 @@ void CurvesPanel::paint_backdrop() {
   setAccessibleDescription(note);
   const QRectF below(12, height() - note_height - 2, chart_area().right() - 12, note_height);
   if (measured.has_oblique())
-    paint_text(painter, below, "≈ " + oblique_note, typeface(11),
-               charted.is_oblique() ? theme().doubtful : theme().muted);
+    paint_text(painter, below, "≈ " + oblique_note, typeface(11), charted.is_oblique() ? theme().text : theme().muted);
   else
     paint_text(painter, below, measured.note, typeface(11), theme().muted);
   painter.setPen(Qt::NoPen);
