@@ -135,9 +135,14 @@ void Session::set_finding_faces(bool on) {
 void Session::set_corrections(const Analysis& analysis, std::vector<Correction> corrections) {
   const Lock lock(mutex_);
   if (&analysis != analysis_.get() || corrections == corrections_) return;
+  const auto of_people = [](std::vector<Correction> all) {
+    std::erase_if(all, std::mem_fn(&Correction::changes_measuring));
+    return all;
+  };
+  const bool changes_the_frame = of_people(corrections) != of_people(corrections_);
   corrections_ = std::move(corrections);
   holds_analysis_ = !corrections_.empty();
-  repeat_frame();
+  if (changes_the_frame) repeat_frame();
 }
 
 void Session::release_analysis() {
