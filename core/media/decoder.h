@@ -20,9 +20,9 @@ struct Address {
   std::shared_ptr<const int> pipe{};  // If this descriptor is set, it is read in place of `url`.
 };
 
-/// Decodes the video in a container, as upright, progressive pictures with square pixels and ordinary colours. It goes straight through FFmpeg, because
-/// OpenCV loses rotation, times, pixel aspect and changes of size. One thread may read packets while another decodes
-/// them.
+/// Decodes the video in a container, as upright, progressive pictures with square pixels and ordinary colours. It goes
+/// straight through FFmpeg, because OpenCV loses rotation, times, pixel aspect and changes of size. One thread may read
+/// packets while another decodes them.
 class Decoder {
  public:
   explicit Decoder(Address address);
@@ -40,6 +40,9 @@ class Decoder {
   /// These are as the container states them, or 0 if it doesn't.
   double fps() const;
   int64_t frames() const;
+
+  /// Returns the rate that the encoder noted in the pictures, or 0. It is known once one has been decoded.
+  double encoded_fps() const { return codec_->framerate.den > 0 ? av_q2d(codec_->framerate) : 0; }
 
   double seconds(int64_t ticks) const { return static_cast<double>(ticks) * av_q2d(stream_->time_base); }
 

@@ -33,7 +33,7 @@ class Source {
   virtual void skip_to(double /*time*/) {}
 
   /// Returns the rate that the camera noted in the file, or 0.
-  virtual double tagged_capture_rate() const { return 0; }
+  virtual double tagged_capture_rate() { return 0; }
 
   /// Returns the rate at which most frames follow each other, whatever was dropped between them.
   virtual double steady_fps() { return info.fps; }

@@ -92,9 +92,13 @@ class Video final : public Source {
     }
   }
 
-  double tagged_capture_rate() const override {
+  double tagged_capture_rate() override {
     const double rate = parse_number(decoder_->tag("com.android.capture.fps")).value_or(0);
-    return rate > 0 && rate <= limits::capture_rate ? rate : 0;
+    if (!(rate > 0 && rate <= limits::capture_rate)) return 0;
+    // A copy that was slowed without encoding may have a tag that states that slowdown, against the encoder's rate.
+    const double encoded = decoder_->encoded_fps();
+    const bool states_it = encoded > 2.5 * info.fps && std::abs(rate * steady_fps() / (encoded * encoded) - 1) < 0.01;
+    return states_it ? encoded : rate;
   }
 
   double steady_fps() override {

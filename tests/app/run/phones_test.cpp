@@ -27,9 +27,10 @@ class Phones : public Command {
 
   /// Makes a copy of plain.mp4, which has 30 frames a second.
   void make_slow(int factor, int tag, const char* name) {
-    sh(fmt::format("ff -itsscale {} -i plain.mp4 -c copy -metadata com.android.capture.fps={} -movflags "
-                   "use_metadata_tags {}",
-                   factor, tag, name));
+    sh(
+        fmt::format("ff -itsscale {} -i plain.mp4 -c copy -metadata com.android.capture.fps={} -movflags "
+                    "use_metadata_tags {}",
+                    factor, tag, name));
   }
 
   std::string probe(const char* entries, const char* file) {
@@ -56,6 +57,14 @@ TEST_F(Phones, SlowMotionIsInRealSecondsFromTheTagOrTheUser) {
   make_picture();
   refuses("posescope run plain.png --capture-rate 240 -o -", "only a video");
   refuses("posescope run plain.mp4 --capture-rate nan -o -", "a number from");
+}
+
+TEST_F(Phones, ASlowdownThatBothTheStampsAndTheTagStateCountsOnce) {
+  make_video();
+  make_slow(8, 240, "slow.mp4");
+  EXPECT_NEAR(poses("slow.mp4").back()["time"], 5 / 30.0, 1e-4);
+  make_slow(4, 240, "slower.mp4");
+  EXPECT_NEAR(poses("slower.mp4").back()["time"], 5 / 240.0, 1e-4);
 }
 
 TEST_F(Phones, AnOrdinaryVideoThatDimLightSlowedKeepsItsTimes) {
