@@ -28,8 +28,8 @@ class AnnotatedWriter : public Writer {
     const QTransform view = fit(size, canvas.rect(), overlay_.mirror);
     const double scale = std::max(1.0, size.height / 600.0);
     paint_picture(painter, frames_, result, view, canvas.rect(), overlay_);
-    paint_people(painter, result, view, canvas.rect(), overlay_, scale);
     if (result.lane == 0 && !overlay_.trail.empty()) paint_trails(painter, result, view, scale);
+    paint_people(painter, result, view, canvas.rect(), overlay_, scale);
     const LaneInfo& lane = header_.lanes[result.lane];
     if (header_.lanes.size() > 1)
       paint_label(painter, QPointF(8, 8) * scale, qt(last_name(lane.model) + " · " + lane.backend), 1.2 * scale);
@@ -102,7 +102,8 @@ class CurveVideo final : public AnnotatedWriter {
     chart_ = measurements.charts[measurements.place_of(overlay.chart)];
     repetitions_ = measurements.repetitions;
     note_ = measurements.note;
-    title_ = chart_.title + " · " + qt(title_of(*id, header.names)) + (chart_.is_oblique() ? " · seen obliquely" : "");
+    title_ = chart_.title + (measurements.of_a_path ? " of the " + in_words(overlay.trail) : "") + " · " +
+             qt(title_of(*id, header.names)) + (chart_.is_oblique() ? " · seen obliquely" : "");
   }
   std::string finish(Ending ending) override { return video_.finish(ending); }
 
@@ -117,7 +118,7 @@ class CurveVideo final : public AnnotatedWriter {
   }
 
   void write_picture(const cv::Mat& picture, const Frame& frame) override {
-    const ChartColours colours{0x161b26, 0x272e3d, 0xe8ecf4, 0x8f9ab0, 0x7c9cff, 0xfbbf24};
+    const ChartColours colours{0x161b26, 0x272e3d, 0xe8ecf4, 0x8f9ab0, 0x7c9cff};
     const double scale = picture.cols / std::clamp(picture.cols / 1.5, 460.0, 900.0);
     const QRectF area(0, 0, picture.cols / scale, 176), heading(12, 6, area.width() - 24, 20),
         chart = area.adjusted(6, 26, -10, -20);

@@ -17,7 +17,7 @@ void paint_scale_line(QPainter& painter, const QLineF& line, const QString& labe
     painter.setPen(pen);
     painter.drawLines({line, {line.p1() - tick, line.p1() + tick}, {line.p2() - tick, line.p2() + tick}});
   }
-  if (!label.isEmpty()) paint_label(painter, line.center() + QPointF(6, 4), label);
+  if (!label.isEmpty()) paint_label(painter, line.center() + QPointF(-18, -24), label);
 }
 
 }  // namespace
@@ -66,6 +66,10 @@ Point StudyView::pixel_at(QPointF place) const {
 }
 
 void StudyView::paint_overlay(QPainter& painter, const Result& result, const QTransform& view) {
+  if (shows_document_ && !document_.tracks().frame_size().empty()) {
+    const double fit = 1.0 * result.frame.size().width / document_.tracks().frame_size().width;
+    paint_document(painter, result.frame, QTransform::fromScale(fit, fit) * view);
+  }
   if (placing_) {
     Result moved = result;
     correct(moved.people, result.frame.index, {*placing_}, Correcting::ids_and_joints);
@@ -74,9 +78,6 @@ void StudyView::paint_overlay(QPainter& painter, const Result& result, const QTr
     FrameView::paint_overlay(painter, result, view);
   }
   if (line_) paint_scale_line(painter, view.map(*line_), {});
-  if (!shows_document_ || document_.tracks().frame_size().empty()) return;
-  const double fit = 1.0 * result.frame.size().width / document_.tracks().frame_size().width;
-  paint_document(painter, result.frame, QTransform::fromScale(fit, fit) * view);
 }
 
 void StudyView::paint_document(QPainter& painter, const Frame& frame, const QTransform& view) const {
