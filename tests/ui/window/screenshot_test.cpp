@@ -165,6 +165,15 @@ TEST_P(Screenshot, MainViews) {
   expect_like("compare");
 }
 
+TEST_P(Screenshot, APathInMetres) {
+  play(tracks());
+  window->screenshot();  // The frame is painted before anything else moves the clock.
+  for (const char* name : {"Heatmap", "Angles", "Select next person"}) action(name)->trigger();
+  window->state().follow_joint("left_ankle");
+  window->document().correct({.kind = Correction::Kind::scale, .scale = line_scale({20, 320}, {130, 320}, 1.5)});
+  expect_like("path");
+}
+
 /// Each in one theme, which keeps the references few.
 TEST_P(Screenshot, PartsAndStage) {
   const Parts all{true, true, true, true};
