@@ -34,7 +34,8 @@ using Angles = std::array<float, angle_count>;
 /// Extension runs on past 180°, or below 0° for a shoulder and the trunk.
 Angles angles_of(const Pose& person, float confidence = default_confidence);
 
-/// Returns an angle as clinical flexion, where straight is 0°. An ankle stays as it is, since no network marks the sole.
+/// Returns an angle as clinical flexion, where straight is 0°. An ankle stays as it is, since no network marks the
+/// sole.
 float as_flexion(size_t angle, float degrees);
 
 std::string angle_name(size_t angle);

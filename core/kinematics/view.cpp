@@ -6,13 +6,16 @@ namespace posescope {
 namespace {
 
 // These are an adult's usual measures as networks place the joints, in lengths of the trunk.
-constexpr float shoulder_width = 0.69F, hip_width = 0.39F, neck_length = 0.35F, ears_to_nose = 0.15F, foot_length = 0.35F;
+constexpr float shoulder_width = 0.69F, hip_width = 0.39F, neck_length = 0.35F, ears_to_nose = 0.15F,
+                foot_length = 0.35F;
 
 float length(Point line) { return static_cast<float>(cv::norm(line)); }
 int sign(float value) { return static_cast<int>(value > 0) - static_cast<int>(value < 0); }
 
 /// Returns how far a line reaches across an axis.
-float across(Point line, Point axis) { return axis == Point() ? 0 : static_cast<float>(axis.cross(line)) / length(axis); }
+float across(Point line, Point axis) {
+  return axis == Point() ? 0 : static_cast<float>(axis.cross(line)) / length(axis);
+}
 
 std::optional<Point> seen(const Pose& person, const std::string& name) {
   const Keypoint* joint = person.landmark(name);
@@ -54,7 +57,8 @@ float facing_of(const Pose& person, Point spine) {
     sum += std::clamp(across(line, axis) / (usual * length(spine)), -1.0F, 1.0F);
     ++count;
   };
-  const std::optional<Point> nose = seen(person, "nose"), ears = middle(person, "ear"), shoulders = middle(person, "shoulder");
+  const std::optional<Point> nose = seen(person, "nose"), ears = middle(person, "ear"),
+                             shoulders = middle(person, "shoulder");
   // The nose counts as much as both feet.
   for (const std::string side : {"left_", "right_"}) {
     if (nose && ears && shoulders) add(*nose - *ears, *ears - *shoulders, ears_to_nose);

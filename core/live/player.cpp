@@ -256,8 +256,8 @@ void Player::play(Source& source, const CancelToken& replaced, Lock& lock) {
     }
 
     if (paced) {
-      const double time =
-          info.kind == SourceKind::pictures ? static_cast<double>(frame->index) * seconds_per_picture : frame->time * info.slow_motion.factor;
+      const double time = info.kind == SourceKind::pictures ? static_cast<double>(frame->index) * seconds_per_picture
+                                                            : frame->time * info.slow_motion.factor;
       if (speed != status_.mode.speed) pacer.restart();
       speed = status_.mode.speed;
       wake_.wait_for(lock, seconds(pacer.delay(time / speed, steady_seconds())),

@@ -8,9 +8,11 @@ extern "C" {
 namespace posescope {
 
 Filter::Filter(const std::string& chain, const AVFrame& first) : shape_(shape_of(first)) {
-  std::string source = fmt::format("video_size={}x{}:pix_fmt={}:time_base=1/1", first.width, first.height, first.format);
+  std::string source =
+      fmt::format("video_size={}x{}:pix_fmt={}:time_base=1/1", first.width, first.height, first.format);
 #if LIBAVFILTER_VERSION_MAJOR >= 10
-  source += fmt::format(":colorspace={}:range={}", fmt::underlying(first.colorspace), fmt::underlying(first.color_range));
+  source +=
+      fmt::format(":colorspace={}:range={}", fmt::underlying(first.colorspace), fmt::underlying(first.color_range));
 #endif
   const std::string whole = fmt::format("buffer@source={},{},buffersink@sink", source, chain);
   const std::string fault = "this FFmpeg can't run " + chain;

@@ -23,7 +23,7 @@ struct SourceSpec {
   int camera_number = 0;
   fs::path path;  // This is empty for a camera or a stream.
   std::optional<Series> series;
-  double capture_rate = 0;  // The user says that the video was captured at this many frames a second.
+  double capture_rate = 0;                // The user says that the video was captured at this many frames a second.
   std::optional<SlowMotion> slow_motion;  // This overrides both that rate and the file's tag.
 
   /// Such a source has no end, and may come back after a fault.

@@ -100,7 +100,9 @@ void Analysis::add(AnalysedFrame frame, double ms) {
 
 void Analysis::keep_to_show(Result result) {
   const std::lock_guard lock(mutex_);
-  const auto is_due = [&](const Result& kept) { return played(std::abs(kept.frame.time - shown_time_)) < 2 * seconds_in_hand; };
+  const auto is_due = [&](const Result& kept) {
+    return played(std::abs(kept.frame.time - shown_time_)) < 2 * seconds_in_hand;
+  };
   result.frame.image.release();
   result.ms.total -= std::exchange(result.ms.search, 0);
   about_to_show_.push_back(std::move(result));

@@ -7,7 +7,8 @@
 
 namespace posescope::test {
 
-/// These are degrees of flexion, the same on both sides. With a yaw of 90 the person faces right, and with 0 the camera.
+/// These are degrees of flexion, the same on both sides. With a yaw of 90 the person faces right, and with 0 the
+/// camera.
 struct Posture {
   float shoulder = 0, abduction = 0, elbow = 0, hip = 0, knee = 0, lean = 0, yaw = 90;
 };

@@ -257,8 +257,8 @@ void MainWindow::refresh_stats() {
   const SourceInfo& source = view_.player.source;
   const QString name = qt(view_.frame && !view_.frame->file.empty() ? view_.frame->file : source.name);
   const cv::Size size = view_.frame ? view_.frame->image.size() : source.size;
-  QString label =
-      fontMetrics().elidedText(name, Qt::ElideMiddle, 360) + " · " + describe_mode(size, source.played_fps(), source.encoding);
+  QString label = fontMetrics().elidedText(name, Qt::ElideMiddle, 360) + " · " +
+                  describe_mode(size, source.played_fps(), source.encoding);
   if (source.slow_motion != SlowMotion()) label += " · " + qt(describe_slow_motion(source));
   if (source.damaged > 0) label += " · " + qt(describe_damage(source));
   source_label_->setText(ready ? label : "");

@@ -57,12 +57,12 @@ SourceMenu::SourceMenu(Document& document, QWidget* parent) : QMenu("S&ource", p
 
 void SourceMenu::ask_for_capture_rate() {
   const PlayerStatus player = document_.session().player().status();
-  const QString question =
-      QString("The video plays at %1 frames a second. At how many was it filmed?").arg(player.source.played_fps(), 0, 'g', 4);
+  const QString question = QString("The video plays at %1 frames a second. At how many was it filmed?")
+                               .arg(player.source.played_fps(), 0, 'g', 4);
   bool accepted = false;
   SourceSpec spec = player.spec;
-  spec.capture_rate =
-      QInputDialog::getDouble(parentWidget(), "Slow motion", question, player.source.fps, 0.01, limits::capture_rate, 2, &accepted);
+  spec.capture_rate = QInputDialog::getDouble(parentWidget(), "Slow motion", question, player.source.fps, 0.01,
+                                              limits::capture_rate, 2, &accepted);
   const fs::path located = player.result_overlay ? player.source.path : fs::path();
   if (accepted) document_.open(spec, {.located = located, .range = document_.range()});
 }
