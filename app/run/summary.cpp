@@ -69,7 +69,7 @@ OrderedJson summarise_file(const std::string& path, const SummaryOptions& option
   const auto result_file = with_hint("summary takes the .jsonl that posescope run writes",
                                      [&] { return ResultFile::open(path, warn, options.capture_rate); });
   Header header = options.excerpt.of(result_file->header);
-  with_context(path, [&] { add_motion(header, *result_file, options.excerpt, show_progress, warn); });
+  add_motion(header, *result_file, options.excerpt, show_progress, warn);
   clear_status();
   OrderedJson people = summarise_motion(header, path);
   if (options.excerpt.person && people.empty()) fail("{}: nobody has id {}", path, *options.excerpt.person);
