@@ -109,7 +109,7 @@ def test_a_trunk_that_sways_by_20_degrees_each_way(data, tmp_path, mirror):
 
 @pytest.mark.parametrize(("fps", "seconds"), [(30, 1), slow(30, 3), slow(120, 0.5)])
 def test_a_person_who_is_moved_along_a_known_path(data, tmp_path, fps, seconds):
-    """She goes 2 m across and 0.3 m up, and starts and stops smoothly. In the clip's first frame she is 836 pixels tall."""
+    """She goes 2 m across and 0.3 m up, starting and stopping smoothly. In the clip she stands 836 pixels tall."""
     picture = cv2.resize(cv2.VideoCapture(str(data / "squats.mp4")).read()[1], (360, 640), interpolation=cv2.INTER_AREA)
     per_metre = 418 / 1.7
     for frame in range(round((seconds + 1) * fps)):
