@@ -20,7 +20,12 @@ FORMS = {
     "qdq": {"per_channel": True},
     "qdq16": {"activation_type": QuantType.QUInt16, "extra_options": {"UseQDQContribOps": True}},
     "qdq4": {"weight_type": QuantType.QInt4},
-    "operators": {"quant_format": QuantFormat.QOperator, "activation_type": QuantType.QUInt8, "per_channel": True},
+    "operators": {
+        "quant_format": QuantFormat.QOperator,
+        "activation_type": QuantType.QUInt8,
+        "per_channel": True,
+        "reduce_range": True,  # Without VNNI, ONNX Runtime's own sums saturate on weights of more than 7 bits.
+    },
     "dynamic": None,
 }
 
