@@ -1,8 +1,9 @@
 """Compile the product's C++ with Clang and libc++, as a Mac would, against the libraries of .ci/current.
 
 Zig brings both, and macOS's C headers, but no frameworks. Nothing is linked or run.
-Usage: cross_compile.py LIBRARIES newest|oldest
+Usage: cross_compile.py LIBRARIES newest|oldest [units]
 The oldest toolchain, which is left to the slower checks, also compiles the tests that run on a Mac.
+With "units", each library's sources are compiled together. That is quicker, but can hide a missing include.
 """
 
 import json
@@ -45,7 +46,7 @@ def sources_in(unit: Path) -> list[Path]:
     return [Path(name) for name in re.findall(r'#include "(.*)"', unit.read_text())]
 
 
-def main(libraries: Path, toolchain: str) -> int:
+def main(libraries: Path, toolchain: str, in_units: bool) -> int:
     entries = json.loads((ROOT / "build/current/compile_commands.json").read_text())
     common = ["-std=c++20", "-O0", "-g0", "-fno-sanitize=all", "-fopenmp-simd", "-Wall", "-Wextra", "-Werror"]
     common += ["-Wno-missing-field-initializers", "-isystem", str(libraries / "include")]
@@ -57,13 +58,13 @@ def main(libraries: Path, toolchain: str) -> int:
         folders += [f"tests/{name}" for name in ("app", "benchmarks", "core", "platform/fuzz", "support", "ui")]
     jobs = []
     for entry in entries:
-        for source in (path.relative_to(ROOT) for path in sources_in(Path(entry["file"]))):
-            if any(map(source.is_relative_to, folders)) and "linux" not in source.parts:
-                output = ROOT / "build/zig" / f"{'-'.join(source.parts)}.o"
-                warnings = ["-w"] if source.parts[0] == "tests" else []
-                jobs.append(
-                    [*compiler, *warnings, *project_flags(entry["command"]), "-c", str(source), "-o", str(output)]
-                )
+        unit = Path(entry["file"])
+        sources = [path.relative_to(ROOT) for path in sources_in(unit)]
+        wanted = [path for path in sources if any(map(path.is_relative_to, folders)) and "linux" not in path.parts]
+        for source in [unit.relative_to(ROOT)] if in_units and wanted == sources else wanted:
+            output = ROOT / "build/zig" / f"{'-'.join(source.parts)}.o"
+            warnings = ["-w"] if source.parts[0] == "tests" else []
+            jobs.append([*compiler, *warnings, *project_flags(entry["command"]), "-c", str(source), "-o", str(output)])
     caches = {f"ZIG_{kind}_CACHE_DIR": str(ROOT / "build/zig/cache") for kind in ("LOCAL", "GLOBAL")}
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         statuses = list(pool.map(lambda job: subprocess.call(job, cwd=ROOT, env=os.environ | caches), jobs))
@@ -72,4 +73,4 @@ def main(libraries: Path, toolchain: str) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(Path(sys.argv[1]), sys.argv[2]))
+    sys.exit(main(Path(sys.argv[1]), sys.argv[2], sys.argv[3:] == ["units"]))
