@@ -1,8 +1,5 @@
 #include "window/measure_menu.h"
 
-#include <QInputDialog>
-#include <QLabel>
-
 #include "base/error.h"
 #include "window/message_box.h"
 
@@ -34,14 +31,11 @@ void MeasureMenu::present() {
 
 std::optional<double> MeasureMenu::ask_for_metres(const QString& question, double usual, double least, double most) {
   QInputDialog dialog(parentWidget());
-  dialog.setWindowTitle("Scale");
-  dialog.setLabelText(question + "\n" + metres_note);
-  for (QLabel* label : dialog.findChildren<QLabel*>()) label->setTextFormat(Qt::PlainText);
   dialog.setDoubleDecimals(3);
   dialog.setDoubleRange(least, most);
   dialog.setDoubleStep(0.01);
   dialog.setDoubleValue(usual);
-  if (dialog.exec() != QDialog::Accepted) return std::nullopt;
+  if (!ask(dialog, "Scale", question + "\n" + metres_note)) return std::nullopt;
   return dialog.doubleValue();
 }
 

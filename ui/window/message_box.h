@@ -1,5 +1,7 @@
 #pragma once
 
+#include <QInputDialog>
+#include <QLabel>
 #include <QMessageBox>
 
 namespace posescope {
@@ -11,6 +13,14 @@ inline QMessageBox* message_box(QWidget* window, const QString& title, const QSt
   box->setTextFormat(Qt::PlainText);
   box->setAttribute(Qt::WA_DeleteOnClose);
   return box;
+}
+
+/// Shows the dialog. Its label shows a name as it is, even one that looks like markup.
+inline bool ask(QInputDialog& dialog, const QString& heading, const QString& question) {
+  dialog.setWindowTitle(heading);
+  dialog.setLabelText(question);
+  for (QLabel* label : dialog.findChildren<QLabel*>()) label->setTextFormat(Qt::PlainText);
+  return dialog.exec() == QDialog::Accepted;
 }
 
 }  // namespace posescope

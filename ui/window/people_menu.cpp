@@ -1,22 +1,12 @@
 #include "window/people_menu.h"
 
-#include <QInputDialog>
-#include <QLabel>
-
 #include "render/curves.h"
+#include "window/message_box.h"
 
 namespace posescope {
 namespace {
 
 constexpr int longest_name = 60;
-
-/// Shows the dialog. Its label shows a name as it is, even one that looks like markup.
-bool ask(QInputDialog& dialog, const QString& heading, const QString& question) {
-  dialog.setWindowTitle(heading);
-  dialog.setLabelText(question);
-  for (QLabel* label : dialog.findChildren<QLabel*>()) label->setTextFormat(Qt::PlainText);
-  return dialog.exec() == QDialog::Accepted;
-}
 
 int64_t frames_together(std::span<const Sample> one, std::span<const Sample> other) {
   return std::ranges::count_if(
