@@ -14,9 +14,9 @@ std::optional<Reach> reach_of(const Pose& person) {
   // A pair of joints counts as its middle, which lies in the body's own plane.
   std::vector<Point> chain;
   for (const std::string pair : {"ankle", "knee", "hip", "shoulder", "ear"}) {
-    const Keypoint *left = person.seen_joint("left_" + pair), *right = person.seen_joint("right_" + pair);
-    if (left == nullptr && right == nullptr) return std::nullopt;
-    chain.push_back(((left != nullptr ? left : right)->at + (right != nullptr ? right : left)->at) / 2);
+    const std::optional<Point> middle = middle_of(person, pair);
+    if (!middle) return std::nullopt;
+    chain.push_back(*middle);
   }
   double along = 0;
   for (size_t i = 1; i < chain.size(); ++i) along += cv::norm(chain[i] - chain[i - 1]);

@@ -23,13 +23,6 @@ std::optional<Point> seen(const Pose& person, const std::string& name) {
   return joint->at;
 }
 
-/// Returns the middle of a pair of joints, or the one of them that is seen.
-std::optional<Point> middle(const Pose& person, const std::string& pair) {
-  const std::optional<Point> left = seen(person, "left_" + pair), right = seen(person, "right_" + pair);
-  if (left && right) return (*left + *right) / 2;
-  return left ? left : right;
-}
-
 /// Returns the line from the right one of a pair to the left, or a null one if either is hidden.
 Point breadth(const Pose& person, const std::string& pair) {
   const std::optional<Point> left = seen(person, "left_" + pair), right = seen(person, "right_" + pair);
@@ -39,7 +32,7 @@ Point breadth(const Pose& person, const std::string& pair) {
 /// Returns the spine, or else one that fits the shoulders and the head.
 Point likely_spine(const Pose& person) {
   if (const Point spine = spine_of(person); spine != Point()) return spine;
-  const std::optional<Point> ears = middle(person, "ear"), shoulders = middle(person, "shoulder");
+  const std::optional<Point> ears = middle_of(person, "ear"), shoulders = middle_of(person, "shoulder");
   if (!ears || !shoulders) return {};
   const Point neck = *ears - *shoulders, wide = breadth(person, "shoulder");
   // Shoulders that are seen from the front stand square to the spine. From the side, the trunk is taken as upright.
@@ -57,8 +50,8 @@ float facing_of(const Pose& person, Point spine) {
     sum += std::clamp(across(line, axis) / (usual * length(spine)), -1.0F, 1.0F);
     ++count;
   };
-  const std::optional<Point> nose = seen(person, "nose"), ears = middle(person, "ear"),
-                             shoulders = middle(person, "shoulder");
+  const std::optional<Point> nose = seen(person, "nose"), ears = middle_of(person, "ear"),
+                             shoulders = middle_of(person, "shoulder");
   // The nose counts as much as both feet.
   for (const std::string side : {"left_", "right_"}) {
     if (nose && ears && shoulders) add(*nose - *ears, *ears - *shoulders, ears_to_nose);
@@ -71,6 +64,12 @@ float facing_of(const Pose& person, Point spine) {
 }
 
 }  // namespace
+
+std::optional<Point> middle_of(const Pose& person, const std::string& pair) {
+  const std::optional<Point> left = seen(person, "left_" + pair), right = seen(person, "right_" + pair);
+  if (left && right) return (*left + *right) / 2;
+  return left ? left : right;
+}
 
 View::Kind View::kind() const {
   if (yaw < 22) return Kind::frontal;
@@ -105,7 +104,7 @@ std::optional<Point> likely_hip(const Pose& person, const std::string& side) {
   const Point spine = likely_spine(person);
   const std::optional<Point> shoulder = seen(person, side + "shoulder");
   if (spine == Point() || !shoulder) return std::nullopt;
-  const Point centre = middle(person, "shoulder").value_or(*shoulder);
+  const Point centre = middle_of(person, "shoulder").value_or(*shoulder);
   return centre + (*shoulder - centre) * (hip_width / shoulder_width) - spine;
 }
 

@@ -20,6 +20,9 @@ struct View {
 
 View view_of(const Pose& person);
 
+/// Returns the middle of a pair of joints, or the one of them that is seen.
+std::optional<Point> middle_of(const Pose& person, const std::string& pair);
+
 /// Returns the line from the hips to the shoulders, averaged over the sides that are seen, or a null one.
 Point spine_of(const Pose& person);
 
