@@ -6,6 +6,14 @@
 
 namespace posescope {
 
+std::vector<std::string> placed_joints(const Pose& person) {
+  std::vector<std::string> names;
+  for (size_t joint = 0; joint < person.keypoints.size(); ++joint) {
+    if (person.keypoints[joint].placed) names.push_back(person.skeleton->joints[joint]);
+  }
+  return names;
+}
+
 std::vector<Sample> samples_of(const Result& result) {
   std::vector<Sample> samples;
   for (const Detection& person : result.people)

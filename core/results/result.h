@@ -44,6 +44,9 @@ inline int saved_id(const Pose& person) { return person.id.value_or(0); }
 /// Takes these parts out of a result.
 void remove_parts(Result& result, const Parts& parts);
 
+/// Returns the names of the joints that the user has placed.
+std::vector<std::string> placed_joints(const Pose& person);
+
 std::vector<Sample> samples_of(const Result& result);
 
 /// A .jsonl keeps a second, a pixel, a score or a metre to one part in so many.

@@ -44,9 +44,7 @@ OrderedJson person_json(const Pose& person) {
                     {"score", rounded(person.score, saved_resolution::score)},
                     {"box", numbers_json({box.x, box.y, box.width, box.height}, saved_resolution::box)},
                     {"keypoints", keypoints}};
-  for (size_t joint = 0; joint < person.keypoints.size(); ++joint) {
-    if (person.keypoints[joint].placed) entry["placed"].push_back(person.skeleton->joints[joint]);
-  }
+  for (const std::string& joint : placed_joints(person)) entry["placed"].push_back(joint);
   write_parts(person, entry);
   return entry;
 }

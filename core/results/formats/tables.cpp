@@ -103,11 +103,8 @@ class AngleTable final : public TableWriter {
     for (const Pose& person : result.people) {
       file_.write(person_cells(header_, result, person));
       for (const float value : angles_of(person)) file_.write(cell(value, 1));
-      std::vector<std::string> placed;
-      for (size_t joint = 0; joint < person.keypoints.size(); ++joint) {
-        if (person.keypoints[joint].placed) placed.push_back(person.skeleton->joints[joint]);
-      }
-      file_.write(name_cell(person) + (header_.has_placed_joints ? "," + text_cell(join(placed, " ")) : "") + "\n");
+      const std::string placed = header_.has_placed_joints ? "," + text_cell(join(placed_joints(person), " ")) : "";
+      file_.write(name_cell(person) + placed + "\n");
     }
     file_.flush();
   }
