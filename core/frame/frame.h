@@ -29,4 +29,7 @@ struct Period {
   bool operator==(const Period&) const = default;
 };
 
+/// Returns the end of a period whose last frame is at this time.
+constexpr double just_after(double time) { return time + 2 * same_time; }
+
 }  // namespace posescope

@@ -96,7 +96,7 @@ int64_t write_pass(const Conversion& job, Header header, const std::vector<int64
     result_overlay.emplace(job.result_file, source->info, warn);
     header.source = source->info;
     if (header.source.kind == SourceKind::video)
-      period = {time_of(result_file, frames[0]), time_of(result_file, frames.back()) + 2 * same_time};
+      period = {time_of(result_file, frames[0]), just_after(time_of(result_file, frames.back()))};
     if (!job.inferred_lanes.empty()) period.start = std::max(0.0, period.start - settling_seconds);
   }
 

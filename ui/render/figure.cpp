@@ -98,7 +98,7 @@ class Figure final : public Writer {
     std::span<const Sample> samples, with_margins;
     if (id) samples = motion_.at(*id);
     if (id) with_margins = header_.motion ? header_.motion->at(*id) : motion_.at(*id);
-    const Measurements measurements(with_margins, {period_.start, period_.end + 2 * same_time},
+    const Measurements measurements(with_margins, {period_.start, just_after(period_.end)},
                                     range_of_motion(samples, header_.measuring.counting),
                                     {header_.measuring.scale, header_.source.size}, overlay);
     const QString subject = qt((id ? title_of(*id, header_.names) : "Nobody") + " in " + header_.source.name);

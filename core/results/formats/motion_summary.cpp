@@ -94,7 +94,7 @@ class SummaryWriter final : public Writer {
  public:
   SummaryWriter(const fs::path& path, Header header) : file_(path), header_(std::move(header)) {}
 
-  void write(const Result& result) override { end_ = result.frame.time + 2 * same_time; }
+  void write(const Result& result) override { end_ = just_after(result.frame.time); }
 
   std::string finish(Ending ending) override {
     header_.period.end = end_;

@@ -89,8 +89,8 @@ void StudyView::paint_document(QPainter& painter, const Frame& frame, const QTra
   const std::optional<int> id = overlay.trail.empty() ? std::nullopt : document_.person();
   if (!id) return;
   const double start = std::max(frame.time - trail_seconds, document_.period().start);
-  paint_trail(painter, samples_within(tracks.motion().at(*id), {start, frame.time + 2 * same_time}), overlay.trail,
-              view, 1);
+  paint_trail(painter, samples_within(tracks.motion().at(*id), {start, just_after(frame.time)}), overlay.trail, view,
+              1);
 }
 
 void StudyView::mousePressEvent(QMouseEvent* event) {
