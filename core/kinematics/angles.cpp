@@ -96,11 +96,4 @@ float as_flexion(size_t angle, float degrees) {
 
 std::string angle_name(size_t angle) { return angle == trunk_lean ? "trunk_lean" : body_angles().at(angle).joint; }
 
-std::optional<size_t> angle_named(std::string_view name) {
-  for (size_t angle = 0; angle < angle_count; ++angle) {
-    if (angle_name(angle) == name) return angle;
-  }
-  return std::nullopt;
-}
-
 }  // namespace posescope

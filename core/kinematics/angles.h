@@ -39,6 +39,5 @@ Angles angles_of(const Pose& person, float confidence = default_confidence);
 float as_flexion(size_t angle, float degrees);
 
 std::string angle_name(size_t angle);
-std::optional<size_t> angle_named(std::string_view name);
 
 }  // namespace posescope

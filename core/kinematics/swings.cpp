@@ -52,7 +52,7 @@ std::vector<Stretch> stretches_of(std::span<const Sample> samples, size_t angle)
     if (std::isnan(degrees)) continue;
     if (last == nullptr || (sample.frame > last->frame + 1 && sample.time > last->time + longest_unseen))
       stretches.emplace_back();
-    const float bend = pair_of(angle) == ankles ? degrees : as_flexion(angle, degrees);
+    const float bend = as_flexion(angle, degrees);
     stretches.back().push_back({bend, bend, &sample});
     last = &sample;
   }
