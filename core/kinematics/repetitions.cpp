@@ -99,9 +99,10 @@ struct Movement {
 
 /// Tells whether a movement's whole swings go on during at least half of another's swings.
 bool goes_with(const Movement& movement, const Movement& other) {
+  const bool only_whole = std::ranges::any_of(other.swings, &Swing::finished);
   double start = INFINITY, end = 0;
   for (const Swing& swing : movement.swings) {
-    if (!swing.finished && std::ranges::any_of(other.swings, &Swing::finished)) continue;
+    if (only_whole && !swing.finished) continue;
     start = std::min(start, swing.samples.front().time);
     end = swing.samples.back().time;
   }

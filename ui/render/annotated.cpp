@@ -56,6 +56,7 @@ class AnnotatedWriter : public Writer {
       const bool is_wanted = !overlay_.selected || overlay_.selected == id;
       if (is_wanted && has_id(result.people, id)) paint_trail(painter, samples, overlay_.trail, view, scale);
     }
+    std::erase_if(recent_, [](const auto& track) { return track.second.empty(); });
   }
 
   Header header_;
