@@ -170,7 +170,8 @@ class CommandLine {
     add_capture_rate(app_, window_.capture_rate);
     add_picture_options(app_, window_.mask, window_.privacy);
     app_.add_flag("--present", window_.present, "Show only the pictures and large figures; Esc leaves");
-    app_.add_option("--osc", window_.osc, "Send the results over OSC")->type_name("HOST:PORT");
+    app_.add_option("--osc", window_.osc, "Send the results over OSC. With /joints, each has an address of its own")
+        ->type_name("HOST:PORT[/joints]");
     app_.add_option("--screenshot", window_.screenshot, "Save the window after --frames frames, or the last, and exit");
     app_.add_option("--theme", window_.theme, "The window's colours")->check(CLI::IsMember({"dark", "light"}));
     app_.add_option("--size", window_.size, "The window's size, such as 1600x900");
@@ -233,6 +234,7 @@ class CommandLine {
     r.add_flag("--heatmap", run_.overlay.heatmap, "Draw the heatmaps");
     r.add_flag("--boxes", run_.overlay.boxes, "Draw boxes, crops and ids");
     r.add_flag("--angles", run_.overlay.angles, "Draw angles");
+    r.add_flag("--mirror", run_.overlay.mirror, "Mirror pictures, videos and OSC's joints, as the window can");
     r.add_flag("--flexion", run_.overlay.flexion, "Draw and chart angles as clinical flexion, where straight is 0°");
     r.add_option("--trail", run_.overlay.trail, "Draw this joint's trail, and chart its position and speed")
         ->type_name("JOINT");

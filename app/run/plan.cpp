@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/series.h"
 #include "console.h"
+#include "results/formats/osc.h"
 #include "results/result_file.h"
 
 namespace posescope::app {
@@ -32,6 +33,9 @@ void warn_of_idle_flags(const Overlay& overlay, const std::vector<Output>& outpu
   if (overlay.angles && std::ranges::none_of(outputs, is_angle_table) &&
       (!drawn || std::ranges::any_of(outputs, is_joint_table)))
     warn("--angles only draws on videos and pictures; for a table of angles, use --format angles");
+  const auto sends_joints = [](const Output& output) { return output.path.ends_with(osc_joints_suffix); };
+  if (!drawn && overlay.mirror && std::ranges::none_of(outputs, sends_joints))
+    warn("--mirror only changes videos, pictures and OSC's joints, and none is written");
   if (!drawn && (overlay.boxes || overlay.heatmap))
     warn("--boxes and --heatmap only draw on videos and pictures, and none is written");
   if (!drawn && (overlay.privacy != Privacy::off || overlay.mask != MaskStyle::outline))

@@ -210,6 +210,7 @@ auto opener(const Overlay& overlay) {
 std::vector<Format> all_formats(const Overlay& overlay) {
   const std::vector<std::string> videos{".mp4", ".mov", ".mkv"};
   std::vector<Format> formats = data_formats();
+  *std::ranges::find(formats, "osc", &Format::name) = osc_format(overlay.mirror);
   formats.push_back({.name = "mp4",
                      .extensions = videos,
                      .title = "Annotated video",

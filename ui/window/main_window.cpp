@@ -228,7 +228,7 @@ void MainWindow::refresh_frames() {
   pane_area_->present(view_);
   place_panels();
   world_->present(view_.main_lane().result);
-  osc_->present(view_);
+  osc_->present(view_, settings_.mirror);
   if (compare_->isChecked()) compare_page_->present(view_);
   transport_->present(view_);
   if (view_.player.source.kind != SourceKind::live) curves_->present(view_.player);

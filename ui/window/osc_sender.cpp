@@ -1,11 +1,42 @@
 #include "window/osc_sender.h"
 
-#include <QInputDialog>
+#include <QComboBox>
+#include <QDialog>
+#include <QDialogButtonBox>
+#include <QFormLayout>
+#include <QLineEdit>
 #include <QSettings>
 
+#include "base/assign_if_changed.h"
 #include "state/view_state.h"
 
 namespace posescope {
+namespace {
+
+/// Returns the address that the user makes of this one, or "" if they cancel.
+QString ask_for_address(QWidget* window, const QString& last) {
+  const QString suffix = qt(std::string(osc_joints_suffix));
+  QDialog dialog(window);
+  dialog.setWindowTitle("Send OSC");
+  auto* place = new QLineEdit(last.endsWith(suffix) ? last.chopped(suffix.size()) : last);
+  auto* layout = new QComboBox;
+  layout->addItem("An address for each joint, from 0 to 1", suffix);
+  layout->addItem("A message for each person, in pixels", "");
+  layout->setCurrentIndex(last.endsWith(suffix) ? 0 : 1);
+  auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
+  auto* form = new QFormLayout(&dialog);
+  form->setContentsMargins(18, 16, 18, 14);
+  form->addRow("Host and port", place);
+  form->addRow("Layout", layout);
+  form->addRow(buttons);
+  QObject::connect(buttons, &QDialogButtonBox::accepted, &dialog, &QDialog::accept);
+  QObject::connect(buttons, &QDialogButtonBox::rejected, &dialog, &QDialog::reject);
+  if (dialog.exec() != QDialog::Accepted) return {};
+  const QString typed = place->text().trimmed();
+  return typed.endsWith(suffix) ? typed : typed + layout->currentData().toString();
+}
+
+}  // namespace
 
 OscSender::OscSender(QWidget* window)
     : QObject(window),
@@ -14,9 +45,7 @@ OscSender::OscSender(QWidget* window)
   connect(send, &QAction::triggered, this, [this, window](bool on) {
     stop(on ? "" : "Stopped sending OSC");
     if (!on) return;
-    const QString last = QSettings().value("osc", "127.0.0.1:9000").toString();
-    const QString address =
-        QInputDialog::getText(window, "Send OSC", "Host and port:", QLineEdit::Normal, last).trimmed();
+    const QString address = ask_for_address(window, QSettings().value("osc", "127.0.0.1:9000/joints").toString());
     if (address.isEmpty()) return;
     try {
       start(address.toStdString());
@@ -49,7 +78,8 @@ void OscSender::tell_of_changes() {
   emit said(fault_.empty() ? "Sending OSC again" : "Can't send OSC, and will keep trying: " + qt(fault_));
 }
 
-void OscSender::present(const SessionView& view) {
+void OscSender::present(const SessionView& view, bool mirror) {
+  if (assign_if_changed(mirror_, mirror)) sent_ = {};
   for (size_t lane = 0; lane < most_lanes; ++lane)
     newest_[lane] = lane < view.lanes.size() ? view.lanes[lane].result : nullptr;
   send_fresh();
@@ -67,7 +97,9 @@ void OscSender::send_fresh() {
     });
   };
   jobs_.start(
-      [finish, writer = writer_, before = std::exchange(sent_, newest_), fresh = newest_](const CancelToken&) {
+      [finish, writer = writer_, before = std::exchange(sent_, newest_), fresh = newest_,
+       mirror = mirror_](const CancelToken&) {
+        writer->mirror = mirror;
         for (size_t lane = 0; lane < most_lanes; ++lane) {
           if (!fresh[lane] || fresh[lane] == before[lane]) continue;
           Result result = *fresh[lane];

@@ -17,9 +17,9 @@ class OscSender : public QObject {
 
   QAction* send;
 
-  /// Starts sending to HOST:PORT, with or without "osc://". Fails if the address is not like that.
+  /// Starts sending to HOST:PORT or HOST:PORT/joints, with or without "osc://". Fails if the address is not like that.
   void start(const std::string& address);
-  void present(const SessionView& view);
+  void present(const SessionView& view, bool mirror = false);
 
  signals:
   void said(const QString& message);
@@ -32,7 +32,7 @@ class OscSender : public QObject {
   std::shared_ptr<OscWriter> writer_;
   std::string fault_;  // The user was last told of this fault.
   std::array<std::shared_ptr<const Result>, most_lanes> newest_, sent_;
-  bool busy_ = false;
+  bool busy_ = false, mirror_ = false;
   Jobs jobs_;
 };
 

@@ -51,6 +51,6 @@ Format summary_format();
 Format deeplabcut_format();
 Format coco_format();
 Format openpose_format();
-Format osc_format();
+Format osc_format(bool mirror = false);
 
 }  // namespace posescope

@@ -15,70 +15,64 @@ namespace {
 /// The wait is long enough for the user to answer macOS's question.
 constexpr double seconds_to_first_send = 60;
 
-struct OscMessage {
-  std::string path;
-  std::shared_ptr<std::remove_pointer_t<lo_message>> content{lo_message_new(), lo_message_free};
+/// Processing's oscP5 reads 1,536 bytes of a datagram, and a network splits one of more than 1,472.
+constexpr size_t small_datagram = 1400;
 
-  void add_integers(std::initializer_list<int64_t> values) const {
-    for (const int64_t value : values) lo_message_add_int32(content.get(), static_cast<int32_t>(value));
-  }
-  void add_floats(std::initializer_list<float> values) const {
-    for (const float value : values) lo_message_add_float(content.get(), value);
-  }
-};
+using LoMessage = std::shared_ptr<std::remove_pointer_t<lo_message>>;
 
-void add_messages_of(const Pose& person, int lane, std::vector<OscMessage>& messages) {
-  const auto begin = [&](const std::string& name) {
-    messages.push_back({"/posescope/" + name});
-    messages.back().add_integers({lane, saved_id(person)});
-    return messages.back();
-  };
-  const OscMessage pose = begin("person");
-  pose.add_floats({person.score});
-  for (const Keypoint& k : person.keypoints) pose.add_floats({k.at.x, k.at.y, k.score});
-
-  const auto add_points = [&](const std::string& name, const Points& points) {
-    if (points.empty()) return;
-    const OscMessage part = begin(name);
-    for (const cv::Point3f& point : points) part.add_floats({point.x, point.y, point.z});
-  };
-  add_points("world", person.world);
-  for (const PointSet& set : point_sets) add_points(set.name, person.*set.points);
-  for (const std::vector<Point>& ring : person.mask) {
-    // A datagram of macOS holds 9 KB, so a very ragged ring is thinned.
-    constexpr size_t most_points = 800;
-    const OscMessage part = begin("mask");
-    for (size_t i = 0; i < ring.size(); i += 1 + ring.size() / most_points) part.add_floats({ring[i].x, ring[i].y});
-  }
+LoMessage encode(const OscMessage& message) {
+  LoMessage encoded(lo_message_new(), lo_message_free);
+  for (const int64_t value : message.integers) lo_message_add_int32(encoded.get(), static_cast<int32_t>(value));
+  for (const float value : message.floats) lo_message_add_float(encoded.get(), value);
+  return encoded;
 }
 
-std::vector<OscMessage> messages_of(const Result& result) {
-  const OscMessage frame{"/posescope/frame"};
-  const cv::Size size = result.frame.size();
-  frame.add_integers({result.lane, result.frame.index, std::ssize(result.people), size.width, size.height});
-  frame.add_floats({static_cast<float>(result.frame.time)});
-  std::vector messages{frame};
-  for (const Pose& person : result.people) add_messages_of(person, result.lane, messages);
-  return messages;
+bool send_singly(lo_address address, const std::vector<OscMessage>& messages) {
+  return std::ranges::all_of(messages, [&](const OscMessage& message) {
+    return lo_send_message(address, message.path.c_str(), encode(message).get()) >= 0;
+  });
+}
+
+/// Sends the messages in as few small bundles as hold them, and leaves out any that is too large for one.
+bool send_bundled(lo_address address, const std::vector<OscMessage>& messages) {
+  constexpr size_t bundle_header = 16, length_field = 4;
+  for (auto message = messages.begin(); message != messages.end();) {
+    const std::shared_ptr<std::remove_pointer_t<lo_bundle>> bundle(lo_bundle_new(LO_TT_IMMEDIATE),
+                                                                   lo_bundle_free_recursive);
+    for (size_t room = small_datagram - bundle_header; message != messages.end(); ++message) {
+      const LoMessage encoded = encode(*message);
+      const size_t size = length_field + lo_message_length(encoded.get(), message->path.c_str());
+      if (size > small_datagram - bundle_header) continue;
+      if (size > room) break;
+      room -= size;
+      lo_bundle_add_message(bundle.get(), message->path.c_str(), lo_message_clone(encoded.get()));
+    }
+    if (lo_send_bundle(address, bundle.get()) < 0) return false;
+  }
+  return true;
 }
 
 }  // namespace
 
 OscWriter::OscWriter(const fs::path& url, const Header&) : url_(url.string()) {
-  const size_t colon = url_.rfind(':'), host = std::string_view("osc://").size();
-  const double port = parse_number(url_.substr(colon + 1)).value_or(0);
-  if (!url_.starts_with("osc://") || colon <= host || port < 1 || port > 65535)
-    fail("{}: an OSC output is like osc://127.0.0.1:9000", url_);
-  host_ = url_.substr(host, colon - host);
-  address_.reset(lo_address_new(host_.c_str(), url_.substr(colon + 1).c_str()), lo_address_free);
+  std::string place = url_;
+  if (place.ends_with(osc_joints_suffix)) {
+    place.resize(place.size() - osc_joints_suffix.size());
+    joints_.emplace();
+  }
+  const size_t colon = place.rfind(':'), host = std::string_view("osc://").size();
+  const std::string port = place.substr(colon + 1);
+  const double number = parse_number(port).value_or(0);
+  if (!place.starts_with("osc://") || colon <= host || number < 1 || number > 65535)
+    fail("{}: an OSC output is like osc://127.0.0.1:9000, or that with {} at its end", url_, osc_joints_suffix);
+  host_ = place.substr(host, colon - host);
+  address_.reset(lo_address_new(host_.c_str(), port.c_str()), lo_address_free);
 }
 
 void OscWriter::write(const Result& result) {
   auto* const address = static_cast<lo_address>(address_.get());
-  const auto send = [&](const OscMessage& message) {
-    return lo_send_message(address, message.path.c_str(), message.content.get()) >= 0;
-  };
-  if (std::ranges::all_of(messages_of(result), send)) {
+  if (joints_ ? send_bundled(address, joints_->messages_of(result, mirror))
+              : send_singly(address, whole_people(result))) {
     ++sent_;
     fault_.clear();
     return;
@@ -107,6 +101,13 @@ std::string OscWriter::finish(Ending) {
   return fmt::format("{}: {} of {} results could not be sent: {}", url_, lost_, lost_ + sent_, first_fault_);
 }
 
-Format osc_format() { return {"osc", {}, "OSC", false, make_writer<OscWriter>, true}; }
+Format osc_format(bool mirror) {
+  const auto open = [mirror](const fs::path& url, const Header& header) {
+    auto writer = std::make_unique<OscWriter>(url, header);
+    writer->mirror = mirror;
+    return writer;
+  };
+  return {"osc", {}, "OSC", false, open, true};
+}
 
 }  // namespace posescope
