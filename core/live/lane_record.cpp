@@ -4,18 +4,19 @@
 
 namespace posescope {
 
-void LaneRecord::add(const FrameCount& frame, Result result, double now) {
+void LaneRecord::add(const FrameCount& frame, Result result, double search_ms, double now) {
   std::vector<Detection> joints_only;
   for (const Detection& person : result.people)
     joints_only.push_back({{.id = person.id, .keypoints = person.measured(), .skeleton = person.skeleton}});
   recent_[frame.serial] = std::move(joints_only);
   if (recent_.size() > 300) recent_.erase(recent_.begin());
-  if (has_seen(frame)) {
+  // Frames with other parts were other work, and say nothing of the time that a frame takes now.
+  if (view.result && view.result->parts != result.parts) view.latency.clear();
+  if (view.result && !has_seen(frame)) view.latency.dropped += frame.delivery - last_.delivery - 1;
+  if (has_seen(frame) && !view.latency.samples().empty())
     view.latency.revise_last(result.ms);
-  } else {
-    if (view.result) view.latency.dropped += frame.delivery - last_.delivery - 1;
-    view.latency.add({now, result.ms});
-  }
+  else
+    view.latency.add({now, with_search(result.ms, view.detector ? search_ms : result.ms.search)});
   view.result = std::make_shared<Result>(std::move(result));
   last_ = frame;
 }

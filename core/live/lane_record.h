@@ -23,7 +23,8 @@ class LaneRecord {
   int64_t serial() const { return last_.serial; }
   bool has_seen(const FrameCount& frame) const { return view.result && frame.delivery == last_.delivery; }
 
-  void add(const FrameCount& frame, Result result, double now);
+  /// The frame's search took `search_ms`, in whichever lane. It counts for each lane that needs a detector.
+  void add(const FrameCount& frame, Result result, double search_ms, double now);
   void forget_results();
   /// Gives up what is coming. The lane goes on as it is.
   void stop_loading(const std::string& message = "");

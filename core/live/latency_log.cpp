@@ -4,18 +4,19 @@
 
 namespace posescope {
 
+Timing with_search(Timing ms, double search) {
+  ms.total += search - ms.search;
+  ms.search = search;
+  return ms;
+}
+
 void LatencyLog::add(const Sample& sample) {
   samples_.push_back(sample);
   while (samples_.size() > 2000 || (samples_.size() > 2 && sample.time - samples_.front().time > kept_seconds))
     samples_.pop_front();
 }
 
-void LatencyLog::revise_last(Timing ms) {
-  Timing& last = samples_.back().ms;
-  ms.total += last.search - ms.search;
-  ms.search = last.search;
-  last = ms;
-}
+void LatencyLog::revise_last(Timing ms) { samples_.back().ms = with_search(ms, samples_.back().ms.search); }
 
 Percentiles LatencyLog::network() const {
   std::vector<double> passes;
@@ -25,22 +26,29 @@ Percentiles LatencyLog::network() const {
   return percentiles(std::move(passes));
 }
 
+/// However slow the lane, the last two frames count as recent.
+std::deque<LatencyLog::Sample>::const_iterator LatencyLog::first_recent() const {
+  if (samples_.size() < 2) return samples_.begin();
+  return std::find_if(samples_.begin(), samples_.end() - 2,
+                      [now = samples_.back().time](const Sample& sample) { return now - sample.time <= 2; });
+}
+
 Timing LatencyLog::mean_frame() const {
   Timing mean;
-  for (const Sample& sample : samples_) {
+  const auto first = first_recent();
+  for (auto sample = first; sample != samples_.end(); ++sample) {
     for (const auto stage : {&Timing::search, &Timing::crop, &Timing::network, &Timing::decode, &Timing::hands,
                              &Timing::face, &Timing::total})
-      mean.*stage += sample.ms.*stage / static_cast<double>(samples_.size());
+      mean.*stage += sample->ms.*stage / static_cast<double>(samples_.end() - first);
   }
   return mean;
 }
 
 double LatencyLog::frames_per_second() const {
   if (samples_.size() < 2) return 0;
-  const double now = samples_.back().time;
-  const auto first =
-      std::find_if(samples_.begin(), samples_.end() - 2, [&](const Sample& sample) { return now - sample.time <= 2; });
-  return now > first->time ? static_cast<double>(samples_.end() - first - 1) / (now - first->time) : 0;
+  const auto first = first_recent();
+  const double seconds = samples_.back().time - first->time;
+  return seconds > 0 ? static_cast<double>(samples_.end() - first - 1) / seconds : 0;
 }
 
 }  // namespace posescope

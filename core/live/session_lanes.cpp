@@ -124,12 +124,17 @@ void Session::keep_inferring(Worker& worker) {
 void Session::take_known_people(Delivered& taken, Lock& lock) {
   FrameContext& context = taken.context;
   const bool repeated = led_.delivery == taken.delivery;
-  if (repeated && !led_.analysed) context.found = led_.context.found;
+  if (repeated && !led_.analysed) {
+    context.found = led_.context.found;
+    taken.search_ms = led_.search_ms;
+  }
   if (led_.analysed) tracking_.tracker.cut();  // It has not seen the frames that the analysis had.
   if (!analysis_) return;
   unlocked(lock, [&, analysis = analysis_, smooth = pose_.smooth] {
     taken.analysed = analysis->result_for(context.frame, smooth);
-    if (taken.analysed) context.found = analysis->result_for(context.frame, false).value().people;
+    if (!taken.analysed) return;
+    context.found = analysis->result_for(context.frame, false).value().people;
+    taken.search_ms = taken.analysed->ms.search;
   });
 }
 
@@ -170,7 +175,10 @@ void Session::infer(Worker& worker, LaneState& state, const CancelToken& cancel,
   if (finding_faces_ && !taken.context.faces)
     taken.context.faces = unlocked(lock, [&] { return find_faces(result.frame.image, *taken.context.found); });
   result.faces = taken.context.faces;
-  if (leads) led_ = taken;
+  if (leads) {
+    taken.search_ms += result.ms.search;
+    led_ = taken;
+  }
   if (cancel.cancelled() || taken.context.segment.source != source_.source_number) return;
 
   LaneView& view = worker.record.view;
@@ -182,7 +190,7 @@ void Session::infer(Worker& worker, LaneState& state, const CancelToken& cancel,
   if (listener_ && !worker.record.has_seen(taken)) listener_(result, {source_.source_number, view.id});
   view.info.parts = result.parts;
   view.placement = state.lane->pose().program->placement();
-  worker.record.add(taken, std::move(result), engine->options.clock());
+  worker.record.add(taken, std::move(result), taken.search_ms, engine->options.clock());
 }
 
 }  // namespace posescope

@@ -106,6 +106,26 @@ TEST_F(SessionTest, AFrameThatIsInferredAgainCountsOnce) {
   EXPECT_EQ(log.mean_frame().search, search);
 }
 
+TEST_F(SessionTest, TheSearchCountsForEveryLaneThatNeedsIt) {
+  for (int lane = 0; lane < 2; ++lane) session.add_lane({"blazepose", "cpu"});
+  ASSERT_TRUE(shows([](const SessionView& v) { return v.settled; }));
+  open_a_picture();
+  ASSERT_TRUE(all_at(0));
+  const double search = view.lanes[0].result->ms.search + view.lanes[1].result->ms.search;
+  ASSERT_GT(search, 0);
+  for (const LaneView& lane : view.lanes) {
+    EXPECT_EQ(lane.latency.mean_frame().search, search);
+    EXPECT_NEAR(lane.latency.mean_frame().total, lane.result->ms.total - lane.result->ms.search + search, 1e-9);
+  }
+}
+
+TEST(LaneRecord, AFramesTimeIsOfThePartsThatAreOnNow) {
+  LaneRecord record(1, {});
+  for (int frame = 1; frame < 10; ++frame) record.add({frame, frame}, {.ms = {.total = 15}}, 0, frame / 30.0);
+  record.add({10, 10}, {.ms = {.total = 108}, .parts = {.hands = true}}, 0, 10 / 30.0);
+  EXPECT_EQ(record.view.latency.mean_frame().total, 108);
+}
+
 TEST_F(SessionTest, ASlowLaneSkipsFramesAndHoldsNobodyBack) {
   session.add_lane({"blazepose", "cpu"});
   session.player().open("demo");

@@ -86,6 +86,7 @@ LanePane::LanePane(Document& document, ViewState& state, size_t index, QWidget* 
   connect(cancel_, &QToolButton::clicked, this, [this] { document_.session().cancel_loading(index_); });
   connect(close_, &QToolButton::clicked, this, [this] { document_.remove_lane(index_); });
   connect(frame_, &FrameView::painted, this, [this](double captured) {
+    if (captured <= last_held_frame_) return;
     delays_.push_back(1e3 * (document_.session().engine->options.clock() - captured));
     if (delays_.size() > 31) delays_.pop_front();
   });
@@ -145,6 +146,8 @@ void LanePane::take_advice() {
 
 void LanePane::present_frame(const SessionView& view) {
   const LaneView& lane = view.lanes[index_];
+  if (view.frame && (!view.player.playing || !lane.result || !isVisibleTo(window())))
+    last_held_frame_ = view.frame->captured;
   // Until a lane has poses, the video plays on in it.
   if (lane.result || !view.frame)
     bare_frame_.reset();
@@ -178,7 +181,7 @@ void LanePane::present_stats(const SessionView& view) {
   close_->setProperty("colour", theme().muted);
 
   const double rate = lane.latency.frames_per_second();
-  latency_ = lane.result ? milliseconds(lane.latency.network().p50) + " ms" : "";
+  latency_ = lane.result ? milliseconds(lane.latency.mean_frame().total) + " ms" : "";
   rate_ = lane.result && rate > 0 && view.player.playing ? rate_text(rate) + " fps" : "";
   verdict_ = lane.state == LaneView::State::ready && view.frame ? "Working on its first frame…" : "";
   verdict_colour_ = theme().muted;
@@ -264,7 +267,7 @@ void LanePane::paint_presentation_heading(QPainter& painter) const {
              theme().text);
   paint_text(painter, below.adjusted(0, 0, -stats_width, 0), qt(model_title(spec_.model)), typeface(15), theme().muted);
   if (!latency_.isEmpty())
-    paint_text(painter, below, rate_.isEmpty() ? "per person" : "per person · " + rate_, typeface(15), theme().muted,
+    paint_text(painter, below, rate_.isEmpty() ? "a frame" : "a frame · " + rate_, typeface(15), theme().muted,
                Qt::AlignRight);
   painter.restore();
 }

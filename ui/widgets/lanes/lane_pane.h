@@ -65,6 +65,8 @@ class LanePane : public QWidget {
   LaneSpec spec_;
   const PoseModel* shown_model_ = nullptr;  // This pointer is only compared, never used.
   std::deque<double> delays_;
+  // A frame that came while the pane was paused, hidden or loading has waited for the user, and not for the lane.
+  double last_held_frame_ = -INFINITY;
   std::shared_ptr<const Result> bare_frame_;
   QString latency_, rate_, verdict_, brief_verdict_, note_;
   QColor verdict_colour_;

@@ -30,7 +30,7 @@ void LatencyChart::paintEvent(QPaintEvent*) {
   const bool logarithmic = slowest > 12 * fastest;
   QPainter painter(this);
   const QRectF plot =
-      paint_panel(painter, rect(), "Latency", logarithmic ? "ms per person, log scale" : "ms per person")
+      paint_panel(painter, rect(), "Pose network", logarithmic ? "ms per person, log scale" : "ms per person")
           .adjusted(28, 6, 0, -16);
   const double top = logarithmic ? std::pow(10, std::ceil(std::log10(slowest))) : round_above(slowest),
                floor = logarithmic ? std::pow(10, std::floor(std::log10(fastest))) : 0;

@@ -17,12 +17,24 @@ struct Stage {
   double Timing::*ms;
   QRgb colour;  // A stage has the same colour in every lane, and none that a lane has.
 };
-constexpr std::array<Stage, 6> stages{{{"search", &Timing::search, 0x64748b},
-                                       {"crop", &Timing::crop, 0xa5b4cb},
+// The search comes last, so that the lanes' own work starts from one line.
+constexpr std::array<Stage, 6> stages{{{"crop", &Timing::crop, 0xa5b4cb},
                                        {"network", &Timing::network, 0x4f7df9},
                                        {"decode", &Timing::decode, 0x7dd3fc},
                                        {"hands", &Timing::hands, 0xf59e5b},
-                                       {"face", &Timing::face, 0x84cc6a}}};
+                                       {"face", &Timing::face, 0x84cc6a},
+                                       {"shared search", &Timing::search, 0x64748b}}};
+
+bool is_simulated(const LaneView& lane) {
+  const auto backend = std::ranges::find(all_backends(), lane.spec.backend, &Backend::name);
+  return backend != all_backends().end() && backend->simulated;
+}
+
+QString speed_up(const LaneView& lane, const LaneView& first) {
+  const double ms = lane.latency.network().p50, first_ms = first.latency.network().p50;
+  if (ms <= 0 || first_ms <= 0 || is_simulated(lane) || is_simulated(first)) return "–";
+  return QString("%1×").arg(first_ms / ms, 0, 'f', 2);
+}
 
 }  // namespace
 
@@ -38,14 +50,13 @@ void LatencyTable::present(const std::vector<LaneView>& lanes, const std::vector
       "from capture to the screen, in ms.";
   for (const LaneView& lane : lanes) {
     const Percentiles p = lane.latency.network();
-    const double first = lanes[0].latency.network().p50, rate = lane.latency.frames_per_second();
-    const QString speed_up = first > 0 && p.p50 > 0 ? QString("%1×").arg(first / p.p50, 0, 'f', 2) : "–";
+    const double rate = lane.latency.frames_per_second();
     const Row& row = rows_.emplace_back(
         Row{lane_title(lane.spec) + (lane.info.caveat.empty() ? "" : " *"),
-            {milliseconds(p.p50), milliseconds(p.p95), milliseconds(p.p99), speed_up, rate_text(rate),
+            {milliseconds(p.p50), milliseconds(p.p95), milliseconds(p.p99), speed_up(lane, lanes[0]), rate_text(rate),
              QString::number(lane.latency.dropped), milliseconds(paint_delays_ms[rows_.size()])},
             lane.latency.mean_frame()});
-    tip += "\n" + row.title + ":";
+    tip += "\n" + row.title + ": speed-up " + row.stats[3] + ", to paint " + row.stats[6] + ",";
     for (const Stage& stage : stages) {
       if (row.stages.*stage.ms > 0) tip += QString(" %1 %2").arg(stage.name, milliseconds(row.stages.*stage.ms));
     }
