@@ -27,8 +27,9 @@ struct FileDescription {
 /// Describes a model or detector that has a name. Whatever is not known is 0 or "".
 struct ListedModel {
   std::string name;
+  std::string family;  // Lists group the models under this title.
   int joints = 0, megabytes = 0;
-  std::string accuracy;  // The accuracy is as its makers publish it.
+  std::string accuracy;  // The accuracy names the data on which it was measured.
   bool here = false;
   std::string state;  // This says where the model is, or how to get it.
 };

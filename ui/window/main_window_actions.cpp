@@ -153,7 +153,6 @@ void MainWindow::build_status_bar() {
   connect(confidence, &QSlider::valueChanged, &state_, &ViewState::set_confidence);
 
   detector_ = new NetworkPicker("Detector", listed_detectors, false);
-  detector_->select("Automatic: the first lane's own", "");
   connect(detector_, &NetworkPicker::picked, this, [this](const ModelSpec& detector) {
     document_.change_lanes([&](LaneSpec& spec) { spec.detector = detector; });
   });

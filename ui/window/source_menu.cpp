@@ -14,9 +14,6 @@ namespace {
 
 constexpr int recent_files = 8;
 
-/// In a menu, "&" would mark a shortcut and a tab a column.
-QString menu_text(QString text) { return text.replace('&', "&&").replace('\t', ' '); }
-
 }  // namespace
 
 QString describe_mode(cv::Size size, double fps, const std::string& encoding) {

@@ -17,6 +17,7 @@ const std::vector<Published>& all_published() {
     const auto pose = [&](const std::string& size, bool feet, const char* rest, int megabytes, double ap) {
       const bool large = size == "l" || size == "x";
       models.push_back({"rtmpose-" + size + (feet ? "-feet" : ""), "RTMPose-" + size + (feet ? " with feet" : ""),
+                        feet ? "RTMPose with feet" : "RTMPose",
                         fmt::format("rtmposev1/onnx_sdk/rtmpose-{}_simcc-body7_pt-body7{}_{}.zip", size,
                                     feet ? "-halpe26" : "", rest),
                         feet ? 26 : 17, megabytes, fmt::format("{:.1f} AP on {}", ap, feet ? "Body8" : "COCO"),
@@ -32,12 +33,12 @@ const std::vector<Published>& all_published() {
     pose("m", true, "700e-256x192-4d3e73dd_20230605", 56, 76.7);
     pose("l", true, "700e-256x192-2abb7558_20230605", 112, 78.4);
     pose("x", true, "700e-384x288-7fb6e239_20230606", 200, 80.0);
-    models.push_back({"rtmw-l", "RTMW-l whole body",
+    models.push_back({"rtmw-l", "RTMW-l whole body", "RTMW",
                       "rtmw/onnx_sdk/rtmw-dw-x-l_simcc-cocktail14_270e-256x192_20231122.zip", 133, 229,
                       "66.0 AP on COCO-WholeBody", "yolox-s", "192x256"});
 
     const auto detector = [&](const std::string& size, const char* hash, int megabytes, double ap) {
-      models.push_back({"yolox-" + size, "YOLOX-" + size,
+      models.push_back({"yolox-" + size, "YOLOX-" + size, "YOLOX",
                         fmt::format("rtmposev1/onnx_sdk/yolox_{}_8xb8-300e_humanart-{}.zip", size, hash), 0, megabytes,
                         fmt::format("{:.1f} AP for people", ap), "",
                         size == "nano" || size == "tiny" ? "416x416" : "640x640"});
@@ -88,7 +89,7 @@ std::vector<ListedModel> list_published(bool detectors) {
   for (const Published& model : all_published()) {
     if ((model.joints == 0) != detectors) continue;
     const std::optional<fs::path> path = find_here(model, hub.cache);
-    models.push_back({model.name, model.joints, model.megabytes, model.accuracy, path.has_value(),
+    models.push_back({model.name, model.family, model.joints, model.megabytes, model.accuracy, path.has_value(),
                       path ? "in " + path->parent_path().string() : hub.absence()});
   }
   return models;

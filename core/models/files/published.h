@@ -8,7 +8,7 @@
 namespace posescope {
 
 struct Published {
-  std::string name, title;
+  std::string name, title, family;
   std::string file;  // This is the path in the repository.
   int joints;        // A detector has 0 joints.
   int megabytes;

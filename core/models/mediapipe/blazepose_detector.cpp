@@ -170,7 +170,7 @@ DetectorKind blazepose_detector() {
               },
           .list =
               [] {
-                return std::vector<ListedModel>{{blazepose, 0, 3, "", true, "built in"}};
+                return std::vector<ListedModel>{{blazepose, "BlazePose", 0, 3, "", true, "built in"}};
               }};
 }
 

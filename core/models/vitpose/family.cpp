@@ -61,8 +61,8 @@ std::vector<ListedModel> list() {
                                             {"plus-base", 502, 77.0},
                                             {"plus-large", 1738, 78.6},
                                             {"plus-huge", 3598, 79.4}})
-    models.push_back(
-        {std::string("usyd-community/vitpose-") + size, 17, megabytes, fmt::format("{:.1f} AP on COCO", ap)});
+    models.push_back({std::string("usyd-community/vitpose-") + size, "ViTPose", 17, megabytes,
+                      fmt::format("{:.1f} AP on COCO", ap)});
   const Hub hub;
   for (const std::string& name : hub.cache.names()) {
     try {
@@ -71,7 +71,8 @@ std::vector<ListedModel> list() {
       const Skeleton skeleton =
           parse_vitpose_config(read_file(*folder / "config.json", limits::header_bytes).view).skeleton;
       auto model = std::ranges::find(models, name, &ListedModel::name);
-      if (model == models.end()) model = models.insert(model, {name, static_cast<int>(skeleton.joints.size())});
+      if (model == models.end())
+        model = models.insert(model, {name, "ViTPose", static_cast<int>(skeleton.joints.size())});
       model->here = true;
       model->state = "in " + folder->string();
     } catch (const Error&) {  // The cache is shared with models of every kind.

@@ -1,4 +1,3 @@
-#include <QAbstractItemView>
 #include <QDialog>
 #include <QLineEdit>
 #include <QMimeData>
@@ -19,8 +18,25 @@ class Choosing : public Window {
   }
 
   static void pick(QComboBox* picker, const QString& text) {
-    picker->setCurrentIndex(picker->findText(text));
-    emit picker->activated(picker->currentIndex());
+    picker->showPopup();
+    auto* menu = qobject_cast<QMenu*>(QApplication::activePopupWidget());
+    for (QAction* entry : menu->findChildren<QAction*>()) {
+      if (entry->text().section('\t', 0, 0) == text) entry->trigger();
+    }
+    menu->close();
+    QApplication::sendPostedEvents();
+  }
+
+  /// The texts of the open list, or of a group in it.
+  static QStringList entries(QComboBox* picker, const QString& group = {}) {
+    picker->showPopup();
+    auto* menu = qobject_cast<QMenu*>(QApplication::activePopupWidget());
+    QList<QAction*> actions = menu->actions();
+    if (!group.isEmpty()) actions = (*std::ranges::find(actions, group, &QAction::text))->menu()->actions();
+    QStringList texts;
+    for (const QAction* entry : actions) texts << entry->text();
+    menu->close();
+    return texts;
   }
 
   void take_advice(const QString& label) {
@@ -54,11 +70,26 @@ TEST_F(Choosing, TheDetectorIsPickedForAllLanes) {
   auto* picker = window->findChild<QComboBox*>("Detector");
   pick(picker, "YOLOX-nano");
   EXPECT_TRUE(runs(0, "blazepose", "yolox-nano") && runs(1, "blazepose", "yolox-nano"));
-  picker->showPopup();
-  EXPECT_EQ(picker->itemData(picker->findText("YOLOX-nano"), Qt::UserRole + 1), "38.9 AP for people · 4 MB · here");
-  picker->hidePopup();
+  const QStringList first_level = entries(picker);
+  EXPECT_TRUE(first_level.contains("YOLOX-nano\t38.9 AP for people · 4 MB")) << "once it is here";
+  EXPECT_TRUE(entries(picker, "Download YOLOX").contains("YOLOX-x\t61.3 AP for people · 396 MB"));
   pick(picker, picker->itemText(picker->findData("")));
   EXPECT_TRUE(runs(1, "blazepose", "blazepose"));
+}
+
+TEST_F(Choosing, WhatCanRunComesFirstAndTheRestLiesBelowWithItsReason) {
+  start("");
+  window->screenshot();
+  auto *backends = pane(0)->findChild<QComboBox*>("Backend"), *models = pane(0)->findChild<QComboBox*>("Model");
+  for (const Backend& backend : all_backends()) {
+    const QString reason = qt(backend.unavailable_reason());
+    EXPECT_EQ(entries(backends).contains(qt(backend.title)), reason.isEmpty()) << backend.name;
+    if (reason.isEmpty()) continue;
+    EXPECT_TRUE(entries(backends, "Can't run here").contains(qt(backend.title) + "\t" + reason)) << backend.name;
+  }
+  EXPECT_LT(entries(models).size(), 12);
+  EXPECT_THAT(entries(models)[0].toStdString(), testing::MatchesRegex("BlazePose\t.* AP .* MB"));
+  EXPECT_EQ(entries(models, "Download ViTPose").size(), 6);
 }
 
 TEST_F(Choosing, AFasterLaneWithAnotherDetectorDoesNotLead) {

@@ -56,7 +56,7 @@ TEST_P(WindowWithRuntime, SwitchesToItWhilePlaying) {
   start("demo");
   ASSERT_TRUE(until([&] { return view.lanes[1].result != nullptr; }));
   auto* picker = pane(1)->findChild<QComboBox*>("Backend");
-  while (picker->currentIndex() > backend - all_backends().begin()) QTest::keyClick(picker, Qt::Key_Up);
+  while (picker->currentIndex() > picker->findData(qt(GetParam()))) QTest::keyClick(picker, Qt::Key_Up);
   ASSERT_TRUE(until([&] { return view.lanes[1].info.backend == GetParam() && view.lanes[1].result; }));
   EXPECT_TRUE(view.player.playing);
   pause_at(100);

@@ -1,8 +1,7 @@
 #include "widgets/common/picker.h"
 
-#include <QAbstractItemView>
+#include <QMenu>
 #include <QStandardItemModel>
-#include <QStyledItemDelegate>
 
 #include "render/painter.h"
 #include "widgets/common/theme.h"
@@ -10,26 +9,7 @@
 namespace posescope {
 namespace {
 
-constexpr int details_role = Qt::UserRole + 1;
-
-class WithDetails final : public QStyledItemDelegate {
- public:
-  using QStyledItemDelegate::QStyledItemDelegate;
-
-  void paint(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const override {
-    QStyledItemDelegate::paint(painter, option, index);
-    painter->save();
-    const bool chosen = option.state.testFlag(QStyle::State_Selected);
-    paint_text(*painter, option.rect.adjusted(0, 0, -10, 0), index.data(details_role).toString(), typeface(12),
-               chosen ? option.palette.highlightedText().color() : theme().muted, Qt::AlignRight);
-    painter->restore();
-  }
-
-  QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex& index) const override {
-    const int details = QFontMetrics(typeface(12)).horizontalAdvance(index.data(details_role).toString());
-    return {QStyledItemDelegate::sizeHint(option, index).width() + details, 24};
-  }
-};
+constexpr int details_role = Qt::UserRole + 1, group_role = Qt::UserRole + 2;
 
 }  // namespace
 
@@ -38,22 +18,20 @@ Picker::Picker(const QString& purpose, bool bold) : bold_(bold) {
   setAccessibleName(purpose);
   setToolTip(purpose);
   setFocusPolicy(Qt::TabFocus);
-  setItemDelegate(new WithDetails(this));
-  setMaxVisibleItems(30);
   setSizePolicy(QSizePolicy::Maximum, QSizePolicy::Fixed);
   connect(this, &QComboBox::currentIndexChanged, this, &QWidget::updateGeometry);
 }
 
-void Picker::add(const QString& title, const std::string& name, const QString& tip, bool enabled) {
-  addItem(title, qt(name));
-  setItemData(count() - 1, plain_tip(tip), Qt::ToolTipRole);
-  static_cast<QStandardItemModel*>(model())->item(count() - 1)->setEnabled(enabled);
+void Picker::add(const Item& item) {
+  addItem(item.title, qt(item.name));
+  const int index = count() - 1;
+  setItemData(index, plain_tip(item.tip), Qt::ToolTipRole);
+  setItemData(index, item.details, details_role);
+  setItemData(index, item.group, group_role);
+  static_cast<QStandardItemModel*>(model())->item(index)->setEnabled(item.enabled);
 }
 
-void Picker::set_details(const std::string& name, const QString& details, const QString& tip) {
-  setItemData(findData(qt(name)), details, details_role);
-  setItemData(findData(qt(name)), plain_tip(tip), Qt::ToolTipRole);
-}
+void Picker::add_separator() { add({.name = "?separator", .enabled = false}); }
 
 void Picker::select(const QString& title, const std::string& name) {
   if (findData(qt(name)) < 0) insertItem(0, title, qt(name));
@@ -70,8 +48,31 @@ QSize Picker::sizeHint() const { return {QFontMetrics(typeface(13, bold_)).horiz
 
 void Picker::showPopup() {
   if (refresh) refresh();
-  view()->setMinimumWidth(view()->sizeHintForColumn(0) + 32);
-  QComboBox::showPopup();
+  auto* menu = new QMenu(this);
+  menu->setAttribute(Qt::WA_DeleteOnClose);
+  std::map<QString, QMenu*> groups{{"", menu}};
+  for (int index = 0; index < count(); ++index) {
+    const QString group = itemData(index, group_role).toString(), details = itemData(index, details_role).toString();
+    if (!groups.contains(group)) groups[group] = menu->addMenu(menu_text(group));
+    groups[group]->setToolTipsVisible(true);
+    if (itemText(index).isEmpty()) {
+      menu->addSeparator();
+      continue;
+    }
+    // A menu shows what follows a tab in a column of its own.
+    QAction* action = groups[group]->addAction(menu_text(itemText(index)) + (details.isEmpty() ? "" : "\t" + details));
+    action->setToolTip(itemData(index, Qt::ToolTipRole).toString());
+    action->setEnabled(model()->flags(model()->index(index, 0)).testFlag(Qt::ItemIsEnabled));
+    action->setCheckable(index == currentIndex());
+    action->setChecked(true);
+    // The items may change while the menu is open, so the chosen one is found again by its name.
+    const auto choose = [this, name = itemData(index)] {
+      setCurrentIndex(findData(name));
+      if (currentIndex() >= 0) emit activated(currentIndex());
+    };
+    connect(action, &QAction::triggered, this, choose, Qt::QueuedConnection);
+  }
+  menu->popup(mapToGlobal(rect().bottomLeft()));
 }
 
 void Picker::paintEvent(QPaintEvent*) {

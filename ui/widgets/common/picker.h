@@ -5,15 +5,21 @@
 
 namespace posescope {
 
-/// `Picker` is a flat combo box, as wide as its present text. Each item's data is a name.
+/// `Picker` is a flat combo box, as wide as its present text. It opens as a menu, so that items can lie one level down.
 class Picker : public QComboBox {
  public:
   Picker(const QString& purpose, bool bold);
 
-  void add(const QString& title, const std::string& name, const QString& tip, bool enabled = true);
-
-  /// The details are shown at the item's right in the open list.
-  void set_details(const std::string& name, const QString& details, const QString& tip);
+  struct Item {
+    QString title{};
+    std::string name{};  // No two items have the same name.
+    QString tip{};
+    QString details{};  // These stand at the item's right.
+    QString group{};    // The item lies one level down, under this title.
+    bool enabled = true;
+  };
+  void add(const Item& item);
+  void add_separator();
 
   /// This is called before the list opens.
   std::function<void()> refresh;
@@ -29,9 +35,10 @@ class Picker : public QComboBox {
   QSize sizeHint() const override;
   QSize minimumSizeHint() const override { return {56, sizeHint().height()}; }
 
+  void showPopup() override;
+
  private:
   void paintEvent(QPaintEvent* event) override;
-  void showPopup() override;
 
   QString label() const { return label_.isEmpty() ? currentText() : label_; }
 

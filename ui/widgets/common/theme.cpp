@@ -155,6 +155,8 @@ QString rate_text(double rate) {
   return QString::number(rate, 'f', rate < 9.95 ? 1 : 0);
 }
 
+QString menu_text(QString text) { return text.replace('&', "&&").replace('\t', ' '); }
+
 QString plain_tip(const QString& text) {
   return text.isEmpty() ? text : "<p>" + text.toHtmlEscaped().replace('\n', "<br>") + "</p>";
 }

@@ -41,6 +41,9 @@ QString milliseconds(double ms);
 /// Writes frames a second with two significant digits or more, and a dash for zero.
 QString rate_text(double rate);
 
+/// Returns a text that a menu shows as it is. There "&" would mark a shortcut, and a tab a column.
+QString menu_text(QString text);
+
 /// Returns a tooltip that shows `text` as it is, even if it looks like markup.
 QString plain_tip(const QString& text);
 

@@ -139,7 +139,7 @@ void ComparePage::list_lanes(const SessionView& view) {
   if (!assign_if_changed(lane_titles_, titles)) return;
   first_->setText("A: " + titles[0] + "    against");
   other_->clear();
-  for (const QString& title : titles.mid(1)) other_->add("B: " + title, "", {});
+  for (const QString& title : titles.mid(1)) other_->add({"B: " + title, std::to_string(other_->count())});
 }
 
 void ComparePage::present(const SessionView& view) {
@@ -247,7 +247,7 @@ void ComparePage::take_layers(const Validation& report) {
 
   const auto add = [&](const NetworkValidation& network) {
     layers_.push_back(table_of(network));
-    network_->add(qt(fmt::format("{}: {}", network.name, name_of(network.verdict))), network.name, {});
+    network_->add({qt(fmt::format("{}: {}", network.name, name_of(network.verdict))), network.name});
     if (&network == &worst) network_->setCurrentIndex(network_->count() - 1);
   };
   add(pose);

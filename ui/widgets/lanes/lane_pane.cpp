@@ -45,6 +45,18 @@ QString describe(const Placement& placement) {
       .arg(buffers);
 }
 
+void list_backends(Picker& picker) {
+  for (const bool runs : {true, false}) {
+    for (const Backend& backend : all_backends()) {
+      const std::string reason = backend.unavailable_reason();
+      if (reason.empty() == runs)
+        picker.add(
+            {qt(backend.title), backend.name, qt(backend.summary), qt(reason), runs ? "" : "Can't run here", runs});
+    }
+    if (runs) picker.add_separator();
+  }
+}
+
 }  // namespace
 
 LanePane::LanePane(Document& document, ViewState& state, size_t index, QWidget* parent)
@@ -59,12 +71,7 @@ LanePane::LanePane(Document& document, ViewState& state, size_t index, QWidget* 
       close_(new QToolButton),
       frame_(new StudyView(document, state)) {
   setAccessibleName(QString("Lane %1").arg(index + 1));
-  for (const Backend& backend : all_backends()) {
-    const std::string unavailable_reason = backend.unavailable_reason();
-    backend_->add(qt(backend.title), backend.name,
-                  qt(unavailable_reason.empty() ? backend.summary : "Unavailable: " + unavailable_reason),
-                  unavailable_reason.empty());
-  }
+  list_backends(*backend_);
   advise_->setObjectName("Advice");
   cancel_->setText("Cancel");
   cancel_->setObjectName("Cancel");

@@ -6,7 +6,6 @@
 #include <QInputDialog>
 #include <QLabel>
 #include <QLineEdit>
-#include <QStandardItemModel>
 
 #include "models/advice.h"
 #include "widgets/common/theme.h"
@@ -19,17 +18,28 @@ const std::string from_file = "?file", from_hub = "?hub", other_settings = "?set
 }  // namespace
 
 NetworkPicker::NetworkPicker(const QString& purpose, std::function<std::vector<ListedModel>()> list, bool by_hub_name)
-    : Picker(purpose, by_hub_name) {
-  for (const ListedModel& listed : list()) add(qt(model_title(ModelSpec::of(listed.name, {}))), listed.name, {});
-  if (by_hub_name) add("Another name on Hugging Face…", from_hub, {});
-  add("From a file…", from_file, by_hub_name ? qt("Open " + join_families(&Family::files, ", or ")) : "");
-  add("Input settings…", other_settings, "How a network file wants its pixels, and what its outputs mean");
-  refresh = [this, list = std::move(list)] {
-    for (const ListedModel& listed : list())
-      set_details(listed.name, qt(stats_of(listed) + (listed.here ? " · here" : " · to download")),
-                  qt(listed.name + "\n" + listed.state));
-  };
+    : Picker(purpose, by_hub_name), list_(std::move(list)), by_hub_name_(by_hub_name) {
+  refresh = [this] { list_items(); };
+  list_items();
   connect(this, &QComboBox::activated, this, &NetworkPicker::pick);
+}
+
+/// What is on this machine comes first, and the rest lies under its family.
+void NetworkPicker::list_items() {
+  clear();
+  if (!by_hub_name_) add({"Automatic: the first lane's own", ""});
+  std::vector<ListedModel> models = list_();
+  std::ranges::stable_partition(models, &ListedModel::here);
+  for (const ListedModel& listed : models) {
+    add({qt(model_title(ModelSpec::of(listed.name, {}))), listed.name, qt(listed.name + "\n" + listed.state),
+         qt(stats_of(listed)), listed.here ? "" : qt("Download " + listed.family)});
+  }
+  add_separator();
+  if (by_hub_name_) add({"Another name on Hugging Face…", from_hub});
+  add({"From a file…", from_file, by_hub_name_ ? qt("Open " + join_families(&Family::files, ", or ")) : ""});
+  if (!settings_.empty())
+    add({"Input settings…", other_settings, "How a network file wants its pixels, and what its outputs mean"});
+  if (!chosen_.empty()) select(qt(model_title(chosen_)), chosen_.text);
 }
 
 void NetworkPicker::present(const QString& title, const ModelSpec& chosen, const ModelSpec& running,
@@ -42,7 +52,6 @@ void NetworkPicker::present(const QString& title, const ModelSpec& chosen, const
   chosen_ = chosen;
   running_ = running;
   settings_ = settings;
-  static_cast<QStandardItemModel*>(model())->item(findData(qt(other_settings)))->setEnabled(!settings.empty());
 }
 
 void NetworkPicker::pick(int item) {

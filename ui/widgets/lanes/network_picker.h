@@ -11,7 +11,7 @@ class NetworkPicker : public Picker {
   Q_OBJECT
 
  public:
-  /// With `by_hub_name`, any name on the hub can be typed in too.
+  /// With `by_hub_name` it picks a model, and any name on the hub can be typed in. A detector can be automatic instead.
   NetworkPicker(const QString& purpose, std::function<std::vector<ListedModel>()> list, bool by_hub_name);
 
   /// Shows the item `chosen`, which stands for the network `running`. That has no settings until it has loaded.
@@ -22,11 +22,14 @@ class NetworkPicker : public Picker {
   void picked(const posescope::ModelSpec& spec);
 
  private:
+  void list_items();
   void pick(int item);
 
   /// Returns the spec with the settings that the user enters, or an empty one if they cancel.
   ModelSpec ask_for_settings();
 
+  std::function<std::vector<ListedModel>()> list_;
+  bool by_hub_name_;
   QString title_;
   ModelSpec chosen_, running_;
   std::vector<InputSetting> settings_;

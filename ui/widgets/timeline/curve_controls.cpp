@@ -28,14 +28,14 @@ CurveControls::CurveControls(Document& document, ViewState& state, QWidget* pare
   follow_->refresh = [this] { list_joints(); };
   connect(follow_, &QComboBox::activated, this, [this](int item) { state_.follow_joint(follow_->name_at(item)); });
 
-  count_->add("The clearest", counting_name(count_the_best), "The joint that moves most cleanly and regularly");
-  count_->add("Nothing", counting_name(count_none), {});
-  for (size_t angle = 0; angle < angle_count; ++angle) count_->add(in_words(angle_name(angle)), angle_name(angle), {});
+  count_->add({"The clearest", counting_name(count_the_best), "The joint that moves most cleanly and regularly"});
+  count_->add({"Nothing", counting_name(count_none)});
+  for (size_t angle = 0; angle < angle_count; ++angle) count_->add({in_words(angle_name(angle)), angle_name(angle)});
   connect(count_, &QComboBox::activated, this,
           [this](int item) { document_.correct({.kind = Correction::Kind::count, .name = count_->name_at(item)}); });
 
   const std::array actions{state.give_height, state.draw_line, state.drop_scale};
-  for (const QAction* action : actions) scale_->add(action->text(), "", action->toolTip());
+  for (const QAction* action : actions) scale_->add({action->text(), action->text().toStdString(), action->toolTip()});
   connect(scale_, &QComboBox::activated, this, [actions](int item) { actions.at(item)->trigger(); });
 
   connect(&state, &ViewState::changed, this, &CurveControls::present);
@@ -45,15 +45,19 @@ CurveControls::CurveControls(Document& document, ViewState& state, QWidget* pare
 
 void CurveControls::list_joints() {
   follow_->clear();
-  follow_->add("Angles", "", {});
+  follow_->add({"Angles", ""});
   const Motion& motion = document_.tracks().motion();
   if (motion.empty()) return;
-  // The face's many points go last, since a limb is what is usually wanted.
+  // The face's many points lie one level down, since a limb is what is usually wanted.
   const Skeleton& skeleton = *motion.begin()->second[0].body->skeleton;
   for (const bool of_the_head : {false, true}) {
     for (int joint = 0; joint < std::ssize(skeleton.joints); ++joint) {
       if (skeleton.on_the_head(joint) == of_the_head)
-        follow_->add("Path of the " + in_words(skeleton.joints[joint]), skeleton.joints[joint], {});
+        follow_->add({"Path of the " + in_words(skeleton.joints[joint]),
+                      skeleton.joints[joint],
+                      {},
+                      {},
+                      of_the_head ? "On the head" : ""});
     }
   }
   follow_->setCurrentIndex(follow_->findData(qt(state_.overlay().trail)));
