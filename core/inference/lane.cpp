@@ -168,7 +168,18 @@ PartCrops Lane::find_parts(Result& result, PartCrops& next, DeviceLock& device_l
     const std::pair key(person.id.value(), side);
     std::optional<Crop> tracked;
     if (before.contains(key)) tracked = before.at(key);
-    const PartLandmarker::Landmarks found = landmarker.find({result.frame.image, person, side, run}, tracked);
+    // A follower makes one pass of the landmarks if the part is found, so all the other passes are the search.
+    double seeking = 0, last_pass = 0;
+    const RunBatch counted = [&](const Graph& graph, const Batch& batch) {
+      LapTimer laps(device_lock);
+      run(graph, batch);
+      const double ms = laps.next();
+      seeking += ms;
+      if (&graph == &landmarker.landmarks) last_pass = ms;
+    };
+    const PartLandmarker::Landmarks found = landmarker.find({result.frame.image, person, side, counted}, tracked);
+    (side == Side::middle ? result.ms.seeking_face : result.ms.seeking_hands) +=
+        found.points.empty() ? seeking : seeking - last_pass;
     if (!found.points.empty()) {
       used[key] = found.crop;
       next[key] = landmarker.next_crop(found.points);

@@ -4,7 +4,7 @@
 
 namespace posescope {
 
-void LaneRecord::add(const FrameCount& frame, Result result, double search_ms, double now) {
+void LaneRecord::add(const FrameCount& frame, Result result, const SharedSearch& search, double now) {
   std::vector<Detection> joints_only;
   for (const Detection& person : result.people)
     joints_only.push_back({{.id = person.id, .keypoints = person.measured(), .skeleton = person.skeleton}});
@@ -13,10 +13,15 @@ void LaneRecord::add(const FrameCount& frame, Result result, double search_ms, d
   // Frames with other parts were other work, and say nothing of the time that a frame takes now.
   if (view.result && view.result->parts != result.parts) view.latency.clear();
   if (view.result && !has_seen(frame)) view.latency.dropped += frame.delivery - last_.delivery - 1;
+  Timing ms = result.ms;
+  ms.hands -= ms.seeking_hands;
+  ms.face -= ms.seeking_face;
+  ms.total -= ms.seeking_hands + ms.seeking_face;
+  ms = with_search(ms, search.parts + (view.detector ? search.people : 0));  // A one-stage model needs no search.
   if (has_seen(frame) && !view.latency.samples().empty())
-    view.latency.revise_last(result.ms);
+    view.latency.revise_last(ms);
   else
-    view.latency.add({now, with_search(result.ms, view.detector ? search_ms : result.ms.search)});
+    view.latency.add({now, ms});
   view.result = std::make_shared<Result>(std::move(result));
   last_ = frame;
 }

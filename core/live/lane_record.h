@@ -12,6 +12,11 @@ struct FrameCount {
   int64_t serial = 0, delivery = 0;
 };
 
+/// Holds the milliseconds that a frame's searches took, in whichever lane. All lanes share what they found.
+struct SharedSearch {
+  double people = 0, parts = 0;
+};
+
 /// Holds what a live lane has to show.
 class LaneRecord {
  public:
@@ -23,8 +28,7 @@ class LaneRecord {
   int64_t serial() const { return last_.serial; }
   bool has_seen(const FrameCount& frame) const { return view.result && frame.delivery == last_.delivery; }
 
-  /// The frame's search took `search_ms`, in whichever lane. It counts for each lane that needs a detector.
-  void add(const FrameCount& frame, Result result, double search_ms, double now);
+  void add(const FrameCount& frame, Result result, const SharedSearch& search, double now);
   void forget_results();
   /// Gives up what is coming. The lane goes on as it is.
   void stop_loading(const std::string& message = "");

@@ -75,7 +75,7 @@ class Session {
   struct Delivered : FrameCount {
     FrameContext context;
     std::optional<Result> analysed{};  // The analysis has this result for the frame.
-    double search_ms = 0;
+    SharedSearch search{};
   };
 
   // These run with the lock held, and are in session.cpp.

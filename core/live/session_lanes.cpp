@@ -126,7 +126,7 @@ void Session::take_known_people(Delivered& taken, Lock& lock) {
   const bool repeated = led_.delivery == taken.delivery;
   if (repeated && !led_.analysed) {
     context.found = led_.context.found;
-    taken.search_ms = led_.search_ms;
+    taken.search = led_.search;
   }
   if (led_.analysed) tracking_.tracker.cut();  // It has not seen the frames that the analysis had.
   if (!analysis_) return;
@@ -134,7 +134,7 @@ void Session::take_known_people(Delivered& taken, Lock& lock) {
     taken.analysed = analysis->result_for(context.frame, smooth);
     if (!taken.analysed) return;
     context.found = analysis->result_for(context.frame, false).value().people;
-    taken.search_ms = taken.analysed->ms.search;
+    taken.search.people = taken.analysed->ms.search;
   });
 }
 
@@ -176,7 +176,8 @@ void Session::infer(Worker& worker, LaneState& state, const CancelToken& cancel,
     taken.context.faces = unlocked(lock, [&] { return find_faces(result.frame.image, *taken.context.found); });
   result.faces = taken.context.faces;
   if (leads) {
-    taken.search_ms += result.ms.search;
+    taken.search.people += result.ms.search;
+    taken.search.parts = result.ms.seeking_hands + result.ms.seeking_face;
     led_ = taken;
   }
   if (cancel.cancelled() || taken.context.segment.source != source_.source_number) return;
@@ -190,7 +191,7 @@ void Session::infer(Worker& worker, LaneState& state, const CancelToken& cancel,
   if (listener_ && !worker.record.has_seen(taken)) listener_(result, {source_.source_number, view.id});
   view.info.parts = result.parts;
   view.placement = state.lane->pose().program->placement();
-  worker.record.add(taken, std::move(result), taken.search_ms, engine->options.clock());
+  worker.record.add(taken, std::move(result), taken.search, engine->options.clock());
 }
 
 }  // namespace posescope

@@ -15,6 +15,8 @@ struct Timing {
   double total = 0;
   int passes = 0;  // `network` adds up this many passes of the pose network.
   double hands = 0, face = 0;
+  // This much of those two went into seeking them, which only the leader does. It is not saved.
+  double seeking_hands = 0, seeking_face = 0;
 };
 
 /// Holds what one lane made of one frame.

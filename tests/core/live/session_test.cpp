@@ -119,10 +119,20 @@ TEST_F(SessionTest, TheSearchCountsForEveryLaneThatNeedsIt) {
   }
 }
 
+TEST(LaneRecord, TheSearchForHandsIsSharedToo) {
+  LaneRecord leader(1, {}), follower(2, {});
+  leader.add({1, 1}, {.ms = {.total = 30, .hands = 20, .seeking_hands = 16}}, {.parts = 16}, 0);
+  follower.add({1, 1}, {.ms = {.total = 14, .hands = 4}}, {.parts = 16}, 0);
+  for (const LaneRecord* record : {&leader, &follower}) {
+    const Timing ms = record->view.latency.mean_frame();
+    EXPECT_EQ(std::tuple(ms.total, ms.hands, ms.search), std::tuple(30, 4, 16));
+  }
+}
+
 TEST(LaneRecord, AFramesTimeIsOfThePartsThatAreOnNow) {
   LaneRecord record(1, {});
-  for (int frame = 1; frame < 10; ++frame) record.add({frame, frame}, {.ms = {.total = 15}}, 0, frame / 30.0);
-  record.add({10, 10}, {.ms = {.total = 108}, .parts = {.hands = true}}, 0, 10 / 30.0);
+  for (int frame = 1; frame < 10; ++frame) record.add({frame, frame}, {.ms = {.total = 15}}, {}, frame / 30.0);
+  record.add({10, 10}, {.ms = {.total = 108}, .parts = {.hands = true}}, {}, 10 / 30.0);
   EXPECT_EQ(record.view.latency.mean_frame().total, 108);
 }
 
