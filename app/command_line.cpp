@@ -169,7 +169,9 @@ class CommandLine {
     add_parts(app_, window_);
     add_capture_rate(app_, window_.capture_rate);
     add_picture_options(app_, window_.mask, window_.privacy);
-    app_.add_flag("--present", window_.present, "Show only the pictures and large figures; Esc leaves");
+    app_.add_flag("--study", window_.study, "Start in Study, with one large picture and its curves");
+    app_.add_flag("--present", window_.present, "Start in Present, which fills the screen; Esc leaves");
+    app_.add_flag("--clean", window_.clean, "Present one picture, with no figures");
     app_.add_option("--osc", window_.osc, "Send the results over OSC. With /joints, each has an address of its own")
         ->type_name("HOST:PORT[/joints]");
     app_.add_option("--screenshot", window_.screenshot, "Save the window after --frames frames, or the last, and exit");

@@ -42,7 +42,7 @@ struct WindowOptions : FrameOptions {
   std::string screenshot, theme, size, directory, osc;
   std::optional<MaskStyle> mask;
   std::optional<Privacy> privacy;
-  bool present = false;
+  bool study = false, present = false, clean = false;
 };
 int window(const WindowOptions& options);
 

@@ -56,6 +56,7 @@ LaunchFlags flags_of(const WindowOptions& options) {
   Parts parts = Parts::named(options.parts);
   if (options.mask) parts.mask = true;
   if (parts != Parts()) flags.parts = parts;
+  if (options.clean) flags.clean_picture = true;
   if (!options.theme.empty()) flags.light_theme = options.theme == "light";
 
   if (flags.lanes.size() > most_lanes)
@@ -120,8 +121,9 @@ int window(const WindowOptions& options) {
   catch_interrupts();
   const bool remember = !screenshot;
   MainWindow window(session, overridden(remember ? load_settings() : Settings(), flags), remember);
-  if (size.isValid()) window.resize_for_this_launch(size);
-  if (options.present) window.set_presenting(true, !size.isValid() && !screenshot);
+  if (size.isValid() || screenshot) window.resize_for_this_launch(size.isValid() ? size : window.size());
+  if (options.study) window.state().set_workspace(Workspace::study);
+  if (options.present || options.clean) window.state().set_workspace(Workspace::present);
   if (!options.osc.empty()) window.osc().start(options.osc);
   if (!options.source.empty())
     window.open(source);

@@ -7,15 +7,19 @@
 namespace posescope {
 namespace {
 
-/// Pictures are unrelated, so the window needs no analysis of them until they are exported.
-std::shared_ptr<Analysis> analyse_pictures(const std::shared_ptr<Engine>& engine, const SessionView& view,
-                                           const Progress& progress, const CancelToken& cancel) {
-  const LaneView& lane = view.main_lane();
-  const auto analysis = std::make_shared<Analysis>(
-      Analysis::Subject{view.player.spec, view.player.source, lane.spec, view.options}, lane.info);
+std::shared_ptr<const Analysis> analyse(const std::shared_ptr<Engine>& engine, const ExportSubject& subject,
+                                        const Progress& progress, const CancelToken& cancel) {
+  if (subject.source.kind == SourceSpec::Kind::results) fail("saved results are opened one at a time");
+  if (subject.source.is_camera_or_stream()) fail("a camera or stream has no end; record it instead");
+  const SourceInfo info = open_source(subject.source, ignore_warning)->info;  // The analysis gives the warnings.
+  const LaneSpec& spec = subject.lanes.at(0);
+  const auto loading = [&](const std::string& activity, double) { progress(activity, 0); };
+  const LaneInfo lane = Pipeline(engine, {spec}, subject.options, loading).header(info).lanes[0];
+  const auto analysis =
+      std::make_shared<Analysis>(Analysis::Subject{subject.source, info, spec, subject.options}, lane);
   analysis->work(engine, INT64_MAX, cancel, [&] {
-    progress("Analysing",
-             static_cast<double>(analysis->status().frames) / static_cast<double>(view.player.source.frames));
+    const auto done = static_cast<double>(analysis->status().frames);
+    progress("Analysing", done / std::max(done, static_cast<double>(info.frames)));
   });
   cancel.throw_if_cancelled();
   return analysis;
@@ -31,17 +35,23 @@ void wait_for_period(const Analysis& analysis, Period period, const Progress& pr
 }
 
 /// Returns the analysis's own lane, and then the others that are to be written.
-std::vector<LaneSpec> lanes_to_write(const ExportRequest& request, const Analysis& analysis) {
-  std::vector<LaneSpec> specs{analysis.subject.lane};
-  if (request.first_lane_only || format_of(request.output, request.formats).one_lane) return specs;
-  for (const LaneView* lane : request.view.working_lanes()) {
-    const bool is_analysed = request.view.analysis ? lane->is_analysed : lane == &request.view.main_lane();
-    if (!is_analysed) specs.push_back(lane->spec);
-  }
-  return specs;
+std::vector<LaneSpec> lanes_to_infer(const ExportRequest& request) {
+  const std::vector<LaneSpec>& all = request.subject.lanes;
+  if (request.only_lane > 0) return {all[0], all.at(*request.only_lane)};
+  return request.only_lane || format_of(request.output, request.formats).one_lane ? std::vector{all[0]} : all;
 }
 
 }  // namespace
+
+ExportSubject ExportSubject::of(const SessionView& view) {
+  ExportSubject subject{view.player.spec, {}, view.options, view.analysis};
+  const bool has_own_lane = view.analysis && !view.analysis->is_saved();
+  if (has_own_lane) subject.lanes.push_back(view.analysis->subject.lane);
+  for (const LaneView* lane : view.working_lanes()) {
+    if (!has_own_lane || !lane->is_analysed) subject.lanes.push_back(lane->spec);
+  }
+  return subject;
+}
 
 void save_snapshot(const SessionView& view, const Names& names, const fs::path& picture,
                    const std::vector<Format>& formats) {
@@ -70,32 +80,32 @@ int64_t export_results(const std::shared_ptr<Engine>& engine, const ExportReques
     cancel.throw_if_cancelled();
     progress(activity, fraction);
   };
-  const SessionView& view = request.view;
-  if (!view.analysis && view.player.source.kind != SourceKind::pictures) fail("there is no analysis yet");
+  const PoseOptions& options = request.subject.options;
   const std::shared_ptr<const Analysis> analysis =
-      view.analysis ? view.analysis : analyse_pictures(engine, view, until_cancelled, cancel);
+      request.subject.analysis ? request.subject.analysis : analyse(engine, request.subject, until_cancelled, cancel);
   const Analysis::Subject& subject = analysis->subject;
-  Conversion job{.result_file = analysis->poses(view.options.smooth),
+  Conversion job{.result_file = analysis->poses(options.smooth),
                  .own_path = request.saved_range ? fs::path() : subject.saved_path,
                  .source = subject.source,
                  .excerpt = request.excerpt,
                  .outputs = {request.output},
                  .formats = request.formats,
                  .opened_source = subject.info,
-                 .first_lane_only = request.first_lane_only,
+                 .only_lane = request.only_lane,
                  .range = request.saved_range};
 
   std::optional<Pipeline> pipeline;
   std::optional<ResultOverlay> unsmoothed;
   if (!analysis->is_saved()) {
     wait_for_period(*analysis, request.excerpt.period, until_cancelled, warn);
-    const std::vector<LaneSpec> specs = lanes_to_write(request, *analysis);
+    const std::vector<LaneSpec> specs = lanes_to_infer(request);
+    if (job.only_lane) job.only_lane = specs.size() - 1;
     const Format& format = format_of(request.output, request.formats);
-    const bool lacks_parts = !format.only_joints && view.options.parts.without(subject.options.parts) != Parts();
+    const bool lacks_parts = !format.only_joints && options.parts.without(subject.options.parts) != Parts();
     const bool lacks_numbers = specs.size() > 1 || lacks_parts;
-    job.excerpt.unwanted_parts = subject.options.parts.without(view.options.parts);
+    job.excerpt.unwanted_parts = subject.options.parts.without(options.parts);
     if (lacks_numbers || (format.draws && request.heatmaps)) {
-      pipeline.emplace(engine, specs, view.options,
+      pipeline.emplace(engine, specs, options,
                        [&](const std::string& activity, double) { until_cancelled(activity, 0); });
       if (lacks_numbers) job.inferred_lanes = pipeline->header(subject.info).lanes;
       unsmoothed.emplace(analysis->poses(false), subject.info, warn);

@@ -12,21 +12,32 @@ namespace posescope {
 void save_snapshot(const SessionView& view, const Names& names, const fs::path& picture,
                    const std::vector<Format>& formats);
 
+/// Holds what an export is made from.
+struct ExportSubject {
+  SourceSpec source;
+  std::vector<LaneSpec> lanes;  // The first finds the people.
+  PoseOptions options;
+  std::shared_ptr<const Analysis> analysis{};  // Without one, the source is analysed first.
+
+  /// Returns what the window shows, with the lanes that work.
+  static ExportSubject of(const SessionView& view);
+};
+
 struct ExportRequest {
-  SessionView view;
+  ExportSubject subject;
   Output output;
   std::vector<Format> formats;
   Excerpt excerpt{};
-  bool first_lane_only = false;
-  bool heatmaps = false;  // Drawing heatmaps takes the model again.
+  std::optional<size_t> only_lane{};  // A format that holds one lane takes the first, unless this names another.
+  bool heatmaps = false;              // Drawing heatmaps takes the model again.
 
   /// This is set to save the document, which may replace the very file that it was opened from.
   std::optional<FrameRange> saved_range{};
 };
 
-/// Converts the view's analysis, and returns the count of frames. Networks run only over the excerpt, and only for what
-/// the analysis lacks: other lanes, heatmaps, and parts that were switched on later. Pictures are analysed first. If it
-/// is cancelled, it throws and leaves an existing file as it was.
+/// Converts the analysis, and returns the count of frames. Networks run only over the excerpt, and only for what the
+/// analysis lacks: other lanes, heatmaps, and parts that were switched on later. If it is cancelled, it throws and
+/// leaves an existing file as it was.
 int64_t export_results(const std::shared_ptr<Engine>& engine, const ExportRequest& request, const Progress& progress,
                        const Warn& warn, const CancelToken& cancel);
 

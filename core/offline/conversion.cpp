@@ -65,7 +65,7 @@ Header header_for(const Conversion& job, const std::vector<int64_t>& frames) {
   if (job.opened_source) header.source.fingerprint = job.opened_source->fingerprint;
   if (!job.inferred_lanes.empty()) header.lanes = job.inferred_lanes;
   header.range = job.range.value_or(job.excerpt.period == Period() ? header.range : FrameRange());
-  if (job.first_lane_only) header.lanes.resize(1);
+  if (job.only_lane) header.lanes = {LaneInfo(header.lanes.at(*job.only_lane))};
   header = job.excerpt.of(std::move(header));
   std::vector<fs::path>& files = header.source.files;
   const SourceSpec source = job.source.value_or(SourceSpec());
@@ -107,9 +107,12 @@ int64_t write_pass(const Conversion& job, Header header, const std::vector<int64
       if (!result_overlay) result.frame = frame;
     }
     if (infers) results = job.infer_again(results);
-    results.resize(pass.lanes);
+    results.resize(job.only_lane.value_or(0) + pass.lanes);
     results = job.excerpt.of(std::move(results));
-    if (!results.empty()) ++written;
+    if (results.empty()) return results;
+    results.erase(results.begin(), results.end() - static_cast<std::ptrdiff_t>(pass.lanes));
+    results[0].lane = 0;
+    ++written;
     return results;
   };
   process_all(
@@ -165,7 +168,7 @@ int64_t convert(const Conversion& job, const std::function<Next(int64_t, int64_t
   for (const Output& output : job.outputs) {
     const Format& format = format_of(output, job.formats);
     passes[{format.draws, format.one_lane ? 1 : header.lanes.size()}].push_back(output);
-    needs_motion |= format.looks_ahead || format.likes_motion;
+    needs_motion |= format.measures_motion();
   }
   if (needs_motion) add_motion(header, result_file, job.excerpt, ignore_progress, warn);
   int64_t written = 0;

@@ -25,7 +25,7 @@ struct Conversion {
   bool source_is_named = false;  // The user has said that `source` is the right one.
   /// The user saw the results on this very file, so it takes the place of the source that they state.
   std::optional<SourceInfo> opened_source{};
-  bool first_lane_only = false;
+  std::optional<size_t> only_lane{};  // Only this lane is written. Motion is always that of the first.
   std::optional<FrameRange> range{};  // These in and out points are saved in place of the file's own.
 
   /// If this is set, it gets each frame's results with their picture, and adds what the file lacks. For heatmaps, only

@@ -103,8 +103,11 @@ OrderedJson export_seconds(MainWindow& window) {
   OrderedJson report;
   for (const bool first_lane_only : {true, false}) {
     for (const Period period : {last_frame, Period()}) {
-      const ExportRequest request{
-          window.session().view(), {folder / "a.csv", "csv"}, data_formats(), {period}, first_lane_only};
+      const ExportRequest request{ExportSubject::of(window.session().view()),
+                                  {folder / "a.csv", "csv"},
+                                  data_formats(),
+                                  {period},
+                                  first_lane_only ? std::optional<size_t>(0) : std::nullopt};
       const double start = steady_seconds();
       export_results(window.session().engine, request, ignore_progress, ignore_warning, {});
       report[first_lane_only ? "first_lane" : "both_lanes"][period == Period() ? "whole" : "last_frame"] =

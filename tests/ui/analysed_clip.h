@@ -25,7 +25,7 @@ class AnalysedClip : public Window {
     pause_at(0);
     analysed();
     ASSERT_TRUE(at(0));
-    press(Qt::Key_A);
+    action("Study")->trigger();
   }
 
   void make_clip(int frames = 30) {
@@ -59,11 +59,31 @@ class AnalysedClip : public Window {
     QTest::mouseClick(find<Timeline>(), Qt::LeftButton, {}, find<Timeline>()->place_of(frame).toPoint());
   }
 
-  void save(const char* name, const fs::path& path = {}, const QString& filter = {}) {
+  void save(const char* name, const fs::path& path = {}) {
     window->screenshot();
-    save_as([&] { action(name)->trigger(); }, path, filter);
+    save_as([&] { action(name)->trigger(); }, path);
     ASSERT_TRUE(until([&] { return find<QProgressDialog>() == nullptr; }));
     activate();
+  }
+
+  /// Chooses in the Export dialog by how each item's text begins, and waits for the export.
+  void export_as(const std::map<QString, QString>& choices, const fs::path& path = {}) {
+    window->screenshot();
+    QTimer::singleShot(0, window.get(), [&] { fill_in_export(choices, path); });
+    action("Export…")->trigger();
+    ASSERT_TRUE(until([&] { return find<QProgressDialog>() == nullptr; }));
+    activate();
+  }
+
+  void fill_in_export(const std::map<QString, QString>& choices, const fs::path& path = {}) const {
+    auto* dialog = find<ExportDialog>();
+    for (const char* row : {"What", "Who", "Range", "Lanes"}) {
+      if (!choices.contains(row)) continue;
+      auto* box = dialog->findChild<QComboBox*>(row);
+      box->setCurrentIndex(box->findText(choices.at(row), Qt::MatchStartsWith));
+    }
+    if (!path.empty()) dialog->findChild<QLineEdit*>("Path")->setText(path.c_str());
+    dialog->accept();
   }
 
   /// Presses a key, and accepts the dialog that it opens, with this text if any is given.

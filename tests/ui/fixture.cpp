@@ -2,6 +2,7 @@
 
 #include <QFileDialog>
 #include <QLineEdit>
+#include <QMimeData>
 #include <QSettings>
 
 #include "made_up.h"
@@ -52,6 +53,16 @@ std::string Window::portrait() const {
   return home / "near.mp4";
 }
 
+void Window::drop(const std::vector<fs::path>& paths, QPoint place) const {
+  QList<QUrl> urls;
+  for (const fs::path& path : paths) urls << QUrl::fromLocalFile(path.c_str());
+  QMimeData data;
+  data.setUrls(urls);
+  QDragEnterEvent enter(place, Qt::CopyAction, &data, Qt::LeftButton, {});
+  QDropEvent dropped(place, Qt::CopyAction, &data, Qt::LeftButton, {});
+  for (QEvent* event : std::initializer_list<QEvent*>{&enter, &dropped}) QApplication::sendEvent(window.get(), event);
+}
+
 void Window::drag(QWidget* widget, QPoint by) {
   const QPoint from = widget->rect().center();
   QTest::mousePress(widget, Qt::LeftButton, {}, from);
@@ -100,13 +111,12 @@ void Window::analysed(int64_t frame) {
   window->screenshot();
 }
 
-void Window::save_as(const std::function<void()>& act, const fs::path& path, const QString& filter) const {
+void Window::save_as(const std::function<void()>& act, const fs::path& path) const {
   QTimer looking;
   QObject::connect(&looking, &QTimer::timeout, [&] {
     auto* dialog = find<QFileDialog>();
     if (dialog == nullptr) return;
     looking.stop();
-    if (!filter.isEmpty()) dialog->selectNameFilter(dialog->nameFilters().filter(filter).value(0));
     if (!path.empty()) dialog->findChild<QLineEdit*>("fileNameEdit")->setText(path.c_str());
     static_cast<QDialog*>(dialog)->accept();
   });

@@ -38,10 +38,11 @@ class Window : public testing::Test {
   void analysed(int64_t frame = INT64_MAX);
 
   void press(Qt::Key key, Qt::KeyboardModifiers modifiers = {}) const { QTest::keyClick(window.get(), key, modifiers); }
+  void drop(const std::vector<fs::path>& paths, QPoint place = {50, 200}) const;
   static void drag(QWidget* widget, QPoint by);
 
-  /// Does `act`, and accepts the file dialog that it opens, with this name and filter if they are given.
-  void save_as(const std::function<void()>& act, const fs::path& path, const QString& filter = {}) const;
+  /// Does `act`, and accepts the file dialog that it opens, with this name if one is given.
+  void save_as(const std::function<void()>& act, const fs::path& path) const;
 
   QAction* action(const char* name) const;
   LanePane* pane(int index) const { return window->findChildren<LanePane*>().at(index); }

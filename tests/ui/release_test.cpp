@@ -24,7 +24,7 @@ struct Release : Window {
 
   /// Every value of the file that is being replayed must be in its export.
   void expect_whole_export(const fs::path& results) {
-    window->exporter().export_to({home / "again.jsonl", "jsonl"});
+    window->exporter().export_to({{home / "again.jsonl", "jsonl"}});
     ASSERT_TRUE(until([&] { return find<QProgressDialog>() == nullptr; }));
     const std::vector<std::string> before = split(contents(results), '\n'),
                                    after = split(contents(home / "again.jsonl"), '\n');

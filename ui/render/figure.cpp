@@ -128,7 +128,7 @@ class Figure final : public Writer {
 Format figure_format(const Overlay& overlay) {
   return {.name = "figure",
           .extensions = {".pdf", ".png", ".jpg", ".jpeg"},
-          .title = "Curves and their table",
+          .title = "Figure of the curves",
           .one_lane = true,
           .open = [=](const fs::path& path,
                       const Header& header) { return std::make_unique<Figure>(path, header, overlay); },

@@ -55,6 +55,7 @@ void Document::start(const SessionView& view, std::shared_ptr<Analysis> analysis
   analysis_ = std::move(analysis);
   status_ = {};
   saved_ = {};
+  owns_its_file_ = false;
   now_ = {};
   tracks_ = TrackTable(view.player.source);
   if (view.replays()) {
@@ -193,10 +194,16 @@ void Document::redo() {
 void Document::mark_saved(const fs::path& path) {
   saved_ = tracks_.corrections();
   std::error_code ignored;
-  if (fs::is_regular_file(path, ignored))
-    last_save_ = {fs::absolute(path), digest_of(path), analysis_->subject.info.path};
+  owns_its_file_ = fs::is_regular_file(path, ignored);
+  if (owns_its_file_) last_save_ = {fs::absolute(path), digest_of(path), analysis_->subject.info.path};
   emit work_changed();
   emit saved(qt(last_save_.source));
+}
+
+fs::path Document::file() const {
+  std::error_code ignored;
+  const fs::path path = last_save_.source;
+  return owns_its_file_ && fs::is_regular_file(path, ignored) && digest_of(path) == last_save_.digest ? path : "";
 }
 
 UnsavedWork Document::unsaved_work() const {

@@ -52,6 +52,10 @@ class Document : public QObject {
   Period period() const { return tracks_.period_of(range_.first, range_.last); }
   /// Notes that the document as it is now has been saved in this file.
   void mark_saved(const fs::path& path);
+  /// Notes that the results that are open are the user's own work, which Save may write over.
+  void own_its_file() { owns_its_file_ = true; }
+  /// Returns the file that Save writes, or "" if there is none yet, or something else has changed it since.
+  fs::path file() const;
 
   /// Returns the corrections that no file has, and what they apply to.
   UnsavedWork unsaved_work() const;
@@ -88,7 +92,7 @@ class Document : public QObject {
   Analysis::Status status_;
   TrackTable tracks_;
   Frame now_;
-  bool smooth_ = true;
+  bool smooth_ = true, owns_its_file_ = false;
   bool outlasts_its_lane_ = false;  // The session holds the analysis for its corrections, though the lane is gone.
   FrameRange range_;
   std::vector<Correction> saved_;

@@ -10,7 +10,7 @@ namespace {
 
 // All the keys in this file are on users' disks, and must not change.
 
-constexpr std::array<std::pair<const char*, bool Settings::*>, 10> switches{
+constexpr std::array<std::pair<const char*, bool Settings::*>, 14> switches{
     {{"show/skeleton", &Settings::skeleton},
      {"show/heatmap", &Settings::heatmap},
      {"show/boxes", &Settings::boxes},
@@ -19,6 +19,10 @@ constexpr std::array<std::pair<const char*, bool Settings::*>, 10> switches{
      {"show/flexion", &Settings::flexion},
      {"show/grid", &Settings::heatmap_grid},
      {"show/latency", &Settings::latency_panels},
+     {"study/heatmap", &Settings::study_heatmap},
+     {"study/boxes", &Settings::study_boxes},
+     {"study/angles", &Settings::study_angles},
+     {"present/clean", &Settings::clean_picture},
      {"light", &Settings::light_theme},
      {"smooth", &Settings::smooth}}};
 
@@ -81,6 +85,7 @@ Settings overridden(Settings settings, const LaunchFlags& flags) {
   settings.parts = flags.parts.value_or(settings.parts);
   settings.smooth = flags.smooth.value_or(settings.smooth);
   settings.light_theme = flags.light_theme.value_or(settings.light_theme);
+  settings.clean_picture = flags.clean_picture.value_or(settings.clean_picture);
   settings.mask_style = flags.mask_style.value_or(settings.mask_style);
   settings.privacy = flags.privacy.value_or(settings.privacy);
   return settings;

@@ -15,11 +15,12 @@ struct Settings {
   bool smooth = true;
 
   bool skeleton = true, heatmap = true, boxes = false, angles = false, mirror = false, flexion = false;
+  bool study_heatmap = false, study_boxes = false, study_angles = true;  // Study has these three of its own.
   int confidence_percent = qRound(100 * default_confidence);
   MaskStyle mask_style = MaskStyle::outline;
   Privacy privacy = Privacy::off;
 
-  bool heatmap_grid = true, latency_panels = true, light_theme = false;
+  bool heatmap_grid = false, latency_panels = true, clean_picture = false, light_theme = false;
   QByteArray geometry;
   std::map<QString, QVariantMap> panel_sizes;  // Each divider's name gives the sizes that the user has dragged it to.
 };
@@ -28,7 +29,7 @@ struct Settings {
 struct LaunchFlags {
   std::vector<LaneSpec> lanes{};
   std::optional<Parts> parts{};
-  std::optional<bool> smooth{}, light_theme{};
+  std::optional<bool> smooth{}, light_theme{}, clean_picture{};
   std::optional<MaskStyle> mask_style{};
   std::optional<Privacy> privacy{};
 };

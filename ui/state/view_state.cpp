@@ -39,11 +39,17 @@ const Detection* person_in_focus(const Result* result, std::optional<int> select
 }
 
 ViewState::ViewState(Settings& settings)
-    : skeleton(
+    : to_lanes(make_action(this, "Lanes", QKeySequence("Ctrl+1"), "Set models and processors side by side", true)),
+      to_study(make_action(this, "Study", QKeySequence("Ctrl+2"), "Measure a movement: angles, curves and repetitions",
+                           true)),
+      to_present(make_action(this, "Present", Qt::Key_F5, "Fill the screen with the pictures; Esc leaves", true)),
+      clean_picture(make_toggle(this, "Clean picture", QKeySequence("Shift+F5"), "Present one picture, with no figures",
+                                settings.clean_picture)),
+      skeleton(
           make_toggle(this, "Skeleton", Qt::Key_S, "Draw skeletons: left is blue, right is orange", settings.skeleton)),
-      heatmap(make_toggle(this, "Heatmap", Qt::Key_H, "Draw the heatmaps' glow", settings.heatmap)),
-      boxes(make_toggle(this, "Boxes", Qt::Key_B, "Draw each person's box, crop, id and score", settings.boxes)),
-      angles(make_toggle(this, "Angles", Qt::Key_A, "Draw joint angles, and plot them over time", settings.angles)),
+      heatmap(make_action(this, "Heatmap", Qt::Key_H, "Draw the heatmaps' glow", true)),
+      boxes(make_action(this, "Boxes", Qt::Key_B, "Draw each person's box, crop, id and score", true)),
+      angles(make_action(this, "Angles", Qt::Key_A, "Draw joint angles", true)),
       mirror(make_toggle(this, "Mirror", Qt::Key_M, "Mirror the view; left and right keep their meaning",
                          settings.mirror)),
       hands(make_toggle(this, "Hands", Qt::Key_1, "Find 21 points in each hand that is near enough",
@@ -71,17 +77,58 @@ ViewState::ViewState(Settings& settings)
       draw_line(make_action(this, "Scale from a line…", QKeySequence("Shift+L"),
                             "Get metres by dragging along something of known length", true)),
       settings_(settings) {
-  for (QAction* toggle : {skeleton, heatmap, boxes, angles, mirror, flexion})
+  bind_workspaces();
+  for (QAction* toggle : {skeleton, heatmap, boxes, angles, mirror, flexion, clean_picture})
     connect(toggle, &QAction::toggled, this, &ViewState::changed);
   for (const auto& [toggle, part] : part_switches())
     connect(toggle, &QAction::toggled, this, &ViewState::parts_changed);
   bind_mask_styles();
   bind_privacy();
-  for (const auto signal : {&ViewState::parts_changed, &ViewState::privacy_changed})
+  for (const auto signal : {&ViewState::workspace_changed, &ViewState::parts_changed, &ViewState::privacy_changed})
     connect(this, signal, this, &ViewState::changed);
   connect(zoom_in, &QAction::triggered, this, [this] { zoom_by(1.4); });
   connect(zoom_out, &QAction::triggered, this, [this] { zoom_by(1 / 1.4); });
   connect(zoom_reset, &QAction::triggered, this, [this] { zoom_by(0); });
+}
+
+std::array<std::pair<QAction*, bool*>, 3> ViewState::workspace_switches() const {
+  if (workspace_ == Workspace::study)
+    return {{{heatmap, &settings_.study_heatmap}, {boxes, &settings_.study_boxes}, {angles, &settings_.study_angles}}};
+  return {{{heatmap, &settings_.heatmap}, {boxes, &settings_.boxes}, {angles, &settings_.angles}}};
+}
+
+void ViewState::bind_workspaces() {
+  auto* group = new QActionGroup(this);
+  for (QAction* action : {to_lanes, to_study, to_present}) group->addAction(action);
+  to_lanes->setChecked(true);
+  connect(to_lanes, &QAction::triggered, this, [this] { set_workspace(Workspace::lanes); });
+  connect(to_study, &QAction::triggered, this, [this] { set_workspace(Workspace::study); });
+  connect(to_present, &QAction::triggered, this, [this] {
+    if (workspace_ == Workspace::present) return stop_presenting();
+    set_workspace(Workspace::present);
+  });
+  connect(clean_picture, &QAction::triggered, this, [this] { set_workspace(Workspace::present); });
+  for (size_t i = 0; const auto& [toggle, setting] : workspace_switches()) {
+    toggle->setChecked(*setting);
+    connect(toggle, &QAction::toggled, this,
+            [this, index = i++](bool on) { *workspace_switches()[index].second = on; });
+  }
+}
+
+void ViewState::set_workspace(Workspace workspace) {
+  if (workspace == workspace_) return;
+  before_presenting_ = std::exchange(workspace_, workspace);
+  std::array{to_lanes, to_study, to_present}[static_cast<size_t>(workspace)]->setChecked(true);
+  for (const auto& [toggle, setting] : workspace_switches()) toggle->setChecked(*setting);
+  emit workspace_changed();
+}
+
+void ViewState::stop_presenting() {
+  if (workspace_ == Workspace::present) set_workspace(before_presenting_);
+}
+
+bool ViewState::shows_one_lane() const {
+  return workspace_ == Workspace::study || (workspace_ == Workspace::present && settings_.clean_picture);
 }
 
 void ViewState::bind_mask_styles() {
@@ -117,9 +164,9 @@ void ViewState::bind_privacy() {
 Overlay ViewState::overlay() const {
   Overlay overlay = overlay_;
   overlay.skeleton = settings_.skeleton;
-  overlay.heatmap = settings_.heatmap;
-  overlay.boxes = settings_.boxes;
-  overlay.angles = settings_.angles;
+  overlay.heatmap = heatmap->isChecked();
+  overlay.boxes = boxes->isChecked();
+  overlay.angles = angles->isChecked();
   overlay.mirror = settings_.mirror;
   overlay.flexion = settings_.flexion;
   overlay.confidence = static_cast<float>(settings_.confidence_percent) / 100;
@@ -137,6 +184,11 @@ void ViewState::add_parts(const Parts& parts) {
   for (const auto& [toggle, part] : part_switches()) {
     if (parts.*part) toggle->setChecked(true);
   }
+}
+
+void ViewState::offer_parts(const Parts& parts) {
+  for (const auto& [toggle, part] : part_switches()) toggle->setVisible(parts.*part);
+  for (QAction* style : {mask_outline, dim_background, blur_background}) style->setVisible(parts.mask);
 }
 
 QTransform ViewState::transform(cv::Size frame, const QRectF& area) const {
@@ -170,7 +222,7 @@ void ViewState::set_names(Names names) {
 void ViewState::follow_joint(const std::string& joint) {
   if (joint.empty() != overlay_.trail.empty()) overlay_.chart.reset();
   overlay_.trail = joint;
-  angles->setChecked(true);
+  set_workspace(Workspace::study);
   emit changed();
 }
 

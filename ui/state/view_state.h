@@ -22,6 +22,9 @@ std::vector<Format> formats_showing(const Overlay& overlay);
 /// Returns the selected person, or else the first, or null if there is nobody.
 const Detection* person_in_focus(const Result* result, std::optional<int> selected);
 
+/// The window is arranged for one task at a time.
+enum class Workspace { lanes, study, present };
+
 /// Holds what the panes draw and where they look. All panes share it, which links their zoom and pan.
 class ViewState : public QObject {
   Q_OBJECT
@@ -29,6 +32,8 @@ class ViewState : public QObject {
  public:
   explicit ViewState(Settings& settings);
 
+  QAction *to_lanes, *to_study, *to_present;  // Exactly one of these is checked.
+  QAction* clean_picture;
   QAction *skeleton, *heatmap, *boxes, *angles, *mirror;
   QAction *hands, *face, *world, *mask;
   QAction *mask_outline, *dim_background, *blur_background;  // Exactly one of these is checked.
@@ -38,12 +43,20 @@ class ViewState : public QObject {
   QAction* draw_line;  // While this is checked, a drag in the picture draws the line of a scale.
   FramePainter frames;
 
+  Workspace workspace() const { return workspace_; }
+  void set_workspace(Workspace workspace);
+  /// Goes back to the workspace from which the presentation began.
+  void stop_presenting();
+  bool shows_one_lane() const;
+
   Overlay overlay() const;
   Parts parts() const { return settings_.parts; }
   Privacy privacy() const { return settings_.privacy; }
 
   /// Switches these on, and leaves the others.
   void add_parts(const Parts& parts);
+  /// Hides the switches of all other parts.
+  void offer_parts(const Parts& parts);
 
   /// Maps from the frame's pixels to a pane's.
   QTransform transform(cv::Size frame, const QRectF& area) const;
@@ -64,6 +77,7 @@ class ViewState : public QObject {
 
  signals:
   void changed();
+  void workspace_changed();
   void parts_changed();
   void privacy_changed();
   /// The line is in the frame's pixels.
@@ -72,10 +86,15 @@ class ViewState : public QObject {
  private:
   std::array<std::pair<QAction*, bool Parts::*>, 4> part_switches() const;
 
+  /// Returns the switches that Study has of its own, each with its setting in the present workspace.
+  std::array<std::pair<QAction*, bool*>, 3> workspace_switches() const;
+
+  void bind_workspaces();
   void bind_mask_styles();
   void bind_privacy();
 
   Settings& settings_;
+  Workspace workspace_ = Workspace::lanes, before_presenting_ = Workspace::lanes;
   Overlay overlay_;  // This holds only what is not remembered, such as the selection.
   double zoom_ = 1;
   QPointF pan_;

@@ -10,123 +10,50 @@
 #include "window/message_box.h"
 
 namespace posescope {
-namespace {
-
-/// Suggests a path beside the source, and never a name that is taken.
-fs::path suggested_path(const SourceSpec& source, const std::string& suffix, const std::string& extension) {
-  fs::path place = source.lasting_path().empty() ? fs::current_path() / source.path.filename() : source.lasting_path();
-  if (!place.has_filename()) place = place.parent_path();
-  return unused_name(place.parent_path() / (place.stem().string() + suffix), extension);
-}
-
-}  // namespace
 
 Exporter::Exporter(Session& session, Document& document, const ViewState& state, QWidget* window)
     : QObject(window),
-      export_all(make_action(this, "Export…", QKeySequence("Ctrl+E"), "Save every lane and person, over the range")),
-      export_person(make_action(this, "Export the selected person…", QKeySequence("Ctrl+Shift+E"),
-                                "Save one person in the first lane, over the range")),
-      save_figure(make_action(this, "Save a figure…", QKeySequence("Ctrl+Shift+F"),
-                              "Save the curves and their table as a PDF or picture")),
-      save_curve_video(make_action(this, "Save a video with the curve…", QKeySequence("Ctrl+Shift+V"),
-                                   "Save the range as a video, with the curve running under it")),
-      save_results(make_action(this, "Save results…", QKeySequence("Ctrl+Shift+S"),
-                               "Save the whole analysis with your corrections and range, to carry on later")),
+      save(make_action(this, "Save", QKeySequence("Ctrl+S"),
+                       "Save the analysis with your corrections and range, to carry on later")),
+      save_as(make_action(this, "Save as…", QKeySequence("Ctrl+Shift+S"), "Save that under another name")),
+      open_export(make_action(this, "Export…", QKeySequence("Ctrl+E"), "Make a table, a figure or a video")),
       session_(session),
       document_(document),
       state_(state),
       window_(window) {
-  const auto on = [&](QAction* action, const std::function<void()>& job) {
-    connect(action, &QAction::triggered, this, job);
-  };
-  on(export_all, [this] { ask_and_export("Export", "-poses", {}, std::nullopt); });
-  on(export_person, [this] {
-    const std::optional<int> id = document_.person();
-    if (!id) return;
-    ask_and_export("Export " + qt(title_of(*id, document_.tracks().names())), fmt::format("-person{}", *id), {}, id);
-  });
-  on(save_figure, [this] { ask_and_export("Save a figure", "-figure", {"figure"}, document_.person()); });
-  on(save_curve_video,
-     [this] { ask_and_export("Save a video with the curve", "-curve", {"curves"}, document_.person()); });
-  on(save_results, [this] { ask_and_save(); });
+  connect(save, &QAction::triggered, this, &Exporter::save_document);
+  connect(save_as, &QAction::triggered, this, &Exporter::ask_and_save);
+  connect(open_export, &QAction::triggered, this, &Exporter::ask_and_export);
 }
 
 void Exporter::present(const SessionView& view) {
-  const bool can_export = view.can_save() && view.player.source.kind != SourceKind::live,
-             analysed = can_export && document_.has_analysis(), has_person = analysed && document_.person().has_value();
-  export_all->setEnabled(can_export);
-  export_person->setEnabled(
-      has_person && (document_.person() == state_.overlay().selected || document_.tracks().motion().size() == 1));
-  for (QAction* action : {save_figure, save_curve_video}) action->setEnabled(has_person);
-  save_results->setEnabled(document_.has_analysis());
-}
-
-std::optional<Output> Exporter::ask_for_output(const QString& title, const SourceSpec& source,
-                                               const std::string& suffix, const std::vector<std::string>& names) {
-  std::vector<Format> formats = all_formats({});
-  std::erase_if(formats, [&](const Format& format) {
-    return format.extensions.empty() || (!names.empty() && std::ranges::count(names, format.name) == 0);
-  });
-  QStringList filters;
-  for (const Format& format : formats) {
-    QStringList patterns;
-    for (const std::string& extension : format.extensions) patterns << "*" + qt(extension);
-    filters << QString("%1 (%2)").arg(qt(format.title), patterns.join(' '));
+  const SourceKind kind = view.player.source.kind;
+  open_export->setVisible(kind != SourceKind::live);
+  open_export->setEnabled(view.can_save());
+  for (QAction* action : {save, save_as}) {
+    action->setVisible(kind == SourceKind::video || document_.has_analysis());
+    action->setEnabled(document_.has_analysis());
   }
-  QFileDialog dialog(window_, title, {}, filters.join(";;"));
-  const auto chosen = [&]() -> const Format& {
-    return formats[std::max<qsizetype>(0, filters.indexOf(dialog.selectedNameFilter()))];
-  };
-  const auto apply_filter = [&] { dialog.setDefaultSuffix(qt(chosen().extensions[0])); };
-  apply_filter();
-  connect(&dialog, &QFileDialog::filterSelected, this, apply_filter);
-  dialog.setAcceptMode(QFileDialog::AcceptSave);
-  dialog.selectFile(qt(suggested_path(source, suffix, formats[0].extensions[0])));
+}
+
+std::optional<ExportChoice> Exporter::ask_what(const std::vector<SourceSpec>& sources,
+                                               const std::vector<LaneSpec>& lanes) {
+  const char* usual_format = state_.workspace() == Workspace::study ? "angles" : "csv";
+  ExportDialog dialog(document_,
+                      {sources, lanes, last_format_.empty() ? usual_format : last_format_, state_.overlay().selected,
+                       state_.shows_one_lane()},
+                      window_);
   if (dialog.exec() != QDialog::Accepted) return std::nullopt;
-
-  // An extension that was typed says more than a filter that may have been left alone.
-  fs::path path = dialog.selectedFiles()[0].toStdString();
-  if (chosen().extensions[0].empty() && extension_of(path) == formats[0].extensions[0])
-    path.replace_extension();  // This format is a folder.
-  const auto fits = [&](const Format& format) { return std::ranges::count(format.extensions, extension_of(path)) > 0; };
-  const auto typed =
-      std::ranges::find_if(formats, [&](const Format& format) { return !format.by_name_only && fits(format); });
-  return Output{path, (fits(chosen()) || typed == formats.end() ? chosen() : *typed).name};
+  last_format_ = dialog.choice().output.format;
+  return dialog.choice();
 }
 
-void Exporter::ask_and_export(const QString& title, const std::string& suffix, const std::vector<std::string>& names,
-                              std::optional<int> person) {
-  if (const auto output = ask_for_output(title, session_.player().status().frames_from, suffix, names))
-    export_to(*output, person);
+void Exporter::ask_and_export() {
+  const SessionView view = session_.view();
+  if (const auto choice = ask_what({view.player.frames_from}, ExportSubject::of(view).lanes)) export_to(*choice);
 }
 
-bool Exporter::ask_and_save() {
-  const std::shared_ptr<Analysis> analysis = document_.analysis();
-  if (!analysis) return false;
-  const std::vector<Correction> corrections = document_.tracks().corrections();
-  const auto output =
-      ask_for_output("Save results", analysis->subject.source, corrections.empty() ? "" : "-corrected", {"jsonl"});
-  if (!output) return false;
-
-  SessionView view = session_.view();
-  view.analysis = analysis;
-  // The dialog has asked before replacing anything.
-  const ExportRequest request{.view = view,
-                              .output = *output,
-                              .formats = data_formats(),
-                              .excerpt = {.corrections = corrections},
-                              .first_lane_only = !analysis->is_saved(),
-                              .saved_range = document_.range()};
-  // The progress dialog keeps the user from doing anything else meanwhile. A signal may end the wait.
-  QEventLoop waiting;
-  const auto succeeded = std::make_shared<bool>(false);
-  connect(start(request, [succeeded] { *succeeded = true; }), &QObject::destroyed, &waiting, &QEventLoop::quit);
-  waiting.exec();
-  if (*succeeded && analysis == document_.analysis()) document_.mark_saved(output->path);
-  return *succeeded;
-}
-
-void Exporter::export_to(const Output& output, std::optional<int> person) {
+void Exporter::export_to(const ExportChoice& choice) {
   const SessionView view = session_.view();
   if (!view.can_save()) {
     emit said("Not saved: the lanes have no results yet");
@@ -134,19 +61,113 @@ void Exporter::export_to(const Output& output, std::optional<int> person) {
   }
   document_.sync(view);
   const TrackTable& tracks = document_.tracks();
-  start({.view = view,
-         .output = output,
-         .formats = formats_showing(state_.overlay()),
-         .excerpt = {tracks.period_of(view.player.mode.first, view.player.mode.last), person, tracks.corrections()},
-         .first_lane_only = person.has_value(),
-         .heatmaps = state_.overlay().heatmap},
-        [] {});
+  Overlay overlay = state_.overlay();
+  overlay.selected = choice.person;
+  const ExportRequest request{
+      .subject = ExportSubject::of(view),
+      .output = choice.output,
+      .formats = formats_showing(overlay),
+      .excerpt = {tracks.period_of(choice.range.first, choice.range.last), choice.person, tracks.corrections()},
+      .only_lane = choice.only_lane,
+      .heatmaps = overlay.heatmap};
+  start("Export", [request, engine = session_.engine](const auto& progress, const auto& warn, const auto& cancel) {
+    const int64_t frames = export_results(engine, request, progress, warn, cancel);
+    return QString("Exported %1 frames to %2").arg(frames).arg(qt(request.output.path));
+  });
 }
 
-QWidget* Exporter::start(const ExportRequest& request, const std::function<void()>& saved) {
+void Exporter::ask_and_export_each(const std::vector<SourceSpec>& sources) {
+  const SessionView view = session_.view();
+  std::vector<LaneSpec> lanes;
+  for (const LaneView* lane : view.working_lanes()) lanes.push_back(lane->spec);
+  if (view.replays() || lanes.empty()) lanes = session_.lanes();
+  const std::optional<ExportChoice> choice = ask_what(sources, lanes);
+  if (!choice) return;
+  if (choice->only_lane) lanes = {LaneSpec(lanes.at(*choice->only_lane))};
+  Overlay overlay = state_.overlay();
+  overlay.selected.reset();  // That id is somebody else in another file.
+  const ExportRequest pattern{.subject = {{}, lanes, view.options},
+                              .output = choice->output,
+                              .formats = formats_showing(overlay),
+                              .heatmaps = overlay.heatmap};
+  start("Export", [sources, pattern, engine = session_.engine](const auto& progress, const auto& warn,
+                                                               const auto& cancel) {
+    const Format& format = format_of(pattern.output, pattern.formats);
+    size_t tried = 0, done = 0;
+    for (const SourceSpec& source : sources) {
+      const std::string name = last_name(source.path),
+                        title = fmt::format("{} ({} of {})", name, ++tried, sources.size());
+      const auto tell = [&](const std::string& activity, double fraction) {
+        progress(title + ": " + activity, fraction);
+      };
+      const auto warn_of_it = [&](const std::string& text) {
+        warn(text.find(name) == std::string::npos ? name + ": " + text : text);
+      };
+      try {
+        ExportRequest request = pattern;
+        request.subject.source = source;
+        request.output.path = suggested_path(source, export_suffix(format), format.extensions[0], pattern.output.path);
+        export_results(engine, request, tell, warn_of_it, cancel);
+        ++done;
+      } catch (const std::exception& error) {
+        if (cancel.cancelled()) break;
+        warn_of_it(error.what());
+      }
+    }
+    const QString place = pattern.output.path.empty() ? ", each beside its source" : " to " + qt(pattern.output.path);
+    return QString("Exported %1 of %2 files").arg(done).arg(sources.size()) + place;
+  });
+}
+
+bool Exporter::save_document() {
+  const fs::path file = document_.file();
+  return file.empty() ? ask_and_save() : save_to(file);
+}
+
+bool Exporter::ask_and_save() {
+  if (!document_.has_analysis()) return false;
+  const char* suffix = document_.tracks().corrections().empty() ? "" : "-corrected";
+  QFileDialog dialog(window_, "Save", {}, "Results (*.jsonl)");
+  dialog.setDefaultSuffix("jsonl");
+  dialog.setAcceptMode(QFileDialog::AcceptSave);
+  dialog.selectFile(qt(suggested_path(document_.analysis()->subject.source, suffix, ".jsonl")));
+  if (dialog.exec() != QDialog::Accepted) return false;
+  // Results open again only under this extension.
+  const fs::path path = dialog.selectedFiles()[0].toStdString();
+  return save_to(extension_of(path) == ".jsonl" ? path : unused_name(path, ".jsonl"));
+}
+
+bool Exporter::save_to(const fs::path& path) {
+  SessionView view = session_.view();
+  const std::shared_ptr<Analysis> analysis = view.analysis = document_.analysis();
+  if (!analysis) return false;
+  const ExportRequest request{.subject = ExportSubject::of(view),
+                              .output = {path, "jsonl"},
+                              .formats = data_formats(),
+                              .excerpt = {.corrections = document_.tracks().corrections()},
+                              .only_lane = analysis->is_saved() ? std::nullopt : std::optional<size_t>(0),
+                              .saved_range = document_.range()};
+  const auto succeeded = std::make_shared<std::atomic<bool>>(false);
+  const QWidget* dialog = start("Save", [request, succeeded, engine = session_.engine](
+                                            const auto& progress, const auto& warn, const auto& cancel) {
+    export_results(engine, request, progress, warn, cancel);
+    *succeeded = true;
+    return "Saved " + qt(request.output.path);
+  });
+  // The progress dialog keeps the user from doing anything else meanwhile. A signal may end the wait.
+  QEventLoop waiting;
+  connect(dialog, &QObject::destroyed, &waiting, &QEventLoop::quit);
+  waiting.exec();
+  if (*succeeded && analysis == document_.analysis()) document_.mark_saved(path);
+  return *succeeded;
+}
+
+QWidget* Exporter::start(const QString& title, const Job& job) {
   session_.player().set_playing(false);
-  auto* dialog = new QProgressDialog("Exporting…", "Cancel", 0, 1000, window_);
-  dialog->setWindowTitle("Export");
+  auto* dialog = new QProgressDialog("Starting…", "Cancel", 0, 1000, window_);
+  dialog->findChild<QLabel*>()->setTextFormat(Qt::PlainText);
+  dialog->setMinimumWidth(420);
+  dialog->setWindowTitle(title);
   dialog->setWindowModality(Qt::WindowModal);
   dialog->show();
   const Progress progress = [dialog, last = std::make_shared<int>(-1)](const std::string& activity, double fraction) {
@@ -159,19 +180,17 @@ QWidget* Exporter::start(const ExportRequest& request, const std::function<void(
       dialog->findChild<QProgressBar*>()->setValue(value);
     });
   };
-  const auto work = [this, request, dialog, progress, saved, engine = session_.engine](const CancelToken& cancel) {
+  const auto work = [this, job, dialog, progress](const CancelToken& cancel) {
     QStringList warnings;
-    const int64_t frames = export_results(
-        engine, request, progress, [&](const std::string& warning) { warnings << qt(warning); }, cancel);
-    const QString outcome = QString("Exported %1 frames to %2").arg(frames).arg(qt(request.output.path));
-    QMetaObject::invokeMethod(this, [this, dialog, outcome, warnings, saved] {
+    const Warn warn = [&](const std::string& warning) { warnings << qt(warning); };
+    const QString outcome = job(progress, warn, cancel);
+    QMetaObject::invokeMethod(this, [this, dialog, outcome, warnings] {
       dialog->hide();
       dialog->deleteLater();
       show_outcome(outcome, warnings);
-      saved();
     });
   };
-  CancelToken job = jobs_.start(work, [this, dialog](const std::string& fault, const CancelToken& cancel) {
+  CancelToken running = jobs_.start(work, [this, dialog](const std::string& fault, const CancelToken& cancel) {
     QMetaObject::invokeMethod(this, [this, dialog, fault, cancel] {
       dialog->hide();
       dialog->deleteLater();
@@ -181,7 +200,7 @@ QWidget* Exporter::start(const ExportRequest& request, const std::function<void(
         show_outcome("Not saved", {qt(fault)});
     });
   });
-  connect(dialog, &QProgressDialog::canceled, this, [job]() mutable { job.cancel(); });
+  connect(dialog, &QProgressDialog::canceled, this, [running]() mutable { running.cancel(); });
   return dialog;
 }
 

@@ -1,47 +1,50 @@
 #pragma once
 
-#include <QWidget>
-
 #include "live/saving.h"
-#include "state/document.h"
+#include "window/export_dialog.h"
 
 namespace posescope {
 
-/// Holds the actions and dialogs that save a whole clip, or its range. The engine's jobs do the writing.
+/// Holds the actions that save the document and export from it. The engine's jobs do the writing.
 class Exporter : public QObject {
   Q_OBJECT
 
  public:
   Exporter(Session& session, Document& document, const ViewState& state, QWidget* window);
 
-  QAction *export_all, *export_person, *save_figure, *save_curve_video, *save_results;
+  QAction *save, *save_as, *open_export;
 
   void present(const SessionView& view);
 
-  /// Exports the range of the present source, behind a dialog with progress and cancel. With a `person`, it exports
-  /// only them, in the first lane.
-  void export_to(const Output& output, std::optional<int> person = {});
+  /// Exports the present source, behind a dialog with progress and cancel.
+  void export_to(const ExportChoice& choice);
 
-  /// Asks where to save the document, and waits until that is done. Returns whether it was saved.
-  bool ask_and_save();
+  /// Asks what to export of these files, and does one after another. A fault in one leaves the others to be done.
+  void ask_and_export_each(const std::vector<SourceSpec>& sources);
+
+  /// Saves the document in its file, or asks for one, and waits until that is done. Returns whether it was saved.
+  bool save_document();
 
  signals:
   void said(const QString& message);
 
  private:
-  /// Offers these formats, or all if none is named.
-  std::optional<Output> ask_for_output(const QString& title, const SourceSpec& source, const std::string& suffix,
-                                       const std::vector<std::string>& names);
-  void ask_and_export(const QString& title, const std::string& suffix, const std::vector<std::string>& names,
-                      std::optional<int> person);
+  /// A job returns a line on its outcome.
+  using Job = std::function<QString(const Progress&, const Warn&, const CancelToken&)>;
+
+  std::optional<ExportChoice> ask_what(const std::vector<SourceSpec>& sources, const std::vector<LaneSpec>& lanes);
+  void ask_and_export();
+  bool ask_and_save();
+  bool save_to(const fs::path& path);
   /// Returns the progress dialog, which is destroyed when the job has ended.
-  QWidget* start(const ExportRequest& request, const std::function<void()>& saved);
+  QWidget* start(const QString& title, const Job& job);
   void show_outcome(const QString& outcome, const QStringList& warnings);
 
   Session& session_;
   Document& document_;
   const ViewState& state_;
   QWidget* window_;
+  std::string last_format_;
   Jobs jobs_;
 };
 

@@ -6,12 +6,15 @@
 #include <QDropEvent>
 #include <QMenuBar>
 #include <QMimeData>
+#include <QScreen>
 #include <QStatusBar>
 #include <QToolBar>
 
 #include "models/default_model.h"
 #include "pose/pose_nms.h"
 #include "widgets/common/theme.h"
+#include "window/dropped_files.h"
+#include "window/stage_controls.h"
 
 namespace posescope {
 namespace {
@@ -52,9 +55,11 @@ MainWindow::MainWindow(SessionOptions options, const Settings& settings, bool re
   setAcceptDrops(true);
   setContextMenuPolicy(Qt::NoContextMenu);
   setWindowIcon(QIcon(qt(data_folder() / "posescope.png")));
-  resize(1440, 810);
+  const QSize usual(1440, 810), title_bar(0, 40);
+  resize(remember ? usual.boundedTo(screen()->availableSize() - title_bar) : usual);
   build_layout();
   build_actions();
+  new StageControls(state_, saver_->record, this);
   restoreGeometry(settings_.geometry);
   for (Divider* divider : findChildren<Divider*>()) divider->chosen = settings_.panel_sizes[divider->objectName()];
   apply_theme(!settings_.light_theme);
@@ -65,6 +70,7 @@ MainWindow::MainWindow(SessionOptions options, const Settings& settings, bool re
 
   stats_timer_.setSingleShot(true);
   connect(&stats_timer_, &QTimer::timeout, this, &MainWindow::refresh_stats);
+  connect(&state_, &ViewState::workspace_changed, this, &MainWindow::enter_workspace);
   connect(&state_, &ViewState::changed, this, &MainWindow::refresh_frames);
   connect(&document_, &Document::changed, this, &MainWindow::refresh_frames);
   const auto say = [this](const QString& message) { statusBar()->showMessage(message, 10'000); };
@@ -85,7 +91,7 @@ MainWindow::MainWindow(SessionOptions options, const Settings& settings, bool re
     if (remember_) store_privacy(state_.privacy());
     explain_privacy();
   });
-  refresh_frames();
+  enter_workspace();
   refresh_stats();
 }
 
@@ -118,7 +124,6 @@ void MainWindow::build_layout() {
   side_ = new Divider(Qt::Vertical, "side", grid_ = new HeatmapGrid(state_));
   side_->add(0, world_ = new WorldView(state_), "3d", [this] { return side_->height() * 9 / 20; });
   lanes_page_ = new Divider(Qt::Horizontal, "lanes", pane_area_ = new PaneArea(document_, state_));
-  lanes_page_->add(1, side_, "side", [this] { return std::max(236, lanes_page_->width() * 2 / 13); });
   latency_row_ = new Divider(Qt::Horizontal, "latency", table_ = new LatencyTable);
   latency_row_->add(0, chart_ = new LatencyChart, "chart", [this] { return latency_row_->width() * 3 / 10; });
   latency_row_->setMinimumHeight(100);
@@ -126,6 +131,13 @@ void MainWindow::build_layout() {
   auto* player = new QWidget;
   auto* column = new QVBoxLayout(player);
   column->setContentsMargins({});
+  introduction_ = new QLabel(
+      "Each lane runs one model on one processor, on the same frames. Its number is the time of a whole "
+      "frame, and the violet glow is where the model sees joints.");
+  introduction_->setObjectName("muted");
+  introduction_->setIndent(4);
+  introduction_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+  column->addWidget(introduction_);
   column->addWidget(lanes_page_, 1);
   column->addWidget(compare_page_ = new ComparePage(session_, state_), 1);
   column->addWidget(transport_ = new Transport(session_.player(), document_, state_));
@@ -138,11 +150,9 @@ void MainWindow::build_layout() {
 
   setCentralWidget(new QWidget);
   auto* margins = new QVBoxLayout(centralWidget());
-  margins->setContentsMargins(10, 2, 10, 0);
   margins->addWidget(offer_ = new ModelOffer(document_, remember_));
   margins->addWidget(rows_, 1);
   centralWidget()->setFocusPolicy(Qt::ClickFocus);
-  centralWidget()->setFocus();
 }
 
 void MainWindow::open(const SourceSpec& source) {
@@ -152,43 +162,52 @@ void MainWindow::open(const SourceSpec& source) {
     document_.open(source);
 }
 
-void MainWindow::set_presenting(bool on, bool fill_the_screen) {
-  present_->setChecked(on);
-  if (on) compare_->setChecked(false);
-  const bool fills = on && fill_the_screen && !isFullScreen();
-  if (fills || (!on && filled_to_present_)) setWindowState(windowState().setFlag(Qt::WindowFullScreen, on));
+void MainWindow::enter_workspace() {
+  const Workspace workspace = state_.workspace();
+  const bool presenting = workspace == Workspace::present, fills = presenting && remember_geometry_ && !isFullScreen();
+  if (fills || filled_to_present_) setWindowState(windowState().setFlag(Qt::WindowFullScreen, fills));
   filled_to_present_ = fills;
-  for (QWidget* widget : std::initializer_list<QWidget*>{tools_, statusBar(), transport_}) widget->setVisible(!on);
-  if (!menuBar()->isNativeMenuBar()) menuBar()->setVisible(!on);
-  pane_area_->set_presenting(on);
+  for (QWidget* widget : std::initializer_list<QWidget*>{tools_, statusBar(), transport_})
+    widget->setVisible(!presenting);
+  if (!menuBar()->isNativeMenuBar()) menuBar()->setVisible(!presenting);
+  for (const auto& [owner, tool] : workspace_tools_) tool->setVisible(owner == workspace);
+  centralWidget()->setFocus();  // Otherwise a control that is hidden now would pass the focus to any other.
+  if (workspace != Workspace::lanes) compare_->setChecked(false);
+  // The name makes each workspace remember a width of its own.
+  lanes_page_->add(1, side_, workspace == Workspace::study ? "study side" : "side",
+                   [this] { return std::max(236, lanes_page_->width() * 2 / 13); });
   refresh_frames();
 }
 
-/// An upright video leaves room at its side, and needs all the height. There the curves take the heatmap grid's place.
+/// The curves stand beside the picture or below it, whichever leaves the picture larger.
 void MainWindow::place_panels() {
-  const bool compares = compare_->isChecked(), panels = !present_->isChecked() && !compares;
-  const bool with_curves = panels && state_.angles->isChecked(), with_world = panels && state_.world->isChecked();
-  const auto beside_panes = [this] {
-    return lanes_page_->width() - pane_area_->width_for(lanes_page_->height()) - 8 -
-           (side_->isHidden() ? 0 : side_->width() + 8);
-  };
-  const bool upright = view_.frame && view_.frame->size().aspectRatio() < 1;
-  const bool beside =
-      with_curves && upright && rows_->width() >= pane_area_->least_row_width() + curves_width + (with_world ? 252 : 8);
-  if (beside && curves_->parentWidget() != lanes_page_)
-    lanes_page_->add(2, curves_, "curves", [beside_panes] { return std::max(curves_width, beside_panes()); });
-  if (!beside && curves_->parentWidget() != rows_)
-    rows_->add(1, curves_, "curves", [this] { return std::max(curves_height, rows_->height() / 5); });
+  const bool compares = compare_->isChecked(), in_lanes = state_.workspace() == Workspace::lanes && !compares;
+  const bool with_curves = state_.workspace() == Workspace::study;
+  const bool with_world = (in_lanes || with_curves) && state_.world->isChecked();
+  const bool is_bare = state_.workspace() == Workspace::present && state_.shows_one_lane();
+  centralWidget()->layout()->setContentsMargins(is_bare ? QMargins() : QMargins(10, 2, 10, 0));
+  const auto side_width = [this] { return side_->isHidden() ? 0 : side_->width() + 8; };
+  const auto height_below = [this] { return std::max(curves_height, rows_->height() * 3 / 10); };
+  const int picture_below = pane_area_->width_for(rows_->height() - transport_->height() - height_below());
+  const bool beside = with_curves && rows_->width() - side_width() - curves_width >= picture_below;
+  if (beside && curves_->parentWidget() != lanes_page_) {
+    lanes_page_->add(2, curves_, "curves", [this, side_width] {
+      const int left_over = lanes_page_->width() - pane_area_->width_for(lanes_page_->height()) - 8 - side_width();
+      return std::max({curves_width, lanes_page_->width() / 3, left_over});
+    });
+  }
+  if (!beside && curves_->parentWidget() != rows_) rows_->add(1, curves_, "curves", height_below);
 
-  const bool with_grid = panels && settings_.heatmap_grid && !beside;
+  const bool with_grid = in_lanes && settings_.heatmap_grid && !view_.replays();
   for (const auto& [panel, shown] :
        std::initializer_list<std::pair<QWidget*, bool>>{{lanes_page_, !compares},
                                                         {compare_page_, compares},
+                                                        {introduction_, in_lanes},
                                                         {curves_, with_curves},
                                                         {world_, with_world},
                                                         {grid_, with_grid},
                                                         {side_, with_grid || with_world},
-                                                        {latency_row_, panels && settings_.latency_panels}})
+                                                        {latency_row_, in_lanes && settings_.latency_panels}})
     panel->setVisible(shown);
   for (Divider* divider : {rows_, lanes_page_, side_}) divider->arrange();
 }
@@ -242,7 +261,7 @@ void MainWindow::refresh_stats() {
     delays.push_back(pane->paint_delay_ms());
   }
   present_detector();
-  offer_->present(view_, present_->isChecked());
+  offer_->present(view_, state_.workspace() == Workspace::present);
   saver_->present(view_);
   exporter_->present(view_);
   keeper_->present(view_.player);
@@ -250,10 +269,9 @@ void MainWindow::refresh_stats() {
   curves_->present(view_.player);
   chart_->present(view_.lanes);
   table_->present(view_.lanes, delays);
+  offer_actions();
 
-  const bool replay = view_.replays(), ready = view_.player.state == PlayerStatus::State::ready;
-  add_lane_->setEnabled(view_.lanes.size() < most_lanes && !replay);
-  remove_lane_->setEnabled(view_.lanes.size() > 1 && !replay);
+  const bool ready = view_.player.state == PlayerStatus::State::ready;
   const SourceInfo& source = view_.player.source;
   const QString name = qt(view_.frame && !view_.frame->file.empty() ? view_.frame->file : source.name);
   const cv::Size size = view_.frame ? view_.frame->image.size() : source.size;
@@ -281,12 +299,13 @@ void MainWindow::closeEvent(QCloseEvent* event) { event->setAccepted(keeper_->ma
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) { event->setAccepted(event->mimeData()->hasUrls()); }
 
 void MainWindow::dropEvent(QDropEvent* event) {
-  const QUrl url = event->mimeData()->urls().value(0);
-  const std::string name = (url.isLocalFile() ? url.toLocalFile() : url.toString()).toStdString();
-  if (url.isLocalFile() && looks_like_a_model(name))
-    open_model(ModelSpec(name), event->position().toPoint());
-  else
-    open(SourceSpec(name));
+  const QList<QUrl> urls = event->mimeData()->urls();
+  const std::string first = urls.value(0).toLocalFile().toStdString();
+  if (!first.empty() && looks_like_a_model(first)) return open_model(ModelSpec(first), event->position().toPoint());
+  const std::vector<SourceSpec> sources = dropped_sources(urls);
+  if (sources.size() == 1) open(sources[0]);
+  // The program that they were dragged from waits until the drop has returned.
+  if (sources.size() > 1) QTimer::singleShot(0, this, [this, sources] { exporter_->ask_and_export_each(sources); });
 }
 
 void MainWindow::resizeEvent(QResizeEvent* event) {

@@ -41,11 +41,8 @@ class MainWindow : public QMainWindow {
 
   void open(const SourceSpec& source);
 
-  /// The size and place that are stored for later launches stay as they are.
+  /// The size and place that are stored for later launches stay as they are, and Present keeps this size.
   void resize_for_this_launch(QSize size);
-
-  /// Shows only the pictures and their times.
-  void set_presenting(bool on, bool fill_the_screen = true);
 
   /// Brings everything up to date at once, and draws it.
   QImage screenshot();
@@ -53,7 +50,7 @@ class MainWindow : public QMainWindow {
  private:
   void build_layout();
   void build_actions();
-  void build_toolbar(const QList<QAction*>& toggles, const QList<QAction*>& parts);
+  void build_toolbar(QMenu* show);
   void build_status_bar();
   void store_settings();
 
@@ -61,7 +58,9 @@ class MainWindow : public QMainWindow {
   void carry_selection_over(const SessionView& before);
   void refresh_frames();
   void refresh_stats();
+  void enter_workspace();
   void place_panels();
+  void offer_actions();
   void present_detector();
   void open_model(const ModelSpec& model, const QPoint& place);
   void add_lane();
@@ -89,7 +88,8 @@ class MainWindow : public QMainWindow {
   WorkKeeper* keeper_;
   ModelOffer* offer_ = nullptr;
   OscSender* osc_;
-  QAction *add_lane_ = nullptr, *remove_lane_ = nullptr, *compare_ = nullptr, *present_ = nullptr;
+  QAction *add_lane_ = nullptr, *remove_lane_ = nullptr, *compare_ = nullptr, *show_grid_ = nullptr, *smooth_ = nullptr;
+  std::multimap<Workspace, QAction*> workspace_tools_;  // Each of these menus and buttons shows in only one workspace.
 
   NetworkPicker* detector_ = nullptr;
   QToolBar* tools_ = nullptr;
@@ -103,7 +103,7 @@ class MainWindow : public QMainWindow {
   CurvesPanel* curves_ = nullptr;
   LatencyChart* chart_ = nullptr;
   LatencyTable* table_ = nullptr;
-  QLabel* source_label_ = nullptr;
+  QLabel *introduction_ = nullptr, *source_label_ = nullptr;
 };
 
 }  // namespace posescope

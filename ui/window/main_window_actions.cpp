@@ -1,4 +1,5 @@
 // This file makes the window's menus and toolbar.
+#include <QBoxLayout>
 #include <QCoreApplication>
 #include <QMenuBar>
 #include <QMessageBox>
@@ -32,30 +33,33 @@ void MainWindow::build_actions() {
   compare_ = make_action(this, "Compare", Qt::Key_C, "Pause, and compare two lanes down to their layers", true);
   connect(compare_, &QAction::toggled, this, [this](bool on) {
     if (on) {
-      if (present_->isChecked()) set_presenting(false);
+      state_.set_workspace(Workspace::lanes);
       session_.player().set_playing(false);
     } else {
       compare_page_->abandon();
     }
     emit state_.changed();
   });
-  QAction* smooth = toggle("Smooth", "F", "Smooth the joints over time", settings_.smooth, [this](bool on) {
-    session_.change_options([on](PoseOptions& options) { options.smooth = on; });
-  });
-  QAction* show_grid = toggle("Heatmap grid", "G", "Show a heatmap for each joint", settings_.heatmap_grid, refresh);
+  smooth_ = toggle("Smooth", "F", "Smooth the joints over time", settings_.smooth,
+                   [this](bool on) { session_.change_options([on](PoseOptions& options) { options.smooth = on; }); });
+  show_grid_ = toggle("Heatmap grid", "G", "Show a heatmap for each joint", settings_.heatmap_grid, refresh);
   QAction* show_latency =
       toggle("Latency", "L", "Show the latency chart and figures", settings_.latency_panels, refresh);
+  // A presentation takes these without ending, but in Study their effect could not be seen.
+  for (const QAction* of_lanes : {add_lane_, remove_lane_, show_grid_, show_latency}) {
+    connect(of_lanes, &QAction::triggered, this, [this] {
+      if (state_.workspace() == Workspace::study) state_.set_workspace(Workspace::lanes);
+    });
+  }
   QAction* light = toggle("Light theme", "T", "Switch between dark and light", settings_.light_theme, [this](bool on) {
     apply_theme(!on);
     emit state_.changed();
   });
   QAction* full_screen = action("Full screen", "F11", "Fill the screen",
                                 [this](bool) { setWindowState(windowState() ^ Qt::WindowFullScreen); });
-  present_ = make_action(this, "Present", Qt::Key_F5, "Show only the pictures and large figures; Esc leaves", true);
-  connect(present_, &QAction::triggered, this, [this](bool on) { set_presenting(on); });
   QAction* leave = action("Leave presentation and full screen", "Esc", "Go back to the ordinary window", [this](bool) {
     state_.draw_line->setChecked(false);
-    set_presenting(false);
+    state_.stop_presenting();
     setWindowState(windowState() & ~Qt::WindowFullScreen);
   });
   QAction* keys = action("Keys", "F1", "List every key", [this](bool) { show_keys(*menuBar(), this); });
@@ -79,54 +83,89 @@ void MainWindow::build_actions() {
         made->addAction(entry);
     }
     addActions(made->actions());
+    return made;
   };
-  const QList<QAction*> toggles{state_.skeleton, state_.heatmap, state_.boxes, state_.angles, state_.mirror};
-  const QList<QAction*> parts{state_.hands, state_.face, state_.world, state_.mask};
-  menu("&File", source_menu_->openers() + QList<QAction*>{nullptr, saver_->snapshot, saver_->record, osc_->send,
-                                                          nullptr, exporter_->export_all, exporter_->export_person,
-                                                          exporter_->save_figure, exporter_->save_curve_video,
-                                                          exporter_->save_results, nullptr, quit});
-  menuBar()->addMenu(source_menu_);
+  const QMenu* file =
+      menu("&File", source_menu_->actions() + QList<QAction*>{nullptr, exporter_->save, exporter_->save_as,
+                                                              exporter_->open_export, nullptr, saver_->snapshot,
+                                                              saver_->record, osc_->send, nullptr, quit});
+  connect(file, &QMenu::aboutToShow, source_menu_, &SourceMenu::list_cameras_and_recent);
   menu("&Play", {transport_->play, transport_->previous, transport_->next, transport_->restart, transport_->to_end,
                  nullptr, transport_->mark_in, transport_->mark_out, transport_->clear_range, nullptr, transport_->loop,
                  transport_->slower, transport_->faster});
+  workspace_tools_.emplace(Workspace::lanes, menu("&Lanes", {add_lane_, remove_lane_, nullptr, compare_, show_grid_,
+                                                             state_.next_joint, show_latency})
+                                                 ->menuAction());
   auto* people = new PeopleMenu(document_, state_, this);
-  menuBar()->addMenu(people);
-  addActions(people->actions());
+  auto* measure = new MeasureMenu(document_, state_, this);
+  measure->addActions({curves_->next_chart, curves_->zoom});
+  for (QMenu* of_study : std::initializer_list<QMenu*>{people, measure}) {
+    workspace_tools_.emplace(Workspace::study, menuBar()->addMenu(of_study));
+    addActions(of_study->actions());
+  }
   transport_->timeline->setContextMenuPolicy(Qt::ActionsContextMenu);
-  transport_->timeline->addActions(people->actions().mid(2) << exporter_->export_person);
-  addActions(menuBar()->addMenu(new MeasureMenu(document_, state_, this))->menu()->actions());
-  menu("&Lanes", {add_lane_, remove_lane_, nullptr, compare_, smooth});
-  menu("P&arts", parts + QList<QAction*>{nullptr, state_.mask_outline, state_.dim_background, state_.blur_background});
-  menu("&View", toggles + QList<QAction*>{nullptr, state_.next_joint, curves_->next_chart, curves_->zoom, nullptr,
-                                          state_.zoom_in, state_.zoom_out, state_.zoom_reset, nullptr, show_grid,
-                                          show_latency, light, nullptr, present_, full_screen, leave});
-  menu("P&rivacy", {state_.blur_faces, state_.plain_background});
+  transport_->timeline->addActions(people->actions().mid(2) << exporter_->open_export);
+  QMenu* show = menu(
+      "&Show", {state_.skeleton, state_.heatmap, state_.boxes, state_.angles, state_.mirror, smooth_, nullptr,
+                state_.hands, state_.face, state_.world, state_.mask, nullptr, state_.mask_outline,
+                state_.dim_background, state_.blur_background, nullptr, state_.blur_faces, state_.plain_background});
+  menu("&View", {state_.to_lanes, state_.to_study, state_.to_present, state_.clean_picture, nullptr, state_.zoom_in,
+                 state_.zoom_out, state_.zoom_reset, nullptr, light, full_screen, leave});
   menu("&Help", {keys, about});
-  build_toolbar(toggles, parts);
+  build_toolbar(show);
   build_status_bar();
 }
 
-void MainWindow::build_toolbar(const QList<QAction*>& toggles, const QList<QAction*>& parts) {
+void MainWindow::build_toolbar(QMenu* show) {
   QToolBar* bar = tools_ = addToolBar("Tools");
   bar->setMovable(false);
   bar->setIconSize({14, 14});
-  auto* source = new QToolButton;
-  source->setText("Source…");
-  source->setToolTip("Choose a camera, file or stream (Alt+O)");
-  source->setMenu(source_menu_);
-  source->setPopupMode(QToolButton::InstantPopup);
-  bar->addWidget(source);
-  bar->addActions({add_lane_, compare_});
+  const auto button_for = [](QAction* action) {
+    auto* button = new QToolButton;
+    button->setDefaultAction(action);
+    button->setFocusPolicy(Qt::TabFocus);
+    return button;
+  };
+  auto* workspaces = new QFrame;
+  workspaces->setObjectName("Workspaces");
+  auto* row = new QHBoxLayout(workspaces);
+  row->setContentsMargins(2, 2, 2, 2);
+  row->setSpacing(0);
+  for (QAction* action : {state_.to_lanes, state_.to_study, state_.to_present}) row->addWidget(button_for(action));
+  bar->addWidget(workspaces);
   bar->addSeparator();
-  bar->addActions(toggles);
-  bar->addSeparator();
-  bar->addActions(parts);
+  for (const auto& [menu, tip] :
+       {std::pair<QMenu*, const char*>{source_menu_, "Open a video, a picture, a camera or a stream"},
+        {show, "Choose what is drawn: heatmaps, angles, hands, face, and privacy"}}) {
+    auto* button = new QToolButton;
+    button->setText(menu->title().remove('&') + "…");
+    button->setToolTip(tip);
+    button->setMenu(menu);
+    button->setPopupMode(QToolButton::InstantPopup);
+    bar->addWidget(button);
+  }
+  // A toolbar of their own lets these buttons hide in the other workspaces, while their keys go on working.
+  auto* of_lanes = new QToolBar;
+  of_lanes->setStyleSheet("QToolBar { padding: 0 }");
+  of_lanes->addSeparator();
+  of_lanes->addActions({add_lane_, compare_, show_grid_});
+  workspace_tools_.emplace(Workspace::lanes, bar->addWidget(of_lanes));
   auto* space = new QWidget;
   space->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
   bar->addWidget(space);
-  bar->addActions({present_, exporter_->export_all, saver_->snapshot, saver_->record});
+  bar->addActions({exporter_->save, exporter_->open_export, saver_->snapshot, saver_->record});
   static_cast<QToolButton*>(bar->widgetForAction(saver_->record))->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+}
+
+/// A replay runs no model, so all that would need one is hidden.
+void MainWindow::offer_actions() {
+  const bool replay = view_.replays();
+  for (QAction* action : {add_lane_, remove_lane_, smooth_, show_grid_, state_.heatmap, state_.next_joint})
+    action->setVisible(!replay);
+  state_.offer_parts(replay ? view_.player.result_overlay->result_file->header.parts() : Parts{true, true, true, true});
+  compare_->setVisible(!replay || view_.lanes.size() > 1);
+  add_lane_->setEnabled(view_.lanes.size() < most_lanes);
+  remove_lane_->setEnabled(view_.lanes.size() > 1);
 }
 
 void MainWindow::build_status_bar() {
@@ -167,11 +206,11 @@ void MainWindow::build_status_bar() {
 /// One detector finds the people for all lanes: that of the first lane that works.
 void MainWindow::present_detector() {
   const LaneView& lane = view_.main_lane();
-  const bool replay = view_.replays(), known = replay || lane.state == LaneView::State::ready;
+  const bool known = lane.state == LaneView::State::ready;
   const ModelSpec running = known ? lane.detector_in_use : detector_for(lane.spec.model, lane.spec.detector);
   detector_->present("Detector: " + (running.empty() ? "none" : qt(model_title(running))), lane.chosen().detector,
                      running, lane.detector ? lane.detector->input_settings : std::vector<InputSetting>());
-  detector_->setEnabled(!replay);
+  detector_->setVisible(!view_.replays());
 }
 
 /// Opens the model in the lane at this place, or else in a new lane, or else in the last.

@@ -14,8 +14,11 @@ MeasureMenu::MeasureMenu(Document& document, ViewState& state, QWidget* parent)
   connect(state.give_height, &QAction::triggered, this, &MeasureMenu::scale_by_height);
   connect(state.drop_scale, &QAction::triggered, this, [this] { document_.correct({Correction::Kind::scale}); });
   connect(state.draw_line, &QAction::triggered, this, [this](bool on) {
-    if (on) document_.session().player().set_playing(false);
-    emit document_.said(on ? "In the first lane, drag along something whose length you know." : "");
+    if (on) {
+      document_.session().player().set_playing(false);
+      state_.set_workspace(Workspace::study);
+    }
+    emit document_.said(on ? "In the picture, drag along something whose length you know." : "");
   });
   // The question waits until the mouse's release has been dealt with.
   connect(&state, &ViewState::line_drawn, this, &MeasureMenu::scale_by_line, Qt::QueuedConnection);
@@ -24,8 +27,9 @@ MeasureMenu::MeasureMenu(Document& document, ViewState& state, QWidget* parent)
 }
 
 void MeasureMenu::present() {
+  for (QAction* action : {state_.give_height, state_.draw_line, state_.drop_scale})
+    action->setVisible(document_.has_analysis());
   state_.give_height->setEnabled(document_.has_analysis() && !document_.tracks().motion().empty());
-  state_.draw_line->setEnabled(document_.has_analysis());
   state_.drop_scale->setEnabled(document_.tracks().measuring().scale.has_value());
 }
 

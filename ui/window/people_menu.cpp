@@ -66,6 +66,8 @@ QString PeopleMenu::title(int id) const { return qt(title_of(id, document_.track
 
 void PeopleMenu::present() {
   const bool chosen = subject().has_value();
+  for (QAction* action : {name_, merge_, exchange_, remove_, hide_, sides_, undo_, redo_})
+    action->setVisible(document_.has_analysis());
   name_->setEnabled(chosen);
   sides_->setEnabled(chosen);
   hide_->setEnabled(chosen && !state_.overlay().trail.empty());

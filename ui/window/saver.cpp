@@ -26,12 +26,11 @@ fs::path new_path(QStandardPaths::StandardLocation place, const char* extension)
 
 Saver::Saver(Session& session, const ViewState& state, QWidget* window)
     : QObject(window),
-      snapshot(make_action(this, "Snapshot", QKeySequence("Ctrl+S"),
+      snapshot(make_action(this, "Snapshot", QKeySequence("Ctrl+P"),
                            "Save this picture and its keypoints in the Pictures folder")),
       record(make_action(this, "Record", QKeySequence("Ctrl+R"),
                          "Record the video and its keypoints in the Videos folder", true)),
       session_(session),
-
       state_(state) {
   record->setIcon(symbol_icon(Symbol::record, 0xf43f5e));
   connect(&state, &ViewState::privacy_changed, this, [this] {

@@ -37,7 +37,6 @@ class Saver : public QObject {
   CancelToken start_job(std::function<QString(const CancelToken&)> job);
 
   Session& session_;
-
   const ViewState& state_;
   QWidget* page_ = nullptr;
   std::shared_ptr<Recorder> recorder_;

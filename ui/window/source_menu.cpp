@@ -22,7 +22,7 @@ QString describe_mode(cv::Size size, double fps, const std::string& encoding) {
   return encoding.empty() ? text : text + " · " + qt(encoding);
 }
 
-SourceMenu::SourceMenu(Document& document, QWidget* parent) : QMenu("S&ource", parent), document_(document) {
+SourceMenu::SourceMenu(Document& document, QWidget* parent) : QMenu("Open", parent), document_(document) {
   setToolTipsVisible(true);
   const auto add = [&](const QString& text, const char* shortcut, const QString& tip,
                        const std::function<QString()>& ask) {
@@ -46,9 +46,9 @@ SourceMenu::SourceMenu(Document& document, QWidget* parent) : QMenu("S&ource", p
                               "Give the rate at which the video was filmed, so that its times are real seconds");
   addAction(rate);
   parent->addAction(rate);
-  rate->setEnabled(false);
+  rate->setVisible(false);
   connect(rate, &QAction::triggered, this, &SourceMenu::ask_for_capture_rate);
-  connect(&document, &Document::started, this, [this, rate] { rate->setEnabled(document_.has_analysis()); });
+  connect(&document, &Document::started, this, [this, rate] { rate->setVisible(document_.has_analysis()); });
   connect(this, &QMenu::aboutToShow, this, &SourceMenu::list_cameras_and_recent);
 }
 

@@ -11,8 +11,8 @@ class SourceMenu : public QMenu {
  public:
   SourceMenu(Document& document, QWidget* parent);
 
-  /// Returns the actions that ask what to open.
-  QList<QAction*> openers() const { return actions().mid(0, 3); }
+  /// Brings those two lists up to date, which any menu that shows them must do first.
+  void list_cameras_and_recent();
 
   /// A camera opens in the mode that was last chosen for it.
   void open(const SourceSpec& source);
@@ -23,7 +23,6 @@ class SourceMenu : public QMenu {
   static SourceSpec usual_source();
 
  private:
-  void list_cameras_and_recent();
   void ask_for_capture_rate();
 
   Document& document_;

@@ -41,11 +41,11 @@ bool WorkKeeper::may_close() {
 /// Returns true if the corrections have been saved, or the user gives them up.
 bool WorkKeeper::ask_to_save() {
   const QString question =
-      "Your corrections to " + qt(document_.analysis()->subject.info.name) + " are not saved. Save them as results?";
+      "Your corrections to " + qt(document_.analysis()->subject.info.name) + " are not saved. Save them?";
   const int answer =
       message_box(window_, "Corrections", question, QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel)
           ->exec();
-  return answer == QMessageBox::Discard || (answer == QMessageBox::Save && exporter_.ask_and_save());
+  return answer == QMessageBox::Discard || (answer == QMessageBox::Save && exporter_.save_document());
 }
 
 /// Asks without waiting for the answer.
@@ -100,8 +100,9 @@ void WorkKeeper::offer_saved_work() {
   const std::shared_ptr<Analysis>& analysis = document_.analysis();
   // It is offered once for each opening of the video, and never on top of another question.
   if (!analysis || !assign_if_changed(offered_source_, document_.session().player().status().source_number)) return;
-  if (analysis->is_saved() || document_.is_restoring() || QApplication::activeModalWidget() != nullptr) return;
   const fs::path path = QSettings().value(saved_work_key(*analysis)).toString().toStdString();
+  if (std::error_code ignored; fs::equivalent(path, analysis->subject.saved_path, ignored)) document_.own_its_file();
+  if (analysis->is_saved() || document_.is_restoring() || QApplication::activeModalWidget() != nullptr) return;
   if (std::error_code ignored; !fs::is_regular_file(path, ignored)) return;
   const auto carry_on = [this, path, video = analysis->subject.info.path] {
     document_.open(SourceSpec(path), {.located = video});

@@ -15,6 +15,8 @@ struct Format {
   bool looks_ahead = false;   // The format needs the header's `motion`.
   bool only_joints = false;   // The format holds no parts.
   bool likes_motion = false;  // The format uses the header's `motion` if there is any.
+
+  bool measures_motion() const { return looks_ahead || likes_motion; }
 };
 
 /// Returns the formats that hold numbers. ui/render adds those that hold pictures.

@@ -313,6 +313,6 @@ void read_crops(const Json& line, Result& result) {
   }
 }
 
-Format jsonl_format() { return {"jsonl", {".jsonl"}, "Results", false, make_writer<JsonlWriter>}; }
+Format jsonl_format() { return {"jsonl", {".jsonl"}, "Results as JSON lines", false, make_writer<JsonlWriter>}; }
 
 }  // namespace posescope

@@ -237,7 +237,7 @@ Format motion_format() {
 Format deeplabcut_format() {
   return {.name = "deeplabcut",
           .extensions = {".csv"},
-          .title = "DeepLabCut",
+          .title = "DeepLabCut's table",
           .one_lane = true,
           .open = make_writer<DeepLabCutTable>,
           .by_name_only = true,

@@ -261,7 +261,7 @@ TEST_F(SessionWithABox, JobsWaitTheirTurnOnTheLanesDevice) {
   const LaneView& lane = view.lanes[0];
   std::atomic<int> cancelled = 0;
   const auto failed = [&](const std::string& fault, const CancelToken&) { cancelled += fault == "cancelled"; };
-  const ExportRequest request{view, {folder / "all.csv", "csv"}, data_formats()};
+  const ExportRequest request{ExportSubject::of(view), {folder / "all.csv", "csv"}, data_formats()};
   Jobs jobs;
   {
     const DeviceLock held = session.engine->lock_device(find("cpu"));

@@ -14,7 +14,7 @@ using OpenDocument = AnalysedClip;
 TEST_F(OpenDocument, IdsAndAnglesEqualTheExportsAfterAnySeekOrLoop) {
   open_clip({{"blazepose", "cpu"}, {"blazepose", "ane-sim"}});
   ASSERT_GE(motion().size(), 2);
-  save("Export…", home / "angles.csv", "ngles");
+  export_as({{"What", "Table of angles"}}, home / "angles.csv");
   auto exported = angle_rows(contents(home / "angles.csv"));
   EXPECT_EQ(exported, angle_rows(shell(home, "posescope run clip.mp4 -o - --format angles").out));
 
@@ -74,7 +74,7 @@ TEST_F(OpenDocument, AnAnalysisThatIsReplacedLeavesNoFault) {
 
 TEST_F(OpenDocument, CorrectionsAreSavedBesideTheOriginalAndOpenAgain) {
   open_clip();
-  save("Save results…");
+  save("Save as…");
   const std::string original = contents(home / "clip.jsonl");
   window->open(SourceSpec(home / "clip.jsonl"));
   ASSERT_TRUE(until([&] { return view.replays(); }));
@@ -96,7 +96,7 @@ TEST_F(OpenDocument, CorrectionsAreSavedBesideTheOriginalAndOpenAgain) {
   for (int turn = 0; turn < 2; ++turn) press(Qt::Key_Z, Qt::ControlModifier);
   EXPECT_EQ(motion().size(), before.size());
 
-  save("Save results…");
+  save("Save as…");
   EXPECT_EQ(contents(home / "clip.jsonl"), original);
   start(home / "clip-corrected.jsonl");
   pause_at(0);
@@ -125,7 +125,7 @@ TEST_F(OpenDocument, SmoothingChangesAPausedFrameAndWhatIsSavedAndKeepsTheCorrec
   pose_runs = 0;
   press(Qt::Key_F);
   ASSERT_TRUE(at(20));
-  save("Save results…", home / "saved.jsonl");
+  save("Save as…", home / "saved.jsonl");
   EXPECT_TRUE(still_named());
   EXPECT_LE(pose_runs, 2) << "only the two people on show are inferred again";
 
@@ -147,7 +147,7 @@ TEST_F(OpenDocument, AFullTemporaryFolderIsNamedInPlaceOfTheCount) {
   {
     const ScopeExit restore([&] { setrlimit(RLIMIT_FSIZE, &usual); });
     start(home / "clip.mp4", {{"blazepose", "cpu"}});
-    press(Qt::Key_A);
+    action("Study")->trigger();
     analysed();
   }
   EXPECT_THAT(find<CurvesPanel>()->accessibleDescription().toStdString(), HasSubstr("is full"));

@@ -1,6 +1,5 @@
 #include <QDialog>
 #include <QLineEdit>
-#include <QMimeData>
 
 #include "fixture.h"
 #include "pretend_hub.h"
@@ -43,15 +42,6 @@ class Choosing : public Window {
     auto* advice = pane(0)->findChild<QToolButton*>("Advice");
     ASSERT_TRUE(until([&] { return advice->isVisible() && advice->text() == label; }));
     QTest::mouseClick(advice, Qt::LeftButton);
-  }
-
-  void drop(const std::string& path, QPoint place) {
-    QMimeData data;
-    data.setUrls({QUrl::fromLocalFile(QString::fromStdString(path))});
-    QDragEnterEvent enter(place, Qt::CopyAction, &data, Qt::LeftButton, {});
-    QDropEvent event(place, Qt::CopyAction, &data, Qt::LeftButton, {});
-    QApplication::sendEvent(window.get(), &enter);
-    QApplication::sendEvent(window.get(), &event);
   }
 
   PretendHub hub{tiny_published};
@@ -103,9 +93,9 @@ TEST_F(Choosing, AFasterLaneWithAnotherDetectorDoesNotLead) {
 TEST_F(Choosing, ADroppedModelOpensInALaneAndItsSettingsCanBeChanged) {
   start("demo");
   ASSERT_TRUE(runs(1, "blazepose", "blazepose"));
-  drop(network("heatmaps"), pane(1)->mapTo(window.get(), QPoint(99, 99)));
+  drop({network("heatmaps")}, pane(1)->mapTo(window.get(), QPoint(99, 99)));
   EXPECT_TRUE(runs(1, network("heatmaps"), "blazepose"));
-  drop(network("simcc17"), {5, 5});
+  drop({network("simcc17")}, {5, 5});
   ASSERT_TRUE(runs(2, network("simcc17"), "blazepose"));
   ASSERT_TRUE(until([&] {
     return !view.lanes[2].result->people.empty() && window->findChildren<LanePane*>().size() == 3 &&
@@ -113,7 +103,7 @@ TEST_F(Choosing, ADroppedModelOpensInALaneAndItsSettingsCanBeChanged) {
   }));
   EXPECT_EQ(view.lanes[2].result->people[0].heatmaps.maps.shape, (Shape{17, 16, 8}));
 
-  QTimer::singleShot(0, [] {
+  QTimer::singleShot(1, [] {
     auto* dialog = qobject_cast<QDialog*>(QApplication::activeModalWidget());
     dialog->findChild<QLineEdit*>("order")->setText("bgr");
     dialog->accept();

@@ -36,7 +36,7 @@ TEST_F(Studying, ADraggedJointStaysThereIsMarkedAndCanBeUndone) {
   EXPECT_EQ(joint("left_knee", 4).at, next);
   EXPECT_GT(std::abs(angles_at(motion().at(1), 3)[knees] - degrees), 10);
 
-  save("Save results…", home / "saved.jsonl");
+  save("Save as…", home / "saved.jsonl");
   const Outcome table = shell(home, "posescope run saved.jsonl --format csv -o - | grep ',1$' | cut -d , -f 1,7,8");
   EXPECT_EQ(table.out, "3,1,left_knee\n");
   EXPECT_EQ(Json::parse(shell(home, "posescope summary saved.jsonl --json").out)["people"][0]["placed_joints"], 1);

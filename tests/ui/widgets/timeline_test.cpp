@@ -21,7 +21,7 @@ TEST_F(TimelineWidgets, TheRangeHoldsForPlayingTheTableAndExports) {
 
   press(Qt::Key_P);
   const int id = window->document().person().value();
-  save("Export the selected person…", home / "one.csv", "ngles");
+  export_as({}, home / "one.csv");
   Extent knee;
   std::vector<int64_t> frames;
   for (const auto& [frame, rows] : angle_rows(contents(home / "one.csv"))) {

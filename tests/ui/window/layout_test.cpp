@@ -1,28 +1,49 @@
-#include <QToolBar>
-
 #include "fixture.h"
+#include "server.h"
 
 namespace posescope::test {
 namespace {
 
 using Layout = Window;
 
-TEST_F(Layout, PresentingLeavesOnlyThePanesUntilEscape) {
+TEST_F(Layout, EachWorkspaceIsOneClickAwayAndHasOnlyItsOwnPanels) {
   start(portrait());
   pause_at(0);
-  const auto others_show = [&] {
-    window->screenshot();
-    return std::array{window->findChild<QToolBar*>()->isVisible(), find<Transport>()->isVisible(),
-                      find<LatencyTable>()->isVisible(), find<HeatmapGrid>()->isVisible(),
-                      pane(0)->findChild<QComboBox*>("Backend")->isVisible()};
+  const auto click = [&](const char* bar, const char* name) {
+    for (QToolButton* button : window->findChild<QFrame*>(bar)->findChildren<QToolButton*>()) {
+      if (button->text() == name && button->isVisible()) QTest::mouseClick(button, Qt::LeftButton);
+    }
   };
-  press(Qt::Key_F5);
+  const auto shown = [&] {
+    window->screenshot();
+    std::string names;
+    for (const auto& [name, widget] :
+         std::initializer_list<std::pair<const char*, QWidget*>>{{"second ", pane(1)},
+                                                                 {"grid ", find<HeatmapGrid>()},
+                                                                 {"latency ", find<LatencyTable>()},
+                                                                 {"timeline ", find<Timeline>()},
+                                                                 {"curves ", find<CurvesPanel>()},
+                                                                 {"light ", window->findChild<QLabel*>("Recording")}})
+      names += widget->isVisible() ? name : "";
+    return names;
+  };
+  EXPECT_EQ(shown(), "second latency timeline ");
+  press(Qt::Key_G);
+  EXPECT_EQ(shown(), "second grid latency timeline ");
+  click("Workspaces", "Study");
+  EXPECT_EQ(shown(), "timeline curves ");
+  click("Workspaces", "Present");
+  EXPECT_EQ(shown(), "second ");
   EXPECT_TRUE(window->isFullScreen());
-  EXPECT_THAT(others_show(), testing::Each(false));
+  QTest::mouseMove(window->windowHandle(), {300, 300});
+  click("Stage", "Clean picture");
+  click("Stage", "Record");
+  EXPECT_EQ(shown(), "light ");
+  EXPECT_EQ(pane(0)->findChild<FrameView*>()->size(), window->size());
   activate();
   press(Qt::Key_Escape);
   EXPECT_FALSE(window->isFullScreen());
-  EXPECT_THAT(others_show(), testing::Each(true));
+  EXPECT_EQ(shown(), "timeline curves ");
   press(Qt::Key_F11);
   activate();
   press(Qt::Key_Escape);
@@ -32,29 +53,56 @@ TEST_F(Layout, PresentingLeavesOnlyThePanesUntilEscape) {
 TEST_F(Layout, UprightLanesStandInARowWithWholePickers) {
   start(portrait(), {{"blazepose", "cpu"}, {"blazepose", "ane-sim"}, {"blazepose", "cpu"}});
   pause_at(0);
-  for (const bool with_curves : {false, true}) {
-    action("Angles")->setChecked(with_curves);
-    window->screenshot();
-    for (int lane = 0; lane < 3; ++lane) {
-      EXPECT_EQ(pane(lane)->y(), 0);
-      EXPECT_GT(pane(lane)->findChild<FrameView*>()->transform().m11() * 316, 170);
-      for (const QComboBox* picker : pane(lane)->findChildren<QComboBox*>())
-        EXPECT_EQ(picker->width(), picker->sizeHint().width());
-    }
+  for (int lane = 0; lane < 3; ++lane) {
+    EXPECT_EQ(pane(lane)->y(), 0);
+    EXPECT_GT(pane(lane)->findChild<FrameView*>()->transform().m11() * 316, 170);
+    for (const QComboBox* picker : pane(lane)->findChildren<QComboBox*>())
+      EXPECT_EQ(picker->width(), picker->sizeHint().width());
   }
 }
 
-TEST_F(Layout, PanelsKeepTheSizeThatTheyAreDraggedTo) {
-  const auto open = [&] {
-    start("", {{"blazepose", "cpu"}}, {}, true);
+TEST_F(Layout, EachWorkspaceRemembersItsOwnSizesAndSwitches) {
+  const auto open = [&] { start("", {{"blazepose", "cpu"}}, {}, true); };
+  const auto width_in = [&](const char* workspace) {
+    action(workspace)->trigger();
     window->screenshot();
-    return find<HeatmapGrid>()->width();
+    return find<WorldView>()->width();
   };
-  const int usual = open();
+  open();
+  action("3D")->trigger();
+  const int usual = width_in("Lanes");
   drag(window->findChild<Divider*>("lanes")->handle(1), {-200, 0});
-  window->screenshot();
-  EXPECT_NEAR(find<HeatmapGrid>()->width(), usual + 200, 2);
-  EXPECT_NEAR(open(), usual + 200, 2);
+  EXPECT_NEAR(width_in("Study"), usual, 2);
+  action("Boxes")->trigger();
+  open();
+  EXPECT_EQ(window->state().workspace(), Workspace::lanes);
+  EXPECT_NEAR(width_in("Lanes"), usual + 200, 2);
+  EXPECT_FALSE(action("Boxes")->isChecked());
+  EXPECT_NEAR(width_in("Study"), usual, 2);
+  EXPECT_TRUE(action("Boxes")->isChecked());
+}
+
+TEST_F(Layout, ACameraAndAReplayHideWhatMeansNothingForThem) {
+  std::atomic<bool> stalled = false;
+  const Server camera(mjpeg_camera({cv::Mat3b(96, 128, cv::Vec3b())}, stalled));
+  const auto visible = [&](std::initializer_list<const char*> names) {
+    window->screenshot();
+    return std::ranges::count_if(names, [&](const char* name) { return action(name)->isVisible(); });
+  };
+  const auto of_a_file = {"Save", "Export…", "In", "Loop", "Next frame", "Name…", "Slow motion…", "Scale from a line…"};
+  const auto of_a_model = {"Add lane", "Smooth", "Heatmap", "Heatmap grid", "Hands"};
+  start(camera.url(), {{"blazepose", "cpu"}});
+  ASSERT_TRUE(until([&] { return view.can_save(); }));
+  EXPECT_EQ(visible(of_a_file), 0);
+  EXPECT_EQ(visible(of_a_model), of_a_model.size());
+  EXPECT_FALSE(find<Timeline>()->isVisible());
+
+  window->open(SourceSpec(tests_folder() / "data/releases/6b97539/results.jsonl"));
+  ASSERT_TRUE(until([&] { return view.replays(); }));
+  analysed();
+  EXPECT_TRUE(until([&] { return visible(of_a_file) == std::ssize(of_a_file); }));
+  EXPECT_EQ(visible(of_a_model), 0);
+  window.reset();
 }
 
 TEST_F(Layout, FourLanesFitALaptopsScreen) {

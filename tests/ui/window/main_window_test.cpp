@@ -1,4 +1,3 @@
-#include <QMimeData>
 #include <set>
 
 #include "fixture.h"
@@ -83,13 +82,15 @@ TEST_F(Window, ClicksSelectAPersonAndIsolateAJointAndZoomIsLinked) {
   EXPECT_TRUE(changes([&] { QTest::mouseClick(left, Qt::LeftButton, {}, {2, 2}); }));
   EXPECT_FALSE(changes([&] { QTest::mouseClick(left, Qt::LeftButton, {}, {2, 2}); }));
 
+  press(Qt::Key_G);
+  window->screenshot();
   const QImage all_joints = right->grab().toImage();
   auto* grid = find<HeatmapGrid>();
   const auto click_wrist = [&] { QTest::mouseClick(grid, Qt::LeftButton, {}, grid->cell(15, 33).center().toPoint()); };
   EXPECT_TRUE(changes(click_wrist));
   click_wrist();
   EXPECT_EQ(right->grab().toImage(), all_joints);
-  for (const Qt::Key key : {Qt::Key_S, Qt::Key_S, Qt::Key_H, Qt::Key_B, Qt::Key_A, Qt::Key_M, Qt::Key_Plus})
+  for (const Qt::Key key : {Qt::Key_S, Qt::Key_S, Qt::Key_H, Qt::Key_B, Qt::Key_M, Qt::Key_Plus})
     EXPECT_TRUE(changes([&] { press(key); })) << key;
   EXPECT_TRUE(changes([&] {
     for (int tenth = 3; tenth < 10; ++tenth) QTest::keyClick(window->findChild<QSlider*>("Confidence"), Qt::Key_PageUp);
@@ -111,18 +112,11 @@ TEST_F(Window, ASelectionAheadOfTheAnalysisStaysWithItsPerson) {
 TEST_F(Window, OpensWhatIsDroppedAndNamesWhatFails) {
   start("");
   EXPECT_TRUE(until([&] { return notice_of(pane(0)).starts_with("Drop a video"); }));
-  const auto drop = [&](const fs::path& path) {
-    QMimeData data;
-    data.setUrls({QUrl::fromLocalFile(path.c_str())});
-    QDragEnterEvent enter(QPoint(50, 200), Qt::CopyAction, &data, Qt::LeftButton, {});
-    QDropEvent dropped({50, 200}, Qt::CopyAction, &data, Qt::LeftButton, {});
-    for (QEvent* event : std::initializer_list<QEvent*>{&enter, &dropped}) QApplication::sendEvent(window.get(), event);
-  };
-  drop(home / "gone.mp4");
+  drop({home / "gone.mp4"});
   EXPECT_TRUE(until([&] { return notice_of(pane(0)).find("gone.mp4: No such file") != std::string::npos; }));
   window->open("61");
   EXPECT_TRUE(until([&] { return notice_of(pane(0)).find("camera 61 is not connected") != std::string::npos; }));
-  drop(checkpoint("picture.png"));
+  drop({checkpoint("picture.png")});
   EXPECT_TRUE(at(0));
   window->session().add_lane({"lost.tflite", "cpu"});
   ASSERT_TRUE(at(0));
@@ -181,7 +175,7 @@ TEST_F(Window, EveryActionHasAKeyOfItsOwn) {
   start("");
   std::set<QString> keys{""};
   for (const QAction* entry : window->actions())
-    EXPECT_TRUE(entry->isSeparator() || keys.insert(entry->shortcut().toString()).second)
+    EXPECT_TRUE(entry->isSeparator() || entry->menu() != nullptr || keys.insert(entry->shortcut().toString()).second)
         << entry->text().toStdString();
   EXPECT_GT(keys.size(), 25);
 }
@@ -210,7 +204,8 @@ TEST_F(Window, SurvivesRandomUse) {
       case 7:
       case 8:
       case 9:
-        press(std::array{Qt::Key_N, Qt::Key_W, Qt::Key_R, Qt::Key_R, Qt::Key_S}[random.between(0, 4)],
+        press(std::array{Qt::Key_N, Qt::Key_W, Qt::Key_R, Qt::Key_R, Qt::Key_P, Qt::Key_1,
+                         Qt::Key_2}[random.between(0, 6)],
               Qt::ControlModifier);
         break;
       default: press(keys[random.between(0, keys.size() - 1)]);

@@ -54,7 +54,7 @@ TEST_F(PartsInWindow, RecordingsHaveThePartsAndNoPictureThatPrivacyHid) {
   press(Qt::Key_V, Qt::ShiftModifier);
   pause_at(2);
   const Points hand = view.lanes[0].result->people.at(0).left_hand;
-  press(Qt::Key_S, Qt::ControlModifier);
+  press(Qt::Key_P, Qt::ControlModifier);
   press(Qt::Key_V, Qt::ShiftModifier);  // off again, while that frame may still wait to be written
   press(Qt::Key_R, Qt::ControlModifier);
   window.reset();

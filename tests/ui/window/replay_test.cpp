@@ -79,7 +79,7 @@ TEST_F(Replays, ASnapshotGivesEachLaneItsOwnPane) {
   start("demo");
   pause_at(0);
   const Point live = nose(1);
-  press(Qt::Key_S, Qt::ControlModifier);
+  press(Qt::Key_P, Qt::ControlModifier);
   window.reset();
   const fs::path folder = QStandardPaths::writableLocation(QStandardPaths::PicturesLocation).toStdString();
   replay(fs::path(fs::directory_iterator(folder / "posescope")->path()).replace_extension(".jsonl"));

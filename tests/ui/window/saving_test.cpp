@@ -17,7 +17,7 @@ TEST_F(Window, RecordsAtTrueSpeedAndReplaysWithoutAModel) {
   analysed(105);
   pause_at(100);
   std::vector<Result> live;
-  press(Qt::Key_S, Qt::ControlModifier);
+  press(Qt::Key_P, Qt::ControlModifier);
   press(Qt::Key_R, Qt::ControlModifier);
   for (const int frame : {101, 102, 105}) {
     pause_at(frame);
@@ -54,7 +54,7 @@ TEST_F(Window, ExportShowsTheSourcesWarnings) {
       0);
   start(home / "cut.mkv", {{"blazepose", "cpu"}});
   pause_at(0);
-  window->exporter().export_to({home / "a.csv", "csv"});
+  window->exporter().export_to({{home / "a.csv", "csv"}});
   ASSERT_TRUE(until([&] { return find<QMessageBox>() != nullptr; }));
   EXPECT_THAT(find<QMessageBox>()->text().toStdString(), HasSubstr("cut short"));
 }
@@ -63,7 +63,7 @@ TEST_F(Window, ExportTakesEveryFrameOrNoneIfCancelled) {
   ASSERT_EQ(shell(home, "ffmpeg -i \"$DEMO\" -frames:v 12 -vf scale=640:-2 short.mp4").status, 0);
   start(home / "short.mp4");
   pause_at(0);
-  window->exporter().export_to({home / "all.jsonl", "jsonl"});
+  window->exporter().export_to({{home / "all.jsonl", "jsonl"}});
   ASSERT_TRUE(until([&] {
     return window->statusBar()->currentMessage().startsWith("Exported 12") && find<QProgressDialog>() == nullptr;
   }));
@@ -72,7 +72,7 @@ TEST_F(Window, ExportTakesEveryFrameOrNoneIfCancelled) {
   window->open("demo");
   pause_at(0);
   write_file(home / "old.csv", "old");
-  window->exporter().export_to({home / "old.csv", "csv"});
+  window->exporter().export_to({{home / "old.csv", "csv"}});
   ASSERT_TRUE(until([&] { return find<QProgressBar>()->value() > 0; }));
   QTest::mouseClick(find<QProgressDialog>()->findChild<QPushButton*>(), Qt::LeftButton);
   ASSERT_TRUE(until([&] { return window->statusBar()->currentMessage() == "Not saved: cancelled"; }));
@@ -86,9 +86,9 @@ TEST_F(Window, ACancelledExportStaysCancelledWhenAnotherStarts) {
   {
     const DeviceLock held =
         window->session().engine->lock_device(find_backend("cpu"));  // so that the first can't end yet
-    window->exporter().export_to({home / "first.csv", "csv"});
+    window->exporter().export_to({{home / "first.csv", "csv"}});
     QTest::mouseClick(find<QProgressDialog>()->findChild<QPushButton*>(), Qt::LeftButton);
-    window->exporter().export_to({home / "second.csv", "csv"});
+    window->exporter().export_to({{home / "second.csv", "csv"}});
   }
   ASSERT_TRUE(until([&] { return find<QProgressDialog>() == nullptr; }));
   EXPECT_FALSE(fs::exists(home / "first.csv"));
@@ -100,11 +100,11 @@ TEST_F(Window, TheWorkingLanesAreSavedWhenTheFirstHasABadModel) {
   start(home / "short.mp4", {{"lost.tflite", "cpu"}, {"blazepose", "ane-sim"}});
   pause_at(0);
   for (const char* name : {"Export…", "Snapshot", "Record"}) EXPECT_TRUE(action(name)->isEnabled()) << name;
-  press(Qt::Key_S, Qt::ControlModifier);
+  press(Qt::Key_P, Qt::ControlModifier);
   press(Qt::Key_R, Qt::ControlModifier);
   pause_at(1);
   press(Qt::Key_R, Qt::ControlModifier);
-  window->exporter().export_to({home / "all.jsonl", "jsonl"});
+  window->exporter().export_to({{home / "all.jsonl", "jsonl"}});
   ASSERT_TRUE(until([&] { return find<QProgressDialog>() == nullptr; }));
   window.reset();
   for (const fs::path& path : {home / "all.jsonl", saved(QStandardPaths::PicturesLocation, ".jsonl"),
@@ -112,18 +112,6 @@ TEST_F(Window, TheWorkingLanesAreSavedWhenTheFirstHasABadModel) {
     const auto recording = ResultFile::open(path, {});
     EXPECT_THAT(recording->header.lanes, testing::ElementsAre(testing::Field(&LaneInfo::backend, "ane-sim")));
     EXPECT_FALSE(recording->results(0)[0].people.empty()) << path;
-  }
-}
-
-TEST_F(Window, ATypedExtensionWinsOverTheFilter) {
-  ASSERT_EQ(shell(home, "ffmpeg -i \"$DEMO\" -frames:v 3 -vf scale=320:-2 short.mp4").status, 0);
-  start(home / "short.mp4", {{"blazepose", "cpu"}});
-  pause_at(0);
-  for (const auto& [name, filter, part] :
-       {std::tuple{"a.mp4", "", "ftyp"}, {"a.csv", "", ",joint,x,y"}, {"b.csv", "Table of angles", ",left_knee,"}}) {
-    save_as([&] { action("Export…")->trigger(); }, home / name, filter);
-    ASSERT_TRUE(until([&] { return find<QProgressDialog>() == nullptr; }));
-    EXPECT_THAT(contents(home / name), HasSubstr(part));
   }
 }
 
@@ -135,7 +123,7 @@ TEST_F(Window, ASnapshotInCompareIsOfThatPage) {
   ASSERT_TRUE(until([&] { return find<QTreeWidget>()->topLevelItemCount() > 0; }));
   window->screenshot();
   const QImage page = find<ComparePage>()->grab().toImage();
-  press(Qt::Key_S, Qt::ControlModifier);
+  press(Qt::Key_P, Qt::ControlModifier);
   window.reset();
   EXPECT_EQ(QImage(saved(QStandardPaths::PicturesLocation, ".png").c_str()).convertToFormat(page.format()), page);
 }
@@ -143,7 +131,7 @@ TEST_F(Window, ASnapshotInCompareIsOfThatPage) {
 TEST_F(Window, ASnapshotAheadOfTheAnalysisTellsItsPeopleApart) {
   start("demo", {{"blazepose", "cpu"}});
   pause_at(140);
-  press(Qt::Key_S, Qt::ControlModifier);
+  press(Qt::Key_P, Qt::ControlModifier);
   window.reset();
   const std::vector<Detection> people =
       ResultFile::open(saved(QStandardPaths::PicturesLocation, ".jsonl"), {})->results(0)[0].people;

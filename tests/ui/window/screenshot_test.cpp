@@ -158,9 +158,12 @@ class Screenshot : public Window, public testing::WithParamInterface<bool> {
 TEST_P(Screenshot, MainViews) {
   play(tracks());
   expect_like("lanes");
-  for (const char* name : {"Heatmap", "Angles", "Boxes", "Mirror", "Select next person"}) action(name)->trigger();
-  expect_like("angles");
-  for (const char* name : {"Angles", "Mirror", "Compare"}) action(name)->trigger();
+  window->resize_for_this_launch(window->size());
+  action("Present")->trigger();
+  expect_like("present");
+  for (const char* name : {"Study", "Boxes", "Mirror", "Select next person"}) action(name)->trigger();
+  expect_like("study");
+  for (const char* name : {"Mirror", "Compare", "Heatmap", "Boxes"}) action(name)->trigger();
   ASSERT_TRUE(until([&] { return find<QTreeWidget>()->topLevelItemCount() > 0; }));
   expect_like("compare");
 }
@@ -168,10 +171,13 @@ TEST_P(Screenshot, MainViews) {
 TEST_P(Screenshot, APathInMetres) {
   play(tracks());
   window->screenshot();  // The frame is painted before anything else moves the clock.
-  for (const char* name : {"Heatmap", "Angles", "Select next person"}) action(name)->trigger();
+  for (const char* name : {"Study", "Select next person"}) action(name)->trigger();
   window->state().follow_joint("left_ankle");
   window->document().correct({.kind = Correction::Kind::scale, .scale = line_scale({20, 320}, {130, 320}, 1.5)});
   expect_like("path");
+  ExportDialog dialog(window->document(), {{"/videos/walk.mp4"}, window->session().lanes(), "angles", 1}, window.get());
+  dialog.show();
+  expect_like("export", dialog.grab().toImage());
 }
 
 /// Each in one theme, which keeps the references few.
@@ -179,17 +185,19 @@ TEST_P(Screenshot, PartsAndStage) {
   const Parts all{true, true, true, true};
   play(near_clip(56, {450, 20, 410, 460}), "blazepose", 0, all);  // with a face
   if (GetParam()) {
+    action("Heatmap grid")->trigger();
     expect_like("parts");
     play(near_clip(92, {860, 490, 400, 330}), "blazepose", 0, all);  // with hands
     action("Dim the background")->trigger();
-    window->set_presenting(true, false);
+    window->resize_for_this_launch(window->size());
+    for (const char* name : {"Clean picture", "Record"}) action(name)->trigger();
     return expect_like("stage");
   }
   window->screenshot();  // The frame is painted before the search for faces moves the clock.
   for (const char* name : {"Blur the background", "Blur faces", "Heatmap"}) action(name)->trigger();
   ASSERT_TRUE(until([&] { return view.settled; }));  // which waits for the faces
   expect_like("blurred");
-  for (const char* name : {"Plain background", "Angles"}) action(name)->trigger();
+  for (const char* name : {"Plain background", "Study"}) action(name)->trigger();
   expect_like("plain");
   action("Compare")->trigger();
   ASSERT_TRUE(until([&] { return find<QTreeWidget>()->topLevelItemCount() > 0; }));

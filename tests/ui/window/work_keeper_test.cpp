@@ -34,7 +34,7 @@ TEST_F(KeptWork, SavedInAnotherFolderIsRecentAndOfferedWithItsVideo) {
   name_someone();
   player().set_mode({.first = 3, .last = 8});
   fs::create_directory(home / "elsewhere");
-  save("Save results…", home / "elsewhere/work.jsonl");
+  save("Save as…", home / "elsewhere/work.jsonl");
   EXPECT_EQ(QSettings().value("recent").toStringList().value(0).toStdString(), home / "elsewhere/work.jsonl");
   EXPECT_FALSE(has_journal());
 
@@ -93,7 +93,7 @@ TEST_F(KeptWork, UnsavedCorrectionsComeBackWithTheirLaneAndRange) {
 TEST_F(KeptWork, CorrectionsAfterASaveComeBackOnTheSavedFile) {
   open_clip({{"blazepose", "cpu"}}, 6);
   name_someone();
-  save("Save results…");
+  save("Save as…");
   window->document().correct({Correction::Kind::remove, 2});
   start_again();
   reply("Restore");

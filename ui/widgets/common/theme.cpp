@@ -50,7 +50,12 @@ constexpr const char* style_sheet = R"(
   QFileDialog QToolButton { padding: 1px; background: %5; }
   QToolButton:hover { background: %3; }
   QToolButton#Advice { color: %6; font-size: 12px; }
-  QFrame#Offer { background: %2; border: 1px solid %3; border-radius: 8px; }
+  QLabel#Recording { background: #e11d48; color: white; font-weight: 600; border-radius: 12px; padding: 4px 12px; }
+  QPushButton { padding: 5px 14px; }
+  QFrame#Workspaces { background: %2; border: 1px solid %3; border-radius: 8px; }
+  #Workspaces QToolButton { padding: 3px 10px; }
+  #Workspaces QToolButton:checked { background: %6; border-color: %6; color: %1; }
+  QFrame#Offer, QFrame#Stage { background: %2; border: 1px solid %3; border-radius: 8px; }
   QToolButton:checked { background: %2; border-color: %3; color: %6; }
   QToolButton:focus { border-color: %6; }
   QToolButton::menu-indicator { image: none; }

@@ -17,7 +17,7 @@ Notice notice_for(const PlayerStatus& player, const LaneView& lane) {
   if (lane.coming) return {qt("Loading " + model_title(lane.coming->model)), qt(lane.message), lane.progress};
   if (player.state == PlayerStatus::State::opening) return {"Opening…", ""};
   if (player.state == PlayerStatus::State::empty)
-    return {"Drop a video or picture here", "Or choose a camera or the demo clip under Source."};
+    return {"Drop a video or picture here", "Or choose a camera or the demo clip under Open."};
   if (!lane.info.warning.empty()) return {"Check this model", qt(lane.info.warning), -1, true, true};
   return {};
 }
@@ -111,21 +111,24 @@ void LanePane::set_style(const PaneStyle& style) {
 }
 
 void LanePane::lay_out() {
-  const bool controls = style_.heading != PaneStyle::Heading::presentation,
-             two_lines = style_.heading == PaneStyle::Heading::two_lines;
+  using enum PaneStyle::Heading;
+  const bool controls = style_.heading != presentation && style_.heading != none,
+             among_lanes = controls && style_.heading != study, has_two_lines = style_.heading == two_lines;
   const auto place = [](QWidget* widget, bool shown, int left, int top, int right) {
     widget->setVisible(shown);
     widget->setGeometry(left, top, std::min(widget->sizeHint().width(), right - left), control_height);
     return widget->geometry().right() + 1;
   };
-  const int first = two_lines ? 4 : 6, second = two_lines ? 29 : 6, end = width() - 4 - (closable_ ? button_width : 8);
-  const int stats = end - latency_width - (two_lines ? 0 : rate_width);
-  const int after_model = place(model_, controls, pickers_left, first, stats);
-  const int after_backend = place(backend_, controls, two_lines ? pickers_left : after_model, second, width());
-  const int advice = two_lines ? after_model : after_backend;
+  const int left = among_lanes ? pickers_left : 4;
+  const int first = has_two_lines ? 4 : 6, second = has_two_lines ? 29 : 6,
+            end = width() - 4 - (closable_ ? button_width : 8);
+  const int stats = among_lanes ? end - latency_width - (has_two_lines ? 0 : rate_width) : end;
+  const int after_model = place(model_, controls, left, first, stats);
+  const int after_backend = place(backend_, among_lanes, has_two_lines ? pickers_left : after_model, second, width());
+  const int advice = has_two_lines || !among_lanes ? after_model : after_backend;
   place(advise_, controls && advice_ && advice + advise_->sizeHint().width() <= stats, advice, first, stats);
   place(cancel_, controls && loading_, end - cancel_->sizeHint().width(), first, end);
-  place(close_, controls && closable_, end, first, end + button_width);
+  place(close_, among_lanes && closable_, end, first, end + button_width);
   frame_->setGeometry(0, style_.header(), width(), height() - style_.header() - style_.footer());
 }
 
@@ -153,8 +156,8 @@ void LanePane::take_advice() {
 
 void LanePane::present_frame(const SessionView& view) {
   const LaneView& lane = view.lanes[index_];
-  if (view.frame && (!view.player.playing || !lane.result || !isVisibleTo(window())))
-    last_held_frame_ = view.frame->captured;
+  const bool moves = view.player.playing && view.player.source.frames != 1;
+  if (view.frame && (!moves || !lane.result || !isVisibleTo(window()))) last_held_frame_ = view.frame->captured;
   // Until a lane has poses, the video plays on in it.
   if (lane.result || !view.frame)
     bare_frame_.reset();
@@ -224,7 +227,7 @@ void LanePane::present_stats(const SessionView& view) {
   if (lane.model && !lane.model->skeleton->is_human_body) notes << "not tried on a known picture";
   if (replay)
     notes << "replayed from a file";
-  else if (lane.leads && view.lanes.size() > 1 && lane.result)
+  else if (lane.leads && view.lanes.size() > 1 && lane.result && !state_.shows_one_lane())
     notes << "leads the search";
   note_ = notes.join(" · ");
   QString tip = note_ + found + assumed;
@@ -238,6 +241,7 @@ void LanePane::present_stats(const SessionView& view) {
 }
 
 void LanePane::paintEvent(QPaintEvent*) {
+  if (style_.heading == PaneStyle::Heading::none) return;
   QPainter painter(this);
   painter.setRenderHint(QPainter::Antialiasing);
   painter.setPen(Qt::NoPen);
@@ -245,7 +249,7 @@ void LanePane::paintEvent(QPaintEvent*) {
   painter.drawRoundedRect(rect(), 8, 8);
   if (style_.heading == PaneStyle::Heading::presentation)
     paint_presentation_heading(painter);
-  else
+  else if (style_.heading != PaneStyle::Heading::study)
     paint_heading(painter);
   paint_footer(painter);
 }

@@ -11,14 +11,15 @@ namespace posescope {
 
 /// Says how much room a pane gives to what is around its picture.
 struct PaneStyle {
-  enum class Heading { one_line, two_lines, presentation } heading = Heading::one_line;
+  enum class Heading { one_line, two_lines, study, presentation, none } heading = Heading::one_line;
   double zoom = 1;  // The zoom applies while presenting.
 
   int header() const {
+    if (heading == Heading::none) return 0;
     if (heading == Heading::presentation) return qRound(74 * zoom);
     return heading == Heading::two_lines ? 58 : 38;
   }
-  int footer() const { return qRound(28 * zoom); }
+  int footer() const { return heading == Heading::none ? 0 : qRound(28 * zoom); }
 };
 
 /// Shows one lane. Its pickers and times are above its frame, and how it agrees with the first lane is below.

@@ -111,7 +111,8 @@ void LatencyTable::paintEvent(QPaintEvent*) {
                        QColor(stage.colour));
       x += length;
     }
-    paint_text(painter, {x + 5, top, 40, pitch}, milliseconds(row.stages.total), typeface(12), theme().text);
+    if (row.stages.total > 0)
+      paint_text(painter, {x + 5, top, 40, pitch}, milliseconds(row.stages.total), typeface(12), theme().text);
   }
 
   QRectF legend(room.left(), room.bottom() - 14, room.width(), 16);

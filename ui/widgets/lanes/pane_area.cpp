@@ -13,56 +13,57 @@ PaneArea::PaneArea(Document& document, ViewState& state) : document_(document), 
 }
 
 void PaneArea::present(const SessionView& view) {
+  shown_.clear();
   for (; panes_.size() > view.lanes.size(); panes_.pop_back()) delete panes_.back();
-  while (panes_.size() < view.lanes.size())
-    panes_.emplace_back(new LanePane(document_, state_, panes_.size(), this))->show();
-  for (LanePane* pane : panes_) pane->present_frame(view);
+  while (panes_.size() < view.lanes.size()) panes_.push_back(new LanePane(document_, state_, panes_.size(), this));
+  for (size_t lane = 0; LanePane * pane : panes_) {
+    const bool is_main = &view.lanes[lane++] == &view.main_lane(), shows = is_main || !state_.shows_one_lane();
+    pane->setVisible(shows);
+    pane->present_frame(view);
+    if (shows) shown_.push_back(pane);
+  }
   if (view.frame) frame_ = QSizeF(view.frame->size().width, view.frame->size().height);
   arrange();
 }
 
-void PaneArea::set_presenting(bool on) {
-  presenting_ = on;
-  arrange();
-}
-
-int PaneArea::least_row_width() const {
-  return static_cast<int>(panes_.size()) * (narrowest_pane + pane_gap) - pane_gap;
-}
-
 int PaneArea::width_for(int height) const {
-  if (panes_.empty()) return 0;
-  const Arrangement row = in_columns(static_cast<int>(panes_.size()), QSizeF(QWIDGETSIZE_MAX, height));
+  if (shown_.empty()) return 0;
+  const Arrangement row = in_columns(static_cast<int>(shown_.size()), QSizeF(QWIDGETSIZE_MAX, height));
   return row.columns * (std::max(qCeil(row.picture.width()), narrowest_pane + 50) + pane_gap) - pane_gap;
 }
 
 PaneArea::Arrangement PaneArea::in_columns(int columns, QSizeF room) const {
-  const int rows = (static_cast<int>(panes_.size()) + columns - 1) / columns;
+  const int rows = (static_cast<int>(shown_.size()) + columns - 1) / columns;
   const QSizeF cell((room.width() + pane_gap) / columns - pane_gap, (room.height() + pane_gap) / rows - pane_gap);
   // All panes get the same heading, so that their pictures line up.
   const auto fits = [&](const LanePane* pane) { return pane->one_line_width() <= cell.width(); };
-  PaneStyle style{std::ranges::all_of(panes_, fits) ? PaneStyle::Heading::one_line : PaneStyle::Heading::two_lines};
-  if (presenting_) style = {PaneStyle::Heading::presentation, std::min(cell.height() / 480, cell.width() / 460)};
+  PaneStyle style{std::ranges::all_of(shown_, fits) ? PaneStyle::Heading::one_line : PaneStyle::Heading::two_lines};
+  if (state_.workspace() == Workspace::study)
+    style = {PaneStyle::Heading::study};
+  else if (state_.shows_one_lane())
+    style = {PaneStyle::Heading::none};
+  else if (state_.workspace() == Workspace::present)
+    style = {PaneStyle::Heading::presentation, std::min(cell.height() / 480, cell.width() / 460)};
   const QSizeF inside(cell.width(), std::max(cell.height() - style.header() - style.footer(), 1.0));
   return {columns, rows, cell, frame_.scaled(inside, Qt::KeepAspectRatio), style};
 }
 
 void PaneArea::arrange() {
-  if (panes_.empty()) return;
+  if (shown_.empty()) return;
   Arrangement best = in_columns(1, size());
-  for (int columns = 2; columns <= std::ssize(panes_); ++columns) {
+  for (int columns = 2; columns <= std::ssize(shown_); ++columns) {
     const Arrangement other = in_columns(columns, size());
     if (other.cell.width() >= narrowest_pane && other.picture.width() > best.picture.width()) best = other;
   }
   // While presenting, the times stay close to their picture.
   QSizeF cell = best.cell;
-  if (presenting_)
+  if (best.style.heading == PaneStyle::Heading::presentation)
     cell = {std::min(cell.width(), std::max(best.picture.width(), 460 * best.style.zoom)),
             best.picture.height() + best.style.header() + best.style.footer()};
   const QSizeF pitch = cell + QSizeF(pane_gap, pane_gap);
   const QPointF corner((width() + pane_gap - best.columns * pitch.width()) / 2,
                        (height() + pane_gap - best.rows * pitch.height()) / 2);
-  for (int i = 0; LanePane * pane : panes_) {
+  for (int i = 0; LanePane * pane : shown_) {
     const int row = i / best.columns, column = i++ % best.columns;
     pane->setGeometry(QRectF(corner + QPointF(column * pitch.width(), row * pitch.height()), cell).toRect());
     pane->set_style(best.style);

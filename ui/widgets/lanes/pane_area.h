@@ -11,14 +11,10 @@ class PaneArea : public QWidget {
 
   const std::vector<LanePane*>& panes() const { return panes_; }
 
-  /// Adds or removes panes to match, and gives each its frame.
+  /// Adds or removes panes to match, and gives each its frame. Only those that the workspace wants are shown.
   void present(const SessionView& view);
 
-  /// While presenting, the panes have large times and no controls.
-  void set_presenting(bool on);
-
-  // These return the width that one row of panes takes: at least, and if the pictures are to fill this height.
-  int least_row_width() const;
+  /// Returns the width that one row of panes takes, if the pictures are to fill this height.
   int width_for(int height) const;
 
  private:
@@ -34,9 +30,8 @@ class PaneArea : public QWidget {
 
   Document& document_;
   ViewState& state_;
-  std::vector<LanePane*> panes_;
+  std::vector<LanePane*> panes_, shown_;
   QSizeF frame_{16, 9};
-  bool presenting_ = false;
 };
 
 }  // namespace posescope

@@ -107,7 +107,7 @@ void StudyView::mouseMoveEvent(QMouseEvent* event) {
   if (event->buttons() == Qt::NoButton) {
     const bool draws = state_.draw_line->isChecked() && can_edit();
     if (draws) return setCursor(Qt::CrossCursor);
-    return setCursor(joint_near(event->position()) ? Qt::SizeAllCursor : Qt::ArrowCursor);
+    return joint_near(event->position()) ? setCursor(Qt::SizeAllCursor) : unsetCursor();
   }
   if (!can_edit() || (!grip_ && !line_)) return FrameView::mouseMoveEvent(event);
   const Point at = pixel_at(event->position());

@@ -29,7 +29,7 @@ CurvesPanel::CurvesPanel(Player& player, Document& document, ViewState& state)
   connect(&document, &Document::changed, this, &CurvesPanel::outdate);
   connect(next_chart, &QAction::triggered, this, [this] {
     state_.choose_chart((chart() + (isVisible() ? 1 : 0)) % measurements().charts.size());
-    state_.angles->setChecked(true);
+    state_.set_workspace(Workspace::study);
   });
   connect(zoom, &QAction::triggered, this, [this] {
     const Period range = document_.tracks().period_of(mode_.first, mode_.last);

@@ -44,6 +44,7 @@ Transport::Transport(Player& player, Document& document, ViewState& state)
       timeline(new Timeline(player, document, state)),
       player_(player),
       document_(document),
+      state_(state),
       speed_(new QToolButton),
       time_(new QLabel) {
   auto* layout = new QHBoxLayout(this);
@@ -55,11 +56,13 @@ Transport::Transport(Player& player, Document& document, ViewState& state)
       button->setDefaultAction(action);
       button->setFocusPolicy(Qt::TabFocus);
       layout->addWidget(button);
+      buttons_.push_back(button);
     }
   };
   add_buttons({previous, play, next});
   layout->addWidget(time_);
   layout->addWidget(timeline, 1);
+  layout->addStretch();
   layout->addSpacing(4);
   clear_range->setIconText("All");
   add_buttons({mark_in, mark_out, clear_range, loop});
@@ -130,14 +133,28 @@ void Transport::present(const SessionView& view) {
     previous->setIcon(symbol_icon(Symbol::previous, style.second));
     next->setIcon(symbol_icon(Symbol::next, style.second));
   }
+  play->setVisible(!ready || seekable || source.kind == SourceKind::live);
   play->setEnabled(seekable || (ready && source.kind == SourceKind::live));
-  for (QAction* action : {previous, next, restart, to_end, loop, slower, faster}) action->setEnabled(seekable);
-  for (QAction* action : {mark_in, mark_out}) action->setEnabled(video);
-  clear_range->setEnabled(video && (mode.first > 0 || mode.last < INT64_MAX));
+  // While a source opens, its controls keep their place, so that the window doesn't jump.
+  const bool can_seek = ready ? seekable : !view.player.spec.is_camera_or_stream();
+  for (QAction* action : {previous, next, restart, to_end, loop, slower, faster}) {
+    action->setVisible(can_seek);
+    action->setEnabled(seekable);
+  }
+  for (QAction* action : {mark_in, mark_out, clear_range}) action->setVisible(video);
+  clear_range->setEnabled(mode.first > 0 || mode.last < INT64_MAX);
+  for (QToolButton* button : buttons_) {
+    // A range is set in Study, and can be cleared anywhere.
+    const QAction* action = button->defaultAction();
+    const bool of_study = action == mark_in || action == mark_out || (action == clear_range && !action->isEnabled());
+    button->setVisible(action->isVisible() && (!of_study || state_.workspace() == Workspace::study));
+  }
   loop->setChecked(mode.loops);
-  speed_->setEnabled(seekable);
+  for (QWidget* widget : std::initializer_list<QWidget*>{speed_, timeline}) {
+    widget->setVisible(can_seek);
+    widget->setEnabled(seekable);
+  }
   speed_->setText(speed_text(mode.speed));
-  timeline->setEnabled(seekable);
   timeline->present(view.player);
   time_->setText(ready ? position_text(view, document_) : "");
 }

@@ -24,6 +24,8 @@ class Transport : public QWidget {
 
   Player& player_;
   Document& document_;
+  const ViewState& state_;
+  std::vector<QToolButton*> buttons_;
   QToolButton* speed_;
   QLabel* time_;
   std::pair<bool, QColor> style_;  // The icons were made for this state and colour.
