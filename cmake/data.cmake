@@ -25,6 +25,6 @@ foreach(weight Regular SemiBold)
   endif()
 endforeach()
 
-foreach(name posescope.png NOTICE)
+foreach(name posescope.png known-picture.zip NOTICE)
   configure_file(${PROJECT_SOURCE_DIR}/resources/${name} ${POSESCOPE_DATA} COPYONLY)
 endforeach()

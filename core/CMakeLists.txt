@@ -78,7 +78,7 @@ endif()
 
 posescope_layer(hub GLOB *.cpp USES base CURL::libcurl LibArchive::LibArchive)
 posescope_layer(models GLOB *.cpp */*.cpp USES pose onnx tflite hub opencv::imgproc)
-target_link_libraries(models PRIVATE media backends) # Only the proof on the known picture needs them.
+target_link_libraries(models PRIVATE backends) # Only the proof on the known picture needs them.
 # The families' private functions have the same names, so they can't share a unit.
 file(GLOB_RECURSE families CONFIGURE_DEPENDS models/*family.cpp)
 set_source_files_properties(${families} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

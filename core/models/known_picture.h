@@ -13,7 +13,7 @@ struct KnownPicture {
   Pose person;
 };
 
-/// Reads the demo clip's first frame, whose man is whole and in plain view.
+/// Reads the top left of the demo clip's first frame, whose man is whole and in plain view.
 KnownPicture read_known_picture();
 
 }  // namespace posescope

@@ -1,4 +1,5 @@
 #include "graph/rewrites.h"
+#include "media/source.h"
 #include "models/advice.h"
 #include "models/detector.h"
 #include "models/known_picture.h"
@@ -14,6 +15,11 @@ void run_on_the_cpu(const Graph& graph, const Batch& batch) {
   const std::vector<Tensor> inputs = tensors_for(program->inputs());
   batch.fill(0, inputs[0]);
   batch.read(0, program->run(inputs));
+}
+
+TEST(KnownPicture, IsTheTopLeftOfTheDemoClipsFirstFrame) {
+  const cv::Mat known = read_known_picture().views[0], frame = open_source("demo", {})->read()->image;
+  EXPECT_LT(cv::norm(known, frame(cv::Rect({}, known.size())), cv::NORM_L1), 3 * known.total());
 }
 
 TEST(KnownPicture, EveryKindGivesTheJointsThatItsScriptPutInIt) {
