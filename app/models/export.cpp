@@ -11,10 +11,10 @@ int export_model(const std::string& model, const std::string& output) {
   const std::string extension = extension_of(path);
   if (extension != ".mlpackage" && extension != ".onnx")
     fail("{}: a Core ML package's name ends in .mlpackage, and an ONNX network's in .onnx", output);
-  const std::vector<Network> networks = load_networks(ModelSpec(model), show_progress);
+  const std::vector<BareNetwork> networks = load_networks(ModelSpec(model), show_progress);
   if (std::error_code absent; fs::equivalent(path, networks[0].file, absent))
     fail("{}: this output is also the input", output);
-  for (const Network& network : networks) {
+  for (const BareNetwork& network : networks) {
     std::vector files{&network == networks.data()
                           ? path
                           : path.parent_path() / fmt::format("{}-{}{}", path.stem().string(), network.name, extension)};

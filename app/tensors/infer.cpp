@@ -39,9 +39,9 @@ std::vector<Input> inputs_of(const std::string& argument, const Port& port, RawL
 }
 
 /// A network that leaves its picture's size free takes that of the first input.
-Network network_for(const InferOptions& options) {
+BareNetwork network_for(const InferOptions& options) {
   const ModelSpec model(options.model);
-  Network network = load_networks(model, show_progress)[0];
+  BareNetwork network = load_networks(model, show_progress)[0];
   const Shape& declared = network.input.shape;
   if (declared.size() != 4 || count({declared.begin() + 1, declared.end()}) > 0) return network;
   const Port port = network.graph.ports(Direction::input)[0];
@@ -72,7 +72,7 @@ std::string file_stem(std::string name) {
 int infer(const InferOptions& options) {
   const Backend& backend = find_backend(options.backend);
   const DType output_type = parse_dtype(options.output_type);
-  const Network network = network_for(options);
+  const BareNetwork network = network_for(options);
   Graph graph = network.graph;
   std::vector<ValueId> wanted = graph.outputs;
   for (const std::string& name : options.tensors) wanted.push_back(graph.find(name));

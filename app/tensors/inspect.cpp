@@ -83,7 +83,7 @@ bool print_verdict(const ModelSpec& spec, const std::string& kind) {
   return true;
 }
 
-void print_network(const Network& network) {
+void print_network(const BareNetwork& network) {
   const Graph& graph = network.graph;
   std::vector<std::vector<std::string>> rows{{"tensor", "from", "shape", "weights", "role"}};
   for (const ValueId id : graph.inputs)
@@ -114,7 +114,7 @@ int inspect(const std::string& file, const std::string& tensor, const RawOptions
   }
   std::vector<NamedTensor> tensors;
   if (!is_model) tensors = read_tensors(file, layout_of(raw));
-  for (const Network& network : is_model ? load_networks(model, show_progress) : std::vector<Network>()) {
+  for (const BareNetwork& network : is_model ? load_networks(model, show_progress) : std::vector<BareNetwork>()) {
     if (tensor.empty()) print_network(network);
     for (const Value& value : network.graph.values) {
       if (value.constant) tensors.push_back({value.name, value.constant});

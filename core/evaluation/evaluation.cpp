@@ -54,7 +54,7 @@ std::vector<Pose> Evaluation::estimate(EvalLane& eval_lane, const cv::Mat& image
   const auto once = [&] {
     FrameContext context{{.image = image, .still = true}};
     LaneState state{eval_lane.lane};
-    TrackerState anew{Tracker(tracking)};
+    TrackerState anew{IdTracker(tracking)};
     DeviceLock device_lock = engine_.lock_device(eval_lane.lane->backend);
     return process_frame(context, state, anew, options_.pose.smooth, device_lock);
   };

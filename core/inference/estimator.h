@@ -13,7 +13,7 @@ class Estimator {
   virtual ~Estimator() = default;
 
   /// Finds the people. Those who continue one of the tracker's tracks carry its id.
-  virtual std::vector<Track> lead(const Frame& frame, Tracker& tracker, const RunBatch& run) const = 0;
+  virtual std::vector<Track> lead(const Frame& frame, IdTracker& tracker, const RunBatch& run) const = 0;
 
   /// Returns the people whom another lane found, with their ids, as this model sees them.
   virtual std::vector<Detection> follow(const Frame& frame, const std::vector<Detection>& found,

@@ -117,7 +117,7 @@ RunBatch Lane::timed(DeviceLock& device_lock, Timing& ms) {
   };
 }
 
-Result Lane::lead(const Frame& frame, Tracker& tracker, DeviceLock& device_lock) {
+Result Lane::lead(const Frame& frame, IdTracker& tracker, DeviceLock& device_lock) {
   LapTimer whole(device_lock);
   Result result{.frame = frame};
   Timing& ms = result.ms;

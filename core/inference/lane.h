@@ -65,7 +65,7 @@ class Lane {
   std::string role_of(const Graph& graph) const;
 
   /// Finds and tracks the people.
-  Result lead(const Frame& frame, Tracker& tracker, DeviceLock& device_lock);
+  Result lead(const Frame& frame, IdTracker& tracker, DeviceLock& device_lock);
 
   /// Takes the people whom another lane found, and their very crops if those suit this model.
   Result follow(const Frame& frame, const std::vector<Detection>& found, DeviceLock& device_lock);

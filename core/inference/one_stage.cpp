@@ -28,7 +28,7 @@ class OneStage final : public Estimator {
  public:
   explicit OneStage(std::shared_ptr<const PoseModel> model) : model_(std::move(model)) {}
 
-  std::vector<Track> lead(const Frame& frame, Tracker& tracker, const RunBatch& run) const override {
+  std::vector<Track> lead(const Frame& frame, IdTracker& tracker, const RunBatch& run) const override {
     std::vector<Track> seen = everybody(frame, run), people = take_matches(seen, tracker.people());
     const std::vector<Box>& boxes = tracker.options.boxes;
     if (tracker.frames() == 0) {

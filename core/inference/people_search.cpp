@@ -43,7 +43,7 @@ std::vector<Candidate> take_faces(std::vector<Candidate>& candidates) {
 
 class PeopleSearch {
  public:
-  PeopleSearch(const Frame& frame, const PoseModel& model, const Detector& detector, Tracker& tracker,
+  PeopleSearch(const Frame& frame, const PoseModel& model, const Detector& detector, IdTracker& tracker,
                std::vector<Track>& people, const RunBatch& run)
       : frame_(frame),
         model_(model),
@@ -258,7 +258,7 @@ class PeopleSearch {
   const Frame& frame_;
   const PoseModel& model_;
   const Detector& detector_;
-  Tracker& tracker_;
+  IdTracker& tracker_;
   std::vector<Track>& people_;
   const RunBatch& run_;
   const std::vector<Track> missing_;
@@ -267,7 +267,7 @@ class PeopleSearch {
 
 }  // namespace
 
-void search_people(const Frame& frame, const PoseModel& model, const Detector& detector, Tracker& tracker,
+void search_people(const Frame& frame, const PoseModel& model, const Detector& detector, IdTracker& tracker,
                    std::vector<Track>& people, const RunBatch& run) {
   PeopleSearch(frame, model, detector, tracker, people, run).run();
 }

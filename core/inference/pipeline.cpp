@@ -6,7 +6,7 @@ namespace posescope {
 
 Pipeline::Pipeline(std::shared_ptr<Engine> engine, const std::vector<LaneSpec>& specs, const PoseOptions& options,
                    const Progress& progress)
-    : engine_(std::move(engine)), tracking_{Tracker(options.tracking)}, options_(options) {
+    : engine_(std::move(engine)), tracking_{IdTracker(options.tracking)}, options_(options) {
   engine_->check_names(specs);
   for (const LaneSpec& spec : specs)
     lanes_.push_back(

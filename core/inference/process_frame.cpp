@@ -15,7 +15,7 @@ void notice_jump(const FrameContext& context, TrackerState& tracking) {
   tracking.segment = context.segment;
   tracking.size = size;
 
-  if (new_source) tracking.tracker = Tracker(tracking.tracker.options);  // Ids start again from 1.
+  if (new_source) tracking.tracker = IdTracker(tracking.tracker.options);  // Ids start again from 1.
   if (jumped || resized) {
     tracking.tracker.cut();
     tracking.part_crops.clear();

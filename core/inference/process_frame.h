@@ -26,7 +26,7 @@ struct FrameContext {
 
 /// Holds what a set of lanes remembers from frame to frame.
 struct TrackerState {
-  Tracker tracker;
+  IdTracker tracker;
   SegmentId segment;
   cv::Size size{};
   PartCrops part_crops{};  // Hands and faces are expected in these crops in the next frame.

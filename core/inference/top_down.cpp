@@ -13,7 +13,7 @@ class TopDown final : public Estimator {
   TopDown(std::shared_ptr<const PoseModel> model, std::shared_ptr<const Detector> detector)
       : model_(std::move(model)), detector_(std::move(detector)) {}
 
-  std::vector<Track> lead(const Frame& frame, Tracker& tracker, const RunBatch& run) const override {
+  std::vector<Track> lead(const Frame& frame, IdTracker& tracker, const RunBatch& run) const override {
     const std::vector<Box>& user_boxes = tracker.options.boxes;
     if (!user_boxes.empty() && tracker.frames() == 0) return start_tracks(frame, user_boxes, run);
     const std::vector<Circle> heads = tracker.strays.with_heads_of(tracker.people());

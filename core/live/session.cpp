@@ -17,7 +17,7 @@ Session::Session(const SessionOptions& options, std::function<void()> changed)
       lockstep_(lockstep_frames_.has_value()),
       searches_(options.pose.tracking.boxes.empty()),
       pose_(options.pose),
-      tracking_{Tracker(options.pose.tracking)} {
+      tracking_{IdTracker(options.pose.tracking)} {
   player_.emplace(
       options.player, [this](const Player::Delivery& delivery) { deliver(delivery); }, changed_);
 }

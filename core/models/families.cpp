@@ -85,7 +85,7 @@ std::shared_ptr<PoseModel> load_model(const ModelSpec& spec, const Progress& pro
   return model;
 }
 
-std::vector<Network> load_networks(const ModelSpec& spec, const Progress& progress) {
+std::vector<BareNetwork> load_networks(const ModelSpec& spec, const Progress& progress) {
   const Family& family = family_of(spec);
   if (family.networks) return family.networks(spec, progress);
   return {{"pose", family.load(spec, progress)->graph}};

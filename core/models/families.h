@@ -10,7 +10,7 @@ namespace posescope {
 
 extern const ModelSpec built_in_model;
 
-struct Network {
+struct BareNetwork {
   std::string name;
   Graph graph;
   Declared input{};  // This is the input as its file declares it, where a free axis can take the setting `size`.
@@ -47,7 +47,7 @@ struct Family {
   std::function<std::shared_ptr<PoseModel>(const ModelSpec&, const Progress&)> load;
 
   /// This is set if a model has more networks than the graph of the loaded one.
-  std::function<std::vector<Network>(const ModelSpec&, const Progress&)> networks;
+  std::function<std::vector<BareNetwork>(const ModelSpec&, const Progress&)> networks;
 
   /// This is set if a model is one file of a format that lists its operators.
   std::function<FileDescription(const ModelSpec&, const Progress&)> describe;
@@ -76,7 +76,7 @@ std::shared_ptr<PoseModel> load_model(const ModelSpec& spec, const Progress& pro
                                       const Parts& parts = {});
 
 /// Returns the bare networks, with all their outputs. The pose network comes first.
-std::vector<Network> load_networks(const ModelSpec& spec, const Progress& progress = ignore_progress);
+std::vector<BareNetwork> load_networks(const ModelSpec& spec, const Progress& progress = ignore_progress);
 
 /// Returns nothing for a model that is no such file.
 std::optional<FileDescription> describe_file(const ModelSpec& spec, const Progress& progress);

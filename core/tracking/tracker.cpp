@@ -33,18 +33,18 @@ float prominence(const Track& person, cv::Size frame) {
 
 }  // namespace
 
-size_t Tracker::places() const {
+size_t IdTracker::places() const {
   return options.max_people > 0 ? options.max_people : std::max<size_t>(limits::people, options.boxes.size());
 }
 
-float Tracker::least_size(const std::vector<Track>& people, cv::Size frame) const {
+float IdTracker::least_size(const std::vector<Track>& people, cv::Size frame) const {
   if (people.size() < places()) return 0;
   float least = INFINITY;
   for (const Track& person : people) least = std::min(least, prominence(person, frame));
   return least;
 }
 
-void Tracker::notice_cut(const cv::Mat& image) {
+void IdTracker::notice_cut(const cv::Mat& image) {
   if (!cuts_.is_cut(image)) return;
   if (options.boxes.empty()) return cut();
   // The boxes were for the first shot. Whom they chose can only be recognised.
@@ -52,7 +52,7 @@ void Tracker::notice_cut(const cv::Mat& image) {
   identities_.lose_sight();
 }
 
-void Tracker::keep_main_subjects(std::vector<Track>& people, cv::Size frame, double time) {
+void IdTracker::keep_main_subjects(std::vector<Track>& people, cv::Size frame, double time) {
   const std::vector<Track> absent = missing(people, time);
   if (people.size() + absent.size() <= places()) return;
   std::vector<std::pair<float, const Track*>> claims;
@@ -71,7 +71,7 @@ void Tracker::keep_main_subjects(std::vector<Track>& people, cv::Size frame, dou
   people = std::move(kept);
 }
 
-std::vector<Track> Tracker::update(std::vector<Track> people, const cv::Mat& image, double time) {
+std::vector<Track> IdTracker::update(std::vector<Track> people, const cv::Mat& image, double time) {
   identities_.match_ids(people, image, time);
   keep_main_subjects(people, image.size(), time);
   identities_.remember(people, image, time);
@@ -81,7 +81,7 @@ std::vector<Track> Tracker::update(std::vector<Track> people, const cv::Mat& ima
   return people_;
 }
 
-void Tracker::cut() {
+void IdTracker::cut() {
   plan = {};
   strays = {};
   identities_.forget_all();

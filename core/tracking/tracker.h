@@ -15,9 +15,9 @@ struct TrackerOptions {
 };
 
 /// Holds what is known of the people from earlier frames. It runs no network, so any lane can take it over.
-class Tracker {
+class IdTracker {
  public:
-  explicit Tracker(TrackerOptions options = {})
+  explicit IdTracker(TrackerOptions options = {})
       : options(std::move(options)), identities_(!this->options.boxes.empty()) {}
 
   TrackerOptions options;

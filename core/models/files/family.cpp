@@ -105,12 +105,12 @@ std::shared_ptr<PoseModel> load_as(const ModelSpec& spec, const Progress& progre
   });
 }
 
-std::vector<Network> networks(const ModelSpec& spec, const Progress& progress) {
+std::vector<BareNetwork> networks(const ModelSpec& spec, const Progress& progress) {
   return {with_source(spec, progress, [](const FileSource& source) {
     const FileNetwork network(source);
     ModelSettings metadata = network.stated_settings();
     metadata.insert(source.file->metadata.begin(), source.file->metadata.end());
-    return Network{"network", network.graph(), source.file->inputs[0], metadata, source.path};
+    return BareNetwork{"network", network.graph(), source.file->inputs[0], metadata, source.path};
   })};
 }
 

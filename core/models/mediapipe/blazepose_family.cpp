@@ -31,7 +31,7 @@ std::shared_ptr<PoseModel> load(const ModelSpec& spec, const Progress&) {
   return with_context(spec.name, [&] { return blazepose_model(network); });
 }
 
-std::vector<Network> networks(const ModelSpec& spec, const Progress&) {
+std::vector<BareNetwork> networks(const ModelSpec& spec, const Progress&) {
   return {{"landmarks", read_landmarks(spec.name)}, {"detector", read_pose_detector(spec.name)}};
 }
 

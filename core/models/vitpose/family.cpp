@@ -38,7 +38,7 @@ std::shared_ptr<PoseModel> load(const ModelSpec& spec, const Progress& progress)
   return load_vitpose(folder_of(spec.name, progress));
 }
 
-std::vector<Network> networks(const ModelSpec& spec, const Progress& progress) {
+std::vector<BareNetwork> networks(const ModelSpec& spec, const Progress& progress) {
   const fs::path folder = folder_of(spec.name, progress);
   ModelSettings settings = settings_of(vitpose_sampling(folder));
   settings["padding"] = fmt::format("{}", usual_padding);

@@ -24,7 +24,7 @@ TEST(Cpu, AllocatesNothingPerRun) {
   if (allocations == 0) GTEST_SKIP() << "allocations can't be counted under a sanitizer";
   for (const std::string& model :
        {std::string("blazepose"), checkpoint("classic").string(), checkpoint("plus").string()}) {
-    for (const Network& network : load_networks(ModelSpec(model))) {
+    for (const BareNetwork& network : load_networks(ModelSpec(model))) {
       const auto program = find_backend("cpu").compile(network.graph, {2});
       const auto inputs = tensors_for(program->inputs()), outputs = tensors_for(program->outputs());
       const int64_t before = allocations;

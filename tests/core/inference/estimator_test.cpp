@@ -72,7 +72,7 @@ class Estimators : public testing::TestWithParam<bool> {
   }
 
   Bodies bodies;
-  Tracker tracker;
+  IdTracker tracker;
   std::shared_ptr<IdealModel> model = std::make_shared<IdealModel>(bodies, GetParam());
   std::unique_ptr<Estimator> estimator =
       GetParam() ? one_stage(model) : top_down(model, std::make_shared<IdealDetector>(model));
@@ -82,7 +82,7 @@ float x_of(const Detection& person) { return person.keypoints[0].at.x; }
 
 TEST_P(Estimators, KeepIdsThroughACrossing) {
   for (const float front_start : {100.0F, 540.0F}) {
-    tracker = Tracker();
+    tracker = IdTracker();
     std::array<std::set<int>, 2> ids;
     for (int frame = 0; frame < 110; ++frame) {
       const float x = front_start + (front_start < 320 ? 4.0F : -4.0F) * static_cast<float>(frame);
@@ -108,13 +108,13 @@ TEST_P(Estimators, BridgeASecondButNeverReuseAnId) {
 }
 
 TEST_P(Estimators, StopAtTheLimitWhenSeveralAppearAtOnce) {
-  tracker = Tracker({.max_people = 1});
+  tracker = IdTracker({.max_people = 1});
   bodies = {Point(100, 180), Point(400, 180)};
   for (int frame = 0; frame < 40; ++frame) EXPECT_EQ(next_frame(frame).size(), 1);
 }
 
 TEST_P(Estimators, StopAtTheLimitAndKeepWhomTheyHave) {
-  tracker = Tracker({.max_people = 1});
+  tracker = IdTracker({.max_people = 1});
   for (int frame = 0; frame < 40; ++frame) {
     bodies = {frame < 5 ? std::nullopt : std::optional(Point(100, 180)), Point(400, 180)};
     EXPECT_THAT(next_frame(frame), testing::ElementsAre(testing::ResultOf(x_of, 400)));
@@ -122,7 +122,7 @@ TEST_P(Estimators, StopAtTheLimitAndKeepWhomTheyHave) {
 }
 
 TEST_P(Estimators, FollowOnlyWhoWasInABoxAndFindThemAgain) {
-  tracker = Tracker({.boxes = {{380, 120, 40, 120}}});
+  tracker = IdTracker({.boxes = {{380, 120, 40, 120}}});
   for (int frame = 0; frame < 20; ++frame) {
     bodies = {Point(100, 180), frame == 10 ? std::nullopt : std::optional(Point(400, 180))};
     const std::vector<Track> people = next_frame(frame);
@@ -191,7 +191,7 @@ TEST(TopDown, KeepsAPoorlySeenTrackOnlyWhileTheDetectorBoxesIt) {
   const auto detector = std::make_shared<BodyDetector>(model);
   const std::unique_ptr<Estimator> estimator = top_down(model, detector);
   model->score = 0.3F;
-  Tracker tracker;
+  IdTracker tracker;
   for (int index = 0; index < 130; ++index) {
     detector->blind = index >= 90;
     const Frame frame{cv::Mat::zeros(360, 640, CV_8UC3), index, index / 30.0};
@@ -219,7 +219,7 @@ TEST(TopDown, LooksAtOnlyTheBestOfThousandsOfFalseAlarms) {
     looks += batch.size;
     run_nothing(graph, batch);
   };
-  Tracker tracker;
+  IdTracker tracker;
   const Frame frame{cv::Mat::zeros(360, 640, CV_8UC3), 0, 0};
   EXPECT_EQ(top_down(model, std::make_shared<Noisy>(model))->lead(frame, tracker, counted).size(), 1);
   EXPECT_EQ(looks, 200);

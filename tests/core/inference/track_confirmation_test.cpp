@@ -69,7 +69,7 @@ struct SecondSign : testing::Test {
   }
 
   Frame frame{cv::Mat(360, 640, CV_8UC3, cv::Scalar(0, 0, 220))};
-  Tracker tracker;
+  IdTracker tracker;
   std::shared_ptr<CredulousModel> model = std::make_shared<CredulousModel>();
   std::shared_ptr<ScriptedDetector> detector = std::make_shared<ScriptedDetector>(model);
   std::unique_ptr<Estimator> estimator = top_down(model, detector);

@@ -40,7 +40,7 @@ class Tracking : public testing::Test {
 
   const cv::Scalar red{40, 40, 200}, blue{200, 60, 40};
   cv::Mat background = room(1);
-  Tracker tracker;
+  IdTracker tracker;
   int frame = 0;
 };
 
@@ -60,14 +60,14 @@ TEST_F(Tracking, NoIdCrossesACutEvenInTheSameClothes) {
 }
 
 TEST_F(Tracking, SomeoneChosenIsAwaitedForAsLongAsItTakes) {
-  tracker = Tracker({.boxes = {{280, 120, 40, 120}}});
+  tracker = IdTracker({.boxes = {{280, 120, 40, 120}}});
   EXPECT_THAT(ids({{{300, 180}, red}}), ElementsAre(1));
   while (frame < 150) ASSERT_THAT(ids({{{300, 180}, blue, 1}}), ElementsAre());
   EXPECT_THAT(ids({{{300, 180}, red, 1}}), ElementsAre(1));
 }
 
 TEST_F(Tracking, TheLimitKeepsTheLargeAndTheCentralAndHoldsTheirPlace) {
-  tracker = Tracker({.max_people = 1});
+  tracker = IdTracker({.max_people = 1});
   EXPECT_THAT(ids({{{40, 180}, red}, {{300, 180}, blue}}), ElementsAre(1));
   EXPECT_EQ(x_of_first(), 300);
   EXPECT_THAT(ids({{{300, 180}, blue, 1}, {{380, 180}, red, {}, 1.3F}}), ElementsAre(1));
