@@ -42,22 +42,10 @@ std::vector<Input> inputs_of(const std::string& argument, const Port& port, RawL
 BareNetwork network_for(const InferOptions& options) {
   const ModelSpec model(options.model);
   BareNetwork network = load_networks(model, show_progress)[0];
-  const Shape& declared = network.input.shape;
-  if (declared.size() != 4 || count({declared.begin() + 1, declared.end()}) > 0) return network;
+  if (!network.has_free_size()) return network;
   const Port port = network.graph.ports(Direction::input)[0];
   const Shape shape = inputs_of(options.input, port, layout_of(options.raw)).at(0).read().shape;
-  if (shape.size() != 4 || shape == port.shape) return network;
-  const size_t rows = has_channels_last(port.shape) ? 1 : 2;
-  ModelSettings settings = model.settings;
-  settings.emplace("size", fmt::format("{}x{}", shape[rows + 1], shape[rows]));
-  return load_networks(ModelSpec::of(model.name, settings), show_progress)[0];
-}
-
-/// Other floating types lose nothing that matters. Integers are taken only if the file declares them, since they are
-/// otherwise likely to be unscaled pixels, which the port refuses.
-Tensor as_real(const Tensor& given, const Declared& input) {
-  if (given.type == input.type && input.quantization) return input.quantization->real_numbers(given);
-  return is_real(given.type) || given.type == input.type ? given.as(DType::f32) : given;
+  return resized_for(shape, model, network, show_progress).value_or(network);
 }
 
 /// A layer's name may hold slashes, and comes from a file that anyone could have made.
@@ -98,7 +86,7 @@ int infer(const InferOptions& options) {
   OutputSet files(options.output, "", older, OutputSet::Stale::set_aside);
   std::string fault;
   for (const Input& input : inputs) {
-    const Tensor tensor = as_real(input.read(), network.input);
+    const Tensor tensor = network.input.as_real(input.read());
     const std::vector<Tensor> outputs =
         with_context(options.input, [&] { return program->run(std::span(&tensor, 1)); });
 

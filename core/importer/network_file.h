@@ -19,6 +19,13 @@ struct Declared {
   std::optional<Quantization> quantization{};
 
   bool holds_integers() const { return type && !is_real(*type); }
+
+  /// Converts an input for the graph. Other floating types lose nothing that matters. Integers are converted only if
+  /// the file declares them, since they are otherwise likely to be unscaled pixels, which the port then refuses.
+  Tensor as_real(const Tensor& given) const {
+    if (given.type == type && quantization) return quantization->real_numbers(given);
+    return is_real(given.type) || given.type == type ? given.as(DType::f32) : given;
+  }
 };
 
 /// `FileNode` is an operator, under its format's own name for it. A tensor that is left out has an empty name.

@@ -91,6 +91,17 @@ std::vector<BareNetwork> load_networks(const ModelSpec& spec, const Progress& pr
   return {{"pose", family.load(spec, progress)->graph}};
 }
 
+std::optional<BareNetwork> resized_for(const Shape& shape, const ModelSpec& spec, const BareNetwork& network,
+                                       const Progress& progress) {
+  const Shape& present = network.graph.shape(network.graph.inputs.at(0));
+  if (!network.has_free_size() || shape.size() != 4 || spec.settings.contains("size")) return std::nullopt;
+  const size_t rows = has_channels_last(present) ? 1 : 2;
+  if (shape[rows] == present[rows] && shape[rows + 1] == present[rows + 1]) return std::nullopt;
+  ModelSettings settings = spec.settings;
+  settings["size"] = fmt::format("{}x{}", shape[rows + 1], shape[rows]);
+  return load_networks(ModelSpec::of(spec.name, settings), progress)[0];
+}
+
 std::optional<FileDescription> describe_file(const ModelSpec& spec, const Progress& progress) {
   const Family& family = family_of(spec);
   return family.describe ? std::optional(family.describe(spec, progress)) : std::nullopt;

@@ -16,6 +16,10 @@ struct BareNetwork {
   Declared input{};  // This is the input as its file declares it, where a free axis can take the setting `size`.
   std::map<std::string, std::string> metadata{};  // An ONNX copy needs this metadata to be read as the original is.
   fs::path file{};                                // This is set if the network came from one file.
+
+  bool has_free_size() const {
+    return input.shape.size() == 4 && count({input.shape.begin() + 1, input.shape.end()}) == 0;
+  }
 };
 
 /// Holds what can be said of a file without running it.
@@ -77,6 +81,10 @@ std::shared_ptr<PoseModel> load_model(const ModelSpec& spec, const Progress& pro
 
 /// Returns the bare networks, with all their outputs. The pose network comes first.
 std::vector<BareNetwork> load_networks(const ModelSpec& spec, const Progress& progress = ignore_progress);
+
+/// Loads a model's first network again for an input of this shape, if its picture's size is free and is another now.
+std::optional<BareNetwork> resized_for(const Shape& shape, const ModelSpec& spec, const BareNetwork& network,
+                                       const Progress& progress);
 
 /// Returns nothing for a model that is no such file.
 std::optional<FileDescription> describe_file(const ModelSpec& spec, const Progress& progress);
