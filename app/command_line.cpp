@@ -48,7 +48,7 @@ void add_lane_options(CLI::App& command, FrameOptions& options) {
       ->check(CLI::Range(int64_t{1}, INT64_MAX).description(""));
   command
       .add_option("--max-people", options.max_people, "Keep only this many main subjects: large, central and well seen")
-      ->check(CLI::Range(1, 1000));
+      ->check(CLI::Range(1, limits::asked_people));
   // Given the optional itself, CLI11 would set it to false even when neither flag is there.
   const auto set_smooth = [&options](int64_t count) { options.smooth = count > 0; };
   command.add_flag_function("--smooth,!--no-smooth", set_smooth, "Smooth the joints over time (the default)")

@@ -6,9 +6,9 @@ function(unpack_wheel requirement pinned folder)
   file(GLOB wheel ${POSESCOPE_WHEELS}/${stem}-*.whl)
   if(NOT wheel)
     message(STATUS "Downloading ${requirement}")
-    find_program(PYTHON python3 REQUIRED)
+    find_program(Python_EXECUTABLE python3 REQUIRED) # pip names its own when it builds the module
     execute_process(
-      COMMAND ${PYTHON} -m pip download --quiet --no-deps --only-binary=:all: --python-version 3.11
+      COMMAND ${Python_EXECUTABLE} -m pip download --quiet --no-deps --only-binary=:all: --python-version 3.11
               --platform manylinux_2_28_x86_64 --dest ${POSESCOPE_WHEELS} ${requirement}
       COMMAND_ERROR_IS_FATAL ANY)
     file(GLOB wheel ${POSESCOPE_WHEELS}/${stem}-*.whl)

@@ -1,3 +1,8 @@
+# The installed library shows other programs nothing but its header.
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_OBJCXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${generated})
 
@@ -67,6 +72,27 @@ posescope_layer(tracking GLOB *.cpp USES pose)
 posescope_layer(frame GLOB *.cpp USES base opencv::core)
 posescope_layer(kinematics GLOB *.cpp USES pose frame)
 
+posescope_layer(hub GLOB *.cpp USES base CURL::libcurl LibArchive::LibArchive)
+posescope_layer(models GLOB *.cpp */*.cpp USES pose onnx tflite hub opencv::imgproc)
+target_link_libraries(models PRIVATE backends) # Only the proof on the known picture needs them.
+# The families' private functions have the same names, so they can't share a unit.
+file(GLOB_RECURSE families CONFIGURE_DEPENDS models/*family.cpp)
+set_source_files_properties(${families} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+posescope_layer(results GLOB result.cpp USES frame kinematics opencv::imgproc)
+posescope_layer(inference GLOB *.cpp USES backends models tracking results)
+add_subdirectory(api)
+if(NOT POSESCOPE_APP)
+  return()
+endif()
+
+# The library needs only the results' types. The rest is an archive of its own, so that it stays out of the library.
+file(GLOB sources CONFIGURE_DEPENDS results/*.cpp results/*/*.cpp)
+list(FILTER sources EXCLUDE REGEX /result.cpp$)
+add_library(formats STATIC ${sources})
+target_link_libraries(formats PUBLIC results PkgConfig::liblo)
+posescope_warnings(formats)
+
 posescope_layer(media GLOB *.cpp USES frame opencv::videoio opencv::imgcodecs opencv::imgproc PkgConfig::ffmpeg
                 PkgConfig::heif)
 if(APPLE)
@@ -76,15 +102,6 @@ else()
   target_sources(media PRIVATE media/linux/cameras.cpp)
 endif()
 
-posescope_layer(hub GLOB *.cpp USES base CURL::libcurl LibArchive::LibArchive)
-posescope_layer(models GLOB *.cpp */*.cpp USES pose onnx tflite hub opencv::imgproc)
-target_link_libraries(models PRIVATE backends) # Only the proof on the known picture needs them.
-# The families' private functions have the same names, so they can't share a unit.
-file(GLOB_RECURSE families CONFIGURE_DEPENDS models/*family.cpp)
-set_source_files_properties(${families} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-
-posescope_layer(results GLOB *.cpp */*.cpp USES frame kinematics opencv::imgproc PkgConfig::liblo)
-posescope_layer(inference GLOB *.cpp USES backends models tracking results)
-posescope_layer(offline GLOB *.cpp USES inference media)
+posescope_layer(offline GLOB *.cpp USES inference formats media)
 posescope_layer(live GLOB *.cpp USES offline)
-posescope_layer(evaluation GLOB *.cpp USES inference)
+posescope_layer(evaluation GLOB *.cpp USES inference formats)

@@ -1,4 +1,4 @@
-posescope_layer(render GLOB *.cpp USES results media Qt6::Gui)
+posescope_layer(render GLOB *.cpp USES formats media Qt6::Gui)
 posescope_layer(state GLOB *.cpp *.h USES live render)
 posescope_layer(widgets GLOB */*.cpp */*.h USES state evaluation Qt6::Widgets)
 posescope_layer(window GLOB *.cpp *.h USES widgets)

@@ -14,6 +14,11 @@
 namespace posescope {
 namespace {
 
+fs::path& library_path() {
+  static fs::path path;
+  return path;
+}
+
 fs::path program_path() {
 #ifdef __APPLE__
   std::string path(PATH_MAX, '\0');
@@ -43,13 +48,15 @@ void fail_as_foreign(std::string_view bytes, std::string_view expected) {
 
 fs::path data_folder() {
   if (const std::string chosen = environment("POSESCOPE_DATA"); !chosen.empty()) return chosen;
-  const fs::path here = program_path().parent_path();
-  // The program may be installed, in an app bundle, or in the build folder.
+  const fs::path here = (library_path().empty() ? program_path() : library_path()).parent_path();
+  // The program may be installed, in an app bundle, or in the build folder or a Python package.
   for (const char* place : {"../share/posescope", "../Resources/data", "data"}) {
     if (fs::is_directory(here / place)) return (here / place).lexically_normal();
   }
   return here / "data";
 }
+
+void look_for_data_beside(const fs::path& library) { library_path() = library; }
 
 fs::path cache_home() { return path_variable("XDG_CACHE_HOME", fs::path(environment("HOME")) / ".cache"); }
 

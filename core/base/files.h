@@ -28,6 +28,9 @@ std::string extension_of(const fs::path& path);
 /// Returns the folder of the bundled model, demo clip and font, found from the program's own place.
 fs::path data_folder();
 
+/// Makes `data_folder` start from this file instead. A library calls it as it is loaded, since the program is not ours.
+void look_for_data_beside(const fs::path& library);
+
 /// Returns `$XDG_CACHE_HOME`, or `~/.cache`.
 fs::path cache_home();
 

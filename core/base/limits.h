@@ -24,8 +24,9 @@ constexpr int file_nodes = 50'000;
 /// This counts the constants that a network works out for itself, and its sparse weights once they are expanded.
 constexpr int64_t computed_elements = int64_t{1} << 25;
 
-constexpr int64_t unpacked_bytes = int64_t{2} << 30;          // This holds for each file in a zip archive.
-constexpr int people = 200;                                   // This holds for a frame, unless the user asks for more.
+constexpr int64_t unpacked_bytes = int64_t{2} << 30;  // This holds for each file in a zip archive.
+constexpr int people = 200;                           // This holds for a frame, unless the user asks for more.
+constexpr int asked_people = 1000;
 constexpr int64_t stream_backlog_bytes = int64_t{256} << 20;  // This counts a stream's packets that wait to be decoded.
 constexpr int threads = 256;
 constexpr double capture_rate = 5000;  // Beyond this, frames are too close in time to be told apart.

@@ -11,6 +11,8 @@ int available_cores();
 /// Threads beyond the cores would only take turns, and split the work into worse pieces.
 inline int usable_threads(int wanted) { return std::min(wanted, available_cores()); }
 
+inline int default_threads() { return usable_threads(8); }
+
 std::string processor_name();
 
 /// Gives freed memory back to the system, where the allocator would otherwise keep it.

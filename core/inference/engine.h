@@ -7,7 +7,7 @@
 namespace posescope {
 
 struct EngineOptions {
-  int threads = usable_threads(8);
+  int threads = default_threads();
   Clock clock = steady_seconds;
   std::function<const Backend&(std::string_view name)> find_backend = posescope::find_backend;
 };
