@@ -1,0 +1,20 @@
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
+                OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+set(CMAKE_UNITY_BUILD OFF)
+find_package(nanobind CONFIG REQUIRED)
+nanobind_add_module(_native NB_SUPPRESS_WARNINGS module.cpp)
+target_link_libraries(_native PRIVATE api)
+posescope_warnings(_native)
+set_target_properties(_native PROPERTIES INSTALL_RPATH $<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>)
+file(CONFIGURE OUTPUT libraries.txt CONTENT "${install_command}${engine_packages}\n")
+
+# The package holds a copy of the shared library, with the data beside it.
+set(in_package COMPONENT python EXCLUDE_FROM_ALL)
+install(TARGETS _native api LIBRARY DESTINATION posescope ${in_package} NAMELINK_SKIP)
+install(DIRECTORY posescope DESTINATION . ${in_package} PATTERN __pycache__ EXCLUDE)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/libraries.txt DESTINATION posescope ${in_package})
+install(DIRECTORY ${POSESCOPE_DATA}/ DESTINATION posescope/data ${in_package} REGEX "\\.(mp4|otf|png)$" EXCLUDE)
+if(POSESCOPE_OPENVINO)
+  install(DIRECTORY ${openvino_libraries}/ DESTINATION posescope/posescope ${in_package})
+  install(DIRECTORY ${openvino_licences}/ DESTINATION posescope/data/LICENSE-openvino ${in_package})
+endif()
