@@ -12,6 +12,8 @@ jobs:
       - run: ./build.sh test
       - run: ./build.sh package
       - run: .ci/mac
+      - run: python3 -m venv /tmp/python && /tmp/python/bin/pip install .
+      - run: /tmp/python/bin/python -c "import numpy, posescope; posescope.Tracker(backend='coreml-cpu').picture(numpy.zeros((64, 64, 3), 'uint8'))"
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:
