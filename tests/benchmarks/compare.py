@@ -54,6 +54,22 @@ def frame_times(mediapipe: Path, script: Path, video: Path, *options: str) -> Ti
         return {"cpu": frame_ms(video, *options), "mediapipe": float(output(mediapipe, script, video, scratch.name))}
 
 
+def python_call(python: object, *arguments: object) -> Times:
+    return json.loads(output(python, HERE / "time_python.py", *arguments).splitlines()[-1])
+
+
+def python_and_bench(video: Path) -> Times:
+    lane = json.loads(output(PROGRAM, "bench", video, "--threads", 2, "--frames", 100, "--json"))["lanes"][0]
+    return {"cpu": python_call(sys.executable, "posescope", video)["median"], "bench": lane["frame_ms"]["p50"]}
+
+
+def python_and_peer(python: object, peer: str, *files: Path) -> Times:
+    return {
+        "cpu": python_call(sys.executable, "posescope", *files)["mean"],
+        peer: python_call(python, peer, *files)["mean"],
+    }
+
+
 def command_ms(*arguments: object) -> float:
     start = time.perf_counter()
     output(PROGRAM, *arguments)
@@ -105,6 +121,14 @@ class Row:
 
 def plan(args: argparse.Namespace) -> tuple[dict[str, Callable[[], Times]], list[Row]]:
     """What a round measures, and the rows that come of it."""
+    if args.python:
+        calls: dict[str, Callable[[], Times]] = {
+            "bench": partial(python_and_bench, args.video),
+            "mediapipe": partial(python_and_peer, args.mediapipe, "mediapipe", args.video),
+            "rtmlib": partial(python_and_peer, sys.executable, "rtmlib", args.video, *args.networks),
+        }
+        targets = {"bench": 0.95, "mediapipe": 1, "rtmlib": 1}
+        return calls, [Row(f"A frame from Python, beside {peer}", peer, targets[peer], (peer,)) for peer in calls]
     if args.parts:
         parts = partial(
             frame_times, args.mediapipe, HERE.parent / "oracles/run_holistic.py", args.video, "--parts", "hands,face"
@@ -143,6 +167,7 @@ if __name__ == "__main__":
     parser.add_argument("--vitpose", type=Path, default=HERE.parents[1] / "build/standin")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--parts", action="store_true", help="only the row with hands and face")
+    parser.add_argument("--python", action="store_true", help="only the module; give an RTMPose and a YOLOX file")
     args = parser.parse_args()
     works, rows = plan(args)
     samples: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
@@ -155,5 +180,7 @@ if __name__ == "__main__":
     for row in rows:
         print("|", " | ".join(map(str, row.cells(samples))), "|")
     print("\nEvery round:", json.dumps(samples))
-    if not args.parts:
+    if args.python:
+        print("Resident MB after so many frames:", python_call(sys.executable, "memory", args.video))
+    elif not args.parts:
         print("The window:", output(BUILD / "window_benchmark", args.video))
