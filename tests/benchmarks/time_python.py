@@ -45,7 +45,8 @@ def load(library: str, networks: list[str]) -> Track:
         return lambda frame, _: tracker(frame)
     import posescope
 
-    return posescope.Tracker(**dict(zip(("model", "detector"), networks)), threads=2)
+    model, detector = networks or (None, None)
+    return posescope.Tracker(model, detector=detector, threads=2)
 
 
 def call_times(track: Track, video: str) -> dict[str, float]:
