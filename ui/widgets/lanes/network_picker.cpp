@@ -29,7 +29,7 @@ void NetworkPicker::list_items() {
   clear();
   if (!by_hub_name_) add({"Automatic: the first lane's own", ""});
   std::vector<ListedModel> models = list_();
-  std::ranges::stable_partition(models, &ListedModel::here);
+  std::stable_partition(models.begin(), models.end(), std::mem_fn(&ListedModel::here));
   for (const ListedModel& listed : models) {
     add({qt(model_title(ModelSpec::of(listed.name, {}))), listed.name, qt(listed.name + "\n" + listed.state),
          qt(stats_of(listed)), listed.here ? "" : qt("Download " + listed.family)});
