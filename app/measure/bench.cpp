@@ -108,8 +108,8 @@ void print(const OrderedJson& all) {
       {"model", "backend", "load ms", "network ms p50 / p95 / p99", "frame ms p50 / p95 / p99", "speed-up", "kernels"}};
   for (const OrderedJson& lane : lanes) {
     const double speed_up = lanes[0]["network_ms"]["p50"].get<double>() / lane["network_ms"]["p50"].get<double>();
-    const bool is_real = !find_backend(lane["backend"].get<std::string>()).simulated &&
-                         !find_backend(lanes[0]["backend"].get<std::string>()).simulated;
+    const bool is_real =
+        !is_simulated(lane["backend"].get<std::string>()) && !is_simulated(lanes[0]["backend"].get<std::string>());
     rows.push_back({lane["model"], lane["backend"], fmt::format("{:.0f}", lane["load_ms"].get<double>()),
                     percentiles_text(lane["network_ms"]), percentiles_text(lane["frame_ms"]),
                     is_real ? fmt::format("{:.2f}×", speed_up) : "–", kernels_text(lane)});

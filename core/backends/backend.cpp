@@ -56,6 +56,11 @@ const std::vector<Backend>& all_backends() {
   return backends;
 }
 
+bool is_simulated(std::string_view name) {
+  const auto backend = std::ranges::find(all_backends(), name, &Backend::name);
+  return backend != all_backends().end() && backend->simulated;
+}
+
 const Backend& usual_peer() {
   for (const char* name : {"ane", "openvino-npu", "openvino-cpu"}) {
     const Backend& backend = *std::ranges::find(all_backends(), name, &Backend::name);

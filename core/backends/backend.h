@@ -125,6 +125,9 @@ std::string why_unused(const Backend& backend, const Program& program);
 
 const std::vector<Backend>& all_backends();
 
+/// Tells whether the backend of this name is a simulation. Saved results may name one that is unknown here.
+bool is_simulated(std::string_view name);
+
 /// Returns what is best shown beside `cpu` here: a neural processor, or else another runtime, or else a simulation.
 const Backend& usual_peer();
 

@@ -25,17 +25,6 @@ constexpr std::array<Stage, 6> stages{{{"crop", &Timing::crop, 0xa5b4cb},
                                        {"face", &Timing::face, 0x84cc6a},
                                        {"shared search", &Timing::search, 0x64748b}}};
 
-bool is_simulated(const LaneView& lane) {
-  const auto backend = std::ranges::find(all_backends(), lane.spec.backend, &Backend::name);
-  return backend != all_backends().end() && backend->simulated;
-}
-
-QString speed_up(const LaneView& lane, const LaneView& first) {
-  const double ms = lane.latency.network().p50, first_ms = first.latency.network().p50;
-  if (ms <= 0 || first_ms <= 0 || is_simulated(lane) || is_simulated(first)) return "–";
-  return QString("%1×").arg(first_ms / ms, 0, 'f', 2);
-}
-
 }  // namespace
 
 LatencyTable::LatencyTable() {
@@ -48,15 +37,18 @@ void LatencyTable::present(const std::vector<LaneView>& lanes, const std::vector
   QString tip =
       "p50, p95, p99: one pass of the network, in ms, over the last 10 s.\nSpeed-up: over the first lane. To paint: "
       "from capture to the screen, in ms.";
+  const double first = is_simulated(lanes[0].spec.backend) ? 0 : lanes[0].latency.network().p50;
   for (const LaneView& lane : lanes) {
     const Percentiles p = lane.latency.network();
     const double rate = lane.latency.frames_per_second();
+    const bool comparable = first > 0 && p.p50 > 0 && !is_simulated(lane.spec.backend);
+    const QString speed_up = comparable ? QString("%1×").arg(first / p.p50, 0, 'f', 2) : "–";
     const Row& row = rows_.emplace_back(
         Row{lane_title(lane.spec) + (lane.info.caveat.empty() ? "" : " *"),
-            {milliseconds(p.p50), milliseconds(p.p95), milliseconds(p.p99), speed_up(lane, lanes[0]), rate_text(rate),
+            {milliseconds(p.p50), milliseconds(p.p95), milliseconds(p.p99), speed_up, rate_text(rate),
              QString::number(lane.latency.dropped), milliseconds(paint_delays_ms[rows_.size()])},
             lane.latency.mean_frame()});
-    tip += "\n" + row.title + ": speed-up " + row.stats[3] + ", to paint " + row.stats[6] + ",";
+    tip += "\n" + row.title + ": speed-up " + speed_up + ", to paint " + row.stats[6] + ",";
     for (const Stage& stage : stages) {
       if (row.stages.*stage.ms > 0) tip += QString(" %1 %2").arg(stage.name, milliseconds(row.stages.*stage.ms));
     }
