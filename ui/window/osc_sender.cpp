@@ -1,14 +1,12 @@
 #include "window/osc_sender.h"
 
 #include <QComboBox>
-#include <QDialog>
-#include <QDialogButtonBox>
-#include <QFormLayout>
 #include <QLineEdit>
 #include <QSettings>
 
 #include "base/assign_if_changed.h"
 #include "state/view_state.h"
+#include "widgets/common/form_dialog.h"
 
 namespace posescope {
 namespace {
@@ -16,22 +14,15 @@ namespace {
 /// Returns the address that the user makes of this one, or "" if they cancel.
 QString ask_for_address(QWidget* window, const QString& last) {
   const QString suffix = qt(std::string(osc_joints_suffix));
-  QDialog dialog(window);
-  dialog.setWindowTitle("Send OSC");
+  FormDialog dialog("Send OSC", window);
   auto* place = new QLineEdit(last.endsWith(suffix) ? last.chopped(suffix.size()) : last);
   auto* layout = new QComboBox;
   layout->addItem("An address for each joint, from 0 to 1", suffix);
   layout->addItem("A message for each person, in pixels", "");
   layout->setCurrentIndex(last.endsWith(suffix) ? 0 : 1);
-  auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
-  auto* form = new QFormLayout(&dialog);
-  form->setContentsMargins(18, 16, 18, 14);
-  form->addRow("Host and port", place);
-  form->addRow("Layout", layout);
-  form->addRow(buttons);
-  QObject::connect(buttons, &QDialogButtonBox::accepted, &dialog, &QDialog::accept);
-  QObject::connect(buttons, &QDialogButtonBox::rejected, &dialog, &QDialog::reject);
-  if (dialog.exec() != QDialog::Accepted) return {};
+  dialog.form->addRow("Host and port", place);
+  dialog.form->addRow("Layout", layout);
+  if (!dialog.ask()) return {};
   const QString typed = place->text().trimmed();
   return typed.endsWith(suffix) ? typed : typed + layout->currentData().toString();
 }

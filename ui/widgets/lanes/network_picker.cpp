@@ -1,13 +1,12 @@
 #include "widgets/lanes/network_picker.h"
 
-#include <QDialogButtonBox>
 #include <QFileDialog>
-#include <QFormLayout>
 #include <QInputDialog>
 #include <QLabel>
 #include <QLineEdit>
 
 #include "models/advice.h"
+#include "widgets/common/form_dialog.h"
 #include "widgets/common/theme.h"
 
 namespace posescope {
@@ -77,24 +76,17 @@ ModelSpec NetworkPicker::ask_for_settings() {
   const std::vector<InputSetting> before = settings_;  // The settings may change while the dialog is open.
   const std::string name = running_.name;
   ModelSettings settings = running_.settings;
-  QDialog dialog(this);
-  dialog.setWindowTitle("Input settings");
-  auto* form = new QFormLayout(&dialog);
-  form->setContentsMargins(18, 16, 18, 14);
+  FormDialog dialog("Input settings", this);
   std::vector<QLineEdit*> fields;
   for (const InputSetting& setting : before) {
     QLineEdit* field = fields.emplace_back(new QLineEdit(qt(setting.value)));
     field->setObjectName(qt(setting.key));
     auto* help = new QLabel(qt(setting.help));
     help->setObjectName("muted");
-    form->addRow(qt(setting.key + (setting.assumed ? " (assumed)" : "")), field);
-    form->addRow("", help);
+    dialog.form->addRow(qt(setting.key + (setting.assumed ? " (assumed)" : "")), field);
+    dialog.form->addRow("", help);
   }
-  auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
-  form->addRow(buttons);
-  connect(buttons, &QDialogButtonBox::accepted, &dialog, &QDialog::accept);
-  connect(buttons, &QDialogButtonBox::rejected, &dialog, &QDialog::reject);
-  if (dialog.exec() != QDialog::Accepted) return {};
+  if (!dialog.ask()) return {};
   for (size_t i = 0; i < before.size(); ++i) {
     const std::string value = fields[i]->text().trimmed().toStdString();
     if (value != before[i].value) settings[before[i].key] = value;
