@@ -158,9 +158,7 @@ void ExportDialog::suggest_path() {
   if (is_batch()) return;
   if (!path_->isModified()) return path_->setText(qt(suggestion()));
   fs::path path = path_->text().toStdString();
-  const auto has_extension = [&](const Format& one) {
-    return std::ranges::count(one.extensions, extension_of(path)) > 0;
-  };
+  const auto has_extension = [&](const Format& one) { return one.has_extension_of(path); };
   if (!has_extension(format()) && std::ranges::any_of(formats_, has_extension))
     path_->setText(qt(path.replace_extension(format().extensions[0])));
   path_->setModified(true);
@@ -185,7 +183,7 @@ ExportChoice ExportDialog::choice() const {
     std::error_code ignored;
     if (path.empty()) path = suggestion();
     if (fs::is_directory(path, ignored) && !extensions[0].empty()) path /= suggestion().filename();
-    if (std::ranges::count(extensions, extension_of(path)) == 0) path += extensions[0];
+    if (!format().has_extension_of(path)) path += extensions[0];
   }
   ExportChoice chosen{{path, format().name}};
   if (who_->currentData().isValid()) chosen.person = who_->currentData().toInt();

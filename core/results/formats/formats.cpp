@@ -24,14 +24,18 @@ bool is_osc(const Output& output) { return output.path.starts_with("osc://"); }
 
 }  // namespace
 
+bool Format::has_extension_of(const fs::path& path) const {
+  return std::ranges::count(extensions, extension_of(path)) > 0;
+}
+
 const Format& format_of(const Output& output, const std::vector<Format>& formats) {
   std::string name = output.format;
   if (is_osc(output)) name = "osc";
   if (name.empty() && descriptor_named(output.path)) name = "jsonl";
   std::vector<std::string> names;
   for (const Format& format : formats) {
-    const bool has_extension = std::ranges::count(format.extensions, extension_of(output.path)) > 0;
-    if (format.name == name || (name.empty() && has_extension && !format.by_name_only)) return format;
+    if (format.name == name || (name.empty() && format.has_extension_of(output.path) && !format.by_name_only))
+      return format;
     names.push_back(format.name);
   }
   fail("{}: {}; --format takes {}", output.path,

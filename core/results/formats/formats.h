@@ -16,6 +16,7 @@ struct Format {
   bool only_joints = false;   // The format holds no parts.
   bool likes_motion = false;  // The format uses the header's `motion` if there is any.
 
+  bool has_extension_of(const fs::path& path) const;
   bool measures_motion() const { return looks_ahead || likes_motion; }
 };
 
