@@ -25,8 +25,7 @@ fs::path suggested_path(const SourceSpec& source, const std::string& suffix, con
 /// Returns what follows the source's name in that of an export, such as "-angles".
 std::string export_suffix(const Format& format);
 
-/// Asks what to export, for whom, over which range, of which lanes, and where to. It shows only the rows that offer a
-/// choice.
+/// Asks what to export, for whom, over which range, of which lanes, and where to.
 class ExportDialog : public QDialog {
   Q_OBJECT
 

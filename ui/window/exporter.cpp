@@ -44,8 +44,9 @@ std::optional<ExportChoice> Exporter::ask_what(const std::vector<SourceSpec>& so
                        state_.shows_one_lane()},
                       window_);
   if (dialog.exec() != QDialog::Accepted) return std::nullopt;
-  last_format_ = dialog.choice().output.format;
-  return dialog.choice();
+  const ExportChoice choice = dialog.choice();
+  last_format_ = choice.output.format;
+  return choice;
 }
 
 void Exporter::ask_and_export() {

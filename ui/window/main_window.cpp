@@ -188,8 +188,8 @@ void MainWindow::place_panels() {
   centralWidget()->layout()->setContentsMargins(is_bare ? QMargins() : QMargins(10, 2, 10, 0));
   const auto side_width = [this] { return side_->isHidden() ? 0 : side_->width() + 8; };
   const auto height_below = [this] { return std::max(curves_height, rows_->height() * 3 / 10); };
-  const int picture_below = pane_area_->width_for(rows_->height() - transport_->height() - height_below());
-  const bool beside = with_curves && rows_->width() - side_width() - curves_width >= picture_below;
+  const int room_above = rows_->height() - transport_->height() - height_below();
+  const bool beside = with_curves && rows_->width() - side_width() - curves_width >= pane_area_->width_for(room_above);
   if (beside && curves_->parentWidget() != lanes_page_) {
     lanes_page_->add(2, curves_, "curves", [this, side_width] {
       const int left_over = lanes_page_->width() - pane_area_->width_for(lanes_page_->height()) - 8 - side_width();

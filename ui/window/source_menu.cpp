@@ -45,7 +45,6 @@ SourceMenu::SourceMenu(Document& document, QWidget* parent) : QMenu("Open", pare
   QAction* rate = make_action(this, "Slow motion…", QKeySequence("Shift+R"),
                               "Give the rate at which the video was filmed, so that its times are real seconds");
   addAction(rate);
-  parent->addAction(rate);
   rate->setVisible(false);
   connect(rate, &QAction::triggered, this, &SourceMenu::ask_for_capture_rate);
   connect(&document, &Document::started, this, [this, rate] { rate->setVisible(document_.has_analysis()); });

@@ -11,7 +11,7 @@ class SourceMenu : public QMenu {
  public:
   SourceMenu(Document& document, QWidget* parent);
 
-  /// Brings those two lists up to date, which any menu that shows them must do first.
+  /// Any menu that shows the cameras and the recent files calls this before it opens.
   void list_cameras_and_recent();
 
   /// A camera opens in the mode that was last chosen for it.

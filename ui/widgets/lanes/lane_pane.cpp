@@ -46,15 +46,16 @@ QString describe(const Placement& placement) {
 }
 
 void list_backends(Picker& picker) {
-  for (const bool runs : {true, false}) {
-    for (const Backend& backend : all_backends()) {
-      const std::string reason = backend.unavailable_reason();
-      if (reason.empty() == runs)
-        picker.add(
-            {qt(backend.title), backend.name, qt(backend.summary), qt(reason), runs ? "" : "Can't run here", runs});
-    }
-    if (runs) picker.add_separator();
+  std::vector<Picker::Item> unavailable;
+  for (const Backend& backend : all_backends()) {
+    const QString reason = qt(backend.unavailable_reason());
+    if (reason.isEmpty())
+      picker.add({qt(backend.title), backend.name, qt(backend.summary)});
+    else
+      unavailable.push_back({qt(backend.title), backend.name, qt(backend.summary), reason, "Can't run here", false});
   }
+  picker.add_separator();
+  for (const Picker::Item& item : unavailable) picker.add(item);
 }
 
 }  // namespace
