@@ -1,3 +1,5 @@
+#include <QToolBar>
+
 #include "fixture.h"
 #include "server.h"
 
@@ -27,7 +29,18 @@ TEST_F(Layout, EachWorkspaceIsOneClickAwayAndHasOnlyItsOwnPanels) {
       names += widget->isVisible() ? name : "";
     return names;
   };
+  const auto controls_show = [&] {
+    return std::array{window->findChild<QToolBar*>()->isVisible(), find<Transport>()->isVisible(),
+                      pane(0)->findChild<QComboBox*>("Backend")->isVisible()};
+  };
   EXPECT_EQ(shown(), "second latency timeline ");
+  press(Qt::Key_F5);
+  EXPECT_TRUE(window->isFullScreen());
+  activate();
+  press(Qt::Key_Escape);
+  EXPECT_EQ(shown(), "second latency timeline ");
+  EXPECT_THAT(controls_show(), testing::Each(true));
+  activate();
   press(Qt::Key_G);
   EXPECT_EQ(shown(), "second grid latency timeline ");
   click("Workspaces", "Study");
@@ -35,6 +48,7 @@ TEST_F(Layout, EachWorkspaceIsOneClickAwayAndHasOnlyItsOwnPanels) {
   click("Workspaces", "Present");
   EXPECT_EQ(shown(), "second ");
   EXPECT_TRUE(window->isFullScreen());
+  EXPECT_THAT(controls_show(), testing::Each(false));
   QTest::mouseMove(window->windowHandle(), {300, 300});
   click("Stage", "Clean picture");
   click("Stage", "Record");
