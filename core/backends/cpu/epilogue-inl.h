@@ -43,18 +43,27 @@ HWY_INLINE V at_least(V low, V v) { return hn::IfThenElse(hn::Lt(v, low), low, v
 HWY_INLINE V at_most(V high, V v) { return hn::IfThenElse(hn::Gt(v, high), high, v); }
 #endif
 
-/// Computes 2ⁿ times a Taylor series of the rest. It stops short of subnormal results, which slow some processors a
-/// hundredfold.
-HWY_INLINE V exponential(V x) {
+/// `Power` is an exponential as a power of two, and the rest.
+struct Power {
+  V whole, rest;
+};
+
+/// Computes e to the `sign` × x. It stops short of subnormal results, which slow some processors a hundredfold.
+HWY_INLINE Power power_of_e(V x, float sign) {
   x = at_most(splat(60), at_least(splat(-60), x));
   const V rounder = splat(0x1.8p23F + 127);  // Adding this leaves n, with a float's exponent bias, in the last bits.
-  const V biased = hn::MulAdd(x, splat(1.44269504F), rounder), n = hn::Sub(biased, rounder);
-  // The constants are ln 2 in two parts.
-  const V rest = hn::MulAdd(n, splat(2.12194440e-4F), hn::MulAdd(n, splat(-0.693359375F), x));
-  V series = splat(1.0F / 720);
-  for (const float term : {1.0F / 120, 1.0F / 24, 1.0F / 6, 0.5F, 1.0F, 1.0F})
-    series = hn::MulAdd(series, rest, splat(term));
-  return hn::Mul(series, hn::BitCast(d, hn::ShiftLeft<23>(hn::BitCast(hn::RebindToUnsigned<D>(), biased))));
+  const V log2_e = splat(sign * 1.44269504F), biased = hn::MulAdd(x, log2_e, rounder);
+  const V f = hn::MulAdd(x, log2_e, hn::Sub(rounder, biased)), square = hn::Mul(f, f);
+  // This polynomial is within 1e-7 of 2 to the f. Its terms go in pairs, so that few wait for one another.
+  const auto pair = [&](float constant, float slope) HWY_ATTR { return hn::MulAdd(f, splat(slope), splat(constant)); };
+  const V upper = hn::MulAdd(square, pair(0.00967151765F, 0.00132647355F), pair(0.240222424F, 0.0555073395F));
+  return {hn::BitCast(d, hn::ShiftLeft<23>(hn::BitCast(hn::RebindToUnsigned<D>(), biased))),
+          hn::MulAdd(square, upper, pair(1, 0.693147004F))};
+}
+
+HWY_INLINE V exponential(V x) {
+  const Power power = power_of_e(x, 1);
+  return hn::Mul(power.whole, power.rest);
 }
 
 /// Computes 1 / erfc(z) for z from 0 up, from Abramowitz and Stegun 7.1.28. Its inverse is within 3e-7.
@@ -73,7 +82,10 @@ HWY_INLINE V gelu(V x) {
 }
 
 /// Returns `top` times the sigmoid of `x`.
-HWY_INLINE V gated(V top, V x) { return hn::Div(top, hn::Add(splat(1), exponential(hn::Neg(x)))); }
+HWY_INLINE V gated(V top, V x) {
+  const Power power = power_of_e(x, -1);
+  return hn::Div(top, hn::MulAdd(power.whole, power.rest, splat(1)));
+}
 
 HWY_INLINE V activate(Activation activation, V x) {
   switch (activation) {
