@@ -1,15 +1,12 @@
 #include "backends/cpu/convolution.h"
 
 namespace posescope::cpu {
-namespace {
 
 Im2colShape windows_of(const Graph& graph, const Node& node) {
   const auto& op = std::get<Conv>(node.op);
   const Shape& w = graph.shape(node.inputs[1]);
   return {Dims(graph.shape(node.inputs[0])), w[1], w[2], op.stride, op.padding, Dims(graph.shape(node.output)).width};
 }
-
-}  // namespace
 
 Convolution::Convolution(Workspace& space, const Node& node)
     : pointwise(is_pointwise(space.graph, node)),

@@ -4,6 +4,8 @@
 
 namespace posescope::cpu {
 
+Im2colShape windows_of(const Graph& graph, const Node& node);
+
 /// `Convolution` is a convolution as a matrix product, with its weights packed.
 class Convolution {
  public:

@@ -25,6 +25,7 @@ Step make_step(Workspace& space, const Group& group, const Group* previous) {
                             previous->input() == group.input());
   }
   if (space.kernels.blas != nullptr && is_wide_linear(space.graph, group)) return blas_step(space, group);
+  if (suits_winograd(space, group)) return winograd_step(space, group);
   return convolution_step(space, group);
 }
 

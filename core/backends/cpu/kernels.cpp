@@ -31,6 +31,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 #include "backends/cpu/depthwise-inl.h"
 #include "backends/cpu/gemm-inl.h"
 #include "backends/cpu/rows-inl.h"
+#include "backends/cpu/winograd-inl.h"
 #if X86_VECTORS || ARM_VECTORS
 #include "backends/cpu/reduced-inl.h"
 //
@@ -45,8 +46,9 @@ void add_sets(Precision precision, std::vector<Kernels>* sets) {
   std::string name = "plain";
   if (X86_VECTORS) name = HWY_TARGET == HWY_AVX3 ? "AVX-512" : "AVX2";
   if (ARM_VECTORS) name = "NEON";
-  const Kernels plain{name,    vector_width,     gemm,  depthwise, epilogue_row, im2col, pick_rows,
-                      stretch, interleave_three, prelu, quantize,  layer_norm,   softmax};
+  const Kernels plain{
+      name,    vector_width,     gemm,  depthwise, epilogue_row, im2col, winograd_inputs, winograd_outputs, pick_rows,
+      stretch, interleave_three, prelu, quantize,  layer_norm,   softmax};
   if (precision == Precision::float32 || precision == Precision::float16) {
 #ifdef __APPLE__
     if (precision == Precision::float32 && sets->empty()) {

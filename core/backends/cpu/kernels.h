@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "backends/cpu/reduced.h"
+#include "backends/cpu/winograd.h"
 #include "graph/ops.h"
 
 // These are the arguments of the vector kernels. A kernel may read, but never write, up to `slack` floats past any
@@ -128,6 +129,8 @@ struct Kernels {
   void (*depthwise)(const DepthwiseRow&);
   void (*epilogue)(const float* in, float* out, int64_t length, const Epilogue&);
   void (*im2col)(const Im2colShape&, const float* in, int64_t first, int64_t pixels, float* rows);
+  void (*winograd_inputs)(const Im2colShape&, const float* in, const winograd::Batch&);
+  void (*winograd_outputs)(const winograd::Batch&, const float* bias, const Dims& size, float* out, const Epilogue&);
   void (*pick_rows)(std::span<const Pick>, int64_t top, int64_t bottom, float* rows, int64_t width);
   void (*stretch)(const float* in, std::span<const ResizeTap>, int64_t channels, float* out);
   void (*interleave_three)(const float* in, int64_t plane, int64_t pixels, float* out);

@@ -50,6 +50,11 @@ bool is_pointwise(const Graph& graph, const Node& conv) {
   return std::get<Conv>(conv.op).is_pointwise(w[1], w[2]);
 }
 
+bool has_many_channels(const Graph& graph, const Node& conv) {
+  const Shape& w = graph.shape(conv.inputs[1]);
+  return w[0] >= 8 && w[3] >= 8;
+}
+
 bool is_wide_linear(const Graph& graph, const Group& group) {
   if (group.project == nullptr || group.depthwise != nullptr) return false;
   const Shape& w = graph.shape(group.project->inputs[1]);
@@ -84,6 +89,9 @@ std::vector<Group> fuse(const Graph& prepared, bool reduced) {
     if (group.project != nullptr && feeds_on_rows(*group.project))
       group.depthwise = sole_conv(group.project->inputs[0], true);
     if (group.depthwise != nullptr) group.expand = sole_conv(group.depthwise->inputs[0], false);
+    // A dense window over many channels has faster ways of its own.
+    if (group.expand != nullptr && !is_pointwise(prepared, *group.expand) && has_many_channels(prepared, *group.expand))
+      group.expand = nullptr;
     // An expansion of another depthwise result is better left to that one, as its projection.
     if (group.expand != nullptr && feeds_on_rows(*group.expand) && sole_conv(group.expand->inputs[0], true) != nullptr)
       group.expand = nullptr;

@@ -36,6 +36,9 @@ std::vector<Group> fuse(const Graph& prepared, bool reduced);
 /// Tells whether a convolution takes each pixel alone, so that its input already is the rows of a matrix product.
 bool is_pointwise(const Graph& graph, const Node& conv);
 
+/// Tells whether a convolution has enough channels to pay for a change in the form of its inputs.
+bool has_many_channels(const Graph& graph, const Node& conv);
+
 /// Smaller layers gain too little from another number format or library to pay for the detour.
 bool is_wide_linear(const Graph& graph, const Group& group);
 

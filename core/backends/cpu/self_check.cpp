@@ -43,6 +43,8 @@ std::string self_check(const Kernels& kernels, Precision precision) {
   layer(Resize{2, 50}, {layer(LayerNorm{1e-6F}, {layer(Attention{2}, {x, x, x}), weights({20}, 1), weights({20}, 1)})});
   layer(Gather{3, {0, 10, 1, 11, 19, 2, 3, 18}}, {x});
   layer(Conv{2, {1, 1, 1, 1}}, {x, weights({8, 3, 3, 20}, 0.1F), weights({8}, 1)});
+  const ValueId picture = layer(Resize{13, 18}, {x});
+  layer(Conv{1, {1, 1, 1, 1}}, {picture, weights({9, 3, 3, 20}, 0.1F), weights({9}, 1)});
   if (kernels.reduced || kernels.blas != nullptr)
     linear(linear(x, 2 * block_inputs, Activation::none), 261, Activation::none);
 
