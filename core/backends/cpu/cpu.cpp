@@ -10,19 +10,23 @@
 namespace posescope::cpu {
 namespace {
 
+bool is_reduced_linear(const Workspace& space, const Group& group) {
+  return space.kernels.reduced && is_wide_linear(space.graph, group) && !suits_bytes(space, group);
+}
+
 bool is_reduced(const Workspace& space, const Group& group) {
   return group.other != nullptr ? attends_in_bf16(space, *group.other)
-                                : space.kernels.reduced && is_wide_linear(space.graph, group);
+                                : suits_bytes(space, group) || is_reduced_linear(space, group);
 }
 
 Step make_step(Workspace& space, const Group& group, const Group* previous) {
   if (group.other != nullptr) return operator_step(space, group);
   if (group.depthwise != nullptr) return separable_step(space, group);
-  if (is_reduced(space, group)) {
+  if (suits_bytes(space, group)) return byte_convolution_step(space, group);
+  if (is_reduced_linear(space, group)) {
     // Queries, keys and values come from one input.
-    return reduced_step(space, group,
-                        previous != nullptr && previous->other == nullptr && is_reduced(space, *previous) &&
-                            previous->input() == group.input());
+    return reduced_step(
+        space, group, previous != nullptr && is_reduced_linear(space, *previous) && previous->input() == group.input());
   }
   if (space.kernels.blas != nullptr && is_wide_linear(space.graph, group)) return blas_step(space, group);
   if (suits_winograd(space, group)) return winograd_step(space, group);
@@ -188,10 +192,11 @@ Backend bfloat16_backend() {
 }
 
 Backend int8_backend() {
-  return complete<Precision::int8>({.name = "cpu-int8",
-                                    .title = "CPU int8",
-                                    .summary = "Wide linear layers in 8 bits: faster and less exact for transformers",
-                                    .by_name_only = true});
+  return complete<Precision::int8>(
+      {.name = "cpu-int8",
+       .title = "CPU int8",
+       .summary = "Dense convolutions and wide linear layers in 8 bits: faster and less exact",
+       .by_name_only = true});
 }
 
 Backend simulator_backend() {

@@ -36,6 +36,8 @@ namespace hn = hwy::HWY_NAMESPACE;
 #include "backends/cpu/reduced-inl.h"
 //
 #include "backends/cpu/int8-inl.h"
+//
+#include "backends/cpu/byte_convolution-inl.h"
 #endif
 #if X86_VECTORS && HWY_TARGET <= HWY_AVX3
 #include "backends/cpu/amx-inl.h"
@@ -62,26 +64,33 @@ void add_sets(Precision precision, std::vector<Kernels>* sets) {
 
   [[maybe_unused]] const Extensions& has = extensions();
   std::optional<ReducedKernels> attention;
-  [[maybe_unused]] const auto offer = [&](bool present, std::string_view suffix, const ReducedKernels& reduced) {
+  [[maybe_unused]] const auto offer = [&](bool present, std::string_view suffix, const ReducedKernels& reduced,
+                                          const std::optional<ByteKernels>& bytes = {}) {
     const bool bf16 = reduced.encoding == Encoding::bfloat16;
     if (present && bf16 && reduced.gains && !attention) attention = reduced;
     if (!present || bf16 != (precision == Precision::bfloat16)) return;
     Kernels& set = sets->emplace_back(plain);
     set.name += suffix;
     set.reduced = reduced;
+    set.bytes = bytes;
     set.attention = bf16 ? reduced : attention;
   };
+#if X86_VECTORS || ARM_VECTORS
+  const ByteKernels dot_products{fit_bytes, encode_bytes, convolve_bytes<ByteDotProducts>};
+#endif
 #if X86_VECTORS
 #if HWY_TARGET <= HWY_AVX3
   offer(has.amx, " and AMX", {Encoding::bfloat16, encode_bf16, gemm_bf16_amx});
   offer(has.avx512_bf16, " and BF16", {Encoding::bfloat16, encode_bf16, gemm_bf16, !has.slow_bf16});
-  offer(has.amx, " and AMX", {Encoding::int8, encode_int8<Encoding::int8>, gemm_int8_amx});
+  offer(has.amx, " and AMX", {Encoding::int8, encode_int8<Encoding::int8>, gemm_int8_amx}, dot_products);
 #endif
   offer(vector_width == 16 ? has.avx512_vnni : has.avx2_vnni, " and VNNI",
-        {Encoding::int8, encode_int8<Encoding::int8>, gemm_int8<DotProducts>});
-  offer(true, "", {Encoding::narrow_int8, encode_int8<Encoding::narrow_int8>, gemm_int8<NarrowSums>});
+        {Encoding::int8, encode_int8<Encoding::int8>, gemm_int8<DotProducts>}, dot_products);
+  offer(true, "", {Encoding::narrow_int8, encode_int8<Encoding::narrow_int8>, gemm_int8<NarrowSums>},
+        ByteKernels{fit_bytes, encode_bytes, convolve_bytes<ByteNarrowSums>, true});
 #elif ARM_VECTORS
-  offer(has.arm_dot, " and dot product", {Encoding::int8, encode_int8<Encoding::int8>, gemm_int8<DotProducts>});
+  offer(has.arm_dot, " and dot product", {Encoding::int8, encode_int8<Encoding::int8>, gemm_int8<DotProducts>},
+        dot_products);
 #endif
 }
 

@@ -121,6 +121,27 @@ struct ReducedKernels {
   bool gains = true;  // The kernels are faster than float32 on this processor.
 };
 
+/// These are the arguments for one panel of a convolution in 8 bits, over a band of padded lines.
+struct ByteConvolutionArgs {
+  const uint8_t* in;
+  ByteScale levels;
+  const int64_t* window_starts;  // Each output pixel's window begins so many bytes into the band.
+  int64_t pixels;
+  int64_t window_height, run_bytes, line_bytes;  // A window takes one run from each of its lines.
+  const float* panel;
+  int64_t columns;  // These count from this panel's first column to the layer's last.
+  float* out;
+  int64_t out_stride;
+  Epilogue epilogue;
+};
+
+struct ByteKernels {
+  ByteScale (*fit)(const float* in, int64_t length);
+  void (*encode)(const float* in, int64_t length, ByteScale, uint8_t* out);  // It writes whole vectors.
+  void (*convolve)(const ByteConvolutionArgs&);
+  bool narrow_sums = false;  // Without a dot product, four products at a time are summed in 16 bits.
+};
+
 /// Holds the kernels for one instruction set.
 struct Kernels {
   std::string name;
@@ -142,6 +163,7 @@ struct Kernels {
 
   // These are other ways to do wide linear layers and attention.
   std::optional<ReducedKernels> reduced{}, attention{};  // The attention is in bfloat16.
+  std::optional<ByteKernels> bytes{};                    // These are for the convolutions of `cpu-int8`.
   void (*blas)(const float* a, const float* weights, float* out, int rows, int columns, int depth) = nullptr;
 };
 

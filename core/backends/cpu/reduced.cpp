@@ -37,8 +37,7 @@ void pack_int8(Encoding encoding, const Block& weights, float* out, int64_t widt
   std::array<int16_t, 2> totals{};
   float squares = 0, products = 0;
   for (int64_t k = 0; k < block_inputs; ++k) {
-    const float scaled = weights[k] / scale;
-    const auto whole = static_cast<int8_t>(std::isnan(scaled) ? 0 : scaled + std::copysign(0.5F, scaled));
+    const int8_t whole = nearest_byte(weights[k] / scale);
     reinterpret_cast<int8_t*>(out + (first_group_row + k / 4) * width)[k % 4] = whole;
     totals[k / 2 % 2] += whole;
     squares += static_cast<float>(whole * whole);

@@ -1,9 +1,10 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 
-// These are the layouts of wide linear layers in int8 and bfloat16. Inputs come in blocks. Each block has its own int8
-// scales, so that an outlier spoils only its own block.
+// These are the layouts of layers in int8 and bfloat16. The inputs of a wide linear layer come in blocks. Each block
+// has its own int8 scales, so that an outlier spoils only its own block.
 namespace posescope::cpu {
 
 enum class Encoding { int8, narrow_int8, bfloat16 };
@@ -39,5 +40,22 @@ static_assert(longest_inputs * longest_weights <= INT16_MAX);
 
 /// Rounding can add this much to the length of half a block.
 constexpr float rounding_length = 4.01F;
+
+/// Rounds a weight that has been scaled to fit. A NaN gives 0, and shows in its column's scale.
+inline int8_t nearest_byte(float scaled) {
+  return static_cast<int8_t>(std::isnan(scaled) ? 0 : scaled + std::copysign(0.5F, scaled));
+}
+
+/// A convolution in 8 bits has one scale for each column. Its panel is these three rows, and then groups of four
+/// weights.
+struct BytePanel {
+  enum Row : int64_t { biases, scales, totals, first_group };
+};
+
+/// An input of such a convolution is (byte − zero) × scale.
+struct ByteScale {
+  float scale;
+  int32_t zero;
+};
 
 }  // namespace posescope::cpu

@@ -45,6 +45,8 @@ std::string self_check(const Kernels& kernels, Precision precision) {
   layer(Conv{2, {1, 1, 1, 1}}, {x, weights({8, 3, 3, 20}, 0.1F), weights({8}, 1)});
   const ValueId picture = layer(Resize{13, 18}, {x});
   layer(Conv{1, {1, 1, 1, 1}}, {picture, weights({9, 3, 3, 20}, 0.1F), weights({9}, 1)});
+  layer(Conv{2, {1, 1, 1, 1}, false, Activation::relu},
+        {linear(x, 8, Activation::none), weights({9, 3, 3, 8}, 0.1F), weights({9}, 1)});
   if (kernels.reduced || kernels.blas != nullptr)
     linear(linear(x, 2 * block_inputs, Activation::none), 261, Activation::none);
 

@@ -69,6 +69,8 @@ class Workspace {
 Step convolution_step(Workspace& space, const Group& group);
 bool suits_winograd(const Workspace& space, const Group& group);
 Step winograd_step(Workspace& space, const Group& group);
+bool suits_bytes(const Workspace& space, const Group& group);
+Step byte_convolution_step(Workspace& space, const Group& group);
 Step separable_step(Workspace& space, const Group& group);
 Step operator_step(Workspace& space, const Group& group);
 Step attention_step(Workspace& space, const Node& node);

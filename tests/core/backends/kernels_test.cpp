@@ -63,6 +63,75 @@ TEST(Cpu, WideLayersLoseNoMoreThanTheirRounding) {
   }
 }
 
+TEST(Cpu, WinogradAgreesWithReferenceAtEveryEdge) {
+  for (int trial = 0; trial < 24; ++trial) {
+    Networks n;
+    n.random = Random(trial);
+    const auto margin = [&] { return n.random.between(0, 2); };
+    const ValueId x =
+        n.graph.add_input("x", {1, n.random.between(16, 25), n.random.between(16, 25), n.random.between(8, 35)});
+    const Activation activation = std::array{Activation::none, Activation::silu, Activation::gelu}[trial % 3];
+    const ValueId y =
+        n.conv(x, n.random.between(8, 52), 3, 3, {1, {margin(), margin(), margin(), margin()}, false, activation});
+    n.graph.outputs = {trial % 2 == 0 ? y
+                                      : n.graph.add("add", Add{Activation::relu}, {y, n.weights(n.graph.shape(y))})};
+    const std::vector<Tensor> input{n.random.tensor(n.graph.shape(x), 2)}, expected = expected_of(n.graph, input);
+    for (cpu::Kernels kernels : cpu::executable_kernels(Precision::float32)) {
+      kernels.im2col = nullptr;  // The plain way can't run.
+      const Tensor got = cpu::compile(n.graph, kernels, Precision::float32, {1 + trial % 4})->run(input)[0];
+      EXPECT_LT(compare(expected[0], got).max_abs, 1e-4) << kernels.name << ", trial " << trial;
+    }
+  }
+}
+
+TEST(Cpu, ConvolutionsIn8BitsLoseNoMoreThanTheirRoundingOnAnyCountOfThreads) {
+  for (int trial = 0; trial < 24; ++trial) {
+    Networks n;
+    n.random = Random(trial);
+    const int64_t window = std::array{1, 3, 3, 5}[trial % 4], stride = window == 3 ? 2 : n.random.between(1, 2);
+    const auto margin = [&] { return n.random.between(0, window - 1); };
+    const ValueId x =
+        n.graph.add_input("x", {1, n.random.between(12, 30), n.random.between(12, 30), 8 * n.random.between(1, 3)});
+    const ValueId joined = trial % 8 < 4 ? x : n.graph.add("join", Concat{3}, {x, x});
+    const ValueId y = n.conv(joined, n.random.between(8, 50), window, window,
+                             {stride, {margin(), margin(), margin(), margin()}, false, Activation::silu});
+    n.graph.outputs = {trial % 3 == 0 ? n.graph.add("add", Add{}, {y, n.weights(n.graph.shape(y))}) : y};
+    const std::vector<Tensor> input{n.random.tensor(n.graph.shape(x), 2)}, expected = expected_of(n.graph, input);
+    for (const cpu::Kernels& kernels : cpu::executable_kernels(Precision::int8)) {
+      SCOPED_TRACE(fmt::format("{}, trial {}", kernels.name, trial));
+      const auto program = cpu::compile(n.graph, kernels, Precision::int8, {1});
+      const Tensor got = program->run(input)[0];
+      EXPECT_GT(program->reduced_share(), 0.9);
+      // Uniform inputs and weights are each off by 0.4% in 8 bits. Narrow sums leave a weight under a third of the
+      // levels.
+      EXPECT_LT(compare(expected[0], got).relative(), kernels.bytes->narrow_sums ? 2e-2 : 8e-3);
+      EXPECT_EQ(compare(got, cpu::compile(n.graph, kernels, Precision::int8, {3})->run(input)[0]).max_abs, 0);
+    }
+  }
+}
+
+// Sums are largest where all inputs are at their top level, and neighbouring weights have one sign.
+TEST(Cpu, ConvolutionsIn8BitsNeverOverflowAndKeepANan) {
+  constexpr int64_t patterns = 256;
+  std::vector<float> weights;
+  for (int64_t pattern = 0; pattern < patterns; ++pattern) {
+    for (int bit = 0; bit < 8; ++bit) weights.push_back((pattern >> bit & 1) != 0 ? 1 : -1);
+  }
+  Graph graph;
+  graph.outputs = {
+      graph.add("sum", Conv{.activation = Activation::relu},
+                {graph.add_input("x", {1, 4, 4, 8}), graph.add_constant("w", Tensor::of({patterns, 1, 1, 8}, weights)),
+                 graph.add_constant("b", Tensor::of({patterns}, std::vector<float>(patterns, 10)))})};
+  for (const cpu::Kernels& kernels : cpu::executable_kernels(Precision::int8)) {
+    const std::vector<Tensor> input{Tensor::of({1, 4, 4, 8}, std::vector<float>(128, 1))};
+    const auto program = cpu::compile(graph, kernels, Precision::int8, {});
+    EXPECT_EQ(program->reduced_share(), 1);
+    EXPECT_LT(compare(expected_of(graph, input)[0], program->run(input)[0]).max_abs, 1e-4) << kernels.name;
+    input[0].floats()[77] = NAN;
+    EXPECT_GT(statistics(program->run(input)[0]).not_finite, 0) << kernels.name;
+  }
+}
+
 // Asking for a value in between keeps its step apart, and makes the next one encode it afresh.
 TEST(Cpu, WideLayersGiveTheSameWhenTheyShareSteps) {
   Networks n;

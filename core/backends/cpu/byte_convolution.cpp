@@ -1,0 +1,165 @@
+// This file runs dense convolutions in 8 bits. Each band of rows is scaled by its own range, so a network needs no
+// calibration. The bands follow from the shapes alone, so the results don't depend on the count of threads.
+#include <numeric>
+
+#include "backends/cpu/convolution.h"
+
+namespace posescope::cpu {
+namespace {
+
+/// A sum in 16 bits takes the same two places of two neighbouring groups. With inputs up to 255, it fits if its weights
+/// of one sign add up to at most 128. This returns the weight that must then become 127, with room for their rounding.
+float largest_narrow_sum(std::span<const float> weights) {
+  float most = 0;
+  for (size_t groups = 0; groups < weights.size(); groups += 8) {
+    for (const size_t k : {groups, groups + 2}) {
+      float positive = 0, negative = 0;
+      for (const float weight : {weights[k], weights[k + 1], weights[k + 4], weights[k + 5]})
+        (weight > 0 ? positive : negative) += std::abs(weight);
+      most = std::max({most, positive, negative});
+    }
+  }
+  return most * 127 / 126;
+}
+
+/// Packs one output channel's weights at `out`, into a panel that is `width` columns wide.
+void pack_byte_column(std::span<const float> weights, float bias, bool narrow_sums, float* out, int64_t width) {
+  float most = 1e-30F;
+  for (const float weight : weights) most = std::max(most, std::abs(weight));
+  if (narrow_sums) most = std::max(most, largest_narrow_sum(weights));
+  int32_t total = 0;
+  float squares = 0, products = 0;
+  for (int64_t k = 0; k < std::ssize(weights); ++k) {
+    const int8_t whole = nearest_byte(weights[k] * (127 / most));
+    reinterpret_cast<int8_t*>(out + (BytePanel::first_group + k / 4) * width)[k % 4] = whole;
+    total += whole;
+    squares += static_cast<float>(whole * whole);
+    products += static_cast<float>(whole) * weights[k];
+  }
+  out[BytePanel::biases * width] = bias;
+  out[BytePanel::scales * width] = products / std::max(squares, 1.0F);  // This fits the rounded weights best.
+  out[BytePanel::totals * width] = std::bit_cast<float>(total);
+}
+
+class ByteConvolution {
+ public:
+  ByteConvolution(Workspace& space, const Group& group)
+      : space_(&space),
+        kernels_(space.kernels.bytes.value()),
+        windows_(windows_of(space.graph, *group.project)),
+        size_(space.graph.shape(group.output())),
+        in_(space.data(group.input())),
+        out_(space.data(group.output())),
+        epilogue_(epilogue_of(space, group)),
+        panel_width_(reduced_panel_vectors * space.kernels.vector_width),
+        panels_(divide_up(size_.channels, panel_width_)),
+        // Neighbouring bands both encode the lines that their windows share, so a band has several rows.
+        band_rows_(std::min(std::max(divide_up(96, size_.width), windows_.height), size_.height)),
+        line_bytes_((windows_.padding.left + windows_.in.width + windows_.padding.right) * windows_.in.channels) {
+    for (int64_t pixel = 0; pixel < band_rows_ * size_.width; ++pixel) {
+      window_starts_.push_back((pixel / size_.width * line_bytes_ + pixel % size_.width * windows_.in.channels) *
+                               windows_.stride);
+    }
+    space.reserve_scratch(lines_for(band_rows_) * line_bytes_ / 4);
+    pack(*group.project);
+  }
+
+  void operator()() const {
+    // Where the bands can't be shared out evenly, the threads share each one's panels too.
+    const int64_t bands = divide_up(size_.height, band_rows_), threads = space_->pool.threads();
+    const int64_t shares = bands >= 4 * threads ? 1 : std::min(panels_, threads / std::gcd(bands, threads));
+    space_->pool.for_each(bands * shares, [&](int64_t task, int thread) {
+      const int64_t top = task / shares * band_rows_, share = task % shares;
+      compute(top, std::min(band_rows_, size_.height - top), panels_ * share / shares, panels_ * (share + 1) / shares,
+              reinterpret_cast<uint8_t*>(space_->scratch(thread)));
+    });
+  }
+
+ private:
+  int64_t lines_for(int64_t rows) const { return (rows - 1) * windows_.stride + windows_.height; }
+
+  void pack(const Node& node) {
+    const Tensor weights = space_->weights(node.inputs[1]), bias = space_->weights(node.inputs[2]);
+    const int64_t depth = weights.size() / size_.channels;
+    panel_floats_ = (BytePanel::first_group + depth / 4) * panel_width_;
+    packed_ = space_->allocate(panels_ * panel_floats_);
+    space_->split(size_.channels, panel_width_, size_.channels, [&](int64_t begin, int64_t end, int) {
+      for (int64_t n = begin; n < end; ++n) {
+        pack_byte_column(std::span(weights.floats() + n * depth, depth), bias.floats()[n], kernels_.narrow_sums,
+                         packed_ + n / panel_width_ * panel_floats_ + n % panel_width_, panel_width_);
+      }
+    });
+  }
+
+  /// Encodes the input's lines from `first` on, with their padding. A line outside the input is all padding.
+  ByteScale encode(int64_t first, int64_t lines, uint8_t* bytes) const {
+    const int64_t length = windows_.in.width * windows_.in.channels,
+                  left = windows_.padding.left * windows_.in.channels;
+    const int64_t begin = std::clamp<int64_t>(first, 0, windows_.in.height),
+                  end = std::clamp(first + lines, begin, windows_.in.height);
+    const ByteScale levels = kernels_.fit(in_ + begin * length, (end - begin) * length);
+    const auto zero = static_cast<uint8_t>(levels.zero);
+    uint8_t* filled = bytes;  // The kernel spills past a line's end, so the padding that follows is written later.
+    for (int64_t y = begin; y < end; ++y) {
+      uint8_t* start = bytes + (y - first) * line_bytes_ + left;
+      std::fill(filled, start, zero);
+      kernels_.encode(in_ + y * length, length, levels, start);
+      filled = start + length;
+    }
+    std::fill(filled, bytes + lines * line_bytes_, zero);
+    return levels;
+  }
+
+  void compute(int64_t top, int64_t rows, int64_t first_panel, int64_t end_panel, uint8_t* bytes) const {
+    const ByteScale levels = encode(top * windows_.stride - windows_.padding.top, lines_for(rows), bytes);
+    for (int64_t panel = first_panel; panel < end_panel; ++panel) {
+      const int64_t column = panel * panel_width_, offset = top * size_.width * size_.channels + column;
+      kernels_.convolve({.in = bytes,
+                         .levels = levels,
+                         .window_starts = window_starts_.data(),
+                         .pixels = rows * size_.width,
+                         .window_height = windows_.height,
+                         .run_bytes = windows_.width * windows_.in.channels,
+                         .line_bytes = line_bytes_,
+                         .panel = packed_ + panel * panel_floats_,
+                         .columns = size_.channels - column,
+                         .out = out_ + offset,
+                         .out_stride = size_.channels,
+                         .epilogue = epilogue_.at(offset)});
+    }
+  }
+
+  Workspace* space_;
+  ByteKernels kernels_;
+  Im2colShape windows_;
+  Dims size_;
+  const float* in_;
+  float* out_;
+  Epilogue epilogue_;
+  int64_t panel_width_, panels_, band_rows_, line_bytes_, panel_floats_ = 0;
+  float* packed_ = nullptr;
+  std::vector<int64_t> window_starts_;
+};
+
+}  // namespace
+
+bool suits_bytes(const Workspace& space, const Group& group) {
+  if (!space.kernels.bytes || group.project == nullptr || group.depthwise != nullptr || group.expand != nullptr)
+    return false;
+  // A layer without an activation gives coordinates or scores, which need every digit. One with GELU is a
+  // transformer's, whose outliers would spoil a whole band. ReLU6 comes with depthwise blocks, whose thin layers gain
+  // nothing.
+  const Activation activation = group.add != nullptr && std::get<Add>(group.add->op).activation != Activation::none
+                                    ? std::get<Add>(group.add->op).activation
+                                    : std::get<Conv>(group.project->op).activation;
+  if (activation != Activation::relu && activation != Activation::silu) return false;
+  const Shape& w = space.graph.shape(group.project->inputs[1]);
+  constexpr int64_t most_depth = INT32_MAX / (255 * 127) / 2;  // So many products, and their zero point, fit in a sum.
+  return has_many_channels(space.graph, *group.project) && w[3] % (space.kernels.bytes->narrow_sums ? 8 : 4) == 0 &&
+         count(w) / w[0] <= most_depth && Dims(space.graph.shape(group.output())).pixels() >= 16 &&
+         !(space.kernels.bytes->narrow_sums && suits_winograd(space, group));
+}
+
+Step byte_convolution_step(Workspace& space, const Group& group) { return ByteConvolution(space, group); }
+
+}  // namespace posescope::cpu
