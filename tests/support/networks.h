@@ -105,7 +105,7 @@ class Networks {
   ValueId layer(ValueId x) {
     const Dims size(graph.shape(x));
     const int64_t k = 2 * random.between(1, 2) + 1;
-    switch (random.between(0, 24)) {
+    switch (random.between(0, 25)) {
       case 0: return window(x, false);
       case 1: return window(x, true);
       case 2: return linear(window(window(x, false), true), random.between(1, 50));
@@ -146,6 +146,8 @@ class Networks {
         const ValueId small = graph.add("pool", MaxPool{1, 2}, {x});
         return graph.add("add", Add{activation()}, {graph.add("resize", Resize{size.height, size.width}, {small}), x});
       }
+      case 24:
+        return linear(graph.add("concat", Concat{3}, {linear(x, k), x, linear(x, 8 * k)}), random.between(1, 90));
       default: return graph.add("reshape", Reshape{{1, size.width, size.height, size.channels}}, {x});
     }
   }

@@ -49,6 +49,7 @@ class ByteConvolution {
         windows_(windows_of(space.graph, *group.project)),
         size_(space.graph.shape(group.output())),
         in_(space.data(group.input())),
+        joined_(picks_of_join(space, group.join)),
         out_(space.data(group.output())),
         epilogue_(epilogue_of(space, group)),
         panel_width_(reduced_panel_vectors * space.kernels.vector_width),
@@ -60,7 +61,9 @@ class ByteConvolution {
       window_starts_.push_back((pixel / size_.width * line_bytes_ + pixel % size_.width * windows_.in.channels) *
                                windows_.stride);
     }
-    space.reserve_scratch(lines_for(band_rows_) * line_bytes_ / 4);
+    const int64_t band_bytes = lines_for(band_rows_) * line_bytes_;
+    joined_at_ = round_up(band_bytes / 4, 16) + slack;
+    space.reserve_scratch(joined_at_ + (joined_.empty() ? 0 : band_bytes));
     pack(*group.project);
   }
 
@@ -71,7 +74,7 @@ class ByteConvolution {
     space_->pool.for_each(bands * shares, [&](int64_t task, int thread) {
       const int64_t top = task / shares * band_rows_, share = task % shares;
       compute(top, std::min(band_rows_, size_.height - top), panels_ * share / shares, panels_ * (share + 1) / shares,
-              reinterpret_cast<uint8_t*>(space_->scratch(thread)));
+              space_->scratch(thread));
     });
   }
 
@@ -92,26 +95,32 @@ class ByteConvolution {
   }
 
   /// Encodes the input's lines from `first` on, with their padding. A line outside the input is all padding.
-  ByteScale encode(int64_t first, int64_t lines, uint8_t* bytes) const {
+  ByteScale encode(int64_t first, int64_t lines, uint8_t* bytes, float* joined) const {
     const int64_t length = windows_.in.width * windows_.in.channels,
                   left = windows_.padding.left * windows_.in.channels;
     const int64_t begin = std::clamp<int64_t>(first, 0, windows_.in.height),
                   end = std::clamp(first + lines, begin, windows_.in.height);
-    const ByteScale levels = kernels_.fit(in_ + begin * length, (end - begin) * length);
+    if (!joined_.empty())
+      space_->kernels.pick_rows(joined_, begin * windows_.in.width, end * windows_.in.width, joined,
+                                windows_.in.channels);
+    const float* in = joined_.empty() ? in_ + begin * length : joined;
+    const ByteScale levels = kernels_.fit(in, (end - begin) * length);
     const auto zero = static_cast<uint8_t>(levels.zero);
     uint8_t* filled = bytes;  // The kernel spills past a line's end, so the padding that follows is written later.
     for (int64_t y = begin; y < end; ++y) {
       uint8_t* start = bytes + (y - first) * line_bytes_ + left;
       std::fill(filled, start, zero);
-      kernels_.encode(in_ + y * length, length, levels, start);
+      kernels_.encode(in + (y - begin) * length, length, levels, start);
       filled = start + length;
     }
     std::fill(filled, bytes + lines * line_bytes_, zero);
     return levels;
   }
 
-  void compute(int64_t top, int64_t rows, int64_t first_panel, int64_t end_panel, uint8_t* bytes) const {
-    const ByteScale levels = encode(top * windows_.stride - windows_.padding.top, lines_for(rows), bytes);
+  void compute(int64_t top, int64_t rows, int64_t first_panel, int64_t end_panel, float* scratch) const {
+    auto* bytes = reinterpret_cast<uint8_t*>(scratch);
+    const ByteScale levels =
+        encode(top * windows_.stride - windows_.padding.top, lines_for(rows), bytes, scratch + joined_at_);
     for (int64_t panel = first_panel; panel < end_panel; ++panel) {
       const int64_t column = panel * panel_width_, offset = top * size_.width * size_.channels + column;
       kernels_.convolve({.in = bytes,
@@ -134,9 +143,10 @@ class ByteConvolution {
   Im2colShape windows_;
   Dims size_;
   const float* in_;
+  std::vector<Pick> joined_;
   float* out_;
   Epilogue epilogue_;
-  int64_t panel_width_, panels_, band_rows_, line_bytes_, panel_floats_ = 0;
+  int64_t panel_width_, panels_, band_rows_, line_bytes_, panel_floats_ = 0, joined_at_ = 0;
   float* packed_ = nullptr;
   std::vector<int64_t> window_starts_;
 };

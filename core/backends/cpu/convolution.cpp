@@ -8,12 +8,13 @@ Im2colShape windows_of(const Graph& graph, const Node& node) {
   return {Dims(graph.shape(node.inputs[0])), w[1], w[2], op.stride, op.padding, Dims(graph.shape(node.output)).width};
 }
 
-Convolution::Convolution(Workspace& space, const Node& node)
-    : pointwise(is_pointwise(space.graph, node)),
+Convolution::Convolution(Workspace& space, const Node& node, const Node* join)
+    : reads_in_place(join == nullptr && is_pointwise(space.graph, node)),
       windows(windows_of(space.graph, node)),
       matrix(windows.height * windows.width * windows.in.channels, space.graph.shape(node.output)[3],
              space.kernels.vector_width),
-      kernels_(&space.kernels) {
+      kernels_(&space.kernels),
+      joined_(picks_of_join(space, join)) {
   matrix.data = space.allocate(matrix.floats());
   const Tensor weights = space.weights(node.inputs[1]), bias = space.weights(node.inputs[2]);
   space.pool.for_each(matrix.panels(), [&](int64_t panel, int) {
@@ -21,14 +22,19 @@ Convolution::Convolution(Workspace& space, const Node& node)
   });
 }
 
+void Convolution::gather(const float* in, int64_t first, int64_t pixels, float* rows) const {
+  if (joined_.empty()) return kernels_->im2col(windows, in, first, pixels, rows);
+  kernels_->pick_rows(joined_, first, first + pixels, rows, matrix.depth);
+}
+
 void Convolution::compute(const float* in, const Part& part, float* out, int64_t out_stride, const Epilogue& epilogue,
                           float* scratch) const {
-  const int64_t at_once = pointwise ? 96 : gathered_at_once();
+  const int64_t at_once = reads_in_place ? 96 : gathered_at_once();
   for (int64_t done = 0; done < part.pixels; done += at_once) {
     const int64_t first = part.first + done, pixels = std::min(at_once, part.pixels - done);
-    if (!pointwise) kernels_->im2col(windows, in, first, pixels, scratch);
-    kernels_->gemm({pointwise ? in + first * matrix.depth : scratch, matrix.depth, pixels, matrix, part.begin, part.end,
-                    out + done * out_stride, out_stride, epilogue.at(done * out_stride)});
+    if (!reads_in_place) gather(in, first, pixels, scratch);
+    kernels_->gemm({reads_in_place ? in + first * matrix.depth : scratch, matrix.depth, pixels, matrix, part.begin,
+                    part.end, out + done * out_stride, out_stride, epilogue.at(done * out_stride)});
   }
 }
 
@@ -43,9 +49,9 @@ Epilogue epilogue_of(Workspace& space, const Group& group) {
 }
 
 Step convolution_step(Workspace& space, const Group& group) {
-  const Convolution conv(space, *group.project);
+  const Convolution conv(space, *group.project, group.join);
   const Epilogue epilogue = epilogue_of(space, group);
-  const float* in = space.data(group.project->inputs[0]);
+  const float* in = space.data(group.input());
   float* out = space.data(group.output());
   const int64_t pixels = Dims(space.graph.shape(group.output())).pixels(), depth = conv.matrix.depth,
                 columns = conv.matrix.columns;
@@ -60,11 +66,11 @@ Step convolution_step(Workspace& space, const Group& group) {
       });
     };
   }
-  if (!conv.pointwise) space.reserve_shared(pixels * depth);
+  if (!conv.reads_in_place) space.reserve_shared(pixels * depth);
   return [=, &space] {
-    if (!conv.pointwise) {
+    if (!conv.reads_in_place) {
       space.split(pixels, 8, pixels, [&](int64_t begin, int64_t end, int) {
-        space.kernels.im2col(conv.windows, in, begin, end - begin, space.shared() + begin * depth);
+        conv.gather(in, begin, end - begin, space.shared() + begin * depth);
       });
     }
     // Tasks go panel after panel. One may end within a panel, or three panels would keep one of two threads waiting.
@@ -74,7 +80,7 @@ Step convolution_step(Workspace& space, const Group& group) {
         const int64_t top = std::max<int64_t>(begin - index * height, 0),
                       bottom = std::min(end - index * height, pixels);
         const int64_t left = index * panel, at = top * columns + left;
-        space.kernels.gemm({(conv.pointwise ? in : space.shared()) + top * depth, depth, bottom - top, conv.matrix,
+        space.kernels.gemm({(conv.reads_in_place ? in : space.shared()) + top * depth, depth, bottom - top, conv.matrix,
                             left, std::min(left + panel, columns), out + at, columns, epilogue.at(at)});
       }
     });

@@ -9,13 +9,17 @@ Im2colShape windows_of(const Graph& graph, const Node& node);
 /// `Convolution` is a convolution as a matrix product, with its weights packed.
 class Convolution {
  public:
-  Convolution(Workspace& space, const Node& node);
+  /// With a `join`, it reads what that would concatenate.
+  Convolution(Workspace& space, const Node& node, const Node* join = nullptr);
 
-  const bool pointwise;  // A pointwise convolution's input already is the product's rows.
+  const bool reads_in_place;  // The input already is the product's rows.
   const Im2colShape windows;
   PackedMatrix matrix;
 
-  int64_t scratch_floats() const { return pointwise ? 0 : gathered_at_once() * matrix.depth; }
+  int64_t scratch_floats() const { return reads_in_place ? 0 : gathered_at_once() * matrix.depth; }
+
+  /// Writes the product's rows for some output pixels.
+  void gather(const float* in, int64_t first, int64_t pixels, float* rows) const;
 
   /// A part is the output pixels from the `first`th on, and their channels from `begin` to `end`.
   struct Part {
@@ -29,7 +33,11 @@ class Convolution {
   int64_t gathered_at_once() const { return 24 * std::clamp<int64_t>(200 / matrix.depth, 1, 4); }
 
   const Kernels* kernels_;
+  std::vector<Pick> joined_;
 };
+
+/// Returns how to gather each pixel of a concatenation of channels, or nothing if `join` is null.
+std::vector<Pick> picks_of_join(Workspace& space, const Node* join);
 
 /// Returns what follows the group's `project` convolution, or its `other` operator.
 Epilogue epilogue_of(Workspace& space, const Group& group);

@@ -39,7 +39,7 @@ StepInfo describe(const Workspace& space, const Group& group) {
   std::vector<std::string> kinds;
   for (const Node* node : group.nodes()) {
     kinds.emplace_back(node == group.depthwise ? "depthwise" : name_of(node->op));
-    if (is_reduced(space, group) && node != group.add)
+    if (is_reduced(space, group) && node != group.add && node != group.join)
       kinds.back() += space.precision == Precision::int8 && node != group.other ? "_int8" : "_bf16";
     step.flops += graph.flops(*node);
   }

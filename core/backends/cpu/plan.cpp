@@ -21,7 +21,7 @@ std::vector<ValueId> overwritable(const Group& group) {
 }  // namespace
 
 std::vector<const Node*> Group::nodes() const {
-  std::vector<const Node*> all{expand, depthwise, project, other, add};
+  std::vector<const Node*> all{join, expand, depthwise, project, other, add};
   std::erase(all, nullptr);
   return all;
 }
@@ -98,6 +98,11 @@ std::vector<Group> fuse(const Graph& prepared, bool reduced) {
     if (reduced && is_wide_linear(prepared, group)) {
       const Node* before = sole_conv(group.project->inputs[0], false);
       if (is_wide_linear(prepared, {.project = before})) group.expand = before;
+    }
+    if (group.project != nullptr && group.depthwise == nullptr && is_pointwise(prepared, *group.project) &&
+        !is_wide_linear(prepared, group)) {
+      const Node* join = uses.sole<Concat>(group.project->inputs[0]);
+      if (join != nullptr && std::get<Concat>(join->op).axis == 3) group.join = join;
     }
     if (group.nodes().empty()) group.other = &*node;
     for (const Node* member : group.nodes()) taken[member->output] = true;

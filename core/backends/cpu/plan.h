@@ -8,10 +8,11 @@ namespace posescope::cpu {
 
 /// A group is the nodes that run as one step, in the order of its members.
 struct Group {
+  const Node* join = nullptr;    // This concatenation of channels is gathered for `project` a few pixels at a time.
   const Node* expand = nullptr;  // This convolution's result goes on without leaving the cache.
   const Node* depthwise = nullptr;
   const Node* project = nullptr;  // This is a convolution too.
-  const Node* other = nullptr;    // Any other operator stands here, in place of those three.
+  const Node* other = nullptr;    // Any other operator stands here, in place of those four.
   const Node* add = nullptr;      // This adds `residual` to the result so far.
   ValueId residual = 0;
 

@@ -2,7 +2,7 @@
 #include <bit>
 #include <cstring>
 
-#include "backends/cpu/workspace.h"
+#include "backends/cpu/convolution.h"
 
 namespace posescope::cpu {
 namespace {
@@ -163,6 +163,12 @@ Step gather_step(Workspace& space, const Node& node, const Gather& op) {
                   space.kernels.pick_rows(picks, top, bottom, out + top * width, width);
                 });
   };
+}
+
+std::vector<Pick> picks_of_join(Workspace& space, const Node* join) {
+  if (join == nullptr) return {};
+  const Gather all{3, in_order(space.graph.shape(join->output)[3])};
+  return picks_of(stretches_of(space, *join, all, 1), space.kernels.vector_width);
 }
 
 void transfer(Workspace& space, const Tensor& from, const Tensor& to) {

@@ -66,7 +66,7 @@ TEST(Cpu, WideLayersLoseNoMoreThanTheirRounding) {
 TEST(Cpu, WinogradAgreesWithReferenceAtEveryEdge) {
   for (int trial = 0; trial < 24; ++trial) {
     Networks n;
-    n.random = Random(trial);
+    n.random.generator.seed(trial);
     const auto margin = [&] { return n.random.between(0, 2); };
     const ValueId x =
         n.graph.add_input("x", {1, n.random.between(16, 25), n.random.between(16, 25), n.random.between(8, 35)});
@@ -87,7 +87,7 @@ TEST(Cpu, WinogradAgreesWithReferenceAtEveryEdge) {
 TEST(Cpu, ConvolutionsIn8BitsLoseNoMoreThanTheirRoundingOnAnyCountOfThreads) {
   for (int trial = 0; trial < 24; ++trial) {
     Networks n;
-    n.random = Random(trial);
+    n.random.generator.seed(trial);
     const int64_t window = std::array{1, 3, 3, 5}[trial % 4], stride = window == 3 ? 2 : n.random.between(1, 2);
     const auto margin = [&] { return n.random.between(0, window - 1); };
     const ValueId x =
