@@ -36,8 +36,8 @@ HWY_NOINLINE HWY_FLATTEN void gemm_panel(const GemmArgs& job, int64_t column, in
     int64_t k = 0;
     for (const float* last = ahead + piece; ahead < last && k + 2 <= depth; ahead += 16, k += 2) {
       __builtin_prefetch(ahead, 0, 2);
-      accumulate(k);
-      accumulate(k + 1);
+      // If GCC unrolls this, it may load the weights again for each product, which costs AVX2 an eighth of its speed.
+      _Pragma("GCC unroll 1") for (int64_t i = k; i < k + 2; ++i) accumulate(i);
     }
     _Pragma("GCC unroll 2") for (; k < depth; ++k) accumulate(k);
     const int64_t offset = row * out_stride + column - job.begin;
