@@ -94,7 +94,8 @@ target_link_libraries(formats PUBLIC results PkgConfig::liblo)
 posescope_warnings(formats)
 
 posescope_layer(media GLOB *.cpp USES frame opencv::videoio opencv::imgcodecs opencv::imgproc PkgConfig::ffmpeg
-                PkgConfig::heif)
+                PkgConfig::heif PkgConfig::highway)
+set_source_files_properties(media/ten_bit.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 if(APPLE)
   target_sources(media PRIVATE media/mac/cameras.mm)
   target_link_libraries(media PUBLIC "-framework AVFoundation" "-framework CoreMedia" "-framework Foundation")

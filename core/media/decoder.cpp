@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/limits.h"
+#include "media/ten_bit.h"
 
 namespace posescope {
 namespace {
@@ -244,26 +245,32 @@ void Decoder::map_tones() {
   if (!tone_mapper_->pull(*frame_)) fail("its HDR colours can't be converted");
 }
 
+void Decoder::scale_into(const cv::Mat& image) {
+  scaler_.reset(sws_getCachedContext(scaler_.release(), frame_->width, frame_->height,
+                                     static_cast<AVPixelFormat>(frame_->format), image.cols, image.rows,
+                                     AV_PIX_FMT_BGR24, SWS_BICUBIC, nullptr, nullptr, nullptr));
+  if (!scaler_) fail("its pixel format can't be converted");
+  const int* colours = sws_getCoefficients(frame_->colorspace);
+  sws_setColorspaceDetails(scaler_.get(), colours, frame_->color_range == AVCOL_RANGE_JPEG ? 1 : 0, colours, 1, 0,
+                           1 << 16, 1 << 16);
+  const std::array<uint8_t*, 4> planes{image.data};
+  const std::array<int, 4> strides{static_cast<int>(image.step)};
+  sws_scale(scaler_.get(), frame_->data, frame_->linesize, 0, frame_->height, planes.data(), strides.data());
+}
+
 cv::Mat Decoder::picture() {
   if (is_hdr(*frame_)) map_tones();
   const AVRational aspect = av_guess_sample_aspect_ratio(file_.get(), stream_, frame_.get());
   const int64_t wide =
       std::max<int64_t>(1, aspect.num > 0 ? av_rescale(frame_->width, aspect.num, aspect.den) : frame_->width);
   check_picture_size(wide, frame_->height);
+  // The vector code writes whole blocks of pixels, and FFmpeg's leaves out those that a row has no room for.
   const int width = static_cast<int>(wide), height = frame_->height;
-  scaler_.reset(sws_getCachedContext(scaler_.release(), frame_->width, height,
-                                     static_cast<AVPixelFormat>(frame_->format), width, height, AV_PIX_FMT_BGR24,
-                                     SWS_BICUBIC, nullptr, nullptr, nullptr));
-  if (!scaler_) fail("its pixel format can't be converted");
-  const int* colours = sws_getCoefficients(frame_->colorspace);
-  sws_setColorspaceDetails(scaler_.get(), colours, frame_->color_range == AVCOL_RANGE_JPEG ? 1 : 0, colours, 1, 0,
-                           1 << 16, 1 << 16);
-
-  // The vector code writes whole blocks of pixels, and leaves out those that a row has no room for.
-  const cv::Mat image = cv::Mat(height + 1, (width + 63) / 64 * 64, CV_8UC3)(cv::Rect(0, 0, width, height));
-  const std::array<uint8_t*, 4> planes{image.data};
-  const std::array<int, 4> strides{static_cast<int>(image.step)};
-  sws_scale(scaler_.get(), frame_->data, frame_->linesize, 0, height, planes.data(), strides.data());
+  cv::Mat image = cv::Mat(height + 1, (width + 63) / 64 * 64, CV_8UC3)(cv::Rect(0, 0, width, height));
+  if (is_ten_bit(*frame_) && width == frame_->width)
+    convert_ten_bit(*frame_, image);
+  else
+    scale_into(image);
   return upright(image, display_matrix_.empty() ? nullptr : display_matrix_.data());
 }
 

@@ -79,6 +79,7 @@ class Decoder {
   int read_pipe(uint8_t* bytes, int most) const;
   bool receive(const std::function<bool(AVPacket&)>& next);
   void map_tones();
+  void scale_into(const cv::Mat& image);
   double length() const;
   double promised_end() const;
 

@@ -120,6 +120,20 @@ TEST_F(Phones, HdrHasTheColoursOfItsSource) {
   EXPECT_LT(distance(pictures("hdr.mkv")[0], plain), 3);
 }
 
+TEST_F(Phones, TenBitsHaveTheColoursThatFFmpegGives) {
+  for (const auto& [format, matrix, range] : {std::tuple{"yuv420p10le", "bt709", "tv"},
+                                              {"yuv422p10le", "bt2020nc", "tv"},
+                                              {"yuv420p10le", "smpte170m", "pc"}}) {
+    // The colours are flat along each bar, so it doesn't matter how they are spread over the pixels.
+    sh(
+        fmt::format("ff -f lavfi -i pal100bars=s=112x16 -frames:v 1 -vf scale=70:18:flags=neighbor,format={},"
+                    "setparams=colorspace={}:range={} -c:v ffv1 -y ten.mkv && "
+                    "ff -i ten.mkv -vf scale=flags=neighbor+accurate_rnd+full_chroma_int,format=rgb24 -y ten.png",
+                    format, matrix, range));
+    EXPECT_LE(cv::norm(pictures("ten.mkv")[0], pictures("ten.png")[0], cv::NORM_INF), 1) << format << " " << matrix;
+  }
+}
+
 TEST_F(Phones, InterlacedFootageHasCleanEdgesAndAllItsFrames) {
   sh("ff -f lavfi -i color=black:s=128x64:r=50:d=0.4 -f lavfi -i color=white:s=16x64:r=50 "
      "-filter_complex overlay=x=4*n:shortest=1 -qp 0 smooth.mp4 && "
