@@ -55,7 +55,8 @@ class PeopleSearch {
         inferences_left_(std::max<size_t>(tracker.places(), limits::people)) {}
 
   void run() {
-    std::vector<Crop> tiles = tracker_.plan.next(detector_.tiling, frame_.image.size(), frame_.time, frame_.still);
+    std::vector<Crop> tiles =
+        tracker_.plan.next(detector_.tiling, frame_.image, frame_.time, settled_boxes(), frame_.still);
     std::vector<Track> found = search_for_missing(tiles);
     std::vector<Candidate> candidates = detector_.detect(frame_.image, tiles, run_);
     sort_best_first(candidates);
@@ -76,6 +77,18 @@ class PeopleSearch {
 
  private:
   bool doubtful(const Track& person) const { return person.score < model_.start_score; }
+
+  /// Returns where the people are, with room for their hair, hands and clothes. It is empty if anyone is in doubt or
+  /// missing, since they need the detector.
+  std::vector<Box> settled_boxes() const {
+    std::vector<Box> boxes;
+    for (const Track& person : people_) {
+      if (doubtful(person) || !missing_.empty()) return {};
+      const float margin = 0.15F * size_of(person);
+      boxes.push_back(person.box - Point(margin, margin) + cv::Size2f(2 * margin, 2 * margin));
+    }
+    return boxes;
+  }
 
   /// Infers the pose again with the lane's model, if the detector confirmed it with a network of its own.
   Track with_own_model(const Track& person) const {

@@ -3,25 +3,13 @@
 #include <opencv2/core.hpp>
 #include <utility>
 
+#include "tracking/brightness.h"
+
 namespace posescope {
 namespace {
 
 constexpr int cells = 12, samples = 5;  // Both are counted along a side.
 constexpr double noise_levels = 4;
-
-/// Measures each cell's brightness from a few of its pixels, so that a large frame costs no more.
-cv::Mat1f brightness_of(const cv::Mat& image) {
-  constexpr int side = cells * samples;
-  const auto place = [](int index, int64_t length) { return static_cast<int>((2 * index + 1) * length / side / 2); };
-  cv::Mat1f small(cells, cells, 0.0F);
-  for (int y = 0; y < side; ++y) {
-    for (int x = 0; x < side; ++x) {
-      const cv::Vec3f bgr = image.at<cv::Vec3b>(place(y, image.rows), place(x, image.cols));
-      small(y / samples, x / samples) += (bgr[0] + bgr[1] + bgr[2]) / (3 * samples * samples);
-    }
-  }
-  return small;
-}
 
 /// Returns the pattern of light and dark, which a new exposure leaves as it was.
 cv::Mat1f pattern_of(const cv::Mat1f& brightness) {
@@ -34,7 +22,7 @@ cv::Mat1f pattern_of(const cv::Mat1f& brightness) {
 /// A cut changes the pattern, and most of the cells, at once. Someone who moves changes only some cells, and a fast pan
 /// changes the pattern in every frame.
 bool CutFinder::is_cut(const cv::Mat& image) {
-  const cv::Mat1f now = brightness_of(image);
+  const cv::Mat1f now = brightness_of(image, cells, samples);
   if (cv::norm(now - cv::mean(now)) / cells < noise_levels) return false;
   const cv::Mat1f before = std::exchange(last_, now);
   if (before.empty()) return false;

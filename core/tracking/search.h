@@ -1,5 +1,7 @@
 #pragma once
 
+#include <opencv2/core/mat.hpp>
+
 #include "pose/geometry.h"
 #include "pose/tiling.h"
 
@@ -9,7 +11,9 @@ namespace posescope {
 class SearchPlan {
  public:
   /// Returns every tile at first, and after that the few that are most overdue, so that a frame's cost stays level.
-  std::vector<Crop> next(const Tiling& tiling, cv::Size frame, double time, bool still = false);
+  /// A tile is due later if nothing in it has changed outside the boxes of the people who are `settled`.
+  std::vector<Crop> next(const Tiling& tiling, const cv::Mat& image, double time, const std::vector<Box>& settled,
+                         bool still = false);
 
   /// Tells whether a search around someone missing is due. If it is, it counts as done.
   bool take_missing_search();
@@ -21,7 +25,9 @@ class SearchPlan {
   struct Tile {
     Crop crop;
     double period, searched;
+    cv::Mat1f seen{};  // This is the frame's brightness when the tile was searched, with NaN where people were.
   };
+  bool has_changed(const Tile& tile, const cv::Mat1f& brightness) const;
   void lay_tiles(bool still);
   bool take_if_due(double& last, double period) const;
 
