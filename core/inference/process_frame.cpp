@@ -40,6 +40,7 @@ Result process_frame(FrameContext& context, LaneState& state, TrackerState& trac
   if (state.segment != context.segment) state = {.lane = state.lane, .segment = context.segment};
   if (smooth && frame.still) lane.flip_average(result, device_lock);
   state.sides.apply(result.people, frame.time);
+  if (!frame.still) state.yaws.apply(result.people);
 
   if (leads)
     context.part_crops = lane.find_parts(result, tracking.part_crops, device_lock);

@@ -2,6 +2,7 @@
 
 #include "inference/lane.h"
 #include "inference/segment.h"
+#include "kinematics/yaw_filter.h"
 #include "tracking/one_euro_filter.h"
 #include "tracking/side_swap_filter.h"
 
@@ -36,6 +37,7 @@ struct TrackerState {
 struct LaneState {
   std::shared_ptr<Lane> lane;
   SideSwapFilter sides;
+  YawFilter yaws;
   OneEuroFilter filter;
   SegmentId segment;
 };

@@ -18,7 +18,7 @@ int bending_direction(size_t angle, const View& view) {
   if (view.kind() == View::Kind::side) return pair == knees ? -view.forward : view.forward;
   const int outward = angle == pair ? view.leftward : -view.leftward;
   if (view.kind() == View::Kind::frontal) return pair == shoulders || pair == hips ? outward : 0;
-  if (pair == hips && view.yaw > 45) return view.forward;
+  if (pair == hips && view.yaw >= View::hips_forward_from) return view.forward;
   // A limb that goes back in this view may as well be going out to the side.
   return (pair == shoulders || pair == hips) && outward == view.forward ? outward : 0;
 }
@@ -77,7 +77,8 @@ std::optional<Corner> corner_of(const Pose& person, size_t angle, float confiden
 }
 
 Angles angles_of(const Pose& person, float confidence) {
-  const View view = view_of(person);
+  View view = view_of(person);
+  if (person.yaw) view.yaw = static_cast<float>(*person.yaw);
   Angles all{};
   for (size_t angle = 0; angle < trunk_lean; ++angle) {
     const std::optional<Corner> corner = corner_of(person, angle, confidence);

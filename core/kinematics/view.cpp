@@ -72,8 +72,8 @@ std::optional<Point> middle_of(const Pose& person, const std::string& pair) {
 }
 
 View::Kind View::kind() const {
-  if (yaw < 22) return Kind::frontal;
-  return yaw < 60 ? Kind::oblique : Kind::side;
+  if (yaw < oblique_from) return Kind::frontal;
+  return yaw < side_from ? Kind::oblique : Kind::side;
 }
 
 View view_of(const Pose& person) {

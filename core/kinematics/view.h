@@ -11,6 +11,9 @@ namespace posescope {
 struct View {
   enum class Kind { frontal, oblique, side };
 
+  /// At each of these yaws, some bends change their sign. From the second on, a hip bends forwards.
+  static constexpr int oblique_from = 22, hips_forward_from = 45, side_from = 60;
+
   float yaw = 90;  // This is 0° from the front or the back, and 90° from the side.
   int forward = 0;
   int leftward = 0;

@@ -28,6 +28,7 @@ struct Pose {
   Box box;
   std::vector<Keypoint> keypoints;
   std::shared_ptr<const Skeleton> skeleton;
+  std::optional<int> yaw;  // In a video, this is the view in degrees, as `YawFilter` has steadied it.
 
   // Each part is empty unless it was asked for and seen.
   Points world;                        // Each joint is in metres from between the hips.

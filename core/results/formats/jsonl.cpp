@@ -44,6 +44,7 @@ OrderedJson person_json(const Pose& person) {
                     {"score", rounded(person.score, saved_resolution::score)},
                     {"box", numbers_json({box.x, box.y, box.width, box.height}, saved_resolution::box)},
                     {"keypoints", keypoints}};
+  if (person.yaw) entry["yaw"] = *person.yaw;
   for (const std::string& joint : placed_joints(person)) entry["placed"].push_back(joint);
   write_parts(person, entry);
   return entry;
@@ -280,6 +281,7 @@ Result parse_result(const Json& line, const Header& header) {
     for (const std::string& name : entry.value("placed", std::vector<std::string>())) {
       if (const int joint = person.skeleton->find(name); joint >= 0) person.keypoints[joint].placed = true;
     }
+    if (entry.contains("yaw")) person.yaw = static_cast<int>(whole_number(entry["yaw"], "yaw", 0, 90));
     const Json box = entry.value("box", Json());
     person.box = box.is_null() ? box_around(person.keypoints) : box_from(box);
     read_parts(entry, person);
