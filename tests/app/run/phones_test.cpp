@@ -126,7 +126,7 @@ TEST_F(Phones, TenBitsHaveTheColoursThatFFmpegGives) {
                                               {"yuv420p10le", "smpte170m", "pc"}}) {
     // The colours are flat along each bar, so it doesn't matter how they are spread over the pixels.
     sh(
-        fmt::format("ff -f lavfi -i pal100bars=s=112x16 -frames:v 1 -vf scale=70:18:flags=neighbor,format={},"
+        fmt::format("ff -f lavfi -i pal100bars=s=112x16 -frames:v 1 -vf scale=70:18:flags=neighbor,setsar=1,format={},"
                     "setparams=colorspace={}:range={} -c:v ffv1 -y ten.mkv && "
                     "ff -i ten.mkv -vf scale=flags=neighbor+accurate_rnd+full_chroma_int,format=rgb24 -y ten.png",
                     format, matrix, range));
