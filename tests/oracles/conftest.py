@@ -27,6 +27,15 @@ def posescope(*arguments, status=0):
     return done.stdout
 
 
+def is_ready(backend):
+    return any(f" {backend} " in line and "ready" in line for line in posescope("backends").splitlines())
+
+
+def require(backend):
+    if not is_ready(backend):
+        pytest.skip(f"{PROGRAM.name} has no {backend} on this processor")
+
+
 def infer(model, crop, backend, folder):
     np.save(folder / "input.npy", crop)
     posescope("infer", model, "--input", folder / "input.npy", "--output", folder / backend, "--backend", backend)

@@ -15,7 +15,7 @@ import pytest
 import score
 from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
-from conftest import BUNDLED, PROGRAM, infer, posescope, slow
+from conftest import BUNDLED, PROGRAM, infer, posescope, require, slow
 from onnx import helper, numpy_helper
 from test_coreml import checked
 from test_quantized import as_written, rms
@@ -61,6 +61,17 @@ def test_each_file_is_as_accurate_as_in_its_own_runtime(name, data, tmp_path):
         print(name, settings, ap)
         # Made float, a file also gets its exact anchors back, which can make it better than its rounded self.
         assert wanted - 0.03 <= ap <= (1 if settings else wanted + 0.03)
+
+
+@pytest.mark.parametrize("name", [HALF, END_TO_END])
+def test_cpu_int8_keeps_a_yolo_models_accuracy(name, data):
+    require("cpu-int8")
+    arguments = ["--labels", data / "coco/keypoints.json", "-b", "cpu,cpu-int8", "--max-loss", 0.01, "--json"]
+    exact, reduced = json.loads(posescope("eval", data / "coco/images", "-m", data / "brought" / name, *arguments))[
+        "lanes"
+    ]
+    assert reduced["reduced_share"] > 0.4
+    assert reduced["ap"] >= exact["ap"] - 0.01
 
 
 def test_what_fails_on_the_known_picture_says_so(data):

@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 import torch
-from conftest import PROGRAM, SMALL, infer, posescope, real_crops, run_exported, slow
+from conftest import SMALL, infer, is_ready, posescope, real_crops, require, run_exported, slow
 from PIL import Image
 from transformers import VitPoseForPoseEstimation, VitPoseImageProcessor
 
@@ -70,15 +70,6 @@ def test_joints_agree_with_transformers(standin, oracle, people):
     print(f"{len(distances)} joints, 90th percentile {np.percentile(distances, 90):.3f} crop pixels")
     assert len(distances) > 30
     assert np.percentile(distances, 90) < 0.5
-
-
-def is_ready(backend):
-    return any(f" {backend} " in line and "ready" in line for line in posescope("backends").splitlines())
-
-
-def require(backend):
-    if not is_ready(backend):
-        pytest.skip(f"{PROGRAM.name} has no {backend} on this processor")
 
 
 @pytest.mark.parametrize(
