@@ -22,7 +22,6 @@ BUILD = HERE.parents[1] / "build/release"
 PROGRAM = BUILD / "posescope"
 BOX = "590,80,130,370"  # the man in the demo clip
 FLOAT32_PEERS = ("litert", "pytorch", "onnxruntime", "openvino")
-ONNX_TARGETS = {"tinypose": 2, "yolox-nano": 1.3, "rtmdet-nano": 1.3, "rtmpose-t-standin": 1.3}
 
 Times = dict[str, float]
 
@@ -70,10 +69,31 @@ def python_and_peer(python: object, peer: str, *files: Path) -> Times:
     }
 
 
-def command_ms(*arguments: object) -> float:
+def command_ms(*command: object) -> float:
     start = time.perf_counter()
-    output(PROGRAM, *arguments)
+    output(*command)
     return 1e3 * (time.perf_counter() - start)
+
+
+def as_4k(video: Path, folder: Path) -> Path:
+    fitted = "scale=3840:2160:force_original_aspect_ratio=decrease,pad=3840:2160:-1:-1,format=yuv420p10le"
+    output("ffmpeg", "-nostdin", "-i", video, "-vf", fitted, "-c:v", "libx265", "-preset", "fast", folder / "4k.mp4")
+    return folder / "4k.mp4"
+
+
+def large_video_times(small: Path, large: Path) -> Times:
+    decoding = command_ms("ffmpeg", "-nostdin", "-i", large, "-f", "null", "-")
+    runs = [command_ms(PROGRAM, "run", video, "-o", "-", "--threads", 2) for video in (small, large)]
+    return {"cpu": runs[1], "ffmpeg and the small clip": decoding + runs[0]}
+
+
+def top_down_times(video: Path, model: Path, detector: Path) -> Times:
+    lines = output(PROGRAM, "run", video, "-m", model, "--detector", detector, "-o", "-", "--threads", 2).splitlines()
+    frames = [json.loads(line)["ms"] for line in lines[11:]]
+    return {
+        "cpu": statistics.mean(ms["total"] for ms in frames),
+        "the pose network": statistics.mean(ms["network"] for ms in frames),
+    }
 
 
 def other_times(vitpose: Path, video: Path) -> Times:
@@ -83,7 +103,9 @@ def other_times(vitpose: Path, video: Path) -> Times:
             "landmarks on 16 threads": bench("blazepose", "cpu", 100, 16)["network_ms"]["p50"],
             "a frame": frame_ms(video),
             "a frame with an annotated video": frame_ms(video, "-o", f"{folder}/a.mp4"),
-            "launch to a saved first frame": command_ms("demo", "--frames", 1, "--screenshot", f"{folder}/a.jpg"),
+            "launch to a saved first frame": command_ms(
+                PROGRAM, "demo", "--frames", 1, "--screenshot", f"{folder}/a.jpg"
+            ),
             "loading ViTPose": bench(vitpose, "cpu", 1)["load_ms"],
         }
 
@@ -92,34 +114,32 @@ def other_times(vitpose: Path, video: Path) -> Times:
 class Row:
     title: str
     work: str
-    target: float
     peers: tuple[str, ...] = FLOAT32_PEERS
     model: object = None  # for the arithmetic limit
     backend: str = "cpu"
     number_format: str = "float32"
+    is_cost: bool = False  # The ratio is our time over the other, where it is usually the other way round.
 
     def cells(self, samples: dict[str, dict[str, list[float]]]) -> list[object]:
         rounds = samples[self.work]
         median = {key: statistics.median(values) for key, values in rounds.items()}
         peers = [peer for peer in self.peers if peer in median]
         if self.backend not in median or not peers:
-            return [self.title, "can't run here", "", "", "", self.target, "", ""]
+            return [self.title, "can't run here", "", "", "", "", "", ""]
         best, ours = min(peers, key=lambda peer: median[peer]), median[self.backend]
         ratios = [theirs / own for theirs, own in zip(rounds[best], rounds[self.backend])]
-        cells: list[object] = [
-            self.title,
-            f"{ours:.1f} ms",
-            f"{median[best]:.1f} ms, {best}",
-            f"{median[best] / ours:.2f}",
-        ]
-        cells += [f"{min(ratios):.2f} to {max(ratios):.2f}", self.target]
+        ratio = median[best] / ours
+        if self.is_cost:
+            ratio, ratios = 1 / ratio, [1 / single for single in ratios]
+        cells: list[object] = [self.title, f"{ours:.1f}", best, f"{median[best]:.1f}", f"{ratio:.2f}"]
+        cells.append(f"{min(ratios):.2f} to {max(ratios):.2f}")
         if not (self.model and (peaks := samples["peak"].get(self.number_format))):
             return [*cells, "", ""]
         limit = 1e3 * bench(self.model, "cpu", 1)["gflop"] / statistics.median(peaks)
-        return [*cells, f"{limit:.1f} ms", f"{limit / ours:.0%}"]
+        return [*cells, f"{limit:.1f}", f"{limit / ours:.0%}"]
 
 
-def plan(args: argparse.Namespace) -> tuple[dict[str, Callable[[], Times]], list[Row]]:
+def plan(args: argparse.Namespace, scratch: Path) -> tuple[dict[str, Callable[[], Times]], list[Row]]:
     """What a round measures, and the rows that come of it."""
     if args.python:
         calls: dict[str, Callable[[], Times]] = {
@@ -127,13 +147,12 @@ def plan(args: argparse.Namespace) -> tuple[dict[str, Callable[[], Times]], list
             "mediapipe": partial(python_and_peer, args.mediapipe, "mediapipe", args.video),
             "rtmlib": partial(python_and_peer, sys.executable, "rtmlib", args.video, *args.networks),
         }
-        targets = {"bench": 0.95, "mediapipe": 1, "rtmlib": 1}
-        return calls, [Row(f"A frame from Python, beside {peer}", peer, targets[peer], (peer,)) for peer in calls]
+        return calls, [Row(f"A frame from Python, beside {peer}", peer, (peer,)) for peer in calls]
     if args.parts:
         parts = partial(
             frame_times, args.mediapipe, HERE.parent / "oracles/run_holistic.py", args.video, "--parts", "hands,face"
         )
-        return {"parts": parts}, [Row("A frame with hands and face", "parts", 2, ("mediapipe",))]
+        return {"parts": parts}, [Row("A frame with hands and face", "parts", ("mediapipe",))]
     ready = [line.split()[1] for line in output(PROGRAM, "backends").splitlines() if "ready" in line]
     works: dict[str, Callable[[], Times]] = {
         "peak": lambda: json.loads(output(BUILD / "peak_benchmark")),
@@ -144,18 +163,24 @@ def plan(args: argparse.Namespace) -> tuple[dict[str, Callable[[], Times]], list
         ),
         "others": partial(other_times, args.vitpose, args.video),
     }
-    kernels = bench("blazepose", "cpu-int8", 1)["kernels"] if "cpu-int8" in ready else ""
-    int8_target = 1.7 if "VNNI" in kernels or "AMX" in kernels else 1.5
+    works["4k"] = partial(large_video_times, args.video, as_4k(args.video, scratch))
     rows = [
-        Row("BlazePose's landmark network", "landmarks", 2, model="blazepose"),
-        Row("A frame, with decoding and search", "frame", 3, ("mediapipe",)),
-        Row("ViTPose-B on `cpu`", "vitpose", 1.15, model=args.vitpose),
-        Row("ViTPose-B on `cpu-bf16`", "vitpose", 1.1, ("openvino-bf16",), args.vitpose, "cpu-bf16", "bfloat16"),
-        Row("ViTPose-B on `cpu-int8`", "vitpose", int8_target, ("onnxruntime-int8",), args.vitpose, "cpu-int8", "int8"),
+        Row("BlazePose's landmark network", "landmarks", model="blazepose"),
+        Row("A frame, with decoding and search", "frame", ("mediapipe",)),
+        Row("ViTPose-B on `cpu`", "vitpose", model=args.vitpose),
+        Row("ViTPose-B on `cpu-bf16`", "vitpose", ("openvino-bf16",), args.vitpose, "cpu-bf16", "bfloat16"),
+        Row("ViTPose-B on `cpu-int8`", "vitpose", ("onnxruntime-int8",), args.vitpose, "cpu-int8", "int8"),
     ]
     for file in args.networks:
-        works[file.stem] = partial(network_times, file, file, ["cpu"], 100)
-        rows.append(Row(file.name, file.stem, ONNX_TARGETS.get(file.stem, 1), model=file))
+        works[file.stem] = partial(
+            network_times, file, file, [name for name in ("cpu", "cpu-int8") if name in ready], 50
+        )
+        rows.append(Row(file.name, file.stem, model=file))
+    rows += [Row(f"{file.name} on `cpu-int8`", file.stem, ("cpu",), backend="cpu-int8") for file in args.networks]
+    rows.append(Row("`run` on the clip as 4K 10-bit HEVC", "4k", ("ffmpeg and the small clip",), is_cost=True))
+    if args.top_down:
+        works["top-down"] = partial(top_down_times, args.video, *args.top_down)
+        rows.append(Row("The mean frame with a body detector", "top-down", ("the pose network",), is_cost=True))
     return works, rows
 
 
@@ -165,18 +190,20 @@ if __name__ == "__main__":
     parser.add_argument("networks", type=Path, nargs="*", help="ONNX files")
     parser.add_argument("--mediapipe", type=Path, required=True, help="a Python that has it")
     parser.add_argument("--vitpose", type=Path, default=HERE.parents[1] / "build/standin")
+    parser.add_argument("--top-down", type=Path, nargs=2, metavar=("MODEL", "DETECTOR"), help="two ONNX files")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--parts", action="store_true", help="only the row with hands and face")
     parser.add_argument("--python", action="store_true", help="only the module; give an RTMPose and a YOLOX file")
     args = parser.parse_args()
-    works, rows = plan(args)
+    scratch = tempfile.TemporaryDirectory()
+    works, rows = plan(args, Path(scratch.name))
     samples: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for _ in range(args.rounds):
         for work, measure in works.items():
             for key, value in measure().items():
                 samples[work][key].append(round(value, 2))
     print(output(PROGRAM, "bench", "--frames", 1).splitlines()[0].split(";")[0])
-    print("\n| Work | posescope | Best peer | Ratio | Single rounds | Target | Limit | Share |\n" + "|---" * 8 + "|")
+    print("\n| Work | Our ms | Beside | Its ms | Ratio | Single rounds | Limit, ms | Share |\n" + "|---" * 8 + "|")
     for row in rows:
         print("|", " | ".join(map(str, row.cells(samples))), "|")
     print("\nEvery round:", json.dumps(samples))
