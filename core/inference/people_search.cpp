@@ -120,7 +120,8 @@ class PeopleSearch {
         2 * std::max({size_of(missing), 32.0F, detector_.boxes_bodies ? missing.next_crop.size.height : 0});
     if (tracker_.plan.take_missing_search()) tiles.push_back({centre_of(missing.box), {side, side}});
     std::optional<Track> person = confirm(detector_.expect(missing), people_);
-    if (!person) return {};
+    // Of someone who has just walked out, an arm may still show. A network makes a whole person of that.
+    if (!person || !partly_clear(*person)) return {};
     return {missing.continued_by(std::move(*person))};
   }
 
