@@ -22,7 +22,8 @@ cv::Mat blurred(const cv::Mat& image) {
 
 /// When the arms hide a face, a network bunches its points together, so the trunk sets a least size for the head.
 Circle ample_head_of(const Pose& person) {
-  constexpr float head_to_trunk = 0.22F;  // This is the head's radius over the trunk's length.
+  // This is the head's radius over the trunk's length. A doubtful pose may have missed the head, so it gets more room.
+  const float head_to_trunk = person.score >= 0.7F ? 0.22F : 0.4F;
   Circle head = head_of(person);
   for (const std::string side : {"left_", "right_"}) {
     const Keypoint *shoulder = person.seen_joint(side + "shoulder"), *hip = person.seen_joint(side + "hip");
