@@ -34,7 +34,9 @@ float tipping_in(const Swing& swing) {
 /// Compares the whole body at the same point of two swings, so that a shallow one is still like a deep one.
 bool are_alike(const Swing& swing, const Swing& model, size_t angle) {
   constexpr float most_difference = 40, most_tipping = 50;
-  if (swing.finished && model.finished && std::abs(tipping_in(swing) - tipping_in(model)) > most_tipping) return false;
+  // A swing that is cut short may tip less than a whole one of its kind, but never more.
+  const float more_tipping = tipping_in(swing) - tipping_in(model);
+  if ((model.finished && more_tipping > most_tipping) || (swing.finished && -more_tipping > most_tipping)) return false;
   const auto like_the_turn_of = [&](const Swing& one, const Swing& other) {
     const auto distance = [&](const Sample& sample) {
       const float degrees = std::abs(sample.degrees[angle] - one.turn->degrees[angle]);
