@@ -96,7 +96,7 @@ void ExportDialog::list_formats() {
   for (const auto& [name, explanation] : offered_formats) {
     if (*name == 0) {
       what_->insertSeparator(what_->count());
-    } else if (const Format& offered = format_of({"", name}, formats_); has_motion || !offered.measures_motion()) {
+    } else if (const Format offered = format_of({"", name}, formats_); has_motion || !offered.measures_motion()) {
       what_->addItem(qt(offered.title), name);
       what_->setItemData(what_->count() - 1, explanation, Qt::ToolTipRole);
     }

@@ -133,7 +133,7 @@ std::optional<Quantization> File::input_quantization() const {
     if (!constants_.contains(reader->inputs[i])) return std::nullopt;
     const Tensor given = tensor(*constants_.at(reader->inputs[i]));
     if (given.size() != 1) return std::nullopt;
-    (i == 1 ? quantization.scales : quantization.zero_points) = {*given.as(DType::f32).floats()};
+    (i == 1 ? quantization.scales : quantization.zero_points).assign(1, *given.as(DType::f32).floats());
   }
   quantization.set_range(*input.type);
   return quantization;

@@ -26,16 +26,18 @@ Quantization quantization_at(const Call& call, size_t scale, int64_t axis) {
 /// Returns the real numbers of the quantized tensor at this input, whose scale and zero point follow it.
 Operand real_input(const Call& call, size_t input, int64_t axis = 1) {
   const Quantization quantization = quantization_at(call, input + 1, axis);
-  Operand x = call[input];
+  const Operand& x = call[input];
   if (x.constant) return call.build.dequantized(as_integers(call.build, x).constant, quantization);
   const float scale = quantization.rounding().step;
   if (x.quantization && x.quantization->scales == quantization.scales &&
       x.quantization->zero_points == quantization.zero_points) {
-    x.quantization.reset();
-    return x;
+    Operand real = x;
+    real.quantization.reset();
+    return real;
   }
-  x = call.build.combined(Combine::Kind::subtract, as_integers(call.build, x), number(quantization.zero_points[0]));
-  return call.build.combined(Combine::Kind::multiply, x, number(scale));
+  const Operand centred =
+      call.build.combined(Combine::Kind::subtract, as_integers(call.build, x), number(quantization.zero_points[0]));
+  return call.build.combined(Combine::Kind::multiply, centred, number(scale));
 }
 
 Operand quantized(Builder& build, const Operand& x, const Quantization& quantization) {

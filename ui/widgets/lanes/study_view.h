@@ -7,6 +7,8 @@ namespace posescope {
 
 /// A frame on which the document's trail and scale are drawn, and in which its joints can be corrected.
 class StudyView : public FrameView {
+  Q_OBJECT
+
  public:
   StudyView(Document& document, ViewState& state);
 
