@@ -1,4 +1,5 @@
 // These tests are of the backends that hand the network to another maker's runtime.
+#include "models/families.h"
 #include "models/model.h"
 #include "networks.h"
 
