@@ -33,7 +33,10 @@ fs::path saved(QStandardPaths::StandardLocation place, const char* extension) {
   return {};
 }
 
-Window::Window() { QSettings::setPath(QSettings::IniFormat, QSettings::UserScope, home.path.c_str()); }
+Window::Window() {
+  QSettings::setPath(QSettings::IniFormat, QSettings::UserScope, home.path.c_str());
+  qApp->setStyleSheet({});  // An earlier test's theme would move the toolbar's buttons.
+}
 
 void Window::start(const std::string& source, const std::vector<LaneSpec>& lanes, const SessionOptions& options,
                    bool remember) {
