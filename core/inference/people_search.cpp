@@ -81,11 +81,11 @@ class PeopleSearch {
   /// Returns where the people are, with room for their hair, hands and clothes. It is empty if anyone is in doubt or
   /// missing, since they need the detector.
   std::vector<Box> settled_boxes() const {
+    if (!missing_.empty()) return {};
     std::vector<Box> boxes;
     for (const Track& person : people_) {
-      if (doubtful(person) || !missing_.empty()) return {};
-      const float margin = 0.15F * size_of(person);
-      boxes.push_back(person.box - Point(margin, margin) + cv::Size2f(2 * margin, 2 * margin));
+      if (doubtful(person)) return {};
+      boxes.push_back(expanded(person.box, 0.15F * size_of(person)));
     }
     return boxes;
   }
