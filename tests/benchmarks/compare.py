@@ -173,7 +173,7 @@ def plan(args: argparse.Namespace, scratch: Path) -> tuple[dict[str, Callable[[]
     ]
     for file in args.networks:
         works[file.stem] = partial(
-            network_times, file, file, [name for name in ("cpu", "cpu-int8") if name in ready], 50
+            network_times, file, file, [name for name in ("cpu", "cpu-int8") if name in ready], 100
         )
         rows.append(Row(file.name, file.stem, model=file))
     rows += [Row(f"{file.name} on `cpu-int8`", file.stem, ("cpu",), backend="cpu-int8") for file in args.networks]
