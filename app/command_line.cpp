@@ -27,15 +27,20 @@ void add_threads(CLI::App& command, int& threads) {
       ->capture_default_str();
 }
 
-/// CLI11's own ranges let a NaN through, and no measurement would ever pass that.
+/// CLI11's own ranges let a NaN through.
+CLI::Validator number_between(double least, double most) {
+  const std::string range = std::isinf(most) ? fmt::format("{} up", least) : fmt::format("{} to {}", least, most);
+  return {[=](const std::string& text) {
+            const double value = parse_number(text).value_or(NAN);
+            if (value >= least && value <= most) return std::string();
+            return fmt::format("it takes a number from {}, not '{}'", range, text);
+          },
+          ""};
+}
+
 template <class Number>
 CLI::Option* add_limit(CLI::App& command, const char* name, Number& limit, const char* help, double most = INFINITY) {
-  return command.add_option(name, limit, help)->check([most](const std::string& text) {
-    const double value = parse_number(text).value_or(NAN);
-    if (value >= 0 && value <= most) return std::string();
-    return fmt::format("it takes a number from 0 {}, not '{}'", std::isinf(most) ? "up" : fmt::format("to {}", most),
-                       text);
-  });
+  return command.add_option(name, limit, help)->check(number_between(0, most));
 }
 
 void add_lane_options(CLI::App& command, FrameOptions& options) {
@@ -101,16 +106,6 @@ void add_picture_options(CLI::App& command, Mask& mask, Private& privacy) {
   add_privacy(command, privacy);
 }
 
-/// CLI11's own ranges let a NaN through.
-CLI::Validator number_between(double least, double most) {
-  return {[=](const std::string& text) {
-            const double value = parse_number(text).value_or(NAN);
-            if (value >= least && value <= most) return std::string();
-            return fmt::format("it takes a number from {} to {}, not '{}'", least, most, text);
-          },
-          ""};
-}
-
 void add_capture_rate(CLI::App& command, double& rate) {
   command
       .add_option("--capture-rate", rate, "For slow motion: the rate at which it was filmed, so that times are real")
@@ -126,7 +121,7 @@ Scale parse_line_scale(const std::string& text) {
 }
 
 void add_excerpt_options(CLI::App& command, Excerpt& excerpt) {
-  const auto seconds = CLI::Range(0.0, 1e9).description("");
+  const CLI::Validator seconds = number_between(0, 1e9);
   command.add_option("--start", excerpt.period.start, "Begin at this second of the source")->check(seconds);
   command.add_option("--end", excerpt.period.end, "Stop before this second of the source")->check(seconds);
   command.add_option("--person", excerpt.person, "Keep only this id")->check(CLI::Range(1, INT_MAX).description(""));
@@ -240,8 +235,8 @@ class CommandLine {
     r.add_flag("--flexion", run_.overlay.flexion, "Draw and chart angles as clinical flexion, where straight is 0°");
     r.add_option("--trail", run_.overlay.trail, "Draw this joint's trail, and chart its position and speed")
         ->type_name("JOINT");
-    r.add_option("--confidence", run_.overlay.confidence, "Draw joints that score at least this")
-        ->check(CLI::Range(0.0, 1.0));
+    r.add_option("--confidence", run_.overlay.confidence, "Draw joints that score at least this, from 0 to 1")
+        ->check(number_between(0, 1));
 
     CLI::App& s = command(app_, "summary", "Give each person's angles and repetitions in saved results",
                           "summary poses.jsonl --json", [&] { return summarise(summary_); });
@@ -260,7 +255,7 @@ class CommandLine {
     add_parts(b, bench_);
     b.add_flag("--json", bench_.json, "Print JSON");
     b.add_flag("--layers", bench_.layers, "Also give time and GFLOP/s per operator");
-    b.add_option("--fps", bench_.fps, "Pace the runs as a camera of this rate would")->check(CLI::Range(0.1, 1000.0));
+    b.add_option("--fps", bench_.fps, "Pace the runs as a camera of this rate would")->check(number_between(0.1, 1000));
     b.add_option("--samples", bench_.samples, "Save every sample to this CSV file");
     add_limit(b, "--budget", bench_.budget, "Fail if a lane's p95 frame time is over this many ms");
 

@@ -18,6 +18,12 @@ TEST_F(CommandLine, MistakesNameTheirCause) {
     refuses("posescope run demo -o - -b ane", "ane is unavailable: ");
 }
 
+TEST_F(CommandLine, NoOptionTakesANanForANumber) {
+  for (const std::string option : {"--confidence", "--start", "--end", "--height", "--capture-rate"})
+    refuses("posescope run demo --frames 1 -o a.png " + option + " nan", option + ": it takes a number from");
+  refuses("posescope bench --frames 1 --fps nan", "from 0.1 to 1000");
+}
+
 TEST_F(CommandLine, EveryHelpHasAnExample) {
   for (const std::string command : {"", "run", "summary", "bench", "validate", "infer", "diff", "inspect", "export",
                                     "models", "models pull", "backends"}) {
