@@ -38,9 +38,10 @@ void print_person(const OrderedJson& person) {
   print_rows(rows);
 
   rows = {{"repetition", "start", "effort", "end", counted, "note"}};
-  for (const OrderedJson& one : repetitions) {
-    rows.push_back({std::to_string(rows.size()), decimals(one["start"], 3), decimals(one["time"], 3),
-                    decimals(one["end"], 3), decimals(one["extreme"], 1), one["unfinished"] ? "unfinished" : ""});
+  for (int whole = 0; const OrderedJson& one : repetitions) {
+    rows.push_back({one["unfinished"] ? "" : std::to_string(++whole), decimals(one["start"], 3),
+                    decimals(one["time"], 3), decimals(one["end"], 3), decimals(one["extreme"], 1),
+                    one["unfinished"] ? "unfinished" : ""});
   }
   print_rows(rows);
 

@@ -146,6 +146,14 @@ TEST_F(SavedResults, SummaryGivesEachAnglesExtentAndTheRepetitions) {
   refuses("posescope summary \"$DEMO\"", "posescope run");
 }
 
+TEST_F(SavedResults, SummaryNumbersOnlyTheWholeRepetitions) {
+  write_squats();
+  // From the bottom of the first squat on, only the second is whole.
+  const std::string text = sh("posescope summary squat.jsonl --start 1");
+  EXPECT_THAT(text, HasSubstr("1 repetition of the left knee, and 2 unfinished"));
+  EXPECT_THAT(text, testing::AllOf(testing::ContainsRegex("\\| 1 +\\| 2\\."), testing::Not(HasSubstr("\n| 2 "))));
+}
+
 TEST_F(SavedResults, TheUserChoosesWhatIsCounted) {
   write_squats();
   EXPECT_THAT(sh("posescope summary squat.jsonl --count left_knee"), HasSubstr("2 repetitions of the left knee"));
