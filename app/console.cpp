@@ -78,7 +78,7 @@ void flush_output() {
   if (std::fflush(stdout) != 0) fail_with_errno("standard output");
 }
 
-void print_table(const std::vector<std::vector<std::string>>& rows) {
+void print_table(const Rows& rows) {
   clear_status();
   std::vector<size_t> widths(rows[0].size());
   for (const auto& row : rows) {

@@ -30,7 +30,10 @@ void show_progress(const std::string& activity, double fraction);
 /// Fails if standard output can't be written.
 void flush_output();
 
-/// Prints a Markdown table on standard output. The first row is the heading.
-void print_table(const std::vector<std::vector<std::string>>& rows);
+/// These are the cells of a table. The first row is the heading.
+using Rows = std::vector<std::vector<std::string>>;
+
+/// Prints a Markdown table on standard output.
+void print_table(const Rows& rows);
 
 }  // namespace posescope::app

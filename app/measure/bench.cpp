@@ -104,7 +104,7 @@ void print(const OrderedJson& all) {
   fmt::print("{}; {} frames of {}, {}\n\n", describe_machine(lanes[0]["threads"]), lanes[0]["frames"].get<int>(),
              all["source"].get<std::string>(),
              all["fps"] > 0 ? fmt::format("paced at {} a second", all["fps"].get<double>()) : "back to back");
-  std::vector<std::vector<std::string>> rows{
+  Rows rows{
       {"model", "backend", "load ms", "network ms p50 / p95 / p99", "frame ms p50 / p95 / p99", "speed-up", "kernels"}};
   for (const OrderedJson& lane : lanes) {
     const double speed_up = lanes[0]["network_ms"]["p50"].get<double>() / lane["network_ms"]["p50"].get<double>();

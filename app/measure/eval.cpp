@@ -49,9 +49,8 @@ void print_scores(const OrderedJson& report, const Evaluation& evaluation) {
   clear_status();
   fmt::print("{}. {} more are crowds or have no joints, and are not scored.\n{}\n\n", basis_of(report),
              report["ignored"].dump(), describe_machine(report["lanes"][0]["threads"]));
-  std::vector<std::vector<std::string>> rows{{"lane", "model", "detector", "backend", "AP", "AP50", "AP75", "recall",
-                                              "found", "ghosts", "network ms", "picture ms p50 / p95 / p99",
-                                              "AP's 95% interval", "kernels"}},
+  Rows rows{{"lane", "model", "detector", "backend", "AP", "AP50", "AP75", "recall", "found", "ghosts", "network ms",
+             "picture ms p50 / p95 / p99", "AP's 95% interval", "kernels"}},
       joints{{"mean error"}};
   for (const auto& joint : report["lanes"][0]["joints"].items()) joints.push_back({joint.key()});
   for (const OrderedJson& lane : report["lanes"]) {

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "console.h"
 
 namespace posescope::app {
 namespace {

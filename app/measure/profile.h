@@ -1,12 +1,11 @@
 #pragma once
 
 #include "base/json.h"
+#include "console.h"
 #include "inference/latency.h"
 
 // This file says where a network's time goes. A `lane` is one entry of `bench`'s list of lanes.
 namespace posescope::app {
-
-using Rows = std::vector<std::vector<std::string>>;
 
 /// Returns a lane's `parameters`, `weights_mb`, `activations_mb`, `operators` and `layers`.
 OrderedJson profile_json(const Graph& graph, const std::vector<StepTime>& steps);

@@ -119,7 +119,7 @@ OrderedJson to_json(const Validation& report, const std::array<LaneSpec, 2>& lan
 
 void print_layers(const std::string& title, const std::vector<LayerReport>& layers, const NetworkValidation& network) {
   if (layers.empty()) return;
-  std::vector<std::vector<std::string>> rows{{"layer", "added", "max abs", "relative", "largest value", "note"}};
+  Rows rows{{"layer", "added", "max abs", "relative", "largest value", "note"}};
   for (const LayerReport& layer : layers) {
     const Difference& d = layer.difference;
     std::string note = network.blame && layer.name == network.blame->layer ? "<- the error enters here " : "";

@@ -5,7 +5,7 @@
 namespace posescope::app {
 
 int list_backends(bool verbose) {
-  std::vector<std::vector<std::string>> rows{{"backend", "state", "what it is"}};
+  Rows rows{{"backend", "state", "what it is"}};
   for (const Backend& backend : all_backends()) {
     const std::string unavailable_reason = backend.unavailable_reason();
     rows.push_back(

@@ -6,7 +6,7 @@
 namespace posescope::app {
 
 int list_models() {
-  std::vector<std::vector<std::string>> rows{{"model", "state", "joints", "size", "accuracy"}};
+  Rows rows{{"model", "state", "joints", "size", "accuracy"}};
   const auto add = [&](const ListedModel& model, const std::string& joints) {
     rows.push_back({model.name, model.state, joints, model.megabytes > 0 ? fmt::format("{} MB", model.megabytes) : "",
                     model.accuracy});

@@ -8,11 +8,9 @@
 namespace posescope::app {
 namespace {
 
-using TextTable = std::vector<std::vector<std::string>>;
-
 std::string decimals(const OrderedJson& value, int count) { return fmt::format("{:.{}f}", value.get<double>(), count); }
 
-void print_rows(const TextTable& rows) {
+void print_rows(const Rows& rows) {
   if (rows.size() == 1) return;
   print_table(rows);
   fmt::print("\n");
@@ -29,7 +27,7 @@ void print_person(const OrderedJson& person) {
              describe_repetitions(std::ssize(repetitions) - unfinished, unfinished, counted).toStdString(),
              person["placed_joints"] == 0 ? "" : "; joints placed by hand: " + to_text(person["placed_joints"]));
 
-  TextTable rows{{"angle", "least", "greatest", "range", "note"}};
+  Rows rows{{"angle", "least", "greatest", "range", "note"}};
   for (const auto& angle : person["angles"].items()) {
     const OrderedJson& extent = angle.value();
     rows.push_back({angle.key(), decimals(extent["min"], 1), decimals(extent["max"], 1), decimals(extent["range"], 1),

@@ -23,7 +23,7 @@ void print_tensor(const std::string& name, const Tensor& tensor) {
 }
 
 void print_tensors(const std::vector<NamedTensor>& tensors) {
-  std::vector<std::vector<std::string>> rows{{"tensor", "type", "shape", "count"}};
+  Rows rows{{"tensor", "type", "shape", "count"}};
   for (const auto& [name, tensor] : tensors)
     rows.push_back({name, std::string(info(tensor.type).name), to_string(tensor.shape), std::to_string(tensor.size())});
   print_table(rows);
@@ -85,7 +85,7 @@ bool print_verdict(const ModelSpec& spec, const std::string& kind) {
 
 void print_network(const BareNetwork& network) {
   const Graph& graph = network.graph;
-  std::vector<std::vector<std::string>> rows{{"tensor", "from", "shape", "weights", "role"}};
+  Rows rows{{"tensor", "from", "shape", "weights", "role"}};
   for (const ValueId id : graph.inputs)
     rows.push_back({graph.values[id].name, "", to_string(graph.shape(id)), "", "input"});
   for (const Node& node : graph.nodes) {
