@@ -14,8 +14,8 @@
 #include "offline/tensor_dump.h"
 #include "offline/zero_lag.h"
 #include "qt_arguments.h"
-#include "results/summary.h"
 #include "run/plan.h"
+#include "run/sightings.h"
 
 namespace posescope::app {
 namespace {
@@ -145,7 +145,7 @@ class Run {
     say(lanes_line(pipeline.header(info)));
     if (info.slow_motion != SlowMotion()) say("Times are " + describe_slow_motion(info));
     tell_of_assumptions(pipeline.lanes(), pose.parts);
-    const auto& summary = static_cast<Summary&>(*writers.emplace_back(std::make_unique<Summary>(info.kind)));
+    const auto& sightings = static_cast<Sightings&>(*writers.emplace_back(std::make_unique<Sightings>(info.kind)));
     const auto result_file = later.empty() ? nullptr : ResultFile::temporary(pipeline.header(info));
 
     const double start = steady_seconds();
@@ -178,10 +178,10 @@ class Run {
     const double seconds = steady_seconds() - start;
     say(fmt::format("{}{} frame{} in {:.2f} s, {:.1f} frames/s", interrupted() ? "Interrupted after " : "", done,
                     done == 1 ? "" : "s", seconds, static_cast<double>(done) / seconds));
-    if (options_.excerpt.person && summary.saw_nobody())
+    if (options_.excerpt.person && sightings.saw_nobody())
       warn(fmt::format("nobody has id {}", *options_.excerpt.person));
     else
-      std::ranges::for_each(summary.lines(), say);
+      std::ranges::for_each(sightings.lines(), say);
     return interrupted() && !info.real_time ? stopped : success;
   }
 

@@ -1,10 +1,10 @@
-#include "results/summary.h"
+#include "run/sightings.h"
 
 #include <fmt/format.h>
 
-namespace posescope {
+namespace posescope::app {
 
-void Summary::write(const Result& result) {
+void Sightings::write(const Result& result) {
   if (result.lane != 0) return;
   ++frames_;
   peopled_frames_ += result.people.empty() ? 0 : 1;
@@ -15,7 +15,7 @@ void Summary::write(const Result& result) {
   }
 }
 
-std::vector<std::string> Summary::lines() const {
+std::vector<std::string> Sightings::lines() const {
   if (people_.empty()) return {"Nobody was seen"};
   if (kind_ == SourceKind::pictures && frames_ > 1) {
     return {fmt::format("{} {} seen, in {} of {} pictures", people_.size(),
@@ -30,4 +30,4 @@ std::vector<std::string> Summary::lines() const {
   return lines;
 }
 
-}  // namespace posescope
+}  // namespace posescope::app

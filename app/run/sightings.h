@@ -4,12 +4,12 @@
 
 #include "results/result.h"
 
-namespace posescope {
+namespace posescope::app {
 
 /// Counts who was seen when, in the first lane.
-class Summary final : public Writer {
+class Sightings final : public Writer {
  public:
-  explicit Summary(SourceKind kind) : kind_(kind) {}
+  explicit Sightings(SourceKind kind) : kind_(kind) {}
 
   void write(const Result& result) override;
   std::string finish(Ending) override { return ""; }
@@ -28,4 +28,4 @@ class Summary final : public Writer {
   int64_t frames_ = 0, peopled_frames_ = 0;
 };
 
-}  // namespace posescope
+}  // namespace posescope::app
