@@ -28,16 +28,11 @@ void pack_byte_column(std::span<const float> weights, float bias, bool narrow_su
   for (const float weight : weights) most = std::max(most, std::abs(weight));
   if (narrow_sums) most = std::max(most, largest_narrow_sum(weights));
   int32_t total = 0;
-  float squares = 0, products = 0;
-  for (int64_t k = 0; k < std::ssize(weights); ++k) {
-    const int8_t whole = nearest_byte(weights[k] * (127 / most));
+  out[BytePanel::biases * width] = bias;
+  out[BytePanel::scales * width] = round_to_bytes(weights, most / 127, [&](int64_t k, int8_t whole) {
     reinterpret_cast<int8_t*>(out + (BytePanel::first_group + k / 4) * width)[k % 4] = whole;
     total += whole;
-    squares += static_cast<float>(whole * whole);
-    products += static_cast<float>(whole) * weights[k];
-  }
-  out[BytePanel::biases * width] = bias;
-  out[BytePanel::scales * width] = products / std::max(squares, 1.0F);  // This fits the rounded weights best.
+  });
   out[BytePanel::totals * width] = std::bit_cast<float>(total);
 }
 

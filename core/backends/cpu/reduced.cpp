@@ -35,16 +35,10 @@ void pack_bf16(const float* weights, int64_t depth, float* out, int64_t width) {
 void pack_int8(Encoding encoding, const Block& weights, float* out, int64_t width) {
   const float scale = encoding == Encoding::int8 ? full_scale(weights) : narrow_scale(weights);
   std::array<int16_t, 2> totals{};
-  float squares = 0, products = 0;
-  for (int64_t k = 0; k < block_inputs; ++k) {
-    const int8_t whole = nearest_byte(weights[k] / scale);
+  out[scale_row * width] = round_to_bytes(weights, scale, [&](int64_t k, int8_t whole) {
     reinterpret_cast<int8_t*>(out + (first_group_row + k / 4) * width)[k % 4] = whole;
     totals[k / 2 % 2] += whole;
-    squares += static_cast<float>(whole * whole);
-    products += static_cast<float>(whole) * weights[k];
-  }
-  // This scale fits the rounded weights best. It is NaN if a weight was.
-  out[scale_row * width] = products / std::max(squares, 1.0F);
+  });
   out[total_row * width] = static_cast<float>(totals[0] + totals[1]) * out[scale_row * width];
   out[half_totals_row * width] = std::bit_cast<float>(totals);
 }

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <span>
 
 // These are the layouts of layers in int8 and bfloat16. The inputs of a wide linear layer come in blocks. Each block
 // has its own int8 scales, so that an outlier spoils only its own block.
@@ -41,9 +43,19 @@ static_assert(longest_inputs * longest_weights <= INT16_MAX);
 /// Rounding can add this much to the length of half a block.
 constexpr float rounding_length = 4.01F;
 
-/// Rounds a weight that has been scaled to fit. A NaN gives 0, and shows in its column's scale.
-inline int8_t nearest_byte(float scaled) {
-  return static_cast<int8_t>(std::isnan(scaled) ? 0 : scaled + std::copysign(0.5F, scaled));
+/// Rounds a column's weights to whole steps, and calls `keep(k, whole)` for each. Returns the scale that fits the
+/// rounded weights best, which is NaN if a weight was.
+template <class Keep>
+float round_to_bytes(std::span<const float> weights, float step, const Keep& keep) {
+  float squares = 0, products = 0;
+  for (int64_t k = 0; k < std::ssize(weights); ++k) {
+    const float steps = weights[k] / step;
+    const auto whole = static_cast<int8_t>(std::isnan(steps) ? 0 : steps + std::copysign(0.5F, steps));
+    keep(k, whole);
+    squares += static_cast<float>(whole * whole);
+    products += static_cast<float>(whole) * weights[k];
+  }
+  return products / std::max(squares, 1.0F);
 }
 
 /// A convolution in 8 bits has one scale for each column. Its panel is these three rows, and then groups of four
