@@ -32,7 +32,7 @@ CurvesPanel::CurvesPanel(Player& player, Document& document, ViewState& state)
     state_.set_workspace(Workspace::study);
   });
   connect(zoom, &QAction::triggered, this, [this] {
-    const Period range = document_.tracks().period_of(mode_.first, mode_.last);
+    const Period range = document_.period();
     const double now = document_.now().time, reach = document_.tracks().length() / 8;
     if (zoomed_)
       show_period({});
@@ -67,7 +67,7 @@ void CurvesPanel::present(const PlayerStatus& player) {
 const Measurements& CurvesPanel::measurements() {
   if (measurements_) return *measurements_;
   const TrackTable& tracks = document_.tracks();
-  const Period range = tracks.period_of(mode_.first, mode_.last);
+  const Period range = document_.period();
   const std::optional<int> id = document_.person();
   return measurements_.emplace(id ? tracks.motion().at(*id) : std::span<const Sample>(), range,
                                id ? tracks.range_of_motion(*id, range) : RangeOfMotion(), tracks.ruler(),
@@ -142,7 +142,7 @@ void CurvesPanel::paint_backdrop() {
   paint_chart(painter, chart_area(), charted, measured.repetitions, period(), chart_colours());
 
   const QColor veil = translucent(theme().panel, 190);
-  const Period range = document_.tracks().period_of(mode_.first, mode_.last), shown = period();
+  const Period range = document_.period(), shown = period();
   const QRectF inside = plot().adjusted(-1, -2, 1, 2);
   if (range.start > shown.start)
     painter.fillRect(inside & QRectF(0, 0, x_of(range.start, shown, plot()), height()), veil);
