@@ -1,5 +1,6 @@
 #include "analysed_clip.h"
 #include "base/output_file.h"
+#include "render/picture_formats.h"
 
 namespace posescope::test {
 namespace {
@@ -80,6 +81,16 @@ TEST_F(Exporting, ATableHasOneLaneUnlessAllAreChosen) {
             "posescope run clip.mp4 -b cpu,ane-sim -o both.csv && grep ane-sim both.csv | cut -d , -f 5- > a && "
             "grep -v ^frame second.csv | cut -d , -f 5- | cmp - a");
   EXPECT_EQ(same.status, 0) << same.out;
+}
+
+TEST_F(Exporting, TheDialogOffersEveryFormatOfFiles) {
+  open_clip({{"blazepose", "cpu"}}, 2);
+  const ExportDialog dialog(window->document(), {{SourceSpec(home / "clip.mp4")}, {{"blazepose", "cpu"}}},
+                            window.get());
+  for (const Format& format : all_formats({})) {
+    const bool offered = dialog.findChild<QComboBox*>("What")->findData(qt(format.name)) >= 0;
+    EXPECT_EQ(offered, !format.extensions.empty()) << format.name;
+  }
 }
 
 TEST_F(Exporting, AFileIsReplacedOnlyIfTheUserSaysSo) {
