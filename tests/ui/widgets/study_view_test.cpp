@@ -1,5 +1,6 @@
 // Correcting joints and setting a scale, with the mouse.
 #include "analysed_clip.h"
+#include "base/json.h"
 #include "widgets/timeline/curves_panel.h"
 
 namespace posescope::test {
