@@ -87,8 +87,8 @@ TEST_F(Phones, SavedResultsAreDrawnOnTheirOwnFramesWhateverTheirRate) {
 }
 
 TEST_F(Phones, ABrowsersRecordingHasItsTrueRateAndLength) {
-  sh("ff -f lavfi -i testsrc=s=64x48:r=30:d=4 -vf \"settb=1/1000,setpts='N*33.3+16*random(0)'\" -fps_mode passthrough "
-     "-enc_time_base 1:1000 -r 1000 -c:v libvpx -live 1 -f webm - > live.webm && ff -i live.webm -c copy copy.webm");
+  sh("ff -f lavfi -i testsrc=s=64x48:r=1000:d=0.12 -vf \"setpts='N*33.3+16*random(0)'\" -fps_mode passthrough "
+     "-enc_time_base 1:1000 -c:v libvpx -live 1 -f webm - > live.webm && ff -i live.webm -c copy copy.webm");
   for (const char* name : {"live.webm", "copy.webm"}) {
     const SourceInfo info = open_source(SourceSpec(folder / name), ignore_warning)->info;
     EXPECT_NEAR(info.fps, 30, 0.2) << name;
