@@ -37,7 +37,7 @@ void read_transform(const Json& transform, ModelSettings& settings) {
   const auto size = [&](const char* key, int width) {
     if (transform.contains(key) && transform[key].size() == 2)
       settings["size"] =
-          fmt::format("{}x{}", transform[key].at(width).get<int>(), transform[key].at(1 - width).get<int>());
+          fmt::format("{}x{}", transform[key].at(width).get<double>(), transform[key].at(1 - width).get<double>());
   };
   if (type == "Resize") size("size", 1);
   if (type.starts_with("TopDown")) size("image_size", 0);

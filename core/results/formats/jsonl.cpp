@@ -240,8 +240,10 @@ Header parse_header(const Json& line) {
   // A path counts only with a fingerprint, so that results from someone else can't show just any file of the user's.
   if (const Json known = source.value("fingerprint", Json::object()); !known.value("digest", "").empty()) {
     header.source.path = source.value("path", "");
-    header.source.fingerprint = {known["digest"], whole_number(known.at("frames"), "frames", 0, most_frames),
-                                 known.at("thumbnail")};
+    header.source.fingerprint = {known["digest"], whole_number(known.at("frames"), "frames", 0, most_frames)};
+    for (const Json& level : known.at("thumbnail"))
+      header.source.fingerprint.thumbnail.push_back(
+          static_cast<uint8_t>(whole_number(level, "a level in thumbnail", 0, 255)));
   }
   for (const Json& lane : line.at("lanes")) header.lanes.push_back(parse_lane(lane));
   if (header.lanes.empty()) fail("the header lists no lanes");

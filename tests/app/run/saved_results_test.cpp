@@ -113,6 +113,16 @@ TEST_F(SavedResults, TakeACopyOfTheSameSizeOnlyIfItIsNamed) {
   sh("posescope run a.jsonl --video plain.mp4 -o a.png");
 }
 
+TEST_F(SavedResults, ALevelOfTheThumbnailMustFitItsByte) {
+  make_picture();
+  sh("posescope run plain.png -o a.jsonl");
+  for (const std::string level : {"256", "1e100"}) {
+    std::string text = contents(folder / "a.jsonl");
+    write_file(folder / "b.jsonl", text.insert(text.find('[', text.find("thumbnail")) + 1, level + ","));
+    refuses("posescope summary b.jsonl", "thumbnail must be a whole number from 0 to 255");
+  }
+}
+
 TEST_F(SavedResults, OneBadSourceDoesNotStopTheRest) {
   make_video();
   sh("cp plain.mp4 'day 2.take.mov'; echo nothing >bad.mp4");
