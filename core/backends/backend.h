@@ -17,6 +17,7 @@ struct StepInfo {
   std::string name;  // A step is named after the tensor that it gives.
   std::string kind;
   double flops = 0;
+  bool finished = true;  // A long step also reports on its way, so that the device can be yielded.
 };
 
 /// A program calls this after each step. Timers hook in here, and so does yielding the device.

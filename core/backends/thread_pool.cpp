@@ -1,15 +1,10 @@
 #include "backends/thread_pool.h"
 
-#include <chrono>
-
 namespace posescope {
 namespace {
 
-/// A worker spins for longer than the gaps within a run, but briefly beside the time of a frame.
-constexpr std::chrono::microseconds patience(400);
-
 template <class Condition>
-bool spin_until(const Condition& met) {
+bool spin_until(std::chrono::microseconds patience, const Condition& met) {
   const auto end = std::chrono::steady_clock::now() + patience;
   for (int turn = 1; !met(); ++turn) {
     if (turn % 2048 != 0) continue;
@@ -21,7 +16,8 @@ bool spin_until(const Condition& met) {
 
 }  // namespace
 
-ThreadPool::ThreadPool(int threads) : shares_(std::max(threads, 1)) {
+ThreadPool::ThreadPool(int threads, std::chrono::microseconds patience)
+    : patience_(patience), shares_(std::max(threads, 1)) {
   for (int thread = 1; thread < threads; ++thread) workers_.emplace_back([this, thread] { work(thread); });
 }
 
@@ -53,7 +49,8 @@ void ThreadPool::dispatch(int64_t count, const void* task, Call call) {
   }
   drain(0);
   // A worker that lost its core in mid-task can only get ours if we sleep.
-  while (!spin_until([&] { return unfinished_ == 0; })) std::this_thread::sleep_for(std::chrono::microseconds(20));
+  while (!spin_until(patience_, [&] { return unfinished_ == 0; }))
+    std::this_thread::sleep_for(std::chrono::microseconds(20));
 }
 
 void ThreadPool::drain(int thread) {
@@ -72,7 +69,7 @@ void ThreadPool::drain(int thread) {
 void ThreadPool::work(int thread) {
   const auto has_work = [&] { return shares_[thread].left > 0; };
   while (true) {
-    if (!spin_until(has_work)) {
+    if (!spin_until(patience_, has_work)) {
       std::unique_lock lock(mutex_);
       ++sleepers_;
       wake_.wait(lock, [&, heard = alarms_] { return stopping_ || alarms_ != heard || has_work(); });

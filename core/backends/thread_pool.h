@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <mutex>
 #include <thread>
@@ -12,7 +13,8 @@ namespace posescope {
 /// whose data its own cache holds. It then takes what others have left, so a worker with no core holds nobody back.
 class ThreadPool {
  public:
-  explicit ThreadPool(int threads);
+  /// By default a worker spins for longer than the gaps within a run, but briefly beside the time of a frame.
+  explicit ThreadPool(int threads, std::chrono::microseconds patience = std::chrono::microseconds(400));
   ~ThreadPool();
 
   int threads() const { return static_cast<int>(shares_.size()); }
@@ -39,6 +41,7 @@ class ThreadPool {
     Call call = nullptr;
   };
 
+  const std::chrono::microseconds patience_;
   std::vector<Share> shares_;
   alignas(64) std::atomic<int64_t> unfinished_ = 0;
   std::atomic<int> sleepers_ = 0;

@@ -23,6 +23,7 @@ std::vector<StepTime> time_steps(Runner& runner, int runs, DeviceLock& device_lo
     size_t index = 0;
     double last = device_lock.own_time();
     runner.run([&](const StepInfo& step) {
+      if (!step.finished) return device_lock.yield();
       const double ms = 1e3 * (device_lock.own_time() - last);
       if (run == 0) {
         steps.push_back({step, 0});

@@ -31,16 +31,20 @@ struct Evaluate {
   const std::vector<Tensor>& in;
   const Tensor& out;
   ThreadPool& pool;
+  const AfterStep& after_step;
 
   /// Sets each element to `value(y, x, channel)`.
   template <class Function>
   void fill(const Function& value) const {
     const Dims size(out.shape);
-    pool.for_each(size.height, [&](int64_t y, int) {
-      for (int64_t c = 0; c < size.channels; ++c) {
-        for (int64_t x = 0; x < size.width; ++x) pixel(out, y, x)[c] = value(y, x, c);
-      }
-    });
+    for (int64_t top = 0; top < size.height; top += pool.threads()) {
+      pool.for_each(std::min<int64_t>(pool.threads(), size.height - top), [&](int64_t row, int) {
+        for (int64_t c = 0; c < size.channels; ++c) {
+          for (int64_t x = 0; x < size.width; ++x) pixel(out, top + row, x)[c] = value(top + row, x, c);
+        }
+      });
+      if (after_step) after_step({.finished = false});
+    }
   }
 
   /// Sums `term(source pixel, ky, kx)` over the taps of a transposed convolution that land on (y, x).
@@ -170,7 +174,7 @@ struct Evaluate {
     shape[op.axis] = 0;
     for (const Tensor& part : in) shape[op.axis] += part.shape[op.axis];
     const Tensor joined = Tensor::zeros(DType::f32, shape);
-    Evaluate{in, joined, pool}(Concat{op.axis});
+    Evaluate{in, joined, pool, AfterStep()}(Concat{op.axis});
     for (int64_t i = 0; i < std::ssize(op.places); ++i)
       copy(joined.slice(op.axis, op.places[i], op.places[i] + 1), out.slice(op.axis, i, i + 1));
   }
@@ -248,7 +252,9 @@ struct Evaluate {
 
 class ReferenceProgram final : public Program {
  public:
-  ReferenceProgram(const Graph& graph, int threads) : Program(graph), graph_(graph), pool_(threads) {}
+  /// It yields the device many times a frame, and a worker that spun on would take a core from the next lane.
+  ReferenceProgram(const Graph& graph, int threads)
+      : Program(graph), graph_(graph), pool_(threads, std::chrono::microseconds(30)) {}
 
  private:
   void execute(std::span<const Tensor> inputs, std::span<const Tensor> outputs, const AfterStep& after_step) override {
@@ -263,7 +269,7 @@ class ReferenceProgram final : public Program {
         if (--uses_left[id] == 0) values[id] = {};
       }
       values[node.output] = Tensor::zeros(DType::f32, graph_.shape(node.output));
-      std::visit(Evaluate{operands, values[node.output], pool_}, node.op);
+      std::visit(Evaluate{operands, values[node.output], pool_, after_step}, node.op);
       if (after_step) after_step({graph_.values[node.output].name, std::string(name_of(node.op)), graph_.flops(node)});
     }
     for (size_t i = 0; i < outputs.size(); ++i) copy(values[graph_.outputs[i]], outputs[i]);
@@ -279,6 +285,7 @@ Backend reference_backend() {
   return {.name = "reference",
           .title = "Reference",
           .summary = "Plain loops that define each operator",
+          .by_name_only = true,
           .details = [](bool) { return "plain loops"; },
           .compile =
               [](const Graph& graph, const CompileOptions& options) {
