@@ -98,7 +98,7 @@ OrderedJson lane_figures(BenchLane& bench_lane, const BenchOptions& options) {
   return json;
 }
 
-void print(const OrderedJson& all) {
+void print(const OrderedJson& all, const std::vector<BenchLane>& timed) {
   const OrderedJson& lanes = all["lanes"];
   clear_status();
   fmt::print("{}; {} frames of {}, {}\n\n", describe_machine(lanes[0]["threads"]), lanes[0]["frames"].get<int>(),
@@ -106,13 +106,13 @@ void print(const OrderedJson& all) {
              all["fps"] > 0 ? fmt::format("paced at {} a second", all["fps"].get<double>()) : "back to back");
   Rows rows{
       {"model", "backend", "load ms", "network ms p50 / p95 / p99", "frame ms p50 / p95 / p99", "speed-up", "kernels"}};
-  for (const OrderedJson& lane : lanes) {
-    const double speed_up = lanes[0]["network_ms"]["p50"].get<double>() / lane["network_ms"]["p50"].get<double>();
+  for (size_t index = 0; const OrderedJson& lane : lanes) {
+    const std::string faster = speed_up(timed[0].frame, timed[index++].frame);
     const bool is_real =
         !is_simulated(lane["backend"].get<std::string>()) && !is_simulated(lanes[0]["backend"].get<std::string>());
     rows.push_back({lane["model"], lane["backend"], fmt::format("{:.0f}", lane["load_ms"].get<double>()),
                     percentiles_text(lane["network_ms"]), percentiles_text(lane["frame_ms"]),
-                    is_real ? fmt::format("{:.2f}×", speed_up) : "–", kernels_text(lane)});
+                    is_real && index > 1 ? faster : "–", kernels_text(lane)});
     const OrderedJson paths = lane.value("paths", OrderedJson::object());
     for (const auto& path : paths.items())
       rows.push_back({"", "", "", percentiles_text(path.value()), "", "", path.key()});
@@ -175,7 +175,7 @@ int bench(const BenchOptions& options) {
   if (options.json)
     fmt::print("{}\n", to_text(all));
   else
-    print(all);
+    print(all, lanes);
   if (samples) save_samples(lanes, *samples);
   return status_after(all["failures"]);
 }

@@ -12,6 +12,10 @@ struct Percentiles {
 /// Interpolates between samples, as NumPy does.
 Percentiles percentiles(std::vector<double> samples);
 
+/// Sets the mean times of two lanes' whole frames against each other. Returns a text like "1.50×", or "same" if they
+/// differ by no more than their noise, or "–" if there are too few frames to tell.
+std::string speed_up(const std::vector<double>& first_ms, const std::vector<double>& ms);
+
 struct StepTime {
   StepInfo step;
   double ms;
