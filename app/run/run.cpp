@@ -63,12 +63,15 @@ class Paced final : public Writer {
   Pacer pacer_;
 };
 
-/// Paces the formats that hold numbers. Pictures and videos are left alone, since nobody watches them being written.
+/// Paces the formats that hold numbers. Pictures and videos are left alone, since nobody watches them being written,
+/// and so is a source that goes by the clock itself.
 void pace_numbers(std::vector<Format>& formats) {
-  for (Format& format : std::span(formats).first(data_formats().size()))
-    format.open = [open = format.open](const fs::path& path, const Header& header) {
+  for (Format& format : std::span(formats).first(data_formats().size())) {
+    format.open = [open = format.open](const fs::path& path, const Header& header) -> std::unique_ptr<Writer> {
+      if (header.source.real_time) return open(path, header);
       return std::make_unique<Paced>(open(path, header));
     };
+  }
 }
 
 class Run {
@@ -125,8 +128,10 @@ class Run {
     };
     PoseOptions pose = options_.pose_options();
     require_a_file(task.source.is_camera_or_stream());
-    const std::unique_ptr<Source> source = open_source(task.source, warn, {}, interrupt_token());
+    std::unique_ptr<Source> source = open_source(task.source, warn, {}, interrupt_token());
     const SourceInfo info = source->info;
+    const bool sends_osc = std::ranges::count(task.outputs, "osc", &Output::format) > 0;
+    if (info.real_time && (options_.real_time || sends_osc)) source = newest_frames(std::move(source));
     require_a_file(info.kind == SourceKind::live);
     require_times(info);
     const bool zero_lag = options_.zero_lag && info.kind == SourceKind::video;

@@ -68,6 +68,9 @@ std::unique_ptr<Source> open_camera(int number, const CameraMode& mode, const Ca
 std::unique_ptr<Source> open_stream(const SourceSpec& spec, const Warn& warn, const CancelToken& cancel);
 std::unique_ptr<Source> open_pipe(const fs::path& path, const Warn& warn, const CancelToken& cancel);
 
+/// Keeps reading a camera or stream on a thread of its own, and gives only its newest frame at each read.
+std::unique_ptr<Source> newest_frames(std::unique_ptr<Source> live);
+
 cv::Mat read_picture(const fs::path& path);
 
 /// The pictures and videos on which we have drawn carry this comment.

@@ -1,5 +1,6 @@
 // Sources that can be read only once: streams, files behind a URL, and pipes.
 #include <opencv2/imgcodecs.hpp>
+#include <sys/socket.h>
 
 #include "command.h"
 #include "media/source.h"
@@ -48,6 +49,20 @@ TEST_F(Streams, FramesAreTimedAsTheyArriveHoweverLateTheyAreRead) {
   const double span = sent.back() - sent[0];
   EXPECT_NEAR(times.back(), span, span / 4);
   EXPECT_NEAR(source->info.fps, 24 / span, 24 / span / 2);
+}
+
+TEST_F(Streams, RealTimeAndOscTakeOnlyTheNewestFrame) {
+  std::string burst = mjpeg_heading;
+  for (int i = 0; i < 200; ++i) burst += mjpeg_part({64, 64});
+  const Server camera(answering(burst));
+  EXPECT_EQ(poses(camera.url()).size(), 201);
+  const auto [socket, port] = bind_loopback(SOCK_DGRAM);
+  for (const std::string& flag : {std::string(" --realtime"), fmt::format(" -o osc://127.0.0.1:{}", port)}) {
+    const std::vector<Json> lines = poses(camera.url() + flag);
+    EXPECT_LT(lines.size(), 201) << flag;
+    EXPECT_EQ(lines.back()["frame"], 199) << flag;
+  }
+  close(socket);
 }
 
 TEST_F(Streams, ANewSizeIsKeptAndNamed) {
