@@ -72,7 +72,8 @@ void tell_of_assumptions(const std::vector<LaneState>& lanes, const Parts& parts
       say(fmt::format("{} on {}: {}", lane.model->name, lane.backend.name, lane.info().caveat));
   }
   const Lane& first = *lanes[0].lane;
-  if (!first.detector && !first.spec.detector.empty())
+  const auto has_detector = [](const LaneState& state) { return state.lane->detector != nullptr; };
+  if (!first.spec.detector.empty() && std::ranges::none_of(lanes, has_detector))
     warn(fmt::format("--detector is not used, since {}", first.model->one_stage
                                                              ? "this model finds people itself"
                                                              : "--box or --labelled-boxes replaces the search"));

@@ -75,19 +75,12 @@ std::string fault_in(const SessionView& view) {
   return failed != view.lanes.end() ? failed->message : "";
 }
 
-/// Waits for the last frame, saves the window, and fails if it shows a fault.
-void save_screenshot(MainWindow& window, const fs::path& path) {
+/// Saves the window at the last frame, and fails if it shows a fault.
+void save_screenshot(MainWindow& window, const SourceSpec& source, const WindowOptions& options) {
+  const fs::path path = options.screenshot;
   OutputFile file(path);
-  QTimer poll;
-  poll.start(20);
-  SessionView view;
-  while (!((view.player.ended || view.player.state == PlayerStatus::State::failed) && view.settled) ||
-         window.document().busy()) {
-    if (interrupted()) throw Cancelled();
-    QApplication::processEvents(QEventLoop::WaitForMoreEvents);
-    view = window.session().view();
-    window.document().sync(view);
-  }
+  window.step_through(source, options.frames > 0 ? options.frames : INT64_MAX, interrupt_token());
+  const SessionView view = window.shown();
   check_outputs({{path.string(), "png"}}, all_formats({}), view.player.source, 1);
   file.write(encode_picture(path, window.screenshot()));
   file.commit();
@@ -102,8 +95,7 @@ int window(const WindowOptions& options) {
   const bool screenshot = !options.screenshot.empty();
   const SourceSpec source(options.source, options.capture_rate);
   const LaunchFlags flags = flags_of(options);
-  SessionOptions session{options.pose_options(), options.engine};
-  if (screenshot) session.player.lockstep_frames = options.frames > 0 ? options.frames : INT64_MAX;
+  const SessionOptions session{options.pose_options(), options.engine};
   if (screenshot && options.frames == 0 && source.is_camera_or_stream())
     fail("a screenshot of a camera or stream needs --frames");
   // A window that only shows this fault would block a script with a mistyped command.
@@ -125,15 +117,12 @@ int window(const WindowOptions& options) {
   if (options.study) window.state().set_workspace(Workspace::study);
   if (options.present || options.clean) window.state().set_workspace(Workspace::present);
   if (!options.osc.empty()) window.osc().start(options.osc);
-  if (!options.source.empty())
-    window.open(source);
-  else if (screenshot && options.frames == 0)
-    window.open("demo");
-  else
-    window.open(SourceMenu::usual_source());
+  SourceSpec opened = source;
+  if (options.source.empty()) opened = screenshot && options.frames == 0 ? "demo" : SourceMenu::usual_source();
+  if (!screenshot) window.open(opened);
   window.show();
   if (screenshot) {
-    save_screenshot(window, options.screenshot);
+    save_screenshot(window, opened, options);
     return success;
   }
 

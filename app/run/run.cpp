@@ -29,10 +29,11 @@ std::string status_line(int64_t done, int64_t total, double seconds) {
 
 std::string lanes_line(const Header& header) {
   std::vector<std::string> lanes;
-  for (const LaneInfo& lane : header.lanes) lanes.push_back(lane.model + " on " + lane.backend);
-  const LaneInfo& first = header.lanes[0];
-  const bool has_another_detector = !first.detector.empty() && first.detector != first.model;
-  return "Running " + join(lanes, ", ") + (has_another_detector ? ", with the detector " + first.detector : "");
+  for (const LaneInfo& lane : header.lanes) {
+    lanes.push_back(lane.model + " on " + lane.backend);
+    if (!lane.detector.empty() && lane.detector != lane.model) lanes.back() += ", with the detector " + lane.detector;
+  }
+  return "Running " + join(lanes, "; ");
 }
 
 /// Drawing text takes a QGuiApplication, though no display. It starts only if a picture is written.
@@ -150,7 +151,8 @@ class Run {
     say(lanes_line(pipeline.header(info)));
     if (info.slow_motion != SlowMotion()) say("Times are " + describe_slow_motion(info));
     tell_of_assumptions(pipeline.lanes(), pose.parts);
-    const auto& sightings = static_cast<Sightings&>(*writers.emplace_back(std::make_unique<Sightings>(info.kind)));
+    const auto& sightings =
+        static_cast<Sightings&>(*writers.emplace_back(std::make_unique<Sightings>(pipeline.header(info))));
     const auto result_file = later.empty() ? nullptr : ResultFile::temporary(pipeline.header(info));
 
     const double start = steady_seconds();
@@ -223,7 +225,7 @@ class Run {
   void write_zero_lag(Conversion job, Pipeline& pipeline, Next last) const {
     job.result_file = zero_lag_copy(*job.result_file);
     if (options_.overlay.heatmap)
-      job.infer_again = [&](const std::vector<Result>& saved) { return pipeline.follow(saved[0].people, saved); };
+      job.infer_again = [&](const std::vector<Result>& saved) { return pipeline.complete(saved, saved); };
     const auto after_frame = [&](int64_t done, int64_t total) {
       show_status(fmt::format("writing frame {} of {}", done, total));
       return done == total ? last : Next::go_on;

@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "boundary.h"
 #include "inference/engine.h"
-#include "inference/process_frame.h"
+#include "inference/scene.h"
 
 namespace posescope {
 namespace {
@@ -72,7 +72,7 @@ struct Tracker::State {
   /// Holds what is remembered from one frame to the next.
   struct Memory {
     LaneState lane;
-    TrackerState tracking;
+    Scene scene{};
   };
 
   explicit State(const Options& given) : engine({.threads = api::threads_of(given)}) {
@@ -87,15 +87,13 @@ struct Tracker::State {
         given, [&](const Progress& progress) { lane = engine.borrow(spec, true, progress, options.parts); });
     lane->model->require_joints();
     warnings = doubts_about(*lane, options.parts);
-    video.emplace(blank_memory());
+    video.lane.lane = lane;
   }
 
-  Memory blank_memory() const { return {{lane}, {IdTracker(options.tracking)}}; }
-
   std::vector<Person> people_in(const Frame& frame, Memory& memory) {
-    FrameContext context{frame, {}, options.parts};
+    Round round{frame, options, 0, frame.index};
     DeviceLock device_lock = engine.lock_device(lane->backend);
-    Result result = process_frame(context, memory.lane, memory.tracking, options.smooth, device_lock);
+    Result result = memory.scene.process(round, memory.lane, device_lock);
     round_as_saved(result);  // So they are the very numbers that the commands give.
     std::vector<Person> people;
     for (const Pose& pose : result.people) people.push_back(public_person(pose));
@@ -120,7 +118,7 @@ struct Tracker::State {
   PoseOptions options;
   std::shared_ptr<Lane> lane;
   std::vector<std::string> warnings;
-  std::optional<Memory> video;
+  Memory video;
   int64_t frames = 0, frames_at_this_time = 0;
   double first_time = 0, last_time = -INFINITY;
 };
@@ -134,12 +132,12 @@ std::vector<Person> Tracker::operator()(const ArrayView& frame, double time) {
   const auto lock = state_->entrance.enter();
   const cv::Mat image = image_of(frame);
   const double seconds = state_->elapsed(time);
-  return state_->people_in({image, state_->frames++, seconds}, *state_->video);
+  return state_->people_in({image, state_->frames++, seconds}, state_->video);
 }
 
 std::vector<Person> Tracker::picture(const ArrayView& frame) {
   const auto lock = state_->entrance.enter();
-  State::Memory memory = state_->blank_memory();
+  State::Memory memory{{state_->lane}};
   return state_->people_in({.image = image_of(frame), .still = true}, memory);
 }
 

@@ -52,11 +52,10 @@ Accuracy Evaluation::EvalLane::accuracy() const {
 
 std::vector<Pose> Evaluation::estimate(EvalLane& eval_lane, const cv::Mat& image, const TrackerOptions& tracking) {
   const auto once = [&] {
-    FrameContext context{{.image = image, .still = true}};
+    Round round{{.image = image, .still = true}, {tracking, options_.pose.smooth}};
     LaneState state{eval_lane.lane};
-    TrackerState anew{IdTracker(tracking)};
     DeviceLock device_lock = engine_.lock_device(eval_lane.lane->backend);
-    return process_frame(context, state, anew, options_.pose.smooth, device_lock);
+    return Scene().process(round, state, device_lock);
   };
   if (eval_lane.frame_ms.empty()) once();  // The first run only warms the lane up.
   Result result = once();

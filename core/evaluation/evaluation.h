@@ -2,7 +2,7 @@
 
 #include "evaluation/coco_evaluator.h"
 #include "inference/engine.h"
-#include "inference/process_frame.h"
+#include "inference/scene.h"
 
 namespace posescope {
 

@@ -6,8 +6,11 @@
 namespace posescope {
 namespace {
 
-// A lane keeps a device that another wants for this many seconds. A small network's pass fits in a follower's slice.
-constexpr double leader_slice = 0.1, follower_slice = 0.012;
+/// Work keeps a device that another wants for this many seconds. Most frames fit in that, and keep their caches warm.
+constexpr double slice = 0.1;
+
+/// Background work gives way to urgent work sooner: once it has run for this share of the time that it last waited.
+constexpr double background_share = 0.33;
 
 }  // namespace
 
@@ -23,6 +26,12 @@ void DeviceQueue::leave() {
   moved_.notify_all();
 }
 
+std::optional<Priority> DeviceQueue::waiting() {
+  const std::lock_guard lock(mutex_);
+  if (locks_.size() < 2) return std::nullopt;
+  return locks_[1]->priority_;
+}
+
 int64_t DeviceQueue::length() {
   const std::lock_guard lock(mutex_);
   return std::ssize(locks_);
@@ -34,18 +43,22 @@ DeviceLock::DeviceLock(DeviceQueue& queue, Clock clock, Priority priority, Cance
 }
 
 void DeviceLock::wait() {
-  queue_.enter(this, priority_ == Priority::leader);
-  const double now = clock_(), wait = now - since_;
+  queue_.enter(this, priority_ == Priority::urgent);
+  const double now = clock_();
+  last_wait_ = now - since_;
+  waited_ += last_wait_;
   since_ = now;
-  waited_ += wait;
-  slice_ = priority_ == Priority::leader ? leader_slice : follower_slice;
 }
 
 void DeviceLock::yield() {
   cancel_.throw_if_cancelled();
+  const std::optional<Priority> next = queue_.waiting();
+  if (!next) return;
+  const bool gives_way = priority_ == Priority::background && next == Priority::urgent;
   const double now = clock_();
-  if (now - since_ < slice_ || queue_.length() < 2) return;
+  if (now - since_ < (gives_way ? std::min(slice, background_share * last_wait_) : slice)) return;
   since_ = now;
+  priority_ = Priority::background;
   queue_.leave();
   wait();
 }

@@ -3,6 +3,7 @@
 #include <condition_variable>
 #include <deque>
 #include <mutex>
+#include <optional>
 
 #include "base/callbacks.h"
 #include "base/cancel.h"
@@ -12,12 +13,11 @@ namespace posescope {
 class DeviceLock;
 
 enum class Priority {
-  leader,  // The leading lane always goes next.
-  follower,
+  urgent,  // Somebody is watching for this work, so it goes next, until it has used up a slice.
+  background,
 };
 
-/// Work on one device takes turns, so that nothing spoils a lane's times. The leader always goes next, so that it waits
-/// for one slice at most, however many others want the device.
+/// Work on one device takes turns, so that nothing spoils a lane's times.
 class DeviceQueue {
  public:
   /// Returns how many hold or wait for the device.
@@ -27,6 +27,8 @@ class DeviceQueue {
   friend DeviceLock;
   void enter(const DeviceLock* device_lock, bool next);
   void leave();
+  /// Returns the priority of the work that waits next, if any does.
+  std::optional<Priority> waiting();
 
   std::mutex mutex_;
   std::condition_variable moved_;
@@ -40,7 +42,7 @@ class DeviceLock {
   DeviceLock(const DeviceLock&) = delete;
   ~DeviceLock() { queue_.leave(); }
 
-  /// This is called between operators. It throws if the work is cancelled, and queues again if the slice is used up and
+  /// This is called between steps. It throws if the work is cancelled, and queues again if the slice is used up and
   /// someone waits.
   void yield();
 
@@ -48,13 +50,14 @@ class DeviceLock {
   double own_time() const { return clock_() - waited_; }
 
  private:
+  friend DeviceQueue;
   void wait();
 
   DeviceQueue& queue_;
   Clock clock_;
   Priority priority_;
   CancelToken cancel_;
-  double since_, slice_ = 0, waited_ = 0;
+  double since_, last_wait_ = 0, waited_ = 0;
 };
 
 }  // namespace posescope

@@ -42,7 +42,7 @@ class Engine {
   }
 
   DeviceLock lock_device(const Backend& backend, const CancelToken& cancel = {},
-                         Priority priority = Priority::follower) {
+                         Priority priority = Priority::background) {
     return {queue_of(backend), options.clock, priority, cancel};
   }
 

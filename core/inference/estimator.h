@@ -4,25 +4,15 @@
 #include "results/result.h"
 #include "tracking/tracker.h"
 
+// These are the two ways from a frame to its people. Those who continue one of the tracker's tracks carry its id.
+// Networks run only through `run`.
 namespace posescope {
 
-/// `Estimator` is a way from a frame to its people. It keeps nothing from frame to frame, and runs networks only
-/// through `run`.
-class Estimator {
- public:
-  virtual ~Estimator() = default;
+/// Without a detector, it starts only from the tracker's boxes.
+std::vector<Track> find_top_down(const PoseModel& model, const Detector* detector, const Frame& frame,
+                                 IdTracker& tracker, const RunBatch& run);
 
-  /// Finds the people. Those who continue one of the tracker's tracks carry its id.
-  virtual std::vector<Track> lead(const Frame& frame, IdTracker& tracker, const RunBatch& run) const = 0;
-
-  /// Returns the people whom another lane found, with their ids, as this model sees them.
-  virtual std::vector<Detection> follow(const Frame& frame, const std::vector<Detection>& found,
-                                        const RunBatch& run) const = 0;
-};
-
-/// Without a detector, it leads only from the tracker's boxes.
-std::unique_ptr<Estimator> top_down(std::shared_ptr<const PoseModel> model, std::shared_ptr<const Detector> detector);
-
-std::unique_ptr<Estimator> one_stage(std::shared_ptr<const PoseModel> model);
+std::vector<Track> find_in_one_stage(const PoseModel& model, const Frame& frame, const IdTracker& tracker,
+                                     const RunBatch& run);
 
 }  // namespace posescope

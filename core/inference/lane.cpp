@@ -40,8 +40,7 @@ Lane::Lane(LaneSpec spec, std::shared_ptr<const PoseModel> model, const std::sha
       backend(backend),
       can_search(detector || this->model->one_stage),
       threads_(options.threads),
-      pool_(std::make_shared<ThreadPool>(backend.device == "cpu" ? usable_threads(options.threads) : 1)),
-      estimator_(this->model->one_stage ? one_stage(this->model) : top_down(this->model, detector)) {
+      pool_(std::make_shared<ThreadPool>(backend.device == "cpu" ? usable_threads(options.threads) : 1)) {
   const CompileOptions shared{options.threads, options.progress, pool_};
   const auto compile = [&](const Graph* graph) { runners_.try_emplace(graph, *graph, backend, shared); };
   compile(&this->model->graph);
@@ -117,12 +116,14 @@ RunBatch Lane::timed(DeviceLock& device_lock, Timing& ms) {
   };
 }
 
-Result Lane::lead(const Frame& frame, IdTracker& tracker, DeviceLock& device_lock) {
+Result Lane::find(const Frame& frame, IdTracker& tracker, DeviceLock& device_lock) {
   LapTimer whole(device_lock);
   Result result{.frame = frame};
   Timing& ms = result.ms;
   tracker.notice_cut(frame.image);
-  std::vector<Track> found = estimator_->lead(frame, tracker, timed(device_lock, ms));
+  const RunBatch run = timed(device_lock, ms);
+  std::vector<Track> found = model->one_stage ? find_in_one_stage(*model, frame, tracker, run)
+                                              : find_top_down(*model, detector.get(), frame, tracker, run);
   result.people = detections_of(tracker.update(std::move(found), frame.image, frame.time));
   ms.total = whole.next();
   ms.search = std::max(0.0, ms.total - ms.crop - ms.network - ms.decode);
@@ -138,65 +139,41 @@ void Lane::flip_average(Result& result, DeviceLock& device_lock) {
   result.ms.total += whole.next();
 }
 
-Result Lane::follow(const Frame& frame, const std::vector<Detection>& found, DeviceLock& device_lock) {
+Result Lane::follow(const Frame& frame, const std::vector<Detection>& found, const std::vector<Detection>& inferred,
+                    DeviceLock& device_lock) {
+  Result result{.frame = frame, .people = found};
+  if (model->one_stage) return result;  // It has no crops, and shares only with itself.
   LapTimer whole(device_lock);
-  Result result{.frame = frame};
-  result.people = estimator_->follow(frame, found, timed(device_lock, result.ms));
+  for (Detection& person : result.people) {
+    const auto same = std::ranges::find(inferred, person.crop, &Detection::crop);
+    Detection own =
+        same != inferred.end() ? *same : model->infer_one(frame.image, person.crop, timed(device_lock, result.ms));
+    own.id = person.id;
+    own.user_box = person.user_box;
+    person = std::move(own);
+  }
   result.ms.total = whole.next();
   return result;
 }
 
-void Lane::add_part_points(Result& result, DeviceLock& device_lock, const PartJob& job) {
-  for (const PointSet& set : point_sets) {
-    const bool is_face = set.side == Side::middle;
-    if (!(result.parts.*set.part)) continue;
-    const PartLandmarker& landmarker = is_face ? *face_ : *hands_;
-    LapTimer laps(device_lock);
-    for (Detection& person : result.people)
-      person.*set.points = job(landmarker, person, set.side, timed(device_lock, result.ms));
-    const double ms = laps.next();
-    double& stage_ms = is_face ? result.ms.face : result.ms.hands;
-    stage_ms += ms;
-    result.ms.total += ms;
-  }
-}
-
-PartCrops Lane::find_parts(Result& result, PartCrops& next, DeviceLock& device_lock) {
+void Lane::find_parts(Result& result, PartCrops& next, DeviceLock& device_lock) {
   const PartCrops before = std::exchange(next, {});
-  PartCrops used;
-  const PartJob find = [&](const PartLandmarker& landmarker, const Pose& person, Side side, const RunBatch& run) {
-    const std::pair key(person.id.value(), side);
-    std::optional<Crop> tracked;
-    if (before.contains(key)) tracked = before.at(key);
-    // A follower makes one pass of the landmarks if the part is found, so all the other passes are the search.
-    double seeking = 0, last_pass = 0;
-    const RunBatch counted = [&](const Graph& graph, const Batch& batch) {
-      LapTimer laps(device_lock);
-      run(graph, batch);
-      const double ms = laps.next();
-      seeking += ms;
-      if (&graph == &landmarker.landmarks) last_pass = ms;
-    };
-    const PartLandmarker::Landmarks found = landmarker.find({result.frame.image, person, side, counted}, tracked);
-    (side == Side::middle ? result.ms.seeking_face : result.ms.seeking_hands) +=
-        found.points.empty() ? seeking : seeking - last_pass;
-    if (!found.points.empty()) {
-      used[key] = found.crop;
-      next[key] = landmarker.next_crop(found.points);
+  const RunBatch run = timed(device_lock, result.ms);
+  LapTimer laps(device_lock);
+  for (const PointSet& set : point_sets) {
+    if (!(result.parts.*set.part)) continue;
+    const bool is_face = set.side == Side::middle;
+    const PartLandmarker& landmarker = is_face ? *face_ : *hands_;
+    for (Detection& person : result.people) {
+      const std::pair key(person.id.value(), set.side);
+      std::optional<Crop> tracked;
+      if (before.contains(key)) tracked = before.at(key);
+      person.*set.points = landmarker.find({result.frame.image, person, set.side, run}, tracked);
+      if (!(person.*set.points).empty()) next[key] = landmarker.next_crop(person.*set.points);
     }
-    return found.points;
-  };
-  add_part_points(result, device_lock, find);
-  return used;
-}
-
-void Lane::follow_parts(Result& result, const PartCrops& crops, DeviceLock& device_lock) {
-  const PartJob follow = [&](const PartLandmarker& landmarker, const Pose& person, Side side, const RunBatch& run) {
-    const auto crop = crops.find({person.id.value(), side});
-    if (crop == crops.end()) return Points();
-    return landmarker.infer(result.frame.image, crop->second, PartLandmarker::keep_presence, run);
-  };
-  add_part_points(result, device_lock, follow);
+    (is_face ? result.ms.face : result.ms.hands) += laps.next();
+  }
+  result.ms.total += result.ms.hands + result.ms.face;
 }
 
 }  // namespace posescope

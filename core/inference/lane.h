@@ -35,7 +35,7 @@ struct Runner {
 /// buffers, so one thread uses it at a time.
 class Lane {
  public:
-  /// The detector is null for a one-stage model, and for a lane that will only follow or start from boxes.
+  /// The detector is null for a one-stage model, and for a lane that will only start from boxes.
   Lane(LaneSpec spec, std::shared_ptr<const PoseModel> model, const std::shared_ptr<const Detector>& detector,
        const Backend& backend, const CompileOptions& options);
 
@@ -57,6 +57,11 @@ class Lane {
   /// Returns the detector that finds the people for this lane, which is empty if it runs none.
   ModelSpec detector_in_use() const { return detector ? detector_for(spec.model, spec.detector) : ModelSpec(); }
 
+  /// Lanes of one top-down model and one detector have the same name here, and share their search.
+  std::string search_name() const {
+    return spec.model.text + '\n' + (model->one_stage ? spec.backend : detector_in_use().text);
+  }
+
   Runner& pose() { return runners_.at(&model->graph); }
 
   /// While this is set, it hears of each input that a network other than the model's is about to run on.
@@ -65,28 +70,22 @@ class Lane {
   std::string role_of(const Graph& graph) const;
 
   /// Finds and tracks the people.
-  Result lead(const Frame& frame, IdTracker& tracker, DeviceLock& device_lock);
+  Result find(const Frame& frame, IdTracker& tracker, DeviceLock& device_lock);
 
-  /// Takes the people whom another lane found, and their very crops if those suit this model.
-  Result follow(const Frame& frame, const std::vector<Detection>& found, DeviceLock& device_lock);
+  /// Infers the people whom another lane found, through its very crops. A crop that one of `inferred` has already been
+  /// through takes no second pass.
+  Result follow(const Frame& frame, const std::vector<Detection>& found, const std::vector<Detection>& inferred,
+                DeviceLock& device_lock);
 
   /// Steadies the poses of a picture by flip averaging, if the model places its own crops. A user's box is inferred
   /// just once.
   void flip_average(Result& result, DeviceLock& device_lock);
 
-  /// Adds the hands and faces that `result.parts` names, and returns the crops that showed them. It tries those in
-  /// `next` first, and replaces them with those for the next frame.
-  PartCrops find_parts(Result& result, PartCrops& next, DeviceLock& device_lock);
-
-  /// Adds the hands and faces through the crops that the leading lane found.
-  void follow_parts(Result& result, const PartCrops& crops, DeviceLock& device_lock);
+  /// Adds the hands and faces that `result.parts` names. It tries the crops in `next` first, and replaces them with
+  /// those for the next frame.
+  void find_parts(Result& result, PartCrops& next, DeviceLock& device_lock);
 
  private:
-  using PartJob = std::function<Points(const PartLandmarker&, const Pose&, Side, const RunBatch&)>;
-
-  /// Does the job for each hand and face, and times it.
-  void add_part_points(Result& result, DeviceLock& device_lock, const PartJob& job);
-
   /// Fails, and names the layer, if a network's last run overflowed or gave NaN. It would only seem to see nobody.
   void require_finite(const Graph& graph, const Runner& runner) const;
 
@@ -95,7 +94,6 @@ class Lane {
 
   int threads_;
   std::shared_ptr<ThreadPool> pool_;  // The lane's crops and all its programs on the CPU share these threads.
-  std::unique_ptr<Estimator> estimator_;
   std::unique_ptr<const PartLandmarker> hands_, face_;  // Each is null until its part is wanted.
   std::map<const Graph*, Runner> runners_;
 };

@@ -15,8 +15,7 @@ Track* move_match(std::vector<Track>& from, const Box& box, float least_iou, std
 }
 
 /// Takes those out of `seen` who stand where the known people do, and gives them their ids.
-template <class Person>
-std::vector<Track> take_matches(std::vector<Track>& seen, const std::vector<Person>& known) {
+std::vector<Track> take_matches(std::vector<Track>& seen, const std::vector<Track>& known) {
   std::vector<Track> people;
   for (const Pose& other : known) {
     if (Track* match = move_match(seen, other.box, same_person_iou, people)) match->id = other.id;
@@ -24,50 +23,33 @@ std::vector<Track> take_matches(std::vector<Track>& seen, const std::vector<Pers
   return people;
 }
 
-class OneStage final : public Estimator {
- public:
-  explicit OneStage(std::shared_ptr<const PoseModel> model) : model_(std::move(model)) {}
-
-  std::vector<Track> lead(const Frame& frame, IdTracker& tracker, const RunBatch& run) const override {
-    std::vector<Track> seen = everybody(frame, run), people = take_matches(seen, tracker.people());
-    const std::vector<Box>& boxes = tracker.options.boxes;
-    if (tracker.frames() == 0) {
-      for (const Box& box : boxes) {
-        if (Track* match = move_match(seen, box, 0, people)) match->user_box = box;
-      }
-    }
-    std::erase_if(seen, [&](const Track& person) { return person.score < model_->start_score; });
-    if (boxes.empty()) {
-      std::ranges::move(seen, std::back_inserter(people));
-    } else {
-      std::ranges::move(take_matches(seen, tracker.missing(people, frame.time)), std::back_inserter(people));
-    }
-    return people;
+/// Returns everybody in the frame after NMS, the best first.
+std::vector<Track> everybody(const PoseModel& model, const Frame& frame, const RunBatch& run) {
+  std::vector<Track> people;
+  for (Detection& person : model.infer(frame.image, std::array{model.crop_of_frame(frame.image)}, run)) {
+    if (person.score >= model.keep_score) people.push_back({std::move(person)});
   }
-
-  std::vector<Detection> follow(const Frame& frame, const std::vector<Detection>& found,
-                                const RunBatch& run) const override {
-    std::vector<Track> seen = everybody(frame, run);
-    return detections_of(take_matches(seen, found));
-  }
-
- private:
-  /// Returns everybody in the frame after NMS, the best first.
-  std::vector<Track> everybody(const Frame& frame, const RunBatch& run) const {
-    std::vector<Track> people;
-    for (Detection& person : model_->infer(frame.image, std::array{model_->crop_of_frame(frame.image)}, run)) {
-      if (person.score >= model_->keep_score) people.push_back({std::move(person)});
-    }
-    return pose_nms(std::move(people));
-  }
-
-  std::shared_ptr<const PoseModel> model_;
-};
+  return pose_nms(std::move(people));
+}
 
 }  // namespace
 
-std::unique_ptr<Estimator> one_stage(std::shared_ptr<const PoseModel> model) {
-  return std::make_unique<OneStage>(std::move(model));
+std::vector<Track> find_in_one_stage(const PoseModel& model, const Frame& frame, const IdTracker& tracker,
+                                     const RunBatch& run) {
+  std::vector<Track> seen = everybody(model, frame, run), people = take_matches(seen, tracker.people());
+  const std::vector<Box>& boxes = tracker.options.boxes;
+  if (tracker.frames() == 0) {
+    for (const Box& box : boxes) {
+      if (Track* match = move_match(seen, box, 0, people)) match->user_box = box;
+    }
+  }
+  std::erase_if(seen, [&](const Track& person) { return person.score < model.start_score; });
+  if (boxes.empty()) {
+    std::ranges::move(seen, std::back_inserter(people));
+  } else {
+    std::ranges::move(take_matches(seen, tracker.missing(people, frame.time)), std::back_inserter(people));
+  }
+  return people;
 }
 
 }  // namespace posescope

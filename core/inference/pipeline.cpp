@@ -1,45 +1,67 @@
 #include "inference/pipeline.h"
 
-#include "base/error.h"
-
 namespace posescope {
+namespace {
+
+/// Gives saved people what a second pass through their crops has shown: heatmaps, and any further parts.
+void fill_in(Result& saved, const Result& again) {
+  const Parts lacking = again.parts.without(saved.parts);
+  for (Detection& person : saved.people) {
+    const Detection* seen = find_same_person(again.people, person);
+    if (seen == nullptr) continue;
+    person.crop = seen->crop;
+    person.heatmaps = seen->heatmaps;
+    if (lacking.world) person.world = seen->world;
+    if (lacking.mask) person.mask = seen->mask;
+    for (const PointSet& set : point_sets) {
+      if (lacking.*set.part) person.*set.points = seen->*set.points;
+    }
+  }
+  remove_parts(saved, saved.parts.without(again.parts));
+  saved.parts = again.parts;
+}
+
+}  // namespace
 
 Pipeline::Pipeline(std::shared_ptr<Engine> engine, const std::vector<LaneSpec>& specs, const PoseOptions& options,
-                   const Progress& progress)
-    : engine_(std::move(engine)), tracking_{IdTracker(options.tracking)}, options_(options) {
+                   const Progress& progress, int first_id)
+    : options(options), engine_(std::move(engine)), scene_(std::make_unique<Scene>(first_id)) {
   engine_->check_names(specs);
   for (const LaneSpec& spec : specs)
-    lanes_.push_back(
-        {engine_->borrow(spec, lanes_.empty() && options.tracking.boxes.empty(), progress, options.parts)});
+    lanes_.push_back({engine_->borrow(spec, options.tracking.boxes.empty(), progress, options.parts)});
 }
 
 Header Pipeline::header(const SourceInfo& source) const {
   Header header{source, {}};
-  for (const LaneState& state : lanes_) header.add(state.lane->info(options_.parts));
+  for (const LaneState& state : lanes_) header.lanes.push_back(state.lane->info(options.parts));
   return header;
 }
 
-std::vector<Result> Pipeline::process(const Frame& frame, SourceKind kind, const CancelToken& cancel,
-                                      Priority priority) {
+std::vector<Result> Pipeline::process(const Frame& frame, SourceKind kind, const CancelToken& cancel) {
   if (kind == SourceKind::pictures) cut();
-  return through_lanes({frame, segment_, options_.parts}, cancel, priority);
+  return through_lanes({frame, options, segment_, ++rounds_}, cancel, Priority::background);
 }
 
-std::vector<Result> Pipeline::follow(std::vector<Detection> found, const std::vector<Result>& earlier,
-                                     const CancelToken& cancel) {
-  const Frame& frame = earlier.at(0).frame;
-  if (frame.still) cut();
-  std::vector<Result> results =
-      through_lanes({frame, segment_, options_.parts, std::move(found)}, cancel, Priority::follower);
-  for (size_t i = 0; i < earlier.size(); ++i) restore_poses(results[i], earlier[i]);
+std::vector<Result> Pipeline::complete(std::vector<Result> saved, const std::vector<Result>& unsmoothed,
+                                       const CancelToken& cancel) {
+  if (saved.at(0).frame.still) cut();
+  Round round{saved[0].frame, options, segment_, ++rounds_};
+  round.people = unsmoothed.at(0).people;
+  for (size_t i = 0; i < saved.size(); ++i)
+    round.searches.try_emplace(lane(i).search_name(), Round::Search{.found = unsmoothed.at(i).people});
+  std::vector<Result> results = through_lanes(std::move(round), cancel, Priority::urgent);
+  for (size_t i = 0; i < saved.size(); ++i) {
+    fill_in(saved[i], results[i]);
+    results[i] = std::move(saved[i]);
+  }
   return results;
 }
 
-std::vector<Result> Pipeline::through_lanes(FrameContext context, const CancelToken& cancel, Priority priority) {
+std::vector<Result> Pipeline::through_lanes(Round round, const CancelToken& cancel, Priority priority) {
   std::vector<Result> results;
   for (LaneState& state : lanes_) {
     DeviceLock device_lock = engine_->lock_device(state.lane->backend, cancel, priority);
-    results.push_back(process_frame(context, state, tracking_, options_.smooth, device_lock));
+    results.push_back(scene_->process(round, state, device_lock));
     results.back().lane = static_cast<int>(results.size()) - 1;
   }
   return results;

@@ -1,15 +1,17 @@
 #pragma once
 
 #include "inference/engine.h"
-#include "inference/process_frame.h"
+#include "inference/scene.h"
 
 namespace posescope {
 
-/// Runs every lane on every frame, with the first lane leading. The same frames always give the same poses.
+/// Runs every lane on every frame, in order. The same frames always give the same poses.
 class Pipeline {
  public:
   Pipeline(std::shared_ptr<Engine> engine, const std::vector<LaneSpec>& specs, const PoseOptions& options,
-           const Progress& progress = ignore_progress);
+           const Progress& progress = ignore_progress, int first_id = 1);
+
+  const PoseOptions options;
 
   Engine& engine() { return *engine_; }
   Lane& lane(size_t index) { return *lanes_.at(index).lane; }
@@ -17,24 +19,23 @@ class Pipeline {
   Header header(const SourceInfo& source) const;
 
   /// Returns one result per lane.
-  std::vector<Result> process(const Frame& frame, SourceKind kind, const CancelToken& cancel = {},
-                              Priority priority = Priority::follower);
+  std::vector<Result> process(const Frame& frame, SourceKind kind, const CancelToken& cancel = {});
 
-  /// Infers the people who were `found` in a frame before. The first lanes keep the poses of their `earlier` results.
-  std::vector<Result> follow(std::vector<Detection> found, const std::vector<Result>& earlier,
-                             const CancelToken& cancel = {});
+  /// Returns the first lanes' `saved` results with the heatmaps and parts that they lack, and then the other lanes'.
+  /// Those first lanes search for nobody: they take the crops and ids of their `unsmoothed` results.
+  std::vector<Result> complete(std::vector<Result> saved, const std::vector<Result>& unsmoothed,
+                               const CancelToken& cancel = {});
 
   /// Notes that the next frame does not go on from the last.
-  void cut() { ++segment_.number; }
+  void cut() { ++segment_; }
 
  private:
-  std::vector<Result> through_lanes(FrameContext context, const CancelToken& cancel, Priority priority);
+  std::vector<Result> through_lanes(Round round, const CancelToken& cancel, Priority priority);
 
   std::shared_ptr<Engine> engine_;
   std::vector<LaneState> lanes_;
-  TrackerState tracking_;
-  SegmentId segment_;
-  PoseOptions options_;
+  std::unique_ptr<Scene> scene_;
+  int64_t segment_ = 0, rounds_ = 0;
 };
 
 }  // namespace posescope

@@ -18,7 +18,8 @@ class Jobs {
   ~Jobs();
 
   /// `failed` hears what `work` throws, `Cancelled` too, on the job's thread.
-  CancelToken start(Work work, Failed failed);
+  CancelToken start(
+      Work work, Failed failed = [](const std::string&, const CancelToken&) {});
 
  private:
   struct Job {

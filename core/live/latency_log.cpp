@@ -4,24 +4,23 @@
 
 namespace posescope {
 
-Timing with_search(Timing ms, double search) {
-  ms.total += search - ms.search;
-  ms.search = search;
-  return ms;
-}
-
 void LatencyLog::add(const Sample& sample) {
   samples_.push_back(sample);
   while (samples_.size() > 2000 || (samples_.size() > 2 && sample.time - samples_.front().time > kept_seconds))
     samples_.pop_front();
 }
 
-void LatencyLog::revise_last(Timing ms) { samples_.back().ms = with_search(ms, samples_.back().ms.search); }
+std::vector<double> LatencyLog::frames(size_t most) const {
+  std::vector<double> totals;
+  for (size_t i = samples_.size() - std::min(most, samples_.size()); i < samples_.size(); ++i)
+    totals.push_back(samples_[i].ms.total);
+  return totals;
+}
 
 Percentiles LatencyLog::network() const {
   std::vector<double> passes;
   for (const Sample& sample : samples_) {
-    if (sample.ms.passes > 0) passes.push_back(sample.network_pass());
+    if (sample.ms.passes > 0) passes.push_back(sample.ms.network / sample.ms.passes);
   }
   return percentiles(std::move(passes));
 }

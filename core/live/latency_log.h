@@ -6,10 +6,6 @@
 
 namespace posescope {
 
-/// Returns the times with this search in place of their own. A lane that follows needs the leader's search as much as
-/// the leader does, and would look faster without it.
-Timing with_search(Timing ms, double search);
-
 /// Keeps a lane's times over its last seconds.
 class LatencyLog {
  public:
@@ -18,16 +14,16 @@ class LatencyLog {
   struct Sample {
     double time;
     Timing ms;
-
-    double network_pass() const { return ms.network / ms.passes; }
   };
 
   void add(const Sample& sample);
-  /// Gives the last frame the times of its repetition, except for the search, which is not repeated.
-  void revise_last(Timing ms);
+  /// Gives the last frame the times of its repetition.
+  void revise_last(const Timing& ms) { samples_.back().ms = ms; }
   void clear() { samples_.clear(); }
   const std::deque<Sample>& samples() const { return samples_; }
 
+  /// Returns the times of the last whole frames, or of all that are kept.
+  std::vector<double> frames(size_t most = SIZE_MAX) const;
   /// Returns the time of one pass of the pose network, which is the same work in every lane of a model.
   Percentiles network() const;
 

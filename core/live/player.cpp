@@ -44,11 +44,8 @@ std::unique_ptr<Source> open_replay(PlayerStatus& status, const fs::path& locate
 
 }  // namespace
 
-Player::Player(PlayerOptions options, std::function<void(const Delivery&)> deliver, std::function<void()> changed)
-    : options_(std::move(options)),
-      deliver_(std::move(deliver)),
-      changed_(std::move(changed)),
-      thread_([this] { run(); }) {}
+Player::Player(std::function<void(const Delivery&)> deliver, std::function<void()> changed)
+    : deliver_(std::move(deliver)), changed_(std::move(changed)), thread_([this] { run(); }) {}
 
 Player::~Player() {
   {
@@ -69,7 +66,8 @@ void Player::open(const SourceSpec& spec, const OpenOptions& options) {
              .spec = spec,
              .frames_from = spec,
              .attempts = status_.attempts + 1,
-             .mode = {.loops = status_.mode.loops}};
+             .mode = {.loops = status_.mode.loops},
+             .playing = !options.paused};
   open_options_ = options;
   std::exchange(replaced_, {}).cancel();
   wake_.notify_all();
@@ -78,7 +76,7 @@ void Player::open(const SourceSpec& spec, const OpenOptions& options) {
 
 void Player::set_playing(bool playing) {
   const Lock lock(mutex_);
-  const bool at_the_end = status_.state == PlayerState::ready && playhead_.aim() >= last_frame();
+  const bool at_the_end = status_.state == PlayerState::ready && playhead_.aim() >= status_.last_frame();
   if (playing && !status_.playing && at_the_end) playhead_.request(status_.mode.first);
   status_.playing = playing;
   wake_.notify_all();
@@ -97,15 +95,15 @@ void Player::number_by(std::shared_ptr<const ResultFile> results, int64_t source
   if (source_number == status_.source_number) numbering_ = std::move(results);
 }
 
-int64_t Player::last_frame() const {
-  const SourceInfo& source = status_.source;
-  return source.kind == SourceKind::live || source.frames == 0 ? status_.mode.last
-                                                               : std::min(status_.mode.last, source.frames - 1);
-}
-
 void Player::seek(int64_t index) {
   const Lock lock(mutex_);
   playhead_.request(std::clamp<int64_t>(index, 0, status_.source.frames > 0 ? status_.source.frames - 1 : INT64_MAX));
+  wake_.notify_all();
+}
+
+void Player::repeat() {
+  const Lock lock(mutex_);
+  must_repeat_ = true;
   wake_.notify_all();
 }
 
@@ -119,7 +117,10 @@ void Player::skip(int frames) {
 
 PlayerStatus Player::status() const {
   const Lock lock(mutex_);
-  return status_;
+  PlayerStatus status = status_;
+  const bool is_busy = must_repeat_ || delivering_ || !playhead_.is_rolling();
+  status.settled = status.state != PlayerState::opening && !(status.state == PlayerState::ready && is_busy);
+  return status;
 }
 
 int64_t Player::position() const {
@@ -132,11 +133,11 @@ void Player::run() {
   Lock lock(mutex_);
   while (true) {
     const auto requested = [&] { return stopping_ || status_.state == PlayerState::opening; };
-    if (status_.state == PlayerState::failed && status_.spec.is_camera_or_stream() && !options_.lockstep_frames)
+    if (status_.state == PlayerState::failed && status_.spec.is_camera_or_stream())
       wake_.wait_for(lock, seconds(seconds_to_reconnect), requested);
     else
       wake_.wait(lock, requested);
-    if (stopping_) return;
+    if (stopping_) break;
     const CancelToken replaced = replaced_;
     try {
       open_requested(source, replaced, lock);
@@ -145,10 +146,11 @@ void Player::run() {
       if (replaced.cancelled()) continue;
       status_.state = PlayerState::failed;
       status_.message = error.what();
-      source.reset();
+      changed_();
+      unlocked(lock, [&] { source.reset(); });
     }
-    changed_();
   }
+  lock.unlock();
 }
 
 void Player::open_requested(std::unique_ptr<Source>& source, const CancelToken& replaced, Lock& lock) {
@@ -157,39 +159,45 @@ void Player::open_requested(std::unique_ptr<Source>& source, const CancelToken& 
     status_.notice = message;
     changed_();
   };
-  if (!kept_) source.reset();  // A camera must be closed before it can be opened again.
   PlayerStatus learnt = status_;
   try {
-    std::unique_ptr<Source> opened = unlocked(lock, [&, options = open_options_] {
+    // A camera can take seconds to close, so no source is closed under the lock.
+    unlocked(lock, [&, options = open_options_, keeps = kept_.has_value()] {
+      if (!keeps) source.reset();  // A camera must be closed before it can be opened again.
+      std::unique_ptr<Source> opened;
       if (!learnt.source.camera_id.empty())
-        return open_camera(present_number(learnt.source), options.camera_mode, replaced);
-      if (learnt.spec.kind == SourceSpec::Kind::results) return open_replay(learnt, options.located, warn);
-      return open_source(learnt.spec, warn, options.camera_mode, replaced);
+        opened = open_camera(present_number(learnt.source), options.camera_mode, replaced);
+      else if (learnt.spec.kind == SourceSpec::Kind::results)
+        opened = open_replay(learnt, options.located, warn);
+      else
+        opened = open_source(learnt.spec, warn, options.camera_mode, replaced);
+      const Lock held(mutex_);
+      replaced.throw_if_cancelled();
+      std::swap(source, opened);
+      kept_.reset();
     });
     replaced.throw_if_cancelled();
-    source = std::move(opened);
   } catch (const std::exception& error) {
     replaced.throw_if_cancelled();
     status_.unlocated_results = learnt.unlocated_results;
     if (!kept_) throw;
     return go_back(*source, error.what());
   }
-  kept_.reset();
   status_.state = PlayerState::ready;
   status_.source = source->info;
   status_.result_overlay = learnt.result_overlay;
   status_.results_digest = learnt.results_digest;
   status_.frames_from = learnt.frames_from;
   numbering_ = learnt.result_overlay ? learnt.result_overlay->result_file : nullptr;
-  if (source->info.kind == SourceKind::pictures && !options_.lockstep_frames) status_.playing = false;
+  if (source->info.kind == SourceKind::pictures) status_.playing = false;
   playhead_ = {};
   const FrameRange range = open_options_.range.value_or(numbering_ ? numbering_->header.range : FrameRange());
   if (source->info.kind == SourceKind::video && range != FrameRange()) {
-    status_.mode.first = std::min(range.first, last_frame());
+    status_.mode.first = std::min(range.first, status_.last_frame());
     status_.mode.last = range.last;
     playhead_.request(status_.mode.first);
   }
-  segment_ = {status_.source_number, segment_.number + 1};
+  ++segment_;
 }
 
 void Player::go_back(Source& source, const std::string& fault) {
@@ -206,26 +214,35 @@ void Player::go_back(Source& source, const std::string& fault) {
 
 std::optional<Frame> Player::read(Source& source, const Playhead::Move& move, Lock& lock) {
   const SourceKind kind = source.info.kind;
-  if (kind == SourceKind::pictures || (kind == SourceKind::video && move.cuts)) ++segment_.number;
-  return unlocked(lock, [&, playing = status_.playing, known = numbering_] {
-    std::optional<Frame> frame = read_frame(source, move.seeks ? move.requested : std::nullopt, known.get());
-    if (frame && playing) options_.prepare(frame->image);
-    return frame;
-  });
+  if (kind == SourceKind::pictures || (kind == SourceKind::video && move.cuts)) ++segment_;
+  const std::optional<int64_t> sought = move.seeks ? move.requested : std::nullopt;
+  return unlocked(lock, [&, known = numbering_] { return read_frame(source, sought, known.get()); });
+}
+
+void Player::deliver_last(Lock& lock) {
+  must_repeat_ = false;
+  delivering_ = true;
+  const ScopeExit done([&] { delivering_ = false; });
+  unlocked(lock, [&] { deliver_(last_); });
+  if (!status_.playing) changed_();
 }
 
 void Player::play(Source& source, const CancelToken& replaced, Lock& lock) {
   const SourceInfo& info = source.info;
-  const bool live = info.kind == SourceKind::live, paced = !info.real_time && !options_.lockstep_frames;
+  const bool live = info.kind == SourceKind::live, paced = !info.real_time;
   const bool drained = live && !paced;  // A paused camera is still read, or it would resume with old frames.
   const auto called = [&] { return replaced.cancelled() || playhead_.has_request(); };
   const auto active = [&] { return called() || status_.playing || drained; };
   Pacer pacer;
-  double speed = 1;
-  for (int64_t delivered = 0; delivered != options_.lockstep_frames;) {
+  double speed = 1, spare_seconds = 0;
+  while (true) {
     if (!active()) pacer.restart();
-    wake_.wait(lock, active);
+    wake_.wait(lock, [&] { return active() || must_repeat_; });
     replaced.throw_if_cancelled();
+    if (must_repeat_ && !called() && !status_.playing) {
+      deliver_last(lock);
+      continue;
+    }
 
     const bool comes_round = !playhead_.has_request() && playhead_.aim() >= status_.mode.last;
     if (comes_round && !status_.mode.loops) {
@@ -238,14 +255,22 @@ void Player::play(Source& source, const CancelToken& replaced, Lock& lock) {
       if (!playhead_.has_request() && status_.playing) playhead_.request(status_.mode.first);
       continue;
     }
+    // Decoding at once would take a core from the lanes, and spoil their times. So half of the wait comes before it.
+    const double waited = std::exchange(spare_seconds, 0) / 2;
+    if (wake_.wait_for(lock, seconds(waited), [&] { return called() || !active(); }) && !active()) continue;
     const Playhead::Move move = playhead_.move();
     if (move.requested) pacer.restart();
     const std::optional<Frame> frame = read(source, move, lock);
     replaced.throw_if_cancelled();
     status_.source.frames = info.frames;
     status_.source.damaged = info.damaged;
+    if (!frame && live && !info.real_time) {  // A pipe stays on its last frame.
+      status_.playing = false;
+      playhead_.arrive(last_.frame.index);
+      changed_();
+      continue;
+    }
     if (!frame) {
-      if (options_.lockstep_frames) break;
       if (live || move.requested == 0)
         fail("{}: {}", info.name, live ? "the stream ended" : "it can't be read any more");
       const bool was_playing = status_.playing;
@@ -260,17 +285,17 @@ void Player::play(Source& source, const CancelToken& replaced, Lock& lock) {
                                                             : frame->time * info.slow_motion.factor;
       if (speed != status_.mode.speed) pacer.restart();
       speed = status_.mode.speed;
-      wake_.wait_for(lock, seconds(pacer.delay(time / speed, steady_seconds())),
-                     [&] { return called() || !status_.playing || status_.mode.speed != speed; });
+      const double delay = pacer.delay(time / speed, steady_seconds());
+      spare_seconds = std::min(waited + delay, 1 / std::max(info.played_fps(), 1.0));
+      wake_.wait_for(lock, seconds(delay), [&] { return called() || !status_.playing || status_.mode.speed != speed; });
       replaced.throw_if_cancelled();
     }
     if (drained && !status_.playing && !move.requested) continue;
     playhead_.arrive(frame->index);
-    unlocked(lock, [this, delivery = Delivery{*frame, segment_}] { deliver_(delivery); });
-    ++delivered;
+    const double interval = info.fps > 0 ? 1 / (info.played_fps() * speed) : 0;
+    last_ = {*frame, status_.source_number, segment_, last_.number + 1, interval};
+    deliver_last(lock);
   }
-  replaced.throw_if_cancelled();
-  status_.ended = true;
 }
 
 }  // namespace posescope

@@ -4,7 +4,6 @@
 #include <mutex>
 #include <thread>
 
-#include "inference/segment.h"
 #include "live/playhead.h"
 #include "offline/result_overlay.h"
 
@@ -23,7 +22,7 @@ struct PlayerStatus {
   enum class State { empty, opening, ready, failed };
 
   State state = State::empty;
-  int64_t source_number = 0;  // This counts the sources that were opened, as in `SegmentId`.
+  int64_t source_number = 0;  // This counts the sources that were opened.
   SourceSpec spec;
   std::string message;  // This says why the source failed.
   std::string notice;   // This is the last warning.
@@ -35,35 +34,36 @@ struct PlayerStatus {
   int64_t attempts = 0;        // This counts the calls of `open`.
   PlayMode mode;
   bool playing = true;
-  bool ended = false;  // In lockstep, this is set after the last frame.
+  bool settled = true;  // Every frame that was asked for has been delivered.
+
+  /// Returns the out point, or else the source's end if that is known.
+  int64_t last_frame() const {
+    return source.kind == SourceKind::live || source.frames == 0 ? mode.last : std::min(mode.last, source.frames - 1);
+  }
 };
 
 struct OpenOptions {
   CameraMode camera_mode{};
-  fs::path located{};                 // The user says that this file is the source of the results.
+  fs::path located{};  // The user says that this file is the source of the results.
+  bool paused = false;
   std::optional<FrameRange> range{};  // Without this, results open with the in and out points that were saved.
   bool keep_present = false;  // If the new source can't be opened, the present one plays on, and the fault is a notice.
 };
 
-struct PlayerOptions {
-  /// If set, exactly this many frames (or all) are delivered, as fast as they are taken.
-  std::optional<int64_t> lockstep_frames;
-
-  /// Sees each frame as it plays, on the player's thread, while its pixels are still in that core's cache.
-  std::function<void(const cv::Mat&)> prepare = [](const cv::Mat&) {};
+struct Delivery {
+  Frame frame;
+  int64_t source_number = 0;
+  int64_t segment = 0;  // This changes at a jump, a new picture or a reconnection.
+  int64_t number = 0;   // This counts the frames, whose own numbers recur when a video loops. A repetition keeps it.
+  double interval = 0;  // The next frame is due in about this many seconds, or 0 if that isn't known.
 };
 
 /// Reads a source on its own thread, in real time: videos loop unless told not to, and cameras are drained and
 /// reconnected. No call waits for the source.
 class Player {
  public:
-  struct Delivery {
-    Frame frame;
-    SegmentId segment;
-  };
-
   /// `deliver` runs on the player's thread. `changed` runs on any, and must not call the player.
-  Player(PlayerOptions options, std::function<void(const Delivery&)> deliver, std::function<void()> changed);
+  Player(std::function<void(const Delivery&)> deliver, std::function<void()> changed);
   ~Player();
 
   /// Plays a source, or replays a .jsonl file over its source.
@@ -71,6 +71,8 @@ class Player {
   void set_playing(bool playing);
   void set_mode(const PlayMode& mode);
   void seek(int64_t index);
+  /// Delivers the last frame once more, unless another comes first.
+  void repeat();
 
   /// Numbers and seeks this source's frames by these results, as far as they reach.
   void number_by(std::shared_ptr<const ResultFile> results, int64_t source_number);
@@ -92,9 +94,8 @@ class Player {
   void go_back(Source& source, const std::string& fault);
   void play(Source& source, const CancelToken& replaced, Lock& lock);
   std::optional<Frame> read(Source& source, const Playhead::Move& move, Lock& lock);
-  int64_t last_frame() const;
+  void deliver_last(Lock& lock);
 
-  PlayerOptions options_;
   std::function<void(const Delivery&)> deliver_;
   std::function<void()> changed_;
   mutable std::mutex mutex_;
@@ -105,8 +106,9 @@ class Player {
   std::shared_ptr<const ResultFile> numbering_;
   CancelToken replaced_;
   Playhead playhead_;
-  SegmentId segment_;
-  bool stopping_ = false;
+  int64_t segment_ = 0;
+  Delivery last_;
+  bool must_repeat_ = false, delivering_ = false, stopping_ = false;
   std::thread thread_;
 };
 

@@ -16,6 +16,7 @@ class Playhead {
   };
 
   void request(int64_t index);
+  bool is_rolling() const { return state_ == State::rolling; }
   bool has_request() const { return state_ == State::requested; }
 
   /// Returns the frame that a skip counts from: the one shown, or the one that is still being sought.

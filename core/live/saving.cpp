@@ -12,11 +12,8 @@ std::shared_ptr<const Analysis> analyse(const std::shared_ptr<Engine>& engine, c
   if (subject.source.kind == SourceSpec::Kind::results) fail("saved results are opened one at a time");
   if (subject.source.is_camera_or_stream()) fail("a camera or stream has no end; record it instead");
   const SourceInfo info = open_source(subject.source, ignore_warning)->info;  // The analysis gives the warnings.
-  const LaneSpec& spec = subject.lanes.at(0);
-  const auto loading = [&](const std::string& activity, double) { progress(activity, 0); };
-  const LaneInfo lane = Pipeline(engine, {spec}, subject.options, loading).header(info).lanes[0];
   const auto analysis =
-      std::make_shared<Analysis>(Analysis::Subject{subject.source, info, spec, subject.options}, lane);
+      std::make_shared<Analysis>(Analysis::Subject{subject.source, info, subject.lanes.at(0), subject.options});
   analysis->work(engine, INT64_MAX, cancel, [&] {
     const auto done = static_cast<double>(analysis->status().frames);
     progress("Analysing", done / std::max(done, static_cast<double>(info.frames)));
@@ -43,12 +40,23 @@ std::vector<LaneSpec> lanes_to_infer(const ExportRequest& request) {
 
 }  // namespace
 
-ExportSubject ExportSubject::of(const SessionView& view) {
-  ExportSubject subject{view.player.spec, {}, view.options, view.analysis};
-  const bool has_own_lane = view.analysis && !view.analysis->is_saved();
-  if (has_own_lane) subject.lanes.push_back(view.analysis->subject.lane);
-  for (const LaneView* lane : view.working_lanes()) {
-    if (!has_own_lane || !lane->is_analysed) subject.lanes.push_back(lane->spec);
+std::shared_ptr<Analysis> saved_analysis(const PlayerStatus& player) {
+  const Analysis::Subject subject{.source = player.frames_from,
+                                  .info = player.source,
+                                  .saved_path = fs::absolute(player.spec.path),
+                                  .saved_digest = player.results_digest};
+  return std::make_shared<Analysis>(subject, player.result_overlay->result_file);
+}
+
+ExportSubject ExportSubject::of(const SessionView& view, std::shared_ptr<const Analysis> analysis) {
+  if (view.replays() && !analysis) analysis = saved_analysis(view.player);
+  ExportSubject subject{view.player.spec, {}, view.options, std::move(analysis)};
+  for (const LaneView& lane : view.lanes) {
+    if (lane.state != LaneView::State::failed) subject.lanes.push_back(lane.spec);
+  }
+  if (subject.analysis && !subject.analysis->is_saved()) {
+    subject.lanes.resize(std::max<size_t>(subject.lanes.size(), 1));
+    subject.lanes[0] = subject.analysis->subject.lane;
   }
   return subject;
 }
@@ -84,6 +92,7 @@ int64_t export_results(const std::shared_ptr<Engine>& engine, const ExportReques
   const std::shared_ptr<const Analysis> analysis =
       request.subject.analysis ? request.subject.analysis : analyse(engine, request.subject, until_cancelled, cancel);
   const Analysis::Subject& subject = analysis->subject;
+  if (!analysis->is_saved()) wait_for_period(*analysis, request.excerpt.period, until_cancelled, warn);
   Conversion job{.result_file = analysis->poses(options.smooth),
                  .own_path = request.saved_range ? fs::path() : subject.saved_path,
                  .source = subject.source,
@@ -97,7 +106,6 @@ int64_t export_results(const std::shared_ptr<Engine>& engine, const ExportReques
   std::optional<Pipeline> pipeline;
   std::optional<ResultOverlay> unsmoothed;
   if (!analysis->is_saved()) {
-    wait_for_period(*analysis, request.excerpt.period, until_cancelled, warn);
     const std::vector<LaneSpec> specs = lanes_to_infer(request);
     if (job.only_lane) job.only_lane = specs.size() - 1;
     const Format& format = format_of(request.output, request.formats);
@@ -105,12 +113,12 @@ int64_t export_results(const std::shared_ptr<Engine>& engine, const ExportReques
     const bool lacks_numbers = specs.size() > 1 || lacks_parts;
     job.excerpt.unwanted_parts = subject.options.parts.without(options.parts);
     if (lacks_numbers || (format.draws && request.heatmaps)) {
-      pipeline.emplace(engine, specs, options,
-                       [&](const std::string& activity, double) { until_cancelled(activity, 0); });
+      const auto loading = [&](const std::string& activity, double) { until_cancelled(activity, 0); };
+      pipeline.emplace(engine, specs, options, loading, analysis->status().highest_id + 1);
       if (lacks_numbers) job.inferred_lanes = pipeline->header(subject.info).lanes;
       unsmoothed.emplace(analysis->poses(false), subject.info, warn);
       job.infer_again = [&](const std::vector<Result>& analysed) {
-        return pipeline->follow(unsmoothed->results(analysed[0].frame)[0].people, analysed, cancel);
+        return pipeline->complete(analysed, unsmoothed->results(analysed[0].frame), cancel);
       };
     }
   }

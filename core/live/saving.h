@@ -12,15 +12,18 @@ namespace posescope {
 void save_snapshot(const SessionView& view, const Names& names, const fs::path& picture,
                    const std::vector<Format>& formats);
 
+/// Returns the results that are being replayed, as an analysis.
+std::shared_ptr<Analysis> saved_analysis(const PlayerStatus& player);
+
 /// Holds what an export is made from.
 struct ExportSubject {
   SourceSpec source;
-  std::vector<LaneSpec> lanes;  // The first finds the people.
+  std::vector<LaneSpec> lanes;  // The first is the analysis's.
   PoseOptions options;
   std::shared_ptr<const Analysis> analysis{};  // Without one, the source is analysed first.
 
-  /// Returns what the window shows, with the lanes that work.
-  static ExportSubject of(const SessionView& view);
+  /// Returns what the window has open, with the lanes that work, on show or not.
+  static ExportSubject of(const SessionView& view, std::shared_ptr<const Analysis> analysis);
 };
 
 struct ExportRequest {

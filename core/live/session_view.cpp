@@ -7,7 +7,7 @@ namespace posescope {
 std::vector<const LaneView*> SessionView::working_lanes() const {
   std::vector<const LaneView*> working;
   for (const LaneView& lane : lanes) {
-    if (lane.state != LaneView::State::failed) working.push_back(&lane);
+    if (lane.state != LaneView::State::failed && !lane.hidden) working.push_back(&lane);
   }
   return working;
 }
@@ -25,7 +25,7 @@ bool SessionView::can_save() const {
 
 Header SessionView::header() const {
   Header header{player.source, {}};
-  for (const LaneView* lane : working_lanes()) header.add(lane->info);
+  for (const LaneView* lane : working_lanes()) header.lanes.push_back(lane->info);
   return header;
 }
 

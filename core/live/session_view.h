@@ -1,8 +1,8 @@
 #pragma once
 
+#include "inference/scene.h"
 #include "live/latency_log.h"
 #include "live/player.h"
-#include "offline/analysis.h"
 
 namespace posescope {
 
@@ -24,12 +24,11 @@ struct LaneView {
   std::shared_ptr<const Result> result;      // This is the lane's newest result.
   LatencyLog latency;
   std::optional<Placement> placement;
-  bool leads = false;
-  bool is_analysed = false;  // The analysis is by this lane, which shows its poses.
+  bool hidden = false;  // Nothing is inferred for a lane that no pane shows.
+  double behind = 0;    // Its picture is this many seconds older than the newest in any lane.
 
-  /// This is the mean distance from the first lane's joints in their last common frame, in pixels. It is set only with
-  /// a result.
-  std::optional<double> distance;
+  /// This is of the last frame that both it and the first lane saw. It is set only with a result.
+  std::optional<Agreement> agreement;
 
   /// Tells whether what was chosen last could not be loaded, as `message` says, so that the lane stayed as it was.
   bool kept_after_fault() const { return state == State::ready && !coming && !message.empty(); }
@@ -38,7 +37,15 @@ struct LaneView {
 
   void forget_results() {
     result.reset();
+    agreement.reset();
     latency = {};
+  }
+
+  /// Gives up what is coming. The lane goes on as it is.
+  void stop_loading(std::string fault = "") {
+    coming.reset();
+    message = std::move(fault);
+    progress = -1;
   }
 };
 
@@ -48,14 +55,13 @@ struct SessionView {
   std::optional<Frame> frame;  // This is the newest frame.
   std::vector<LaneView> lanes;
   PoseOptions options;
-  /// This is set for a video and for saved results. It stays until another source gives a frame.
-  std::shared_ptr<Analysis> analysis;
-  int64_t delivered = 0;  // This counts the frames so far.
-  bool settled = false;   // Every lane is done with the newest frame, or has failed.
+  bool shows_clip = false;  // The results are the document's, and not the live lanes'.
+  int64_t delivered = 0;    // This counts the frames so far.
+  bool settled = false;     // All that was asked for has been done, or has failed.
 
   bool replays() const { return player.result_overlay != nullptr; }
 
-  /// Returns the lanes that have not failed. These are the ones that are saved.
+  /// Returns the lanes that have neither failed nor are hidden. These are the ones that are saved.
   std::vector<const LaneView*> working_lanes() const;
 
   /// Returns the first lane that has not failed, or else the first of all.
@@ -70,5 +76,8 @@ struct SessionView {
 struct Origin {
   int64_t source_number, lane_id;
 };
+
+/// Hears each lane's first result for a frame, on any thread. It must be quick, and must not call the session.
+using Listener = std::function<void(const Result&, Origin)>;
 
 }  // namespace posescope

@@ -29,17 +29,34 @@ std::vector<float> joint_distances(const Detection& a, const Detection& b) {
   return distances;
 }
 
-std::optional<double> mean_distance(const std::vector<Detection>& a, const std::vector<Detection>& b) {
-  double sum = 0, joints = 0;
-  for (const Detection& person : a) {
-    const Detection* other = find_same_person(b, person);
-    if (other == nullptr) continue;
-    for (const float distance : joint_distances(person, *other)) {
-      sum += distance;
-      ++joints;
+Agreement agreement(const std::vector<Detection>& first, const std::vector<Detection>& other) {
+  // Scores that lie this close together are the same answer, though they fall on either side of the limit.
+  constexpr float same_score = 0.1F;
+  Agreement found{.extra_people = static_cast<int>(other.size())};
+  double sum = 0, common_joints = 0;
+  for (const Detection& a : first) {
+    const Detection* b = find_same_person(other, a);
+    if (b == nullptr) {
+      ++found.missed_people;
+      continue;
+    }
+    --found.extra_people;
+    for (size_t joint = 0; joint < a.keypoints.size(); ++joint) {
+      const int twin = b->skeleton->find(a.skeleton->joints[joint]);
+      if (twin < 0) continue;
+      const Keypoint &one = a.measured()[joint], &two = b->measured()[twin];
+      const auto [lower, higher] = std::minmax(one.score, two.score);
+      if (higher < default_confidence) continue;
+      if (lower < default_confidence && higher - lower > same_score) {
+        ++found.lone_joints;
+        continue;
+      }
+      sum += cv::norm(one.at - two.at);
+      ++common_joints;
     }
   }
-  return joints > 0 ? std::optional(sum / joints) : std::nullopt;
+  if (common_joints > 0) found.distance = sum / common_joints;
+  return found;
 }
 
 }  // namespace posescope

@@ -33,7 +33,15 @@ std::optional<float> joint_distance(const Detection& a, const Detection& b, size
 /// Returns that distance for each joint that has one.
 std::vector<float> joint_distances(const Detection& a, const Detection& b);
 
-/// Returns the mean distance between the joints, over the people that both lanes have.
-std::optional<double> mean_distance(const std::vector<Detection>& a, const std::vector<Detection>& b);
+/// Says how a lane's people differ from the first lane's, before any smoothing.
+struct Agreement {
+  int missed_people = 0, extra_people = 0;
+  int lone_joints = 0;               // These are joints of the people in common that only one lane sees.
+  std::optional<double> distance{};  // This is the mean over the joints that both see, in pixels.
+
+  bool holds() const { return missed_people + extra_people + lone_joints == 0 && distance.value_or(0) < 1; }
+};
+
+Agreement agreement(const std::vector<Detection>& first, const std::vector<Detection>& other);
 
 }  // namespace posescope

@@ -30,7 +30,6 @@ struct Correction {
   std::optional<Scale> scale{};
 
   bool changes_joints() const { return kind == Kind::place || kind == Kind::hide || kind == Kind::exchange_sides; }
-  bool changes_measuring() const { return kind == Kind::scale || kind == Kind::count; }
   bool changes_ids() const { return kind == Kind::merge || kind == Kind::exchange || kind == Kind::remove; }
   bool operator==(const Correction&) const = default;
 };

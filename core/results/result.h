@@ -15,8 +15,6 @@ struct Timing {
   double total = 0;
   int passes = 0;  // `network` adds up this many passes of the pose network.
   double hands = 0, face = 0;
-  // This much of those two went into seeking them, which only the leader does. It is not saved.
-  double seeking_hands = 0, seeking_face = 0;
 };
 
 /// Holds what one lane made of one frame.
@@ -72,14 +70,9 @@ struct LaneInfo {
 /// These are the names that the user has given to some ids.
 using Names = std::map<int, std::string>;
 
-/// Where a video plays ahead of its analysis, people are numbered from here on, so that nobody takes them for one of
-/// the analysis's own.
-constexpr int provisional_ids = 1'000'000;
-
-/// Returns the person's name, or else a text like "#3", or "#?3" for a provisional id.
+/// Returns the person's name, or else a text like "#3".
 inline std::string title_of(int id, const Names& names) {
-  if (names.contains(id)) return names.at(id);
-  return id > provisional_ids ? "#?" + std::to_string(id - provisional_ids) : "#" + std::to_string(id);
+  return names.contains(id) ? names.at(id) : "#" + std::to_string(id);
 }
 
 /// These are a video's in and out points.
@@ -109,12 +102,6 @@ struct Header {
 
   /// Returns the parts that any lane has.
   Parts parts() const;
-
-  /// The first lane's detector finds the people for all.
-  void add(LaneInfo lane) {
-    if (!lanes.empty()) lane.detector = lanes[0].detector;
-    lanes.push_back(std::move(lane));
-  }
 };
 
 class Writer {

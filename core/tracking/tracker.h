@@ -14,7 +14,7 @@ struct TrackerOptions {
   bool operator==(const TrackerOptions&) const = default;
 };
 
-/// Holds what is known of the people from earlier frames. It runs no network, so any lane can take it over.
+/// Holds what is known of the people from earlier frames. It runs no network, so any lane can go on from a copy.
 class IdTracker {
  public:
   explicit IdTracker(TrackerOptions options = {})

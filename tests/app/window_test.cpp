@@ -14,6 +14,12 @@ TEST_F(WindowCommand, SavesAScreenshotWithNoDisplay) {
             "1280x720");
 }
 
+TEST_F(WindowCommand, AScreenshotOfAPipeOrInStudyEndsWithTheClip) {
+  make_video();
+  sh("ff -i plain.mp4 -c copy a.mkv; cat a.mkv | posescope - --screenshot pipe.png");
+  sh("posescope plain.mp4 --study --screenshot study.png");
+}
+
 TEST_F(WindowCommand, NoPictureShowsAModelsFolder) {
   make_picture();
   for (const std::string place : {"home", "secret"}) {

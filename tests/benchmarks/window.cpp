@@ -1,6 +1,6 @@
-// Measures the real window with its default lanes, and prints JSON. It plays a 720p stream of one person, then a video
-// while that is analysed, exports from it, and switches parts at random.
-// Usage: window_benchmark VIDEO [SECONDS]
+// Measures the real window, and prints JSON. It analyses a video and exports from it, plays a 720p stream of one
+// person, sets lanes side by side against the same lanes alone, and switches parts at random. Usage: window_benchmark
+// VIDEO [SECONDS] [MODEL]
 #include <QApplication>
 #include <ctime>
 #include <fstream>
@@ -9,6 +9,7 @@
 
 #include "base/json.h"
 #include "base/machine.h"
+#include "base/text.h"
 #include "media/libraries.h"
 #include "server.h"
 #include "support.h"
@@ -69,30 +70,70 @@ OrderedJson play_stream(MainWindow& window, double seconds) {
   return report;
 }
 
-/// Returns the first lane's figures since a moment.
-OrderedJson first_lane_since(MainWindow& window, double start) {
-  const LatencyLog log = window.session().view().lanes[0].latency;
-  LatencyLog recent;
-  for (const LatencyLog::Sample& sample : log.samples()) {
-    if (sample.time > start) recent.add(sample);
+double mean(const std::vector<double>& values) { return cv::mean(values)[0]; }
+
+/// Returns the mean time of a frame as `bench` takes it, with nothing else running.
+double bench_ms(const LaneSpec& spec, const std::string& source) {
+  const test::Folder folder;
+  const test::Outcome outcome =
+      test::shell(folder, fmt::format("posescope bench '{}' -m '{}' -b {} --frames 200 --samples s.csv", source,
+                                      spec.model.text, spec.backend));
+  if (outcome.status != 0) throw Error(outcome.err);
+  std::vector<double> frames;
+  for (const std::string& line : split(test::contents(folder / "s.csv"), '\n')) {
+    if (const std::optional<double> ms = parse_number(split(line, ',').back())) frames.push_back(*ms);
   }
-  return {{"network_ms", rounded(recent.network().p50, 100)}, {"fps", rounded(recent.frames_per_second(), 10)}};
+  return mean(frames);
 }
 
-OrderedJson analyse_while_playing(MainWindow& window, const SourceSpec& video) {
+/// Returns each lane's frame times in a window of its own, once the first seconds have passed.
+std::vector<std::vector<double>> side_by_side(const std::vector<LaneSpec>& lanes, const std::string& source) {
+  MainWindow window({}, {.lanes = lanes}, false);
+  window.show();
+  window.open(SourceSpec(source));
+  run_for(1.5);
+  const double start = steady_seconds();
+  run_for(6.5);
+  std::vector<std::vector<double>> times;
+  for (const LaneView& lane : window.session().view().lanes) {
+    times.emplace_back();
+    for (const LatencyLog::Sample& sample : lane.latency.samples()) {
+      if (sample.time > start) times.back().push_back(sample.ms.total);
+    }
+  }
+  return times;
+}
+
+/// Returns the medians of some rounds, in each of which `bench` and the windows take turns.
+OrderedJson fairness(const ModelSpec& model, const std::string& source) {
+  const LaneSpec cpu{model, "cpu"}, reference{model, "reference"};
+  std::map<std::string, std::vector<double>> rounds;
+  for (int round = 0; round < 3; ++round) {
+    const double bench = rounds["bench_ms"].emplace_back(bench_ms(cpu, source));
+    const auto twins = side_by_side({cpu, cpu}, source);
+    rounds["second_frames_over_first"].push_back(static_cast<double>(twins[1].size()) /
+                                                 static_cast<double>(twins[0].size()));
+    rounds["first_over_bench"].push_back(mean(twins[0]) / bench);
+    rounds["second_over_bench"].push_back(mean(twins[1]) / bench);
+    rounds["before_reference_over_bench"].push_back(mean(side_by_side({cpu, reference}, source)[0]) / bench);
+    rounds["after_reference_over_bench"].push_back(mean(side_by_side({reference, cpu}, source)[1]) / bench);
+  }
+  OrderedJson report;
+  for (const auto& [name, values] : rounds) report[name] = rounded(percentiles(values).p50, 100);
+  return report;
+}
+
+/// Returns how long Study takes to analyse a video while it plays, over the video's length.
+double analyse_while_playing(MainWindow& window, const SourceSpec& video) {
   const Document& document = window.document();
   const std::shared_ptr<Analysis> before = document.analysis();
   const double start = steady_seconds();
+  window.state().set_workspace(Workspace::study);
   window.open(video);
   while (!document.has_analysis() || document.analysis() == before || document.busy()) run_for(0.02);
-  const double done = steady_seconds();
+  window.state().set_workspace(Workspace::lanes);
   const SourceInfo& source = document.analysis()->subject.info;
-  OrderedJson report{
-      {"time_over_length", rounded((done - start) * source.fps / static_cast<double>(source.frames), 100)},
-      {"meanwhile", first_lane_since(window, start)}};
-  run_for(4);
-  report["afterwards"] = first_lane_since(window, done);
-  return report;
+  return rounded((steady_seconds() - start) * source.fps / static_cast<double>(source.frames), 100);
 }
 
 /// Times the export of the last frame and of the whole clip, for the first lane alone and for both.
@@ -103,7 +144,7 @@ OrderedJson export_seconds(MainWindow& window) {
   OrderedJson report;
   for (const bool first_lane_only : {true, false}) {
     for (const Period period : {last_frame, Period()}) {
-      const ExportRequest request{ExportSubject::of(window.session().view()),
+      const ExportRequest request{ExportSubject::of(window.session().view(), window.document().analysis()),
                                   {folder / "a.csv", "csv"},
                                   data_formats(),
                                   {period},
@@ -137,21 +178,27 @@ double peak_mb_while_switching_parts(MainWindow& window) {
 
 int main(int count, char** arguments) {
   if (count < 2) {
-    std::fputs("Usage: window_benchmark VIDEO [SECONDS]\n", stderr);
+    std::fputs("Usage: window_benchmark VIDEO [SECONDS] [MODEL]\n", stderr);
     return 2;
   }
   configure_media_libraries();
   share_memory_pools();
   const SourceSpec video(arguments[1]);
   const double seconds = count > 2 ? std::stod(arguments[2]) : 10;
+  const ModelSpec model(count > 3 ? arguments[3] : "blazepose");
   if (qEnvironmentVariableIsEmpty("DISPLAY")) qputenv("QT_QPA_PLATFORM", "offscreen");
   const QApplication application(count, arguments);
+  OrderedJson report{{"file", fairness(model, fs::absolute(video.path))}};
+  {
+    const std::atomic<bool> stalled = false;
+    const test::Server camera(test::mjpeg_camera(one_person(), stalled));
+    report["stream"] = fairness(model, camera.url());
+  }
   MainWindow window({}, Settings(), false);
   window.show();
   Player& player = window.session().player();
 
-  // The video comes first, so that its time includes the loading of the lanes.
-  OrderedJson report{{"video", analyse_while_playing(window, video)}};
+  report["analysis_over_length"] = analyse_while_playing(window, video);
   player.set_playing(false);
   run_for(1);
   const double paused_before = cpu_ms(CLOCK_PROCESS_CPUTIME_ID);
@@ -159,7 +206,7 @@ int main(int count, char** arguments) {
   report["paused_cpu_percent"] = rounded((cpu_ms(CLOCK_PROCESS_CPUTIME_ID) - paused_before) / 20, 100);
   report["export_seconds"] = export_seconds(window);
   report.update(play_stream(window, seconds));
-  report["demo"] = analyse_while_playing(window, "demo");
+  report["demo_analysis_over_length"] = analyse_while_playing(window, "demo");
   report["peak_mb_switching_parts"] = peak_mb_while_switching_parts(window);
   std::puts(to_text(report).c_str());
 }

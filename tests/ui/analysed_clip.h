@@ -46,7 +46,14 @@ class AnalysedClip : public Window {
     FAIL() << "there is no button " << label.toStdString();
   }
   void reply_soon(const QString& label) {
-    QTimer::singleShot(0, window.get(), [this, label] { reply(label); });
+    auto* looking = new QTimer(window.get());
+    QObject::connect(looking, &QTimer::timeout, [this, label, looking] {
+      if (dynamic_cast<QMessageBox*>(QApplication::activeModalWidget()) == nullptr) return;
+      looking->stop();
+      ++answers;
+      reply(label);
+    });
+    looking->start(1);
   }
 
   void name_someone() const { window->document().correct({.kind = Correction::Kind::name, .id = 1, .name = "Ana"}); }
@@ -119,6 +126,7 @@ class AnalysedClip : public Window {
     return row;
   }
 
+  int answers = 0;
   std::atomic<int> pose_runs = 0, other_runs = 0;  // These count the runs of BlazePose's landmarks, and of all else.
 
  private:

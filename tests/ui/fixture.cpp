@@ -46,7 +46,6 @@ void Window::start(const std::string& source, const std::vector<LaneSpec>& lanes
   window = std::make_unique<MainWindow>(options, overridden(remember ? load_settings() : Settings(), flags), remember);
   window->resize(1280, 720);
   if (!source.empty()) window->open(SourceSpec(source));
-  if (options.player.lockstep_frames) return;
   window->show();
   activate();
 }
@@ -106,9 +105,11 @@ void Window::pause_at(int64_t frame) {
 
 void Window::analysed(int64_t frame) {
   const Document& document = window->document();
+  if (!view.replays()) window->state().set_workspace(Workspace::study);
   ASSERT_TRUE(until([&] {
-    const bool current = document.has_analysis() && document.analysis() == view.analysis;
-    return current && (!document.busy() || document.status().frames > frame);
+    const bool current = document.is_shown() && document.analysis()->subject.info.name == view.player.source.name;
+    return current && document.analysis()->is_saved() == view.replays() &&
+           (!document.busy() || document.status().frames > frame);
   }));
   ASSERT_TRUE(until([&] { return view.settled || view.player.playing; }));
   window->screenshot();

@@ -34,7 +34,7 @@ class Window : public testing::Test {
   bool at(int64_t frame);
   void pause_at(int64_t frame);
 
-  /// Until the analysis has this frame, or has ended.
+  /// Goes to Study, unless results are replayed, until the analysis has this frame, or has ended.
   void analysed(int64_t frame = INT64_MAX);
 
   void press(Qt::Key key, Qt::KeyboardModifiers modifiers = {}) const { QTest::keyClick(window.get(), key, modifiers); }

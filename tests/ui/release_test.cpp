@@ -39,7 +39,7 @@ struct Release : Window {
 TEST_F(Release, SettingsOpenWhole) {
   open_with_settings_of("6b97539");
   EXPECT_EQ(window->size(), QSize(760, 560));
-  EXPECT_THAT(window->session().lanes(),
+  EXPECT_THAT(window->session().lanes().specs(),
               testing::ElementsAre(LaneSpec{"blazepose", "ane-sim"}, LaneSpec{"blazepose", "cpu"},
                                    LaneSpec{"blazepose", "reference"}));
   for (const char* name : {"Angles", "Boxes", "Mirror", "Light theme"}) EXPECT_TRUE(action(name)->isChecked()) << name;
@@ -54,7 +54,7 @@ TEST_F(Release, SettingsOpenWhole) {
 
 TEST_F(Release, SettingsWithPartsAndPrivacyOpenWhole) {
   open_with_settings_of("f0e7a4c");
-  EXPECT_THAT(window->session().lanes(),
+  EXPECT_THAT(window->session().lanes().specs(),
               testing::ElementsAre(LaneSpec{"blazepose", "ane-sim"}, LaneSpec{"blazepose", "cpu"}));
   EXPECT_EQ(window->session().view().options.parts, (Parts{true, true, true, true}));
   EXPECT_EQ(window->state().privacy(), Privacy::faces);

@@ -5,7 +5,7 @@
 namespace posescope {
 namespace {
 
-constexpr size_t kept_frames = 3;  // These are the next frame, the leader's, and a follower's.
+constexpr size_t kept_frames = 3;  // These are the next frame, the one on show, and that of a lane out of step.
 
 }  // namespace
 

@@ -2,6 +2,7 @@
 
 #include "base/assign_if_changed.h"
 #include "base/error.h"
+#include "live/saving.h"
 #include "media/fingerprint.h"
 #include "models/families.h"
 
@@ -22,10 +23,13 @@ UnsavedWork origin_of(const Analysis::Subject& subject) {
           .tracking = subject.options.tracking};
 }
 
+fs::file_time_type last_written(const LaneSpec& lane) {
+  return std::max(lane.model.last_written(), lane.detector.last_written());
+}
+
 }  // namespace
 
-Document::Document(Session& session, ViewState& state)
-    : session_(session), state_(state), usual_tracking_(session.view().options.tracking) {
+Document::Document(Session& session, ViewState& state) : session_(session), state_(state) {
   connect(&news_, &QTimer::timeout, this, &Document::take_news);
 }
 
@@ -33,17 +37,22 @@ void Document::sync(const SessionView& view) {
   // While another source opens there is no frame, and the document stays as it is.
   if (!view.frame) return;
   const bool is_video = view.player.source.kind == SourceKind::video;
-  const std::shared_ptr<Analysis> analysis = is_video ? view.analysis : nullptr;
-  if (assign_if_changed(source_number_, view.player.source_number) || analysis != analysis_) start(view, analysis);
+  if (assign_if_changed(source_number_, view.player.source_number)) {
+    weighed_lane_ = 0;
+    now_ = {};
+    start(view, is_video && view.replays() ? saved_analysis(view.player) : nullptr);
+    finish_restoring(view);
+  }
+  // This is called while the window refreshes, which signals and questions would make it do again.
+  if (assign_if_changed(shown_, view.shows_clip)) QTimer::singleShot(0, this, &Document::corrected);
+  if (analysis_) analysis_->set_resting(!shown_);
+  if (shown_ && !view.replays()) QTimer::singleShot(0, this, &Document::analyse);
+  is_ahead_ = shown_ && !view.main_lane().result;
   if (assign_if_changed(smooth_, view.options.smooth) && analysis_) {
     tracks_.set_smoothing(smooth_);
     QTimer::singleShot(0, this, &Document::changed);
   }
   if (assign_if_changed(range_, FrameRange{view.player.mode.first, view.player.mode.last})) emit work_changed();
-  // An analysis outlasts its lane if that fails, or if the first correction is made while the next model loads.
-  const bool held = analysis_ && !view.replays() && !tracks_.corrections().empty() && view.can_save() &&
-                    std::ranges::none_of(view.lanes, &LaneView::is_analysed);
-  if (assign_if_changed(outlasts_its_lane_, held) && held) QTimer::singleShot(0, this, &Document::may_drop_work);
 
   if (view.player.source.kind == SourceKind::live) return remember_live(view);
   const std::shared_ptr<const Result>& result = view.main_lane().result;
@@ -51,12 +60,34 @@ void Document::sync(const SessionView& view) {
   now_ = {.index = frame.index, .time = frame.still ? static_cast<double>(frame.index) : frame.time};
 }
 
+void Document::analyse() {
+  const std::vector<LaneView> lanes = session_.lanes().view().lanes;
+  const auto first =
+      std::ranges::find_if(lanes, [](const auto& lane) { return lane.state != LaneView::State::failed; });
+  if (first == lanes.end() || first->coming || first->id == weighed_lane_) return;
+  const SessionView view = session_.view();
+  const bool is_current = view.frame && view.player.source_number == source_number_;
+  if (!is_current || view.replays() || view.player.source.kind != SourceKind::video) return;
+  weighed_lane_ = first->id;
+  if (analysis_ && analysis_->subject.lane == first->spec && model_written_ == last_written(first->spec)) return;
+  if (may_drop_work())
+    start_analysis(view, first->spec, view.options.tracking);
+  else
+    session_.lanes().change(0, analysis_->subject.lane);
+}
+
+void Document::start_analysis(const SessionView& view, const LaneSpec& lane, const TrackerOptions& tracking) {
+  model_written_ = last_written(lane);
+  const PoseOptions options{tracking, view.options.smooth, view.options.parts};
+  start(view, std::make_shared<Analysis>(Analysis::Subject{view.player.spec, view.player.source, lane, options}));
+}
+
 void Document::start(const SessionView& view, std::shared_ptr<Analysis> analysis) {
+  analysing_.cancel();
   analysis_ = std::move(analysis);
   status_ = {};
   saved_ = {};
   owns_its_file_ = false;
-  now_ = {};
   tracks_ = TrackTable(view.player.source);
   if (view.replays()) {
     const Header& saved = view.player.result_overlay->result_file->header;
@@ -68,27 +99,29 @@ void Document::start(const SessionView& view, std::shared_ptr<Analysis> analysis
   origin_ = analysis_ ? origin_of(analysis_->subject) : UnsavedWork();
   origin_.capture_rate = view.player.spec.capture_rate;
   last_save_ = origin_;
-  news_.start(news_interval_ms);
-  // This is called while the window refreshes, which these signals would make it do again.
   QTimer::singleShot(0, this, [this] {
     corrected();
     emit started();
-    finish_restoring();
   });
+  if (!analysis_) return news_.stop();
+  analysis_->set_resting(!view.shows_clip);
+  const auto work = [analysis = analysis_, engine = session_.engine, frames = most_frames](const CancelToken& cancel) {
+    analysis->work(engine, frames, cancel);
+  };
+  analysing_ = jobs_.start(work);  // The status holds any fault.
+  news_.start(news_interval_ms);
 }
 
 void Document::take_news() {
-  if (!analysis_) return news_.stop();
-  const Analysis::Status latest = analysis_->status();
-  // An analysis that has been replaced is cancelled, which is no news.
-  if (!latest.fault.empty() && session_.view().analysis != analysis_) return news_.stop();
-  const Analysis::Status before = std::exchange(status_, latest);
+  const Analysis::Status before = std::exchange(status_, analysis_->status());
+  session_.player().number_by(analysis_->poses(false), source_number_);
+  if (is_ahead_ && status_.frames != before.frames) session_.player().repeat();
   for (AnalysedFrame& frame : analysis_->take_frames()) tracks_.add(std::move(frame));
   if (status_.warnings.size() > before.warnings.size()) emit said(qt(status_.warnings.back()));
   if (status_.ended) {
     news_.stop();
     if (!status_.fault.empty()) emit said("The analysis stopped: " + qt(status_.fault));
-    if (status_.fault.empty() && !analysis_->is_saved() && !session_.in_lockstep()) tracks_.complete();
+    if (status_.fault.empty() && !analysis_->is_saved() && status_.frames < most_frames) tracks_.complete();
     measure_scale();
   }
   if (status_.ended || status_.frames != before.frames) emit changed();
@@ -117,48 +150,11 @@ void Document::remember_live(const SessionView& view) {
   if (now_.index % frames_between_pruning == 0) tracks_.forget_before(now_.time - kept_live_seconds);
 }
 
-bool Document::may_drop_work() {
-  if (has_unsaved_corrections() && !confirm_dropping()) return false;
-  session_.release_analysis();
-  return true;
-}
-
 bool Document::open(const SourceSpec& source, OpenOptions options) {
-  if (has_unsaved_corrections() && !confirm_dropping()) return false;
-  track_with(usual_tracking_);
+  if (!may_drop_work()) return false;
   options.keep_present = analysis_ && !tracks_.corrections().empty();
   session_.player().open(source, options);
   return true;
-}
-
-/// The first lane that works makes the analysis, so those after it can change freely.
-bool Document::may_change_lane(size_t index) {
-  const SessionView view = session_.view();
-  return view.replays() || std::cmp_greater(index, &view.main_lane() - view.lanes.data()) || may_drop_work();
-}
-
-bool Document::change_lane(size_t index, const LaneSpec& spec) {
-  const std::vector<LaneSpec> working = session_.lanes();
-  if (index >= working.size() || (spec != working[index] && !may_change_lane(index))) return false;
-  session_.change_lane(index, spec);
-  return true;
-}
-
-void Document::change_lanes(const std::function<void(LaneSpec&)>& change) {
-  std::map<size_t, LaneSpec> changed;
-  const SessionView view = session_.view();
-  for (size_t index = 0; const LaneView& lane : view.lanes) {
-    LaneSpec spec = lane.chosen();
-    change(spec);
-    if (spec != lane.chosen()) changed[index] = spec;
-    ++index;
-  }
-  if (changed.empty() || !may_change_lane(changed.begin()->first)) return;
-  for (const auto& [index, spec] : changed) session_.change_lane(index, spec);
-}
-
-void Document::remove_lane(size_t index) {
-  if (may_change_lane(index)) session_.remove_lane(index);
 }
 
 std::optional<int> Document::person() const {
@@ -170,8 +166,12 @@ std::optional<int> Document::person() const {
 }
 
 void Document::corrected() {
-  if (analysis_) session_.set_corrections(*analysis_, tracks_.corrections());
-  state_.set_names(tracks_.names());
+  session_.show([&](Showing& showing) {
+    showing.source_number = source_number_;
+    showing.analysis = analysis_;
+    showing.corrections = tracks_.corrections();
+  });
+  state_.set_names(shown_ ? tracks_.names() : Names());
   emit work_changed();
   emit changed();
 }
@@ -217,31 +217,27 @@ UnsavedWork Document::unsaved_work() const {
   return work;
 }
 
-void Document::track_with(const TrackerOptions& tracking) {
-  if (session_.view().options.tracking != tracking)
-    session_.change_options([&](PoseOptions& options) { options.tracking = tracking; });
-}
-
 void Document::restore(const UnsavedWork& work) {
   if (!may_drop_work()) return;
   restoring_ = work;
-  track_with(work.tracking);
-  if (work.lane) session_.change_lane(0, *work.lane);
+  state_.set_workspace(Workspace::study);
+  if (work.lane) session_.lanes().change(0, *work.lane);
   session_.player().open(SourceSpec(work.source, work.capture_rate), {.located = work.located, .range = work.range});
 }
 
-void Document::finish_restoring() {
-  if (!restoring_ || !analysis_) return;
-  if (origin_.source == restoring_->source && origin_.digest != restoring_->digest)
-    emit said(qt(last_name(origin_.source)) + " has changed, so the unsaved corrections don't fit it");
-  if (origin_.digest != restoring_->digest || origin_.lane != restoring_->lane ||
-      origin_.tracking != restoring_->tracking)
-    return;
-  for (const Correction& correction : restoring_->corrections) tracks_.correct(correction);
-  restoring_.reset();
-  track_with(usual_tracking_);
-  corrected();
-  emit restored();
+void Document::finish_restoring(const SessionView& view) {
+  if (!restoring_) return;
+  const UnsavedWork work = *std::exchange(restoring_, std::nullopt);
+  if (view.player.spec.text != work.source) return;
+  if (work.lane) start_analysis(view, *work.lane, work.tracking);
+  const bool fits = analysis_ && origin_.digest == work.digest;
+  for (const Correction& correction : fits ? work.corrections : std::vector<Correction>()) tracks_.correct(correction);
+  QTimer::singleShot(0, this, [this, fits, name = qt(last_name(work.source))] {
+    if (fits)
+      emit restored();
+    else
+      emit said(name + " has changed, so the unsaved corrections don't fit it");
+  });
 }
 
 }  // namespace posescope

@@ -2,6 +2,7 @@
 
 #include <QTimer>
 
+#include "live/jobs.h"
 #include "live/session.h"
 #include "offline/track_table.h"
 #include "state/journal.h"
@@ -9,9 +10,8 @@
 
 namespace posescope {
 
-/// A document is the user's work on the video that plays: the session's analysis of it, and the corrections to that.
-/// For a camera or stream it keeps the recent past. Whatever would replace the analysis goes through the document,
-/// which asks first if that would drop corrections.
+/// A document is the user's work on the video that plays: an analysis of it, and the corrections to that. For a camera
+/// or stream it keeps the recent past. It asks before it drops corrections.
 class Document : public QObject {
   Q_OBJECT
 
@@ -21,28 +21,31 @@ class Document : public QObject {
   /// This is asked before unsaved corrections are given up, and returns false to cancel the change.
   std::function<bool()> confirm_dropping = [] { return true; };
 
+  /// An analysis stops after this many frames.
+  int64_t most_frames = INT64_MAX;
+
   Session& session() const { return session_; }
-  /// Takes the session's news, and starts anew if it has another analysis or source.
+  /// Takes the session's news, and starts anew if it has another source.
   void sync(const SessionView& view);
+  /// Sees that a video has an analysis by the first lane that works, once that has loaded. If the user would rather
+  /// keep their corrections, that lane goes back to the analysis's model.
+  void analyse();
 
   const TrackTable& tracks() const { return tracks_; }
   const Analysis::Status& status() const { return status_; }
   /// Returns the analysis of a video, or null.
   const std::shared_ptr<Analysis>& analysis() const { return analysis_; }
   bool has_analysis() const { return analysis_ != nullptr; }
+  /// Tells whether the panes show the analysis. Otherwise their ids are not those of the corrections.
+  bool is_shown() const { return analysis_ && shown_; }
   bool busy() const { return analysis_ && !status_.ended; }
   /// Returns the frame that the first lane shows, numbered as in the clip.
   const Frame& now() const { return now_; }
   /// Returns the id of whoever is selected, or else of whoever moves most, if there is anybody.
   std::optional<int> person() const;
 
-  // Those that return a bool return false if the user cancels. The corrections stay until what replaces them works, so
-  // a source or a model that fails to load changes nothing.
+  /// Returns false if the user cancels. The corrections stay until the new source has opened.
   bool open(const SourceSpec& source, OpenOptions options = {});
-  bool change_lane(size_t index, const LaneSpec& spec);
-  void change_lanes(const std::function<void(LaneSpec&)>& change);
-  void remove_lane(size_t index);
-  bool may_drop_work();
 
   void correct(Correction correction);
   void undo();
@@ -61,7 +64,6 @@ class Document : public QObject {
   UnsavedWork unsaved_work() const;
   /// Opens the source of that work, analyses it as before, and then makes the corrections again.
   void restore(const UnsavedWork& work);
-  bool is_restoring() const { return restoring_.has_value(); }
 
  signals:
   void changed();
@@ -77,13 +79,13 @@ class Document : public QObject {
 
  private:
   void start(const SessionView& view, std::shared_ptr<Analysis> analysis);
+  void start_analysis(const SessionView& view, const LaneSpec& lane, const TrackerOptions& tracking);
+  bool may_drop_work() const { return !has_unsaved_corrections() || confirm_dropping(); }
   void take_news();
   void measure_scale();
   void remember_live(const SessionView& view);
   void corrected();
-  bool may_change_lane(size_t index);
-  void finish_restoring();
-  void track_with(const TrackerOptions& tracking);
+  void finish_restoring(const SessionView& view);
 
   Session& session_;
   ViewState& state_;
@@ -93,14 +95,17 @@ class Document : public QObject {
   TrackTable tracks_;
   Frame now_;
   bool smooth_ = true, owns_its_file_ = false;
-  bool outlasts_its_lane_ = false;  // The session holds the analysis for its corrections, though the lane is gone.
+  bool shown_ = false, is_ahead_ = false;  // The frame on show may be ahead of the analysis.
+  int64_t weighed_lane_ = 0;               // This live lane has been set against the analysis's.
+  fs::file_time_type model_written_;
   FrameRange range_;
   std::vector<Correction> saved_;
   UnsavedWork origin_, last_save_;  // These say, without corrections, what was opened and what was last saved.
   std::optional<UnsavedWork> restoring_;
-  const TrackerOptions usual_tracking_;
   std::shared_ptr<const Result> remembered_;
   QTimer news_;
+  CancelToken analysing_;
+  Jobs jobs_;
 };
 
 }  // namespace posescope

@@ -29,43 +29,49 @@ Exporter::Exporter(Session& session, Document& document, const ViewState& state,
 void Exporter::present(const SessionView& view) {
   const SourceKind kind = view.player.source.kind;
   open_export->setVisible(kind != SourceKind::live);
-  open_export->setEnabled(view.can_save());
+  const bool has_source = view.frame && view.main_lane().state == LaneView::State::ready;
+  open_export->setEnabled(has_source || document_.has_analysis());
   for (QAction* action : {save, save_as}) {
     action->setVisible(kind == SourceKind::video || document_.has_analysis());
-    action->setEnabled(document_.has_analysis());
+    action->setEnabled(action->isVisible() && open_export->isEnabled());
   }
 }
 
 std::optional<ExportChoice> Exporter::ask_what(const std::vector<SourceSpec>& sources,
                                                const std::vector<LaneSpec>& lanes) {
   const char* usual_format = state_.workspace() == Workspace::study ? "angles" : "csv";
-  ExportDialog dialog(document_,
-                      {sources, lanes, last_format_.empty() ? usual_format : last_format_, state_.overlay().selected,
-                       state_.shows_one_lane()},
-                      window_);
+  const std::optional<int> selected = document_.is_shown() ? state_.overlay().selected : std::nullopt;
+  ExportDialog dialog(
+      document_,
+      {sources, lanes, last_format_.empty() ? usual_format : last_format_, selected, state_.shows_one_lane()}, window_);
   if (dialog.exec() != QDialog::Accepted) return std::nullopt;
   const ExportChoice choice = dialog.choice();
   last_format_ = choice.output.format;
   return choice;
 }
 
+ExportSubject Exporter::subject() {
+  document_.sync(session_.view());
+  document_.analyse();
+  return ExportSubject::of(session_.view(), document_.analysis());
+}
+
 void Exporter::ask_and_export() {
-  const SessionView view = session_.view();
-  if (const auto choice = ask_what({view.player.frames_from}, ExportSubject::of(view).lanes)) export_to(*choice);
+  const std::vector<LaneSpec> lanes = subject().lanes;
+  if (const auto choice = ask_what({session_.player().status().frames_from}, lanes)) export_to(*choice);
 }
 
 void Exporter::export_to(const ExportChoice& choice) {
-  const SessionView view = session_.view();
-  if (!view.can_save()) {
-    emit said("Not saved: the lanes have no results yet");
+  const ExportSubject exported = subject();
+  if (exported.lanes.empty()) {
+    emit said("Not saved: no lane works");
     return;
   }
-  document_.sync(view);
   const TrackTable& tracks = document_.tracks();
   Overlay overlay = state_.overlay();
   overlay.selected = choice.person;
   const ExportRequest request{
-      .subject = ExportSubject::of(view),
+      .subject = exported,
       .output = choice.output,
       .formats = formats_showing(overlay),
       .excerpt = {tracks.period_of(choice.range.first, choice.range.last), choice.person, tracks.corrections()},
@@ -79,9 +85,8 @@ void Exporter::export_to(const ExportChoice& choice) {
 
 void Exporter::ask_and_export_each(const std::vector<SourceSpec>& sources) {
   const SessionView view = session_.view();
-  std::vector<LaneSpec> lanes;
-  for (const LaneView* lane : view.working_lanes()) lanes.push_back(lane->spec);
-  if (view.replays() || lanes.empty()) lanes = session_.lanes();
+  std::vector<LaneSpec> lanes = ExportSubject::of(view, nullptr).lanes;
+  if (view.replays() || lanes.empty()) lanes = session_.lanes().specs();
   const std::optional<ExportChoice> choice = ask_what(sources, lanes);
   if (!choice) return;
   if (choice->only_lane) lanes = {LaneSpec(lanes.at(*choice->only_lane))};
@@ -126,6 +131,7 @@ bool Exporter::save_document() {
 }
 
 bool Exporter::ask_and_save() {
+  if (!document_.has_analysis()) document_.analyse();
   if (!document_.has_analysis()) return false;
   const char* suffix = document_.tracks().corrections().empty() ? "" : "-corrected";
   QFileDialog dialog(window_, "Save", {}, "Results (*.jsonl)");
@@ -139,10 +145,9 @@ bool Exporter::ask_and_save() {
 }
 
 bool Exporter::save_to(const fs::path& path) {
-  SessionView view = session_.view();
-  const std::shared_ptr<Analysis> analysis = view.analysis = document_.analysis();
+  const std::shared_ptr<Analysis> analysis = document_.analysis();
   if (!analysis) return false;
-  const ExportRequest request{.subject = ExportSubject::of(view),
+  const ExportRequest request{.subject = ExportSubject::of(session_.view(), analysis),
                               .output = {path, "jsonl"},
                               .formats = data_formats(),
                               .excerpt = {.corrections = document_.tracks().corrections()},

@@ -33,6 +33,8 @@ class Exporter : public QObject {
   using Job = std::function<QString(const Progress&, const Warn&, const CancelToken&)>;
 
   std::optional<ExportChoice> ask_what(const std::vector<SourceSpec>& sources, const std::vector<LaneSpec>& lanes);
+  /// A video is analysed when it is first exported, if Study has not done that.
+  ExportSubject subject();
   void ask_and_export();
   bool ask_and_save();
   bool save_to(const fs::path& path);

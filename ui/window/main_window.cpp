@@ -11,7 +11,6 @@
 #include <QToolBar>
 
 #include "models/default_model.h"
-#include "pose/pose_nms.h"
 #include "widgets/common/theme.h"
 #include "window/dropped_files.h"
 #include "window/stage_controls.h"
@@ -30,7 +29,7 @@ Settings with_some_lanes(Settings settings) {
 SessionOptions session_options(SessionOptions options, const Settings& settings, FramePainter& frames) {
   options.pose.smooth = settings.smooth;
   options.pose.parts = settings.parts;
-  options.player.prepare = [&frames](const cv::Mat& image) { frames.prepare(image); };
+  options.prepare = [&frames](const cv::Mat& image) { frames.prepare(image); };
   return options;
 }
 
@@ -63,10 +62,7 @@ MainWindow::MainWindow(SessionOptions options, const Settings& settings, bool re
   restoreGeometry(settings_.geometry);
   for (Divider* divider : findChildren<Divider*>()) divider->chosen = settings_.panel_sizes[divider->objectName()];
   apply_theme(!settings_.light_theme);
-  session_.set_finding_faces(state_.privacy() == Privacy::faces);
-  for (const LaneSpec& spec : settings_.lanes) session_.add_lane(spec);
-  connect(&state_, &ViewState::parts_changed, this,
-          [this] { session_.change_options([this](PoseOptions& options) { options.parts = state_.parts(); }); });
+  for (const LaneSpec& spec : settings_.lanes) session_.lanes().add(spec);
 
   stats_timer_.setSingleShot(true);
   connect(&stats_timer_, &QTimer::timeout, this, &MainWindow::refresh_stats);
@@ -87,7 +83,6 @@ MainWindow::MainWindow(SessionOptions options, const Settings& settings, bool re
   };
   explain_privacy();
   connect(&state_, &ViewState::privacy_changed, this, [this, explain_privacy] {
-    session_.set_finding_faces(state_.privacy() == Privacy::faces);
     if (remember_) store_privacy(state_.privacy());
     explain_privacy();
   });
@@ -106,7 +101,7 @@ MainWindow::~MainWindow() {
 }
 
 void MainWindow::store_settings() {
-  settings_.lanes = session_.lanes();
+  settings_.lanes = session_.lanes().specs();
 
   if (remember_geometry_) settings_.geometry = saveGeometry();
   for (const Divider* divider : findChildren<Divider*>())
@@ -132,7 +127,7 @@ void MainWindow::build_layout() {
   auto* column = new QVBoxLayout(player);
   column->setContentsMargins({});
   introduction_ = new QLabel(
-      "Each lane runs one model on one processor, on the same frames. Its number is the time of a whole "
+      "Each lane runs one model on one processor, and finds its own people. Its number is the time of a whole "
       "frame, and the violet glow is where the model sees joints.");
   introduction_->setObjectName("muted");
   introduction_->setIndent(4);
@@ -223,23 +218,26 @@ void MainWindow::tell_of_faults(const SessionView& before) {
   }
 }
 
-/// Someone who was selected by a provisional id stays selected once the analysis has come this far.
-void MainWindow::carry_selection_over(const SessionView& before) {
-  const std::optional<int> selected = state_.overlay().selected;
-  if (selected <= provisional_ids || before.lanes.empty()) return;
-  const Result *old_result = before.main_lane().result.get(), *result = view_.main_lane().result.get();
-  if (old_result == nullptr || result == nullptr || !has_id(old_result->people, *selected)) return;
-  const Detection* same = best_iou_match(result->people, person_in_focus(old_result, selected)->box, same_person_iou);
-  if (same != nullptr && same->id < provisional_ids) state_.select_person(same->id);
+void MainWindow::say_what_is_shown() {
+  session_.show([this](Showing& showing) {
+    showing.pose.smooth = settings_.smooth;
+    showing.pose.parts = state_.parts();
+    showing.faces = state_.privacy() == Privacy::faces;
+    showing.only_first = state_.shows_one_lane();
+    showing.studies = state_.workspace() == Workspace::study;
+    showing.heatmaps = showing.studies && state_.heatmap->isChecked();
+  });
 }
 
 void MainWindow::refresh_frames() {
   refresh_queued_ = false;
+  say_what_is_shown();
   const SessionView before = std::exchange(view_, session_.view());
   document_.sync(view_);
   tell_of_faults(before);
-  if (view_.player.source_number != before.player.source_number) state_.select_person({});
-  carry_selection_over(before);
+  const bool has_other_ids =
+      view_.player.source_number != before.player.source_number || view_.shows_clip != before.shows_clip;
+  if (has_other_ids) state_.select_person({});
   if (view_.replays() && view_.player.result_overlay != before.player.result_overlay)
     state_.add_parts(view_.player.result_overlay->result_file->header.parts());
   if (view_.player.playing && !before.player.playing) compare_->setChecked(false);
@@ -281,6 +279,27 @@ void MainWindow::refresh_stats() {
   if (source.damaged > 0) label += " · " + qt(describe_damage(source));
   source_label_->setText(ready ? label : "");
   setWindowTitle(ready ? qt(source.name) + " – posescope" : "posescope");
+}
+
+void MainWindow::step_through(const SourceSpec& source, int64_t frames, const CancelToken& cancel) {
+  QTimer looking;  // A signal wakes no event loop.
+  looking.start(50);
+  const auto settle = [&] {
+    for (refresh_frames(); !view_.settled || (document_.is_shown() && document_.busy()); refresh_frames()) {
+      cancel.throw_if_cancelled();
+      QCoreApplication::processEvents(QEventLoop::WaitForMoreEvents);
+    }
+  };
+  settle();
+  document_.most_frames = frames;
+  document_.open(source, {.paused = true});
+  settle();
+  if (view_.shows_clip) document_.analyse();
+  settle();
+  for (int64_t shown = -1; view_.frame && view_.frame->index > shown && view_.delivered < frames; settle()) {
+    shown = view_.frame->index;
+    if (shown < view_.player.last_frame()) session_.player().skip(1);
+  }
 }
 
 QImage MainWindow::screenshot() {

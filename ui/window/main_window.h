@@ -44,6 +44,9 @@ class MainWindow : public QMainWindow {
   /// The size and place that are stored for later launches stay as they are, and Present keeps this size.
   void resize_for_this_launch(QSize size);
 
+  /// Opens a source paused, and takes the lanes through this many of its frames, so that they skip none.
+  void step_through(const SourceSpec& source, int64_t frames, const CancelToken& cancel = {});
+
   /// Brings everything up to date at once, and draws it.
   QImage screenshot();
 
@@ -55,7 +58,7 @@ class MainWindow : public QMainWindow {
   void store_settings();
 
   void tell_of_faults(const SessionView& before);
-  void carry_selection_over(const SessionView& before);
+  void say_what_is_shown();
   void refresh_frames();
   void refresh_stats();
   void enter_workspace();

@@ -29,7 +29,7 @@ void MainWindow::build_actions() {
   const auto refresh = [this](bool) { emit state_.changed(); };
   add_lane_ = action("Add lane", "Ctrl+N", "Add a lane, up to four", [this](bool) { add_lane(); });
   remove_lane_ = action("Close last lane", "Ctrl+W", "Close the last lane",
-                        [this](bool) { document_.remove_lane(view_.lanes.size() - 1); });
+                        [this](bool) { session_.lanes().remove(view_.lanes.size() - 1); });
   compare_ = make_action(this, "Compare", Qt::Key_C, "Pause, and compare two lanes down to their layers", true);
   connect(compare_, &QAction::toggled, this, [this](bool on) {
     if (on) {
@@ -40,8 +40,7 @@ void MainWindow::build_actions() {
     }
     emit state_.changed();
   });
-  smooth_ = toggle("Smooth", "F", "Smooth the joints over time", settings_.smooth,
-                   [this](bool on) { session_.change_options([on](PoseOptions& options) { options.smooth = on; }); });
+  smooth_ = toggle("Smooth", "F", "Smooth the joints over time", settings_.smooth, refresh);
   show_grid_ = toggle("Heatmap grid", "G", "Show a heatmap for each joint", settings_.heatmap_grid, refresh);
   QAction* show_latency =
       toggle("Latency", "L", "Show the latency chart and figures", settings_.latency_panels, refresh);
@@ -193,7 +192,7 @@ void MainWindow::build_status_bar() {
 
   detector_ = new NetworkPicker("Detector", listed_detectors, false);
   connect(detector_, &NetworkPicker::picked, this, [this](const ModelSpec& detector) {
-    document_.change_lanes([&](LaneSpec& spec) { spec.detector = detector; });
+    session_.lanes().change_all([&](LaneSpec& spec) { spec.detector = detector; });
   });
 
   statusBar()->setSizeGripEnabled(false);
@@ -203,13 +202,19 @@ void MainWindow::build_status_bar() {
     statusBar()->addPermanentWidget(widget);
 }
 
-/// One detector finds the people for all lanes: that of the first lane that works.
+/// The picker names the detector of each lane that has one, and has the settings of the first.
 void MainWindow::present_detector() {
-  const LaneView& lane = view_.main_lane();
-  const bool known = lane.state == LaneView::State::ready;
-  const ModelSpec running = known ? lane.detector_in_use : detector_for(lane.spec.model, lane.spec.detector);
-  detector_->present("Detector: " + (running.empty() ? "none" : qt(model_title(running))), lane.chosen().detector,
-                     running, lane.detector ? lane.detector->input_settings : std::vector<InputSetting>());
+  QStringList titles;
+  const LaneView* first = &view_.main_lane();
+  for (const LaneView* lane : view_.working_lanes()) {
+    if (lane->detector_in_use.empty()) continue;
+    if (titles.isEmpty()) first = lane;
+    titles << qt(model_title(lane->detector_in_use));
+  }
+  titles.removeDuplicates();
+  if (titles.isEmpty()) titles << (first->coming ? "…" : "none");
+  detector_->present("Detector: " + titles.join(", "), first->chosen().detector, first->detector_in_use,
+                     first->detector ? first->detector->input_settings : std::vector<InputSetting>());
   detector_->setVisible(!view_.replays());
 }
 
@@ -222,21 +227,18 @@ void MainWindow::open_model(const ModelSpec& model, const QPoint& place) {
   });
   if (under != panes.end()) return (*under)->change_model(model);
   if (panes.size() == most_lanes) return panes.back()->change_model(model);
-  session_.add_lane({model, view_.lanes[0].spec.backend, view_.lanes[0].spec.detector});
+  session_.lanes().add({model, view_.lanes[0].spec.backend, view_.lanes[0].spec.detector});
 }
 
-/// Adds the last lane's model, on a backend that no lane has for it yet.
+/// Adds the last lane's model, on a backend that no lane has for it yet if there is one.
 void MainWindow::add_lane() {
-  LaneSpec spec = view_.lanes.back().spec;
+  const LaneSpec last = view_.lanes.back().spec;
   for (const Backend& backend : all_backends()) {
-    const LaneSpec candidate{spec.model, backend.name, spec.detector};
-    if (backend.by_name_only || std::ranges::count(view_.lanes, candidate, &LaneView::spec) > 0 ||
-        !backend.unavailable_reason().empty())
-      continue;
-    spec = candidate;
-    if (backend.name != "reference") break;  // The reference is too slow to be the first choice.
+    const LaneSpec spec{last.model, backend.name, last.detector};
+    const bool is_new = std::ranges::count(view_.lanes, spec, &LaneView::spec) == 0;
+    if (is_new && !backend.by_name_only && backend.unavailable_reason().empty()) return session_.lanes().add(spec);
   }
-  session_.add_lane(spec);
+  session_.lanes().add(last);
 }
 
 void MainWindow::select_next_person() {

@@ -28,8 +28,8 @@ MeasureMenu::MeasureMenu(Document& document, ViewState& state, QWidget* parent)
 
 void MeasureMenu::present() {
   for (QAction* action : {state_.give_height, state_.draw_line, state_.drop_scale})
-    action->setVisible(document_.has_analysis());
-  state_.give_height->setEnabled(document_.has_analysis() && !document_.tracks().motion().empty());
+    action->setVisible(document_.is_shown());
+  state_.give_height->setEnabled(document_.is_shown() && !document_.tracks().motion().empty());
   state_.drop_scale->setEnabled(document_.tracks().measuring().scale.has_value());
 }
 

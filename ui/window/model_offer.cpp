@@ -98,7 +98,7 @@ void ModelOffer::dismiss() {
 void ModelOffer::switch_lanes(const ModelSpec& model) {
   dismiss();
   emit said(qt(model_title(model) + " is now your default model."));
-  document_.change_lanes([&](LaneSpec& spec) {
+  document_.session().lanes().change_all([&](LaneSpec& spec) {
     if (spec.model == built_in_model) spec.model = model;
   });
 }

@@ -59,7 +59,7 @@ PeopleMenu::PeopleMenu(Document& document, ViewState& state, QWidget* parent)
 std::optional<int> PeopleMenu::subject() const {
   const std::optional<int> id = document_.person();
   const bool is_clear = id == state_.overlay().selected || document_.tracks().motion().size() == 1;
-  return document_.has_analysis() && is_clear ? id : std::nullopt;
+  return document_.is_shown() && is_clear ? id : std::nullopt;
 }
 
 QString PeopleMenu::title(int id) const { return qt(title_of(id, document_.tracks().names())); }
@@ -67,7 +67,7 @@ QString PeopleMenu::title(int id) const { return qt(title_of(id, document_.track
 void PeopleMenu::present() {
   const bool chosen = subject().has_value();
   for (QAction* action : {name_, merge_, exchange_, remove_, hide_, sides_, undo_, redo_})
-    action->setVisible(document_.has_analysis());
+    action->setVisible(document_.is_shown());
   name_->setEnabled(chosen);
   sides_->setEnabled(chosen);
   hide_->setEnabled(chosen && !state_.overlay().trail.empty());

@@ -14,7 +14,7 @@ namespace posescope {
 namespace {
 
 /// Under this key, the settings have the file in which the work on a video was last saved.
-QString saved_work_key(const Analysis& analysis) { return "saved/" + qt(analysis.subject.info.fingerprint.digest); }
+QString saved_work_key(const SourceInfo& video) { return "saved/" + qt(video.fingerprint.digest); }
 
 }  // namespace
 
@@ -27,7 +27,7 @@ WorkKeeper::WorkKeeper(Document& document, Exporter& exporter, bool remember, QW
   connect(&document, &Document::restored, this, [this] { abandoned_->discard(); });
   connect(&document, &Document::saved, this, [this](const QString& path) {
     SourceMenu::add_recent(path);
-    QSettings().setValue(saved_work_key(*document_.analysis()), path);
+    QSettings().setValue(saved_work_key(document_.analysis()->subject.info), path);
   });
   QTimer::singleShot(0, this, &WorkKeeper::offer_unsaved_work);
 }
@@ -97,18 +97,18 @@ void WorkKeeper::offer_unsaved_work() {
 }
 
 void WorkKeeper::offer_saved_work() {
-  const std::shared_ptr<Analysis>& analysis = document_.analysis();
+  const PlayerStatus player = document_.session().player().status();
+  const SourceInfo& video = player.source;
   // It is offered once for each opening of the video, and never on top of another question.
-  if (!analysis || !assign_if_changed(offered_source_, document_.session().player().status().source_number)) return;
-  const fs::path path = QSettings().value(saved_work_key(*analysis)).toString().toStdString();
-  if (std::error_code ignored; fs::equivalent(path, analysis->subject.saved_path, ignored)) document_.own_its_file();
-  if (analysis->is_saved() || document_.is_restoring() || QApplication::activeModalWidget() != nullptr) return;
+  if (video.kind != SourceKind::video || !assign_if_changed(offered_source_, player.source_number)) return;
+  const fs::path path = QSettings().value(saved_work_key(video)).toString().toStdString();
+  if (std::error_code ignored; fs::equivalent(path, player.spec.path, ignored)) document_.own_its_file();
+  if (player.result_overlay || document_.has_unsaved_corrections() || QApplication::activeModalWidget() != nullptr)
+    return;
   if (std::error_code ignored; !fs::is_regular_file(path, ignored)) return;
-  const auto carry_on = [this, path, video = analysis->subject.info.path] {
-    document_.open(SourceSpec(path), {.located = video});
-  };
-  offer("You saved work on " + qt(analysis->subject.info.name) + " as " + qt(path.string()) + ".",
-        {{"Carry on", carry_on}}, "Start afresh");
+  const auto carry_on = [this, path, video] { document_.open(SourceSpec(path), {.located = video.path}); };
+  offer("You saved work on " + qt(video.name) + " as " + qt(path.string()) + ".", {{"Carry on", carry_on}},
+        "Start afresh");
 }
 
 }  // namespace posescope

@@ -9,6 +9,14 @@ namespace {
 
 constexpr float least_side = 24;  // A crop of fewer pixels shows only blur.
 
+/// A part counts as found from the first presence on, and as still there from the second.
+constexpr float start_presence = 0.5F, keep_presence = 0.2F;
+
+struct Landmarks {
+  Points points;
+  double offset = INFINITY;  // This is the distance from the pose, in sides of the next crop.
+};
+
 Graph with_two_outputs(const Graph& graph) { return with_outputs(graph, {graph.outputs.at(0), graph.outputs.at(1)}); }
 
 }  // namespace
@@ -47,12 +55,12 @@ Points PartLandmarker::infer(const cv::Mat& image, const Crop& crop, float least
   return std::ranges::all_of(points, is_number) && std::ranges::any_of(points, in_view) ? points : Points();
 }
 
-PartLandmarker::Landmarks PartLandmarker::find(const Wanted& wanted, const std::optional<Crop>& tracked) const {
+Points PartLandmarker::find(const Wanted& wanted, const std::optional<Crop>& tracked) const {
   const auto through = [&](const std::optional<Crop>& crop, float least_presence) {
     Points points = crop ? infer(wanted.image, *crop, least_presence, wanted.run) : Points();
     if (points.empty()) return Landmarks();
     const double away = offset(points, wanted.person, wanted.side) / next_crop(points).size.width;
-    return away < most_offset_ ? Landmarks{std::move(points), *crop, away} : Landmarks();
+    return away < most_offset_ ? Landmarks{std::move(points), away} : Landmarks();
   };
   const auto search = [&] {
     const std::optional<Crop> rough = rough_crop(wanted.person, wanted.side);
@@ -65,12 +73,12 @@ PartLandmarker::Landmarks PartLandmarker::find(const Wanted& wanted, const std::
   if (slipped(tracked)) {
     const std::optional<Crop> anew = search();
     const Landmarks found = slipped(anew) ? Landmarks() : through(anew, start_presence);
-    return found.points.empty() ? through(tracked, keep_presence) : found;
+    return found.points.empty() ? through(tracked, keep_presence).points : found.points;
   }
   const Landmarks found = through(tracked, keep_presence);
-  if (found.offset < doubtful_offset_) return found;
+  if (found.offset < doubtful_offset_) return found.points;
   const Landmarks anew = through(search(), start_presence);
-  return anew.offset < found.offset ? anew : found;
+  return anew.offset < found.offset ? anew.points : found.points;
 }
 
 }  // namespace posescope

@@ -23,21 +23,9 @@ class PartLandmarker {
     const RunBatch& run;
   };
 
-  /// There are no points if the part is not seen.
-  struct Landmarks {
-    Points points;
-    Crop crop;
-    double offset = INFINITY;  // This is the distance from the pose, in sides of the next crop.
-  };
-
-  /// Finds the part through the crop that the frame before gave, or else through a new one.
-  Landmarks find(const Wanted& wanted, const std::optional<Crop>& tracked) const;
+  /// Finds the part through the crop that the frame before gave, or else through a new one. It may have no points.
+  Points find(const Wanted& wanted, const std::optional<Crop>& tracked) const;
   virtual Crop next_crop(const Points& points) const = 0;
-
-  /// A part counts as found from the first presence on, and as still there from the second.
-  static constexpr float start_presence = 0.5F, keep_presence = 0.2F;
-
-  Points infer(const cv::Mat& image, const Crop& crop, float least_presence, const RunBatch& run) const;
 
  protected:
   /// The networks take levels from 0 to 1, with the frame's edge pixels repeated beyond it.
@@ -57,6 +45,8 @@ class PartLandmarker {
   float depth_unit_ = 1;  // One unit of the network's z is this many pixels of the crop.
 
  private:
+  Points infer(const cv::Mat& image, const Crop& crop, float least_presence, const RunBatch& run) const;
+
   /// Returns the finder's crop, unless the pose shows no such part.
   virtual std::optional<Crop> rough_crop(const Pose& person, Side side) const = 0;
   virtual std::optional<Crop> refined_crop(const Wanted& wanted, const Crop& rough) const = 0;

@@ -299,7 +299,6 @@ void write_crops(const Result& result, OrderedJson& line) {
     const Crop& crop = person.crop;
     OrderedJson& entry = line["people"][i];
     entry["crop"] = {crop.centre.x, crop.centre.y, crop.size.width, crop.size.height, crop.angle};
-    entry["convention"] = person.crop_convention;
     for (const Circle& head : crop.painted) entry["painted"].push_back({head.centre.x, head.centre.y, head.radius});
     if (const std::optional<Box>& box = person.user_box) entry["user_box"] = {box->x, box->y, box->width, box->height};
   }
@@ -310,7 +309,6 @@ void read_crops(const Json& line, Result& result) {
     Detection& person = result.people[i];
     const Json &entry = line["people"][i], &crop = entry["crop"];
     person.crop = {{real(crop[0]), real(crop[1])}, {real(crop[2]), real(crop[3])}, real(crop[4])};
-    person.crop_convention = entry["convention"];
     for (const Json& head : entry.value("painted", Json::array()))
       person.crop.painted.push_back({{real(head[0]), real(head[1])}, real(head[2])});
     if (entry.contains("user_box")) person.user_box = box_from(entry["user_box"]);

@@ -29,7 +29,7 @@ struct MadeUp : Command {
 
 TEST_F(MadeUp, ModelsAndADetectorWorkInRun) {
   expect_squares("--model stick --detector spots --backend cpu,reference -o a.mp4 --heatmap --boxes --angles", 0.1);
-  expect_squares("--model one-stage-stick,stick --backend cpu,ane-sim", 2);
+  expect_squares("--model one-stage-stick,stick --detector spots --backend cpu,ane-sim", 2);
   expect_squares("--model stick,one-stage-stick --detector spots", 2);
   EXPECT_THAT(lines_of(sh("posescope_made_up run " + squares + " --model stick -o -")).back()["people"],
               testing::IsEmpty())

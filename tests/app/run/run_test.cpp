@@ -26,6 +26,38 @@ TEST_F(RunCommand, RunWritesTheResultFormatAndIsDeterministic) {
   }
 }
 
+TEST_F(RunCommand, EachLaneFindsWhatItFindsAloneUnderIdsInCommon) {
+  const std::string data = environment("POSESCOPE_TEST_DATA");
+  if (data.empty()) GTEST_SKIP() << "needs tracks/campus.mp4, TinyPose and YOLO in POSESCOPE_TEST_DATA";
+  const std::string clip = data + "/tracks/campus.mp4 --frames 20 -m ";
+  std::vector<std::string> models{"blazepose", data + "/models/tinypose.onnx",
+                                  data + "/brought/yolo26n-pose-end2end.onnx"};
+  const auto without_ids = [](Json line) {
+    for (Json& person : line["people"]) person.erase("id");
+    return line["people"];
+  };
+  std::map<std::string, std::vector<Json>> alone;
+  for (const std::string& model : models) alone[model] = poses(clip + model);
+  for (int order = 0; order < 2; ++order, std::ranges::reverse(models)) {
+    const std::vector<Json> lines = poses(clip + join(models, ","));
+    EXPECT_THAT(last.err, testing::ContainsRegex("blazepose on cpu: [0-9.]+ people a frame"));
+    ASSERT_EQ(lines.size(), 61);
+    std::map<std::pair<int, int>, double> middles;  // The key is a frame and an id.
+    int in_common = 0;
+    for (const Json& line : std::span(lines).subspan(1)) {
+      const int frame = line["frame"];
+      EXPECT_EQ(without_ids(line), without_ids(alone[models[line["lane"]]][frame + 1]));
+      for (const Json& person : line["people"]) {
+        const double middle = person["box"][0].get<double>() + person["box"][2].get<double>() / 2;
+        const auto [seen, is_first] = middles.try_emplace({frame, person["id"]}, middle);
+        EXPECT_NEAR(seen->second, middle, person["box"][3].get<double>() / 4);
+        in_common += is_first ? 0 : 1;
+      }
+    }
+    EXPECT_GT(in_common, 20 * 2 * 2) << "at least two walkers are in plain view of every lane";
+  }
+}
+
 TEST_F(RunCommand, EachBoxGivesOnePersonAndTheLimitHolds) {
   make_picture();
   EXPECT_EQ(poses("plain.png --box 0,0,20.5,20 --box 0,0,20.5,20 --box 100,90,250,480").at(1)["people"].size(), 3);

@@ -68,14 +68,15 @@ class Estimators : public testing::TestWithParam<bool> {
       const cv::Scalar colour = i == 0 ? cv::Scalar(0, 0, 220) : cv::Scalar(220, 0, 0);
       if (bodies[i]) cv::rectangle(frame.image, pose_at(*bodies[i]).box, colour, cv::FILLED);
     }
-    return tracker.update(estimator->lead(frame, tracker, run_nothing), frame.image, frame.time);
+    std::vector<Track> found = GetParam() ? find_in_one_stage(*model, frame, tracker, run_nothing)
+                                          : find_top_down(*model, &detector, frame, tracker, run_nothing);
+    return tracker.update(std::move(found), frame.image, frame.time);
   }
 
   Bodies bodies;
   IdTracker tracker;
   std::shared_ptr<IdealModel> model = std::make_shared<IdealModel>(bodies, GetParam());
-  std::unique_ptr<Estimator> estimator =
-      GetParam() ? one_stage(model) : top_down(model, std::make_shared<IdealDetector>(model));
+  IdealDetector detector{model};
 };
 
 float x_of(const Detection& person) { return person.keypoints[0].at.x; }
@@ -141,17 +142,6 @@ TEST_P(Estimators, NeedMoreToStartATrackThanToKeepIt) {
   EXPECT_THAT(counts, testing::ElementsAre(0, 1, 1, 0, 0));
 }
 
-TEST_P(Estimators, FollowALeaderOfAnotherKindWithItsIds) {
-  bodies = {Point(100, 180), Point(250, 180), Point(400, 180)};
-  std::vector<Detection> found{pose_at({402, 180}), pose_at({98, 180})};
-  found[0].id = 7;
-  found[1].id = 9;
-  std::vector<std::pair<int, float>> seen;
-  for (const Detection& person : estimator->follow({}, found, run_nothing))
-    seen.emplace_back(person.id.value(), x_of(person));
-  EXPECT_THAT(seen, testing::ElementsAre(std::pair(7, 400.0F), std::pair(9, 100.0F)));
-}
-
 TEST(TopDown, TakesAnotherModelsCropsOnlyIfTheirConventionIsTheSame) {
   const Bodies bodies{Point(100, 180)};
   const auto model = std::make_shared<IdealModel>(bodies, false);
@@ -160,7 +150,6 @@ TEST(TopDown, TakesAnotherModelsCropsOnlyIfTheirConventionIsTheSame) {
   theirs.crop.size = theirs.next_crop.size = {90, 120};
   for (const auto& [convention, size] : {std::pair("square", cv::Size2f(90, 120)), {"tall", {130, 130}}}) {
     theirs.crop_convention = convention;
-    EXPECT_EQ(top_down(model, nullptr)->follow({}, {theirs}, run_nothing).at(0).crop.size, size);
     EXPECT_EQ(model->crop_for(theirs).size, size);
   }
 }
@@ -189,14 +178,13 @@ TEST(TopDown, KeepsAPoorlySeenTrackOnlyWhileTheDetectorBoxesIt) {
   const Bodies bodies{Point(100, 180)};
   const auto model = std::make_shared<IdealModel>(bodies, false);
   const auto detector = std::make_shared<BodyDetector>(model);
-  const std::unique_ptr<Estimator> estimator = top_down(model, detector);
   model->score = 0.3F;
   IdTracker tracker;
   for (int index = 0; index < 130; ++index) {
     detector->blind = index >= 90;
     const Frame frame{cv::Mat::zeros(360, 640, CV_8UC3), index, index / 30.0};
     const std::vector<Track> people =
-        tracker.update(estimator->lead(frame, tracker, run_nothing), frame.image, frame.time);
+        tracker.update(find_top_down(*model, detector.get(), frame, tracker, run_nothing), frame.image, frame.time);
     if (index < 110) ASSERT_THAT(people, testing::ElementsAre(testing::Field(&Detection::id, 1))) << index;
     if (index > 120) ASSERT_TRUE(people.empty()) << index;
   }
@@ -221,7 +209,8 @@ TEST(TopDown, LooksAtOnlyTheBestOfThousandsOfFalseAlarms) {
   };
   IdTracker tracker;
   const Frame frame{cv::Mat::zeros(360, 640, CV_8UC3), 0, 0};
-  EXPECT_EQ(top_down(model, std::make_shared<Noisy>(model))->lead(frame, tracker, counted).size(), 1);
+  const Noisy detector(model);
+  EXPECT_EQ(find_top_down(*model, &detector, frame, tracker, counted).size(), 1);
   EXPECT_EQ(looks, 200);
 }
 

@@ -64,7 +64,7 @@ struct SecondSign : testing::Test {
   /// The people after this long, at 30 frames a second.
   std::vector<Track> after(double seconds) {
     for (const double end = frame.time + seconds; frame.time < end; frame.time += 1.0 / 30)
-      tracker.update(estimator->lead(frame, tracker, run), frame.image, frame.time);
+      tracker.update(find_top_down(*model, detector.get(), frame, tracker, run), frame.image, frame.time);
     return tracker.people();
   }
 
@@ -72,7 +72,6 @@ struct SecondSign : testing::Test {
   IdTracker tracker;
   std::shared_ptr<CredulousModel> model = std::make_shared<CredulousModel>();
   std::shared_ptr<ScriptedDetector> detector = std::make_shared<ScriptedDetector>(model);
-  std::unique_ptr<Estimator> estimator = top_down(model, detector);
 };
 
 TEST_F(SecondSign, SomeoneWhoTurnsAwayIsFollowedOn) {
@@ -113,14 +112,11 @@ TEST_F(SecondSign, ATrackThatDriftsIsSetRightAndKeepsItsId) {
   }
 }
 
-TEST_F(SecondSign, NeighboursArePaintedOutAlikeForLeaderAndFollower) {
+TEST_F(SecondSign, OnlyNearNeighboursArePaintedOut) {
   detector->facing = {{200, 180}, {270, 180}, {550, 180}};
-  const std::vector<Detection> led = detections_of(after(0.2)), followed = estimator->follow(frame, led, run);
-  ASSERT_EQ(led.size(), 3);
-  for (size_t i = 0; i < 3; ++i) {
-    EXPECT_EQ(led[i].crop.painted.size(), led[i].crop.centre.x < 500 ? 1 : 0);
-    EXPECT_EQ(followed[i].crop, led[i].crop);
-  }
+  const std::vector<Track> people = after(0.2);
+  ASSERT_EQ(people.size(), 3);
+  for (const Track& person : people) EXPECT_EQ(person.crop.painted.size(), person.crop.centre.x < 500 ? 1 : 0);
 }
 
 }  // namespace

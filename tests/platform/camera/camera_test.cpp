@@ -144,8 +144,7 @@ TEST_F(Cameras, AModeOpensInTheFormatThatHasIt) {
 TEST_F(Cameras, ThePlayerCountsDamageAndReconnects) {
   connect("good good empty good unplug");
   std::atomic<int> frames = 0;
-  Player player(
-      {}, [&](const Player::Delivery&) { ++frames; }, [] {});
+  Player player([&](const Delivery&) { ++frames; }, [] {});
   player.open("0");
   ASSERT_TRUE(eventually([&] { return player.status().state == PlayerStatus::State::failed; }));
   EXPECT_EQ(player.status().source.damaged, 1);
@@ -156,8 +155,7 @@ TEST_F(Cameras, ThePlayerFindsItsCameraAgainUnderAnotherNumber) {
   connect("good good unplug");
   std::atomic<int> frames = 0;
   Player player(
-      {},
-      [&](const Player::Delivery&) {
+      [&](const Delivery&) {
         if (++frames == 1) write_file(folder / "number", "2");
       },
       [] {});
@@ -174,10 +172,9 @@ TEST_F(Cameras, ANetworkCameraGoesOnAfterADamagedFrameAndLeavesTheEnvironmentAlo
     }
   });
   std::atomic<int> frames = 0;
-  Player player(
-      {.lockstep_frames = 100}, [&](const Player::Delivery&) { ++frames; }, [] {});
+  Player player([&](const Delivery& delivery) { frames += delivery.segment == 1 ? 1 : 0; }, [] {});
   player.open(SourceSpec(server.url()));  // on its thread, the pretend library's setenv would abort
-  ASSERT_TRUE(eventually([&] { return player.status().ended; }));
+  ASSERT_TRUE(eventually([&] { return player.status().state == PlayerStatus::State::failed; }));
   EXPECT_EQ(frames, 39);
 }
 

@@ -187,16 +187,15 @@ TEST_F(CoreMl, ListsE5ForBugReports) {
 TEST_F(CoreMl, SwitchingDuringPlaybackLeaksNothingAndCompilesOnce) {
   behaviour.network = network_of(load_model("blazepose")->graph);
   const int objects = counts.live_objects;
-  // A stream has no analysis, which would load each lane a second time.
   const std::atomic<bool> stalled = false;
   const Server camera(mjpeg_camera({open_source("demo", {})->read()->image(cv::Rect(480, 0, 360, 480))}, stalled));
   {
     Session session({.pose = {.tracking = {.boxes = {{110, 80, 130, 370}}}}}, [] {});
-    session.add_lane({"blazepose", "ane"});
+    session.lanes().add({"blazepose", "ane"});
     session.player().open(SourceSpec(camera.url()));
     int after_first_round = 0;
     for (int turn = 0; turn < 200; ++turn) {
-      session.change_lane(0, {"blazepose", std::array{"ane", "cpu", "coreml-gpu", "ane-e5"}[turn % 4]});
+      session.lanes().change(0, {"blazepose", std::array{"ane", "cpu", "coreml-gpu", "ane-e5"}[turn % 4]});
       const auto has_switched = [&] {
         const LaneView lane = session.view().lanes[0];
         return !lane.coming && lane.result;

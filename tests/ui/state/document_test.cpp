@@ -52,24 +52,48 @@ TEST_F(OpenDocument, IdsAndAnglesEqualTheExportsAfterAnySeekOrLoop) {
   }
 }
 
-TEST_F(OpenDocument, TheAnalysisStaysOutOfTheLanesFigures) {
-  open_clip();
-  EXPECT_EQ(window->document().status().frames, 30);
-  EXPECT_LE(std::ssize(view.lanes[0].latency.samples()), view.delivered);
+TEST_F(OpenDocument, IsAnalysedOnlyWhileItIsNeeded) {
+  start("demo", {{"blazepose", "cpu"}});
+  pause_at(3);
+  const Document& document = window->document();
+  EXPECT_FALSE(document.has_analysis());
+
+  analysed(0);
+  action("Lanes")->trigger();
+  const int64_t frames = document.analysis()->status().frames;
+  for (int frame = 4; frame < 20; ++frame) pause_at(frame);
+  EXPECT_LE(document.analysis()->status().frames, frames + 1) << "it rests beside the lanes";
 }
 
-TEST_F(OpenDocument, AnAnalysisThatIsReplacedLeavesNoFault) {
-  start("demo", {{"blazepose", "reference"}});
-  ASSERT_TRUE(until([&] { return view.frame && view.analysis; }));
-  // This one is not synced again, like the window's own until its next refresh.
-  Document document(window->session(), window->state());
-  document.sync(view);
-  QObject::connect(&document, &Document::said, [](const QString& message) { FAIL() << message.toStdString(); });
-  window->session().change_lane(0, {"blazepose", "cpu"});
-  ASSERT_TRUE(until([&] { return document.analysis()->status().ended; }));
-  ASSERT_THAT(document.analysis()->status().fault, testing::HasSubstr("cancelled"));
-  QTest::qWait(600);  // The document takes news four times a second.
-  EXPECT_EQ(document.status().fault, "");
+TEST_F(OpenDocument, AFrameAheadOfTheAnalysisIsBareUntilThatReachesIt) {
+  start("demo", {{"blazepose", "cpu"}});
+  pause_at(40);
+  {
+    const DeviceLock held = window->session().engine->lock_device(find_backend("cpu"));
+    action("Study")->trigger();
+    ASSERT_TRUE(until([&] { return view.settled && window->document().is_shown(); }));
+    window->screenshot();
+    EXPECT_FALSE(view.lanes[0].result);
+    EXPECT_THAT(pane(0)->findChild<FrameView*>()->accessibleDescription().toStdString(), HasSubstr("Analysing"));
+  }
+  EXPECT_TRUE(at(40));
+}
+
+TEST_F(OpenDocument, TheLanesKnowNothingOfTheCorrections) {
+  open_clip({{"blazepose", "cpu"}}, 6);
+  window->document().correct({Correction::Kind::remove, 1});
+  ASSERT_TRUE(at(0));
+  EXPECT_EQ(view.lanes[0].result->people.size(), 1);
+  action("Lanes")->trigger();
+  ASSERT_TRUE(at(0));
+  EXPECT_EQ(view.lanes[0].result->people.size(), 2);
+  press(Qt::Key_P);
+  press(Qt::Key_Delete);
+  EXPECT_EQ(window->document().tracks().corrections().size(), 1) << "an id of the lanes is not the document's";
+
+  window->session().lanes().change(0, {"blazepose", "ane-sim"});
+  ASSERT_TRUE(at(0));
+  EXPECT_TRUE(window->document().has_unsaved_corrections());
 }
 
 TEST_F(OpenDocument, CorrectionsAreSavedBesideTheOriginalAndOpenAgain) {
@@ -106,15 +130,15 @@ TEST_F(OpenDocument, CorrectionsAreSavedBesideTheOriginalAndOpenAgain) {
   EXPECT_EQ(knee(motion(), 1, 12), knee(before, 2, 12));
 }
 
-TEST_F(OpenDocument, AnAnalysedVideoPlaysWithoutASecondSearch) {
+TEST_F(OpenDocument, AnAnalysedVideoRunsANetworkOnlyForItsHeatmaps) {
   open_clip({{"blazepose", "cpu"}, {"blazepose", "cpu"}});
-  other_runs = 0;
-  for (const int frame : {20, 21, 3}) {
-    pause_at(frame);
-    EXPECT_EQ(view.lanes[1].result->people.size(), 2);
-    EXPECT_EQ(view.lanes[1].distance, 0);
-    EXPECT_FALSE(view.lanes[0].result->people.at(0).heatmaps.maps.shape.empty());
-  }
+  pose_runs = other_runs = 0;
+  for (const int frame : {20, 21, 3}) pause_at(frame);
+  EXPECT_EQ(pose_runs, 0);
+  press(Qt::Key_H);
+  ASSERT_TRUE(at(3));
+  EXPECT_FALSE(view.lanes[0].result->people.at(0).heatmaps.maps.shape.empty());
+  EXPECT_EQ(pose_runs, 2);
   EXPECT_EQ(other_runs, 0);
 }
 
@@ -127,7 +151,7 @@ TEST_F(OpenDocument, SmoothingChangesAPausedFrameAndWhatIsSavedAndKeepsTheCorrec
   ASSERT_TRUE(at(20));
   save("Save as…", home / "saved.jsonl");
   EXPECT_TRUE(still_named());
-  EXPECT_LE(pose_runs, 2) << "only the two people on show are inferred again";
+  EXPECT_EQ(pose_runs, 0);
 
   ASSERT_EQ(shell(home, "posescope run clip.mp4 --no-smooth -o raw.jsonl").status, 0);
   const Detection wanted = ResultFile::open(home / "raw.jsonl", {})->results(20)[0].people.at(0);
@@ -156,22 +180,22 @@ TEST_F(OpenDocument, AFullTemporaryFolderIsNamedInPlaceOfTheCount) {
 TEST_F(OpenDocument, CancelLeavesEverythingAsItWas) {
   open_clip({{"blazepose", "cpu"}, {"blazepose", "ane-sim"}}, 6);
   name_someone();
-  Document& document = window->document();
-  const std::vector<LaneSpec> lanes = window->session().lanes();
-  for (const std::function<void()>& change : std::vector<std::function<void()>>{
-           [&] { window->close(); }, [&] { window->open("demo"); }, [&] { document.remove_lane(0); },
-           [&] {
-             document.change_lane(0, {"blazepose", "ane-sim"});
-           },
-           [&] { document.change_lanes([](LaneSpec& lane) { lane.detector = "yolox-nano"; }); }}) {
+  LiveLanes& lanes = window->session().lanes();
+  const std::vector<LaneSpec> before = lanes.specs();
+  const std::function<void()> close = [&] { window->close(); }, open = [&] { window->open("demo"); };
+  const std::function<void()> change_lane = [&] {
+    lanes.change(0, {"blazepose", "ane-sim"});
+    until([&] { return answers == 3; });
+  };
+  for (const auto& change : {close, open, change_lane}) {
     reply_soon("Cancel");
     change();
     ASSERT_TRUE(at(0));
     EXPECT_TRUE(window->isVisible() && still_named());
     EXPECT_EQ(view.player.source.name, "clip.mp4");
-    EXPECT_EQ(window->session().lanes(), lanes);
+    EXPECT_EQ(lanes.specs(), before);
   }
-  document.change_lane(1, {"blazepose", "cpu"});
+  lanes.change(1, {"blazepose", "cpu"});
   ASSERT_TRUE(at(0));
   EXPECT_TRUE(still_named()) << "another lane changes with no question";
 }
@@ -204,13 +228,12 @@ TEST_F(OpenDocument, StaysIfWhatWasToReplaceItFails) {
   EXPECT_THAT(view.player.notice, HasSubstr("gone.mp4: No such file"));
   EXPECT_TRUE(still_named());
 
-  reply_soon("Discard");
-  window->document().change_lane(0, {"lost.tflite", "cpu"});
+  window->session().lanes().change(0, {"lost.tflite", "cpu"});
   ASSERT_TRUE(at(4));
   EXPECT_TRUE(still_named());
 
   reply_soon("Discard");
-  window->document().change_lane(0, {"blazepose", "ane-sim"});
+  window->session().lanes().change(0, {"blazepose", "ane-sim"});
   EXPECT_TRUE(until([&] { return !still_named(); }));
 }
 

@@ -18,7 +18,7 @@ struct StoredSettings : Window {
 
 TEST_F(StoredSettings, TheFlagsOfOneLaunchAreNotStored) {
   launch();
-  const std::vector<LaneSpec> usual_lanes = window->session().lanes();
+  const std::vector<LaneSpec> usual_lanes = window->session().lanes().specs();
   window.reset();
   const QByteArray usual_geometry = load_settings().geometry;
   launch({.lanes = {{"blazepose", "reference"}},
@@ -36,7 +36,7 @@ TEST_F(StoredSettings, TheFlagsOfOneLaunchAreNotStored) {
   window.reset();
   EXPECT_EQ(load_settings().geometry, usual_geometry);
   launch();
-  EXPECT_EQ(window->session().lanes(), usual_lanes);
+  EXPECT_EQ(window->session().lanes().specs(), usual_lanes);
   EXPECT_TRUE(window->session().view().options.smooth);
   for (const char* name : {"Mask", "Light theme", "Blur the background", "Plain background"})
     EXPECT_FALSE(action(name)->isChecked()) << name;

@@ -6,12 +6,18 @@
 namespace posescope::test {
 namespace {
 
-using Comparing = Window;
+struct Comparing : Window {
+  /// The square in which the tiny networks know the demo clip's man.
+  std::string man() const {
+    EXPECT_EQ(
+        shell(home, "ffmpeg -i \"$DEMO\" -frames:v 1 -vf format=rgb24,crop=517:517:397:5,setsar=1 man.png").status, 0);
+    return home / "man.png";
+  }
+};
 
 TEST_F(Comparing, CompareShowsLayersAndTheValueUnderTheCursor) {
   start("demo");
   pause_at(100);
-  analysed(100);  // The comparison starts again when the analysis reaches the frame.
   press(Qt::Key_C);
   ASSERT_TRUE(until([&] { return find<QTreeWidget>()->topLevelItemCount() > 50; }));
   EXPECT_TRUE(window->findChild<QLabel*>("Verdict")->text().startsWith("Warning"));
@@ -25,7 +31,6 @@ TEST_F(Comparing, CompareShowsLayersAndTheValueUnderTheCursor) {
 TEST_F(Comparing, TheTableSortsByAnyColumnAndShowsEachNetwork) {
   start("demo");
   pause_at(100);
-  analysed(100);  // The comparison starts again when the analysis reaches the frame.
   press(Qt::Key_C);
   QTreeWidget* table = find<QTreeWidget>();
   ASSERT_TRUE(until([&] { return table->topLevelItemCount() > 50; }));
@@ -53,10 +58,8 @@ TEST_F(Comparing, TheTableSortsByAnyColumnAndShowsEachNetwork) {
 }
 
 TEST_F(Comparing, ACopyThatSeesNobodyHasItsLayersCompared) {
-  ASSERT_EQ(shell(home, "ffmpeg -i \"$DEMO\" -frames:v 1 -vf format=rgb24,crop=517:517:397:5,setsar=1 man.png").status,
-            0);
   const std::string file = known_network("coarse.onnx");
-  start(home / "man.png", {{ModelSpec(file + ":precision=float"), "cpu"}, {ModelSpec(file), "cpu"}});
+  start(man(), {{ModelSpec(file + ":precision=float"), "cpu"}, {ModelSpec(file), "cpu"}});
   pause_at(0);
   press(Qt::Key_C);
   const QLabel* verdict = window->findChild<QLabel*>("Verdict");
@@ -65,10 +68,18 @@ TEST_F(Comparing, ACopyThatSeesNobodyHasItsLayersCompared) {
   EXPECT_GT(find<QTreeWidget>()->topLevelItemCount(), 2);
 }
 
-TEST_F(Comparing, CompareGivesJointDistancesAcrossModels) {
-  start(portrait(), {{"blazepose", "cpu"}, {ModelSpec(checkpoint("simple")), "cpu"}});
+TEST_F(Comparing, TwoFilesOfOneNetworkGetTheSameCrops) {
+  const std::string file = known_network("bgr.onnx");
+  start(man(), {{ModelSpec(file), "cpu"}, {ModelSpec(file + ":padding=1.4"), "cpu"}});
   pause_at(0);
-  analysed(0);
+  ASSERT_NE(view.lanes[0].result->people.at(0).crop, view.lanes[1].result->people.at(0).crop);
+  press(Qt::Key_C);
+  EXPECT_TRUE(until([&] { return find<DifferenceView>()->shows_heatmaps(); }));
+}
+
+TEST_F(Comparing, CompareGivesJointDistancesAcrossModels) {
+  start(man(), {{"blazepose", "cpu"}, {ModelSpec(known_network("heatmaps.onnx")), "cpu"}});
+  pause_at(0);
   press(Qt::Key_C);
   ASSERT_TRUE(until([&] { return find<QTreeWidget>()->topLevelItemCount() > 0; }));
   const QTreeWidgetItem* nose = find<QTreeWidget>()->topLevelItem(0);

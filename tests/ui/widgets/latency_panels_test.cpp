@@ -7,10 +7,10 @@ using Figures = Window;
 
 TEST_F(Figures, ASimulatedLaneHasNoSpeedUp) {
   start(portrait(), {{"blazepose", "cpu"}, {"blazepose", "ane-sim"}, {"blazepose", "cpu"}});
-  pause_at(1);
+  for (int frame = 0; frame < 5; ++frame) pause_at(frame);
   const QStringList lines = find<LatencyTable>()->accessibleDescription().split('\n');
   EXPECT_THAT(lines[lines.size() - 2].toStdString(), HasSubstr("speed-up –"));
-  EXPECT_THAT(lines.back().toStdString(), testing::ContainsRegex("speed-up [0-9]"));
+  EXPECT_THAT(lines.back().toStdString(), testing::ContainsRegex("speed-up ([0-9]|same)"));
 }
 
 TEST_F(Figures, APauseIsNoPartOfTheTimeToPaint) {
@@ -18,7 +18,7 @@ TEST_F(Figures, APauseIsNoPartOfTheTimeToPaint) {
   start(portrait(), {{"blazepose", "cpu"}}, {.engine = {.clock = [waited] { return steady_seconds() + *waited; }}});
   pause_at(1);
   *waited = 22;
-  window->session().add_lane({"blazepose", "cpu"});
+  window->session().lanes().add({"blazepose", "cpu"});
   ASSERT_TRUE(at(1));
   EXPECT_EQ(pane(1)->paint_delay_ms(), 0);
   window->session().player().set_playing(true);

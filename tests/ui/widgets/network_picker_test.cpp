@@ -82,12 +82,10 @@ TEST_F(Choosing, WhatCanRunComesFirstAndTheRestLiesBelowWithItsReason) {
   EXPECT_EQ(entries(models, "Download ViTPose").size(), 6);
 }
 
-TEST_F(Choosing, AFasterLaneWithAnotherDetectorDoesNotLead) {
+TEST_F(Choosing, EachLaneHasItsOwnModelsDetector) {
   start("demo", {{"blazepose", "cpu"}, {"rtmpose-t", "cpu"}});
   ASSERT_TRUE(runs(1, "rtmpose-t", "yolox-tiny") && runs(0, "blazepose", "blazepose"));
-  ASSERT_TRUE(until([&] { return view.lanes[1].latency.samples().size() > 10; }));
-  EXPECT_TRUE(view.lanes[0].leads);
-  EXPECT_EQ(view.header().lanes[1].detector, "blazepose");
+  EXPECT_EQ(view.header().lanes[1].detector, "yolox-tiny");
 }
 
 TEST_F(Choosing, ADroppedModelOpensInALaneAndItsSettingsCanBeChanged) {
@@ -125,14 +123,14 @@ TEST_F(Window, ALaneKeepsItsModelIfTheNextCannotBeHad) {
   const Variable offline("HF_HUB_OFFLINE", "1"), no_cache("XDG_CACHE_HOME", home.path);
   start("demo", {{"blazepose", "cpu"}, {"blazepose", "ane-sim"}}, {}, true);
   pause_at(0);
-  const std::vector<LaneSpec> working = window->session().lanes();
-  window->document().change_lanes([](LaneSpec& spec) { spec.model = "rtmpose-m"; });
+  const std::vector<LaneSpec> working = window->session().lanes().specs();
+  window->session().lanes().change_all([](LaneSpec& spec) { spec.model = "rtmpose-m"; });
   pause_at(1);
   for (const LaneView& lane : view.lanes) {
     EXPECT_THAT(lane.message, HasSubstr("could not be loaded"));
     EXPECT_EQ(lane.result->people.size(), 1);
   }
-  EXPECT_EQ(window->session().lanes(), working);
+  EXPECT_EQ(window->session().lanes().specs(), working);
   window.reset();
   EXPECT_THAT(load_settings().lanes, testing::Each(testing::Field(&LaneSpec::model, ModelSpec("blazepose"))));
 }

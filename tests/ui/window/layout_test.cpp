@@ -51,6 +51,7 @@ TEST_F(Layout, EachWorkspaceIsOneClickAwayAndHasOnlyItsOwnPanels) {
   EXPECT_THAT(controls_show(), testing::Each(false));
   QTest::mouseMove(window->windowHandle(), {300, 300});
   click("Stage", "Clean picture");
+  ASSERT_TRUE(at(0));
   click("Stage", "Record");
   EXPECT_EQ(shown(), "light ");
   EXPECT_EQ(pane(0)->findChild<FrameView*>()->size(), window->size());

@@ -19,7 +19,6 @@ TEST_F(Window, KeysPauseStepAndSeek) {
   EXPECT_FALSE(window->session().view().player.playing);
   QTest::mouseClick(find<Timeline>(), Qt::LeftButton, {}, find<Timeline>()->place_of(100).toPoint());
   ASSERT_TRUE(at(100));
-  analysed(101);  // Until then, ids are provisional.
   const int id = view.lanes[0].result->people.at(0).id.value();
   press(Qt::Key_Right);
   EXPECT_TRUE(at(101));
@@ -69,7 +68,6 @@ TEST_P(WindowWithRuntime, SwitchesToItWhilePlaying) {
 TEST_F(Window, ClicksSelectAPersonAndIsolateAJointAndZoomIsLinked) {
   start("demo");
   pause_at(100);
-  analysed(100);
   auto *left = pane(0)->findChild<FrameView*>(), *right = pane(1)->findChild<FrameView*>();
   const auto changes = [&](const std::function<void()>& act) {
     const QImage before = right->grab().toImage();
@@ -98,15 +96,15 @@ TEST_F(Window, ClicksSelectAPersonAndIsolateAJointAndZoomIsLinked) {
   EXPECT_EQ(left->transform(), right->transform());
 }
 
-TEST_F(Window, ASelectionAheadOfTheAnalysisStaysWithItsPerson) {
-  start("demo", {{"blazepose", "cpu"}});
-  pause_at(90);
-  press(Qt::Key_P);
-  const Box box = person_in_focus(window->shown().lanes[0].result.get(), window->state().overlay().selected)->box;
-  analysed(90);
-  const std::optional<int> selected = window->state().overlay().selected;
-  ASSERT_THAT(selected, testing::Optional(testing::Lt(provisional_ids)));
-  EXPECT_GT(iou(person_in_focus(window->shown().lanes[0].result.get(), selected)->box, box), 0.5);
+TEST_F(Window, AddLaneNeverChoosesTheReference) {
+  start("", {{"blazepose", "cpu"}});
+  for (int i = 0; i < 3; ++i) {
+    window->screenshot();
+    press(Qt::Key_N, Qt::ControlModifier);
+  }
+  EXPECT_THAT(
+      window->session().lanes().specs(),
+      testing::AllOf(testing::SizeIs(4), testing::Each(testing::Field(&LaneSpec::backend, testing::Ne("reference")))));
 }
 
 TEST_F(Window, OpensWhatIsDroppedAndNamesWhatFails) {
@@ -118,7 +116,7 @@ TEST_F(Window, OpensWhatIsDroppedAndNamesWhatFails) {
   EXPECT_TRUE(until([&] { return notice_of(pane(0)).find("camera 61 is not connected") != std::string::npos; }));
   drop({checkpoint("picture.png")});
   EXPECT_TRUE(at(0));
-  window->session().add_lane({"lost.tflite", "cpu"});
+  window->session().lanes().add({"lost.tflite", "cpu"});
   ASSERT_TRUE(at(0));
   EXPECT_THAT(notice_of(pane(2)), HasSubstr("'lost.tflite' is no file"));
 }
@@ -156,19 +154,19 @@ TEST_F(Window, StaysLiveWhileAModelDownloadsAndShowsTwoModels) {
   window->screenshot();
   QTest::mouseClick(pane(1)->findChild<QToolButton*>("Cancel"), Qt::LeftButton);
   EXPECT_TRUE(until([&] { return view.lanes[1].state == LaneView::State::failed; }));
-  window->session().change_lane(1, {ModelSpec(checkpoint("simple")), "cpu"});
+  window->session().lanes().change(1, {ModelSpec(checkpoint("simple")), "cpu"});
   pause_at(100);
   EXPECT_EQ(view.lanes[1].result->people.at(1).keypoints.size(), 17);
 }
 
 TEST_F(Window, RemembersItsLanesAndView) {
   start("", {{"blazepose", "cpu"}}, {}, true);
-  window->session().change_lane(0, {"blazepose", "reference"});
+  window->session().lanes().change(0, {"blazepose", "reference"});
   ASSERT_TRUE(until([&] { return view.settled; }));
   press(Qt::Key_M);
   start("", {}, {}, true);
   EXPECT_TRUE(action("Mirror")->isChecked());
-  EXPECT_THAT(window->session().lanes(), testing::ElementsAre(LaneSpec{"blazepose", "reference"}));
+  EXPECT_THAT(window->session().lanes().specs(), testing::ElementsAre(LaneSpec{"blazepose", "reference"}));
 }
 
 TEST_F(Window, EveryActionHasAKeyOfItsOwn) {
@@ -196,8 +194,8 @@ TEST_F(Window, SurvivesRandomUse) {
       case 2: window->open("demo"); break;
       case 3:
       case 4:
-        window->session().change_lane(random.between(0, 3), {ModelSpec(models[random.between(0, 4)]),
-                                                             random.between(0, 1) == 0 ? "cpu" : "ane-sim"});
+        window->session().lanes().change(random.between(0, 3), {ModelSpec(models[random.between(0, 4)]),
+                                                                random.between(0, 1) == 0 ? "cpu" : "ane-sim"});
         break;
       case 5:
       case 6: window->session().player().seek(random.between(-5, 300)); break;
@@ -212,7 +210,8 @@ TEST_F(Window, SurvivesRandomUse) {
     }
     QTest::qWait(static_cast<int>(random.between(0, 50)));
   }
-  for (size_t lane = 0; lane < most_lanes; ++lane) window->session().change_lane(lane, {"blazepose", "cpu"});
+  for (size_t lane = 0; lane < most_lanes; ++lane) window->session().lanes().change(lane, {"blazepose", "cpu"});
+  action("Lanes")->trigger();
   window->open("demo");
   pause_at(100);
   EXPECT_EQ(view.lanes.back().result->people.size(), 2);

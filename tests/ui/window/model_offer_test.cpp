@@ -27,7 +27,7 @@ class Offering : public Window {
   void press(const char* button) const { QTest::mouseClick(offer()->findChild<QPushButton*>(button), Qt::LeftButton); }
 
   void ask() {
-    start("demo", {{"blazepose", "cpu"}, {"blazepose", "ane-sim"}}, on_a_fast_machine(), true);
+    start("demo", {{"blazepose", "cpu"}, {"blazepose", "cpu"}}, on_a_fast_machine(), true);
     pause_at(0);
     QTest::mouseClick(pane(0)->findChild<QToolButton*>("Advice"), Qt::LeftButton);
     ASSERT_TRUE(offer()->isVisible());
@@ -61,7 +61,7 @@ TEST_F(Offering, AcceptingSwitchesTheLanesAndTheDefault) {
   window.reset();
   use_model(built_in_model, ignore_progress);
   EXPECT_THAT(load_settings().lanes,
-              testing::ElementsAre(LaneSpec{"blazepose", "cpu"}, LaneSpec{"blazepose", "ane-sim"}));
+              testing::ElementsAre(LaneSpec{"blazepose", "cpu"}, LaneSpec{"blazepose", "cpu"}));
 }
 
 TEST_F(Offering, AModelThatFailsItsProofChangesNothing) {

@@ -7,7 +7,7 @@ namespace {
 TEST_F(Window, ShowsAndComparesMadeUpModelsAndRemembersTheirDetector) {
   const std::vector<LaneSpec> lanes{{"stick", "cpu", "spots"}, {"stick", "reference", "spots"}};
   start(write_squares(home), lanes, {.pose = {.smooth = false}}, true);
-  window->session().add_lane({"one-stage-stick", "cpu"});
+  window->session().lanes().add({"one-stage-stick", "cpu"});
   pause_at(5);
   for (const LaneView& lane : view.lanes) {
     ASSERT_EQ(lane.result->people.size(), 2);
@@ -26,7 +26,7 @@ TEST_F(Window, ShowsAndComparesMadeUpModelsAndRemembersTheirDetector) {
     QTest::keyClick(pane(1)->findChild<QComboBox*>("Backend"), Qt::Key_Down);
   pause_at(5);
   start("", {}, {}, true);
-  EXPECT_THAT(window->session().lanes(), testing::ElementsAre(lanes[0], LaneSpec{"stick", "ane-sim", "spots"}));
+  EXPECT_THAT(window->session().lanes().specs(), testing::ElementsAre(lanes[0], LaneSpec{"stick", "ane-sim", "spots"}));
 }
 
 }  // namespace

@@ -8,8 +8,8 @@ namespace {
 struct PartsInWindow : Window {
   bool parts_are(const Parts& parts) {
     return until([&] {
-      return view.settled && std::ranges::all_of(view.lanes, [&](const LaneView& lane) {
-               return lane.result && lane.result->parts == parts;
+      return view.settled && std::ranges::all_of(view.working_lanes(), [&](const LaneView* lane) {
+               return lane->result && lane->result->parts == parts;
              });
     });
   }
@@ -22,7 +22,11 @@ TEST_F(PartsInWindow, SwitchesAddPartsToEveryLaneAndKeepTheCorrections) {
   window->document().correct({.kind = Correction::Kind::name, .id = 1, .name = "Ana"});
   for (const Qt::Key key : {Qt::Key_1, Qt::Key_3, Qt::Key_6}) press(key);
   ASSERT_TRUE(parts_are({.world = true, .hands = true, .mask = true}));
-  analysed();
+  EXPECT_EQ(view.lanes[0].result->people.at(0).left_hand.size(), 21) << "also in Study, whose analysis lacks them";
+  EXPECT_EQ(view.lanes[0].result->people.at(0).world.size(), 33);
+  action("Lanes")->trigger();
+  ASSERT_TRUE(parts_are({.world = true, .hands = true, .mask = true}));
+  window->screenshot();
   for (const LaneView& lane : window->shown().lanes) {
     const Detection& person = lane.result->people.at(0);
     EXPECT_EQ(std::tuple(person.left_hand.size(), person.world.size(), person.mask.empty()), std::tuple(21, 33, false));

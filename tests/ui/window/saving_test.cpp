@@ -14,7 +14,6 @@ namespace {
 TEST_F(Window, RecordsAtTrueSpeedAndReplaysWithoutAModel) {
   start("demo", {{"blazepose", "cpu"}});
   pause_at(0);
-  analysed(105);
   pause_at(100);
   std::vector<Result> live;
   press(Qt::Key_P, Qt::ControlModifier);
@@ -118,7 +117,6 @@ TEST_F(Window, TheWorkingLanesAreSavedWhenTheFirstHasABadModel) {
 TEST_F(Window, ASnapshotInCompareIsOfThatPage) {
   start("demo");
   pause_at(0);
-  analysed(0);
   press(Qt::Key_C);
   ASSERT_TRUE(until([&] { return find<QTreeWidget>()->topLevelItemCount() > 0; }));
   window->screenshot();
@@ -128,7 +126,7 @@ TEST_F(Window, ASnapshotInCompareIsOfThatPage) {
   EXPECT_EQ(QImage(saved(QStandardPaths::PicturesLocation, ".png").c_str()).convertToFormat(page.format()), page);
 }
 
-TEST_F(Window, ASnapshotAheadOfTheAnalysisTellsItsPeopleApart) {
+TEST_F(Window, ASnapshotTellsItsPeopleApart) {
   start("demo", {{"blazepose", "cpu"}});
   pause_at(140);
   press(Qt::Key_P, Qt::ControlModifier);

@@ -4,6 +4,7 @@
 
 #include "backends/cpu/cpu.h"
 #include "fixture.h"
+#include "hooked.h"
 
 namespace posescope::test {
 namespace {
@@ -99,7 +100,7 @@ class Screenshot : public Window, public testing::WithParamInterface<bool> {
   }
 
   void play(const std::string& source, const std::string& second_model = "blazepose", float nudge = 0,
-            const Parts& parts = {}) {
+            const Parts& parts = {}, int frames = 12) {
     window.reset();
     now = 0;
 
@@ -108,26 +109,32 @@ class Screenshot : public Window, public testing::WithParamInterface<bool> {
       backends[lane].compile = [this, lane, nudge](Graph graph, const CompileOptions& options) {
         if (lane == 1) plant_offsets(graph);
 
-        return std::make_unique<Timed>(graph,
-                                       cpu::compile(graph, pinned_kernels().value(), cpu::Precision::float32, options),
-                                       now, lane == 0 ? 6 : 9, lane == 1 ? nudge : 0);
+        auto real = cpu::compile(graph, pinned_kernels().value(), cpu::Precision::float32, options);
+        auto timed = std::make_unique<Timed>(graph, std::move(real), now, lane == 0 ? 6 : 9, lane == 1 ? nudge : 0);
+        return std::make_unique<Hooked>(graph, std::move(timed), [this, lane](const AfterStep& after_step) {
+          while (lane == 1 && stalled) {
+            is_stalling = true;
+            after_step({});
+            QThread::msleep(1);
+          }
+        });
       };
     }
     start("", {{"blazepose", "cpu"}, {ModelSpec(second_model), "ane-sim"}},
           {.engine = {.clock = [this] { return now.load(); },
                       .find_backend = [this](std::string_view name) -> const Backend& {
                         return backends[name == "cpu" ? 0 : 1];
-                      }},
-           .player = {12}});
+                      }}});
     action("Light theme")->setChecked(!GetParam());
     window->state().add_parts(parts);
-    if (!source.empty()) window->open(SourceSpec(source));
-    ASSERT_TRUE(until([&] {
-      return view.settled && (view.player.ended || view.player.state == PlayerStatus::State::failed || source.empty());
-    }));
-    window->document().sync(view);
-    ASSERT_TRUE(until([&] { return !window->document().busy(); }));
-    window->show();
+    if (!source.empty()) window->step_through(SourceSpec(source), frames);
+    settle();
+  }
+
+  /// Waits for the lanes, and in Study for the analysis.
+  void settle() {
+    if (window->state().workspace() == Workspace::study) analysed();
+    ASSERT_TRUE(until([&] { return view.settled && (!view.shows_clip || view.main_lane().result); }));
   }
 
   static fs::path reference(const std::string& name) {
@@ -135,7 +142,10 @@ class Screenshot : public Window, public testing::WithParamInterface<bool> {
            fmt::format("{}-{}-{}x.png", name, GetParam() ? "dark" : "light", qApp->devicePixelRatio());
   }
 
-  void expect_like(const std::string& name) const { expect_like(name, window->screenshot()); }
+  void expect_like(const std::string& name) {
+    settle();
+    expect_like(name, window->screenshot());
+  }
 
   static void expect_like(const std::string& name, const QImage& image) {
     const cv::Mat actual = to_mat(image);
@@ -152,6 +162,7 @@ class Screenshot : public Window, public testing::WithParamInterface<bool> {
   }
 
   std::atomic<double> now = 0;
+  std::atomic<bool> stalled = false, is_stalling = false;
   std::array<Backend, 2> backends;
 };
 
@@ -161,21 +172,46 @@ TEST_P(Screenshot, MainViews) {
   window->resize_for_this_launch(window->size());
   action("Present")->trigger();
   expect_like("present");
-  for (const char* name : {"Study", "Boxes", "Mirror", "Select next person"}) action(name)->trigger();
+  action("Study")->trigger();
+  settle();
+  window->screenshot();
+  for (const char* name : {"Boxes", "Mirror", "Select next person"}) action(name)->trigger();
   expect_like("study");
   for (const char* name : {"Mirror", "Compare", "Heatmap", "Boxes"}) action(name)->trigger();
   ASSERT_TRUE(until([&] { return find<QTreeWidget>()->topLevelItemCount() > 0; }));
   expect_like("compare");
 }
 
+TEST_P(Screenshot, ALaneOutOfStep) {
+  play(tracks(), "blazepose", 0, {}, 6);
+  backends[1].device = "stalled";
+  stalled = true;
+  for (int frame = 6; frame < 12; ++frame) {
+    const double before = now;
+    window->session().player().skip(1);
+    if (frame == 6) {
+      // The first lane does this frame, and then waits until the second is overdue.
+      DeviceQueue& cpu = window->session().engine->queue_of(backends[0]);
+      ASSERT_TRUE(until([&] { return is_stalling && now > before && cpu.length() == 0; }));
+      now = now + 1;
+    }
+    ASSERT_TRUE(until([&] { return view.lanes[0].result->frame.index == frame; }));
+  }
+  expect_like("behind", window->screenshot());
+  stalled = false;
+}
+
 TEST_P(Screenshot, APathInMetres) {
   play(tracks());
-  window->screenshot();  // The frame is painted before anything else moves the clock.
-  for (const char* name : {"Study", "Select next person"}) action(name)->trigger();
+  action("Study")->trigger();
+  settle();
+  window->screenshot();
+  action("Select next person")->trigger();
   window->state().follow_joint("left_ankle");
   window->document().correct({.kind = Correction::Kind::scale, .scale = line_scale({20, 320}, {130, 320}, 1.5)});
   expect_like("path");
-  ExportDialog dialog(window->document(), {{"/videos/walk.mp4"}, window->session().lanes(), "angles", 1}, window.get());
+  ExportDialog dialog(window->document(), {{"/videos/walk.mp4"}, window->session().lanes().specs(), "angles", 1},
+                      window.get());
   dialog.show();
   expect_like("export", dialog.grab().toImage());
 }

@@ -83,7 +83,7 @@ TEST_F(KeptWork, UnsavedCorrectionsComeBackWithTheirLaneAndRange) {
   EXPECT_EQ(window->document().tracks().corrections(), made);
   EXPECT_EQ(row_of(1, angles_at(motion().at(1), 7)), row);
   EXPECT_EQ(window->document().range().first, 2);
-  EXPECT_EQ(window->session().lanes()[0].backend, "cpu");
+  EXPECT_EQ(window->session().lanes().specs()[0].backend, "cpu");
 
   reply_soon("Discard");
   EXPECT_TRUE(window->close());

@@ -13,9 +13,10 @@ FrameView::FrameView(ViewState& state) : state_(state) {
   connect(&state, &ViewState::changed, this, qOverload<>(&QWidget::update));
 }
 
-void FrameView::present(std::shared_ptr<const Result> result, const Notice& notice, bool with_angles) {
-  const bool angles_changed = assign_if_changed(with_angles_, with_angles);
-  if (!angles_changed && result == result_ && notice == notice_) return;
+void FrameView::present(std::shared_ptr<const Result> result, const Notice& notice, double behind) {
+  const QString lateness = behind > 0 ? QString("%1 s behind").arg(std::max(behind, 0.1), 0, 'f', 1) : "";
+  if (assign_if_changed(lateness_, lateness)) update();
+  if (result == result_ && notice == notice_) return;
   // The same frame after a correction or a switch is not news.
   fresh_ |= result && (!result_ || result->frame.captured != result_->frame.captured);
   result_ = std::move(result);
@@ -28,9 +29,7 @@ QTransform FrameView::transform() const {
 }
 
 void FrameView::paint_overlay(QPainter& painter, const Result& result, const QTransform& view) {
-  Overlay overlay = state_.overlay();
-  overlay.angles &= with_angles_;
-  paint_people(painter, result, view, rect(), overlay,
+  paint_people(painter, result, view, rect(), state_.overlay(),
                std::max(1.0, picture_area(result.frame, view, rect()).height() / 640));
 }
 
@@ -40,6 +39,7 @@ void FrameView::paintEvent(QPaintEvent*) {
   if (result_) {
     paint_picture(painter, state_.frames, *result_, transform(), rect(), state_.overlay());
     paint_overlay(painter, *result_, transform());
+    if (!lateness_.isEmpty()) paint_label(painter, {10, 10}, lateness_, std::max(1.15, height() / 400.0));
     if (fresh_) {
       fresh_ = false;
       emit painted(result_->frame.captured);

@@ -22,7 +22,8 @@ class FrameView : public QWidget {
  public:
   explicit FrameView(ViewState& state);
 
-  void present(std::shared_ptr<const Result> result, const Notice& notice, bool with_angles = true);
+  /// A picture that is `behind` the other panes by some seconds says so.
+  void present(std::shared_ptr<const Result> result, const Notice& notice, double behind = 0);
   QTransform transform() const;
 
  signals:
@@ -50,7 +51,8 @@ class FrameView : public QWidget {
 
   std::shared_ptr<const Result> result_;
   Notice notice_;
-  bool fresh_ = false, with_angles_ = true;
+  QString lateness_;
+  bool fresh_ = false;
   QPointF pressed_, dragged_;
 };
 

@@ -152,9 +152,9 @@ void ComparePage::present(const SessionView& view) {
                                      : Notice{"Waiting for both lanes", "They need a result for the same frame."};
     return picture_->compare(a.result, nullptr, other, notice);
   }
-  picture_->compare(a.result, b.result, other, {});
   if (compared_ == std::array{a.result, b.result} && compared_person_ == state_.overlay().selected) return;
   abandon();
+  picture_->compare(a.result, b.result, other, {});
   compared_ = {a.result, b.result};
   compared_person_ = state_.overlay().selected;
   verdict_->setStyleSheet({});
@@ -204,9 +204,18 @@ void ComparePage::compare_layers(const LaneView& a, const LaneView& b, const Det
   verdict_->setText("Comparing layers…");
   comparison_ = jobs_.start(
       [this, engine = session_.engine, models = std::array{a.model, b.model}, specs = std::array{a.spec, b.spec},
-       frame = a.result->frame, crop = person.crop, options](const CancelToken& cancel) {
+       first = a.result, person, options](const CancelToken& cancel) {
         const auto& find = engine->options.find_backend;
         const Progress progress = [&](const std::string&, double) { cancel.throw_if_cancelled(); };
+        const Frame& frame = first->frame;
+        if (models[0] != models[1] && !models[0]->one_stage) {
+          const std::shared_ptr<Lane> lane = engine->borrow(specs[1], false, progress, options.parts);
+          DeviceLock device_lock = engine->lock_device(lane->backend, cancel);
+          const auto second = std::make_shared<Result>(lane->follow(frame, first->people, {}, device_lock));
+          QMetaObject::invokeMethod(this, [this, cancel, person, second] {
+            if (!cancel.cancelled()) take_same_crops(person, second);
+          });
+        }
         Validator validator({*engine, progress, cancel},
                             {{{models[0], &find(specs[0].backend)}, {models[1], &find(specs[1].backend)}}});
         if (specs[0].backend != specs[1].backend) {
@@ -214,7 +223,7 @@ void ComparePage::compare_layers(const LaneView& a, const LaneView& b, const Det
           Pipeline finder(engine, {specs[0]}, options, progress);
           validator.find_people(finder, frame, SourceKind::video);
         }
-        validator.add_frame(frame.image, {crop});
+        validator.add_frame(frame.image, {person.crop});
         QMetaObject::invokeMethod(this, [this, cancel, report = validator.finish(true)] {
           if (!cancel.cancelled()) take_layers(report);
         });
@@ -224,6 +233,13 @@ void ComparePage::compare_layers(const LaneView& a, const LaneView& b, const Det
           if (!cancel.cancelled()) verdict_->setText(qt(fault));
         });
       });
+}
+
+/// Two files of one network track for themselves in their lanes, but are compared through the first one's crops.
+void ComparePage::take_same_crops(const Detection& person, const std::shared_ptr<const Result>& second) {
+  picture_->compare(compared_[0], second, other_->currentIndex() + 1, {});
+  compare_joints(person, *find_same_person(second->people, person));
+  show_table();
 }
 
 void ComparePage::take_layers(const Validation& report) {

@@ -6,6 +6,7 @@
 
 #include "evaluation/validation.h"
 #include "live/jobs.h"
+#include "live/session.h"
 #include "widgets/common/picker.h"
 #include "widgets/compare/difference_view.h"
 #include "widgets/compare/error_chart.h"
@@ -36,6 +37,7 @@ class ComparePage : public QWidget {
   void list_lanes(const SessionView& view);
   void compare_joints(const Detection& a, const Detection& b);
   void compare_layers(const LaneView& a, const LaneView& b, const Detection& person, const PoseOptions& options);
+  void take_same_crops(const Detection& person, const std::shared_ptr<const Result>& second);
   void take_layers(const Validation& report);
   static Table table_of(const NetworkValidation& network);
   void mark_sorted_column();

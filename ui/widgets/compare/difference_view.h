@@ -1,6 +1,5 @@
 #pragma once
 
-#include "live/session.h"
 #include "widgets/common/frame_view.h"
 
 namespace posescope {

@@ -29,8 +29,22 @@ QString settings_lines(const LaneView& lane, std::string (*settings_of)(const st
     if (const std::string text = settings_of(settings); !text.empty()) lines += "\n" + model_title(spec) + text;
   };
   if (lane.model) add(lane.spec.model, lane.model->input_settings);
-  if (lane.detector && lane.leads) add(lane.detector_in_use, lane.detector->input_settings);
+  if (lane.detector) add(lane.detector_in_use, lane.detector->input_settings);
   return qt(lines);
+}
+
+QString count_of(int count, const char* one, const char* many) {
+  return QString::number(count) + ' ' + (count == 1 ? one : many);
+}
+
+/// Returns a text like "2 missed, 1 extra, 0.40 px".
+QString describe(const Agreement& agreement) {
+  QStringList parts;
+  if (agreement.missed_people > 0) parts << QString("%1 missed").arg(agreement.missed_people);
+  if (agreement.extra_people > 0) parts << QString("%1 extra").arg(agreement.extra_people);
+  if (agreement.lone_joints > 0) parts << count_of(agreement.lone_joints, "joint", "joints") + " seen by only one";
+  if (agreement.distance) parts << QString("%1 px").arg(*agreement.distance, 0, 'f', 2);
+  return parts.join(", ");
 }
 
 QString describe(const Placement& placement) {
@@ -87,12 +101,12 @@ LanePane::LanePane(Document& document, ViewState& state, size_t index, QWidget* 
   connect(model_, &NetworkPicker::picked, this, &LanePane::change_model);
   connect(advise_, &QToolButton::clicked, this, &LanePane::take_advice);
   connect(backend_, &QComboBox::activated, this, [this](int item) {
-    const LaneSpec picked{spec_.model, backend_->name_at(item), spec_.detector};
-    if (document_.change_lane(index_, picked)) spec_ = picked;
+    spec_.backend = backend_->name_at(item);
+    document_.session().lanes().change(index_, spec_);
     backend_->select(backend_title(spec_.backend), spec_.backend);
   });
-  connect(cancel_, &QToolButton::clicked, this, [this] { document_.session().cancel_loading(index_); });
-  connect(close_, &QToolButton::clicked, this, [this] { document_.remove_lane(index_); });
+  connect(cancel_, &QToolButton::clicked, this, [this] { document_.session().lanes().cancel_loading(index_); });
+  connect(close_, &QToolButton::clicked, this, [this] { document_.session().lanes().remove(index_); });
   connect(frame_, &FrameView::painted, this, [this](double captured) {
     if (captured <= last_held_frame_) return;
     delays_.push_back(1e3 * (document_.session().engine->options.clock() - captured));
@@ -139,7 +153,7 @@ void LanePane::present_advice(const SessionView& view) {
   const auto first =
       std::ranges::find(view.lanes, lane.spec.model, [](const LaneView& other) { return other.spec.model; });
   advice_ = lane.model && !lane.coming && &*first == &lane
-                ? advice_for(lane.spec.model, *lane.model, view.main_lane().detector_in_use)
+                ? advice_for(lane.spec.model, *lane.model, lane.detector_in_use)
                 : std::nullopt;
   if (advice_) {
     advise_->setText(qt(advice_->label));
@@ -152,7 +166,8 @@ void LanePane::take_advice() {
   if (advice_->detector.empty())
     emit document_.better_model_wanted();
   else
-    document_.change_lanes([detector = advice_->detector](LaneSpec& spec) { spec.detector = detector; });
+    document_.session().lanes().change_all(
+        [detector = advice_->detector](LaneSpec& spec) { spec.detector = detector; });
 }
 
 void LanePane::present_frame(const SessionView& view) {
@@ -166,16 +181,39 @@ void LanePane::present_frame(const SessionView& view) {
     bare_frame_ = std::make_shared<Result>(Result{*view.frame});
   std::shared_ptr<const Result> shown = lane.result ? lane.result : bare_frame_;
   if (view.player.state == PlayerStatus::State::failed) shown.reset();
-  // A video's angles are those of its analysis, so only that lane shows them.
-  frame_->present(shown, notice_for(view.player, lane), !view.analysis || view.replays() || lane.is_analysed);
-  frame_->set_role(view.analysis && !view.replays() ? lane.is_analysed : &lane == &view.main_lane(),
-                   !view.player.playing);
+  Notice notice = notice_for(view.player, lane);
+  if (view.shows_clip && !lane.result && notice == Notice() && document_.busy())
+    notice = {.title = "Analysing…", .detail = "The analysis has not reached this frame yet.", .beside_poses = true};
+  frame_->present(shown, notice, lane.behind);
+  const bool has_the_documents_ids = view.shows_clip || view.player.source.kind != SourceKind::video;
+  frame_->set_role(has_the_documents_ids && &lane == &view.main_lane(), !view.player.playing);
   const bool model_changed = assign_if_changed(shown_model_, lane.model.get());
   const bool spec_changed = assign_if_changed(spec_, lane.chosen());
   if (!model_changed && !spec_changed) return;
   model_->present(qt(model_title(spec_.model)), spec_.model, spec_.model,
                   lane.model && !lane.coming ? lane.model->input_settings : std::vector<InputSetting>());
   backend_->select(backend_title(spec_.backend), spec_.backend);
+}
+
+void LanePane::present_verdict(const SessionView& view) {
+  const LaneView& lane = view.lanes[index_];
+  const bool is_starting = lane.state == LaneView::State::ready && view.frame && !view.shows_clip;
+  QString people = is_starting ? "Working on its first frame…" : "";
+  if (lane.result) people = count_of(static_cast<int>(lane.result->people.size()), "person", "people");
+  if (lane.result && lane.result->people.empty()) people = "Nobody in view";
+  verdict_ = brief_verdict_ = people;
+  verdict_colour_ = theme().muted;
+  const QString differences = lane.agreement ? describe(*lane.agreement) : "";
+  if (differences.isEmpty()) return;
+  QString relation = "Against";
+  verdict_colour_ = theme().text;
+  if (lane.spec.model == view.lanes[0].spec.model) {
+    relation = lane.agreement->holds() ? "Agrees with" : "Differs from";
+    verdict_colour_ = lane.agreement->holds() ? theme().good : theme().doubtful;
+  }
+  verdict_ += " · " + relation + " the first lane: " + differences;
+  brief_verdict_ += " · " + (relation == "Against" ? "" : relation.section(' ', 0, 0) + ": ") +
+                    QString(differences).remove(" seen by only one");
 }
 
 void LanePane::present_stats(const SessionView& view) {
@@ -194,27 +232,7 @@ void LanePane::present_stats(const SessionView& view) {
   const double rate = lane.latency.frames_per_second();
   latency_ = lane.result ? milliseconds(lane.latency.mean_frame().total) + " ms" : "";
   rate_ = lane.result && rate > 0 && view.player.playing ? rate_text(rate) + " fps" : "";
-  verdict_ = lane.state == LaneView::State::ready && view.frame ? "Working on its first frame…" : "";
-  verdict_colour_ = theme().muted;
-  if (lane.result) {
-    const size_t people = lane.result->people.size();
-    verdict_ = QString("%1 people").arg(people);
-    if (people == 0) verdict_ = "Nobody in view";
-    if (people == 1) verdict_ = "1 person";
-  }
-  brief_verdict_ = verdict_;
-  if (lane.distance && !lane.result->people.empty()) {
-    const bool same_model = lane.spec.model == view.lanes[0].spec.model, agrees = *lane.distance < 1;
-    QString relation = "Distance from";
-    verdict_colour_ = theme().text;
-    if (same_model) {
-      relation = agrees ? "Agrees with" : "Differs from";
-      verdict_colour_ = agrees ? theme().good : theme().doubtful;
-    }
-    const QString distance = QString(": %1 px").arg(*lane.distance, 0, 'f', 2);
-    verdict_ = relation + " the first lane" + distance;
-    brief_verdict_ = relation.section(' ', 0, 0) + distance;
-  }
+  present_verdict(view);
   caveat_ = !lane.info.caveat.empty();
   const QString assumed = settings_lines(lane, assumptions), found = settings_lines(lane, findings);
   const Parts lacking = lane.model ? view.options.parts.of_the_body().without(lane.model->optional_parts) : Parts();
@@ -226,10 +244,7 @@ void LanePane::present_stats(const SessionView& view) {
   if (!found.isEmpty()) notes << "settings set by a known picture";
   if (!assumed.isEmpty() && found.isEmpty()) notes << "input settings assumed";
   if (lane.model && !lane.model->skeleton->is_human_body) notes << "not tried on a known picture";
-  if (replay)
-    notes << "replayed from a file";
-  else if (lane.leads && view.lanes.size() > 1 && lane.result && !state_.shows_one_lane())
-    notes << "leads the search";
+  if (replay) notes << "replayed from a file";
   note_ = notes.join(" · ");
   QString tip = note_ + found + assumed;
   if (lane.placement) {
@@ -291,7 +306,7 @@ void LanePane::paint_footer(QPainter& painter) const {
   // A caveat matters more than the verdict, so the verdict gives way.
   const double note_width = QFontMetrics(typeface(11)).horizontalAdvance(note_) + 16;
   const double kept = caveat_ ? std::min(note_width, std::max(footer.width() / 2, footer.width() - 110)) : 0;
-  const bool fits = QFontMetrics(typeface(12, true)).horizontalAdvance(verdict_) <= footer.width() - kept;
+  const bool fits = QFontMetrics(typeface(12, true)).horizontalAdvance(verdict_) + 2 <= footer.width() - kept;
   const QString verdict = fits ? verdict_ : brief_verdict_;
   paint_text(painter, footer.adjusted(0, 0, -kept, 0), verdict, typeface(12, true), verdict_colour_);
   const double used = std::min<double>(painter.fontMetrics().horizontalAdvance(verdict), footer.width() - kept);

@@ -40,7 +40,9 @@ class LanePane : public QWidget {
   void present_stats(const SessionView& view);
 
   /// Opens another model in this lane.
-  void change_model(const ModelSpec& model) { document_.change_lane(index_, {model, spec_.backend, spec_.detector}); }
+  void change_model(const ModelSpec& model) {
+    document_.session().lanes().change(index_, {model, spec_.backend, spec_.detector});
+  }
 
   /// Returns the time from capture to paint, as the median of the last results.
   double paint_delay_ms() const { return percentiles({delays_.begin(), delays_.end()}).p50; }
@@ -52,6 +54,7 @@ class LanePane : public QWidget {
   void paint_footer(QPainter& painter) const;
   void lay_out();
   void present_advice(const SessionView& view);
+  void present_verdict(const SessionView& view);
   void take_advice();
 
   Document& document_;

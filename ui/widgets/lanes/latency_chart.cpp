@@ -6,7 +6,8 @@ namespace posescope {
 
 LatencyChart::LatencyChart() {
   setAccessibleName("Latency chart");
-  setToolTip("One pass of each lane's pose network, for one person. Waiting for a shared processor is not counted");
+  setToolTip(
+      "Each lane's whole frame, with its search and all its people. Waiting for a shared processor is not counted");
   setMinimumWidth(200);
 }
 
@@ -19,7 +20,7 @@ void LatencyChart::present(const std::vector<LaneView>& lanes) {
 void LatencyChart::paintEvent(QPaintEvent*) {
   double newest = -INFINITY, oldest = INFINITY, slowest = 1, fastest = INFINITY;
   for (const LatencyLog& log : logs_) {
-    const Percentiles p = log.network();
+    const Percentiles p = percentiles(log.frames());
     if (p.p50 <= 0) continue;
     newest = std::max(newest, log.samples().back().time);
     oldest = std::min(oldest, log.samples().front().time);
@@ -30,8 +31,7 @@ void LatencyChart::paintEvent(QPaintEvent*) {
   const bool logarithmic = slowest > 12 * fastest;
   QPainter painter(this);
   const QRectF plot =
-      paint_panel(painter, rect(), "Pose network", logarithmic ? "ms per person, log scale" : "ms per person")
-          .adjusted(28, 6, 0, -16);
+      paint_panel(painter, rect(), "Whole frame", logarithmic ? "ms, log scale" : "ms").adjusted(28, 6, 0, -16);
   const double top = logarithmic ? std::pow(10, std::ceil(std::log10(slowest))) : round_above(slowest),
                floor = logarithmic ? std::pow(10, std::floor(std::log10(fastest))) : 0;
   const auto y_of = [&](double ms) {
@@ -54,8 +54,8 @@ void LatencyChart::paintEvent(QPaintEvent*) {
   for (size_t lane = 0; lane < logs_.size(); ++lane) {
     QPolygonF line;
     for (const LatencyLog::Sample& sample : logs_[lane].samples()) {
-      if (sample.ms.network > 0 && sample.ms.passes > 0 && newest - sample.time <= span)
-        line << QPointF(plot.right() - plot.width() * (newest - sample.time) / span, y_of(sample.network_pass()));
+      if (sample.ms.total > 0 && newest - sample.time <= span)
+        line << QPointF(plot.right() - plot.width() * (newest - sample.time) / span, y_of(sample.ms.total));
     }
     if (line.isEmpty()) continue;
     // Hairlines take Qt's quick path; a wider pen costs milliseconds.

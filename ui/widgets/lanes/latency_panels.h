@@ -2,11 +2,11 @@
 
 #include <QWidget>
 
-#include "live/session.h"
+#include "live/session_view.h"
 
 namespace posescope {
 
-/// Shows a line for each lane, with the time of one pass of its network over the last seconds.
+/// Shows a line for each lane, with the time of its whole frame over the last seconds.
 class LatencyChart : public QWidget {
  public:
   LatencyChart();

@@ -10,7 +10,7 @@ struct Column {
   double width;
 };
 constexpr std::array<Column, 7> columns{
-    {{"p50", 44}, {"p95", 44}, {"p99", 44}, {"speed-up", 66}, {"fps", 40}, {"dropped", 58}, {"to paint", 58}}};
+    {{"p50", 44}, {"p95", 44}, {"p99", 44}, {"speed-up", 66}, {"shown", 48}, {"dropped", 58}, {"to paint", 58}}};
 
 struct Stage {
   const char* name;
@@ -23,7 +23,7 @@ constexpr std::array<Stage, 6> stages{{{"crop", &Timing::crop, 0xa5b4cb},
                                        {"decode", &Timing::decode, 0x7dd3fc},
                                        {"hands", &Timing::hands, 0xf59e5b},
                                        {"face", &Timing::face, 0x84cc6a},
-                                       {"shared search", &Timing::search, 0x64748b}}};
+                                       {"search", &Timing::search, 0x64748b}}};
 
 }  // namespace
 
@@ -35,20 +35,21 @@ LatencyTable::LatencyTable() {
 void LatencyTable::present(const std::vector<LaneView>& lanes, const std::vector<double>& paint_delays_ms) {
   rows_.clear();
   QString tip =
-      "p50, p95, p99: one pass of the network, in ms, over the last 10 s.\nSpeed-up: over the first lane. To paint: "
-      "from capture to the screen, in ms.";
-  const double first = is_simulated(lanes[0].spec.backend) ? 0 : lanes[0].latency.network().p50;
+      "p50, p95, p99: a whole frame, in ms, over the last 10 s.\nSpeed-up: the first lane's mean frame over this "
+      "one's.\nShown: frames a second, which lanes in step share. To paint: from capture to the screen, in ms.";
   for (const LaneView& lane : lanes) {
-    const Percentiles p = lane.latency.network();
+    const Percentiles p = percentiles(lane.latency.frames());
     const double rate = lane.latency.frames_per_second();
-    const bool comparable = first > 0 && p.p50 > 0 && !is_simulated(lane.spec.backend);
-    const QString speed_up = comparable ? QString("%1×").arg(first / p.p50, 0, 'f', 2) : "–";
-    const Row& row = rows_.emplace_back(
-        Row{lane_title(lane.spec) + (lane.info.caveat.empty() ? "" : " *"),
-            {milliseconds(p.p50), milliseconds(p.p95), milliseconds(p.p99), speed_up, rate_text(rate),
-             QString::number(lane.latency.dropped), milliseconds(paint_delays_ms[rows_.size()])},
-            lane.latency.mean_frame()});
-    tip += "\n" + row.title + ": speed-up " + speed_up + ", to paint " + row.stats[6] + ",";
+    const bool comparable =
+        &lane != lanes.data() && !is_simulated(lanes[0].spec.backend) && !is_simulated(lane.spec.backend);
+    const QString faster = comparable ? qt(speed_up(lanes[0].latency.frames(), lane.latency.frames())) : "–";
+    const Row& row =
+        rows_.emplace_back(Row{lane_title(lane.spec) + (lane.info.caveat.empty() ? "" : " *"),
+                               {milliseconds(p.p50), milliseconds(p.p95), milliseconds(p.p99), faster, rate_text(rate),
+                                QString::number(lane.latency.dropped), milliseconds(paint_delays_ms[rows_.size()])},
+                               lane.latency.mean_frame()});
+    tip += "\n" + row.title + ": speed-up " + faster + ", to paint " + row.stats[6] + ", one pass " +
+           milliseconds(lane.latency.network().p50) + ",";
     for (const Stage& stage : stages) {
       if (row.stages.*stage.ms > 0) tip += QString(" %1 %2").arg(stage.name, milliseconds(row.stages.*stage.ms));
     }

@@ -46,7 +46,7 @@ std::optional<StudyView::Grip> StudyView::joint_near(QPointF place) const {
   double reach = 9;  // This is in the screen's pixels.
   const Overlay overlay = state_.overlay();
   for (const Pose& person : result()->people) {
-    if (!overlay.skeleton || !person.id || *person.id > provisional_ids) continue;
+    if (!overlay.skeleton || !person.id) continue;
     for (int joint = 0; joint < std::ssize(person.keypoints); ++joint) {
       const Keypoint& k = person.keypoints[joint];
       const double distance = QLineF(transform().map(to_qt(k.at)), place).length();

@@ -54,7 +54,7 @@ void Timeline::present(const PlayerStatus& player) {
 /// People who are never there together share a row.
 void Timeline::list_bars() {
   bars_.clear();
-  if (!document_.has_analysis()) return;
+  if (!document_.is_shown()) return;
   const double pixel = document_.tracks().length() / track().width();
   for (const auto& [id, samples] : document_.tracks().motion()) {
     Bar& bar = bars_.emplace_back(Bar{id});
@@ -97,7 +97,7 @@ void Timeline::paint_backdrop() {
   if (!isEnabled()) return;
   const TrackTable& tracks = document_.tracks();
   painter.fillRect(QRectF(track().left(), ruler_height - 2, track().width(), 2), theme().line);
-  if (document_.has_analysis() && tracks.reached() >= 0)
+  if (document_.is_shown() && tracks.reached() >= 0)
     painter.fillRect(QRectF(track().left(), ruler_height - 2, x_at(tracks.reached()) - track().left(), 2),
                      theme().accent);
   for (const auto& [time, label] : time_ticks({0, timed_ ? tracks.length() : 0}, track().width(), 64)) {
@@ -116,7 +116,7 @@ void Timeline::paint_backdrop() {
       paint_text(painter, room, qt(title_of(bar.id, tracks.names())), typeface(10, true),
                  selected ? theme().window : theme().text);
   }
-  if (document_.busy()) {
+  if (document_.is_shown() && document_.busy()) {
     const QString progress =
         QString("Analysing… %1%")
             .arg(std::floor(100 * std::max(0.0, tracks.reached()) / std::max(tracks.length(), 1e-6)));
