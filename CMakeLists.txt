@@ -20,6 +20,7 @@ option(POSESCOPE_OPENVINO "Fetch OpenVINO, and build its lanes" OFF)
 option(POSESCOPE_ONNXRUNTIME "Build the lanes of ONNX Runtime, if it is installed" ON)
 option(POSESCOPE_WERROR "Treat warnings in the product's source as errors" OFF)
 set(POSESCOPE_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
+option(POSESCOPE_PLAIN_KERNELS "Leave the kernels out of the sanitizers, which slow them a hundredfold" OFF)
 # Parsing the libraries' headers again for every file takes most of a build. No Mac has tried it this way.
 if(NOT APPLE AND NOT POSESCOPE_SANITIZE)
   option(CMAKE_UNITY_BUILD "Compile each library as one unit" ON)

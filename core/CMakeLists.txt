@@ -64,6 +64,9 @@ if(POSESCOPE_SANITIZE MATCHES undefined)
   set_source_files_properties(backends/cpu/kernels.cpp PROPERTIES COMPILE_OPTIONS
                               "-fno-sanitize=null,alignment,pointer-overflow,object-size,signed-integer-overflow;-fno-sanitize-address-use-after-scope")
 endif()
+if(POSESCOPE_PLAIN_KERNELS)
+  set_source_files_properties(backends/cpu/kernels.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
+endif()
 target_link_libraries(backends PUBLIC "$<$<PLATFORM_ID:Darwin>:-framework Accelerate>")
 
 posescope_layer(pose GLOB *.cpp USES tensor opencv::core PkgConfig::highway)

@@ -56,6 +56,11 @@ target_link_libraries(posescope_made_up PRIVATE made_up commands)
 add_dependencies(app_tests posescope posescope_made_up)
 target_link_libraries(app_tests PRIVATE made_up)
 target_link_libraries(ui_tests PRIVATE window made_up Qt6::Test)
+if(POSESCOPE_SANITIZE STREQUAL thread)
+  set(invoke _ZN11QMetaObject16invokeMethodImplEP7QObjectPN9QtPrivate15QSlotObjectBaseEN2Qt14ConnectionTypeEPv)
+  target_sources(ui_tests PRIVATE platform/tsan_qt.cpp)
+  target_link_options(ui_tests PRIVATE -Wl,--wrap=${invoke})
+endif()
 
 # Qt takes its scale at start-up, so the second scale needs a process of its own.
 add_suite(ui_tests TEST_FILTER Screenshot* TEST_SUFFIX .2x PROPERTIES ENVIRONMENT QT_SCALE_FACTOR=2)
