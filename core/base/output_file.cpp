@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cerrno>
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <utility>
@@ -36,6 +37,20 @@ fs::path partial_name(const fs::path& path) {
                      path.extension().string());
 }
 
+/// Returns once a file, or a folder's list of names, is on the disk. Some file systems can't promise that.
+void put_on_disk(const fs::path& path) {
+  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (file < 0) return;
+#ifdef __APPLE__
+  const bool synced = fcntl(file, F_FULLFSYNC) == 0 || fsync(file) == 0;  // Its fsync stops at the drive's cache.
+#else
+  const bool synced = fsync(file) == 0;
+#endif
+  const int cause = errno;
+  close(file);
+  if (!synced && cause != EINVAL && cause != ENOTSUP) fail_with_errno(path.native(), cause);
+}
+
 void pass_on_permissions(const fs::path& from, const fs::path& to) {
   struct stat status {};
   if (stat(from.c_str(), &status) != 0) return;
@@ -68,10 +83,12 @@ std::optional<int> descriptor_named(const fs::path& path) {
 void replace_file(const fs::path& from, const fs::path& to) {
   const fs::path target = target_of(to);
   pass_on_permissions(target, from);
+  if (fs::exists(target)) put_on_disk(from);
   fs::rename(from, target);
 }
 
-OutputFile::OutputFile(const fs::path& path, bool hidden) : name_(path == "-" ? "standard output" : path.string()) {
+OutputFile::OutputFile(const fs::path& path, bool hidden)
+    : name_(path == "-" ? "standard output" : path.string()), hidden_(hidden) {
   if (const std::optional<int> descriptor = descriptor_named(path)) {
     // Opening the descriptor by name would lose its place, and erase a file under >>.
     file_ = fdopen(dup(*descriptor), "wb");
@@ -128,12 +145,16 @@ std::string OutputFile::commit(Ending ending) {
   if (working_.empty()) return "";
   const bool published = working_ == path_;
   if (ending == Ending::whole) {
+    // A series has thousands of small files, which are worth the wait only if they replace others.
+    if (!hidden_ || fs::exists(path_)) put_on_disk(working_);
     if (!published) {
       WriteLock::require_free(path_, name_);
       fs::rename(working_, path_);
     }
     working_.clear();
-    if (!previous_.empty()) fs::remove(std::exchange(previous_, {}));
+    const fs::path previous = std::exchange(previous_, {});
+    if (!hidden_) put_on_disk(path_.parent_path());
+    if (!previous.empty()) fs::remove(previous);
     lock_.reset();
     return "";
   }

@@ -10,9 +10,9 @@ namespace posescope {
 /// Tells how a job ended. A partial result never gets the name of a whole one.
 enum class Ending { whole, partial };
 
-/// `OutputFile` is a file that takes its name only once it is whole, so that a failed job leaves an existing file as it
-/// was. Until then a.csv is a.partial.csv, where it can be found after a kill. "-" is standard output. That, other
-/// descriptors, pipes and devices are written in place.
+/// `OutputFile` is a file that takes its name only once it is whole and on the disk, so that a failed job leaves an
+/// existing file as it was. Until then a.csv is a.partial.csv, where it can be found after a kill. "-" is standard
+/// output. That, other descriptors, pipes and devices are written in place.
 class OutputFile {
  public:
   /// A file that is written in one go is `hidden` until then, since it gains nothing from being seen.
@@ -39,6 +39,8 @@ class OutputFile {
 
  private:
   std::string name_;
+  bool hidden_;
+  int64_t start_ = -1;  // Our bytes begin here in the file.
   fs::path path_, working_, previous_;
   std::FILE* file_ = nullptr;
   std::optional<WriteLock> lock_;
