@@ -97,6 +97,7 @@ class Run {
                    options_.excerpt,
                    task.outputs,
                    formats_};
+    job.may_be_followed = true;
     require_times(job.result_file->header.source);
     require_trail_joint(job.result_file->header);
     job.source = options_.video.empty() ? find_source(*job.result_file, results) : SourceSpec(options_.video);
@@ -145,7 +146,9 @@ class Run {
     Pipeline pipeline(engine_, lanes_, pose, show_progress);
     for (const LaneState& state : pipeline.lanes()) state.lane->model->require_joints();
     require_trail_joint(pipeline.header(info));
-    Writers writers = open_writers(direct, formats_, options_.excerpt.of(pipeline.header(info)));
+    Header header = options_.excerpt.of(pipeline.header(info));
+    header.may_be_followed = true;
+    Writers writers = open_writers(direct, formats_, header);
     if (!task.dump.empty())
       writers.push_back(open_tensor_dump(task.dump, options_.tensor, pipeline.lane(0), options_.engine.threads));
     say(lanes_line(pipeline.header(info)));

@@ -104,6 +104,9 @@ OutputFile::OutputFile(const fs::path& path, bool hidden)
     if (file_ != nullptr) pass_on_permissions(path_, working_);
   }
   if (file_ == nullptr) fail_with_errno(name_);
+  struct stat status {};
+  const bool is_regular = fstat(descriptor(), &status) == 0 && S_ISREG(status.st_mode);
+  if (is_regular && (fcntl(descriptor(), F_GETFL) & O_APPEND) == 0) start_ = lseek(descriptor(), 0, SEEK_CUR);
 }
 
 OutputFile::~OutputFile() {
@@ -119,6 +122,11 @@ void OutputFile::write(std::string_view bytes) {
 
 void OutputFile::flush() {
   if (std::fflush(file_) != 0) fail_with_errno(name_);
+}
+
+void OutputFile::overwrite(int64_t offset, std::string_view bytes) {
+  flush();
+  if (pwrite(descriptor(), bytes.data(), bytes.size(), start_ + offset) != std::ssize(bytes)) fail_with_errno(name_);
 }
 
 void OutputFile::publish() {

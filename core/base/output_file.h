@@ -24,6 +24,10 @@ class OutputFile {
   void write(std::string_view bytes);
   void flush();
 
+  /// Bytes that have been written can be changed in a file, but not in a pipe or under `>>`.
+  bool can_overwrite() const { return start_ >= 0; }
+  void overwrite(int64_t offset, std::string_view bytes);
+
   /// Gives the file its name now, for formats that can be read while they grow. An existing file waits beside it as
   /// NAME.previous. Unless the job ends whole, the name is given back. No other job can write it meanwhile.
   void publish();

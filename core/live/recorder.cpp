@@ -22,6 +22,7 @@ Recorder::Recorder(const fs::path& video, const SessionView& view, Privacy priva
   const Output results{fs::path(video).replace_extension(".jsonl").string(), ""};
   check_outputs({{video.string(), "jsonl"}, results}, data_formats(), header_.source, 1);
   header_.source = made_from(header_.source, video, playable_size(view.main_lane().result->frame.size()));
+  header_.may_be_followed = true;
   results_ = jsonl_format().open(results.path, header_);
   thread_ = std::thread([this] { run(); });
 }

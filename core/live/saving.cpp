@@ -22,13 +22,14 @@ std::shared_ptr<const Analysis> analyse(const std::shared_ptr<Engine>& engine, c
   return analysis;
 }
 
-/// Waits until the analysis has the period, and passes on what went wrong with it.
-void wait_for_period(const Analysis& analysis, Period period, const Progress& progress, const Warn& warn) {
+/// Waits until the analysis has the period, passes on what went wrong with it, and returns whether it has it all.
+bool wait_for_period(const Analysis& analysis, Period period, const Progress& progress, const Warn& warn) {
   const Analysis::Status status = analysis.wait_for(period.end, progress);
   std::ranges::for_each(status.warnings, warn);
-  if (status.fault.empty() || period.over(status.reached)) return;
+  if (status.fault.empty() || period.over(status.reached)) return true;
   if (status.frames == 0) fail("the analysis could not start: {}", status.fault);
   warn(fmt::format("the analysis stopped after {} frames: {}", status.frames, status.fault));
+  return false;
 }
 
 /// Returns the analysis's own lane, and then the others that are to be written.
@@ -92,13 +93,15 @@ int64_t export_results(const std::shared_ptr<Engine>& engine, const ExportReques
   const std::shared_ptr<const Analysis> analysis =
       request.subject.analysis ? request.subject.analysis : analyse(engine, request.subject, until_cancelled, cancel);
   const Analysis::Subject& subject = analysis->subject;
-  if (!analysis->is_saved()) wait_for_period(*analysis, request.excerpt.period, until_cancelled, warn);
+  const bool is_whole =
+      analysis->is_saved() || wait_for_period(*analysis, request.excerpt.period, until_cancelled, warn);
   Conversion job{.result_file = analysis->poses(options.smooth),
                  .own_path = request.saved_range ? fs::path() : subject.saved_path,
                  .source = subject.source,
                  .excerpt = request.excerpt,
                  .outputs = {request.output},
                  .formats = request.formats,
+                 .unfinished = !is_whole,
                  .opened_source = subject.info,
                  .only_lane = request.only_lane,
                  .range = request.saved_range};

@@ -62,6 +62,8 @@ std::vector<int64_t> frames_within(const ResultFile& result_file, Period period)
 /// files.
 Header header_for(const Conversion& job, const std::vector<int64_t>& frames) {
   Header header = job.result_file->header;
+  header.may_be_followed = job.may_be_followed;
+  header.unfinished |= job.unfinished;
   if (job.opened_source) header.source.fingerprint = job.opened_source->fingerprint;
   if (!job.inferred_lanes.empty()) header.lanes = job.inferred_lanes;
   header.range = job.range.value_or(job.excerpt.period == Period() ? header.range : FrameRange());

@@ -22,7 +22,8 @@ struct Conversion {
   Excerpt excerpt;
   std::vector<Output> outputs;  // Outputs that hold one lane take the first.
   std::vector<Format> formats;
-  bool source_is_named = false;  // The user has said that `source` is the right one.
+  bool may_be_followed = false, unfinished = false;  // These are as in `Header`.
+  bool source_is_named = false;                      // The user has said that `source` is the right one.
   /// The user saw the results on this very file, so it takes the place of the source that they state.
   std::optional<SourceInfo> opened_source{};
   std::optional<size_t> only_lane{};  // Only this lane is written. Motion is always that of the first.

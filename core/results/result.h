@@ -94,7 +94,9 @@ struct Header {
   FrameRange range{};
   Measuring measuring{};
   bool has_placed_joints = false;
-  bool is_snapshot = false;  // A snapshot's annotated picture is the only source that its results have.
+  bool unfinished = false;       // The job that made these results stopped before its end.
+  bool may_be_followed = false;  // A .jsonl takes its name at once, so that another program can read it as it grows.
+  bool is_snapshot = false;      // A snapshot's annotated picture is the only source that its results have.
 
   // A format that looks ahead gets the whole motion of those who will be written, and the period that will be.
   std::shared_ptr<const Motion> motion{};

@@ -82,6 +82,10 @@ std::shared_ptr<ResultFile> ResultFile::open(const fs::path& path, const Warn& w
   if (result_file->cut_off_)
     warn(fmt::format("{} is cut short in mid-line, so it is not a whole result; {} frames could be read", path.string(),
                      result_file->frames().size()));
+  else if (result_file->header.unfinished)
+    warn(fmt::format("{} is unfinished: the job that wrote it was stopped, or is still going, after {} frames",
+                     path.string(), result_file->frames().size()));
+  result_file->header.unfinished |= result_file->cut_off_;
   return result_file;
 }
 

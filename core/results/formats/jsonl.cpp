@@ -114,16 +114,23 @@ double number_in(const Json& object, const char* key) {
 class JsonlWriter final : public Writer {
  public:
   JsonlWriter(const fs::path& path, const Header& header) : file_(path), header_(header) {
-    put(to_json(header,
-                descriptor_named(path) ? fs::current_path() : fs::weakly_canonical(fs::absolute(path)).parent_path()));
+    const fs::path folder =
+        descriptor_named(path) ? fs::current_path() : fs::weakly_canonical(fs::absolute(path)).parent_path();
+    OrderedJson line = to_json(header, folder);
+    if (file_.can_overwrite() || header.unfinished) line["finished"] = false;
+    last_value_ = std::ssize(to_text(line)) - std::ssize(std::string_view("false}"));
+    put(line);
   }
 
   void write(const Result& result) override {
     put(to_json(result, header_));
-    file_.publish();
+    if (header_.may_be_followed) file_.publish();
   }
 
-  std::string finish(Ending ending) override { return file_.commit(ending); }
+  std::string finish(Ending ending) override {
+    if (ending == Ending::whole && !header_.unfinished && file_.can_overwrite()) file_.overwrite(last_value_, "true ");
+    return file_.commit(ending);
+  }
 
  private:
   void put(const OrderedJson& line) {
@@ -133,6 +140,7 @@ class JsonlWriter final : public Writer {
 
   OutputFile file_;
   Header header_;
+  int64_t last_value_;  // The value of "finished" stands here, and is changed in place at the end.
 };
 
 }  // namespace
@@ -253,6 +261,7 @@ Header parse_header(const Json& line) {
   if (line.contains("scale")) header.measuring.scale = parse_scale(line["scale"]);
   header.measuring.counting = counting_named(line.value("count", counting_name(count_the_best)));
   header.has_placed_joints = line.value("placed", false);
+  header.unfinished = !line.value("finished", true);
   return header;
 }
 
