@@ -179,11 +179,8 @@ class Run {
     };
     const int64_t done = process_all(*source, options_.excerpt.period, process, writers, go_on, say);
     const Excerpt whole_period{.person = options_.excerpt.person, .corrections = options_.excerpt.corrections};
-    const Conversion job{result_file, {}, task.source, whole_period, later, formats_};
-    if (result_file && zero_lag)
-      write_zero_lag(job, pipeline, last);
-    else if (result_file && !interrupted())
-      write(job);
+    if (result_file)
+      write_later({result_file, {}, task.source, whole_period, later, formats_, true}, pipeline, zero_lag, last);
 
     const double seconds = steady_seconds() - start;
     say(fmt::format("{}{} frame{} in {:.2f} s, {:.1f} frames/s", interrupted() ? "Interrupted after " : "", done,
@@ -225,13 +222,14 @@ class Run {
   }
 
   /// What was read before an interrupt is still written, and `last` then marks it as partial.
-  void write_zero_lag(Conversion job, Pipeline& pipeline, Next last) const {
-    job.result_file = zero_lag_copy(*job.result_file);
-    if (options_.overlay.heatmap)
+  void write_later(Conversion job, Pipeline& pipeline, bool zero_lag, Next last) const {
+    if (zero_lag) job.result_file = zero_lag_copy(*job.result_file);
+    if (zero_lag && options_.overlay.heatmap)
       job.infer_again = [&](const std::vector<Result>& saved) { return pipeline.complete(saved, saved); };
-    const auto after_frame = [&](int64_t done, int64_t total) {
+    const auto after_frame = [&, was_interrupted = interrupted()](int64_t done, int64_t total) {
       show_status(fmt::format("writing frame {} of {}", done, total));
-      return done == total ? last : Next::go_on;
+      if (done == total) return last;
+      return interrupted() && !was_interrupted ? Next::interrupt : Next::go_on;
     };
     convert(job, after_frame, ignore_warning, say);  // The first reading has given the source's warnings.
   }

@@ -174,13 +174,16 @@ int64_t convert(const Conversion& job, const std::function<Next(int64_t, int64_t
   }
   if (needs_motion) add_motion(header, result_file, job.excerpt, ignore_progress, warn);
   int64_t written = 0;
+  Next next = Next::go_on;
   for (const auto& [pass, outputs] : passes) {
-    Next next = Next::go_on;
-    written = write_pass(
-        job, header, frames, pass, outputs,
-        [&](int64_t done) { return next = after_frame(done, std::max<int64_t>(done, std::ssize(frames))); }, warn,
-        tell);
-    if (next == Next::interrupt && written < std::ssize(frames)) break;
+    if (next == Next::interrupt && written < std::ssize(frames)) {
+      for (const Output& output : outputs) tell(output.path + " was not written");
+      continue;
+    }
+    const auto report = [&](int64_t done) {
+      return next = after_frame(done, std::max<int64_t>(done, std::ssize(frames)));
+    };
+    written = write_pass(job, header, frames, pass, outputs, report, warn, tell);
   }
   return written;
 }
