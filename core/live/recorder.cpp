@@ -34,7 +34,15 @@ void Recorder::add(Result result, Origin origin) {
   if (origin.source_number != source_number_ || lane == recorded_lanes_.end()) return;
   result.lane = static_cast<int>(lane - recorded_lanes_.begin());
   const std::lock_guard lock(mutex_);
-  if (queue_.size() < waiting_frames * recorded_lanes_.size()) queue_.emplace_back(std::move(result), privacy_);
+  // A frame's first result decides for all its lanes, so that none is recorded as having seen nobody.
+  if (result.frame.captured > offered_) {
+    offered_ = result.frame.captured;
+    if (queue_.size() >= waiting_frames * recorded_lanes_.size()) {
+      left_out_ = offered_;
+      ++dropped_;
+    }
+  }
+  if (result.frame.captured != left_out_) queue_.emplace_back(std::move(result), privacy_);
   wake_.notify_all();
 }
 

@@ -34,6 +34,9 @@ class Recorder {
 
   bool failed();
 
+  /// After `finish`, this counts the frames that were left out.
+  int64_t dropped() const { return dropped_; }
+
   /// After `finish`, this tells whether there are files. They play up to the fault if there was one.
   bool kept_anything() const { return !written_.empty(); }
 
@@ -57,6 +60,8 @@ class Recorder {
   std::condition_variable wake_;
   std::deque<std::pair<Result, Privacy>> queue_;
   Privacy privacy_;
+  double offered_ = -INFINITY, left_out_ = -INFINITY;  // The last such frames were captured then.
+  int64_t dropped_ = 0;
   bool finishing_ = false;
   std::string fault_;
   std::thread thread_;

@@ -105,7 +105,10 @@ void Saver::stop_recording() {
     const std::string fault = recorder->finish();
     if (!recorder->kept_anything()) throw Error(fault);
     if (!fault.empty()) return "Saved up to this fault: " + qt(fault);
-    return "Saved " + qt(path.string()) + " and its .jsonl";
+    const QString saved = "Saved " + qt(path.string()) + " and its .jsonl";
+    if (recorder->dropped() == 0) return saved;
+    return saved +
+           QString(", without %1 of its frames, which came faster than they could be written").arg(recorder->dropped());
   });
 }
 
