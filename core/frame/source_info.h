@@ -1,6 +1,7 @@
 #pragma once
 
 #include <opencv2/core.hpp>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -67,6 +68,10 @@ std::string describe_slow_motion(const SourceInfo& source);
 /// Fails for a source that has no rate, or whose times are those of the clock.
 void require_capture_rate_applies(const SourceInfo& source);
 
+/// Returns the rate at which most frames follow each other, whatever was dropped between them.
+std::optional<double> steady_rate(std::vector<double> intervals);
+
+bool has_video_extension(const fs::path& path);
 bool has_picture_extension(const fs::path& path);
 
 /// Fails past the limit on pixels.

@@ -41,9 +41,6 @@ class Decoder {
   double fps() const;
   int64_t frames() const;
 
-  /// Returns the rate that the encoder noted in the pictures, or 0. It is known once one has been decoded.
-  double encoded_fps() const { return codec_->framerate.den > 0 ? av_q2d(codec_->framerate) : 0; }
-
   double seconds(int64_t ticks) const { return static_cast<double>(ticks) * av_q2d(stream_->time_base); }
 
   /// Reads the video's next packet, and returns false at the end. Cancelling or stopping ends an endless stream, and a

@@ -1,6 +1,5 @@
 // This file reads videos that have an end and can wait: files, pipes, and files behind a URL.
 #include <algorithm>
-#include <numeric>
 
 #include "base/input_file.h"
 #include "base/limits.h"
@@ -94,24 +93,14 @@ class Video final : public Source {
 
   double tagged_capture_rate() override {
     const double rate = parse_number(decoder_->tag("com.android.capture.fps")).value_or(0);
-    if (!(rate > 0 && rate <= limits::capture_rate)) return 0;
-    // A copy that was slowed without encoding may have a tag that states that slowdown, against the encoder's rate.
-    const double encoded = decoder_->encoded_fps();
-    const bool states_it = encoded > 2.5 * info.fps && std::abs(rate * steady_fps() / (encoded * encoded) - 1) < 0.01;
-    return states_it ? encoded : rate;
+    return rate > 0 && rate <= limits::capture_rate ? rate : 0;
   }
 
   double steady_fps() override {
-    if (!file_ || stamps().size() < 2) return info.fps;
-    std::vector<int64_t> intervals(stamps_.size());
-    std::adjacent_difference(stamps_.begin(), stamps_.end(), intervals.begin());
-    intervals.erase(intervals.begin());
-    std::ranges::sort(intervals);
-    // The mean of the intervals near the median evens out the rounding of the stamps.
-    const int64_t median = intervals[intervals.size() / 2];
-    std::erase_if(intervals, [&](int64_t interval) { return std::abs(interval - median) > median / 2; });
-    const double seconds = decoder_->seconds(std::reduce(intervals.begin(), intervals.end()));
-    return seconds > 0 ? static_cast<double>(intervals.size()) / seconds : info.fps;
+    std::vector<double> intervals;
+    for (size_t i = 1; file_ && i < stamps().size(); ++i)
+      intervals.push_back(decoder_->seconds(stamps_[i] - stamps_[i - 1]));
+    return steady_rate(std::move(intervals)).value_or(info.fps);
   }
 
  private:

@@ -92,7 +92,11 @@ std::shared_ptr<ResultFile> ResultFile::open(const fs::path& path, const Warn& w
 void ResultFile::retime(double capture_rate) {
   SourceInfo& source = header.source;
   require_capture_rate_applies(source);
-  const double faster = capture_rate / source.fps;
+  std::vector<double> intervals;
+  for (size_t i = 1; i < lines_.size(); ++i) {
+    if (lines_[i].frame == lines_[i - 1].frame + 1) intervals.push_back(lines_[i].time - lines_[i - 1].time);
+  }
+  const double faster = capture_rate / steady_rate(std::move(intervals)).value_or(source.fps);
   for (Line& line : lines_) line.time /= faster;
   source.slow_motion = {source.slow_motion.factor * faster, SlowMotion::Origin::user};
   source.fps = capture_rate;

@@ -59,12 +59,19 @@ TEST_F(Phones, SlowMotionIsInRealSecondsFromTheTagOrTheUser) {
   refuses("posescope run plain.mp4 --capture-rate nan -o -", "a number from");
 }
 
-TEST_F(Phones, ASlowdownThatBothTheStampsAndTheTagStateCountsOnce) {
+TEST_F(Phones, TheTagIsTheRateOfCaptureWhateverTheStampsSay) {
   make_video();
-  make_slow(8, 240, "slow.mp4");
-  EXPECT_NEAR(poses("slow.mp4").back()["time"], 5 / 30.0, 1e-4);
-  make_slow(4, 240, "slower.mp4");
-  EXPECT_NEAR(poses("slower.mp4").back()["time"], 5 / 240.0, 1e-4);
+  for (const int factor : {4, 8}) {
+    make_slow(factor, 240, "slow.mp4");
+    EXPECT_NEAR(poses("slow.mp4").back()["time"], 5 / 240.0, 1e-4) << factor;
+  }
+}
+
+TEST_F(Phones, ARateGivesSavedResultsTheVideosTimesThoughFramesWereDropped) {
+  sh("ff -f lavfi -i testsrc=s=64x48:r=30:d=1 -vf 'select=not(between(n\\,10\\,14))' -fps_mode passthrough a.mp4");
+  sh("posescope run a.mp4 -o a.jsonl");
+  for (const std::string source : {"a.mp4", "a.jsonl"})
+    EXPECT_NEAR(poses(source + " --capture-rate 240").back()["time"], 29 / 240.0, 2e-6) << source;
 }
 
 TEST_F(Phones, AnOrdinaryVideoThatDimLightSlowedKeepsItsTimes) {
