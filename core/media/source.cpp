@@ -13,29 +13,25 @@
 namespace posescope {
 namespace {
 
-std::vector<fs::path> pictures_in(const fs::path& folder) {
-  std::error_code error;
-  std::vector<fs::path> files;
-  for (const auto& entry : fs::directory_iterator(folder, error)) {
-    if (!entry.path().filename().string().starts_with('.') && has_picture_extension(entry.path()))
-      files.push_back(entry.path());
+std::vector<fs::path> pictures_in(const fs::path& folder, const Warn& warn) {
+  const FolderContents contents(folder);
+  if (!contents.videos.empty()) {
+    const std::string advice = fmt::format("name each as a source, as in {}*{}", (folder / "").string(),
+                                           contents.videos[0].extension().string());
+    if (contents.pictures.empty()) fail("{}: the folder has videos, but no pictures; {}", folder.string(), advice);
+    warn(fmt::format("{}: only its pictures are read. For its videos, {}", folder.string(), advice));
   }
-  if (files.empty()) fail("{}: {}", folder.string(), error ? error.message() : "the folder has no pictures");
-  std::ranges::sort(files, natural_less, [](const fs::path& file) -> const std::string& { return file.native(); });
-  return files;
+  if (contents.pictures.empty()) fail("{}: the folder has no pictures", folder.string());
+  return contents.pictures;
 }
 
 std::unique_ptr<Source> open_files(const SourceSpec& spec, const Warn& warn) {
   const fs::path& path = spec.path;
   const std::string title = last_name(fs::absolute(path).lexically_normal());
-  if (spec.series) {
-    const std::vector<fs::path> files = spec.series->files();
-    if (files.empty()) fail("{}: no file of this numbered series exists", spec.series->file(0).string());
-    return open_pictures(title, files, SourceKind::video, warn);
-  }
-  if (spec.kind == SourceSpec::Kind::folder) return open_pictures(title, pictures_in(path), SourceKind::pictures, warn);
+  if (spec.series) return open_series(title, *spec.series, warn);
+  if (spec.kind == SourceSpec::Kind::folder) return open_pictures(title, pictures_in(path, warn), warn);
   if (!is_animation(read_file_start(path)) && (has_picture_extension(path) || cv::haveImageReader(path)))
-    return open_pictures(title, {path}, SourceKind::pictures, warn);
+    return open_pictures(title, {path}, warn);
   return open_video(path, warn);
 }
 
@@ -51,6 +47,22 @@ std::unique_ptr<Source> open_as_it_plays(const SourceSpec& spec, const Warn& war
 }
 
 }  // namespace
+
+FolderContents::FolderContents(const fs::path& folder) {
+  std::error_code error;
+  std::vector<fs::path> files(fs::directory_iterator(folder, error), {});
+  if (error) fail("{}: {}", folder.string(), error.message());
+  std::ranges::sort(files, natural_less, [](const fs::path& file) -> const std::string& { return file.native(); });
+  for (const fs::path& file : files) {
+    if (file.filename().string().starts_with('.')) continue;
+    if (has_picture_extension(file))
+      pictures.push_back(file);
+    else if (has_video_extension(file) && !is_annotated(file))
+      videos.push_back(file);
+    else
+      others.push_back(file);
+  }
+}
 
 void Source::watch_size(const Frame& frame, const Warn& warn) {
   const cv::Size size = frame.image.size();

@@ -63,13 +63,22 @@ std::unique_ptr<Source> open_source(const SourceSpec& spec, const Warn& warn, co
                                     const CancelToken& cancel = {});
 
 std::unique_ptr<Source> open_video(const fs::path& path, const Warn& warn);
-std::unique_ptr<Source> open_pictures(std::string name, std::vector<fs::path> files, SourceKind kind, const Warn& warn);
+std::unique_ptr<Source> open_pictures(std::string name, std::vector<fs::path> files, const Warn& warn);
+/// A picture's number gives its time, so one that is missing leaves a gap.
+std::unique_ptr<Source> open_series(std::string name, const Series& series, const Warn& warn);
 std::unique_ptr<Source> open_camera(int number, const CameraMode& mode, const CancelToken& cancel);
 std::unique_ptr<Source> open_stream(const SourceSpec& spec, const Warn& warn, const CancelToken& cancel);
 std::unique_ptr<Source> open_pipe(const fs::path& path, const Warn& warn, const CancelToken& cancel);
 
 /// Keeps reading a camera or stream on a thread of its own, and gives only its newest frame at each read.
 std::unique_ptr<Source> newest_frames(std::unique_ptr<Source> live);
+
+/// Holds a folder's files in natural order, less those that are hidden.
+struct FolderContents {
+  explicit FolderContents(const fs::path& folder);
+
+  std::vector<fs::path> pictures, videos, others;  // A video that posescope drew is among the others.
+};
 
 cv::Mat read_picture(const fs::path& path);
 

@@ -1,34 +1,30 @@
 #include "window/dropped_files.h"
 
-#include <QDir>
-#include <QMimeDatabase>
-
-#include "base/text.h"
+#include "base/error.h"
 #include "media/source.h"
 
 namespace posescope {
-namespace {
 
-std::vector<std::string> videos_in(const QString& folder) {
-  std::vector<std::string> videos;
-  for (const QFileInfo& file : QDir(folder).entryInfoList(QDir::Files)) {
-    const std::string path = file.filePath().toStdString();
-    if (QMimeDatabase().mimeTypeForFile(file).name().startsWith("video/") && !is_annotated(path))
-      videos.push_back(path);
-  }
-  std::ranges::sort(videos, natural_less);
-  return videos;
-}
-
-}  // namespace
-
-std::vector<SourceSpec> dropped_sources(const QList<QUrl>& urls) {
+std::vector<SourceSpec> dropped_sources(const QList<QUrl>& urls, const Warn& warn) {
   std::vector<SourceSpec> sources;
   for (const QUrl& url : urls) {
-    const QString name = url.isLocalFile() ? url.toLocalFile() : url.toString();
-    const std::vector<std::string> videos = QFileInfo(name).isDir() ? videos_in(name) : std::vector<std::string>();
-    if (videos.empty()) sources.emplace_back(name.toStdString());
-    for (const std::string& video : videos) sources.emplace_back(video);
+    const SourceSpec source((url.isLocalFile() ? url.toLocalFile() : url.toString()).toStdString());
+    std::optional<FolderContents> folder;
+    try {
+      if (source.kind == SourceSpec::Kind::folder) folder.emplace(source.path);
+    } catch (const Error& error) {
+      warn(error.what());
+    }
+    if (!folder || folder->videos.empty()) {
+      sources.push_back(source);
+      continue;
+    }
+    for (const fs::path& video : folder->videos) sources.emplace_back(video);
+    std::vector<fs::path>& left = folder->others;
+    left.insert(left.end(), folder->pictures.begin(), folder->pictures.end());
+    if (!left.empty())
+      warn(fmt::format("{}: passed over {}{}", last_name(source.path), last_name(left[0]),
+                       left.size() > 1 ? fmt::format(" and {} more", left.size() - 1) : ""));
   }
   return sources;
 }

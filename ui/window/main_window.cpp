@@ -321,7 +321,8 @@ void MainWindow::dropEvent(QDropEvent* event) {
   const QList<QUrl> urls = event->mimeData()->urls();
   const std::string first = urls.value(0).toLocalFile().toStdString();
   if (!first.empty() && looks_like_a_model(first)) return open_model(ModelSpec(first), event->position().toPoint());
-  const std::vector<SourceSpec> sources = dropped_sources(urls);
+  const auto say = [this](const std::string& message) { statusBar()->showMessage(qt(message), 10'000); };
+  const std::vector<SourceSpec> sources = dropped_sources(urls, say);
   if (sources.size() == 1) open(sources[0]);
   // The program that they were dragged from waits until the drop has returned.
   if (sources.size() > 1) QTimer::singleShot(0, this, [this, sources] { exporter_->ask_and_export_each(sources); });

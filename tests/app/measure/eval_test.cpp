@@ -58,8 +58,8 @@ TEST_F(Eval, GivesThePlantedErrorOfAJoint) {
 }
 
 TEST_F(Eval, APictureThatCannotBeUsedIsMissedAndNamed) {
-  for (const char* harm :
-       {"rm pictures/2.png", "echo words >pictures/2.png", "ff -i plain.png -s 48x64 pictures/2.png"}) {
+  for (const char* harm : {"rm pictures/2.png", "echo words >pictures/2.png", "ff -i plain.png -s 48x64 pictures/2.png",
+                           "convert plain.png a.jpg; head -c 30000 a.jpg >pictures/2.png"}) {
     sh(harm);
     const Json all = report();
     EXPECT_THAT(last.err, HasSubstr("2.png")) << harm;

@@ -198,5 +198,39 @@ TEST_F(Inputs, AnimationsGiveEveryFrameOrSayWhyNot) {
   refuses("posescope run a.webp -o -", "animated WebP");
 }
 
+TEST_F(Inputs, AJpegThatIsCutShortIsNamedAndOneWithAnOddEndIsNot) {
+  make_picture();
+  for (const std::string kind : {"None", "Plane"}) {
+    sh("convert plain.png -interlace " + kind + " whole.jpg");
+    const std::string whole = contents(folder / "whole.jpg"), cut = whole.substr(0, whole.size() * 6 / 10);
+    const Json people = poses("whole.jpg")[1]["people"];
+    for (const std::string& odd : {whole.substr(0, whole.size() - 2), whole + "a motion photo's video"}) {
+      write_file(folder / "a.jpg", odd);
+      EXPECT_EQ(poses("a.jpg").at(1)["people"], people) << kind;
+    }
+    for (const std::string& broken : {cut, cut + std::string(whole.size() - cut.size(), '\0')}) {
+      write_file(folder / "a.jpg", broken);
+      sh("posescope run a.jpg -o -", 2);
+      EXPECT_THAT(last.err, HasSubstr("a.jpg: the picture is cut short")) << kind;
+    }
+  }
+}
+
+TEST_F(Inputs, NumbersThatASeriesLacksLeaveAGapInItsTime) {
+  sh("ff -ss 3.1 -i \"$DEMO\" -frames:v 6 -vf scale=442:-2 f_%04d.png; rm f_0003.png f_0004.png");
+  const std::vector<Json> lines = poses("f_%04d.png -o a.jsonl -o a.png");
+  ASSERT_EQ(lines.size(), 5);
+  EXPECT_NEAR(lines[4]["time"], 5 / 30.0, 1e-6);
+  EXPECT_EQ(poses("f_%04d.png --start 0.1")[1]["file"], "f_0005.png");
+  // Release 0.1.0 closed the gap, and its results must still land on their own pictures.
+  sh("sed 's/0.133333/0.066667/; s/0.166667/0.1/' a.jsonl > old.jsonl; posescope run old.jsonl -o old.png; cmp a.png "
+     "old.png");
+}
+
+TEST_F(Inputs, AFolderOfVideosSaysHowToRunThem) {
+  sh("mkdir d; cp \"$DEMO\" d/a.mp4");
+  refuses("posescope run d -o a.csv", "has videos, but no pictures; name each as a source, as in d/*.mp4");
+}
+
 }  // namespace
 }  // namespace posescope::test

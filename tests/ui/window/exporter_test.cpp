@@ -1,6 +1,7 @@
 #include "analysed_clip.h"
 #include "base/output_file.h"
 #include "render/picture_formats.h"
+#include "window/dropped_files.h"
 
 namespace posescope::test {
 namespace {
@@ -148,6 +149,17 @@ TEST_F(Exporting, AVideoThatWasReplacedMeanwhileIsNotDrawnOn) {
   ASSERT_TRUE(until([&] { return find<QMessageBox>() != nullptr; }));
   EXPECT_THAT(find<QMessageBox>()->text().toStdString(), HasSubstr("clip.mp4 is not the source"));
   EXPECT_FALSE(fs::exists(home / "drawn.mp4"));
+}
+
+TEST_F(Exporting, ADroppedFolderGivesEveryKindOfVideoAndNamesTheRest) {
+  fs::create_directory(home / "d");
+  for (const char* name : {"a.MXF", "b.gif", "c.mts", "notes.txt", "photo.jpg", ".DS_Store"})
+    write_file(home / "d" / name, "x");
+  std::string said;
+  const auto sources =
+      dropped_sources({QUrl::fromLocalFile(qt(home / "d"))}, [&](const std::string& text) { said = text; });
+  EXPECT_EQ(sources.size(), 3);
+  EXPECT_EQ(said, "d: passed over notes.txt and 1 more");
 }
 
 }  // namespace
