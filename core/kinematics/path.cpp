@@ -55,9 +55,12 @@ double speed_at(std::span<const Sample> samples, size_t middle, int joint) {
 std::optional<PathPoint> path_point(std::span<const Sample> samples, size_t sample, int joint, const Ruler& ruler) {
   const Sample& here = samples[sample];
   if (joint < 0 || !is_seen(here, joint)) return std::nullopt;
+  const std::optional<double> pixel = ruler.in_metres ? pixel_size(here, ruler.first_frame) : 1;
+  if (!pixel) return std::nullopt;
+  const double unit = ruler.per_pixel * *pixel;
+  const int bottom = (here.size.empty() ? ruler.first_frame : here.size).height - 1;
   const cv::Point2d at = here.body->keypoints[joint].at;
-  return PathPoint{here.frame, here.time, at.x * ruler.per_pixel, (ruler.bottom - at.y) * ruler.per_pixel,
-                   speed_at(samples, sample, joint) * ruler.per_pixel};
+  return PathPoint{here.frame, here.time, at.x * unit, (bottom - at.y) * unit, speed_at(samples, sample, joint) * unit};
 }
 
 std::vector<PathPoint> path_of(std::span<const Sample> samples, std::string_view joint, const Ruler& ruler) {

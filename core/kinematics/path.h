@@ -6,11 +6,11 @@ namespace posescope {
 
 /// Turns pixels into what paths are measured in, which has y upwards from the picture's bottom left pixel.
 struct Ruler {
-  Ruler(const std::optional<Scale>& scale, cv::Size frame)
-      : per_pixel(scale ? scale->metres_per_pixel() : 1), bottom(frame.height - 1), in_metres(scale.has_value()) {}
+  Ruler(const std::optional<Scale>& scale, cv::Size first_frame)
+      : per_pixel(scale ? scale->metres_per_pixel() : 1), first_frame(first_frame), in_metres(scale.has_value()) {}
 
   double per_pixel;
-  int bottom;
+  cv::Size first_frame;
   bool in_metres;
 
   const char* unit() const { return in_metres ? "m" : "px"; }

@@ -24,21 +24,21 @@ std::optional<Reach> reach_of(const Pose& person) {
 }
 
 /// Returns a person's standing height in pixels, from the frames in which they are straightest.
-std::optional<double> standing_height(std::span<const Sample> samples) {
+std::optional<double> standing_height(std::span<const Sample> samples, cv::Size first_frame) {
   // The ears are 7.5% of the height under the crown, and networks mark the ankles about 6% over the floor.
   constexpr double ankles_to_ears = 0.865;
-  std::vector<Reach> reaches;
-  std::vector<float> straightness, lengths;
+  std::vector<float> alongs, straightness, lengths;
   for (const Sample& sample : samples) {
     const std::optional<Reach> reach = reach_of(*sample.body);
-    if (!reach || reach->along == 0) continue;
-    reaches.push_back(*reach);
+    const std::optional<double> pixel = pixel_size(sample, first_frame);
+    if (!reach || reach->along == 0 || !pixel) continue;
+    alongs.push_back(reach->along * static_cast<float>(*pixel));
     straightness.push_back(reach->straight / reach->along);
   }
-  if (reaches.empty()) return std::nullopt;
+  if (alongs.empty()) return std::nullopt;
   const float enough = std::min(0.98F, quantile(straightness, 0.8));
-  for (size_t i = 0; i < reaches.size(); ++i) {
-    if (straightness[i] >= enough) lengths.push_back(reaches[i].along);
+  for (size_t i = 0; i < alongs.size(); ++i) {
+    if (straightness[i] >= enough) lengths.push_back(alongs[i]);
   }
   // From the front, a crouch looks straight too, but shorter.
   return quantile(lengths, 0.85) / ankles_to_ears;
@@ -53,11 +53,24 @@ Scale line_scale(Point from, Point to, double metres) {
   return {metres, std::array{from, to}, std::nullopt, pixels};
 }
 
-Scale measured(Scale scale, const Motion& motion) {
+Scale Scale::resized(float factor) const {
+  Scale scale = *this;
+  scale.pixels *= factor;
+  if (line) scale.line = {(*line)[0] * factor, (*line)[1] * factor};
+  return scale;
+}
+
+std::optional<double> pixel_size(const Sample& sample, cv::Size first_frame) {
+  if (sample.size.empty() || first_frame.empty()) return 1;
+  if (std::abs(sample.size.aspectRatio() / first_frame.aspectRatio() - 1) > 0.01) return std::nullopt;
+  return static_cast<double>(first_frame.width) / sample.size.width;
+}
+
+Scale measured(Scale scale, const Motion& motion, cv::Size first_frame) {
   if (scale.pixels > 0) return scale;
   if (!scale.person) scale.person = main_mover(motion);
   if (!scale.person || !motion.contains(*scale.person)) fail("a height gives no scale, since its person is not seen");
-  const std::optional<double> height = standing_height(motion.at(*scale.person));
+  const std::optional<double> height = standing_height(motion.at(*scale.person), first_frame);
   if (!height)
     fail("a height gives no scale, since id {} is never seen from head to foot; give a line of known length instead",
          *scale.person);

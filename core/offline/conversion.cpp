@@ -145,7 +145,8 @@ void add_motion(Header& header, const ResultFile& result_file, const Excerpt& ex
   const Period wide = measures ? Period() : Period{excerpt.period.start - margin, excerpt.period.end + margin};
   Motion motion = motion_of(result_file, {.period = wide, .corrections = excerpt.corrections}, progress);
   try {
-    if (measures) scale = with_context(header.source.name, [&] { return measured(*scale, motion); });
+    if (measures)
+      scale = with_context(header.source.name, [&] { return measured(*scale, motion, header.source.size); });
   } catch (const Error& error) {
     if (std::ranges::count(excerpt.corrections, Correction::Kind::scale, &Correction::kind) > 0) throw;
     warn(error.what());

@@ -15,7 +15,7 @@ TrackTable::TrackTable(const SourceInfo& source, Names names, const Measuring& m
 
 void TrackTable::measure_scale() {
   if (!unmeasured_) return;
-  first_measuring_.scale = measured(*unmeasured_, motion_);
+  first_measuring_.scale = measured(*unmeasured_, motion_, size_);
   measuring_ = corrected(first_measuring_, done_);
 }
 

@@ -6,8 +6,10 @@ Header Excerpt::of(Header header) const {
   header.names = corrected(header.names, corrections);
   std::erase_if(header.names, [&](const auto& entry) { return person && entry.first != person; });
   header.measuring = corrected(header.measuring, corrections);
-  if (std::optional<Scale>& scale = header.measuring.scale; scale && !scale->line && !scale->person)
-    scale->person = person;
+  // A height that is given now is that person's. One that came with the results stays whose it was.
+  std::optional<Scale>& scale = header.measuring.scale;
+  const bool is_given = std::ranges::count(corrections, Correction::Kind::scale, &Correction::kind) > 0;
+  if (is_given && scale && !scale->line && !scale->person) scale->person = person;
   header.has_placed_joints |= std::ranges::count(corrections, Correction::Kind::place, &Correction::kind) > 0;
   for (LaneInfo& lane : header.lanes) lane.parts = lane.parts.without(unwanted_parts);
   return header;

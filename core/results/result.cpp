@@ -17,7 +17,12 @@ std::vector<std::string> placed_joints(const Pose& person) {
 std::vector<Sample> samples_of(const Result& result) {
   std::vector<Sample> samples;
   for (const Detection& person : result.people)
-    samples.emplace_back(Sample{saved_id(person), {}, result.frame.index, result.frame.time}).measure(person);
+    samples
+        .emplace_back(Sample{.id = saved_id(person),
+                             .frame = result.frame.index,
+                             .time = result.frame.time,
+                             .size = result.frame.size()})
+        .measure(person);
   return samples;
 }
 

@@ -65,7 +65,7 @@ class Figure final : public Writer {
 
   std::string finish(Ending ending) override {
     if (std::optional<Scale>& scale = header_.measuring.scale; scale && !overlay_.trail.empty())
-      scale = measured(*scale, motion_);
+      scale = measured(*scale, motion_, header_.source.size);
     // Whoever moves most comes first, since a picture has only the first page.
     std::vector<std::optional<int>> ids{main_mover(motion_)};
     for (const auto& track : motion_) {

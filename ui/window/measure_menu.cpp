@@ -62,7 +62,7 @@ void MeasureMenu::scale_by_height() {
     const std::optional<double> metres =
         ask_for_metres("How tall is " + who + " when standing, in metres?", 1.7, 0.3, 3);
     if (!metres) return std::nullopt;
-    return measured({.metres = *metres, .person = id}, document_.tracks().motion());
+    return measured({.metres = *metres, .person = id}, document_.tracks().motion(), document_.tracks().frame_size());
   });
 }
 

@@ -118,7 +118,7 @@ class MotionTable final : public TableWriter {
   }
 
   void write(const Result& result) override {
-    const Ruler ruler(header_.measuring.scale, result.frame.size());
+    const Ruler ruler(header_.measuring.scale, header_.source.size);
     const int digits = ruler.in_metres ? 4 : 2;
     for (const Pose& person : result.people) {
       const std::vector<Sample>& samples = header_.motion->at(saved_id(person));

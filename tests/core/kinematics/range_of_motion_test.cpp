@@ -38,9 +38,9 @@ TEST(MainMover, IsNotWhoeverStandsThereLongest) {
 }
 
 TEST(Scale, AHeightHoldsWhileThePersonSquats) {
-  const double standing = measured({.metres = 1.8}, {{1, squats_at(90, 1, 0)}}).pixels;
+  const double standing = measured({.metres = 1.8}, {{1, squats_at(90, 1, 0)}}, {}).pixels;
   for (const float yaw : {0.F, 45.F, 90.F})
-    EXPECT_NEAR(measured({.metres = 1.8}, {{1, squats_at(yaw)}}).pixels, standing, standing / 100) << yaw;
+    EXPECT_NEAR(measured({.metres = 1.8}, {{1, squats_at(yaw)}}, {}).pixels, standing, standing / 100) << yaw;
 }
 
 }  // namespace
