@@ -188,10 +188,12 @@ void Player::open_requested(std::unique_ptr<Source>& source, const CancelToken& 
   status_.result_overlay = learnt.result_overlay;
   status_.results_digest = learnt.results_digest;
   status_.frames_from = learnt.frames_from;
-  numbering_ = learnt.result_overlay ? learnt.result_overlay->result_file : nullptr;
+  const ResultOverlay* saved = learnt.result_overlay.get();
+  numbering_ = saved != nullptr && saved->goes_by_time() ? saved->result_file : nullptr;
   if (source->info.kind == SourceKind::pictures) status_.playing = false;
   playhead_ = {};
-  const FrameRange range = open_options_.range.value_or(numbering_ ? numbering_->header.range : FrameRange());
+  const FrameRange range =
+      open_options_.range.value_or(saved != nullptr ? saved->result_file->header.range : FrameRange());
   if (source->info.kind == SourceKind::video && range != FrameRange()) {
     status_.mode.first = std::min(range.first, status_.last_frame());
     status_.mode.last = range.last;

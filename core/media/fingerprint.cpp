@@ -14,6 +14,9 @@ constexpr int64_t sample_count = 16, sample_bytes = 16 << 10;
 /// Encoding and resizing move a thumbnail's cell by a level or two.
 constexpr int most_level_change = 4;
 
+/// Containers round a rate differently, but 24 and 25 frames a second are 4% apart.
+constexpr double most_rate_change = 0.02;
+
 bool holds_file(const SourceInfo& source, const std::string& digest) {
   return source.fingerprint.digest == digest || std::ranges::any_of(source.files, [&](const fs::path& file) {
            std::error_code absent;
@@ -29,6 +32,14 @@ std::string digest_of(const fs::path& path) {
   const int64_t last_start = std::max<int64_t>(0, file.size() - sample_bytes);
   for (int64_t i = 0; i < sample_count; ++i) digest.add(file.read(last_start * i / (sample_count - 1), sample_bytes));
   return fmt::format("{}-{}", file.size(), digest.hex().substr(0, 16));
+}
+
+std::string whole_digest_of(const fs::path& path) {
+  constexpr int64_t piece = 1 << 20;
+  const InputFile file(path);
+  Digest digest(Digest::Kind::sha256);
+  for (int64_t start = 0; start < file.size(); start += piece) digest.add(file.read(start, piece));
+  return digest.hex();
 }
 
 Fingerprint fingerprint_of(const SourceInfo& source, const cv::Mat& first_frame) {
@@ -49,6 +60,9 @@ std::string explain_other_source(const SourceInfo& made, const SourceInfo& found
   std::string reason;
   if (has.frames != wanted.frames)
     reason = fmt::format("it has {} frames, and theirs had {}", has.frames, wanted.frames);
+  else if (std::abs(found.fps - made.fps) > most_rate_change * made.fps)
+    reason =
+        fmt::format("it plays at {:.4g} frames a second, and theirs at {:.4g}", found.played_fps(), made.played_fps());
   else if (!std::ranges::equal(has.thumbnail, wanted.thumbnail, alike))
     reason = "it begins with another picture";
   else if (found.size == made.size && !named)

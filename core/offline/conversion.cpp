@@ -96,19 +96,28 @@ int64_t write_pass(const Conversion& job, Header header, const std::vector<int64
   if (over_source) {
     require_same_source(job.opened_source.value_or(header.source), source->info, job.source_is_named);
     result_overlay.emplace(job.result_file, source->info, warn);
+    if (header.measuring.scale) header.measuring.scale = header.measuring.scale->resized(result_overlay->scale());
     header.source = source->info;
-    if (header.source.kind == SourceKind::video)
-      period = {time_of(result_file, frames[0]), just_after(time_of(result_file, frames.back()))};
+    // Matroska rounds its stamps to milliseconds. The frames' numbers decide below.
+    constexpr double margin = 2e-3;
+    if (result_overlay->goes_by_time())
+      period = {std::max(0.0, time_of(result_file, frames[0]) - margin), time_of(result_file, frames.back()) + margin};
     if (!job.inferred_lanes.empty()) period.start = std::max(0.0, period.start - settling_seconds);
   }
 
   int64_t written = 0;
+  bool is_done = false;
   const auto process = [&](const Frame& frame) {
     std::vector<Result> results = result_overlay ? result_overlay->results(frame) : result_file.results(frame.index);
     for (Result& result : results) {
       if (!result_overlay) result.frame = frame;
     }
     if (infers) results = job.infer_again(results);
+    if (result_overlay && header.source.kind == SourceKind::video) {
+      const int64_t number = results[0].frame.index;
+      is_done = number >= frames.back();
+      if (number < frames[0] || number > frames.back()) return std::vector<Result>();
+    }
     results.resize(job.only_lane.value_or(0) + pass.lanes);
     results = job.excerpt.of(std::move(results));
     if (results.empty()) return results;
@@ -117,9 +126,11 @@ int64_t write_pass(const Conversion& job, Header header, const std::vector<int64
     ++written;
     return results;
   };
-  process_all(
-      *source, period, process, open_writers(outputs, job.formats, header),
-      [&](int64_t) { return after_frame(written); }, tell);
+  const auto go_on = [&](int64_t) {
+    const Next next = after_frame(written);
+    return next == Next::go_on && is_done ? Next::enough : next;
+  };
+  process_all(*source, period, process, open_writers(outputs, job.formats, header), go_on, tell);
   return written;
 }
 

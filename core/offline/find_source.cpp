@@ -44,7 +44,7 @@ std::vector<fs::path> places_for_source(const ResultFile& result_file, const fs:
 
 bool fits_fingerprint(const SourceInfo& made, const fs::path& place) {
   try {
-    return explain_other_source(made, open_source(SourceSpec(place), ignore_warning)->info).empty();
+    return explain_other_source(made, open_source(SourceSpec(place).timed_as(made), ignore_warning)->info).empty();
   } catch (const Error&) {
     return false;
   }

@@ -21,6 +21,9 @@ std::optional<Frame> read_frame(Source& source, std::optional<int64_t> index, co
 ResultOverlay::ResultOverlay(std::shared_ptr<const ResultFile> saved, const SourceInfo& source, const Warn& warn)
     : result_file(std::move(saved)) {
   const Header& header = result_file->header;
+  const std::string& digest = header.source.fingerprint.digest;
+  const bool is_series = !source.files.empty() && has_picture_extension(source.files[0]) && source.files.size() > 1;
+  by_time_ = source.kind == SourceKind::video && !is_series && (digest.empty() || digest == source.fingerprint.digest);
   if (source.kind == SourceKind::pictures && header.source.kind == SourceKind::pictures && source.files.size() > 1) {
     numbers_.emplace();
     for (const int64_t frame : result_file->frames())
@@ -40,10 +43,13 @@ ResultOverlay::ResultOverlay(std::shared_ptr<const ResultFile> saved, const Sour
   warn(sizes + ", so they are scaled to fit");
 }
 
-std::vector<Result> ResultOverlay::results(const Frame& frame) const {
+std::vector<Result> ResultOverlay::results(Frame frame) const {
+  if (by_time_)
+    frame.index = result_file->frame_at(frame.time).value_or(frame.index);
+  else if (!frame.still)
+    frame.time = result_file->time_of(frame.index).value_or(frame.time);
   std::vector<Result> all;
-  if (!numbers_)
-    all = result_file->results(frame.still ? frame.index : result_file->frame_at(frame.time).value_or(frame.index));
+  if (!numbers_) all = result_file->results(frame.index);
   // The name is compared as JSON, since that is how a name that isn't UTF-8 was saved.
   if (numbers_ && numbers_->contains(to_text(frame.file)))
     all = result_file->results(numbers_->at(to_text(frame.file)));

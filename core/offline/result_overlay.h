@@ -20,9 +20,16 @@ class ResultOverlay {
   const std::shared_ptr<const ResultFile> result_file;
 
   /// Returns what each lane made of this frame. A lane has nobody where the file has no line for it.
-  std::vector<Result> results(const Frame& frame) const;
+  std::vector<Result> results(Frame frame) const;
+
+  /// Frames are told by their times only in the video that the results were made from. A copy may have other stamps,
+  /// so its frames are counted, and get the saved times.
+  bool goes_by_time() const { return by_time_; }
+  /// Returns the source's size over that of the results.
+  float scale() const { return scale_; }
 
  private:
+  bool by_time_;
   float scale_ = 1;
   bool side_by_side_ = false;  // The source is a snapshot, with a pane for each lane.
 

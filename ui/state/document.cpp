@@ -114,7 +114,7 @@ void Document::start(const SessionView& view, std::shared_ptr<Analysis> analysis
 
 void Document::take_news() {
   const Analysis::Status before = std::exchange(status_, analysis_->status());
-  session_.player().number_by(analysis_->poses(false), source_number_);
+  if (!analysis_->is_saved()) session_.player().number_by(analysis_->poses(false), source_number_);
   if (is_ahead_ && status_.frames != before.frames) session_.player().repeat();
   for (AnalysedFrame& frame : analysis_->take_frames()) tracks_.add(std::move(frame));
   if (status_.warnings.size() > before.warnings.size()) emit said(qt(status_.warnings.back()));
