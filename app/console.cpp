@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/text.h"
 
 namespace posescope::app {
 namespace {
@@ -16,12 +17,20 @@ CancelToken interrupt;
 std::array<int, 2> interrupt_pipe{-1, -1};
 std::atomic<bool> status_shown = false;
 
-/// Control characters in a name from a file could break the line or drive the terminal.
 std::string on_one_line(std::string text) {
   while (text.ends_with('\n')) text.pop_back();
-  std::ranges::replace_if(
-      text, [](unsigned char c) { return c < ' ' || c == 0x7f; }, ' ');
-  return text;
+  return without_controls(text);
+}
+
+/// Any message may repeat an argument, whichever command or library words it.
+std::string with_bare_urls(const std::string& line) {
+  std::vector<std::string> words = split(line, ' ');
+  for (std::string& word : words) {
+    if (word.find(":/") == std::string::npos) continue;
+    const size_t end = word.find_last_not_of(":;,.')") + 1;
+    word = without_secrets(word.substr(0, end)) + word.substr(end);
+  }
+  return join(words, " ");
 }
 
 size_t width_of(const std::string& text) {
@@ -49,7 +58,7 @@ int interrupt_descriptor() { return interrupt_pipe[0]; }
 
 void say(const std::string& line) {
   clear_status();
-  std::fputs((on_one_line(line) + "\n").c_str(), stderr);
+  std::fputs((with_bare_urls(on_one_line(line)) + "\n").c_str(), stderr);
 }
 
 void warn(const std::string& message) { say("posescope: warning: " + message); }

@@ -16,7 +16,7 @@ CancelToken interrupt_token();
 /// Returns a descriptor that becomes readable on an interrupt.
 int interrupt_descriptor();
 
-/// Prints one line on standard error.
+/// Prints one line on standard error, without any URL's secrets.
 void say(const std::string& line);
 void warn(const std::string& message);
 

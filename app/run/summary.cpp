@@ -1,4 +1,5 @@
 #include "base/error.h"
+#include "base/text.h"
 #include "commands.h"
 #include "console.h"
 #include "offline/conversion.h"
@@ -22,8 +23,8 @@ void print_person(const OrderedJson& person) {
   const auto unfinished =
       std::ranges::count_if(repetitions, [](const OrderedJson& one) { return one["unfinished"] == true; });
   fmt::print("id {}{}: {} frames, from {} to {} s; {}{}\n\n", person["id"].get<int>(),
-             person.contains("name") ? " " + to_text(person["name"]) : "", person["frames"].get<int64_t>(),
-             decimals(person["start"], 3), decimals(person["end"], 3),
+             person.contains("name") ? " " + without_controls(to_text(person["name"])) : "",
+             person["frames"].get<int64_t>(), decimals(person["start"], 3), decimals(person["end"], 3),
              describe_repetitions(std::ssize(repetitions) - unfinished, unfinished, counted).toStdString(),
              person["placed_joints"] == 0 ? "" : "; joints placed by hand: " + to_text(person["placed_joints"]));
 
@@ -74,7 +75,8 @@ OrderedJson summarise_file(const std::string& path, const SummaryOptions& option
   if (options.excerpt.person && people.empty()) fail("{}: nobody has id {}", path, *options.excerpt.person);
   if (options.csv && people.empty()) warn(path + ": nobody was seen, so it has no row");
   if (options.json || options.csv) return people;
-  if (options.files.size() > 1) fmt::print("{}# {}\n\n", &path == options.files.data() ? "" : "\n", path);
+  if (options.files.size() > 1)
+    fmt::print("{}# {}\n\n", &path == options.files.data() ? "" : "\n", without_controls(path));
   print_people(header, people);
   return people;
 }

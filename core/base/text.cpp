@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <locale>
+#include <regex>
 #include <sstream>
 
 namespace posescope {
@@ -54,6 +55,29 @@ std::optional<double> parse_number(std::string_view text) {
   double value = 0;
   if (stream >> value && (stream >> std::ws).eof()) return value;
   return std::nullopt;
+}
+
+std::string without_secrets(const std::string& url) {
+  constexpr size_t longest = 500;  // The library's matching takes stack in proportion to the text.
+  // A password with / ? or # in it leaves something after a colon that can't be a port. A URL that was taken for a path
+  // has lost a slash.
+  static const std::regex login(R"((://?)([^/?#]*@|[^/?#:\[]*:[0-9]*[^0-9/?#].*@))"), query("[?#].*"),
+      in_path("((pass(word|wd)?|pwd?|token|key|secret)=)[^/&;]*", std::regex::icase);
+  if (url.size() > longest && url.find('@', longest) != std::string::npos) return "the stream";
+  const std::string bare = std::regex_replace(url.substr(0, longest), login, "$1");
+  return std::regex_replace(std::regex_replace(bare, query, ""), in_path, "$1…");
+}
+
+std::string without_controls(std::string_view text, std::string_view kept) {
+  std::string clean;
+  for (const char c : text) {
+    const auto byte = static_cast<unsigned char>(c);
+    const bool is_c0 = (byte < ' ' || byte == 0x7f) && kept.find(c) == std::string_view::npos;
+    const bool is_c1 = byte >= 0x80 && byte < 0xa0 && clean.ends_with('\xc2');  // In UTF-8, these take two bytes.
+    if (is_c1) clean.pop_back();
+    clean += is_c0 || is_c1 ? ' ' : c;
+  }
+  return clean;
 }
 
 bool natural_less(std::string_view a, std::string_view b) {

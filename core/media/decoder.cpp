@@ -60,7 +60,7 @@ constexpr const char* tone_mapping =
 
 std::string_view cause_of(int failure, const Address& address) {
   if (failure == AVERROR_HTTP_UNAUTHORIZED)
-    return "the server wants a user name and password, as in http://USER:PASSWORD@HOST/, or refused those given";
+    return "the server wants a user name and password, as USER:PASSWORD@ before the host, or refused those given";
   if (failure == AVERROR_HTTP_FORBIDDEN) return "the server refuses access";
   if (failure == AVERROR_HTTP_NOT_FOUND) return "the server has no such stream";
   if (!address.protocols.empty()) return "this is no video or picture that can be decoded; it may be cut short";

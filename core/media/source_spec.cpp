@@ -1,6 +1,6 @@
 #include "media/source_spec.h"
 
-#include <regex>
+#include "base/text.h"
 
 namespace posescope {
 namespace {
@@ -12,16 +12,6 @@ bool is_number(const std::string& name) {
 bool on_disk(const std::string& name) {
   std::error_code ignored;
   return fs::exists(name, ignored);
-}
-
-std::string without_secrets(const std::string& url) {
-  constexpr size_t longest = 500;  // The library's matching takes stack in proportion to the text.
-  // A password with / ? or # in it leaves something after a colon that can't be a port.
-  static const std::regex login(R"(://([^/?#]*@|[^/?#:\[]*:[0-9]*[^0-9/?#].*@))"), query("[?#].*"),
-      in_path("((pass(word|wd)?|pwd?|token|key|secret)=)[^/&;]*", std::regex::icase);
-  if (url.size() > longest && url.find('@', longest) != std::string::npos) return "the stream";
-  const std::string bare = std::regex_replace(url.substr(0, longest), login, "://");
-  return std::regex_replace(std::regex_replace(bare, query, ""), in_path, "$1…");
 }
 
 fs::path path_of(const std::string& text) {

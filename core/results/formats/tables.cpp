@@ -24,8 +24,9 @@ constexpr std::string_view person_columns = "frame,time,file,lane,model,backend,
 
 std::string person_cells(const Header& header, const Result& result, const Pose& person) {
   const LaneInfo& lane = header.lanes[result.lane];
-  return fmt::format("{},{:.6f},{},{},{},{},{}", result.frame.index, result.frame.time, text_cell(result.frame.file),
-                     result.lane, text_cell(lane.model), text_cell(lane.backend), saved_id(person));
+  const std::string& file = result.frame.file.empty() ? header.source.name : result.frame.file;
+  return fmt::format("{},{:.6f},{},{},{},{},{}", result.frame.index, result.frame.time, text_cell(file), result.lane,
+                     text_cell(lane.model), text_cell(lane.backend), saved_id(person));
 }
 
 class TableWriter : public Writer {
@@ -209,7 +210,7 @@ class DeepLabCutTable final : public TableWriter {
 std::string text_cell(const std::string& text) {
   const bool formula = !text.empty() && std::string_view("=+-@\t\r").find(text[0]) != std::string_view::npos;
   std::string cell = formula ? "'" : "";
-  for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
+  for (const char c : without_controls(text, "\t\r\n")) cell.append(c == '"' ? 2 : 1, c);
   return cell.find_first_of(",;\"\t\r\n") == std::string::npos ? cell : '"' + cell + '"';
 }
 

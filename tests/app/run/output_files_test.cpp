@@ -124,7 +124,8 @@ TEST_F(OutputFiles, PermissionsAndLinksStay) {
 
 TEST_F(OutputFiles, AWordAfterAnOutputIsASource) {
   make_video();
-  sh("cp plain.mp4 b.mp4; posescope run plain.mp4 -o '{name}.csv' b.mp4; cmp plain.mp4 b.mp4; cmp plain.csv b.csv");
+  sh("cp plain.mp4 b.mp4; posescope run plain.mp4 -o '{name}.csv' b.mp4; cmp plain.mp4 b.mp4; sed s/plain/b/ plain.csv "
+     "| cmp - b.csv");
   refuses("posescope run plain.mp4 -o a.csv b.mp4", "each source needs an output of its own");
   sh("cmp plain.mp4 b.mp4");
 }

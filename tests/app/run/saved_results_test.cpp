@@ -129,7 +129,7 @@ TEST_F(SavedResults, OneBadSourceDoesNotStopTheRest) {
   sh("posescope run plain.mp4 bad.mp4 gone.mp4 'day 2.take.mov' -o '{name}.csv'", 2);
   EXPECT_THAT(last.err, testing::AllOf(HasSubstr("bad.mp4: "), HasSubstr("gone.mp4: "), HasSubstr("2 of 4")));
   EXPECT_EQ(sh("ls *.csv"), "day 2.take.csv\nplain.csv\n");
-  EXPECT_EQ(contents(folder / "day 2.take.csv"), sh("posescope run plain.mp4 -o - --format csv"));
+  EXPECT_EQ(sh("sed 's/day 2.take.mov/plain.mp4/' day*.csv"), sh("posescope run plain.mp4 -o - --format csv"));
   refuses("posescope run plain.mp4 bad.mp4 -o all.csv", "{name}");
   refuses("mkdir b; cp plain.mp4 b; posescope run plain.mp4 b/plain.mp4 -o '{name}.json'", "an output of its own");
 }
@@ -254,6 +254,50 @@ TEST_F(SavedResults, TheCursorRunsAlongTheCurveUnderAVideo) {
   }
   EXPECT_GT(places[1] - places[0], 250) << "four of eleven steps, across most of 884 pixels";
   EXPECT_NEAR(places[2] - places[1], places[1] - places[0], 3);
+}
+
+TEST_F(SavedResults, ARemuxGetsEveryFrameAndASlowedCopyIsRefused) {
+  make_results();
+  sh("ff -i two.mp4 -c copy two.mkv; ff -itsscale 2 -i two.mp4 -c copy slow.mp4");
+  sh("mkdir a b; posescope run two.jsonl -o a/%d.png; posescope run two.jsonl --video two.mkv -o b/%d.png; diff -r a "
+     "b");
+  refuses("posescope run two.jsonl --video slow.mp4 -o c.mp4", "it plays at 15");
+}
+
+TEST_F(SavedResults, AStoredHeightStaysWithItsPerson) {
+  make_results();
+  sh("posescope run two.mp4 --height 1.8 -o tall.jsonl");
+  const Json everybody = Json::parse(sh("posescope summary tall.jsonl --json"))["people"];
+  for (const Json& person : everybody)
+    EXPECT_EQ(Json::parse(sh("posescope summary tall.jsonl --json --person " + person["id"].dump()))["people"][0],
+              person);
+  EXPECT_EQ(everybody.size(), 2);
+}
+
+TEST_F(SavedResults, MetresHoldAfterAChangeOfSize) {
+  write_squats();
+  std::string text;
+  for (Json line : lines_of(contents(folder / "squat.jsonl"))) {
+    const int frame = line.value("frame", 0);
+    if (frame >= 20) {
+      line.update({{"width", 640}, {"height", frame >= 40 ? 480 : 640}});
+      line["people"][0]["id"] = frame / 20;
+      for (Json& joint : line["people"][0]["keypoints"])
+        joint = {2 * joint[0].get<double>(), 2 * joint[1].get<double>(), 1};
+    }
+    text += line.dump() + "\n";
+  }
+  write_file(folder / "grown.jsonl", text);
+  const Json people = Json::parse(sh("posescope summary grown.jsonl --json --scale 0,0,0,100,1"))["people"];
+  // The hip goes a quarter of a circle of 1 m, and all but the last step of the way back.
+  for (const int person : {0, 2}) EXPECT_NEAR(people[person]["paths"]["left_hip"]["length"], 3.1, 0.01) << person;
+  EXPECT_TRUE(people[1]["paths"].empty()) << "a frame of another shape is another view";
+}
+
+TEST_F(SavedResults, AVideosRowsNameIt) {
+  write_squats();
+  for (const std::string format : {"csv", "angles"})
+    EXPECT_THAT(sh("posescope run squat.jsonl -o - --format " + format), HasSubstr("\n0,0.000000,gone.mp4,0,"));
 }
 
 }  // namespace
