@@ -111,7 +111,8 @@ class OpenPoseWriter final : public Writer {
             "face_keypoints_3d", "hand_left_keypoints_3d", "hand_right_keypoints_3d"})
         entry[part] = OrderedJson::array();
       for (const PointSet& set : point_sets) {
-        if (!(result.parts.*set.part) && first_joint_of(set, *skeleton_) < 0) continue;
+        // pose-format reads the lists end to end, so hands need a face before them.
+        if (!result.parts.hands && !(result.parts.*set.part) && first_joint_of(set, *skeleton_) < 0) continue;
         std::string key = "face";
         if (set.side == Side::left) key = "hand_left";
         if (set.side == Side::right) key = "hand_right";

@@ -87,5 +87,13 @@ TEST_F(WithParts, AMaskDimsOrBlursOnlyTheBackground) {
   }
 }
 
+TEST_F(WithParts, HandsAloneComeAfterAFaceOfZerosInOpenPose) {
+  make_near();
+  sh("posescope run near.mkv --frames 1 --parts hands --format openpose -o a");
+  const Json person = Json::parse(contents(folder / "a/near_000000000000_keypoints.json"))["people"][0];
+  EXPECT_EQ(person["face_keypoints_2d"], std::vector<double>(210));
+  EXPECT_EQ(person["hand_left_keypoints_2d"].size(), 63);
+}
+
 }  // namespace
 }  // namespace posescope::test
