@@ -13,15 +13,42 @@ namespace {
 const std::string report_format = "posescope report";
 constexpr int64_t frames_compared = 3;
 
-/// A report is shared, so it gives a file's name without its folders, unless those alone tell two models apart.
-std::string lane_name(const LaneSpec& lane, const std::vector<LaneSpec>& all) {
-  const auto shortened = [](const ModelSpec& model) {
-    return fs::exists(model.name) ? ModelSpec::of(last_name(model.name), model.settings).text : model.text;
+/// A report is shared, so it gives a file's name with only as many of its folders as tell it from the others.
+std::string short_name(const std::string& name, const std::vector<LaneSpec>& all) {
+  if (name.empty() || !fs::exists(name)) return name;
+  const auto whole = [](const std::string& path) { return (fs::absolute(path) / "").lexically_normal().parent_path(); };
+  fs::path tail = whole(name).filename();
+  const auto is_rival = [&](const ModelSpec& other) {
+    return !other.empty() && whole(other.name) != whole(name) &&
+           whole(other.name).string().ends_with("/" + tail.string());
   };
-  const bool ambiguous = std::ranges::any_of(all, [&](const LaneSpec& other) {
-    return other.model != lane.model && shortened(other.model) == shortened(lane.model);
-  });
-  return (ambiguous ? lane.model.text : shortened(lane.model)) + " on " + lane.backend;
+  const auto has_rival = [&](const LaneSpec& lane) { return is_rival(lane.model) || is_rival(lane.detector); };
+  for (fs::path folder = whole(name).parent_path(); folder.has_filename() && std::ranges::any_of(all, has_rival);
+       folder = folder.parent_path())
+    tail = folder.filename() / tail;
+  return tail.string();
+}
+
+std::string lane_name(const LaneSpec& lane, const std::vector<LaneSpec>& all) {
+  return short_name(lane.model.name, all) + lane.model.text.substr(lane.model.name.size()) + " on " + lane.backend;
+}
+
+/// Shortens the files' names in every text, since faults and warnings repeat them too.
+void leave_out_folders(OrderedJson& value, const std::vector<LaneSpec>& lanes) {
+  if (value.is_structured()) {
+    for (OrderedJson& inner : value) leave_out_folders(inner, lanes);
+  }
+  if (!value.is_string()) return;
+  auto& text = value.get_ref<std::string&>();
+  for (const LaneSpec& lane : lanes) {
+    for (const std::string& name : {lane.model.name, lane.detector.name}) {
+      if (name.find('/') == std::string::npos) continue;
+      const std::string shorter = short_name(name, lanes);
+      if (shorter.size() >= name.size()) continue;
+      for (size_t at = 0; (at = text.find(name, at)) != std::string::npos; at += shorter.size())
+        text.replace(at, name.size(), shorter);
+    }
+  }
 }
 
 /// A lane is set against the same model's first lane, and a model's first lane against the first of all. A lane that
@@ -132,6 +159,7 @@ OrderedJson measure_for_report(const ReportOptions& options) {
   figures["source"] = last_name(figures["source"].get<std::string>());
   for (size_t i = 0; i < running.size(); ++i) figures["lanes"][i].update(of_running[i]);
   if (!options.labels.empty()) add_accuracy(figures, running, options);
+  leave_out_folders(figures, lanes);
   return figures;
 }
 
