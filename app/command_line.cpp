@@ -2,6 +2,7 @@
 #include "command_line.h"
 
 #include <CLI/CLI.hpp>
+#include <QCoreApplication>
 #include <csignal>
 
 #include "base/error.h"
@@ -226,8 +227,9 @@ class CommandLine {
         ->needs("--dump");
     r.add_option("--video", run_.video, "Draw saved results on this, if their source has moved");
     r.add_flag("--zero-lag", run_.zero_lag, "Smooth a file forwards and backwards, so that no joint trails");
-    r.add_flag("--realtime", run_.real_time, "Go no faster than the source's own time, as for OSC");
-    add_picture_options(r, run_.overlay.mask, run_.overlay.privacy);
+    r.add_flag("--realtime", run_.real_time,
+               "Keep to the source's own time: hold a file back, and take a camera's newest frame");
+    add_picture_options(r, run_.overlay.mask, run_.privacy);
     r.add_flag("--heatmap", run_.overlay.heatmap, "Draw the heatmaps");
     r.add_flag("--boxes", run_.overlay.boxes, "Draw boxes, crops and ids");
     r.add_flag("--angles", run_.overlay.angles, "Draw angles");
@@ -394,6 +396,9 @@ int command_line(int count, char** arguments) {
   // A closed pipe or a size limit then shows as a failed write, which is reported and cleaned up after.
   for (const int signal : {SIGPIPE, SIGXFSZ}) std::signal(signal, SIG_IGN);
   configure_media_libraries();
+  // These name the settings, which commands read without an application.
+  QCoreApplication::setOrganizationName("posescope");
+  QCoreApplication::setApplicationName("posescope");
   try {
     const int status = CommandLine().execute(count, arguments);
     flush_output();

@@ -38,6 +38,9 @@ struct FrameOptions {
 /// --detector or --parts has nothing to do.
 void tell_of_assumptions(const std::vector<LaneState>& lanes, const Parts& parts = {});
 
+/// Returns the privacy that was chosen in the window, and says so unless it is off.
+Privacy privacy_as_stored();
+
 struct WindowOptions : FrameOptions {
   std::string screenshot, theme, size, directory, osc;
   std::optional<MaskStyle> mask;
@@ -51,9 +54,10 @@ struct RunOptions : FrameOptions {
   std::string dump, tensor, video;
   Excerpt excerpt;
   Overlay overlay;
+  std::optional<Privacy> privacy;
   bool zero_lag = false, real_time = false;
 };
-int run(const RunOptions& options);
+int run(RunOptions options);
 
 /// Fails if the period ends before it starts.
 void check_period(Period period);
@@ -76,11 +80,11 @@ int bench(const BenchOptions& options);
 struct EvalOptions : FrameOptions {
   std::string labels, chart, worst;
   size_t worst_count = 10;
-  Privacy privacy = Privacy::off;
+  std::optional<Privacy> privacy;
   bool json = false, labelled_boxes = false;
   double budget = INFINITY, least_ap = 0, most_loss = INFINITY;
 };
-int evaluate(const EvalOptions& options);
+int evaluate(EvalOptions options);
 
 struct ValidateOptions : FrameOptions {
   bool json = false, layers = true, all_layers = false;

@@ -6,6 +6,7 @@
 #include "console.h"
 #include "models/advice.h"
 #include "models/default_model.h"
+#include "state/settings.h"
 
 namespace posescope::app {
 
@@ -39,6 +40,14 @@ PoseOptions FrameOptions::pose_options() const {
     options.tracking.boxes.emplace_back(n[0], n[1], n[2], n[3]);
   }
   return options;
+}
+
+Privacy privacy_as_stored() {
+  const Privacy privacy = stored_privacy();
+  if (privacy != Privacy::off)
+    say(fmt::format("Privacy is on, as you chose in the window: {}. --privacy off overrides that",
+                    privacy == Privacy::faces ? "faces are blurred" : "the background is plain"));
+  return privacy;
 }
 
 void check_period(Period period) {

@@ -94,7 +94,8 @@ int window(const WindowOptions& options) {
   if (!options.directory.empty()) fs::current_path(options.directory);
   const bool screenshot = !options.screenshot.empty();
   const SourceSpec source(options.source, options.capture_rate);
-  const LaunchFlags flags = flags_of(options);
+  LaunchFlags flags = flags_of(options);
+  if (screenshot && !flags.privacy) flags.privacy = privacy_as_stored();
   const SessionOptions session{options.pose_options(), options.engine};
   if (screenshot && options.frames == 0 && source.is_camera_or_stream())
     fail("a screenshot of a camera or stream needs --frames");
@@ -107,7 +108,6 @@ int window(const WindowOptions& options) {
   QtArguments arguments(!has_display());
   QSize size = options.size.empty() ? QSize() : parse_size(options.size);
   const std::unique_ptr<QApplication> application = start_qt(arguments, size);
-  QApplication::setOrganizationName("posescope");
   QApplication::setApplicationVersion(POSESCOPE_VERSION);
   QApplication::setDesktopFileName("posescope");
   catch_interrupts();

@@ -182,7 +182,8 @@ OrderedJson eval_figures(const std::vector<LaneSpec>& lanes, const EvalOptions& 
   });
 }
 
-int evaluate(const EvalOptions& options) {
+int evaluate(EvalOptions options) {
+  if (!options.privacy && !options.worst.empty()) options.privacy = privacy_as_stored();
   const OrderedJson scored =
       score_lanes(options.lanes(), options, [&](const OrderedJson& report, const Evaluation& evaluation) {
         if (options.json)

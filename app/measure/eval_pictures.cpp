@@ -27,15 +27,15 @@ ChartPoint chart_point_of(const Evaluation::EvalLane& eval_lane) {
 }
 
 /// One picture serves all lanes. It shows the first lane's people, and spares every lane's heads.
-cv::Mat private_background(const Evaluation::WorstImage& scored, const EvalOptions& options) {
+cv::Mat private_background(const Evaluation::WorstImage& scored, const EvalOptions& options, Privacy privacy) {
   Result result{.frame = {read_picture(fs::path(options.source) / scored.picture->file)}};
   for (const Pose& pose : scored.poses[0]) result.people.push_back({pose});
-  if (options.privacy == Privacy::faces) {
+  if (privacy == Privacy::faces) {
     result.faces = find_faces(result.frame.image, result.people);
     for (const std::vector<Pose>& poses : scored.poses)
       std::ranges::transform(poses, std::back_inserter(result.removed_heads), head_of);
   }
-  return private_picture(result, options.privacy);
+  return private_picture(result, privacy);
 }
 
 void save_worst(const Evaluation& evaluation, const std::vector<ChartPoint>& lanes, const EvalOptions& options) {
@@ -50,7 +50,7 @@ void save_worst(const Evaluation& evaluation, const std::vector<ChartPoint>& lan
   for (int rank = 0; const Evaluation::WorstImage& scored : evaluation.worst()) {
     const fs::path name =
         fmt::format("{}{:02}-{}.jpg", worst_prefix, ++rank, fs::path(scored.picture->file).stem().string());
-    const cv::Mat image = private_background(scored, options);
+    const cv::Mat image = private_background(scored, options, options.privacy.value());
     write_file(files.place(name), encode_picture(name, labelled_picture(image, *scored.picture, lanes, scored.poses)));
   }
   if (const std::string note = files.commit(Ending::whole); !note.empty()) say(note);

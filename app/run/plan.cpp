@@ -78,11 +78,17 @@ void check_apart(const std::vector<Task>& tasks) {
 
 }  // namespace
 
+bool draws_frames(const RunOptions& options) {
+  const std::vector<Format> formats = all_formats({});
+  return std::ranges::any_of(outputs_of(options),
+                             [&](const Output& output) { return format_of(output, formats).draws; });
+}
+
 std::vector<Task> plan_run(const RunOptions& options, const std::vector<Format>& formats) {
   const std::vector<Output> outputs = outputs_of(options);
   check_period(options.excerpt.period);
   const Parts parts = Parts::named(options.parts);
-  if (options.overlay.privacy != Privacy::off && !options.tensor.empty())
+  if (options.privacy.value_or(Privacy::off) != Privacy::off && !options.tensor.empty())
     fail("--tensor can hold the picture itself, so it can't go with --privacy");
   if (options.zero_lag && options.smooth == false)
     fail("--zero-lag is a way of smoothing, so it can't go with --no-smooth");

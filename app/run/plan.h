@@ -12,6 +12,9 @@ struct Task {
   std::string fault{};  // This is why it can't be done, or "".
 };
 
+/// Tells whether any output shows the frames.
+bool draws_frames(const RunOptions& options);
+
 /// Returns a task for each source, with `{name}` filled in. Fails on a mistake in the command, before any work is done.
 std::vector<Task> plan_run(const RunOptions& options, const std::vector<Format>& formats);
 

@@ -243,7 +243,11 @@ class Run {
 
 }  // namespace
 
-int run(const RunOptions& options) {
+int run(RunOptions options) {
+  if (options.privacy)
+    options.overlay.privacy = *options.privacy;
+  else if (draws_frames(options))
+    options.overlay.privacy = privacy_as_stored();
   const Run run(options);
   const std::vector<Task> tasks = plan_run(options, run.formats());
   const auto perform = [&](const Task& task) {

@@ -71,8 +71,7 @@ Settings load_settings() {
   settings.confidence_percent = std::clamp(stored.value("confidence", settings.confidence_percent).toInt(), 0, 100);
   if (stored.value("mask/blur").toBool()) settings.mask_style = MaskStyle::blur;
   if (stored.value("mask/dim").toBool()) settings.mask_style = MaskStyle::dim;
-  if (stored.value("privacy/faces").toBool()) settings.privacy = Privacy::faces;
-  if (stored.value("privacy/plain").toBool()) settings.privacy = Privacy::plain;
+  settings.privacy = stored_privacy();
   settings.geometry = stored.value("geometry").toByteArray();
   stored.beginGroup("panels");
   for (const QString& divider : stored.childKeys()) settings.panel_sizes[divider] = stored.value(divider).toMap();
@@ -116,6 +115,12 @@ bool claim_model_offer() {
   if (stored.value("model_offered").toBool()) return false;
   stored.setValue("model_offered", true);
   return true;
+}
+
+Privacy stored_privacy() {
+  const QSettings stored;
+  if (stored.value("privacy/plain").toBool()) return Privacy::plain;
+  return stored.value("privacy/faces").toBool() ? Privacy::faces : Privacy::off;
 }
 
 void store_privacy(Privacy privacy) {

@@ -45,5 +45,6 @@ bool claim_model_offer();
 
 /// Privacy is stored whenever it changes, so that neither a kill nor the closing of another window can undo it.
 void store_privacy(Privacy privacy);
+Privacy stored_privacy();
 
 }  // namespace posescope
