@@ -34,13 +34,7 @@ void MeasureMenu::present() {
 }
 
 std::optional<double> MeasureMenu::ask_for_metres(const QString& question, double usual, double least, double most) {
-  QInputDialog dialog(parentWidget());
-  dialog.setDoubleDecimals(3);
-  dialog.setDoubleRange(least, most);
-  dialog.setDoubleStep(0.01);
-  dialog.setDoubleValue(usual);
-  if (!ask(dialog, "Scale", question + "\n" + metres_note)) return std::nullopt;
-  return dialog.doubleValue();
+  return ask_for_number(parentWidget(), "Scale", question + "\n" + metres_note, usual, least, most);
 }
 
 void MeasureMenu::set_scale(const std::function<std::optional<Scale>()>& make) {

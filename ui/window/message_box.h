@@ -3,6 +3,9 @@
 #include <QInputDialog>
 #include <QLabel>
 #include <QMessageBox>
+#include <QRegularExpression>
+
+#include "base/text.h"
 
 namespace posescope {
 
@@ -21,6 +24,26 @@ inline bool ask(QInputDialog& dialog, const QString& heading, const QString& que
   dialog.setLabelText(question);
   for (QLabel* label : dialog.findChildren<QLabel*>()) label->setTextFormat(Qt::PlainText);
   return dialog.exec() == QDialog::Accepted;
+}
+
+/// Asks until the answer is a number in the range, with a decimal point or comma. A spin box would drop the keys that
+/// don't fit, and so turn 178 into 1.
+inline std::optional<double> ask_for_number(QWidget* window, const QString& heading, const QString& question,
+                                            double usual, double least, double most) {
+  QInputDialog dialog(window);
+  dialog.setTextValue(QString::number(usual, 'g', 5));
+  for (QString fault; ask(dialog, heading, question + fault);) {
+    QString typed = dialog.textValue().trimmed();
+    const bool may_be_thousands = typed.contains(QRegularExpression("^[1-9]\\d*,\\d{3}$"));
+    const std::optional<double> number = parse_number(typed.replace(',', '.').toStdString());
+    if (number >= least && number <= most && !may_be_thousands) return number;
+    fault = QString("\n\n“%1” is not a plain number from %2 to %3, such as %4.")
+                .arg(dialog.textValue())
+                .arg(least)
+                .arg(most)
+                .arg(usual);
+  }
+  return std::nullopt;
 }
 
 }  // namespace posescope

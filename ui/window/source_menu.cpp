@@ -8,6 +8,7 @@
 #include "state/camera_settings.h"
 #include "state/view_state.h"
 #include "widgets/common/theme.h"
+#include "window/message_box.h"
 
 namespace posescope {
 namespace {
@@ -55,12 +56,13 @@ void SourceMenu::ask_for_capture_rate() {
   const PlayerStatus player = document_.session().player().status();
   const QString question = QString("The video plays at %1 frames a second. At how many was it filmed?")
                                .arg(player.source.played_fps(), 0, 'g', 4);
-  bool accepted = false;
+  const std::optional<double> rate =
+      ask_for_number(parentWidget(), "Slow motion", question, player.source.fps, 0.01, limits::capture_rate);
+  if (!rate) return;
   SourceSpec spec = player.spec;
-  spec.capture_rate = QInputDialog::getDouble(parentWidget(), "Slow motion", question, player.source.fps, 0.01,
-                                              limits::capture_rate, 2, &accepted);
+  spec.capture_rate = *rate;
   const fs::path located = player.result_overlay ? player.source.path : fs::path();
-  if (accepted) document_.open(spec, {.located = located, .range = document_.range()});
+  document_.open(spec, {.located = located, .range = document_.range()});
 }
 
 void SourceMenu::list_cameras_and_recent() {

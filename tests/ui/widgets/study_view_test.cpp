@@ -72,11 +72,27 @@ TEST_F(Studying, ADrawnLineTurnsThePathIntoMetres) {
   drag_from({100, 400}, {500, 400});
   QTimer::singleShot(0, window.get(), [&] {
     ASSERT_TRUE(until([&] { return find<QInputDialog>() != nullptr; }));
-    find<QInputDialog>()->setDoubleValue(2);
+    find<QInputDialog>()->setTextValue("2");
     find<QInputDialog>()->accept();
   });
   ASSERT_TRUE(until([&] { return window->document().tracks().measuring().scale.has_value(); }));
   EXPECT_NEAR(height(), pixels / 200, 0.01);
+}
+
+TEST_F(Studying, AHeightInCentimetresIsAskedForAgainAndACommaIsAPoint) {
+  QStringList answers{"178", "1,780", "1,78"};
+  QTimer typing;
+  QObject::connect(&typing, &QTimer::timeout, [&] {
+    auto* dialog = find<QInputDialog>();
+    if (dialog == nullptr || !dialog->isVisible()) return;
+    dialog->findChild<QLineEdit*>()->selectAll();
+    QTest::keyClicks(dialog->findChild<QLineEdit*>(), answers.takeFirst());
+    dialog->accept();
+  });
+  typing.start(1);
+  press(Qt::Key_H, Qt::ShiftModifier);
+  EXPECT_TRUE(answers.isEmpty());
+  EXPECT_EQ(window->document().tracks().measuring().scale.value().metres, 1.78);
 }
 
 }  // namespace
