@@ -29,7 +29,7 @@ int present_number(const SourceInfo& camera) {
 std::unique_ptr<Source> open_replay(PlayerStatus& status, const fs::path& located, const Warn& warn) {
   const auto result_file = ResultFile::open(status.spec.path, warn, status.spec.capture_rate);
   const SourceInfo& made = result_file->header.source;
-  status.results_digest = digest_of(status.spec.path);
+  status.results_digest = whole_digest_of(status.spec.path);
   status.unlocated_results = status.spec.path;
   const std::optional<SourceSpec> found =
       located.empty() ? find_source(*result_file, status.spec.path) : source_around(*result_file, located);

@@ -28,7 +28,7 @@ struct PlayerStatus {
   std::string notice;   // This is the last warning.
   SourceInfo source;
   std::shared_ptr<const ResultOverlay> result_overlay;  // This is set while the player replays results.
-  std::string results_digest;                           // This is `digest_of` their file.
+  std::string results_digest;                           // This is `whole_digest_of` their file.
   SourceSpec frames_from;                               // This is the source of those results, and otherwise `spec`.
   fs::path unlocated_results;  // The last attempt was to open these results, and their source was not found.
   int64_t attempts = 0;        // This counts the calls of `open`.

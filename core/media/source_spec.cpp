@@ -48,7 +48,12 @@ SourceSpec::SourceSpec(const std::string& text, double capture_rate) : text(text
 }
 
 fs::path SourceSpec::lasting_path() const {
-  return path == data_folder() / "demo.mp4" ? fs::path() : fs::absolute(path);
+  if (path == data_folder() / "demo.mp4") return {};
+  // Qt's file dialog can't follow "..". Only the folders are resolved, so a link keeps its own name.
+  const fs::path whole = fs::absolute(path);
+  std::error_code error;
+  const fs::path folder = fs::weakly_canonical(whole.parent_path(), error);
+  return error ? whole : (folder / whole.filename()).lexically_normal();
 }
 
 bool SourceSpec::exists() const {

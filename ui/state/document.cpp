@@ -195,7 +195,7 @@ void Document::mark_saved(const fs::path& path) {
   saved_ = tracks_.corrections();
   std::error_code ignored;
   owns_its_file_ = fs::is_regular_file(path, ignored);
-  if (owns_its_file_) last_save_ = {fs::absolute(path), digest_of(path), analysis_->subject.info.path};
+  if (owns_its_file_) last_save_ = {fs::absolute(path), whole_digest_of(path), analysis_->subject.info.path};
   emit work_changed();
   emit saved(qt(last_save_.source));
 }
@@ -203,7 +203,7 @@ void Document::mark_saved(const fs::path& path) {
 fs::path Document::file() const {
   std::error_code ignored;
   const fs::path path = last_save_.source;
-  return owns_its_file_ && fs::is_regular_file(path, ignored) && digest_of(path) == last_save_.digest ? path : "";
+  return owns_its_file_ && fs::is_regular_file(path, ignored) && whole_digest_of(path) == last_save_.digest ? path : "";
 }
 
 UnsavedWork Document::unsaved_work() const {

@@ -60,6 +60,10 @@ class Document : public QObject {
   /// Returns the file that Save writes, or "" if there is none yet, or something else has changed it since.
   fs::path file() const;
 
+  /// Tells whether that file is there, but something else has changed it.
+  bool lost_its_file() const { return owns_its_file_ && fs::exists(last_save_.source) && file().empty(); }
+  bool is_restoring() const { return !waiting_.empty(); }
+
   /// Returns the corrections that no file has, and what they apply to.
   UnsavedWork unsaved_work() const;
   /// Opens the source of that work, analyses it as before, and then makes the corrections again.

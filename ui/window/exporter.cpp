@@ -134,7 +134,9 @@ bool Exporter::ask_and_save() {
   if (!document_.has_analysis()) document_.analyse();
   if (!document_.has_analysis()) return false;
   const char* suffix = document_.tracks().corrections().empty() ? "" : "-corrected";
-  QFileDialog dialog(window_, "Save", {}, "Results (*.jsonl)");
+  const char* title =
+      document_.lost_its_file() ? "Save under a new name, since the file was changed elsewhere" : "Save";
+  QFileDialog dialog(window_, title, {}, "Results (*.jsonl)");
   dialog.setDefaultSuffix("jsonl");
   dialog.setAcceptMode(QFileDialog::AcceptSave);
   dialog.selectFile(qt(suggested_path(document_.analysis()->subject.source, suffix, ".jsonl")));

@@ -106,7 +106,9 @@ void WorkKeeper::offer_saved_work() {
   if (player.result_overlay || document_.has_unsaved_corrections() || QApplication::activeModalWidget() != nullptr)
     return;
   if (std::error_code ignored; !fs::is_regular_file(path, ignored)) return;
-  const auto carry_on = [this, path, video] { document_.open(SourceSpec(path), {.located = video.path}); };
+  const auto carry_on = [this, path, video, rate = player.spec.capture_rate] {
+    document_.open(SourceSpec(path, rate), {.located = video.path});
+  };
   offer("You saved work on " + qt(video.name) + " as " + qt(path.string()) + ".", {{"Carry on", carry_on}},
         "Start afresh");
 }
