@@ -6,6 +6,13 @@
 
 namespace posescope {
 
+/// An anchor tells a person by where they were in one frame, which holds whatever id another analysis gives them.
+struct Anchor {
+  int64_t frame;
+  Box box;
+  bool operator==(const Anchor&) const = default;
+};
+
 /// `Correction` is one thing that a user has put right or told us. Its ids are those after the corrections before it.
 struct Correction {
   enum class Kind {
@@ -28,6 +35,7 @@ struct Correction {
   int64_t last_frame = INT64_MAX;
   Point at{};
   std::optional<Scale> scale{};
+  std::vector<Anchor> anchors{};  // These are of the person whom it is about, and then of `other`.
 
   bool changes_joints() const { return kind == Kind::place || kind == Kind::hide || kind == Kind::exchange_sides; }
   bool changes_ids() const { return kind == Kind::merge || kind == Kind::exchange || kind == Kind::remove; }

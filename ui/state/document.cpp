@@ -5,6 +5,7 @@
 #include "live/saving.h"
 #include "media/fingerprint.h"
 #include "models/families.h"
+#include "offline/anchors.h"
 
 namespace posescope {
 namespace {
@@ -40,8 +41,9 @@ void Document::sync(const SessionView& view) {
   if (assign_if_changed(source_number_, view.player.source_number)) {
     weighed_lane_ = 0;
     now_ = {};
+    waiting_.clear();
     start(view, is_video && view.replays() ? saved_analysis(view.player) : nullptr);
-    finish_restoring(view);
+    begin_restoring(view);
   }
   // This is called while the window refreshes, which signals and questions would make it do again.
   if (assign_if_changed(shown_, view.shows_clip)) QTimer::singleShot(0, this, &Document::corrected);
@@ -124,6 +126,7 @@ void Document::take_news() {
     if (status_.fault.empty() && !analysis_->is_saved() && status_.frames < most_frames) tracks_.complete();
     measure_scale();
   }
+  finish_restoring();
   if (status_.ended || status_.frames != before.frames) emit changed();
 }
 
@@ -177,7 +180,7 @@ void Document::corrected() {
 }
 
 void Document::correct(Correction correction) {
-  tracks_.correct(std::move(correction));
+  tracks_.correct(anchored(std::move(correction), tracks_.motion()));
   corrected();
 }
 
@@ -225,19 +228,40 @@ void Document::restore(const UnsavedWork& work) {
   session_.player().open(SourceSpec(work.source, work.capture_rate), {.located = work.located, .range = work.range});
 }
 
-void Document::finish_restoring(const SessionView& view) {
+void Document::begin_restoring(const SessionView& view) {
   if (!restoring_) return;
   const UnsavedWork work = *std::exchange(restoring_, std::nullopt);
   if (view.player.spec.text != work.source) return;
   if (work.lane) start_analysis(view, *work.lane, work.tracking);
-  const bool fits = analysis_ && origin_.digest == work.digest;
-  for (const Correction& correction : fits ? work.corrections : std::vector<Correction>()) tracks_.correct(correction);
-  QTimer::singleShot(0, this, [this, fits, name = qt(last_name(work.source))] {
-    if (fits)
-      emit restored();
-    else
-      emit said(name + " has changed, so the unsaved corrections don't fit it");
-  });
+  // A journal of 0.1.0 has only the sampled digest of saved results.
+  if (origin_.digest == work.digest || (view.replays() && digest_of(origin_.source) == work.digest)) {
+    waiting_ = work.corrections;
+    return;
+  }
+  const QString name = qt(last_name(work.source));
+  QTimer::singleShot(0, this,
+                     [this, name] { emit said(name + " has changed, so the unsaved corrections don't fit it"); });
+}
+
+/// Makes the corrections again, once the analysis has come as far as all their anchors.
+void Document::finish_restoring() {
+  if (waiting_.empty() || !status_.fault.empty()) return;
+  for (const Correction& correction : waiting_) {
+    const auto is_ahead = [&](const Anchor& anchor) { return anchor.frame >= status_.frames; };
+    if (!status_.ended && std::ranges::any_of(correction.anchors, is_ahead)) return;
+  }
+  std::vector<Correction> misfits;
+  for (const Correction& correction : std::exchange(waiting_, {})) {
+    // Saved results have their ids in them.
+    const std::optional<Correction> fitted =
+        analysis_->is_saved() ? correction : refitted(correction, tracks_.motion());
+    if (!fitted)
+      misfits.push_back(correction);
+    else if (fitted->other != fitted->id)
+      tracks_.correct(*fitted);
+  }
+  corrected();
+  emit restored(misfits);
 }
 
 }  // namespace posescope

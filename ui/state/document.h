@@ -77,7 +77,8 @@ class Document : public QObject {
   /// What `unsaved_work` returns may have changed.
   void work_changed();
   void saved(const QString& path);
-  void restored();
+  /// Nobody is at the places of the `misfits` in this analysis.
+  void restored(const std::vector<posescope::Correction>& misfits);
   /// The user asks to be offered a better model than the built-in one.
   void better_model_wanted();
 
@@ -89,7 +90,8 @@ class Document : public QObject {
   void measure_scale();
   void remember_live(const SessionView& view);
   void corrected();
-  void finish_restoring(const SessionView& view);
+  void begin_restoring(const SessionView& view);
+  void finish_restoring();
 
   Session& session_;
   ViewState& state_;
@@ -104,8 +106,9 @@ class Document : public QObject {
   fs::file_time_type model_written_;
   FrameRange range_;
   std::vector<Correction> saved_;
-  UnsavedWork origin_, last_save_;  // These say, without corrections, what was opened and what was last saved.
-  std::optional<UnsavedWork> restoring_;
+  UnsavedWork origin_, last_save_;        // These say, without corrections, what was opened and what was last saved.
+  std::optional<UnsavedWork> restoring_;  // Its source is being opened.
+  std::vector<Correction> waiting_;       // These are restored once the analysis has reached them.
   std::shared_ptr<const Result> remembered_;
   QTimer news_;
   CancelToken analysing_;

@@ -64,6 +64,8 @@ void Journal::write(const UnsavedWork& work) {
                                                                       {"at", {change.at.x, change.at.y}}});
     if (change.other) entry["other"] = *change.other;
     if (change.scale) entry["scale"] = to_json(*change.scale);
+    for (const auto& [frame, box] : change.anchors)
+      entry["anchors"].push_back({{"frame", frame}, {"box", {box.x, box.y, box.width, box.height}}});
   }
   fs::create_directories(path_.parent_path());
   if (!lock_.isLocked()) lock_.tryLock();
@@ -91,6 +93,10 @@ UnsavedWork Journal::read() const {
       const auto at = change.value("at", std::array<float, 2>());
       read.at = {at[0], at[1]};
       if (change.contains("scale")) read.scale = parse_scale(change["scale"]);
+      for (const Json& anchor : change.value("anchors", Json::array())) {
+        const std::array<float, 4> box = anchor.at("box");
+        read.anchors.push_back({anchor.at("frame"), {box[0], box[1], box[2], box[3]}});
+      }
     }
     work.range = parse_range(json.at("range"));
     return work;

@@ -7,7 +7,7 @@
 
 namespace posescope {
 
-/// Holds all that it takes to get some corrections back: the same source, analysed in the same way, has the same ids.
+/// Holds all that it takes to get some corrections back. It has no poses, since the source is analysed again.
 struct UnsavedWork {
   std::string source;              // This names a video, or saved results, from any working folder.
   std::string digest;              // This is the digest of that file.

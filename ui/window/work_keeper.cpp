@@ -24,7 +24,7 @@ WorkKeeper::WorkKeeper(Document& document, Exporter& exporter, bool remember, QW
   if (!remember) return;
   connect(&document, &Document::work_changed, this, &WorkKeeper::keep_journal);
   connect(&document, &Document::started, this, &WorkKeeper::offer_saved_work);
-  connect(&document, &Document::restored, this, [this] { abandoned_->discard(); });
+  connect(&document, &Document::restored, this, &WorkKeeper::keep_misfits);
   connect(&document, &Document::saved, this, [this](const QString& path) {
     SourceMenu::add_recent(path);
     QSettings().setValue(saved_work_key(document_.analysis()->subject.info), path);
@@ -79,6 +79,21 @@ void WorkKeeper::keep_journal() {
   }
 }
 
+void WorkKeeper::keep_misfits(const std::vector<Correction>& misfits) {
+  if (misfits.empty()) return abandoned_->discard();
+  try {
+    UnsavedWork work = abandoned_->read();
+    work.corrections = misfits;
+    abandoned_->write(work);
+  } catch (const std::exception& error) {
+    emit said(qt(error.what()));
+  }
+  const QString text =
+      "This analysis has nobody at the place of %1 of your corrections. Those are kept, and will be offered again. The "
+      "rest are restored.";
+  offer(text.arg(misfits.size()), {}, "OK");
+}
+
 void WorkKeeper::offer_unsaved_work() {
   abandoned_ = Journal::abandoned();
   if (!abandoned_) return;
@@ -103,8 +118,7 @@ void WorkKeeper::offer_saved_work() {
   if (video.kind != SourceKind::video || !assign_if_changed(offered_source_, player.source_number)) return;
   const fs::path path = QSettings().value(saved_work_key(video)).toString().toStdString();
   if (std::error_code ignored; fs::equivalent(path, player.spec.path, ignored)) document_.own_its_file();
-  if (player.result_overlay || document_.has_unsaved_corrections() || QApplication::activeModalWidget() != nullptr)
-    return;
+  if (player.result_overlay || document_.is_restoring() || QApplication::activeModalWidget() != nullptr) return;
   if (std::error_code ignored; !fs::is_regular_file(path, ignored)) return;
   const auto carry_on = [this, path, video, rate = player.spec.capture_rate] {
     document_.open(SourceSpec(path, rate), {.located = video.path});

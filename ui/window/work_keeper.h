@@ -26,6 +26,7 @@ class WorkKeeper : public QObject {
   bool ask_to_save();
   void offer(const QString& text, const std::vector<Choice>& choices, const QString& refusal);
   void keep_journal();
+  void keep_misfits(const std::vector<Correction>& misfits);
   void offer_unsaved_work();
   void offer_saved_work();
 

@@ -2,6 +2,8 @@
 #include <QStatusBar>
 
 #include "analysed_clip.h"
+#include "base/json.h"
+#include "base/scope_exit.h"
 
 namespace posescope::test {
 namespace {
@@ -113,6 +115,62 @@ TEST_F(KeptWork, CorrectionsAreNotRestoredOnAVideoThatHasChanged) {
   ASSERT_TRUE(until([&] { return window->statusBar()->currentMessage().contains("clip.mp4 has changed"); }));
   EXPECT_FALSE(still_named());
   EXPECT_TRUE(has_journal());
+}
+
+TEST_F(KeptWork, CorrectionsGoByTheirPlacesAndThoseThatFitNobodyAreKept) {
+  open_clip({{"blazepose", "cpu"}}, 6);
+  name_someone();
+  window->document().correct({Correction::Kind::remove, 2});
+  window.reset();
+  // Another program's ids: Ana was 2, and the deleted 1 was a ghost in a corner.
+  const fs::path path =
+      home /
+      split(shell(home, "ls .local/share/posescope/unsaved/*.json Library/*/posescope/unsaved/*.json").out, '\n').at(0);
+  Json journal = read_json(path);
+  journal["corrections"][0]["id"] = 2;
+  journal["corrections"][1]["id"] = 1;
+  journal["corrections"][1]["anchors"][0]["box"] = {0, 0, 20, 60};
+  write_file(path, journal.dump());
+  start_again();
+  reply("Restore");
+  ASSERT_TRUE(until([&] { return window->document().has_unsaved_corrections(); }));
+  EXPECT_TRUE(still_named() && motion().contains(1) && motion().contains(2));
+  reply("OK");
+  EXPECT_EQ(read_json(path)["corrections"], Json::array({journal["corrections"][1]}));
+}
+
+TEST_F(KeptWork, CarryingOnKeepsTheRateThatWasJustGiven) {
+  open_clip({{"blazepose", "cpu"}}, 3);
+  save("Save as…");
+  window->open(SourceSpec(home / "clip.mp4", 240));
+  reply("Carry on");
+  ASSERT_TRUE(until([&] { return view.replays(); }));
+  EXPECT_NEAR(view.player.source.fps, 240, 0.01);
+}
+
+TEST_F(KeptWork, SaveTakesItsOwnProposalForAVideoInAnotherFolder) {
+  make_clip(2);
+  fs::create_directory(home / "here");
+  const ScopeExit go_back([before = fs::current_path()] { fs::current_path(before); });
+  fs::current_path(home / "here");
+  start("../clip.mp4", {{"blazepose", "cpu"}});
+  analysed();
+  save("Save");
+  EXPECT_TRUE(fs::exists(home / "clip.jsonl"));
+}
+
+TEST_F(KeptWork, SaveNoticesAChangeFromElsewhereThatKeepsTheSize) {
+  open_clip({{"blazepose", "cpu"}}, 2);
+  save("Save as…");
+  std::string text = contents(home / "clip.jsonl") + std::string(1 << 20, '\n');
+  write_file(home / "clip.jsonl", text);
+  window->document().mark_saved(home / "clip.jsonl");
+  ASSERT_EQ(window->document().file(), home / "clip.jsonl");
+  text[40'000] = ' ';
+  write_file(home / "clip.jsonl", text);
+  save("Save");
+  EXPECT_EQ(contents(home / "clip.jsonl"), text);
+  EXPECT_TRUE(fs::exists(home / "clip-2.jsonl"));
 }
 
 }  // namespace
