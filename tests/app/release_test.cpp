@@ -73,7 +73,7 @@ TEST_P(Release, DownloadedModelsOpen) {
     EXPECT_EQ(poses("demo --frames 1 --model rtmpose-t --box 0,0,50,50").at(1)["people"].at(0)["keypoints"].size(), 17);
 }
 
-INSTANTIATE_TEST_SUITE_P(All, Release, testing::Values("6b97539", "f0e7a4c"),
+INSTANTIATE_TEST_SUITE_P(All, Release, testing::Values("6b97539", "f0e7a4c", "0aa9061"),
                          [](const auto& info) { return info.param; });
 
 }  // namespace

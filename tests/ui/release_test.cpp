@@ -1,16 +1,15 @@
 // What users stored with earlier releases. Each folder of tests/data/releases holds what that commit's own program
 // wrote.
-#include <QProgressDialog>
 #include <QSettings>
 
+#include "analysed_clip.h"
 #include "base/json.h"
 #include "base/text.h"
-#include "fixture.h"
 
 namespace posescope::test {
 namespace {
 
-struct Release : Window {
+struct Release : AnalysedClip {
   static fs::path stored(const char* commit, const char* file) {
     return tests_folder() / "data/releases" / commit / file;
   }
@@ -76,6 +75,40 @@ TEST_F(Release, ResultsWithPartsAndNamesReplayAndExportWhole) {
   EXPECT_EQ(std::tuple(person.face.size(), person.world.size(), person.mask.empty()), std::tuple(468, 33, false));
   EXPECT_EQ(window->document().tracks().names(), (Names{{1, "Jumper"}}));
   expect_whole_export(stored("f0e7a4c", "results.jsonl"));
+}
+
+TEST_F(Release, SettingsOfStudyOpenWhole) {
+  open_with_settings_of("0aa9061");
+  action("Study")->trigger();
+  for (const char* name : {"Boxes", "Flexion", "Light theme"}) EXPECT_TRUE(action(name)->isChecked()) << name;
+}
+
+TEST_F(Release, ADocumentWithAScaleAndAPlacedJointOpensWhole) {
+  start(stored("0aa9061", "results.jsonl"));
+  pause_at(67);
+  analysed();
+  EXPECT_EQ(view.player.notice, "");
+  EXPECT_TRUE(view.lanes[0].result->people.at(0).joint("left_knee")->placed);
+  EXPECT_EQ(window->document().tracks().measuring().scale.value().metres, 1.8);
+  EXPECT_EQ(window->document().range().first, 67);
+  expect_whole_export(stored("0aa9061", "results.jsonl"));
+}
+
+TEST_F(Release, AJournalIsRestoredOntoItsPerson) {
+  const fs::path folder =
+      fs::path(QStandardPaths::writableLocation(QStandardPaths::GenericDataLocation).toStdString()) /
+      "posescope/unsaved";
+  fs::create_directories(folder);
+  fs::copy_file(stored("0aa9061", "journal.json"), folder / "old.json");
+  start("", {{"blazepose", "cpu"}}, {}, true);
+  reply("Restore");
+  ASSERT_TRUE(until([&] { return window->document().tracks().corrections().size() == 3; }));
+  ASSERT_TRUE(at(67));
+  const Detection& jumper = view.lanes[0].result->people.at(0);
+  EXPECT_EQ(window->document().tracks().names(), (Names{{jumper.id.value(), "Jumper"}}));
+  EXPECT_EQ(jumper.joint("left_knee")->at, Point(716.3F, 331.6F));
+  EXPECT_LT(cv::norm(jumper.joint("left_hip")->at - jumper.joint("left_knee")->at), 150) << "it is the man's knee";
+  EXPECT_EQ(window->document().tracks().measuring().scale.value().pixels, 390.9);
 }
 
 }  // namespace
