@@ -152,8 +152,11 @@ TEST_F(SessionTest, ASlowLaneHoldsNobodyBackInAnyPlaceAndSaysHowOldItIs) {
   pause_on_the_demo();
   ASSERT_TRUE(all_at(0));
   released = false;
+  const auto shown = std::make_shared<std::atomic<int>>(0);
+  session.set_listener([shown](const Result&, Origin) { ++*shown; });
   session.player().set_playing(true);
-  ASSERT_TRUE(shows([](const SessionView& v) { return v.lanes[1].latency.samples().size() > 10; }));
+  ASSERT_TRUE(eventually([&] { return *shown >= 10; }));
+  view = session.view();
   EXPECT_EQ(view.lanes[1].behind, 0);
   for (const int slow : {0, 2}) {
     EXPECT_EQ(view.lanes[slow].result->frame.index, 0);
@@ -164,7 +167,7 @@ TEST_F(SessionTest, ASlowLaneHoldsNobodyBackInAnyPlaceAndSaysHowOldItIs) {
   session.player().set_playing(false);
   released = true;
   ASSERT_TRUE(shows([](const SessionView& v) { return v.settled; }));
-  EXPECT_TRUE(all_at(view.frame->index));
+  for (const LaneView& lane : view.lanes) EXPECT_EQ(lane.result->frame.index, view.frame->index);
   EXPECT_GE(view.lanes[0].latency.dropped, 7);
 }
 
