@@ -58,7 +58,7 @@ target_link_libraries(app_tests PRIVATE made_up)
 target_link_libraries(ui_tests PRIVATE window made_up Qt6::Test)
 if(POSESCOPE_SANITIZE STREQUAL thread)
   set(invoke _ZN11QMetaObject16invokeMethodImplEP7QObjectPN9QtPrivate15QSlotObjectBaseEN2Qt14ConnectionTypeEPv)
-  target_sources(ui_tests PRIVATE platform/tsan_qt.cpp)
+  target_compile_definitions(ui_tests PRIVATE WRAPPED="${invoke}")
   target_link_options(ui_tests PRIVATE -Wl,--wrap=${invoke})
 endif()
 

@@ -60,8 +60,7 @@ TEST_F(Offering, AcceptingSwitchesTheLanesAndTheDefault) {
 
   window.reset();
   use_model(built_in_model, ignore_progress);
-  EXPECT_THAT(load_settings().lanes,
-              testing::ElementsAre(LaneSpec{"blazepose", "cpu"}, LaneSpec{"blazepose", "cpu"}));
+  EXPECT_THAT(load_settings().lanes, testing::ElementsAre(LaneSpec{"blazepose", "cpu"}, LaneSpec{"blazepose", "cpu"}));
 }
 
 TEST_F(Offering, AModelThatFailsItsProofChangesNothing) {

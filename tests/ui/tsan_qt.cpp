@@ -1,10 +1,9 @@
 // Qt is not built with ThreadSanitizer, which therefore can't see that a queued call comes after its posting. The
 // linker sends every such posting through here.
+// `WRAPPED` is the symbol of `QMetaObject::invokeMethodImpl`, and is defined only in such a build.
+#ifdef WRAPPED
 #include <QCoreApplication>
 #include <sanitizer/tsan_interface.h>
-
-// This is `QMetaObject::invokeMethodImpl`, as tests/CMakeLists.txt names it.
-#define INVOKE "_ZN11QMetaObject16invokeMethodImplEP7QObjectPN9QtPrivate15QSlotObjectBaseEN2Qt14ConnectionTypeEPv"
 
 namespace {
 
@@ -26,10 +25,11 @@ void watch_the_queue() {
 
 Q_COREAPP_STARTUP_FUNCTION(watch_the_queue)
 
-bool really_invoke(QObject*, void*, Qt::ConnectionType, void*) asm("__real_" INVOKE);
-bool invoke(QObject*, void*, Qt::ConnectionType, void*) asm("__wrap_" INVOKE);
+bool really_invoke(QObject*, void*, Qt::ConnectionType, void*) asm("__real_" WRAPPED);
+bool invoke(QObject*, void*, Qt::ConnectionType, void*) asm("__wrap_" WRAPPED);
 
 bool invoke(QObject* receiver, void* slot, Qt::ConnectionType type, void* result) {
   __tsan_release(&queue);
   return really_invoke(receiver, slot, type, result);
 }
+#endif
