@@ -24,7 +24,7 @@ std::span<const Sample> samples_between(const Motion& motion, int id, int64_t fi
 }
 
 Anchor anchor_in(std::span<const Sample> samples, bool near_the_end = false) {
-  const int64_t inwards = std::min(settling_samples, std::ssize(samples) / 2);
+  const int64_t inwards = std::min<int64_t>(settling_samples, std::ssize(samples) / 2);
   const Sample& sample = samples[near_the_end ? std::ssize(samples) - 1 - inwards : inwards];
   return {sample.frame, box_around(sample.body->keypoints)};
 }
