@@ -145,18 +145,18 @@ class Run {
     catch_interrupts();
     Pipeline pipeline(engine_, lanes_, pose, show_progress);
     for (const LaneState& state : pipeline.lanes()) state.lane->model->require_joints();
-    require_trail_joint(pipeline.header(info));
-    Header header = options_.excerpt.of(pipeline.header(info));
-    header.may_be_followed = true;
-    Writers writers = open_writers(direct, formats_, header);
+    const Header header = pipeline.header(info);
+    require_trail_joint(header);
+    Header excerpt_header = options_.excerpt.of(header);
+    excerpt_header.may_be_followed = true;
+    Writers writers = open_writers(direct, formats_, excerpt_header);
     if (!task.dump.empty())
       writers.push_back(open_tensor_dump(task.dump, options_.tensor, pipeline.lane(0), options_.engine.threads));
-    say(lanes_line(pipeline.header(info)));
+    say(lanes_line(header));
     if (info.slow_motion != SlowMotion()) say("Times are " + describe_slow_motion(info));
     tell_of_assumptions(pipeline.lanes(), pose.parts);
-    const auto& sightings =
-        static_cast<Sightings&>(*writers.emplace_back(std::make_unique<Sightings>(pipeline.header(info))));
-    const auto result_file = later.empty() ? nullptr : ResultFile::temporary(pipeline.header(info));
+    const auto& sightings = static_cast<Sightings&>(*writers.emplace_back(std::make_unique<Sightings>(header)));
+    const auto result_file = later.empty() ? nullptr : ResultFile::temporary(header);
 
     const double start = steady_seconds();
     Next last = Next::enough;
