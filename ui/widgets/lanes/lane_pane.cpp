@@ -38,11 +38,11 @@ QString count_of(int count, const char* one, const char* many) {
 }
 
 /// Returns a text like "2 missed, 1 extra, 0.40 px".
-QString describe(const Agreement& agreement) {
+QString describe(const Agreement& agreement, const char* after_joints) {
   QStringList parts;
   if (agreement.missed_people > 0) parts << QString("%1 missed").arg(agreement.missed_people);
   if (agreement.extra_people > 0) parts << QString("%1 extra").arg(agreement.extra_people);
-  if (agreement.lone_joints > 0) parts << count_of(agreement.lone_joints, "joint", "joints") + " seen by only one";
+  if (agreement.lone_joints > 0) parts << count_of(agreement.lone_joints, "joint", "joints") + after_joints;
   if (agreement.distance) parts << QString("%1 px").arg(*agreement.distance, 0, 'f', 2);
   return parts.join(", ");
 }
@@ -203,17 +203,17 @@ void LanePane::present_verdict(const SessionView& view) {
   if (lane.result && lane.result->people.empty()) people = "Nobody in view";
   verdict_ = brief_verdict_ = people;
   verdict_colour_ = theme().muted;
-  const QString differences = lane.agreement ? describe(*lane.agreement) : "";
+  const QString differences = lane.agreement ? describe(*lane.agreement, " seen by only one") : "";
   if (differences.isEmpty()) return;
-  QString relation = "Against";
+  QString relation = "Against", brief_relation;
   verdict_colour_ = theme().text;
   if (lane.spec.model == view.lanes[0].spec.model) {
     relation = lane.agreement->holds() ? "Agrees with" : "Differs from";
+    brief_relation = lane.agreement->holds() ? "Agrees: " : "Differs: ";
     verdict_colour_ = lane.agreement->holds() ? theme().good : theme().doubtful;
   }
   verdict_ += " · " + relation + " the first lane: " + differences;
-  brief_verdict_ += " · " + (relation == "Against" ? "" : relation.section(' ', 0, 0) + ": ") +
-                    QString(differences).remove(" seen by only one");
+  brief_verdict_ += " · " + brief_relation + describe(*lane.agreement, "");
 }
 
 void LanePane::present_stats(const SessionView& view) {
