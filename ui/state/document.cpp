@@ -63,10 +63,11 @@ void Document::sync(const SessionView& view) {
 }
 
 void Document::analyse() {
-  const std::vector<LaneView> lanes = session_.lanes().view().lanes;
-  const auto first =
-      std::ranges::find_if(lanes, [](const auto& lane) { return lane.state != LaneView::State::failed; });
-  if (first == lanes.end() || first->coming || first->id == weighed_lane_) return;
+  const SessionView live = session_.lanes().view();
+  const std::vector<const LaneView*> working = live.working_lanes();
+  if (working.empty()) return;
+  const LaneView* first = working[0];
+  if (first->coming || first->id == weighed_lane_) return;
   const SessionView view = session_.view();
   const bool is_current = view.frame && view.player.source_number == source_number_;
   if (!is_current || view.replays() || view.player.source.kind != SourceKind::video) return;
