@@ -22,7 +22,7 @@ ResultOverlay::ResultOverlay(std::shared_ptr<const ResultFile> saved, const Sour
     : result_file(std::move(saved)) {
   const Header& header = result_file->header;
   const std::string& digest = header.source.fingerprint.digest;
-  const bool is_series = !source.files.empty() && has_picture_extension(source.files[0]) && source.files.size() > 1;
+  const bool is_series = source.files.size() > 1 && has_picture_extension(source.files[0]);
   by_time_ = source.kind == SourceKind::video && !is_series && (digest.empty() || digest == source.fingerprint.digest);
   if (source.kind == SourceKind::pictures && header.source.kind == SourceKind::pictures && source.files.size() > 1) {
     numbers_.emplace();
