@@ -9,7 +9,7 @@ namespace posescope::app {
 namespace {
 
 void paint_labels(QPainter& painter, const LabelledPicture& labels, const QTransform& view, const QColor& colour) {
-  const auto skeleton = usual_skeleton(std::ssize(coco_joints()));
+  const auto skeleton = usual_skeleton(coco_count);
   for (const LabelledPerson& label : labels.people) {
     if (label.counts) {
       paint_skeleton(painter, {.box = label.box, .keypoints = label.keypoints, .skeleton = skeleton}, view, 1, colour,

@@ -22,7 +22,7 @@ double oks(const LabelledPerson& label, const Pose& pose) {
   const Point size(label.box.width, label.box.height), low = label.box.tl() - size, high = label.box.br() + size;
   double total = 0, count = 0;
   for (size_t joint = 0; joint < coco_sigmas.size(); ++joint) {
-    const Keypoint* seen = pose.joint(coco_joints()[joint]);
+    const Keypoint* seen = pose.joint(static_cast<Joint>(joint));
     if (seen == nullptr || (labelled && label.keypoints[joint].score == 0)) continue;
     const Point right = labelled ? label.keypoints[joint].at
                                  : Point(std::clamp(seen->at.x, low.x, high.x), std::clamp(seen->at.y, low.y, high.y));
@@ -123,7 +123,7 @@ void CocoEvaluator::add_errors(const LabelledPerson& label, const Pose& pose) {
   ++totals_.found;
   for (size_t joint = 0; joint < coco_sigmas.size(); ++joint) {
     if (label.keypoints[joint].score == 0) continue;
-    const double distance = cv::norm(pose.joint(coco_joints()[joint])->at - label.keypoints[joint].at);
+    const double distance = cv::norm(pose.joint(static_cast<Joint>(joint))->at - label.keypoints[joint].at);
     JointError& error = totals_.joints[joint];
     const auto count = static_cast<double>(++error.count);
     error.pixels += (distance - error.pixels) / count;

@@ -33,7 +33,7 @@ Evaluation::Evaluation(Engine& engine, const std::vector<LaneSpec>& specs, const
     if (model.one_stage && !options_.labelled_boxes && options_.pose.tracking.max_people == 0)
       lanes_.back().with_faint_poses.emplace();
     for (const int joint : labels.joints) {
-      if (model.skeleton->find(coco_joints()[joint]) < 0)
+      if (model.skeleton->find(static_cast<Joint>(joint)) < 0)
         fail("{} has no joint {}, which the labels have", model.name, coco_joints()[joint]);
     }
   }

@@ -19,7 +19,7 @@ std::string letters_of(const std::string& name) {
 /// Knows left_wrist also as leftWrist, LWrist, "wrist left" or wrist_l. Gives -1 for any other joint.
 int coco_place(const std::string& name) {
   const std::string letters = letters_of(name);
-  for (int place = 0; place < std::ssize(coco_joints()); ++place) {
+  for (int place = 0; place < int{coco_count}; ++place) {
     const std::vector<std::string> words = split(coco_joints()[place], '_');
     const std::string side = words.size() > 1 ? words[0] : "", &part = words.back();
     for (const std::string& spelt : {side, side.substr(0, 1)}) {
@@ -62,7 +62,7 @@ LabelJoints LabelJoints::named(const std::vector<std::string>& names, const Warn
   if (others.size() == names.size()) return {};
   std::vector<std::string> unknown = others;
   std::erase_if(unknown, is_beyond_coco);
-  if (!unknown.empty() && names.size() - others.size() < coco_joints().size())
+  if (!unknown.empty() && names.size() - others.size() < coco_count)
     fail("the keypoints {:.200} can't be matched with COCO's; name them like nose, left_eye and right_wrist",
          join(unknown, ", "));
   if (!others.empty())
@@ -76,13 +76,13 @@ LabelJoints LabelJoints::counted(size_t count) {
   if (std::ranges::count(known, count) == 0)
     fail("its {} keypoints have no names, and only 17, 26, 133 or 136 are known to begin with COCO's", count);
   LabelJoints joints{std::vector<int>(count, -1), true};
-  std::iota(joints.places.begin(), joints.places.begin() + std::ssize(coco_joints()), 0);
+  std::iota(joints.places.begin(), joints.places.begin() + coco_count, 0);
   return joints;
 }
 
 std::vector<Keypoint> LabelJoints::keypoints(std::span<const float> values) const {
   // Human-Art names 21 joints, and has only the first 17 under this key.
-  const size_t body = coco_joints().size();
+  const size_t body = coco_count;
   const bool only_the_body =
       values.size() == 3 * body && places.size() > body && std::ranges::count(std::span(places).first(body), -1) == 0;
   if (!values.empty() && values.size() != 3 * places.size() && !only_the_body)

@@ -106,7 +106,7 @@ Labels read_yolo_labels(const fs::path& folder, const fs::path& pictures, const 
   if (labels.pictures.size() > files.size())
     warn(fmt::format("{} pictures have no .txt, so they are taken to show nobody",
                      labels.pictures.size() - files.size()));
-  for (int joint = 0; joint < std::ssize(coco_joints()); ++joint) labels.joints.push_back(joint);
+  for (int joint = 0; joint < int{coco_count}; ++joint) labels.joints.push_back(joint);
   with_context(folder.string(), [&] { require_coco_order(labels); });
   return labels;
 }

@@ -230,7 +230,7 @@ class PeopleSearch {
   /// Without the hips, a network can only guess at its next crop, and among neighbours that guess grows until it holds
   /// two people. So there the face gives the crop.
   void accept_with_face(Track person, const Candidate& face) {
-    const bool hips_seen = person.seen_joint("left_hip") != nullptr || person.seen_joint("right_hip") != nullptr;
+    const bool hips_seen = person.seen(Joint::left_hip) || person.seen(Joint::right_hip);
     if (!frame_.still && !person.crop.painted.empty() && !hips_seen) person.next_crop = face.crop.value();
     mark_detected(people_.emplace_back(std::move(person)), true);
   }

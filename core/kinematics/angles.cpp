@@ -5,6 +5,15 @@
 namespace posescope {
 namespace {
 
+struct Limbs {
+  Pair joint, from, to;
+};
+constexpr std::array<Limbs, trunk_lean / 2> limbs{{{Pair::elbows, Pair::shoulders, Pair::wrists},
+                                                   {Pair::shoulders, Pair::hips, Pair::elbows},
+                                                   {Pair::hips, Pair::shoulders, Pair::knees},
+                                                   {Pair::knees, Pair::hips, Pair::ankles},
+                                                   {Pair::ankles, Pair::knees, Pair::big_toes}}};
+
 /// Returns the degrees by which `to` is turned from `from`, anticlockwise in the picture. That is forwards for a limb
 /// that hangs from someone who faces right.
 float turn(Point from, Point to) {
@@ -16,7 +25,7 @@ float turn(Point from, Point to) {
 int bending_direction(size_t angle, const View& view) {
   const size_t pair = pair_of(angle);
   if (view.kind() == View::Kind::side) return pair == knees ? -view.forward : view.forward;
-  const int outward = angle == pair ? view.leftward : -view.leftward;
+  const int outward = side_of(angle) == Side::left ? view.leftward : -view.leftward;
   if (view.kind() == View::Kind::frontal) return pair == shoulders || pair == hips ? outward : 0;
   if (pair == hips && view.yaw >= View::hips_forward_from) return view.forward;
   // A limb that goes back in this view may as well be going out to the side.
@@ -40,7 +49,7 @@ float bend_of(size_t angle, const Corner& corner, const View& view) {
 
 /// From the front, a lean to the person's own right is positive.
 float lean_of(const Pose& person, const View& view) {
-  const float turned = turn(spine_of(person), {0, -1});
+  const float turned = turn(Torso(person).spine(), {0, -1});
   const int direction = view.kind() == View::Kind::frontal ? -view.leftward : view.forward;
   const float lean = direction == 0 ? std::abs(turned) : static_cast<float>(direction) * turned;
   return lean < -135 ? lean + 360 : lean;  // A handstand stays in one piece.
@@ -48,30 +57,13 @@ float lean_of(const Pose& person, const View& view) {
 
 }  // namespace
 
-const std::vector<Angle>& body_angles() {
-  static const std::vector<Angle> angles = [] {
-    std::vector<Angle> all;
-    for (const Angle& angle : {Angle{"elbow", "shoulder", "wrist"},
-                               {"shoulder", "hip", "elbow"},
-                               {"hip", "shoulder", "knee"},
-                               {"knee", "hip", "ankle"},
-                               {"ankle", "knee", "big_toe"}}) {
-      for (const char* side : {"left_", "right_"})
-        all.push_back({side + angle.joint, side + angle.from, side + angle.to});
-    }
-    return all;
-  }();
-  return angles;
-}
+Joint vertex_of(size_t angle) { return joint_of(limbs.at(angle / 2).joint, side_of(angle)); }
 
 std::optional<Corner> corner_of(const Pose& person, size_t angle, float confidence) {
-  const auto place = [&](const std::string& name) {
-    const Keypoint* k = person.landmark(name);
-    return k != nullptr && k->score >= confidence ? std::optional(k->at) : std::nullopt;
-  };
-  const Angle& names = body_angles().at(angle);
-  std::optional<Point> joint = place(names.joint), from = place(names.from), to = place(names.to);
-  if (!from && pair_of(angle) == shoulders) from = likely_hip(person, angle == shoulders ? "left_" : "right_");
+  const Limbs& pairs = limbs.at(angle / 2);
+  const auto place = [&](Pair pair) { return person.seen(joint_of(pair, side_of(angle)), confidence); };
+  std::optional<Point> joint = place(pairs.joint), from = place(pairs.from), to = place(pairs.to);
+  if (!from && pair_of(angle) == shoulders) from = likely_hip(person, side_of(angle));
   if (!joint || !from || !to) return std::nullopt;
   return Corner{*joint, *from, *to};
 }
@@ -95,6 +87,6 @@ float as_flexion(size_t angle, float degrees) {
   return pair == elbows || pair == hips || pair == knees ? 180 - degrees : degrees;
 }
 
-std::string angle_name(size_t angle) { return angle == trunk_lean ? "trunk_lean" : body_angles().at(angle).joint; }
+std::string angle_name(size_t angle) { return angle == trunk_lean ? "trunk_lean" : name_of(vertex_of(angle)); }
 
 }  // namespace posescope

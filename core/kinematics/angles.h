@@ -10,13 +10,10 @@ enum AnglePlace : size_t { elbows = 0, shoulders = 2, hips = 4, knees = 6, ankle
 /// Returns the place of the left one of an angle's pair.
 constexpr size_t pair_of(size_t angle) { return angle / 2 * 2; }
 
-/// Describes the angle at `joint`, between the limbs to `from` and `to`.
-struct Angle {
-  std::string joint, from, to;
-};
+constexpr Side side_of(size_t angle) { return angle == pair_of(angle) ? Side::left : Side::right; }
 
-/// Returns the angles of the elbows, shoulders, hips, knees and ankles, each left and then right.
-const std::vector<Angle>& body_angles();
+/// Returns the joint at which an angle lies. The trunk's lean has none.
+Joint vertex_of(size_t angle);
 
 /// These are the places of an angle's three joints.
 struct Corner {
@@ -26,7 +23,7 @@ struct Corner {
 /// Returns nothing if one of the joints is not seen. A shoulder can do without its hip.
 std::optional<Corner> corner_of(const Pose& person, size_t angle, float confidence = default_confidence);
 
-/// These are the degrees of each of `body_angles`, and the trunk's lean from the picture's vertical. They are NaN where
+/// These are the degrees of each joint's angle, and the trunk's lean from the picture's vertical. They are NaN where
 /// the joints are not seen.
 using Angles = std::array<float, angle_count>;
 

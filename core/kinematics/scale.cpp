@@ -13,7 +13,7 @@ struct Reach {
 std::optional<Reach> reach_of(const Pose& person) {
   // A pair of joints counts as its middle, which lies in the body's own plane.
   std::vector<Point> chain;
-  for (const std::string pair : {"ankle", "knee", "hip", "shoulder", "ear"}) {
+  for (const Pair pair : {Pair::ankles, Pair::knees, Pair::hips, Pair::shoulders, Pair::ears}) {
     const std::optional<Point> middle = middle_of(person, pair);
     if (!middle) return std::nullopt;
     chain.push_back(*middle);

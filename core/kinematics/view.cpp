@@ -17,24 +17,19 @@ float across(Point line, Point axis) {
   return axis == Point() ? 0 : static_cast<float>(axis.cross(line)) / length(axis);
 }
 
-std::optional<Point> seen(const Pose& person, const std::string& name) {
-  const Keypoint* joint = person.landmark(name);
-  if (joint == nullptr || !(joint->score >= default_confidence)) return std::nullopt;
-  return joint->at;
-}
-
 /// Returns the line from the right one of a pair to the left, or a null one if either is hidden.
-Point breadth(const Pose& person, const std::string& pair) {
-  const std::optional<Point> left = seen(person, "left_" + pair), right = seen(person, "right_" + pair);
+Point breadth(const Pose& person, Pair pair) {
+  const std::optional<Point> left = person.seen(joint_of(pair, Side::left)),
+                             right = person.seen(joint_of(pair, Side::right));
   return left && right ? *left - *right : Point();
 }
 
 /// Returns the spine, or else one that fits the shoulders and the head.
 Point likely_spine(const Pose& person) {
-  if (const Point spine = spine_of(person); spine != Point()) return spine;
-  const std::optional<Point> ears = middle_of(person, "ear"), shoulders = middle_of(person, "shoulder");
+  if (const Point spine = Torso(person).spine(); spine != Point()) return spine;
+  const std::optional<Point> ears = middle_of(person, Pair::ears), shoulders = middle_of(person, Pair::shoulders);
   if (!ears || !shoulders) return {};
-  const Point neck = *ears - *shoulders, wide = breadth(person, "shoulder");
+  const Point neck = *ears - *shoulders, wide = breadth(person, Pair::shoulders);
   // Shoulders that are seen from the front stand square to the spine. From the side, the trunk is taken as upright.
   if (length(wide) > length(neck)) {
     const Point square = Point(wide.y, -wide.x) / shoulder_width;
@@ -50,13 +45,14 @@ float facing_of(const Pose& person, Point spine) {
     sum += std::clamp(across(line, axis) / (usual * length(spine)), -1.0F, 1.0F);
     ++count;
   };
-  const std::optional<Point> nose = seen(person, "nose"), ears = middle_of(person, "ear"),
-                             shoulders = middle_of(person, "shoulder");
+  const std::optional<Point> nose = person.seen(Joint::nose), ears = middle_of(person, Pair::ears),
+                             shoulders = middle_of(person, Pair::shoulders);
   // The nose counts as much as both feet.
-  for (const std::string side : {"left_", "right_"}) {
+  for (const Side side : both_sides) {
     if (nose && ears && shoulders) add(*nose - *ears, *ears - *shoulders, ears_to_nose);
-    const std::optional<Point> knee = seen(person, side + "knee"), ankle = seen(person, side + "ankle"),
-                               toe = seen(person, side + "big_toe");
+    const std::optional<Point> knee = person.seen(joint_of(Pair::knees, side)),
+                               ankle = person.seen(joint_of(Pair::ankles, side)),
+                               toe = person.seen(joint_of(Pair::big_toes, side));
     if (knee && ankle && toe) add(*toe - *ankle, *knee - *ankle, foot_length);
   }
   if (count == 0 && nose && shoulders) add(*nose - *shoulders, spine, ears_to_nose);
@@ -65,8 +61,9 @@ float facing_of(const Pose& person, Point spine) {
 
 }  // namespace
 
-std::optional<Point> middle_of(const Pose& person, const std::string& pair) {
-  const std::optional<Point> left = seen(person, "left_" + pair), right = seen(person, "right_" + pair);
+std::optional<Point> middle_of(const Pose& person, Pair pair) {
+  const std::optional<Point> left = person.seen(joint_of(pair, Side::left)),
+                             right = person.seen(joint_of(pair, Side::right));
   if (left && right) return (*left + *right) / 2;
   return left ? left : right;
 }
@@ -79,8 +76,8 @@ View::Kind View::kind() const {
 View view_of(const Pose& person) {
   const Point spine = likely_spine(person);
   if (spine == Point()) return {};
-  const float shoulders = across(breadth(person, "shoulder"), spine) / shoulder_width,
-              hips = across(breadth(person, "hip"), spine) / hip_width;
+  const float shoulders = across(breadth(person, Pair::shoulders), spine) / shoulder_width,
+              hips = across(breadth(person, Pair::hips), spine) / hip_width;
   const float width = std::abs(hips == 0 ? shoulders : (shoulders + hips) / 2) / length(spine);
   const float facing = facing_of(person, spine);
   // The trunk's width is the cosine of the yaw and the facing is its sine. A narrow trunk needs no second witness.
@@ -88,23 +85,11 @@ View view_of(const Pose& person) {
   return {yaw * 180 / std::numbers::pi_v<float>, sign(facing), sign(shoulders)};
 }
 
-Point spine_of(const Pose& person) {
-  Point sum;
-  float count = 0;
-  for (const std::string side : {"left_", "right_"}) {
-    const std::optional<Point> hip = seen(person, side + "hip"), shoulder = seen(person, side + "shoulder");
-    if (!hip || !shoulder) continue;
-    sum += *shoulder - *hip;
-    ++count;
-  }
-  return count > 0 ? sum / count : sum;
-}
-
-std::optional<Point> likely_hip(const Pose& person, const std::string& side) {
+std::optional<Point> likely_hip(const Pose& person, Side side) {
   const Point spine = likely_spine(person);
-  const std::optional<Point> shoulder = seen(person, side + "shoulder");
+  const std::optional<Point> shoulder = person.seen(joint_of(Pair::shoulders, side));
   if (spine == Point() || !shoulder) return std::nullopt;
-  const Point centre = middle_of(person, "shoulder").value_or(*shoulder);
+  const Point centre = middle_of(person, Pair::shoulders).value_or(*shoulder);
   return centre + (*shoulder - centre) * (hip_width / shoulder_width) - spine;
 }
 

@@ -24,13 +24,10 @@ struct View {
 View view_of(const Pose& person);
 
 /// Returns the middle of a pair of joints, or the one of them that is seen.
-std::optional<Point> middle_of(const Pose& person, const std::string& pair);
-
-/// Returns the line from the hips to the shoulders, averaged over the sides that are seen, or a null one.
-Point spine_of(const Pose& person);
+std::optional<Point> middle_of(const Pose& person, Pair pair);
 
 /// Returns where a hip would be under the shoulders, for someone whose hips are out of the picture.
-std::optional<Point> likely_hip(const Pose& person, const std::string& side);
+std::optional<Point> likely_hip(const Pose& person, Side side);
 
 /// Returns the length of the trunk, also if the hips are out of the picture, or 0 if it can't be told.
 float trunk_length(const Pose& person);

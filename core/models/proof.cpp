@@ -81,17 +81,17 @@ float unnamed_fit(const Pose& person, const Pose& known) {
       of_known[k] = std::max(of_known[k], fit);
     }
   }
-  of_known.erase(of_known.begin(), of_known.begin() + known.skeleton->find("left_shoulder"));
+  of_known.erase(of_known.begin(), of_known.begin() + head_joints.size());
   return static_cast<float>(std::min(cv::mean(of_person)[0], cv::mean(of_known)[0]));
 }
 
-bool has_named_joints(const Skeleton& skeleton) { return skeleton.find("left_knee") >= 0; }
+bool has_named_joints(const Skeleton& skeleton) { return skeleton.find(Joint::left_knee) >= 0; }
 
 float named_fit(const Pose& person, const Pose& known) {
   std::vector<float> fits;
-  for (const std::string& name : known.skeleton->joints) {
-    if (const Keypoint* joint = person.joint(name))
-      fits.push_back(joint_fit(*joint, known.joint(name)->at, 0.05F * known.box.height));
+  for (size_t i = 0; i < coco_count; ++i) {
+    if (const Keypoint* joint = person.joint(static_cast<Joint>(i)))
+      fits.push_back(joint_fit(*joint, known.keypoints[i].at, 0.05F * known.box.height));
   }
   return static_cast<float>(cv::mean(fits)[0]);
 }

@@ -8,9 +8,8 @@ const Detection* find_same_person(const std::vector<Detection>& people, const De
 }
 
 Detection with_sides_exchanged(const Detection& person) {
-  Detection exchanged{{.box = person.box, .skeleton = person.skeleton}};
-  for (int joint = 0; joint < std::ssize(person.keypoints); ++joint)
-    exchanged.keypoints.push_back(person.measured()[person.skeleton->opposite(joint)]);
+  Detection exchanged{{.box = person.box, .keypoints = person.measured(), .skeleton = person.skeleton}};
+  exchange_sides(exchanged);
   return exchanged;
 }
 

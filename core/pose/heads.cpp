@@ -5,14 +5,17 @@
 namespace posescope {
 
 bool owns_face(const Pose& person, const Box& face) {
-  const Keypoint* nose = person.joint("nose");
+  // A face's box is about as wide as the head, so these are a head's proportions with room for error.
+  constexpr float faces_to_nose = 0.6F, faces_to_ear = 1.1F, faces_to_shoulder = 3;
+  const Keypoint* nose = person.joint(Joint::nose);
   if (nose == nullptr) return person.box.contains(centre_of(face));
-  const auto within = [&](const Keypoint* joint, float faces) {
-    return joint == nullptr || cv::norm(joint->at - centre_of(face)) < faces * face.width;
+  const auto within = [&](std::optional<Point> place, float faces) {
+    return !place || cv::norm(*place - centre_of(face)) < faces * face.width;
   };
-  return within(nose, 0.6F) && within(person.seen_joint("left_ear"), 1.1F) &&
-         within(person.seen_joint("right_ear"), 1.1F) && within(person.seen_joint("left_shoulder"), 3) &&
-         within(person.seen_joint("right_shoulder"), 3);
+  return within(nose->at, faces_to_nose) && std::ranges::all_of(both_sides, [&](Side side) {
+           return within(person.seen(joint_of(Pair::ears, side)), faces_to_ear) &&
+                  within(person.seen(joint_of(Pair::shoulders, side)), faces_to_shoulder);
+         });
 }
 
 std::vector<Circle> neighbours_in(const Crop& crop, const Circle& own, const std::vector<Circle>& heads) {

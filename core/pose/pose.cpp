@@ -2,29 +2,47 @@
 
 #include <algorithm>
 #include <numeric>
-#include <span>
 
 namespace posescope {
 
-const Keypoint* Pose::joint(std::string_view name) const {
-  const int index = skeleton->find(name);
+const Keypoint* Pose::joint(Joint which) const {
+  const int index = skeleton->find(which);
   return index < 0 ? nullptr : &keypoints[index];
 }
 
-const Keypoint* Pose::landmark(const std::string& name) const {
-  // These are MediaPipe's name for the big toe, and OpenCap's markers on the fifth metatarsal and the calcaneus.
-  constexpr std::array<std::pair<std::string_view, const char*>, 3> others{
-      {{"_big_toe", "_foot_index"}, {"_small_toe", "_5meta"}, {"_heel", "_calc"}}};
-  if (const Keypoint* own = joint(name)) return own;
-  for (const auto& [usual, other] : others) {
-    if (name.ends_with(usual)) return joint(name.substr(0, name.size() - usual.size()) + other);
-  }
-  return nullptr;
+std::optional<Point> Pose::seen(Joint which, float confidence) const {
+  const Keypoint* keypoint = joint(which);
+  if (keypoint != nullptr && keypoint->score >= confidence) return keypoint->at;
+  return std::nullopt;
 }
 
-const Keypoint* Pose::seen_joint(std::string_view name) const {
-  const Keypoint* k = joint(name);
-  return k != nullptr && k->score >= default_confidence ? k : nullptr;
+Torso::Torso(const Pose& person, float confidence)
+    : left_shoulder(person.seen(Joint::left_shoulder, confidence)),
+      right_shoulder(person.seen(Joint::right_shoulder, confidence)),
+      left_hip(person.seen(Joint::left_hip, confidence)),
+      right_hip(person.seen(Joint::right_hip, confidence)) {
+  if (left_shoulder && right_shoulder) neck = (*left_shoulder + *right_shoulder) / 2;
+  if (left_hip && right_hip) pelvis = (*left_hip + *right_hip) / 2;
+  if (left_shoulder && left_hip) sides.push_back(*left_shoulder - *left_hip);
+  if (right_shoulder && right_hip) sides.push_back(*right_shoulder - *right_hip);
+}
+
+Point Torso::spine() const { return sides.empty() ? Point() : (sides.front() + sides.back()) / 2; }
+
+float Torso::longest_side() const {
+  float longest = 0;
+  for (const Point side : sides) longest = std::max(longest, static_cast<float>(cv::norm(side)));
+  return longest;
+}
+
+void exchange_sides(Pose& person, const std::function<bool(int)>& is_chosen) {
+  for (int joint = 0; joint < std::ssize(person.keypoints); ++joint) {
+    const int twin = person.skeleton->opposite(joint);
+    if (twin <= joint || (is_chosen && !is_chosen(joint))) continue;
+    std::swap(person.keypoints[joint], person.keypoints[twin]);
+    if (!person.world.empty()) std::swap(person.world[joint], person.world[twin]);
+  }
+  if (!is_chosen) std::swap(person.left_hand, person.right_hand);
 }
 
 void rescale(Pose& person, float factor) {
@@ -70,33 +88,32 @@ Box body_box(const Pose& person) {
 
 Box head_box(const Pose& person) {
   std::vector<Keypoint> seen;
-  for (const std::string& name : std::span(coco_joints()).first(5)) {
-    if (const Keypoint* k = person.seen_joint(name)) seen.push_back(*k);
+  for (const Joint joint : head_joints) {
+    if (const std::optional<Point> at = person.seen(joint)) seen.push_back({*at, 1});
   }
   return box_around(seen);
 }
 
 Circle head_of(const Pose& person) {
-  std::vector<Keypoint> joints;  // These are the nose, the eyes and the ears.
-  for (const std::string& name : std::span(coco_joints()).first(5)) {
-    if (const Keypoint* k = person.joint(name)) joints.push_back(*k);
+  std::vector<Keypoint> joints;
+  for (const Joint joint : head_joints) {
+    if (const Keypoint* k = person.joint(joint)) joints.push_back(*k);
   }
-  if (joints.size() < 5) return {centre_of(person.box), std::max(person.box.width, person.box.height) / 2};
+  if (joints.size() < head_joints.size()) return {centre_of(person.box), size_of(person) / 2};
   const Box box = box_around(joints);
   double side = 1.5 * std::max(box.width, box.height);
   // From the side or from behind, those joints can lie close together.
-  const Keypoint *left = person.seen_joint("left_shoulder"), *right = person.seen_joint("right_shoulder");
-  if (left != nullptr && right != nullptr) side = std::max(side, cv::norm((left->at + right->at) / 2 - centre_of(box)));
+  if (const std::optional<Point> neck = Torso(person).neck) side = std::max(side, cv::norm(*neck - centre_of(box)));
   return {centre_of(box), static_cast<float>(side / 2)};
 }
 
 bool partly_clear(const Pose& person) {
-  const auto unseen = [&](const char* name) {
-    const Keypoint* joint = person.joint(name);
+  const auto unseen = [&](Joint which) {
+    const Keypoint* joint = person.joint(which);
     return joint != nullptr && joint->score < default_confidence;
   };
-  const std::array middle{"nose", "left_ear", "right_ear", "left_shoulder", "right_shoulder", "left_hip", "right_hip"};
-  if (std::ranges::all_of(middle, unseen)) return false;
+  const std::array head{Joint::nose, Joint::left_ear, Joint::right_ear};
+  if (std::ranges::all_of(head, unseen) && std::ranges::all_of(Torso::corners, unseen)) return false;
   std::vector<float> best(std::min<size_t>(person.keypoints.size(), 5)), all;
   for (const Keypoint& k : person.keypoints) all.push_back(std::isnan(k.score) ? 0 : k.score);
   std::ranges::partial_sort_copy(all, best, std::greater());

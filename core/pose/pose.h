@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <concepts>
+#include <functional>
 #include <opencv2/core/types.hpp>
 #include <optional>
 
@@ -35,16 +36,35 @@ struct Pose {
   Points left_hand, right_hand, face;  // These points are in the frame's pixels.
   Outline mask;
 
-  /// Returns the joint of this name, or null if the skeleton has none.
-  const Keypoint* joint(std::string_view name) const;
+  /// Returns null if the skeleton has no such joint.
+  const Keypoint* joint(Joint which) const;
 
-  /// Returns a joint as `joint` does, but also under any other name that a model has for `left_big_toe`,
-  /// `left_small_toe`, `left_heel` and their right twins.
-  const Keypoint* landmark(const std::string& name) const;
-
-  /// Returns the joint only if it scores at least `default_confidence`, and otherwise null.
-  const Keypoint* seen_joint(std::string_view name) const;
+  /// Returns the joint's place if it scores at least this much.
+  std::optional<Point> seen(Joint which, float confidence = default_confidence) const;
 };
+
+/// Those of a pose's shoulders and hips that score at least `confidence`.
+struct Torso {
+  explicit Torso(const Pose& person, float confidence = default_confidence);
+
+  std::optional<Point> left_shoulder, right_shoulder, left_hip, right_hip;
+
+  /// Each is the middle of a pair, and needs both of it.
+  std::optional<Point> neck, pelvis;
+
+  /// The line from hip to shoulder, for each side that has both.
+  std::vector<Point> sides;
+
+  /// Both are zero without such a side.
+  Point spine() const;
+  float longest_side() const;
+
+  /// In this order they go around the torso.
+  static constexpr std::array corners{Joint::left_shoulder, Joint::right_shoulder, Joint::right_hip, Joint::left_hip};
+};
+
+/// Exchanges left and right in all joints, or in those whose index `is_chosen`.
+void exchange_sides(Pose& person, const std::function<bool(int)>& is_chosen = {});
 
 /// Describes one of the parts that networks of their own give.
 struct PointSet {

@@ -36,11 +36,11 @@ bool duplicates(const Detection& person, const Detection& other) {
 
 bool same_shoulders(const Pose& a, const Pose& b) {
   const float reach = std::min(head_of(a).radius, head_of(b).radius);
-  const auto meet = [&](const char* of_a, const char* of_b) {
-    const Keypoint *one = a.seen_joint(of_a), *other = b.seen_joint(of_b);
-    return one != nullptr && other != nullptr && cv::norm(one->at - other->at) < reach;
+  const auto meet = [&](Joint of_a, Joint of_b) {
+    const std::optional<Point> one = a.seen(of_a), other = b.seen(of_b);
+    return one && other && cv::norm(*one - *other) < reach;
   };
-  const char *left = "left_shoulder", *right = "right_shoulder";
+  constexpr Joint left = Joint::left_shoulder, right = Joint::right_shoulder;
   return (meet(left, left) && meet(right, right)) || (meet(left, right) && meet(right, left));
 }
 

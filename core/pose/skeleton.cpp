@@ -10,14 +10,25 @@ namespace {
 
 constexpr int64_t most_joints = 4096;
 
-/// Joins each joint to the next.
-void chain(Skeleton& skeleton, const std::vector<std::string>& joints) {
-  for (size_t i = 1; i < joints.size(); ++i)
-    skeleton.edges.push_back({skeleton.find(joints[i - 1]), skeleton.find(joints[i])});
+int place_of(std::string_view name, const std::vector<std::string>& names) {
+  const auto found = std::ranges::find(names, name);
+  return found == names.end() ? -1 : static_cast<int>(found - names.begin());
 }
 
-Skeleton body() {
-  Skeleton skeleton{coco_joints()};
+struct Draft {
+  std::vector<std::string> joints{};
+  Skeleton::Edges edges{};
+  bool is_human_body = true;
+};
+
+/// Joins each joint to the next.
+void chain(Draft& skeleton, const std::vector<std::string>& joints) {
+  for (size_t i = 1; i < joints.size(); ++i)
+    skeleton.edges.push_back({place_of(joints[i - 1], skeleton.joints), place_of(joints[i], skeleton.joints)});
+}
+
+Draft body() {
+  Draft skeleton{coco_joints()};
   for (const std::string side : {"left_", "right_"}) {
     chain(skeleton, {"nose", side + "eye", side + "ear"});
     chain(skeleton, {side + "wrist", side + "elbow", side + "shoulder", side + "hip", side + "knee", side + "ankle"});
@@ -26,12 +37,12 @@ Skeleton body() {
   return skeleton;
 }
 
-void add_to_foot(Skeleton& skeleton, const std::string& side, const std::string& part) {
+void add_to_foot(Draft& skeleton, const std::string& side, const std::string& part) {
   skeleton.joints.push_back(side + part);
   chain(skeleton, {side + "ankle", side + part});
 }
 
-void add_hand(Skeleton& skeleton, const std::string& side, const std::string& root) {
+void add_hand(Draft& skeleton, const std::string& side, const std::string& root) {
   skeleton.joints.push_back(root);
   for (const char* finger : {"thumb", "forefinger", "middle_finger", "ring_finger", "pinky_finger"}) {
     for (int knuckle = 1; knuckle <= 4; ++knuckle) {
@@ -42,8 +53,8 @@ void add_hand(Skeleton& skeleton, const std::string& side, const std::string& ro
   }
 }
 
-Skeleton halpe() {
-  Skeleton skeleton = body();
+Draft halpe() {
+  Draft skeleton = body();
   skeleton.joints.insert(skeleton.joints.end(), {"head", "neck", "hip"});
   chain(skeleton, {"head", "neck", "hip"});
   for (const char* part : {"big_toe", "small_toe", "heel"}) {
@@ -52,8 +63,8 @@ Skeleton halpe() {
   return skeleton;
 }
 
-Skeleton whole_body() {
-  Skeleton skeleton = body();
+Draft whole_body() {
+  Draft skeleton = body();
   for (const char* side : {"left_", "right_"}) {
     for (const char* part : {"big_toe", "small_toe", "heel"}) add_to_foot(skeleton, side, part);
   }
@@ -62,15 +73,15 @@ Skeleton whole_body() {
   return skeleton;
 }
 
-Skeleton hand() {
-  Skeleton skeleton{.is_human_body = false};
+Draft hand() {
+  Draft skeleton{.is_human_body = false};
   add_hand(skeleton, "", "wrist");
   return skeleton;
 }
 
 /// Joins the arms to `neck` and the legs to `hips`, or to the shoulders if there is no such joint.
-Skeleton with_limbs(const std::string& names, const std::string& neck, const std::string& hips) {
-  Skeleton skeleton{split(names, ' ')};
+Draft with_limbs(const std::string& names, const std::string& neck, const std::string& hips) {
+  Draft skeleton{split(names, ' ')};
   for (const std::string side : {"left_", "right_"}) {
     chain(skeleton, {neck, side + "shoulder", side + "elbow", side + "wrist"});
     chain(skeleton, {hips.empty() ? side + "shoulder" : hips, side + "hip", side + "knee", side + "ankle"});
@@ -78,8 +89,8 @@ Skeleton with_limbs(const std::string& names, const std::string& neck, const std
   return skeleton;
 }
 
-Skeleton mpii() {
-  Skeleton skeleton = with_limbs(
+Draft mpii() {
+  Draft skeleton = with_limbs(
       "right_ankle right_knee right_hip left_hip left_knee left_ankle pelvis thorax upper_neck head_top right_wrist "
       "right_elbow right_shoulder left_shoulder left_elbow left_wrist",
       "thorax", "pelvis");
@@ -88,15 +99,15 @@ Skeleton mpii() {
 }
 
 /// Three datasets have the same 14 joints, each in an order of its own.
-Skeleton fourteen(const std::string& names) {
-  Skeleton skeleton = with_limbs(names, "neck", "");
+Draft fourteen(const std::string& names) {
+  Draft skeleton = with_limbs(names, "neck", "");
   chain(skeleton, {"neck", "head_top"});
   chain(skeleton, {"left_hip", "right_hip"});
   return skeleton;
 }
 
-Skeleton ap10k() {
-  Skeleton skeleton{
+Draft ap10k() {
+  Draft skeleton{
       split("left_eye right_eye nose neck root_of_tail left_shoulder left_elbow left_front_paw "
             "right_shoulder right_elbow right_front_paw left_hip left_knee left_back_paw right_hip "
             "right_knee right_back_paw",
@@ -112,7 +123,7 @@ Skeleton ap10k() {
 
 struct NamedSkeleton {
   std::string name;
-  Skeleton skeleton;
+  Draft skeleton;
   bool is_usual = false;  // A model with this many joints is taken to have these.
 };
 
@@ -120,6 +131,7 @@ const std::vector<NamedSkeleton>& all_skeletons() {
   static const std::string limbs =
       "right_shoulder right_elbow right_wrist left_shoulder left_elbow left_wrist right_hip right_knee right_ankle "
       "left_hip left_knee left_ankle";
+  static const std::vector<std::string> coco = coco_joints();
   static const std::vector<NamedSkeleton> all{
       {"coco", body(), true},
       {"mpii", mpii(), true},
@@ -129,16 +141,43 @@ const std::vector<NamedSkeleton>& all_skeletons() {
       {"ap10k", ap10k()},
       {"aic", fourteen(limbs + " head_top neck")},
       {"cpm", fourteen("head_top neck " + limbs)},
-      {"crowdpose", fourteen(join({coco_joints().begin() + 5, coco_joints().end()}, " ") + " head_top neck")}};
+      {"crowdpose", fourteen(join({coco.begin() + head_joints.size(), coco.end()}, " ") + " head_top neck")}};
   return all;
 }
 
 }  // namespace
 
-int Skeleton::find(std::string_view name) const {
-  const auto found = std::ranges::find(joints, name);
-  return found == joints.end() ? -1 : static_cast<int>(found - joints.begin());
+const std::string& name_of(Joint joint) {
+  static const std::vector<std::string> names = [] {
+    std::vector<std::string> all{"nose"};
+    for (const std::string& pair :
+         split("eye ear shoulder elbow wrist hip knee ankle big_toe small_toe heel index pinky", ' '))
+      all.insert(all.end(), {"left_" + pair, "right_" + pair});
+    return all;
+  }();
+  return names.at(static_cast<size_t>(joint));
 }
+
+std::vector<std::string> coco_joints() {
+  std::vector<std::string> names;
+  while (names.size() < coco_count) names.push_back(name_of(static_cast<Joint>(names.size())));
+  return names;
+}
+
+Skeleton::Skeleton(std::vector<std::string> names, Edges edges, bool is_human_body)
+    : joints(std::move(names)), edges(std::move(edges)), is_human_body(is_human_body) {
+  for (size_t i = 0; i < joint_count; ++i) places_[i] = find(name_of(static_cast<Joint>(i)));
+  // MediaPipe has another name for the big toe, and OpenCap markers on the fifth metatarsal and the calcaneus.
+  for (const auto& [pair, other] :
+       {std::pair{Pair::big_toes, "_foot_index"}, {Pair::small_toes, "_5meta"}, {Pair::heels, "_calc"}}) {
+    for (const Side side : both_sides) {
+      int& place = places_[static_cast<size_t>(joint_of(pair, side))];
+      if (place < 0) place = find(std::string(side == Side::left ? "left" : "right") + other);
+    }
+  }
+}
+
+int Skeleton::find(std::string_view name) const { return place_of(name, joints); }
 
 Side Skeleton::side(int joint) const {
   const auto has = [&](const char* word) { return joints[joint].find(word) != std::string::npos; };
@@ -159,16 +198,6 @@ int Skeleton::opposite(int joint) const {
   std::string name = joints[joint];
   const int other = find(name.replace(name.find(own), own.size(), own == "left" ? "right" : "left"));
   return other < 0 ? joint : other;
-}
-
-const std::vector<std::string>& coco_joints() {
-  static const std::vector<std::string> names = [] {
-    std::vector<std::string> all{"nose"};
-    for (const std::string part : {"eye", "ear", "shoulder", "elbow", "wrist", "hip", "knee", "ankle"})
-      all.insert(all.end(), {"left_" + part, "right_" + part});
-    return all;
-  }();
-  return names;
 }
 
 std::string joint_name(const std::string& label) {
@@ -193,14 +222,14 @@ std::shared_ptr<const Skeleton> named_skeleton(const std::string& name, int64_t 
     const bool fits = std::ssize(skeleton.joints) == joints;
     if (name == known && !fits)
       fail("skeleton {} has {} joints, but the network gives {}", name, skeleton.joints.size(), joints);
-    if (name == known || (name == "auto" && is_usual && fits)) return std::make_shared<const Skeleton>(skeleton);
+    if (name == known || (name == "auto" && is_usual && fits))
+      return std::make_shared<const Skeleton>(skeleton.joints, skeleton.edges, skeleton.is_human_body);
   }
   if (name != "auto" && name != "none")
     fail("there is no skeleton '{:.60}'; the skeletons are {}", name, join(skeleton_names(), ", "));
-  Skeleton skeleton;
-  while (std::ssize(skeleton.joints) < joints)
-    skeleton.joints.push_back(fmt::format("joint_{}", skeleton.joints.size()));
-  return std::make_shared<const Skeleton>(std::move(skeleton));
+  std::vector<std::string> numbered;
+  while (std::ssize(numbered) < joints) numbered.push_back(fmt::format("joint_{}", numbered.size()));
+  return std::make_shared<const Skeleton>(numbered);
 }
 
 }  // namespace posescope

@@ -1,21 +1,26 @@
 #pragma once
 
-#include <array>
 #include <memory>
-#include <string>
-#include <vector>
+
+#include "pose/joint.h"
 
 namespace posescope {
 
-enum class Side { middle, left, right };
+/// A model's joints, by name, and the edges that are drawn between them.
+class Skeleton {
+ public:
+  using Edges = std::vector<std::array<int, 2>>;
 
-struct Skeleton {
-  std::vector<std::string> joints;
-  std::vector<std::array<int, 2>> edges;
-  bool is_human_body = true;  // This is false for a hand and for an animal.
+  explicit Skeleton(std::vector<std::string> names, Edges edges = {}, bool is_human_body = true);
 
-  /// Returns the joint's index, or -1.
+  const std::vector<std::string> joints;
+  const Edges edges;
+  const bool is_human_body;  // A hand or an animal is not.
+
+  /// Both return the joint's index, or -1. A name is for what comes from a file or a user.
+  int find(Joint joint) const { return places_[static_cast<size_t>(joint)]; }
   int find(std::string_view name) const;
+
   Side side(int joint) const;
 
   /// Tells whether it is a point of the face, or an ear.
@@ -23,10 +28,10 @@ struct Skeleton {
 
   /// Returns the same joint of the other side, or the joint itself if it has no side.
   int opposite(int joint) const;
-};
 
-/// Returns the names of COCO's 17 joints, in its order.
-const std::vector<std::string>& coco_joints();
+ private:
+  std::array<int, joint_count> places_{};
+};
 
 /// "L_Eye" and "Left Eye" become "left_eye".
 std::string joint_name(const std::string& label);

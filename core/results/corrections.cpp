@@ -1,19 +1,6 @@
 #include "results/corrections.h"
 
 namespace posescope {
-namespace {
-
-void exchange_sides(Pose& person) {
-  for (int joint = 0; joint < std::ssize(person.keypoints); ++joint) {
-    const int twin = person.skeleton->opposite(joint);
-    if (twin <= joint) continue;
-    std::swap(person.keypoints[joint], person.keypoints[twin]);
-    if (!person.world.empty()) std::swap(person.world[joint], person.world[twin]);
-  }
-  std::swap(person.left_hand, person.right_hand);
-}
-
-}  // namespace
 
 void correct_joints(Pose& person, const Correction& change) {
   if (change.kind == Correction::Kind::exchange_sides) return exchange_sides(person);

@@ -25,11 +25,7 @@ Circle ample_head_of(const Pose& person) {
   // This is the head's radius over the trunk's length. A doubtful pose may have missed the head, so it gets more room.
   const float head_to_trunk = person.score >= 0.7F ? 0.22F : 0.4F;
   Circle head = head_of(person);
-  for (const std::string side : {"left_", "right_"}) {
-    const Keypoint *shoulder = person.seen_joint(side + "shoulder"), *hip = person.seen_joint(side + "hip");
-    if (shoulder != nullptr && hip != nullptr)
-      head.radius = std::max(head.radius, head_to_trunk * static_cast<float>(cv::norm(shoulder->at - hip->at)));
-  }
+  head.radius = std::max(head.radius, head_to_trunk * Torso(person).longest_side());
   return head;
 }
 
@@ -47,8 +43,8 @@ class SharpMask {
     const float head = head_of(person).radius;
     if (!(head < reach)) return;
     std::vector<cv::Point> trunk;
-    for (const char* name : {"left_shoulder", "right_shoulder", "right_hip", "left_hip"}) {
-      if (const Keypoint* joint = person.joint(name); joint != nullptr && placed(*joint))
+    for (const Joint corner : Torso::corners) {
+      if (const Keypoint* joint = person.joint(corner); joint != nullptr && placed(*joint))
         trunk.push_back(cell_of(joint->at));
     }
     if (trunk.empty()) return;

@@ -9,6 +9,9 @@ namespace {
 constexpr double fading_seconds = 2;
 constexpr int light_bins = 5, tint_bins = 9;
 constexpr size_t torso = 1;
+// Samples stay this far within each part, so that they miss the background: as shares of the face's box, the
+// shoulders' breadth and a limb's length.
+constexpr float head_reach = 0.7F, torso_reach = 0.3F, limb_reach = 0.06F;
 
 /// Adds pixels on the way from `from` to `to`, and up to `aside` off it.
 void add_strip(std::vector<Point>& places, Point from, Point to, Point aside) {
@@ -19,29 +22,30 @@ void add_strip(std::vector<Point>& places, Point from, Point to, Point aside) {
 }
 
 void add_middle(std::vector<Point>& places, Point centre, float reach) {
-  add_strip(places, centre - Point(0, reach), centre + Point(0, reach), {0.7F * reach, 0});
+  add_strip(places, centre - Point(0, reach), centre + Point(0, reach), {head_reach * reach, 0});
 }
 
 std::array<std::vector<Point>, 5> places_of(const Pose& person) {
   std::array<std::vector<Point>, 5> places;
   if (const Box head = head_box(person); !head.empty())
-    add_middle(places[0], centre_of(head), 0.7F * std::max(head.width, head.height));
+    add_middle(places[0], centre_of(head), head_reach * std::max(head.width, head.height));
 
-  const Keypoint *a = person.seen_joint("left_shoulder"), *b = person.seen_joint("right_shoulder"),
-                 *c = person.seen_joint("left_hip"), *d = person.seen_joint("right_hip");
-  if (a != nullptr && b != nullptr && c != nullptr && d != nullptr)
-    add_strip(places[torso], (a->at + b->at) / 2, (c->at + d->at) / 2, (a->at - b->at) * 0.3F);
+  const Torso trunk(person);
+  if (trunk.neck && trunk.pelvis) {
+    const Point breadth = trunk.left_shoulder.value() - trunk.right_shoulder.value();
+    add_strip(places[torso], *trunk.neck, *trunk.pelvis, breadth * torso_reach);
+  }
 
   size_t part = torso;
-  for (const auto& [upper, lower] : {std::pair{"shoulder", "elbow"}, {"hip", "knee"}, {"knee", "ankle"}}) {
+  for (const auto& [upper, lower] :
+       {std::pair{Pair::shoulders, Pair::elbows}, {Pair::hips, Pair::knees}, {Pair::knees, Pair::ankles}}) {
     ++part;
-    for (const std::string side : {"left_", "right_"}) {
-      const Keypoint *from = person.seen_joint(side + upper), *to = person.seen_joint(side + lower);
-      if (from != nullptr && to != nullptr)
-        add_strip(places[part], from->at, to->at, Point(to->at.y - from->at.y, from->at.x - to->at.x) * 0.06F);
+    for (const Side side : both_sides) {
+      const std::optional<Point> from = person.seen(joint_of(upper, side)), to = person.seen(joint_of(lower, side));
+      if (from && to) add_strip(places[part], *from, *to, Point(to->y - from->y, from->x - to->x) * limb_reach);
     }
   }
-  if (person.joint("left_hip") == nullptr)  // A hand, or a skeleton without names, has no torso.
+  if (person.joint(Joint::left_hip) == nullptr)  // A hand, or a skeleton without names, has no torso.
     add_middle(places[torso], centre_of(person.box), std::min(person.box.width, person.box.height) / 4);
   return places;
 }

@@ -12,8 +12,8 @@ constexpr double longest_gap = 0.25;  // In a gap of more seconds than this, som
 constexpr float narrowest = 0.05F;    // Smaller offsets are noise.
 constexpr float most_credit = 2;
 constexpr size_t trunk = 0, legs = 1, head = 2;
-const std::array<std::vector<std::string>, 3> telling_joints{
-    {{"shoulder", "elbow", "hip"}, {"knee", "ankle"}, {"eye", "ear"}}};
+const std::array<std::vector<Pair>, 3> telling_joints{
+    {{Pair::shoulders, Pair::elbows, Pair::hips}, {Pair::knees, Pair::ankles}, {Pair::eyes, Pair::ears}}};
 
 size_t part_of(const std::string& joint) {
   for (const std::string& word : split(joint, '_')) {
@@ -25,8 +25,8 @@ size_t part_of(const std::string& joint) {
 
 cv::Vec6f stance_of(const Detection& person, size_t part) {
   std::array<Point, 3> offsets;
-  std::ranges::transform(telling_joints[part], offsets.begin(), [&](const std::string& name) {
-    const Keypoint *left = person.joint("left_" + name), *right = person.joint("right_" + name);
+  std::ranges::transform(telling_joints[part], offsets.begin(), [&](Pair pair) {
+    const Keypoint *left = person.joint(joint_of(pair, Side::left)), *right = person.joint(joint_of(pair, Side::right));
     if (left == nullptr || right == nullptr || std::max(left->score, right->score) < default_confidence) return Point();
     const Point offset = (left->at - right->at) / size_of(person);
     return std::isfinite(offset.x + offset.y) ? offset : Point();
@@ -36,12 +36,7 @@ cv::Vec6f stance_of(const Detection& person, size_t part) {
 
 void exchange(Detection& person, size_t part) {
   if (person.unsmoothed.empty()) person.unsmoothed = person.keypoints;
-  const Skeleton& skeleton = *person.skeleton;
-  for (int joint = 0; joint < std::ssize(skeleton.joints); ++joint) {
-    if (skeleton.side(joint) != Side::left || part_of(skeleton.joints[joint]) != part) continue;
-    std::swap(person.keypoints[joint], person.keypoints[skeleton.opposite(joint)]);
-    if (!person.world.empty()) std::swap(person.world[joint], person.world[skeleton.opposite(joint)]);
-  }
+  exchange_sides(person, [&](int joint) { return part_of(person.skeleton->joints[joint]) == part; });
 }
 
 }  // namespace

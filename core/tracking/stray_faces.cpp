@@ -7,8 +7,8 @@ namespace {
 
 Box trunk_of(const Pose& person) {
   std::vector<Keypoint> corners;
-  for (const char* name : {"left_shoulder", "right_shoulder", "left_hip", "right_hip"}) {
-    if (const Keypoint* joint = person.joint(name)) corners.push_back({joint->at, 1});
+  for (const Joint corner : Torso::corners) {
+    if (const Keypoint* joint = person.joint(corner)) corners.push_back({joint->at, 1});
   }
   return box_around(corners);
 }

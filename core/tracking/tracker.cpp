@@ -13,13 +13,8 @@ constexpr float holder_weight = 1.5F;
 
 /// Returns how tall the person would stand, so that a crouch or a close-up takes nothing away.
 float stature(const Track& person) {
-  float height = std::max(size_of(person), 6 * head_box(person).width);
-  for (const std::string side : {"left_", "right_"}) {
-    const Keypoint *shoulder = person.seen_joint(side + "shoulder"), *hip = person.seen_joint(side + "hip");
-    if (shoulder != nullptr && hip != nullptr)
-      height = std::max(height, 3 * static_cast<float>(cv::norm(shoulder->at - hip->at)));
-  }
-  return height;
+  constexpr float faces_tall = 6, torsos_tall = 3;  // An adult is a little taller than either.
+  return std::max({size_of(person), faces_tall * head_box(person).width, torsos_tall * Torso(person).longest_side()});
 }
 
 /// A person is prominent if they are large, central and well seen.

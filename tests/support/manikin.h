@@ -38,13 +38,13 @@ inline Pose posed(const Posture& posture, Point hips = {300, 400}) {
     joints[side + "big_toe"] = joints[side + "ankle"] + limb(0.039F, shank) + limb(0.1F, shank + 90);
   }
   Pose person{.id = 1, .score = 1};
-  Skeleton skeleton;
+  std::vector<std::string> names;
   for (const auto& [name, at] : joints) {
     const float across = at.x * std::sin(posture.yaw * radians) + at.z * std::cos(posture.yaw * radians);
-    skeleton.joints.push_back(name);
+    names.push_back(name);
     person.keypoints.push_back({hips + 500 * Point(across, at.y), 1});
   }
-  person.skeleton = std::make_shared<Skeleton>(skeleton);
+  person.skeleton = std::make_shared<Skeleton>(names);
   person.box = box_around(person.keypoints);
   return person;
 }

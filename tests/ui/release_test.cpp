@@ -88,7 +88,7 @@ TEST_F(Release, ADocumentWithAScaleAndAPlacedJointOpensWhole) {
   pause_at(67);
   analysed();
   EXPECT_EQ(view.player.notice, "");
-  EXPECT_TRUE(view.lanes[0].result->people.at(0).joint("left_knee")->placed);
+  EXPECT_TRUE(view.lanes[0].result->people.at(0).joint(Joint::left_knee)->placed);
   EXPECT_EQ(window->document().tracks().measuring().scale.value().metres, 1.8);
   EXPECT_EQ(window->document().range().first, 67);
   expect_whole_export(stored("0aa9061", "results.jsonl"));
@@ -106,8 +106,9 @@ TEST_F(Release, AJournalIsRestoredOntoItsPerson) {
   ASSERT_TRUE(at(67));
   const Detection& jumper = view.lanes[0].result->people.at(0);
   EXPECT_EQ(window->document().tracks().names(), (Names{{jumper.id.value(), "Jumper"}}));
-  EXPECT_EQ(jumper.joint("left_knee")->at, Point(716.3F, 331.6F));
-  EXPECT_LT(cv::norm(jumper.joint("left_hip")->at - jumper.joint("left_knee")->at), 150) << "it is the man's knee";
+  EXPECT_EQ(jumper.joint(Joint::left_knee)->at, Point(716.3F, 331.6F));
+  EXPECT_LT(cv::norm(jumper.joint(Joint::left_hip)->at - jumper.joint(Joint::left_knee)->at), 150)
+      << "it is the man's knee";
   EXPECT_EQ(window->document().tracks().measuring().scale.value().pixels, 390.9);
 }
 

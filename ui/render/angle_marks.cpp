@@ -1,14 +1,11 @@
 #include "render/angle_marks.h"
 
-#include "kinematics/angles.h"
-
 namespace posescope {
 namespace {
 
 /// `ScreenCorner` is an angle on the screen.
 struct ScreenCorner {
   size_t angle;
-  std::string joint;
   float degrees;
   QLineF from, to;  // Both lines start at the joint.
 
@@ -26,7 +23,7 @@ std::vector<ScreenCorner> corners_of(const Pose& person, const QTransform& view,
       const auto corner = corner_of(person, angle, confidence);
       if (!corner || std::isnan(angles[angle])) continue;
       const auto line_to = [&](Point end) { return view.map(QLineF(to_qt(corner->joint), to_qt(end))); };
-      corners.push_back({angle, angle_name(angle), angles[angle], line_to(corner->from), line_to(corner->to)});
+      corners.push_back({angle, angles[angle], line_to(corner->from), line_to(corner->to)});
     }
   }
   return corners;
@@ -65,7 +62,7 @@ void place_angle_labels(const Pose& person, const std::vector<Detection>& everyb
 
     // The label goes away from the joint's twin, so that a left label is on the left joint's side. Failing that, it
     // goes round about.
-    const Keypoint& twin = person.keypoints[person.skeleton->opposite(person.skeleton->find(corner.joint))];
+    const Keypoint& twin = person.keypoints[person.skeleton->opposite(person.skeleton->find(vertex_of(corner.angle)))];
     const QPointF other = twin.score >= confidence ? view.map(to_qt(twin.at)) : middle;
     for (const double turn : {0, 35, -35, 70, -70}) {
       const QPointF way = QLineF::fromPolar(1, (corner.at().x() < other.x() ? 180 : 0) + turn).p2();
@@ -79,7 +76,7 @@ void place_angle_labels(const Pose& person, const std::vector<Detection>& everyb
           std::ranges::any_of(corners, [&](const ScreenCorner& one) { return distance(one) < distance(corner); }) ||
           std::ranges::any_of(everybody, [&](const Pose& one) { return covers(place, one, view, confidence); }))
         continue;
-      labels.push_back({corner.joint, text, place});
+      labels.push_back({corner.angle, text, place});
       break;
     }
   }
@@ -92,7 +89,7 @@ void paint_angle_arcs(QPainter& painter, const Pose& person, const QTransform& v
     if (radius < 2 * stroke) continue;
     const QRectF circle(corner.at() - QPointF(radius, radius), 2 * QSizeF(radius, radius));
     const int start = qRound(16 * corner.from.angle()), sweep = qRound(16 * corner.sweep());
-    const QColor colour = side_colour(person.skeleton->side(person.skeleton->find(corner.joint)));
+    const QColor colour = side_colour(side_of(corner.angle));
     painter.setPen(Qt::NoPen);
     painter.setBrush(translucent(colour, 60));
     painter.drawPie(circle, start, sweep);

@@ -1,11 +1,12 @@
 #pragma once
 
+#include "kinematics/angles.h"
 #include "render/painter.h"
 
 namespace posescope {
 
 struct AngleLabel {
-  std::string joint;
+  size_t angle;
   QString text;
   QRectF place;
 };

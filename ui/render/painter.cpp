@@ -211,7 +211,7 @@ void paint_people(QPainter& painter, const Result& result, const QTransform& vie
   }
   painter.setOpacity(1);
   for (const AngleLabel& label : angles) {
-    const QColor ink = side_colour(label.joint.starts_with("left") ? Side::left : Side::right).lighter(125);
+    const QColor ink = side_colour(side_of(label.angle)).lighter(125);
     paint_label(painter, label.place.topLeft(), label.text, scale, ink);
   }
   painter.restore();

@@ -85,14 +85,14 @@ class TopDownModel : public PoseModel {
     if (head.empty() || !partly_clear(person)) return person.score;
     const float room = (static_cast<float>(frame.height) - centre_of(head).y) / head.width;
     float score = person.score;
-    for (const auto& [part, head_widths_down] : {std::pair{"shoulder", 1.5F},
-                                                 {"elbow", 3.5F},
-                                                 {"wrist", 5.0F},
-                                                 {"hip", 5.0F},
-                                                 {"knee", 8.0F},
-                                                 {"ankle", 11.0F}}) {
-      for (const std::string side : {"left_", "right_"}) {
-        const Keypoint* joint = person.joint(side + part);
+    for (const auto& [pair, head_widths_down] : {std::pair{Pair::shoulders, 1.5F},
+                                                 {Pair::elbows, 3.5F},
+                                                 {Pair::wrists, 5.0F},
+                                                 {Pair::hips, 5.0F},
+                                                 {Pair::knees, 8.0F},
+                                                 {Pair::ankles, 11.0F}}) {
+      for (const Side side : both_sides) {
+        const Keypoint* joint = person.joint(joint_of(pair, side));
         if (joint != nullptr && head_widths_down > room && joint->score < default_confidence)
           score += (start_score - joint->score) / static_cast<float>(scored_joints());
       }
@@ -101,7 +101,7 @@ class TopDownModel : public PoseModel {
   }
 
   /// Only the body's joints count towards a person's score, since those of the face and hands would outvote them.
-  size_t scored_joints() const { return (skeleton->find("face_0") > 0 ? coco_joints() : skeleton->joints).size(); }
+  size_t scored_joints() const { return skeleton->find("face_0") > 0 ? coco_count : skeleton->joints.size(); }
 
   /// Returns a copy of an output, in which a joint that the network is sure of peaks at about 1.
   Tensor in_unit_peaks(const Tensor& output) const {

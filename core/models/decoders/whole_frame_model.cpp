@@ -30,7 +30,7 @@ class WholeFrameModel : public PoseModel {
   WholeFrameModel(Graph network, const Sampling& sampling, bool centred)
       : size_(picture_size(network)), sampling_(sampling), centred_(centred) {
     graph = std::move(network);
-    skeleton = std::make_shared<Skeleton>(Skeleton{{"top_left", "bottom_right"}});
+    skeleton = std::make_shared<Skeleton>(std::vector<std::string>{"top_left", "bottom_right"});
     one_stage = only_boxes = true;
     output_names = {"boxes", "scores"};
     start_score = 0.3F;

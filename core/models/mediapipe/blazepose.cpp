@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "graph/rewrites.h"
 #include "models/mediapipe/outline.h"
 #include "pose/sampling.h"
@@ -14,27 +15,17 @@ constexpr int side = 256, cells = 64, points = 39, body_points = 33, fields = 5;
 
 const std::shared_ptr<const Skeleton>& blazepose_skeleton() {
   static const auto skeleton = [] {
-    Skeleton s{{"nose", "left_eye_inner", "left_eye", "left_eye_outer", "right_eye_inner", "right_eye",
-                "right_eye_outer", "left_ear", "right_ear", "mouth_left", "mouth_right"},
-               {{0, 1}, {1, 2}, {2, 3}, {3, 7}, {0, 4}, {4, 5}, {5, 6}, {6, 8}, {9, 10}, {11, 12}, {23, 24}}};
-    for (const std::string part :
-         {"shoulder", "elbow", "wrist", "pinky", "index", "thumb", "hip", "knee", "ankle", "heel", "foot_index"})
-      s.joints.insert(s.joints.end(), {"left_" + part, "right_" + part});
-    for (const auto& [a, b] : {std::pair{11, 13},
-                               {13, 15},
-                               {15, 17},
-                               {15, 19},
-                               {15, 21},
-                               {17, 19},
-                               {11, 23},
-                               {23, 25},
-                               {25, 27},
-                               {27, 29},
-                               {29, 31},
-                               {27, 31}}) {
-      s.edges.insert(s.edges.end(), {{a, b}, {a + 1, b + 1}});
-    }
-    return std::make_shared<const Skeleton>(std::move(s));
+    std::vector<std::string> names = split(
+        "nose left_eye_inner left_eye left_eye_outer right_eye_inner right_eye right_eye_outer left_ear right_ear "
+        "mouth_left mouth_right",
+        ' ');
+    for (const std::string& pair : split("shoulder elbow wrist pinky index thumb hip knee ankle heel foot_index", ' '))
+      names.insert(names.end(), {"left_" + pair, "right_" + pair});
+    Skeleton::Edges edges{{0, 1}, {1, 2}, {2, 3}, {3, 7}, {0, 4}, {4, 5}, {5, 6}, {6, 8}, {9, 10}, {11, 12}, {23, 24}};
+    const Skeleton::Edges on_the_left{{11, 13}, {13, 15}, {15, 17}, {15, 19}, {15, 21}, {17, 19},
+                                      {11, 23}, {23, 25}, {25, 27}, {27, 29}, {29, 31}, {27, 31}};
+    for (const auto& [a, b] : on_the_left) edges.insert(edges.end(), {{a, b}, {a + 1, b + 1}});
+    return std::make_shared<const Skeleton>(names, edges);
   }();
   return skeleton;
 }
@@ -108,18 +99,17 @@ class BlazePose final : public PoseModel {
       for (int i = 0; i < 32; ++i) peaks[i] = std::max(peaks[i], cell[i]);
     }
     float sum = 0;
-    for (const std::string& name : coco_joints()) {
-      const int joint = skeleton->find(name);
+    for (size_t i = 0; i < coco_count; ++i) {
+      const int joint = skeleton->find(static_cast<Joint>(i));
       sum += inside(person.keypoints[joint].at, frame) ? sigmoid(peaks[joint]) : start_score;
     }
-    return person.score * sum / static_cast<float>(coco_joints().size());
+    return person.score * sum / coco_count;
   }
 
   Crop crop_from_joints(const Detection& person) const override {
-    const std::array<const Keypoint*, 4> torso{person.joint("left_hip"), person.joint("right_hip"),
-                                               person.joint("left_shoulder"), person.joint("right_shoulder")};
-    if (std::ranges::count(torso, nullptr) > 0) return crop_around(person.box);
-    const Point hips = (torso[0]->at + torso[1]->at) / 2, spine = (torso[2]->at + torso[3]->at) / 2 - hips;
+    const Torso torso(person, -INFINITY);
+    if (!torso.neck || !torso.pelvis) return crop_around(person.box);
+    const Point hips = *torso.pelvis, spine = *torso.neck - hips;
     double radius = 1.6 * cv::norm(spine);
     for (const Keypoint& k : person.keypoints)
       radius = std::max(radius, k.score >= default_confidence ? 1.1 * cv::norm(k.at - hips) : 0);

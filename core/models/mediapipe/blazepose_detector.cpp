@@ -91,7 +91,7 @@ class HeadDetector final : public Detector {
   }
 
   bool explains(const Detection& person, const Candidate& head) const override {
-    const Keypoint* nose = person.joint("nose");
+    const Keypoint* nose = person.joint(Joint::nose);
     const Point centre = centre_of(head.box);
     return nose != nullptr ? cv::norm(nose->at - centre) < 0.5F * head.box.width : person.box.contains(centre);
   }

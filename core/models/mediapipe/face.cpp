@@ -28,7 +28,8 @@ class Face final : public PartLandmarker {
   }
 
   std::optional<Crop> rough_crop(const Pose& person, Side) const override {
-    const Keypoint *nose = person.joint("nose"), *left = person.joint("left_eye"), *right = person.joint("right_eye");
+    const Keypoint *nose = person.joint(Joint::nose), *left = person.joint(Joint::left_eye),
+                   *right = person.joint(Joint::right_eye);
     if (nose == nullptr || left == nullptr || right == nullptr) return std::nullopt;
     if (!(std::max({nose->score, left->score, right->score}) >= default_confidence)) return std::nullopt;
     std::vector<Keypoint> features;
@@ -39,7 +40,7 @@ class Face final : public PartLandmarker {
   }
 
   std::optional<Crop> refined_crop(const Wanted& wanted, const Crop& rough) const override {
-    const Keypoint* nose = wanted.person.joint("nose");
+    const Keypoint* nose = wanted.person.joint(Joint::nose);
     std::optional<Crop> nearest;
     for (const AnchorBox& hit : detect_in(wanted.image, std::span(&rough, 1), finder, {{16, 2}, {8, 6}}, wanted.run)) {
       std::vector<Keypoint> points;
@@ -51,7 +52,7 @@ class Face final : public PartLandmarker {
   }
 
   double offset(const Points& points, const Pose& person, Side) const override {
-    const Keypoint* nose = person.joint("nose");
+    const Keypoint* nose = person.joint(Joint::nose);
     return nose != nullptr ? cv::norm(flat(points[1]) - nose->at) : INFINITY;
   }
 };

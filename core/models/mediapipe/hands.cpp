@@ -16,10 +16,9 @@ struct Palm {
 
 /// Returns where the pose has the palm. A model with no knuckles gets a hand that continues the forearm.
 std::optional<Palm> palm_of(const Pose& person, Side side) {
-  const auto joint = [&](const char* name) {
-    return person.joint((side == Side::left ? "left_" : "right_") + std::string(name));
-  };
-  const Keypoint *wrist = joint("wrist"), *elbow = joint("elbow"), *index = joint("index"), *pinky = joint("pinky");
+  const auto joint = [&](Pair pair) { return person.joint(joint_of(pair, side)); };
+  const Keypoint *wrist = joint(Pair::wrists), *elbow = joint(Pair::elbows);
+  const Keypoint *index = joint(Pair::indexes), *pinky = joint(Pair::pinkies);
   if (wrist == nullptr || elbow == nullptr) return std::nullopt;
   if (index != nullptr && pinky != nullptr)
     return Palm{wrist->at, (2 * index->at + pinky->at) / 3, std::max({wrist->score, index->score, pinky->score})};

@@ -17,7 +17,8 @@ Json field(const Json& object, const char* key, const Json& otherwise) {
 }
 
 Skeleton parse_skeleton(const Json& config) {
-  Skeleton skeleton;
+  std::vector<std::string> names;
+  Skeleton::Edges edges;
   const Json labels = field(config, "id2label", Json::object());
   const int64_t joints = whole_number(labels.empty() ? field(config, "num_labels", 2) : Json(labels.size()),
                                       "the number of joints", 1, 4096);
@@ -28,16 +29,16 @@ Skeleton parse_skeleton(const Json& config) {
     if (!label.is_string()) fail("id2label has no name for joint {}", i);
     std::string name = joint_name(label.get<std::string>());
     while (!taken.insert(name).second) name += fmt::format("_{}", i);
-    skeleton.joints.push_back(name);
+    names.push_back(name);
   }
   for (const Json& edge : field(config, "edges", Json::array())) {
     if (!edge.is_array() || edge.size() != 2) fail("each of the edges must be a pair of joints");
     const auto joint = [&](int end) {
       return static_cast<int>(whole_number(edge[end], "a joint in edges", 0, joints - 1));
     };
-    skeleton.edges.push_back({joint(0), joint(1)});
+    edges.push_back({joint(0), joint(1)});
   }
-  return skeleton;
+  return Skeleton(names, edges);
 }
 
 /// Returns the number of blocks before the stage that feeds the decoder.

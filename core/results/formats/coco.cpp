@@ -57,7 +57,7 @@ class CocoWriter final : public Writer {
                         {"track_id", saved_id(person)}};
       if (!result.frame.file.empty()) entry["file_name"] = result.frame.file;
       for (const std::string& name : joints_) {
-        const Keypoint& k = *person.joint(name);
+        const Keypoint& k = person.keypoints[person.skeleton->find(name)];
         for (const float value : {k.at.x, k.at.y, k.score}) entry["keypoints"].push_back(rounded(value, 1e3));
       }
       file_.write(std::exchange(separator_, ",\n") + to_text(entry));

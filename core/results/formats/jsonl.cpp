@@ -85,15 +85,16 @@ Parts known_parts(const std::vector<std::string>& names) {
 }
 
 LaneInfo parse_lane(const Json& lane) {
-  Skeleton skeleton{lane.at("joints").get<std::vector<std::string>>(), {}};
+  const std::vector<std::string> names = lane.at("joints");
+  Skeleton::Edges edges;
   for (const Json& edge : lane.value("edges", Json::array())) {
     const auto joint = [&](int end) {
-      return static_cast<int>(whole_number(edge.at(end), "a joint in edges", 0, std::ssize(skeleton.joints) - 1));
+      return static_cast<int>(whole_number(edge.at(end), "a joint in edges", 0, std::ssize(names) - 1));
     };
-    skeleton.edges.push_back({joint(0), joint(1)});
+    edges.push_back({joint(0), joint(1)});
   }
   return {lane.value("model", "unknown"), lane.value("backend", "unknown"),
-          lane.value("caveat", ""),       std::make_shared<Skeleton>(std::move(skeleton)),
+          lane.value("caveat", ""),       std::make_shared<Skeleton>(names, edges),
           lane.value("detector", ""),     known_parts(lane.value("parts", std::vector<std::string>())),
           lane.value("settings", ""),     lane.value("warning", "")};
 }

@@ -9,21 +9,26 @@
 namespace posescope {
 namespace {
 
-/// These are the joints of OpenPose's BODY_25. One with no side lies between the left and the right one, unless the
-/// model has its own.
-constexpr std::array<const char*, 25> body_25{
-    "nose",       "neck",          "right_shoulder",  "right_elbow", "right_wrist", "left_shoulder", "left_elbow",
-    "left_wrist", "hip",           "right_hip",       "right_knee",  "right_ankle", "left_hip",      "left_knee",
-    "left_ankle", "right_eye",     "left_eye",        "right_ear",   "left_ear",    "left_big_toe",  "left_small_toe",
-    "left_heel",  "right_big_toe", "right_small_toe", "right_heel"};
-
-/// Returns one of OpenPose's joints, which is all zeros where the pose has none.
-Keypoint keypoint(const Pose& person, const std::string& name) {
-  if (name == "neck") return keypoint(person, "shoulder");  // OpenPose's neck lies lower than Halpe's.
-  if (const Keypoint* own = person.landmark(name)) return *own;
-  const Keypoint *left = person.joint("left_" + name), *right = person.joint("right_" + name);
-  return left != nullptr && right != nullptr ? Keypoint{(left->at + right->at) / 2, std::min(left->score, right->score)}
-                                             : Keypoint{};
+/// Returns OpenPose's BODY_25, with zeros for the joints that the pose lacks.
+std::vector<Keypoint> body_25(const Pose& person) {
+  const auto own = [&](Joint joint) { return person.joint(joint) != nullptr ? *person.joint(joint) : Keypoint(); };
+  const auto middle = [&](Pair pair) {
+    const Keypoint *left = person.joint(joint_of(pair, Side::left)), *right = person.joint(joint_of(pair, Side::right));
+    if (left == nullptr || right == nullptr) return Keypoint();
+    return Keypoint{(left->at + right->at) / 2, std::min(left->score, right->score)};
+  };
+  // Halpe's hip is OpenPose's, but its neck lies higher.
+  const int hip = person.skeleton->find("hip");
+  std::vector<Keypoint> all{own(Joint::nose), middle(Pair::shoulders)};
+  using enum Joint;
+  for (const Joint joint : {right_shoulder, right_elbow, right_wrist, left_shoulder, left_elbow, left_wrist})
+    all.push_back(own(joint));
+  all.push_back(hip >= 0 ? person.keypoints[hip] : middle(Pair::hips));
+  for (const Joint joint :
+       {right_hip, right_knee, right_ankle, left_hip, left_knee, left_ankle, right_eye, left_eye, right_ear, left_ear,
+        left_big_toe, left_small_toe, left_heel, right_big_toe, right_small_toe, right_heel})
+    all.push_back(own(joint));
+  return all;
 }
 
 /// These are the mesh's points nearest to the 68 that OpenPose shares with iBUG: the jaw, brows, nose, eyes and lips.
@@ -104,8 +109,8 @@ class OpenPoseWriter final : public Writer {
     OrderedJson people = OrderedJson::array();
     for (const Pose* person : in_their_places(result)) {
       OrderedJson entry{{"person_id", {person != nullptr ? saved_id(*person) : -1}}};
-      for (const char* name : body_25)
-        append(entry["pose_keypoints_2d"], person != nullptr ? keypoint(*person, name) : Keypoint());
+      for (const Keypoint& joint : person != nullptr ? body_25(*person) : std::vector<Keypoint>(25))
+        append(entry["pose_keypoints_2d"], joint);
       for (const char* part :
            {"face_keypoints_2d", "hand_left_keypoints_2d", "hand_right_keypoints_2d", "pose_keypoints_3d",
             "face_keypoints_3d", "hand_left_keypoints_3d", "hand_right_keypoints_3d"})

@@ -48,7 +48,7 @@ TEST(Angles, AShoulderNeedsNoHips) {
   for (const Posture& posture : {Posture{.abduction = 70, .yaw = 0}, Posture{.shoulder = -30}}) {
     const Pose whole = posed(posture);
     Pose upper = whole;
-    for (Keypoint& joint : upper.keypoints) joint.score = joint.at.y < whole.joint("left_hip")->at.y - 1 ? 1 : 0;
+    for (Keypoint& joint : upper.keypoints) joint.score = joint.at.y < whole.joint(Joint::left_hip)->at.y - 1 ? 1 : 0;
     ASSERT_TRUE(std::isnan(angles_of(upper)[hips]));
     for (const size_t side : {0, 1})
       EXPECT_NEAR(angles_of(upper)[shoulders + side], angles_of(whole)[shoulders + side], 1);

@@ -40,8 +40,9 @@ TEST(KnownPicture, EveryKindGivesTheJointsThatItsScriptPutInIt) {
     const std::vector<Detection> people = model->infer(known.views[0], std::array{crop}, run_on_the_cpu);
     ASSERT_EQ(people.size(), 1) << file;
     // One pixel of these networks' input is over seven of the picture's.
-    for (const char* joint : {"left_wrist", "right_elbow", "right_ankle"})
-      EXPECT_LT(cv::norm(people[0].joint(joint)->at - known.person.joint(joint)->at), 7) << file << " " << joint;
+    for (const Joint joint : {Joint::left_wrist, Joint::right_elbow, Joint::right_ankle})
+      EXPECT_LT(cv::norm(people[0].joint(joint)->at - known.person.joint(joint)->at), 7)
+          << file << " " << name_of(joint);
     EXPECT_EQ(static_cast<bool>(people[0].heatmaps.maps), !model->one_stage) << file;
   }
 }

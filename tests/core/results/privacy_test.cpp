@@ -17,7 +17,7 @@ struct PrivatePicture : testing::Test {
     rescale(person, 3);
   }
 
-  Point trunk() const { return (person.joint("left_hip")->at + person.joint("right_hip")->at) / 2; }
+  Point trunk() const { return (person.joint(Joint::left_hip)->at + person.joint(Joint::right_hip)->at) / 2; }
 
   bool sharp_at(Point place, const Result& result) const {
     const cv::Rect area(cv::Point(place) - cv::Point(2, 2), cv::Size(5, 5));
@@ -31,7 +31,7 @@ struct PrivatePicture : testing::Test {
 TEST_F(PrivatePicture, ShowsOnlyTheBodiesOfThoseWhoAreFound) {
   const Result result{.frame = {image}, .people = {person}, .faces = std::vector<Circle>()};
   EXPECT_TRUE(sharp_at(trunk(), result));
-  EXPECT_FALSE(sharp_at(person.joint("nose")->at, result));
+  EXPECT_FALSE(sharp_at(person.joint(Joint::nose)->at, result));
   EXPECT_FALSE(sharp_at({600, 240}, result));
 }
 
@@ -65,7 +65,7 @@ TEST_F(PrivatePicture, CopesWithAnyNumbersAndLeavesTheFrameAlone) {
       Detection broken = person;
       broken.keypoints[person.skeleton->find(joint)].at.x = wild;
       const Result result{.frame = {image}, .people = {broken}, .faces = {{{{wild, 40}, 20}, {{40, 40}, wild}}}};
-      EXPECT_FALSE(sharp_at(person.joint("left_eye")->at, result)) << joint << " " << wild;
+      EXPECT_FALSE(sharp_at(person.joint(Joint::left_eye)->at, result)) << joint << " " << wild;
     }
   }
   EXPECT_EQ(cv::norm(image, before), 0);

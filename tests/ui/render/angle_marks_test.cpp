@@ -20,7 +20,7 @@ TEST_F(AngleMarks, AngleLabelsKeepApartAndOnTheirOwnSide) {
         const size_t before = labels.size();
         place_angle_labels(person, people, seen, seen.mapRect(QRectF(0, 0, 1768, 994)), {}, 1, labels);
         for (const AngleLabel& label : std::span(labels).subspan(before)) {
-          const int joint = person.skeleton->find(label.joint);
+          const int joint = person.skeleton->find(vertex_of(label.angle));
           const auto distance = [&](int to) {
             return QLineF(label.place.center(), seen.map(to_qt(person.keypoints[to].at))).length();
           };

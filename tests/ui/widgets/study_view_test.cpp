@@ -16,9 +16,7 @@ class Studying : public AnalysedClip {
   }
 
   StudyView* frame() const { return pane(0)->findChild<StudyView*>(); }
-  const Keypoint& joint(const char* name, size_t sample = 3) const {
-    return *motion().at(1).at(sample).body->landmark(name);
-  }
+  const Keypoint& joint(Joint name, size_t sample = 3) const { return *motion().at(1).at(sample).body->joint(name); }
 
   /// Both points are in the frame's pixels.
   void drag_from(Point from, Point to) const {
@@ -30,11 +28,11 @@ class Studying : public AnalysedClip {
 };
 
 TEST_F(Studying, ADraggedJointStaysThereIsMarkedAndCanBeUndone) {
-  const Point found = joint("left_knee").at, wanted = found + Point(30, 0), next = joint("left_knee", 4).at;
+  const Point found = joint(Joint::left_knee).at, wanted = found + Point(30, 0), next = joint(Joint::left_knee, 4).at;
   const float degrees = angles_at(motion().at(1), 3)[knees];
   drag_from(found, wanted);
-  EXPECT_LT(cv::norm(joint("left_knee").at - wanted), 1);
-  EXPECT_EQ(joint("left_knee", 4).at, next);
+  EXPECT_LT(cv::norm(joint(Joint::left_knee).at - wanted), 1);
+  EXPECT_EQ(joint(Joint::left_knee, 4).at, next);
   EXPECT_GT(std::abs(angles_at(motion().at(1), 3)[knees] - degrees), 10);
 
   save("Save as…", home / "saved.jsonl");
@@ -43,8 +41,8 @@ TEST_F(Studying, ADraggedJointStaysThereIsMarkedAndCanBeUndone) {
   EXPECT_EQ(Json::parse(shell(home, "posescope summary saved.jsonl --json").out)["people"][0]["placed_joints"], 1);
 
   press(Qt::Key_Z, Qt::ControlModifier);
-  EXPECT_EQ(joint("left_knee").at, found);
-  EXPECT_FALSE(joint("left_knee").placed);
+  EXPECT_EQ(joint(Joint::left_knee).at, found);
+  EXPECT_FALSE(joint(Joint::left_knee).placed);
 }
 
 TEST_F(Studying, SidesAreExchangedAndAJointIsHiddenFromInToOut) {
@@ -57,15 +55,16 @@ TEST_F(Studying, SidesAreExchangedAndAJointIsHiddenFromInToOut) {
   for (size_t sample = 0; sample < 8; ++sample) {
     const bool inside = sample >= 2 && sample <= 4;
     const Pose& found = *before.at(1)[sample].body;
-    EXPECT_EQ(joint("left_knee", sample).at, found.landmark(inside ? "right_knee" : "left_knee")->at) << sample;
-    EXPECT_EQ(joint("left_wrist", sample).score, inside ? 0 : found.landmark("left_wrist")->score) << sample;
+    EXPECT_EQ(joint(Joint::left_knee, sample).at, found.joint(inside ? Joint::right_knee : Joint::left_knee)->at)
+        << sample;
+    EXPECT_EQ(joint(Joint::left_wrist, sample).score, inside ? 0 : found.joint(Joint::left_wrist)->score) << sample;
   }
 }
 
 TEST_F(Studying, ADrawnLineTurnsThePathIntoMetres) {
   window->state().follow_joint("left_hip");
   const auto height = [&] { return find<CurvesPanel>()->measurements().charts[0].curves[0].at(3); };
-  const double pixels = 497 - joint("left_hip").at.y;  // The frame's bottom row is 497.
+  const double pixels = 497 - joint(Joint::left_hip).at.y;  // The frame's bottom row is 497.
   EXPECT_NEAR(height(), pixels, 0.01);
 
   press(Qt::Key_L, Qt::ShiftModifier);

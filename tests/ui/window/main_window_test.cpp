@@ -74,7 +74,7 @@ TEST_F(Window, ClicksSelectAPersonAndIsolateAJointAndZoomIsLinked) {
     act();
     return right->grab().toImage() != before;
   };
-  const Point hip = view.lanes[0].result->people.at(1).joint("left_hip")->at;
+  const Point hip = view.lanes[0].result->people.at(1).joint(Joint::left_hip)->at;
   EXPECT_TRUE(changes(
       [&] { QTest::mouseClick(left, Qt::LeftButton, {}, left->transform().map(QPointF(hip.x, hip.y)).toPoint()); }));
   EXPECT_TRUE(changes([&] { QTest::mouseClick(left, Qt::LeftButton, {}, {2, 2}); }));

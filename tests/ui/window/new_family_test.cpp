@@ -12,7 +12,7 @@ TEST_F(Window, ShowsAndComparesMadeUpModelsAndRemembersTheirDetector) {
   for (const LaneView& lane : view.lanes) {
     ASSERT_EQ(lane.result->people.size(), 2);
     for (const Detection& person : lane.result->people) {
-      const Point at = person.joint("centre")->at;
+      const Point at = person.keypoints[person.skeleton->find("centre")].at;
       EXPECT_LT(cv::norm(at - Point(square_centres(5)[at.x < 128 ? 0 : 1])), 3);
     }
   }

@@ -79,7 +79,7 @@ void WorldView::paintEvent(QPaintEvent*) {
   painter.fillRect(room, QColor(0x0a0c14));
   painter.setClipRect(room);
   // The scale is fixed, so that the person doesn't pulse. Someone at a desk has no legs to make room for.
-  const bool legs = person->seen_joint("left_knee") != nullptr || person->seen_joint("right_knee") != nullptr;
+  const bool legs = person->seen(Joint::left_knee) || person->seen(Joint::right_knee);
   const double per_metre = std::min(room.width() / (legs ? 1.4 : 1.1), room.height() / (legs ? 2.1 : 1.2));
   const QTransform view = QTransform::fromTranslate(room.center().x(), room.center().y())
                               .scale(per_metre, per_metre)
