@@ -72,8 +72,9 @@ bool print_verdict(const ModelSpec& spec, const std::string& kind) {
     fmt::print("{:11}{}\n", no_network.empty() ? "no model:" : "can't run:", no_model);
     return no_network.empty();
   }
+  const bool has_joints = reason([&] { model->require_joints(); }).empty();
   fmt::print("{:11}{}, {}\n", "read as:", kind,
-             model->only_boxes ? "which gives boxes" : fmt::format("with {} joints", model->skeleton->joints.size()));
+             has_joints ? fmt::format("with {} joints", model->skeleton->joints.size()) : "which gives boxes");
   if (const std::string found = findings(model->input_settings); !found.empty())
     fmt::print("{:11}{}\n", "needs:", found);
   if (const std::string usual = assumptions(model->input_settings); !usual.empty())

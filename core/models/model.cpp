@@ -18,10 +18,6 @@ cv::Size picture_size(const Graph& graph) {
   return {static_cast<int>(shape[rows + 1]), static_cast<int>(shape[rows])};
 }
 
-void PoseModel::require_joints() const {
-  if (only_boxes) fail("{} finds people but not their joints, so choose it as the detector, not as the model", name);
-}
-
 std::vector<Detection> PoseModel::infer(const cv::Mat& image, std::span<const Crop> crops, const RunBatch& run) const {
   std::vector<Detection> people;
   run(graph, {.size = crops.size(),
@@ -32,7 +28,7 @@ std::vector<Detection> PoseModel::infer(const cv::Mat& image, std::span<const Cr
                   }});
   for (Detection& person : people) {
     person.score = score_within(person, image.size());
-    if (!only_boxes) hide_outside(person, image.size());
+    hide_outside(person, image.size());
   }
   return people;
 }
@@ -61,10 +57,11 @@ std::vector<Detection> PoseModel::read(std::span<const Tensor> outputs, const Cr
 }
 
 std::vector<Detection> PoseModel::read_all(std::span<const Tensor> outputs, const Crop& crop) const {
-  return completed(decode_all(by_name(outputs), crop), crop);
+  constexpr float faintest = 0.001F;  // Ultralytics' validation takes this threshold.
+  return completed(decode_from(by_name(outputs), crop, faintest), crop);
 }
 
-PoseModel::Outputs PoseModel::by_name(std::span<const Tensor> outputs) const {
+Model::Outputs Model::by_name(std::span<const Tensor> outputs) const {
   Outputs named;
   for (size_t i = 0; i < outputs.size(); ++i) named[output_names.at(i)] = outputs[i];
   return named;

@@ -44,19 +44,39 @@ Tensor as_pixels(const Tensor& input);
 /// Returns the size of the picture that a network takes.
 cv::Size picture_size(const Graph& graph);
 
-/// `PoseModel` is a network that gives joints from a crop, and all that goes before and after it. It never changes once
-/// it is loaded, so lanes on any thread share it.
-class PoseModel {
+/// A network that takes a picture, and what goes before it. It never changes once it is loaded, so lanes on any
+/// thread share it.
+class Model {
  public:
   using Outputs = std::map<std::string, Tensor>;
 
-  virtual ~PoseModel() = default;
+  virtual ~Model() = default;
 
-  std::string name;
-  std::filesystem::file_time_type written;  // This is its spec's `last_written` from when it was loaded.
-  std::shared_ptr<const Skeleton> skeleton;
-  Graph graph;                            // The graph has one input, and only the outputs that `decode` reads.
+  Graph graph;                            // The graph has one input, and only the outputs that are decoded.
   std::vector<std::string> output_names;  // Each output has a name here. "heatmaps" is the one that `--dump` writes.
+  std::vector<InputSetting> input_settings;
+  Proof proof;
+
+  /// A track starts from the first score on, and goes on from the second.
+  float start_score = 0.5F, keep_score = 0.2F;
+
+  virtual Crop crop_around(const Box& box) const = 0;
+  Crop crop_of_frame(const cv::Mat& image) const { return crop_around({Point(), cv::Size2f(image.size())}); }
+  virtual void fill_input(const cv::Mat& image, const Crop& crop, const Tensor& input) const = 0;
+  Outputs by_name(std::span<const Tensor> outputs) const;
+
+  /// Returns the settings that only a run can tell, from the outputs for a crop with a person in plain view.
+  virtual ModelSettings measure(std::span<const Tensor> /*outputs*/, const Crop&) const { return {}; }
+  /// Makes one run's outputs fit to be compared with another's, by taking out what means nothing.
+  virtual void keep_meaningful(std::span<const Tensor> /*outputs*/) const {}
+};
+
+/// A model that gives joints.
+class PoseModel : public Model {
+ public:
+  std::string name;
+  std::filesystem::file_time_type written;  // Its spec's `last_written` from when it was loaded.
+  std::shared_ptr<const Skeleton> skeleton;
 
   /// Models that state the same convention take each other's crops as they are. By default it is the model's name.
   std::string crop_convention;
@@ -65,18 +85,11 @@ class PoseModel {
   /// holds.
   bool one_stage = false;
 
-  /// Such a model is a detector, whose "joints" are two corners of a box. That is enough to time it and to compare
-  /// backends.
-  bool only_boxes = false;
-
   /// The model was trained on crops that it had placed itself, so a first pass through a box only gives the right crop.
   bool places_own_crop = false;
 
   /// The model blends the people in its crop, unless it sees only one head there.
   bool blends_neighbours = false;
-
-  std::vector<InputSetting> input_settings;
-  Proof proof;
 
   /// The model's detections come with `parts`. It can be loaded with any of `optional_parts`.
   Parts parts, optional_parts;
@@ -86,14 +99,11 @@ class PoseModel {
   /// Adds the outputs for `parts`. This is called only while the model is being loaded.
   virtual void add_part_outputs() {}
 
-  /// A track starts from the first score on, and goes on from the second.
-  float start_score = 0.5F, keep_score = 0.2F;
-
   /// Things that only resemble a person seldom score this much.
   float clear_score() const { return start_score + 0.1F; }
 
-  /// Fails if the model gives only boxes.
-  void require_joints() const;
+  /// Fails if this only stands for a detector, so that it can be timed or validated.
+  virtual void require_joints() const {}
 
   /// Returns the people of all the crops, in order. A joint outside the frame scores 0.
   std::vector<Detection> infer(const cv::Mat& image, std::span<const Crop> crops, const RunBatch& run) const;
@@ -109,32 +119,20 @@ class PoseModel {
   /// Returns the faint people too, which a one-stage model's AP needs.
   std::vector<Detection> read_all(std::span<const Tensor> outputs, const Crop& crop) const;
 
-  /// Returns the settings that only a run can tell, from the outputs for a crop with a person in plain view.
-  virtual ModelSettings measure(std::span<const Tensor> /*outputs*/, const Crop&) const { return {}; }
-  /// Makes one run's outputs fit to be compared with another's, by taking out what means nothing.
-  virtual void keep_meaningful(std::span<const Tensor> /*outputs*/) const {}
-
   /// Returns where to look next for someone whom any model has seen.
   Crop crop_for(const Detection& person) const;
 
   /// Returns the crop of the person with the `own` head, with the other `heads` painted out if this model needs that.
   Crop with_neighbours_painted(Crop crop, const Circle& own, const std::vector<Circle>& heads) const;
 
-  Crop crop_of_frame(const cv::Mat& image) const { return crop_around({Point(), cv::Size2f(image.size())}); }
-
-  virtual Crop crop_around(const Box& box) const = 0;
-  virtual void fill_input(const cv::Mat& image, const Crop& crop, const Tensor& input) const = 0;
-
  private:
   /// Gives each person's score and keypoints, and their heatmaps and next crop if the network has those.
   virtual std::vector<Detection> decode(const Outputs& outputs, const Crop& crop) const = 0;
 
-  /// Also decodes the people far under `keep_score`, if `decode` leaves them out.
-  virtual std::vector<Detection> decode_all(const Outputs& outputs, const Crop& crop) const {
+  /// A model whose `decode` leaves out the people under `keep_score` can also take another limit.
+  virtual std::vector<Detection> decode_from(const Outputs& outputs, const Crop& crop, float /*least_score*/) const {
     return decode(outputs, crop);
   }
-
-  Outputs by_name(std::span<const Tensor> outputs) const;
 
   /// Adds what is the same for every model to the decoded people.
   std::vector<Detection> completed(std::vector<Detection> people, const Crop& crop) const;

@@ -5,6 +5,7 @@
 #include "backends/backend.h"
 #include "base/error.h"
 #include "graph/rewrites.h"
+#include "models/decoders/box_model.h"
 #include "models/known_picture.h"
 
 namespace posescope {
@@ -85,7 +86,15 @@ float unnamed_fit(const Pose& person, const Pose& known) {
   return static_cast<float>(std::min(cv::mean(of_person)[0], cv::mean(of_known)[0]));
 }
 
-bool has_named_joints(const Skeleton& skeleton) { return skeleton.find(Joint::left_knee) >= 0; }
+const PoseModel* with_joints(const Model& model) { return dynamic_cast<const PoseModel*>(&model); }
+
+bool has_named_joints(const Model& model) {
+  return with_joints(model) != nullptr && with_joints(model)->skeleton->find(Joint::left_knee) >= 0;
+}
+
+bool is_for_people(const Model& model) {
+  return with_joints(model) == nullptr || with_joints(model)->skeleton->is_human_body;
+}
 
 float named_fit(const Pose& person, const Pose& known) {
   std::vector<float> fits;
@@ -108,7 +117,7 @@ class Trials {
 
   /// Holds a model, and how well it does on the plain picture and over all the views.
   struct Trial {
-    std::shared_ptr<PoseModel> model;
+    std::shared_ptr<Model> model;
     float plain = 0, overall = 0;
     float unnamed = 0;  // This is its fit on the plain picture if the joints' names are ignored.
   };
@@ -123,7 +132,7 @@ class Trials {
       if (setting != nullptr && setting->value == "auto") settings = with_value(settings, key, value);
     }
     if (!measured.empty()) trial.model = make(settings);
-    trial.plain = fit_of(*trial.model, crop, has_named_joints(*trial.model->skeleton));
+    trial.plain = fit_of(*trial.model, crop, has_named_joints(*trial.model));
     trial.unnamed = fit_of(*trial.model, crop, false);
     return trial;
   }
@@ -132,7 +141,7 @@ class Trials {
     if (trial.plain < least_fit) return;
     float sum = trial.plain;
     for (const cv::Mat& view : std::span(known_.views).subspan(1))
-      sum += fit_of(*trial.model, run(*trial.model, view), has_named_joints(*trial.model->skeleton));
+      sum += fit_of(*trial.model, run(*trial.model, view), has_named_joints(*trial.model));
     trial.overall = sum / static_cast<float>(known_.views.size());
   }
 
@@ -140,7 +149,7 @@ class Trials {
   Trial best_trial(const MakeModel& make, const Settings& settings) {
     Trial usual = try_plain(make, settings);
     const std::vector<Settings> others = alternatives_to(settings);
-    if (others.empty() || !usual.model->skeleton->is_human_body) return usual;
+    if (others.empty() || !is_for_people(*usual.model)) return usual;
     try_all_views(usual);
     if (usual.overall >= ample_fit) return usual;
     Trial best = usual;
@@ -153,7 +162,7 @@ class Trials {
   }
 
  private:
-  Crop run_through(const PoseModel& model, const cv::Mat& image, const Crop& crop) {
+  Crop run_through(const Model& model, const cv::Mat& image, const Crop& crop) {
     progress_("Trying it on a known picture", -1);
     model.fill_input(image, crop, inputs_[0]);
     program_->run(inputs_, outputs_);
@@ -161,20 +170,28 @@ class Trials {
   }
 
   /// Leaves the outputs for the known person, and returns their crop.
-  Crop run(const PoseModel& model, const cv::Mat& image) {
+  Crop run(const Model& model, const cv::Mat& image) {
+    const PoseModel* poses = with_joints(model);
+    const bool top_down = poses != nullptr && !poses->one_stage;
     const Box& box = known_.person.box;
-    const Crop crop = run_through(model, image, model.crop_around(model.one_stage ? expanded(box, 70) : box));
-    return model.places_own_crop ? run_through(model, image, model.read(outputs_, crop).at(0).next_crop) : crop;
+    const Crop crop = run_through(model, image, model.crop_around(top_down ? box : expanded(box, 70)));
+    if (!top_down || !poses->places_own_crop) return crop;
+    return run_through(model, image, poses->read(outputs_, crop).at(0).next_crop);
   }
 
-  float fit_of(const PoseModel& model, const Crop& crop, bool by_name) const {
+  float fit_of(const Model& model, const Crop& crop, bool by_name) const {
     float best = 0;
-    for (const Detection& person : model.read(outputs_, crop)) {
-      float fit = iou(person.box, known_.person.box) > 0.5F ? 1 : 0;
-      if (!model.only_boxes) fit = (by_name ? named_fit : unnamed_fit)(person, known_.person);
-      if (!model.one_stage) return fit;
+    if (const auto* finder = dynamic_cast<const BoxModel*>(&model)) {
+      for (const ScoredBox& hit : finder->boxes(model.by_name(outputs_), crop, model.keep_score)) {
+        if (iou(hit.box, known_.person.box) > 0.5F) best = std::max(best, std::min(hit.score, 1.0F));
+      }
+      return best;
+    }
+    for (const Detection& person : with_joints(model)->read(outputs_, crop)) {
+      float fit = (by_name ? named_fit : unnamed_fit)(person, known_.person);
+      if (!with_joints(model)->one_stage) return fit;
       // A small one-stage model takes the man's front for his back now and then, whatever the settings.
-      if (!model.only_boxes && by_name) fit = std::max(fit, named_fit(with_sides_exchanged(person), known_.person));
+      if (by_name) fit = std::max(fit, named_fit(with_sides_exchanged(person), known_.person));
       best = std::max(best, fit * std::min(person.score, 1.0F));
     }
     return best;
@@ -187,12 +204,12 @@ class Trials {
 };
 
 std::string likely_cause(const Trials::Trial& trial, const Settings& settings) {
-  const PoseModel& model = *trial.model;
-  if (!model.only_boxes && !has_named_joints(*model.skeleton)) {
+  const PoseModel* poses = with_joints(*trial.model);
+  if (poses != nullptr && !has_named_joints(*poses)) {
     return fmt::format("Its output was taken for {} joints, but it may be a detector, or not be made for people",
-                       model.skeleton->joints.size());
+                       poses->skeleton->joints.size());
   }
-  if (!model.only_boxes && trial.unnamed >= least_fit)
+  if (poses != nullptr && trial.unnamed >= least_fit)
     return "It sees someone, but its joints may be of another skeleton, which :skeleton= names";
   const std::string others = "untrained or not made for people";
   if (find_setting(settings, "order") == nullptr) return "It may be " + others;
@@ -204,14 +221,14 @@ std::string likely_cause(const Trials::Trial& trial, const Settings& settings) {
 
 }  // namespace
 
-std::shared_ptr<PoseModel> proven_model(const MakeModel& make, const Settings& settings, const Progress& progress) {
+std::shared_ptr<Model> proven_model(const MakeModel& make, const Settings& settings, const Progress& progress) {
   const Graph graph = make(settings)->graph;
   const KnownPicture known = read_known_picture();
   const Trials::Trial trial = Trials(graph, known, progress).best_trial(make, settings);
-  PoseModel& model = *trial.model;
+  Model& model = *trial.model;
   const std::string missed = "it misses the person in a known picture, so its results can't be trusted. ";
 
-  if (!model.skeleton->is_human_body) {
+  if (!is_for_people(model)) {
     model.proof.finding = "it was not tried on the known picture, which shows no hand or animal";
   } else if (trial.plain >= least_fit) {
     model.proof = {Proof::Outcome::passed};

@@ -6,11 +6,11 @@
 // A model proves itself on the known picture. That is done on the CPU, so it is the same for every backend and source.
 namespace posescope {
 
-using MakeModel = std::function<std::shared_ptr<PoseModel>(const std::vector<InputSetting>&)>;
+using MakeModel = std::function<std::shared_ptr<Model>(const std::vector<InputSetting>&)>;
 
 /// Returns the model with its `proof`, and with the settings that suit it. Only those that are assumed or "auto"
 /// change.
-std::shared_ptr<PoseModel> proven_model(const MakeModel& make, const std::vector<InputSetting>& settings,
-                                        const Progress& progress);
+std::shared_ptr<Model> proven_model(const MakeModel& make, const std::vector<InputSetting>& settings,
+                                    const Progress& progress);
 
 }  // namespace posescope

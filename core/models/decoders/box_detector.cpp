@@ -21,7 +21,7 @@ bool cut_off(const Box& box, const Crop& tile, cv::Size frame) {
 
 class BoxDetector final : public Detector {
  public:
-  BoxDetector(std::shared_ptr<const PoseModel> finder, std::shared_ptr<const PoseModel> model)
+  BoxDetector(std::shared_ptr<const BoxModel> finder, std::shared_ptr<const PoseModel> model)
       : Detector(std::move(model)), finder_(std::move(finder)) {
     const double cost = std::max(1.0, finder_->graph.flops() / light_flops);
     const cv::Size size = picture_size(finder_->graph);
@@ -47,12 +47,16 @@ class BoxDetector final : public Detector {
         crops.push_back(finder_->crop_around(seen));
     }
     std::vector<Candidate> found;
-    for (const Detection& hit : finder_->infer(image, crops, run)) {
-      if ((hit.box & frame).empty() || cut_off(hit.box, hit.crop, image.size())) continue;
+    const auto fill = [&](size_t i, const Tensor& input) { finder_->fill_input(image, crops[i], input); };
+    const auto read = [&](size_t i, std::span<const Tensor> outputs) {
       // Each tile is one more chance of a false alarm, so only the whole frame's boxes count by themselves.
-      const bool sure = hit.score >= finder_->start_score && hit.crop == finder_->crop_of_frame(image);
-      found.push_back({.score = hit.score, .box = hit.box, .sure = sure});
-    }
+      const bool is_whole = crops[i] == finder_->crop_of_frame(image);
+      for (const ScoredBox& hit : finder_->boxes(finder_->by_name(outputs), crops[i], finder_->keep_score)) {
+        if ((hit.box & frame).empty() || cut_off(hit.box, crops[i], image.size())) continue;
+        found.push_back({.score = hit.score, .box = hit.box, .sure = is_whole && hit.score >= finder_->start_score});
+      }
+    };
+    run(finder_->graph, {crops.size(), fill, read});
     return found;
   }
 
@@ -84,13 +88,12 @@ class BoxDetector final : public Detector {
                              run);
   }
 
-  std::shared_ptr<const PoseModel> finder_;
+  std::shared_ptr<const BoxModel> finder_;
 };
 
 }  // namespace
 
-std::shared_ptr<Detector> box_detector(std::shared_ptr<const PoseModel> finder,
-                                       std::shared_ptr<const PoseModel> model) {
+std::shared_ptr<Detector> box_detector(std::shared_ptr<const BoxModel> finder, std::shared_ptr<const PoseModel> model) {
   return std::make_shared<BoxDetector>(std::move(finder), std::move(model));
 }
 

@@ -1,125 +1,52 @@
 #include "models/decoders/whole_frame_model.h"
 
 #include <algorithm>
-#include <opencv2/imgproc.hpp>
 
 #include "base/error.h"
-#include "pose/pose_nms.h"
-#include "pose/skeleton.h"
 
 namespace posescope {
 namespace {
 
-constexpr int grey = 114;
-constexpr size_t most_people = 300;
-
-/// The box is in the input's pixels.
-struct ScoredBox {
-  float score;
-  Box box;
-  int64_t anchor;
-};
-
-std::vector<Keypoint> corners(const ScoredBox& hit) { return {{hit.box.tl(), hit.score}, {hit.box.br(), hit.score}}; }
-
 Box box_at(Point centre, Point size) { return {centre - size / 2, centre + size / 2}; }
 
-class WholeFrameModel : public PoseModel {
+/// A model that finds everybody's box, and gives joints for each.
+class OneStageModel : public PoseModel {
  public:
-  /// Ultralytics puts the picture in the middle, and the others at the top left.
-  WholeFrameModel(Graph network, const Sampling& sampling, bool centred)
-      : size_(picture_size(network)), sampling_(sampling), centred_(centred) {
-    graph = std::move(network);
-    skeleton = std::make_shared<Skeleton>(std::vector<std::string>{"top_left", "bottom_right"});
-    one_stage = only_boxes = true;
-    output_names = {"boxes", "scores"};
-    start_score = 0.3F;
+  explicit OneStageModel(std::shared_ptr<const BoxModel> finder) : finder_(std::move(finder)) {
+    Model::operator=(*finder_);
+    one_stage = true;
   }
 
-  Crop crop_around(const Box& box) const override {
-    const cv::Size2f size(size_);
-    const float scale = std::min(size.width / box.width, size.height / box.height);
-    const auto margin = [&](float room, float used) {
-      return centred_ ? std::floor((room - std::round(used * scale)) / 2) : 0;
-    };
-    const Point corner = box.tl() - Point(margin(size.width, box.width), margin(size.height, box.height)) / scale;
-    return {corner + Point(size) / (2 * scale), size / scale};
-  }
-
-  /// Letterboxes the picture with OpenCV's resizing and each maker's rounding, which are what the networks were trained
-  /// on.
+  Crop crop_around(const Box& box) const override { return finder_->crop_around(box); }
   void fill_input(const cv::Mat& image, const Crop& crop, const Tensor& input) const override {
-    const Point corner = crop.to_frame({0, 0});
-    const float scale = static_cast<float>(size_.width) / crop.size.width;
-    const cv::Rect seen = cv::Rect(cv::Point(corner), cv::Point(crop.to_frame({1, 1}))) & cv::Rect({}, image.size());
-    const auto scaled = [&](int length) {
-      return static_cast<int>(static_cast<float>(length) * scale + (centred_ ? 0.5F : 1e-3F));
-    };
-    const cv::Rect place =
-        cv::Rect(cv::Point((Point(seen.tl()) - corner) * scale), cv::Size(scaled(seen.width), scaled(seen.height))) &
-        cv::Rect({}, size_);
-    cv::Mat picture(size_, CV_8UC3, cv::Scalar::all(grey));
-    if (!place.empty()) cv::resize(image(seen), picture(place), place.size(), 0, 0, cv::INTER_LINEAR);
-    std::array<cv::Mat, 3> planes;
-    cv::split(picture, planes.data());
-    // The planes are made where the network wants them, unless it wants them interleaved.
-    const bool interleaved = has_channels_last(input.shape);
-    std::array<cv::Mat, 3> channels;
-    for (int64_t colour = 0; colour < 3; ++colour) {
-      const int64_t channel = sampling_.bgr ? 2 - colour : colour;
-      if (!interleaved) channels[channel] = cv::Mat(size_, CV_32F, input.floats() + channel * size_.area());
-      planes[2 - colour].convertTo(channels[channel], CV_32F, sampling_.scale[colour], sampling_.offset[colour]);
-    }
-    if (interleaved) cv::merge(channels.data(), 3, cv::Mat(size_, CV_32FC3, input.floats()));
+    finder_->fill_input(image, crop, input);
   }
-
- protected:
-  const Shape& output_shape(size_t index = 0) const { return graph.shape(graph.outputs[index]); }
-
-  void expect(bool fits, std::string_view what) const {
-    if (!fits) fail("expected {}, but the network gives shape {}", what, to_string(output_shape()));
+  ModelSettings measure(std::span<const Tensor> outputs, const Crop& crop) const override {
+    return finder_->measure(outputs, crop);
   }
-
-  const cv::Size size_;
-  float nms_iou_ = 0.6F;  // NMS drops a box whose IoU with a better one is higher than this.
+  void keep_meaningful(std::span<const Tensor> outputs) const override { finder_->keep_meaningful(outputs); }
 
  private:
-  virtual std::vector<ScoredBox> hits(const Outputs& outputs, float least_score) const = 0;
-
-  virtual std::vector<Keypoint> joints(const Outputs&, const ScoredBox& hit) const { return corners(hit); }
+  virtual std::vector<Keypoint> joints(const Outputs& outputs, const ScoredBox& hit, const Crop& crop) const = 0;
 
   std::vector<Detection> decode(const Outputs& outputs, const Crop& crop) const override {
-    return people_from(outputs, crop, keep_score);
+    return decode_from(outputs, crop, keep_score);
   }
 
-  std::vector<Detection> decode_all(const Outputs& outputs, const Crop& crop) const override {
-    return people_from(outputs, crop, 0.001F);  // Ultralytics' validation takes this threshold.
-  }
-
-  std::vector<Detection> people_from(const Outputs& outputs, const Crop& crop, float least_score) const {
-    std::vector<ScoredBox> all = hits(outputs, least_score), kept;
-    std::ranges::stable_sort(all, std::greater(), &ScoredBox::score);
+  std::vector<Detection> decode_from(const Outputs& outputs, const Crop& crop, float least_score) const override {
     std::vector<Detection> people;
-    for (const ScoredBox& hit : all) {
-      if (kept.size() == most_people) break;
-      const auto covers = [&](const ScoredBox& better) { return iou(better.box, hit.box) > nms_iou_; };
-      if (!std::isfinite(hit.box.area()) || hit.box.empty() || std::ranges::any_of(kept, covers)) continue;
-      kept.push_back(hit);
-      people.push_back({{.score = hit.score, .keypoints = joints(outputs, hit)}});
-      for (Keypoint& k : people.back().keypoints)
-        k.at = crop.to_frame({k.at.x / static_cast<float>(size_.width), k.at.y / static_cast<float>(size_.height)});
-    }
+    for (const ScoredBox& hit : finder_->boxes(outputs, crop, least_score))
+      people.push_back({{.score = hit.score, .keypoints = joints(outputs, hit, crop)}});
     return people;
   }
 
-  Sampling sampling_;
-  bool centred_;
+  std::shared_ptr<const BoxModel> finder_;
 };
 
-class Yolo final : public WholeFrameModel {
+class Yolo final : public BoxModel {
  public:
   Yolo(Graph network, const Sampling& sampling, const YoloLayout& layout)
-      : WholeFrameModel(std::move(network), sampling, true), layout_(layout) {
+      : BoxModel(std::move(network), sampling, true), layout_(layout) {
     const Shape& shape = output_shape();
     const char* wanted = "Ultralytics' [1, 4 + classes + joints' numbers, anchors]";
     expect(shape.size() == 3 && shape[0] == 1, wanted);
@@ -128,12 +55,16 @@ class Yolo final : public WholeFrameModel {
     rows_ = shape[anchors_first_ ? 2 : 1];
     first_joint_ = rows_ - layout.joints * layout.fields;
     expect(first_joint_ > 4 && (is_anchor_count(anchors_, size_) || anchors_ > 1000), wanted);
-    if (layout.end_to_end) nms_iou_ = 1;
-    if (layout.joints == 0 || layout.as_detector) return;
-    skeleton = usual_skeleton(layout.joints);
-    only_boxes = false;
-    if (!layout.end_to_end) nms_iou_ = 0.7F;  // These are Ultralytics' defaults.
-    start_score = 0.25F;
+    if (layout.end_to_end) nms_iou = 1;
+  }
+
+  std::vector<Keypoint> joints(const Tensor& output, const ScoredBox& hit, const Crop& crop) const {
+    std::vector<Keypoint> all;
+    for (int64_t row = first_joint_; row < rows_; row += layout_.fields) {
+      const Point place = to_frame(point_at(output, row, hit.anchor, layout_.joints_in_fractions), crop);
+      all.push_back({place, layout_.fields == 3 ? at(output, row + 2, hit.anchor) : hit.score});
+    }
+    return all;
   }
 
   /// Anchors lie all over the input, so in pixels some coordinates are large whatever the picture shows.
@@ -174,25 +105,46 @@ class Yolo final : public WholeFrameModel {
     return found;
   }
 
-  std::vector<Keypoint> joints(const Outputs& outputs, const ScoredBox& hit) const override {
-    if (only_boxes) return corners(hit);
-    std::vector<Keypoint> all;
-    const Tensor& output = outputs.at("boxes");
-    for (int64_t row = first_joint_; row < rows_; row += layout_.fields) {
-      all.push_back({point_at(output, row, hit.anchor, layout_.joints_in_fractions),
-                     layout_.fields == 3 ? at(output, row + 2, hit.anchor) : hit.score});
-    }
-    return all;
-  }
-
   YoloLayout layout_;
   bool anchors_first_;
   int64_t anchors_, rows_, first_joint_;
 };
 
-class Yolox final : public WholeFrameModel {
+class YoloPose final : public OneStageModel {
  public:
-  Yolox(Graph network, const Sampling& sampling) : WholeFrameModel(std::move(network), sampling, false) {
+  YoloPose(const std::shared_ptr<Yolo>& yolo, const YoloLayout& layout) : OneStageModel(yolo), yolo_(*yolo) {
+    skeleton = usual_skeleton(layout.joints);
+    if (!layout.end_to_end) yolo->nms_iou = 0.7F;  // Both are Ultralytics' defaults.
+    start_score = 0.25F;
+  }
+
+ private:
+  std::vector<Keypoint> joints(const Outputs& outputs, const ScoredBox& hit, const Crop& crop) const override {
+    return yolo_.joints(outputs.at("boxes"), hit, crop);
+  }
+
+  const Yolo& yolo_;
+};
+
+class DetectorOnTrial final : public OneStageModel {
+ public:
+  explicit DetectorOnTrial(std::shared_ptr<const BoxModel> finder) : OneStageModel(std::move(finder)) {
+    skeleton = named_skeleton("none", 2);
+  }
+
+  void require_joints() const override {
+    fail("{} finds people but not their joints, so choose it as the detector, not as the model", name);
+  }
+
+ private:
+  std::vector<Keypoint> joints(const Outputs&, const ScoredBox& hit, const Crop&) const override {
+    return {{hit.box.tl(), hit.score}, {hit.box.br(), hit.score}};
+  }
+};
+
+class Yolox final : public BoxModel {
+ public:
+  Yolox(Graph network, const Sampling& sampling) : BoxModel(std::move(network), sampling, false) {
     int64_t anchors = 0;
     for (const int stride : strides) anchors += (size_ / stride).area();
     const Shape& shape = output_shape();
@@ -227,9 +179,9 @@ class Yolox final : public WholeFrameModel {
   }
 };
 
-class Corners final : public WholeFrameModel {
+class Corners final : public BoxModel {
  public:
-  Corners(Graph network, const Sampling& sampling) : WholeFrameModel(std::move(network), sampling, false) {
+  Corners(Graph network, const Sampling& sampling) : BoxModel(std::move(network), sampling, false) {
     const Shape &boxes = output_shape(0), &scores = output_shape(1);
     expect(boxes.size() == 3 && boxes[2] == 4 && scores.size() == 3 && scores[1] == boxes[1],
            "boxes [1, anchors, 4] and scores [1, anchors, classes] before the suppression");
@@ -260,15 +212,21 @@ bool is_anchor_count(int64_t anchors, cv::Size input) {
   return false;
 }
 
-std::shared_ptr<PoseModel> yolo_model(Graph graph, const Sampling& sampling, const YoloLayout& layout) {
-  return std::make_shared<Yolo>(std::move(graph), sampling, layout);
+std::shared_ptr<Model> yolo_model(Graph graph, const Sampling& sampling, const YoloLayout& layout) {
+  auto yolo = std::make_shared<Yolo>(std::move(graph), sampling, layout);
+  if (layout.joints == 0 || layout.as_detector) return yolo;
+  return std::make_shared<YoloPose>(yolo, layout);
 }
 
-std::shared_ptr<PoseModel> yolox_model(Graph graph, const Sampling& sampling) {
+std::shared_ptr<PoseModel> detector_on_trial(std::shared_ptr<const BoxModel> finder) {
+  return std::make_shared<DetectorOnTrial>(std::move(finder));
+}
+
+std::shared_ptr<Model> yolox_model(Graph graph, const Sampling& sampling) {
   return std::make_shared<Yolox>(std::move(graph), sampling);
 }
 
-std::shared_ptr<PoseModel> corners_model(Graph graph, const Sampling& sampling) {
+std::shared_ptr<Model> corners_model(Graph graph, const Sampling& sampling) {
   return std::make_shared<Corners>(std::move(graph), sampling);
 }
 

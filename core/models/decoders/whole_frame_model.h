@@ -1,10 +1,8 @@
 #pragma once
 
-#include "models/model.h"
-#include "pose/sampling.h"
+#include "models/decoders/box_model.h"
 
-// These models see a whole frame or tile, letterboxed into their input and padded with grey. Each
-// fails unless the outputs have the shapes that it says.
+// The makers' models that see a whole frame or tile. Each fails unless the outputs have the shapes that it says.
 namespace posescope {
 
 /// Says how an export from Ultralytics is to be read.
@@ -20,12 +18,15 @@ struct YoloLayout {
 bool is_anchor_count(int64_t anchors, cv::Size input);
 
 /// Reads Ultralytics' output [1, 4 + classes + joints × fields, anchors], or the same with the anchors first.
-std::shared_ptr<PoseModel> yolo_model(Graph graph, const Sampling& sampling, const YoloLayout& layout);
+std::shared_ptr<Model> yolo_model(Graph graph, const Sampling& sampling, const YoloLayout& layout);
 
 /// Reads the output [1, anchors, 5 + classes], as YOLOX's makers export it.
-std::shared_ptr<PoseModel> yolox_model(Graph graph, const Sampling& sampling);
+std::shared_ptr<Model> yolox_model(Graph graph, const Sampling& sampling);
 
 /// Reads the outputs of corners [1, anchors, 4] and scores [1, anchors, classes].
-std::shared_ptr<PoseModel> corners_model(Graph graph, const Sampling& sampling);
+std::shared_ptr<Model> corners_model(Graph graph, const Sampling& sampling);
+
+/// Gives a box's corners in place of joints, so that `bench` and `validate` can take a detector as their model.
+std::shared_ptr<PoseModel> detector_on_trial(std::shared_ptr<const BoxModel> finder);
 
 }  // namespace posescope

@@ -8,6 +8,7 @@
 #include "base/limits.h"
 #include "hub/archive.h"
 #include "models/decoders/box_detector.h"
+#include "models/decoders/whole_frame_model.h"
 #include "models/files/file_network.h"
 #include "models/files/published.h"
 #include "models/proof.h"
@@ -97,12 +98,25 @@ auto with_source(const ModelSpec& spec, const Progress& progress, const Job& job
   });
 }
 
-std::shared_ptr<PoseModel> load_as(const ModelSpec& spec, const Progress& progress, bool as_detector) {
+std::shared_ptr<Model> load_as(const ModelSpec& spec, const Progress& progress, bool as_detector) {
   return with_source(spec, progress, [&](const FileSource& source) {
     const FileNetwork network(source, as_detector);
     const auto make = [&](const std::vector<InputSetting>& settings) { return network.model(settings); };
     return proven_model(make, network.settings, progress);
   });
+}
+
+std::shared_ptr<PoseModel> load(const ModelSpec& spec, const Progress& progress) {
+  const std::shared_ptr<Model> model = load_as(spec, progress, false);
+  if (const auto finder = std::dynamic_pointer_cast<BoxModel>(model)) return detector_on_trial(finder);
+  return std::static_pointer_cast<PoseModel>(model);
+}
+
+std::shared_ptr<Detector> load_finder(const ModelSpec& spec, std::shared_ptr<const PoseModel> model,
+                                      const Progress& progress) {
+  const auto finder = std::dynamic_pointer_cast<BoxModel>(load_as(spec, progress, true));
+  if (!finder) fail("{} needs to be shown where people are, and is no detector, so choose it as the model", spec.text);
+  return box_detector(finder, std::move(model));
 }
 
 std::vector<BareNetwork> networks(const ModelSpec& spec, const Progress& progress) {
@@ -140,7 +154,7 @@ Family file_family() {
           .file_pattern = "*.onnx *.tflite *.zip",
           .takes_settings = true,
           .recognises = recognises,
-          .load = [](const ModelSpec& spec, const Progress& progress) { return load_as(spec, progress, false); },
+          .load = load,
           .networks = networks,
           .describe = describe,
           .fetch = fetch,
@@ -157,13 +171,7 @@ DetectorKind file_detector() {
   return {
       .names = "yolox-tiny and the others that posescope models lists, a YOLO, YOLOX or RTMDet .onnx, .tflite or .zip",
       .recognises = recognises,
-      .load =
-          [](const ModelSpec& spec, std::shared_ptr<const PoseModel> model, const Progress& progress) {
-            const std::shared_ptr<PoseModel> finder = load_as(spec, progress, true);
-            if (!finder->only_boxes)
-              fail("{} needs to be shown where people are, and is no detector, so choose it as the model", spec.text);
-            return box_detector(finder, std::move(model));
-          },
+      .load = load_finder,
       .list = [] { return list_published(true); },
       .takes_settings = true};
 }

@@ -73,13 +73,13 @@ Graph FileNetwork::graph_for(const Preprocessing& preprocessing) const {
   return preprocessing.rounds ? imported_ : without_rounding(imported_);
 }
 
-std::shared_ptr<PoseModel> FileNetwork::model(const std::vector<InputSetting>& chosen) const {
+std::shared_ptr<Model> FileNetwork::model(const std::vector<InputSetting>& chosen) const {
   const Shape& input = imported_.shape(imported_.inputs[0]);
   if (!row_axis(input)) fail("expected a picture of three channels as its input, not shape {}", to_string(input));
   const Preprocessing preprocessing(chosen);
-  const std::shared_ptr<PoseModel> model = kind.make(graph_for(preprocessing), preprocessing);
-  if (preprocessing.skeleton != "auto" && !model->only_boxes)
-    model->skeleton = named_skeleton(preprocessing.skeleton, std::ssize(model->skeleton->joints));
+  const std::shared_ptr<Model> model = kind.make(graph_for(preprocessing), preprocessing);
+  if (auto* poses = dynamic_cast<PoseModel*>(model.get()); poses != nullptr && preprocessing.skeleton != "auto")
+    poses->skeleton = named_skeleton(preprocessing.skeleton, std::ssize(poses->skeleton->joints));
   model->input_settings = chosen;
   return model;
 }

@@ -23,8 +23,7 @@ class FileNetwork {
   /// Returns the network alone, with the file's own inputs and outputs.
   Graph graph() const { return graph_for(Preprocessing(settings)); }
   /// Puts around the network what its kind needs. The settings may differ from its own in all but `size` and `dataset`.
-  /// A detector gives a model of `only_boxes`.
-  std::shared_ptr<PoseModel> model(const std::vector<InputSetting>& chosen) const;
+  std::shared_ptr<Model> model(const std::vector<InputSetting>& chosen) const;
   /// Returns what a copy's metadata must hold of the settings that the file or the user has stated.
   ModelSettings stated_settings() const;
 

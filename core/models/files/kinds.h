@@ -12,7 +12,7 @@ struct NetworkKind {
   std::vector<std::string> outputs;  // The network is cut at these. With none, it keeps its own.
   ModelSettings usual;               // These are all the settings that the kind takes, with what is assumed of each.
   /// Fails if the graph's outputs turn out not to be of this kind.
-  std::function<std::shared_ptr<PoseModel>(Graph, const Preprocessing&)> make;
+  std::function<std::shared_ptr<Model>(Graph, const Preprocessing&)> make;
   ModelSettings certain{};  // The file does not spell these out, but can have no others.
 };
 

@@ -24,7 +24,13 @@ TEST(Kinds, KindsAndSkeletonsAreRecognised) {
   std::vector<std::tuple<size_t, bool, bool>> found;
   for (const std::string& kind : network_kinds) {
     const auto model = load_model(ModelSpec(network(kind)));
-    found.emplace_back(model->skeleton->joints.size(), model->one_stage, model->only_boxes);
+    bool only_boxes = false;
+    try {
+      model->require_joints();
+    } catch (const Error&) {
+      only_boxes = true;
+    }
+    found.emplace_back(model->skeleton->joints.size(), model->one_stage, only_boxes);
   }
   const std::vector<std::tuple<size_t, bool, bool>> wanted{{17, false, false}, {17, false, false},  {17, false, false},
                                                            {26, false, false}, {133, false, false}, {17, true, false},
