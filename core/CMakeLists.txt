@@ -76,14 +76,14 @@ posescope_layer(frame GLOB *.cpp USES base opencv::core)
 posescope_layer(kinematics GLOB *.cpp USES pose frame)
 
 posescope_layer(hub GLOB *.cpp USES base CURL::libcurl LibArchive::LibArchive)
-posescope_layer(models GLOB *.cpp */*.cpp USES pose onnx tflite hub opencv::imgproc)
+posescope_layer(models GLOB *.cpp */*.cpp USES tracking frame onnx tflite hub opencv::imgproc)
 target_link_libraries(models PRIVATE backends) # Only the proof on the known picture needs them.
 # The families' private functions have the same names, so they can't share a unit.
 file(GLOB_RECURSE families CONFIGURE_DEPENDS models/*family.cpp)
 set_source_files_properties(${families} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 posescope_layer(results GLOB result.cpp USES frame kinematics opencv::imgproc)
-posescope_layer(inference GLOB *.cpp USES backends models tracking results)
+posescope_layer(inference GLOB *.cpp USES backends models results)
 add_subdirectory(api)
 if(NOT POSESCOPE_APP)
   return()

@@ -2,7 +2,7 @@
 
 #include "inference/lane.h"
 #include "models/mediapipe/face_detector.h"
-#include "pose/pose_nms.h"
+#include "pose/heads.h"
 
 namespace posescope {
 namespace {

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "inference/estimator.h"
-#include "inference/people_search.h"
+#include "pose/heads.h"
 #include "pose/pose_nms.h"
 
 namespace posescope {
@@ -36,7 +36,7 @@ std::vector<Track> find_top_down(const PoseModel& model, const Detector* detecto
                                  IdTracker& tracker, const RunBatch& run) {
   const std::vector<Box>& user_boxes = tracker.options.boxes;
   if (!user_boxes.empty() && tracker.frames() == 0) return start_tracks(model, frame, user_boxes, run);
-  const std::vector<Circle> heads = tracker.strays.with_heads_of(tracker.people());
+  const std::vector<Circle> heads = tracker.heads_with(tracker.people());
   std::vector<Track> people = continue_tracks(model, frame, tracker.people(), heads, run);
   std::erase_if(people, [&](const Track& person) { return !(person.score >= model.keep_score); });
   people = pose_nms(std::move(people));
@@ -45,7 +45,7 @@ std::vector<Track> find_top_down(const PoseModel& model, const Detector* detecto
       if (again.score >= model.start_score && !is_duplicate(again, people)) people.push_back(std::move(again));
     }
   } else if (detector != nullptr) {
-    search_people(frame, model, *detector, tracker, people, run);
+    detector->search({frame, model, tracker, people, run});
   }
   return people;
 }

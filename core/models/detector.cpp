@@ -25,7 +25,8 @@ Candidate Detector::expect(const Detection& missing) const {
 }
 
 bool Detector::explains(const Detection& person, const Candidate& candidate) const {
-  return iou(person.box, candidate.box) > 0.5F;
+  constexpr float matching_iou = 0.5F;  // The usual limit at which two boxes count as one.
+  return iou(person.box, candidate.box) > matching_iou;
 }
 
 std::optional<Detection> Detector::confirm(const cv::Mat& image, const Candidate& candidate,

@@ -1,7 +1,8 @@
 #pragma once
 
+#include "frame/frame.h"
 #include "models/families.h"
-#include "pose/tiling.h"
+#include "tracking/tracker.h"
 
 namespace posescope {
 
@@ -17,7 +18,15 @@ struct Candidate {
   std::vector<Circle> heads{};
 };
 
-/// Finds people for one top-down model. Like a model, it never changes. The defaults suit a detector of whole bodies.
+struct SearchSubject {
+  const Frame& frame;
+  const PoseModel& model;
+  IdTracker& tracker;
+  std::vector<Track>& people;  // Those who were tracked into the frame.
+  const RunBatch& run;
+};
+
+/// Finds people for one top-down model, as a `BodyDetector` or a `HeadDetector`. Like a model, it never changes.
 class Detector {
  public:
   explicit Detector(std::shared_ptr<const PoseModel> model) : model_(std::move(model)) {}
@@ -25,16 +34,11 @@ class Detector {
 
   std::filesystem::file_time_type written;  // This is its spec's `last_written` from when it was loaded.
   Tiling tiling;
-
-  /// The detector's boxes hold whole bodies, so they can confirm a track whose pose is poorly seen, and set its crop
-  /// right.
-  bool boxes_bodies = false;
-
-  /// The detector finds faces and heads, so every track must show one, or another sign of a person.
-  bool finds_heads = false;
-
   std::vector<InputSetting> input_settings;
   Proof proof;
+
+  /// Checks the people of a frame, sets right or drops those who have drifted, and adds those whom it finds.
+  virtual void search(const SearchSubject& subject) const = 0;
 
   /// Returns all the networks that the detector runs, so that a lane can compile them beforehand.
   virtual std::vector<const Graph*> networks() const = 0;
@@ -44,15 +48,6 @@ class Detector {
   /// Returns candidates in the frame's pixels. Tiles overlap, so one person may be there several times.
   virtual std::vector<Candidate> detect(const cv::Mat& image, std::span<const Crop> tiles,
                                         const RunBatch& run) const = 0;
-
-  /// Returns the faces at and around this pose's head, if the detector `finds_heads`.
-  virtual std::vector<Candidate> faces_around(const cv::Mat& /*image*/, const Detection&, const RunBatch&) const {
-    return {};
-  }
-
-  /// Tells whether a close view shows a head where the pose has one, even if it is turned away. Only a detector that
-  /// `finds_heads` can tell.
-  virtual bool sees_head(const cv::Mat& /*image*/, const Detection&, const RunBatch&) const { return false; }
 
   /// Returns where to look for someone whom the tracker has lost.
   virtual Candidate expect(const Detection& missing) const;

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/limits.h"
-#include "pose/pose_nms.h"
+#include "pose/heads.h"
 
 namespace posescope {
 namespace {
@@ -26,7 +26,27 @@ float prominence(const Track& person, cv::Size frame) {
   return value > 0 ? value : 0;  // A NaN gives 0 too.
 }
 
+Box trunk_of(const Pose& person) {
+  std::vector<Keypoint> corners;
+  for (const Joint corner : Torso::corners) {
+    if (const Keypoint* joint = person.joint(corner)) corners.push_back({joint->at, 1});
+  }
+  return box_around(corners);
+}
+
 }  // namespace
+
+std::vector<Circle> IdTracker::heads_with(const std::vector<Track>& people) const {
+  std::vector<Circle> heads = heads_of(people);
+  for (const StrayFace& stray : strays) {
+    // What looks like a face on somebody's trunk is mostly a print or a fold, and hiding it would only harm their pose.
+    const auto carries = [&](const Track& person) {
+      return expanded(trunk_of(person), stray.head.radius / 2).contains(stray.head.centre);
+    };
+    if (std::ranges::none_of(people, carries)) heads.push_back(stray.head);
+  }
+  return heads;
+}
 
 size_t IdTracker::places() const {
   return options.max_people > 0 ? options.max_people : std::max<size_t>(limits::people, options.boxes.size());

@@ -2,8 +2,7 @@
 
 #include "tracking/cuts.h"
 #include "tracking/identities.h"
-#include "tracking/search.h"
-#include "tracking/stray_faces.h"
+#include "tracking/search_plan.h"
 
 namespace posescope {
 
@@ -14,6 +13,12 @@ struct TrackerOptions {
   bool operator==(const TrackerOptions&) const = default;
 };
 
+/// A face that belongs to no track, such as that of someone who is left out or mostly hidden.
+struct StrayFace {
+  Circle head;
+  double since;
+};
+
 /// Holds what is known of the people from earlier frames. It runs no network, so any lane can go on from a copy.
 class IdTracker {
  public:
@@ -22,7 +27,10 @@ class IdTracker {
 
   TrackerOptions options;
   SearchPlan plan;
-  StrayFaces strays;
+  std::vector<StrayFace> strays;
+
+  /// Returns the heads of these people and of the strays.
+  std::vector<Circle> heads_with(const std::vector<Track>& people) const;
 
   /// Returns the people of the last frame.
   const std::vector<Track>& people() const { return people_; }

@@ -7,11 +7,11 @@
 #include "base/input_file.h"
 #include "base/limits.h"
 #include "hub/archive.h"
-#include "models/decoders/box_detector.h"
 #include "models/decoders/whole_frame_model.h"
 #include "models/files/file_network.h"
 #include "models/files/published.h"
 #include "models/proof.h"
+#include "models/search/by_boxes.h"
 #include "onnx/import/file.h"
 #include "tflite/reader.h"
 

@@ -1,11 +1,10 @@
 // This is the default detector. A face detector finds those who face the camera, and BlazePose's own finds many of the
 // others.
-#include <algorithm>
-
 #include "base/error.h"
 #include "graph/rewrites.h"
 #include "models/mediapipe/blazepose.h"
 #include "models/mediapipe/face_detector.h"
+#include "models/search/by_heads.h"
 #include "pose/heads.h"
 #include "pose/pose_nms.h"
 
@@ -13,20 +12,16 @@ namespace posescope {
 namespace {
 
 constexpr int tile_side = 224, anchor_fields = 12, all_anchors = 2254;
-constexpr float least_head_tile = 128;    // A tile of fewer pixels shows BlazePose's detector only blur.
-constexpr float least_face = 8;           // Anything of fewer pixels can look like a face.
 constexpr float middle_share = 0.6F;      // The tiles between the whole frame and the small ones take this share of it.
 constexpr size_t most_tiles_a_frame = 4;  // Any more tiles than this are a full search.
-constexpr float hopeless_score = 0.02F;   // A first pose that scores less is not worth a second pass.
-constexpr float sure_face_score = 0.6F;   // This is MediaPipe's own threshold.
-constexpr float plain_face_score = 0.75F;  // Under a face that scores this much, a partly hidden body is enough.
 
 /// The crop is one for a standing body under the face. It also serves for someone who sits or is cut off.
 Candidate face_candidate(const AnchorBox& hit) {
   const float width = hit.box.width;
-  const float angle = std::cos(hit.angle) > 0.7F ? 0 : hit.angle;  // A slight tilt is seldom the body's own.
-  const Crop body{centre_of(hit.box) + rotated({0, 3.5F * width}, angle), cv::Size2f(11, 11) * width, angle};
-  return {.score = hit.score, .box = hit.box, .crop = body, .sure = hit.score >= sure_face_score, .is_face = true};
+  const float angle = std::cos(hit.angle) > by_heads.upright_cosine ? 0 : hit.angle;
+  const Point hips = centre_of(hit.box) + rotated({0, by_heads.faces_to_hips * width}, angle);
+  const Crop body{hips, cv::Size2f(width, width) * by_heads.faces_in_crop, angle};
+  return {.score = hit.score, .box = hit.box, .crop = body, .sure = hit.score >= by_heads.sure_face, .is_face = true};
 }
 
 /// Any model's crop will do, once it is square.
@@ -38,12 +33,12 @@ bool has_painted_head(const Detection& person) {
   return std::ranges::any_of(person.crop.painted, [&](const Circle& paint) { return paint.contains(head); });
 }
 
-class HeadDetector final : public Detector {
+class BlazePoseDetector final : public HeadDetector {
  public:
   /// The detector's crops suit only BlazePose's landmark networks, so for any other model the built-in one confirms
   /// them.
-  HeadDetector(const Graph& network, const std::shared_ptr<const PoseModel>& model)
-      : Detector(model->crop_convention == blazepose ? model : load_model(ModelSpec::of(blazepose, {}))),
+  BlazePoseDetector(const Graph& network, const std::shared_ptr<const PoseModel>& model)
+      : HeadDetector(model->crop_convention == blazepose ? model : load_model(ModelSpec::of(blazepose, {}))),
         graph_(with_outputs(network, {blazepose_output(network, {1, all_anchors, anchor_fields}),
                                       blazepose_output(network, {1, all_anchors, 1})})) {
     if (graph_.inputs.size() != 1 || graph_.shape(graph_.inputs[0]) != Shape{1, tile_side, tile_side, 3})
@@ -52,7 +47,6 @@ class HeadDetector final : public Detector {
     tiling = {.scales = {{1, 0.3}, {middle_share, 0.5}, {0.3F, 2}, {0.17F, INFINITY}},
               .least_side = 64,
               .blurry_side = tile_side};
-    finds_heads = true;
   }
 
   std::vector<const Graph*> networks() const override { return {&graph_, &faces_.graph, &model_->graph}; }
@@ -65,7 +59,7 @@ class HeadDetector final : public Detector {
       std::erase_if(for_faces, [&](const Crop& tile) { return tile.size.width == middle_side; });
     std::vector<Candidate> found = detect_faces(image, for_faces, run);
     std::vector<Crop> large(tiles.begin(), tiles.end());
-    std::erase_if(large, [](const Crop& tile) { return tile.size.width < least_head_tile; });
+    std::erase_if(large, [](const Crop& tile) { return tile.size.width < by_heads.least_head_tile_px; });
     std::ranges::move(detect_heads(image, large, run), std::back_inserter(found));
     return found;
   }
@@ -74,8 +68,8 @@ class HeadDetector final : public Detector {
   std::vector<Candidate> faces_around(const cv::Mat& image, const Detection& person,
                                       const RunBatch& run) const override {
     const Circle head = head_of(person);
-    return detect_faces(image, std::array{Crop{head.centre, cv::Size2f(12, 12) * head.radius, person.next_crop.angle}},
-                        run);
+    const float side = by_heads.heads_in_tile * head.radius;
+    return detect_faces(image, std::array{Crop{head.centre, {side, side}, person.next_crop.angle}}, run);
   }
 
   bool sees_head(const cv::Mat& image, const Detection& person, const RunBatch& run) const override {
@@ -85,7 +79,7 @@ class HeadDetector final : public Detector {
 
   Candidate expect(const Detection& missing) const override {
     const Circle head = head_of(missing);
-    return {.box = expanded({head.centre, cv::Size2f()}, head.radius / 1.5F),
+    return {.box = expanded({head.centre, cv::Size2f()}, head.radius / by_heads.face_in_head),
             .crop = squared(missing.next_crop),
             .sure = true};
   }
@@ -93,18 +87,19 @@ class HeadDetector final : public Detector {
   bool explains(const Detection& person, const Candidate& head) const override {
     const Keypoint* nose = person.joint(Joint::nose);
     const Point centre = centre_of(head.box);
-    return nose != nullptr ? cv::norm(nose->at - centre) < 0.5F * head.box.width : person.box.contains(centre);
+    if (nose == nullptr) return person.box.contains(centre);
+    return cv::norm(nose->at - centre) < by_heads.nose_offset * head.box.width;
   }
 
   std::optional<Detection> confirm(const cv::Mat& image, const Candidate& candidate,
                                    const std::vector<Detection>& known, const RunBatch& run) const override {
     // The box of BlazePose's detector is a fifth of its tile whatever the head's size, so the body's crop gives that.
-    const Circle own{centre_of(candidate.box), candidate.crop.value().size.height / 15};
+    const Circle own{centre_of(candidate.box), candidate.crop.value().size.height / by_heads.heads_in_crop};
     const Infer infer = [&](const Crop& crop) {
       return model_->infer_one(image, model_->with_neighbours_painted(crop, own, candidate.heads), run);
     };
     const Detection first = infer(candidate.crop.value());
-    if (!(first.score >= hopeless_score) || is_duplicate(first, known)) return std::nullopt;
+    if (!(first.score >= by_heads.hopeless_pose) || is_duplicate(first, known)) return std::nullopt;
     std::optional<Detection> person = candidate.is_face ? pose_under_face(candidate, first, infer)
                                                         : pose_without_face(image, candidate, first, infer, run);
     if (person && (is_duplicate(*person, known) || has_painted_head(*person))) return std::nullopt;
@@ -119,8 +114,8 @@ class HeadDetector final : public Detector {
   std::optional<Detection> pose_under_face(const Candidate& face, const Detection& first, const Infer& infer) const {
     std::vector<Detection> poses{first, infer(first.next_crop)};
     poses.push_back(infer(poses.back().next_crop));
-    const bool beyond_doubt = face.score >= plain_face_score && face.box.width >= 2 * least_face;
-    const float needed = beyond_doubt ? model_->start_score - 0.1F : model_->start_score;
+    const bool beyond_doubt = face.score >= by_heads.plain_face && face.box.width >= 2 * by_heads.least_face_px;
+    const float needed = beyond_doubt ? model_->start_score - by_heads.hidden_body : model_->start_score;
     std::erase_if(poses, [&](const Detection& pose) { return !(pose.score >= needed && owns_face(pose, face.box)); });
     if (poses.empty()) return std::nullopt;
     return std::ranges::max(poses, {}, &Detection::score);
@@ -141,7 +136,7 @@ class HeadDetector final : public Detector {
   std::vector<Candidate> detect_faces(const cv::Mat& image, std::span<const Crop> tiles, const RunBatch& run) const {
     std::vector<Candidate> faces;
     for (const AnchorBox& hit : faces_.detect(image, tiles, run)) {
-      if (hit.box.width >= least_face) faces.push_back(face_candidate(hit));
+      if (hit.box.width >= by_heads.least_face_px) faces.push_back(face_candidate(hit));
     }
     return faces;
   }
@@ -166,7 +161,7 @@ DetectorKind blazepose_detector() {
           .load =
               [](const ModelSpec& spec, const std::shared_ptr<const PoseModel>& model, const Progress&) {
                 const Graph network = read_pose_detector(spec.name);
-                return with_context(spec.name, [&] { return std::make_shared<HeadDetector>(network, model); });
+                return with_context(spec.name, [&] { return std::make_shared<BlazePoseDetector>(network, model); });
               },
           .list =
               [] {

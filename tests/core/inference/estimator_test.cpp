@@ -3,6 +3,7 @@
 #include <opencv2/imgproc.hpp>
 #include <set>
 
+#include "models/search/by_boxes.h"
 #include "poses.h"
 #include "support.h"
 
@@ -37,8 +38,8 @@ struct IdealModel final : PoseModel {
   float score = 0.9F;
 };
 
-struct IdealDetector final : Detector {
-  explicit IdealDetector(const std::shared_ptr<IdealModel>& model) : Detector(model), bodies(model->bodies) {}
+struct IdealDetector final : BodyDetector {
+  explicit IdealDetector(const std::shared_ptr<IdealModel>& model) : BodyDetector(model), bodies(model->bodies) {}
 
   std::vector<const Graph*> networks() const override { return {}; }
 
@@ -155,8 +156,8 @@ TEST(TopDown, TakesAnotherModelsCropsOnlyIfTheirConventionIsTheSame) {
 }
 
 /// Its boxes are of whole bodies, and it may be blind.
-struct BodyDetector final : Detector {
-  BodyDetector(const std::shared_ptr<IdealModel>& model) : Detector(model), ideal(model) { boxes_bodies = true; }
+struct BlindableDetector final : BodyDetector {
+  BlindableDetector(const std::shared_ptr<IdealModel>& model) : BodyDetector(model), ideal(model) {}
 
   std::vector<const Graph*> networks() const override { return {}; }
 
@@ -177,7 +178,7 @@ struct BodyDetector final : Detector {
 TEST(TopDown, KeepsAPoorlySeenTrackOnlyWhileTheDetectorBoxesIt) {
   const Bodies bodies{Point(100, 180)};
   const auto model = std::make_shared<IdealModel>(bodies, false);
-  const auto detector = std::make_shared<BodyDetector>(model);
+  const auto detector = std::make_shared<BlindableDetector>(model);
   model->score = 0.3F;
   IdTracker tracker;
   for (int index = 0; index < 130; ++index) {
@@ -191,8 +192,8 @@ TEST(TopDown, KeepsAPoorlySeenTrackOnlyWhileTheDetectorBoxesIt) {
 }
 
 TEST(TopDown, LooksAtOnlyTheBestOfThousandsOfFalseAlarms) {
-  struct Noisy final : Detector {
-    using Detector::Detector;
+  struct Noisy final : BodyDetector {
+    using BodyDetector::BodyDetector;
     std::vector<const Graph*> networks() const override { return {}; }
     std::vector<Candidate> detect(const cv::Mat&, std::span<const Crop>, const RunBatch&) const override {
       std::vector<Candidate> found(5000, {0.4F, pose_at({400, 180}).box});

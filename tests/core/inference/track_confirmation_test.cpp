@@ -1,4 +1,5 @@
 #include "inference/estimator.h"
+#include "models/search/by_heads.h"
 #include "poses.h"
 #include "support.h"
 
@@ -27,10 +28,8 @@ struct CredulousModel final : PoseModel {
 };
 
 /// It sees the faces of the figures in `facing`, and confirms them at their true places.
-struct ScriptedDetector final : Detector {
-  explicit ScriptedDetector(const std::shared_ptr<CredulousModel>& model) : Detector(model), credulous(model) {
-    finds_heads = true;
-  }
+struct ScriptedDetector final : HeadDetector {
+  explicit ScriptedDetector(const std::shared_ptr<CredulousModel>& model) : HeadDetector(model), credulous(model) {}
 
   std::vector<const Graph*> networks() const override { return {}; }
   std::vector<Candidate> detect(const cv::Mat&, std::span<const Crop>, const RunBatch&) const override {
@@ -45,6 +44,7 @@ struct ScriptedDetector final : Detector {
   std::vector<Candidate> faces_around(const cv::Mat& image, const Detection&, const RunBatch& run) const override {
     return detect(image, {}, run);
   }
+  bool sees_head(const cv::Mat&, const Detection&, const RunBatch&) const override { return false; }
   std::optional<Detection> confirm(const cv::Mat& image, const Candidate& candidate,
                                    const std::vector<Detection>& known, const RunBatch& run) const override {
     Candidate exact = candidate;

@@ -1,8 +1,7 @@
 // Includes nothing of the engine, as a new model or detector should need nothing of it.
 #include "made_up.h"
 
-#include "models/detector.h"
-#include "models/families.h"
+#include "models/search/by_boxes.h"
 #include "pose/sampling.h"
 
 namespace posescope::test {
@@ -70,8 +69,8 @@ struct Stick final : PoseModel {
   }
 };
 
-struct Spots final : Detector {
-  using Detector::Detector;
+struct Spots final : BodyDetector {
+  using BodyDetector::BodyDetector;
 
   std::vector<const Graph*> networks() const override { return {&graph}; }
 

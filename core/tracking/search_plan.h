@@ -18,8 +18,8 @@ class SearchPlan {
   /// Tells whether a search around someone missing is due. If it is, it counts as done.
   bool take_missing_search();
 
-  /// Tells whether a check of everybody's head is due. If it is, it counts as done.
-  bool take_head_check();
+  /// Does the same for a check of everybody who is tracked.
+  bool take_check(double period) { return take_if_due(checked_, period); }
 
  private:
   struct Tile {
@@ -34,7 +34,7 @@ class SearchPlan {
   Tiling tiling_;
   cv::Size frame_;
   std::vector<Tile> tiles_;
-  double time_ = 0, searched_for_missing_ = -INFINITY, checked_heads_ = -INFINITY;
+  double time_ = 0, searched_for_missing_ = -INFINITY, checked_ = -INFINITY;
 };
 
 }  // namespace posescope

@@ -1,4 +1,4 @@
-#include "tracking/search.h"
+#include "tracking/search_plan.h"
 
 #include "models/detector.h"
 #include "models/families.h"

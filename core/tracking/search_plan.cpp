@@ -1,4 +1,4 @@
-#include "tracking/search.h"
+#include "tracking/search_plan.h"
 
 #include <algorithm>
 #include <utility>
@@ -100,8 +100,6 @@ std::vector<Crop> SearchPlan::next(const Tiling& tiling, const cv::Mat& image, d
 }
 
 bool SearchPlan::take_missing_search() { return take_if_due(searched_for_missing_, tiling_.missing_period); }
-
-bool SearchPlan::take_head_check() { return take_if_due(checked_heads_, 0.29); }
 
 bool SearchPlan::take_if_due(double& last, double period) const {
   if (std::abs(time_ - last) < period) return false;
