@@ -5,8 +5,9 @@
 // These functions tell whose each head in a frame is, and which heads a network must not see.
 namespace posescope {
 
-/// Returns the head around a face detector's box, which ends at the brows and the chin.
-inline Circle head_around(const Box& face) { return {centre_of(face), 0.75F * face.width}; }
+/// A face detector's box ends at the brows and the chin, and the head is so many times as wide.
+constexpr float head_to_face = 1.5F;
+inline Circle head_around(const Box& face) { return {centre_of(face), head_to_face / 2 * face.width}; }
 
 template <std::derived_from<Pose> Person>
 std::vector<Circle> heads_of(const std::vector<Person>& people) {
@@ -17,7 +18,8 @@ std::vector<Circle> heads_of(const std::vector<Person>& people) {
 
 /// Tells whether two circles are around one head.
 inline bool same_head(const Circle& a, const Circle& b) {
-  return cv::norm(a.centre - b.centre) < 0.8F * std::min(a.radius, b.radius);
+  constexpr float most_radii = 0.8F;  // Two heads that touch are two radii apart.
+  return cv::norm(a.centre - b.centre) < most_radii * std::min(a.radius, b.radius);
 }
 
 /// Tells whether the pose has its nose in this face, its ears beside it, and its shoulders near enough to carry it.

@@ -16,11 +16,11 @@ struct Tiling {
   };
 
   std::vector<Scale> scales{{1, 0.1}};  // The whole frame comes first.
-  float overlap = 0.3F;
-  float least_side = 0;   // Tiles of fewer pixels are left out.
-  float blurry_side = 0;  // Tiles of fewer pixels are searched half as often.
-  double tiles_a_second = 30;
-  double missing_period = 0;  // A tile around someone who is missing is searched once in this many seconds.
+  float overlap = 0.3F;                 // Someone as wide as this share of a tile is whole in one of them.
+  float least_side = 0;                 // Tiles of fewer pixels are left out.
+  float blurry_side = 0;                // Tiles of fewer pixels are searched half as often.
+  double tiles_a_second = 30;           // This is one for each frame of a usual video.
+  double missing_period = 0;            // A tile around someone who is missing is searched once in this many seconds.
 
   bool operator==(const Tiling&) const = default;
 };

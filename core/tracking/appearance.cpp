@@ -6,7 +6,9 @@
 namespace posescope {
 namespace {
 
-constexpr double fading_seconds = 2;
+constexpr double fading_seconds = 2;  // Colours follow someone who turns around.
+constexpr double longest_step = 0.2;  // One frame after a gap must not outweigh the past.
+constexpr int first_samples = 5;      // So many count alike, since one alone may be poor.
 constexpr int light_bins = 5, tint_bins = 9;
 constexpr size_t torso = 1;
 // Samples stay this far within each part, so that they miss the background: as shares of the face's box, the
@@ -52,9 +54,11 @@ std::array<std::vector<Point>, 5> places_of(const Pose& person) {
 
 /// Tint is apart from brightness, which counts only coarsely, so that a shadow or a new exposure changes little.
 cv::Vec3f bin_of(cv::Vec3f bgr) {
-  const float sum = bgr[0] + bgr[1] + bgr[2] + 48;  // Dark pixels' tint is noise.
-  const auto tint = [&](float difference) { return (0.5F + 1.5F * difference / sum) * (tint_bins - 1); };
-  return {std::log2(sum / 48), tint(bgr[2] - bgr[1]), tint(bgr[1] - bgr[0])};
+  constexpr float black = 48;        // Under this sum of levels, a tint is noise.
+  constexpr float tint_gain = 1.5F;  // Clothes are seldom vivid enough to reach the outer bins.
+  const float sum = bgr[0] + bgr[1] + bgr[2] + black;
+  const auto tint = [&](float difference) { return (0.5F + tint_gain * difference / sum) * (tint_bins - 1); };
+  return {std::log2(sum / black), tint(bgr[2] - bgr[1]), tint(bgr[1] - bgr[0])};
 }
 
 /// Each pixel is spread over the eight bins around its colour.
@@ -110,9 +114,8 @@ void Appearance::learn(const Appearance& appearance, double seconds) {
     const std::vector<float>& seen = appearance.parts_[i].shares;
     if (seen.empty()) continue;
     if (part.shares.empty()) part = {seen, 0};
-    // The first few samples count alike, since one alone may be poor.
-    const auto weight =
-        static_cast<float>(++part.samples <= 5 ? 1.0 / part.samples : std::min(seconds, 0.2) / fading_seconds);
+    auto weight = static_cast<float>(std::min(seconds, longest_step) / fading_seconds);
+    if (++part.samples <= first_samples) weight = static_cast<float>(1.0 / part.samples);
     for (size_t bin = 0; bin < seen.size(); ++bin) part.shares[bin] += (seen[bin] - part.shares[bin]) * weight;
   }
 }

@@ -9,7 +9,9 @@ namespace posescope {
 namespace {
 
 constexpr int cells = 12, samples = 5;  // Both are counted along a side.
-constexpr double noise_levels = 4;
+constexpr double noise_levels = 4;      // Compression and a sensor move a cell by less.
+// The patterns of two shots hardly correlate, and differ several times as much as those of a pan.
+constexpr double least_change = 0.4, times_usual = 3;
 
 /// Returns the pattern of light and dark, which a new exposure leaves as it was.
 cv::Mat1f pattern_of(const cv::Mat1f& brightness) {
@@ -29,7 +31,7 @@ bool CutFinder::is_cut(const cv::Mat& image) {
   const double change = 1 - pattern_of(now).dot(pattern_of(before)), usual = change_;
   change_ = change;
   const int changed = cv::countNonZero(cv::abs(now - before) > 2 * noise_levels);
-  return change > std::max(0.4, 3 * usual) && 3 * changed > 2 * cells * cells;
+  return change > std::max(least_change, times_usual * usual) && 3 * changed > 2 * cells * cells;
 }
 
 }  // namespace posescope

@@ -8,15 +8,18 @@
 namespace posescope {
 namespace {
 
-/// This covers a gap of a second, and the time that it takes to find someone again.
-constexpr double memory_seconds = 1.5;
+// These were set by trial, on the clips that docs/performance.md lists. Distances are in body sizes.
+constexpr double memory_seconds = 1.5;    // This covers a gap of a second, and the time to find someone again.
+constexpr double coasting_seconds = 0.7;  // A walker keeps their course for about one step.
+constexpr double velocity_seconds = 0.3;  // Half a step averages out the swing of the limbs.
+constexpr double reach = 0.6, reach_a_second = 1.5;  // A box jumps so far when limbs hide, and a jogger goes so fast.
+constexpr double most_growth = 1;                    // As a logarithm: from the head and shoulders to the whole body.
+constexpr float returning_similarity = 0.5F;  // Every part must be this similar, so that a pose of two people fails.
+constexpr Appearance::Similarity unknown_similarity{0.5F, 0.5F};  // This counts neither for nor against.
 
-constexpr double coasting_seconds = 0.7;
-
-/// Every part must be this similar, so that a pose made of two people fails.
-constexpr float returning_similarity = 0.5F;
-
-constexpr Appearance::Similarity unknown_similarity{0.5F, 0.5F};
+// The costs of a match, beside its distance. Colours tell most, and the rest only breaks ties.
+constexpr float colour_cost = 2;
+constexpr double growth_cost = 0.5, cost_a_second = 0.2, tracked_bonus = 0.2;
 
 }  // namespace
 
@@ -32,12 +35,13 @@ float Identities::mismatch(const Known& known, const Track& person, const Appear
   const double distance = cv::norm(centre_of(person.box) - expected) / std::max(was, is),
                growth = std::abs(std::log(is / was));
   const bool tracked = person.id == known.id();
-  if (!tracked && (distance > 0.6 + 1.5 * gap || growth > 1)) return INFINITY;
+  if (!tracked && (distance > reach + reach_a_second * gap || growth > most_growth)) return INFINITY;
   const float similarity = known.appearance.similarity(appearance).value_or(unknown_similarity).mean;
   if (similarity < least_similarity) return INFINITY;
-  // Someone seen a moment ago is likelier than someone long gone, and so is the one whom the crop was tracking.
-  return static_cast<float>(distance + 2 * (1 - similarity) + 0.5 * growth + 0.2 * std::min(gap, memory_seconds) -
-                            (tracked ? 0.2 : 0));
+  double cost = distance + colour_cost * (1 - similarity) + growth_cost * growth;
+  cost += cost_a_second * std::min(gap, memory_seconds);
+  if (tracked) cost -= tracked_bonus;
+  return static_cast<float>(cost);
 }
 
 void Identities::match_ids(std::vector<Track>& people, const cv::Mat& image, double time) const {
@@ -94,8 +98,9 @@ bool Identities::update_known(Known& known, const Track& person, const Appearanc
       !chosen_ || known.appearance.similarity(appearance).value_or(unknown_similarity).least >= returning_similarity;
   if (const double gap = time - known.seen; gap > 0) {
     const Point velocity = (centre_of(person.box) - centre_of(known.person.box)) / gap;
-    known.velocity += (velocity - known.velocity) * (1 - std::exp(-gap / 0.3));
-    known.appearance.learn(appearance, known.in_sight ? gap : gap / 4);
+    known.velocity += (velocity - known.velocity) * (1 - std::exp(-gap / velocity_seconds));
+    constexpr double unproven_pace = 0.25;  // They may be somebody else.
+    known.appearance.learn(appearance, known.in_sight ? gap : unproven_pace * gap);
   }
   known.person = person;
   known.seen = time;

@@ -16,7 +16,9 @@ struct Tuning {
 
 constexpr Tuning live{0.5F, 30, 1};  // In steady motion, a joint trails by size / (2π × 30), which is half a percent.
 constexpr Tuning both_ways{1, 80, 4};  // Two passes smooth more.
-constexpr float score_cutoff_hz = 2, score_slack = 0.08F;
+constexpr float score_cutoff_hz = 2,
+                score_slack = 0.08F;  // These outlast and cover the flicker of a still joint's score.
+constexpr double longest_pause = 1;   // After a gap of so many seconds, the past says nothing.
 
 float weight_of_new(float cutoff_hz, float seconds) {
   return 1 / (1 + 1 / (2 * std::numbers::pi_v<float> * cutoff_hz * seconds));
@@ -117,7 +119,7 @@ void OneEuroFilter::smooth_world(Points& points, std::vector<WorldJoint>& joints
 void OneEuroFilter::apply(std::vector<Detection>& people, double time, cv::Size frame) {
   const auto seconds = static_cast<float>(time - time_);
   std::map<int, std::vector<Joint>> before;
-  if (seconds > 0 && seconds < 1) before.swap(people_);
+  if (seconds > 0 && seconds < longest_pause) before.swap(people_);
   people_.clear();
   std::erase_if(worlds_, [&](const auto& entry) { return before.empty() || !has_id(people, entry.first); });
   time_ = time;
@@ -156,7 +158,7 @@ void OneEuroFilter::apply(std::vector<Detection>& people, double time, cv::Size 
 void smooth_both_ways(std::span<const TimedPose> poses) {
   for (size_t joint = 0; !poses.empty() && joint < poses[0].person->keypoints.size(); ++joint) {
     const auto breaks = [&](const TimedPose& a, const TimedPose& b) {
-      return !(b.time > a.time && b.time - a.time < 1) || !is_number(a.person->keypoints[joint]) ||
+      return !(b.time > a.time && b.time - a.time < longest_pause) || !is_number(a.person->keypoints[joint]) ||
              !is_number(b.person->keypoints[joint]);
     };
     for (auto rest = poses; !rest.empty();) {

@@ -90,8 +90,10 @@ std::vector<Crop> SearchPlan::next(const Tiling& tiling, const cv::Mat& image, d
     const double overdue = waited / (settled.empty() || has_changed(tile, brightness) ? tile.period : quiet_period);
     return whole && overdue >= 1 ? INFINITY : overdue;
   };
-  // Only a few tiles are searched, or a lane that drops frames would search more, and so drop more.
-  for (long left = std::clamp(std::lround(seconds * tiling_.tiles_a_second - 0.4), 1L, 3L); left > 0; --left) {
+  constexpr long most_tiles = 3;  // A lane that drops frames would otherwise search more, and so drop more.
+  constexpr double slack = 0.4;   // Only a frame that is nearly twice as late gets a second tile.
+  for (long left = std::clamp(std::lround(seconds * tiling_.tiles_a_second - slack), 1L, most_tiles); left > 0;
+       --left) {
     Tile& tile = *std::ranges::max_element(tiles_, {}, urgency);
     if (urgency(tile) < 1) break;
     search(tile);

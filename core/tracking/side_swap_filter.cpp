@@ -8,9 +8,15 @@
 namespace posescope {
 namespace {
 
-constexpr double longest_gap = 0.25;  // In a gap of more seconds than this, someone can turn unseen.
-constexpr float narrowest = 0.05F;    // Smaller offsets are noise.
-constexpr float most_credit = 2;
+constexpr double longest_gap = 0.25;     // In a gap of more seconds than this, someone can turn unseen.
+constexpr float narrowest = 0.05F;       // Smaller offsets are noise.
+constexpr float longest_overruling = 2;  // A network that insists for longer is right: the person has turned.
+// An average lags behind a steady turn or stride, but their agreement falls only to -1/8, and a little more between
+// frames. Unlike the last frame alone, it survives the collapsed pose that often comes before a flip.
+constexpr float flipped_agreement = -0.2F;
+constexpr float averaging_seconds = 0.1F;  // The average is short beside a stride, and twice as long over a jump.
+constexpr float glitch_seconds = 0.05F;    // Under 20 frames a second, legs can really pass between two frames.
+constexpr double glitch_fit = 0.4;         // The flipped stance must be this much nearer to the expected one.
 constexpr size_t trunk = 0, legs = 1, head = 2;
 const std::array<std::vector<Pair>, 3> telling_joints{
     {{Pair::shoulders, Pair::elbows, Pair::hips}, {Pair::knees, Pair::ankles}, {Pair::eyes, Pair::ears}}};
@@ -41,26 +47,27 @@ void exchange(Detection& person, size_t part) {
 
 }  // namespace
 
-bool SideSwapFilter::Part::judge(Stance stance, float seconds, bool with_body) {
+bool SideSwapFilter::Part::needs_exchange(Stance stance, float seconds, bool trunk_exchanged) {
   const auto share = [&](float memory) { return 1 - std::exp(-seconds / memory); };
   const float scale = std::max(widest, narrowest * narrowest), agreement = stance.dot(recent) / scale;
-  const Stance expected = last + speed * seconds, surprise = stance - expected;
-  const bool jumps = surprise.dot(surprise) > scale / 4, shaken = jumped, sudden = jumps || shaken;
-  jumped = jumps;
+  const Stance expected = last + speed * seconds, error = stance - expected;
+  const bool jumped_before = jumped;
+  jumped = error.dot(error) > scale / 4;
+  const bool sudden = jumped || jumped_before;
 
-  // An average lags behind a steady turn or stride, but their agreement falls only to -1/8, and a little more between
-  // frames. Unlike the last frame alone, it survives the collapsed pose that often comes before a flip.
-  const bool flipped = exchanged || with_body ? agreement < 0 : sudden && agreement < -0.2F - seconds;
-  exchanged = flipped && credit > 0;
+  bool flipped = sudden && agreement < flipped_agreement - seconds;
+  if (exchanged || trunk_exchanged) flipped = agreement < 0;
+  exchanged = flipped && overruling_seconds > 0;
   if (flipped && !exchanged) recent = last = stance;  // The network has insisted for longer than it had agreed.
-  credit = std::min(credit + (exchanged ? -seconds : seconds), most_credit);
+  overruling_seconds = std::min(overruling_seconds + (exchanged ? -seconds : seconds), longest_overruling);
 
   // Legs that are passing each other flip too, but only their speed tells, and only for one frame.
-  glitched = strides && !glitched && !flipped && !shaken && seconds < 0.05F &&
-             cv::norm(stance + expected) < 0.4 * cv::norm(surprise);
+  const bool may_glitch = strides && !glitched && !flipped && !jumped_before && seconds < glitch_seconds;
+  glitched = may_glitch && cv::norm(stance + expected) < glitch_fit * cv::norm(error);
   if (exchanged || glitched) stance = -stance;
-  if (strides && !sudden && stance.dot(last) < 0) credit = std::min(credit, 0.1F);  // The last stride is no guide.
-  recent += (stance - recent) * share(sudden && !strides ? 0.2F : 0.1F);            // A jump may be a bad frame.
+  const bool new_stride = strides && !sudden && stance.dot(last) < 0;
+  if (new_stride) overruling_seconds = std::min(overruling_seconds, averaging_seconds);
+  recent += (stance - recent) * share(sudden && !strides ? 2 * averaging_seconds : averaging_seconds);
   speed = (stance - last) / seconds;
   widest = std::max(widest * (1 - share(1)), std::abs(stance.dot(last)));
   last = stance;
@@ -77,10 +84,10 @@ void SideSwapFilter::apply(std::vector<Detection>& people, double time) {
     const auto seconds = static_cast<float>(time - std::exchange(body.seen, time));
     for (const size_t part : {trunk, legs, head}) {
       const Stance stance = stance_of(person, part);
-      const bool with_body = part != trunk && body.parts[trunk].exchanged;
+      const bool trunk_exchanged = part != trunk && body.parts[trunk].exchanged;
       if (first)
         body.parts[part] = {.strides = part == legs, .recent = stance, .last = stance, .widest = stance.dot(stance)};
-      else if (body.parts[part].judge(stance, seconds, with_body))
+      else if (body.parts[part].needs_exchange(stance, seconds, trunk_exchanged))
         exchange(person, part);
     }
   }

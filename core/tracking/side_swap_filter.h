@@ -20,12 +20,12 @@ class SideSwapFilter {
   struct Part {
     bool strides = false;
     Stance recent, last, speed;
-    float widest = 0;  // This is the widest stance of late, as a squared length that fades.
-    float credit = 0;  // The past outweighs the network for this many more seconds.
+    float widest = 0;              // This is the widest stance of late, as a squared length that fades.
+    float overruling_seconds = 0;  // The past outweighs the network for this much longer.
     bool exchanged = false, jumped = false, glitched = false;
 
-    /// Decides whether to exchange the sides. `with_body` says that those of the trunk are exchanged.
-    bool judge(Stance stance, float seconds, bool with_body);
+    /// Takes the next stance, and returns whether its sides must be exchanged.
+    bool needs_exchange(Stance stance, float seconds, bool trunk_exchanged);
   };
 
   struct Body {

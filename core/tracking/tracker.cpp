@@ -21,8 +21,9 @@ float stature(const Track& person) {
 float prominence(const Track& person, cv::Size frame) {
   const Point middle = Point(cv::Point(frame)) / 2;
   const auto off_centre = static_cast<float>(cv::norm(centre_of(person.box) - middle) / cv::norm(middle));
-  const float value =
-      stature(person) * (1 - 0.6F * std::min(off_centre, 1.0F)) * (0.5F + std::min(person.score, 1.0F) / 2);
+  constexpr float corner_loss = 0.6F;  // Someone in a corner must be over twice as large as someone in the middle.
+  const float centrality = 1 - corner_loss * std::min(off_centre, 1.0F);
+  const float value = stature(person) * centrality * ((1 + std::min(person.score, 1.0F)) / 2);
   return value > 0 ? value : 0;  // A NaN gives 0 too.
 }
 

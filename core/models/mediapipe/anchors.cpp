@@ -8,6 +8,8 @@
 namespace posescope {
 namespace {
 
+constexpr float merging_iou = 0.3F;  // MediaPipe's own threshold.
+
 struct TileBox {
   float score;
   std::vector<Point> fields;  // These are the box's centre and size, and then the points.
@@ -37,8 +39,8 @@ std::vector<TileBox> weighted_nms(std::vector<TileBox> left) {
   std::vector<TileBox> merged;
   while (!left.empty()) {
     TileBox mean = left.front();
-    const auto rest = std::stable_partition(left.begin() + 1, left.end(),
-                                            [&](const TileBox& hit) { return iou(mean.box(), hit.box()) > 0.3F; });
+    const auto rest = std::stable_partition(
+        left.begin() + 1, left.end(), [&](const TileBox& hit) { return iou(mean.box(), hit.box()) > merging_iou; });
     for (size_t field = 0; field < mean.fields.size(); ++field) {
       Point sum;
       float total = 0;

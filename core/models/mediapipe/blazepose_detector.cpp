@@ -79,7 +79,7 @@ class BlazePoseDetector final : public HeadDetector {
 
   Candidate expect(const Detection& missing) const override {
     const Circle head = head_of(missing);
-    return {.box = expanded({head.centre, cv::Size2f()}, head.radius / by_heads.face_in_head),
+    return {.box = expanded({head.centre, cv::Size2f()}, head.radius / head_to_face),
             .crop = squared(missing.next_crop),
             .sure = true};
   }

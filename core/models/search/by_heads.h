@@ -16,7 +16,6 @@ inline constexpr struct HeadThresholds {
   float faces_to_hips = 3.5F;   // An adult's hips are so many faces under theirs,
   float faces_in_crop = 11;     // and BlazePose's crop around them is so many faces tall.
   float heads_in_tile = 12;     // In radii. The face then has a size that its detector sees well.
-  float face_in_head = 1.5F;    // A head's radius is so many halves of a face's box.
 
   // BlazePose's detector and landmarks
   float least_head_tile_px = 128;  // A smaller tile shows that detector only blur.
