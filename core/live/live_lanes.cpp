@@ -52,8 +52,11 @@ void LiveLanes::add(const LaneSpec& spec) {
   if (workers_.size() == most_lanes) return;
   const std::shared_ptr<Worker> worker = workers_.emplace_back(std::make_shared<Worker>());
   worker->start_anew(next_id_++, spec);
-  threads_.start([this, worker](const CancelToken&) { keep_loading(*worker); });
-  threads_.start([this, worker](const CancelToken&) { keep_inferring(*worker); });
+  std::erase_if(threads_, [](const auto& thread) {
+    return thread.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+  });
+  threads_.push_back(std::async(std::launch::async, [this, worker] { keep_loading(*worker); }));
+  threads_.push_back(std::async(std::launch::async, [this, worker] { keep_inferring(*worker); }));
   schedule();
   changed_();
 }
@@ -233,10 +236,10 @@ void LiveLanes::show(Worker& worker) {
     view.latency.revise_last(result->ms);
   else
     view.latency.add({engine_->options.clock(), result->ms});
-  if (frames_on > 0) {
-    view.latency.dropped += frames_on - 1;
-    listener_(*result, {delivery.source_number, view.id});
-  }
+  if (frames_on > 0) view.latency.dropped += frames_on - 1;
+  const size_t place =
+      std::ranges::find(workers_, &worker, [](const auto& one) { return one.get(); }) - workers_.begin();
+  listener_(*result, {delivery.source_number, view.id, place, frames_on <= 0});
   view.result = result;
   view.info.parts = result->parts;
   worker.shown = worker.done;

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <condition_variable>
+#include <future>
 
 #include "inference/engine.h"
-#include "live/jobs.h"
 #include "live/session_view.h"
 
 namespace posescope {
@@ -103,7 +103,7 @@ class LiveLanes {
   int64_t next_id_ = 1;
   size_t rotation_ = 0;
   std::shared_ptr<Task> newest_, begun_;  // The quickest lanes began `begun_` last.
-  Jobs threads_;
+  std::vector<std::future<void>> threads_;
 };
 
 }  // namespace posescope

@@ -31,7 +31,7 @@ Recorder::~Recorder() { finish(); }
 
 void Recorder::add(Result result, Origin origin) {
   const auto lane = std::ranges::find(recorded_lanes_, origin.lane_id);
-  if (origin.source_number != source_number_ || lane == recorded_lanes_.end()) return;
+  if (origin.repeats || origin.source_number != source_number_ || lane == recorded_lanes_.end()) return;
   result.lane = static_cast<int>(lane - recorded_lanes_.begin());
   const std::lock_guard lock(mutex_);
   // A frame's first result decides for all its lanes, so that none is recorded as having seen nobody.

@@ -61,14 +61,18 @@ void Session::show(const std::function<void(Showing&)>& change) {
   changed_();
 }
 
-void Session::set_listener(Listener listener) {
+std::shared_ptr<void> Session::listen(Listener listener) {
   const std::lock_guard lock(listening_);
-  listener_ = std::move(listener);
+  const auto place = listeners_.insert(listeners_.end(), std::move(listener));
+  return {&*place, [this, place](void*) {
+            const std::lock_guard held(listening_);
+            listeners_.erase(place);
+          }};
 }
 
 void Session::tell(const Result& result, Origin origin) {
   const std::lock_guard lock(listening_);
-  if (listener_) listener_(result, origin);
+  for (const Listener& listener : listeners_) listener(result, origin);
 }
 
 void Session::deliver(Delivery delivery) {
@@ -89,9 +93,8 @@ void Session::deliver(Delivery delivery) {
   lanes_.rest();
   const std::vector<LaneView> lanes =
       unlocked(lock, [&, showing = showing_] { return play_back(delivery, player, showing); });
-  for (const LaneView& lane : lanes) {
-    if (!repeats || clip_lanes_.empty()) tell(*lane.result, {delivery.source_number, lane.id});
-  }
+  for (size_t place = 0; const LaneView& lane : lanes)
+    tell(*lane.result, {delivery.source_number, lane.id, place++, repeats && !clip_lanes_.empty()});
   newest_ = delivery;
   clip_lanes_ = lanes;
   changed_();

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <list>
+
 #include "live/playback.h"
 
 namespace posescope {
@@ -27,7 +29,9 @@ class Session {
 
   /// The change applies at once, also to a paused frame.
   void show(const std::function<void(Showing&)>& change);
-  void set_listener(Listener listener);
+
+  /// The listener hears until the returned handle is dropped, which must be before the session ends.
+  [[nodiscard]] std::shared_ptr<void> listen(Listener listener);
 
  private:
   bool shows_clip(const PlayerStatus& player) const;
@@ -38,7 +42,7 @@ class Session {
   const std::function<void(const cv::Mat&)> prepare_;
   const std::function<void()> changed_;
   mutable std::mutex mutex_, listening_;
-  Listener listener_;
+  std::list<Listener> listeners_;
   Showing showing_;
   Delivery newest_;
   std::vector<LaneView> clip_lanes_;

@@ -75,9 +75,11 @@ struct SessionView {
 /// Says where a result comes from.
 struct Origin {
   int64_t source_number, lane_id;
+  size_t place = 0;      // The lane is in this place among the lanes.
+  bool repeats = false;  // The lane has had another result for this frame.
 };
 
-/// Hears each lane's first result for a frame, on any thread. It must be quick, and must not call the session.
+/// Hears each result that is shown, on any thread. It must be quick, and must not call the session.
 using Listener = std::function<void(const Result&, Origin)>;
 
 }  // namespace posescope

@@ -86,7 +86,7 @@ void Document::start_analysis(const SessionView& view, const LaneSpec& lane, con
 }
 
 void Document::start(const SessionView& view, std::shared_ptr<Analysis> analysis) {
-  analysing_.cancel();
+  jobs_.abandon();
   analysis_ = std::move(analysis);
   status_ = {};
   saved_ = {};
@@ -108,14 +108,18 @@ void Document::start(const SessionView& view, std::shared_ptr<Analysis> analysis
   });
   if (!analysis_) return news_.stop();
   analysis_->set_resting(!view.shows_clip);
-  const auto work = [analysis = analysis_, engine = session_.engine, frames = most_frames](const CancelToken& cancel) {
+  const auto work = [analysis = analysis_, engine = session_.engine, frames = most_frames](const CancelToken& cancel,
+                                                                                           const Progress&) {
     analysis->work(engine, frames, cancel);
+    return true;
   };
-  analysing_ = jobs_.start(work);  // The status holds any fault.
+  jobs_.start(
+      work, [this](bool) { take_news(); }, ignore_warning);  // The status holds any fault.
   news_.start(news_interval_ms);
 }
 
 void Document::take_news() {
+  if (status_.ended) return;
   const Analysis::Status before = std::exchange(status_, analysis_->status());
   if (!analysis_->is_saved()) session_.player().number_by(analysis_->poses(false), source_number_);
   if (is_ahead_ && status_.frames != before.frames) session_.player().repeat();

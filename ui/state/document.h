@@ -2,9 +2,9 @@
 
 #include <QTimer>
 
-#include "live/jobs.h"
 #include "live/session.h"
 #include "offline/track_table.h"
+#include "state/jobs.h"
 #include "state/journal.h"
 #include "state/view_state.h"
 
@@ -79,8 +79,6 @@ class Document : public QObject {
   void saved(const QString& path);
   /// Nobody is at the places of the `misfits` in this analysis.
   void restored(const std::vector<posescope::Correction>& misfits);
-  /// The user asks to be offered a better model than the built-in one.
-  void better_model_wanted();
 
  private:
   void start(const SessionView& view, std::shared_ptr<Analysis> analysis);
@@ -111,7 +109,6 @@ class Document : public QObject {
   std::vector<Correction> waiting_;       // These are restored once the analysis has reached them.
   std::shared_ptr<const Result> remembered_;
   QTimer news_;
-  CancelToken analysing_;
   Jobs jobs_;
 };
 

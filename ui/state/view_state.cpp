@@ -76,10 +76,17 @@ ViewState::ViewState(Settings& settings)
       drop_scale(make_action(this, "No scale", QKeySequence("Shift+N"), "Measure in pixels")),
       draw_line(make_action(this, "Scale from a line…", QKeySequence("Shift+L"),
                             "Get metres by dragging along something of known length", true)),
+      smooth(make_toggle(this, "Smooth", Qt::Key_F, "Smooth the joints over time", settings.smooth)),
+      heatmap_grid(
+          make_toggle(this, "Heatmap grid", Qt::Key_G, "Show a heatmap for each joint", settings.heatmap_grid)),
+      latency(make_toggle(this, "Latency", Qt::Key_L, "Show the latency chart and figures", settings.latency_panels)),
+      light_theme(make_toggle(this, "Light theme", Qt::Key_T, "Switch between dark and light", settings.light_theme)),
       settings_(settings) {
   bind_workspaces();
-  for (QAction* toggle : {skeleton, heatmap, boxes, angles, mirror, flexion, clean_picture})
+  for (QAction* toggle :
+       {skeleton, heatmap, boxes, angles, mirror, flexion, clean_picture, smooth, heatmap_grid, latency})
     connect(toggle, &QAction::toggled, this, &ViewState::changed);
+  connect(light_theme, &QAction::toggled, this, &ViewState::changed, Qt::QueuedConnection);  // The theme is set first.
   for (const auto& [toggle, part] : part_switches())
     connect(toggle, &QAction::toggled, this, &ViewState::parts_changed);
   bind_mask_styles();
@@ -229,6 +236,11 @@ void ViewState::follow_joint(const std::string& joint) {
 void ViewState::choose_chart(std::optional<size_t> chart) {
   overlay_.chart = chart;
   emit changed();
+}
+
+void ViewState::finish_line(const QLineF& line) {
+  draw_line->setChecked(false);
+  emit line_drawn(line);
 }
 
 void ViewState::zoom_by(double factor, QPointF anchor) {

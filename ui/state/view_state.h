@@ -40,7 +40,9 @@ class ViewState : public QObject {
   QAction *blur_faces, *plain_background;                    // At most one of these is checked.
   QAction *zoom_in, *zoom_out, *zoom_reset, *next_person, *next_joint;
   QAction *flexion, *give_height, *drop_scale;
-  QAction* draw_line;  // While this is checked, a drag in the picture draws the line of a scale.
+  QAction* draw_line;                         // While this is checked, a drag in the picture draws the line of a scale.
+  QAction* better_model = new QAction(this);  // The user asks to be offered a better model than the built-in one.
+  QAction *smooth, *heatmap_grid, *latency, *light_theme;
   FramePainter frames;
 
   Workspace workspace() const { return workspace_; }
@@ -70,6 +72,7 @@ class ViewState : public QObject {
   /// Draws this joint's trail and charts its path, or charts the angles again if the name is "".
   void follow_joint(const std::string& joint);
   void choose_chart(std::optional<size_t> chart);
+  void finish_line(const QLineF& line);
 
   /// Keeps the point `anchor` still. Both take shares of the fitted frame's size, from the pane's centre.
   void zoom_by(double factor, QPointF anchor = {});

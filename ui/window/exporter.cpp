@@ -5,7 +5,6 @@
 #include <QProgressBar>
 #include <QProgressDialog>
 
-#include "base/assign_if_changed.h"
 #include "render/picture_formats.h"
 #include "window/message_box.h"
 
@@ -178,37 +177,29 @@ QWidget* Exporter::start(const QString& title, const Job& job) {
   dialog->setWindowTitle(title);
   dialog->setWindowModality(Qt::WindowModal);
   dialog->show();
-  const Progress progress = [dialog, last = std::make_shared<int>(-1)](const std::string& activity, double fraction) {
-    const int value = std::clamp(qRound(1000 * fraction), 0, 999);
-    if (!assign_if_changed(*last, value)) return;
-    QMetaObject::invokeMethod(dialog, [=] {
-      if (dialog->wasCanceled()) return;
-      dialog->setLabelText(qt(activity) + "…");
-      // The dialog's own `setValue` would run the event loop within itself.
-      dialog->findChild<QProgressBar*>()->setValue(value);
-    });
+  const auto warnings = std::make_shared<QStringList>();
+  const auto work = [job, warnings](const CancelToken& cancel, const Progress& progress) {
+    return job(
+        progress, [&](const std::string& warning) { *warnings << qt(warning); }, cancel);
   };
-  const auto work = [this, job, dialog, progress](const CancelToken& cancel) {
-    QStringList warnings;
-    const Warn warn = [&](const std::string& warning) { warnings << qt(warning); };
-    const QString outcome = job(progress, warn, cancel);
-    QMetaObject::invokeMethod(this, [this, dialog, outcome, warnings] {
-      dialog->hide();
-      dialog->deleteLater();
-      show_outcome(outcome, warnings);
-    });
+  const auto finish = [this, dialog](const QString& outcome, const QStringList& faults) {
+    dialog->hide();
+    dialog->deleteLater();
+    show_outcome(outcome, faults);
   };
-  CancelToken running = jobs_.start(work, [this, dialog](const std::string& fault, const CancelToken& cancel) {
-    QMetaObject::invokeMethod(this, [this, dialog, fault, cancel] {
-      dialog->hide();
-      dialog->deleteLater();
-      if (cancel.cancelled())
-        show_outcome("Not saved: " + qt(fault), {});
-      else
-        show_outcome("Not saved", {qt(fault)});
-    });
-  });
-  connect(dialog, &QProgressDialog::canceled, this, [running]() mutable { running.cancel(); });
+  const auto failed = [dialog, finish](const std::string& fault) {
+    if (dialog->wasCanceled()) return finish("Not saved: " + qt(fault), {});
+    finish("Not saved", {qt(fault)});
+  };
+  const auto told = [dialog](const std::string& activity, double fraction) {
+    if (dialog->wasCanceled()) return;
+    dialog->setLabelText(qt(activity) + "…");
+    // The dialog's own `setValue` would run the event loop within itself.
+    dialog->findChild<QProgressBar*>()->setValue(std::clamp(qRound(1000 * fraction), 0, 999));
+  };
+  jobs_.start(
+      work, [finish, warnings](const QString& outcome) { finish(outcome, *warnings); }, failed, told);
+  connect(dialog, &QProgressDialog::canceled, this, [this] { jobs_.cancel(); });
   return dialog;
 }
 

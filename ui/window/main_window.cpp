@@ -47,10 +47,10 @@ MainWindow::MainWindow(SessionOptions options, const Settings& settings, bool re
                }),
       document_(session_, state_),
       source_menu_(new SourceMenu(document_, this)),
-      saver_(new Saver(session_, state_, this)),
+      capture_(new Capture(session_, state_, this)),
       exporter_(new Exporter(session_, document_, state_, this)),
       keeper_(new WorkKeeper(document_, *exporter_, remember, this)),
-      osc_(new OscSender(this)) {
+      osc_(new OscSender(session_, state_, this)) {
   setAcceptDrops(true);
   setContextMenuPolicy(Qt::NoContextMenu);
   setWindowIcon(QIcon(qt(data_folder() / "posescope.png")));
@@ -58,10 +58,11 @@ MainWindow::MainWindow(SessionOptions options, const Settings& settings, bool re
   resize(remember ? usual.boundedTo(screen()->availableSize() - title_bar) : usual);
   build_layout();
   build_actions();
-  new StageControls(state_, saver_->record, this);
+  new StageControls(state_, capture_->record, this);
   restoreGeometry(settings_.geometry);
   for (Divider* divider : findChildren<Divider*>()) divider->chosen = settings_.panel_sizes[divider->objectName()];
   apply_theme(!settings_.light_theme);
+  connect(state_.light_theme, &QAction::toggled, this, [](bool on) { apply_theme(!on); });
   for (const LaneSpec& spec : settings_.lanes) session_.lanes().add(spec);
 
   stats_timer_.setSingleShot(true);
@@ -69,14 +70,13 @@ MainWindow::MainWindow(SessionOptions options, const Settings& settings, bool re
   connect(&state_, &ViewState::workspace_changed, this, &MainWindow::enter_workspace);
   connect(&state_, &ViewState::changed, this, &MainWindow::refresh_frames);
   connect(&document_, &Document::changed, this, &MainWindow::refresh_frames);
-  const auto say = [this](const QString& message) { statusBar()->showMessage(message, 10'000); };
-  connect(saver_, &Saver::said, this, say);
-  connect(exporter_, &Exporter::said, this, say);
-  connect(&document_, &Document::said, this, say);
-  connect(keeper_, &WorkKeeper::said, this, say);
-  connect(osc_, &OscSender::said, this, say);
-  connect(offer_, &ModelOffer::said, this, say);
-  const auto explain_privacy = [this, say] {
+  connect(capture_, &Capture::said, this, &MainWindow::say);
+  connect(exporter_, &Exporter::said, this, &MainWindow::say);
+  connect(&document_, &Document::said, this, &MainWindow::say);
+  connect(keeper_, &WorkKeeper::said, this, &MainWindow::say);
+  connect(osc_, &OscSender::said, this, &MainWindow::say);
+  connect(offer_, &ModelOffer::said, this, &MainWindow::say);
+  const auto explain_privacy = [this] {
     say(state_.privacy() == Privacy::faces
             ? "Only the bodies of those who are found stay sharp, also in all that is saved."
             : "");
@@ -95,8 +95,9 @@ MainWindow::~MainWindow() {
   if (remember_) store_settings();
   // These use the session, which as a member would end before them.
   delete keeper_;
-  delete saver_;
+  delete capture_;
   delete exporter_;
+  delete osc_;
   delete centralWidget();
 }
 
@@ -136,7 +137,7 @@ void MainWindow::build_layout() {
   column->addWidget(lanes_page_, 1);
   column->addWidget(compare_page_ = new ComparePage(session_, state_), 1);
   column->addWidget(transport_ = new Transport(session_.player(), document_, state_));
-  saver_->prefer_page(compare_page_);
+  capture_->prefer_page(compare_page_);
   curves_ = new CurvesPanel(session_.player(), document_, state_);
   curves_->setParent(this);  // The window owns the curves until they are placed.
   curves_->setMinimumSize(curves_width, curves_height);
@@ -145,7 +146,7 @@ void MainWindow::build_layout() {
 
   setCentralWidget(new QWidget);
   auto* margins = new QVBoxLayout(centralWidget());
-  margins->addWidget(offer_ = new ModelOffer(document_, remember_));
+  margins->addWidget(offer_ = new ModelOffer(session_.lanes(), state_, remember_));
   margins->addWidget(rows_, 1);
   centralWidget()->setFocusPolicy(Qt::ClickFocus);
 }
@@ -207,14 +208,15 @@ void MainWindow::place_panels() {
   for (Divider* divider : {rows_, lanes_page_, side_}) divider->arrange();
 }
 
+void MainWindow::say(const QString& message) { statusBar()->showMessage(message, 10'000); }
+
 void MainWindow::tell_of_faults(const SessionView& before) {
-  const auto say = [this](const std::string& fault) { statusBar()->showMessage(qt(fault), 10'000); };
   const PlayerStatus& player = view_.player;
   if (!player.notice.empty() && (player.notice != before.player.notice || player.attempts != before.player.attempts))
-    say(player.notice);
+    say(qt(player.notice));
   for (size_t i = 0; i < std::min(view_.lanes.size(), before.lanes.size()); ++i) {
     if (view_.lanes[i].kept_after_fault() && view_.lanes[i].message != before.lanes[i].message)
-      say(view_.lanes[i].message);
+      say(qt(view_.lanes[i].message));
   }
 }
 
@@ -245,7 +247,6 @@ void MainWindow::refresh_frames() {
   pane_area_->present(view_);
   place_panels();
   world_->present(view_.main_lane().result);
-  osc_->present(view_, settings_.mirror);
   if (compare_->isChecked()) compare_page_->present(view_);
   transport_->present(view_);
   if (view_.player.source.kind != SourceKind::live) curves_->present(view_.player);
@@ -260,7 +261,7 @@ void MainWindow::refresh_stats() {
   }
   present_detector();
   offer_->present(view_, state_.workspace() == Workspace::present);
-  saver_->present(view_);
+  capture_->present(view_);
   exporter_->present(view_);
   keeper_->present(view_.player);
   grid_->present(view_.main_lane().result);
@@ -321,8 +322,7 @@ void MainWindow::dropEvent(QDropEvent* event) {
   const QList<QUrl> urls = event->mimeData()->urls();
   const std::string first = urls.value(0).toLocalFile().toStdString();
   if (!first.empty() && looks_like_a_model(first)) return open_model(ModelSpec(first), event->position().toPoint());
-  const auto say = [this](const std::string& message) { statusBar()->showMessage(qt(message), 10'000); };
-  const std::vector<SourceSpec> sources = dropped_sources(urls, say);
+  const std::vector<SourceSpec> sources = dropped_sources(urls, [this](const std::string& fault) { say(qt(fault)); });
   if (sources.size() == 1) open(sources[0]);
   // The program that they were dragged from waits until the drop has returned.
   if (sources.size() > 1) QTimer::singleShot(0, this, [this, sources] { exporter_->ask_and_export_each(sources); });

@@ -11,11 +11,11 @@
 #include "widgets/lanes/world_view.h"
 #include "widgets/timeline/curves_panel.h"
 #include "widgets/timeline/transport.h"
+#include "window/capture.h"
 #include "window/exporter.h"
 #include "window/model_offer.h"
 #include "window/osc_sender.h"
 #include "window/people_menu.h"
-#include "window/saver.h"
 #include "window/source_menu.h"
 #include "window/work_keeper.h"
 
@@ -57,6 +57,7 @@ class MainWindow : public QMainWindow {
   void build_status_bar();
   void store_settings();
 
+  void say(const QString& message);
   void tell_of_faults(const SessionView& before);
   void say_what_is_shown();
   void refresh_frames();
@@ -86,12 +87,12 @@ class MainWindow : public QMainWindow {
   QTimer stats_timer_;
 
   SourceMenu* source_menu_;
-  Saver* saver_;
+  Capture* capture_;
   Exporter* exporter_;
   WorkKeeper* keeper_;
   ModelOffer* offer_ = nullptr;
   OscSender* osc_;
-  QAction *add_lane_ = nullptr, *remove_lane_ = nullptr, *compare_ = nullptr, *show_grid_ = nullptr, *smooth_ = nullptr;
+  QAction *add_lane_ = nullptr, *remove_lane_ = nullptr, *compare_ = nullptr;
   std::multimap<Workspace, QAction*> workspace_tools_;  // Each of these menus and buttons shows in only one workspace.
 
   NetworkPicker* detector_ = nullptr;

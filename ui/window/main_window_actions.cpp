@@ -20,13 +20,6 @@ void MainWindow::build_actions() {
     connect(made, &QAction::triggered, this, job);
     return made;
   };
-  const auto toggle = [&](const QString& text, const char* shortcut, const QString& tip, bool& setting,
-                          const std::function<void(bool)>& job) {
-    QAction* made = make_toggle(this, text, QKeySequence(shortcut), tip, setting);
-    connect(made, &QAction::toggled, this, job);
-    return made;
-  };
-  const auto refresh = [this](bool) { emit state_.changed(); };
   add_lane_ = action("Add lane", "Ctrl+N", "Add a lane, up to four", [this](bool) { add_lane(); });
   remove_lane_ = action("Close last lane", "Ctrl+W", "Close the last lane",
                         [this](bool) { session_.lanes().remove(view_.lanes.size() - 1); });
@@ -38,22 +31,14 @@ void MainWindow::build_actions() {
     } else {
       compare_page_->abandon();
     }
-    emit state_.changed();
+    refresh_frames();
   });
-  smooth_ = toggle("Smooth", "F", "Smooth the joints over time", settings_.smooth, refresh);
-  show_grid_ = toggle("Heatmap grid", "G", "Show a heatmap for each joint", settings_.heatmap_grid, refresh);
-  QAction* show_latency =
-      toggle("Latency", "L", "Show the latency chart and figures", settings_.latency_panels, refresh);
   // A presentation takes these without ending, but in Study their effect could not be seen.
-  for (const QAction* of_lanes : {add_lane_, remove_lane_, show_grid_, show_latency}) {
+  for (const QAction* of_lanes : {add_lane_, remove_lane_, state_.heatmap_grid, state_.latency}) {
     connect(of_lanes, &QAction::triggered, this, [this] {
       if (state_.workspace() == Workspace::study) state_.set_workspace(Workspace::lanes);
     });
   }
-  QAction* light = toggle("Light theme", "T", "Switch between dark and light", settings_.light_theme, [this](bool on) {
-    apply_theme(!on);
-    emit state_.changed();
-  });
   QAction* full_screen = action("Full screen", "F11", "Fill the screen",
                                 [this](bool) { setWindowState(windowState() ^ Qt::WindowFullScreen); });
   QAction* leave = action("Leave presentation and full screen", "Esc", "Go back to the ordinary window", [this](bool) {
@@ -86,17 +71,19 @@ void MainWindow::build_actions() {
   };
   const QMenu* file =
       menu("&File", source_menu_->actions() + QList<QAction*>{nullptr, exporter_->save, exporter_->save_as,
-                                                              exporter_->open_export, nullptr, saver_->snapshot,
-                                                              saver_->record, osc_->send, nullptr, quit});
+                                                              exporter_->open_export, nullptr, capture_->snapshot,
+                                                              capture_->record, osc_->send, nullptr, quit});
   connect(file, &QMenu::aboutToShow, source_menu_, &SourceMenu::list_cameras_and_recent);
   menu("&Play", {transport_->play, transport_->previous, transport_->next, transport_->restart, transport_->to_end,
                  nullptr, transport_->mark_in, transport_->mark_out, transport_->clear_range, nullptr, transport_->loop,
                  transport_->slower, transport_->faster});
-  workspace_tools_.emplace(Workspace::lanes, menu("&Lanes", {add_lane_, remove_lane_, nullptr, compare_, show_grid_,
-                                                             state_.next_joint, show_latency})
+  workspace_tools_.emplace(Workspace::lanes, menu("&Lanes", {add_lane_, remove_lane_, nullptr, compare_,
+                                                             state_.heatmap_grid, state_.next_joint, state_.latency})
                                                  ->menuAction());
   auto* people = new PeopleMenu(document_, state_, this);
   auto* measure = new MeasureMenu(document_, state_, this);
+  connect(people, &PeopleMenu::said, this, &MainWindow::say);
+  connect(measure, &MeasureMenu::said, this, &MainWindow::say);
   measure->addActions({curves_->next_chart, curves_->zoom});
   for (QMenu* of_study : std::initializer_list<QMenu*>{people, measure}) {
     workspace_tools_.emplace(Workspace::study, menuBar()->addMenu(of_study));
@@ -105,11 +92,11 @@ void MainWindow::build_actions() {
   transport_->timeline->setContextMenuPolicy(Qt::ActionsContextMenu);
   transport_->timeline->addActions(people->actions().mid(2) << exporter_->open_export);
   QMenu* show = menu(
-      "&Show", {state_.skeleton, state_.heatmap, state_.boxes, state_.angles, state_.mirror, smooth_, nullptr,
+      "&Show", {state_.skeleton, state_.heatmap, state_.boxes, state_.angles, state_.mirror, state_.smooth, nullptr,
                 state_.hands, state_.face, state_.world, state_.mask, nullptr, state_.mask_outline,
                 state_.dim_background, state_.blur_background, nullptr, state_.blur_faces, state_.plain_background});
   menu("&View", {state_.to_lanes, state_.to_study, state_.to_present, state_.clean_picture, nullptr, state_.zoom_in,
-                 state_.zoom_out, state_.zoom_reset, nullptr, light, full_screen, leave});
+                 state_.zoom_out, state_.zoom_reset, nullptr, state_.light_theme, full_screen, leave});
   menu("&Help", {keys, about});
   build_toolbar(show);
   build_status_bar();
@@ -147,19 +134,20 @@ void MainWindow::build_toolbar(QMenu* show) {
   auto* of_lanes = new QToolBar;
   of_lanes->setStyleSheet("QToolBar { padding: 0 }");
   of_lanes->addSeparator();
-  of_lanes->addActions({add_lane_, compare_, show_grid_});
+  of_lanes->addActions({add_lane_, compare_, state_.heatmap_grid});
   workspace_tools_.emplace(Workspace::lanes, bar->addWidget(of_lanes));
   auto* space = new QWidget;
   space->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
   bar->addWidget(space);
-  bar->addActions({exporter_->save, exporter_->open_export, saver_->snapshot, saver_->record});
-  static_cast<QToolButton*>(bar->widgetForAction(saver_->record))->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+  bar->addActions({exporter_->save, exporter_->open_export, capture_->snapshot, capture_->record});
+  static_cast<QToolButton*>(bar->widgetForAction(capture_->record))->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
 }
 
 /// A replay runs no model, so all that would need one is hidden.
 void MainWindow::offer_actions() {
   const bool replay = view_.replays();
-  for (QAction* action : {add_lane_, remove_lane_, smooth_, show_grid_, state_.heatmap, state_.next_joint})
+  for (QAction* action :
+       {add_lane_, remove_lane_, state_.smooth, state_.heatmap_grid, state_.heatmap, state_.next_joint})
     action->setVisible(!replay);
   state_.offer_parts(replay ? view_.player.result_overlay->result_file->header.parts() : Parts{true, true, true, true});
   compare_->setVisible(!replay || view_.lanes.size() > 1);
@@ -220,7 +208,7 @@ void MainWindow::present_detector() {
 
 /// Opens the model in the lane at this place, or else in a new lane, or else in the last.
 void MainWindow::open_model(const ModelSpec& model, const QPoint& place) {
-  if (view_.replays()) return statusBar()->showMessage("A replay runs no model. Open a source first.", 10'000);
+  if (view_.replays()) return say("A replay runs no model. Open a source first.");
   const std::vector<LanePane*>& panes = pane_area_->panes();
   const auto under = std::ranges::find_if(panes, [&](const LanePane* pane) {
     return pane->isVisible() && pane->rect().contains(pane->mapFrom(this, place));

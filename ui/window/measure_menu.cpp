@@ -18,7 +18,7 @@ MeasureMenu::MeasureMenu(Document& document, ViewState& state, QWidget* parent)
       document_.session().player().set_playing(false);
       state_.set_workspace(Workspace::study);
     }
-    emit document_.said(on ? "In the picture, drag along something whose length you know." : "");
+    emit said(on ? "In the picture, drag along something whose length you know." : "");
   });
   // The question waits until the mouse's release has been dealt with.
   connect(&state, &ViewState::line_drawn, this, &MeasureMenu::scale_by_line, Qt::QueuedConnection);
@@ -42,7 +42,7 @@ void MeasureMenu::set_scale(const std::function<std::optional<Scale>()>& make) {
     const std::optional<Scale> scale = make();
     if (!scale) return;
     document_.correct({.kind = Correction::Kind::scale, .scale = scale});
-    emit document_.said("The scale is " + qt(describe_scale(*scale)) + ". Follow a joint to read its path in metres.");
+    emit said("The scale is " + qt(describe_scale(*scale)) + ". Follow a joint to read its path in metres.");
   } catch (const Error& error) {
     message_box(parentWidget(), "Scale", "There is no scale: " + qt(error.what()) + ".", QMessageBox::Ok)->open();
   }
@@ -61,7 +61,6 @@ void MeasureMenu::scale_by_height() {
 }
 
 void MeasureMenu::scale_by_line(const QLineF& line) {
-  state_.draw_line->setChecked(false);
   set_scale([&]() -> std::optional<Scale> {
     const std::optional<double> metres = ask_for_metres("How long is that line, in metres?", 1, 0.001, 1000);
     if (!metres) return std::nullopt;

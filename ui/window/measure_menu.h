@@ -8,8 +8,13 @@ namespace posescope {
 
 /// Sets the scale, and says how angles are shown.
 class MeasureMenu : public QMenu {
+  Q_OBJECT
+
  public:
   MeasureMenu(Document& document, ViewState& state, QWidget* parent);
+
+ signals:
+  void said(const QString& message);
 
  private:
   /// Returns nothing if the user cancels.

@@ -2,7 +2,6 @@
 
 #include <QBoxLayout>
 
-#include "base/assign_if_changed.h"
 #include "models/default_model.h"
 #include "state/settings.h"
 
@@ -14,7 +13,8 @@ constexpr size_t frames_to_time = 30;
 
 }  // namespace
 
-ModelOffer::ModelOffer(Document& document, bool by_itself) : document_(document), by_itself_(by_itself) {
+ModelOffer::ModelOffer(LiveLanes& lanes, const ViewState& state, bool by_itself)
+    : lanes_(lanes), by_itself_(by_itself) {
   setObjectName("Offer");
   text_->setTextFormat(Qt::PlainText);
   text_->setWordWrap(true);
@@ -26,7 +26,7 @@ ModelOffer::ModelOffer(Document& document, bool by_itself) : document_(document)
   row->addWidget(accept_);
   row->addWidget(refuse_);
   hide();
-  connect(&document, &Document::better_model_wanted, this, &ModelOffer::open);
+  connect(state.better_model, &QAction::triggered, this, &ModelOffer::open);
   connect(accept_, &QPushButton::clicked, this, &ModelOffer::accept);
   connect(refuse_, &QPushButton::clicked, this, &ModelOffer::dismiss);
 }
@@ -45,7 +45,7 @@ void ModelOffer::present(const SessionView& view, bool presenting) {
 }
 
 void ModelOffer::open() {
-  if (download_) return;
+  if (downloading_) return;
   const Offer offer = better_model(flops_a_second_);
   offered_ = offer.model;
   show_text(qt(offer.reason), "Download and use", "Not now");
@@ -61,44 +61,32 @@ void ModelOffer::show_text(const QString& text, const QString& accepting, const 
 }
 
 void ModelOffer::accept() {
-  // What a job reports is dropped once it has been cancelled, since another may have started.
-  const auto post = [this](const CancelToken& cancel, const std::function<void()>& news) {
-    const auto tell = [=] {
-      if (!cancel.cancelled()) news();
-    };
-    QMetaObject::invokeMethod(this, tell, Qt::QueuedConnection);
+  const auto work = [model = offered_](const CancelToken&, const Progress& progress) {
+    use_model(model, progress);
+    return model;
   };
-  const auto work = [this, post, model = offered_](const CancelToken& cancel) {
-    std::string shown;
-    use_model(model, [&](const std::string& activity, double fraction) {
-      cancel.throw_if_cancelled();
-      if (assign_if_changed(shown, fraction < 0 ? activity : fmt::format("{}: {:.0f}%", activity, 100 * fraction)))
-        post(cancel, [this, line = qt(shown)] { text_->setText(line); });
-    });
-    QMetaObject::invokeMethod(
-        this, [this, model] { switch_lanes(model); }, Qt::QueuedConnection);
+  const auto failed = [this](const std::string& fault) {
+    downloading_ = false;
+    show_text(qt(fault), "Try again", "Close");
   };
-  const auto failed = [this, post](const std::string& fault, const CancelToken& cancel) {
-    post(cancel, [this, fault] {
-      download_.reset();
-      show_text(qt(fault), "Try again", "Close");
-    });
+  const auto told = [this](const std::string& activity, double fraction) {
+    text_->setText(qt(fraction < 0 ? activity : fmt::format("{}: {:.0f}%", activity, 100 * fraction)));
   };
   show_text("Starting the download", "", "Cancel");
-  download_ = jobs_.start(work, failed);
+  downloading_ = true;
+  jobs_.start(work, std::bind_front(&ModelOffer::switch_lanes, this), failed, told);
 }
 
 void ModelOffer::dismiss() {
-  if (download_) download_->cancel();
-  download_.reset();
-  open_ = false;
+  jobs_.abandon();
+  downloading_ = open_ = false;
   hide();
 }
 
 void ModelOffer::switch_lanes(const ModelSpec& model) {
   dismiss();
   emit said(qt(model_title(model) + " is now your default model."));
-  document_.session().lanes().change_all([&](LaneSpec& spec) {
+  lanes_.change_all([&](LaneSpec& spec) {
     if (spec.model == built_in_model) spec.model = model;
   });
 }

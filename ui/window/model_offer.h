@@ -4,9 +4,9 @@
 #include <QLabel>
 #include <QPushButton>
 
-#include "live/jobs.h"
 #include "models/advice.h"
 #include "state/document.h"
+#include "state/jobs.h"
 
 namespace posescope {
 
@@ -17,7 +17,7 @@ class ModelOffer : public QFrame {
 
  public:
   /// With `by_itself`, it opens once without being asked, as soon as the machine's speed is known.
-  ModelOffer(Document& document, bool by_itself);
+  ModelOffer(LiveLanes& lanes, const ViewState& state, bool by_itself);
 
   void present(const SessionView& view, bool presenting);
 
@@ -31,13 +31,12 @@ class ModelOffer : public QFrame {
   void switch_lanes(const ModelSpec& model);
   void show_text(const QString& text, const QString& accepting, const QString& refusing);
 
-  Document& document_;
-  bool by_itself_, open_ = false;
+  LiveLanes& lanes_;
+  bool by_itself_, open_ = false, downloading_ = false;
   double flops_a_second_ = 0;  // The built-in model runs at this speed here.
   ModelSpec offered_;
   QLabel* text_ = new QLabel;
   QPushButton *accept_ = new QPushButton, *refuse_ = new QPushButton;
-  std::optional<CancelToken> download_;
   Jobs jobs_;
 };
 

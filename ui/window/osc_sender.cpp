@@ -5,7 +5,7 @@
 #include <QSettings>
 
 #include "base/assign_if_changed.h"
-#include "state/view_state.h"
+#include "base/unlocked.h"
 #include "widgets/common/form_dialog.h"
 
 namespace posescope {
@@ -29,10 +29,16 @@ QString ask_for_address(QWidget* window, const QString& last) {
 
 }  // namespace
 
-OscSender::OscSender(QWidget* window)
+OscSender::OscSender(Session& session, const ViewState& state, QWidget* window)
     : QObject(window),
       send(make_action(this, "Send OSC…", QKeySequence("Ctrl+Shift+U"), "Send every lane's results to another program",
-                       true)) {
+                       true)),
+      session_(session),
+      mirror_(state.mirror->isChecked()) {
+  connect(state.mirror, &QAction::toggled, this, [this](bool on) {
+    mirror_ = on;
+    if (listening_) post_what_is_shown();
+  });
   connect(send, &QAction::triggered, this, [this, window](bool on) {
     stop(on ? "" : "Stopped sending OSC");
     if (!on) return;
@@ -49,57 +55,59 @@ OscSender::OscSender(QWidget* window)
 
 void OscSender::start(const std::string& address) {
   const std::string url = address.starts_with("osc://") ? address : "osc://" + address;
-  writer_ = std::make_shared<OscWriter>(url, Header());
-  fault_.clear();
+  const auto writer = std::make_shared<OscWriter>(url, Header());
+  close();
+  const auto work = [this, writer](const CancelToken& cancel, const Progress& tell_fault) {
+    return keep_sending(*writer, cancel, tell_fault);
+  };
+  const auto told = [this](const std::string& fault, double) {
+    emit said(fault.empty() ? "Sending OSC again" : "Can't send OSC, and will keep trying: " + qt(fault));
+  };
+  jobs_.start(
+      work, [](bool) {}, [this](const std::string& fault) { stop("Stopped sending OSC: " + qt(fault)); }, told);
   send->setChecked(true);
   emit said("Sending to " + qt(url));
-  sent_ = {};
-  send_fresh();
+  post_what_is_shown();
+  listening_ = session_.listen([this](const Result& result, Origin origin) { post(result, origin.place); });
+}
+
+void OscSender::close() {
+  listening_.reset();
+  const std::lock_guard lock(mutex_);
+  jobs_.abandon();
+  waiting_.clear();
+  wake_.notify_all();
 }
 
 void OscSender::stop(const QString& message) {
-  writer_.reset();
+  close();
   send->setChecked(false);
   emit said(message);
 }
 
-void OscSender::tell_of_changes() {
-  const std::string before = std::exchange(fault_, writer_->fault());
-  if (fault_ == before) return;
-  emit said(fault_.empty() ? "Sending OSC again" : "Can't send OSC, and will keep trying: " + qt(fault_));
+void OscSender::post(const Result& result, size_t lane) {
+  const std::lock_guard lock(mutex_);
+  waiting_[lane] = result;
+  waiting_[lane].lane = static_cast<int>(lane);
+  wake_.notify_all();
 }
 
-void OscSender::present(const SessionView& view, bool mirror) {
-  if (assign_if_changed(mirror_, mirror)) sent_ = {};
-  for (size_t lane = 0; lane < most_lanes; ++lane)
-    newest_[lane] = lane < view.lanes.size() ? view.lanes[lane].result : nullptr;
-  send_fresh();
+void OscSender::post_what_is_shown() {
+  const SessionView view = session_.view();
+  for (size_t lane = 0; lane < view.lanes.size(); ++lane) {
+    if (view.lanes[lane].result) post(*view.lanes[lane].result, lane);
+  }
 }
 
-void OscSender::send_fresh() {
-  if (!writer_ || busy_ || newest_ == sent_) return;
-  busy_ = true;
-  const auto finish = [this, writer = writer_](const std::string& fault) {
-    QMetaObject::invokeMethod(this, [this, writer, fault] {
-      busy_ = false;
-      if (!fault.empty() && writer == writer_) stop("Stopped sending OSC: " + qt(fault));
-      if (writer == writer_) tell_of_changes();
-      send_fresh();
-    });
-  };
-  jobs_.start(
-      [finish, writer = writer_, before = std::exchange(sent_, newest_), fresh = newest_,
-       mirror = mirror_](const CancelToken&) {
-        writer->mirror = mirror;
-        for (size_t lane = 0; lane < most_lanes; ++lane) {
-          if (!fresh[lane] || fresh[lane] == before[lane]) continue;
-          Result result = *fresh[lane];
-          result.lane = static_cast<int>(lane);
-          writer->write(result);
-        }
-        finish("");
-      },
-      [finish](const std::string& fault, const CancelToken&) { finish(fault); });
+bool OscSender::keep_sending(OscWriter& writer, const CancelToken& cancel, const Progress& tell_fault) {
+  std::unique_lock lock(mutex_);
+  for (std::string fault;;) {
+    wake_.wait(lock, [&] { return cancel.cancelled() || !waiting_.empty(); });
+    if (cancel.cancelled()) return true;
+    writer.mirror = mirror_;
+    for (const auto& entry : std::exchange(waiting_, {})) unlocked(lock, [&] { writer.write(entry.second); });
+    if (assign_if_changed(fault, writer.fault())) tell_fault(fault, -1);
+  }
 }
 
 }  // namespace posescope

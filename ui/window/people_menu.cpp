@@ -129,7 +129,7 @@ void PeopleMenu::correct_frames(Correction correction, const QString& what) {
   correction.frame = has_range ? document_.range().first : document_.now().index;
   correction.last_frame = has_range ? document_.range().last : correction.frame;
   document_.correct(correction);
-  emit document_.said(what + (has_range ? " from In to Out" : QString(" in frame %1").arg(correction.frame)));
+  emit said(what + (has_range ? " from In to Out" : QString(" in frame %1").arg(correction.frame)));
 }
 
 void PeopleMenu::hide_joint(int id) {

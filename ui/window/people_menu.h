@@ -8,8 +8,13 @@ namespace posescope {
 
 /// Names, merges, exchanges and deletes ids, and corrects their joints.
 class PeopleMenu : public QMenu {
+  Q_OBJECT
+
  public:
   PeopleMenu(Document& document, ViewState& state, QWidget* parent);
+
+ signals:
+  void said(const QString& message);
 
  private:
   /// Returns whoever is selected or is the only person, and nothing if that leaves it open.

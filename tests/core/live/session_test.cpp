@@ -153,7 +153,7 @@ TEST_F(SessionTest, ASlowLaneHoldsNobodyBackInAnyPlaceAndSaysHowOldItIs) {
   ASSERT_TRUE(all_at(0));
   released = false;
   const auto shown = std::make_shared<std::atomic<int>>(0);
-  session.set_listener([shown](const Result&, Origin) { ++*shown; });
+  const auto listening = session.listen([shown](const Result&, Origin) { ++*shown; });
   session.player().set_playing(true);
   ASSERT_TRUE(eventually([&] { return *shown >= 10; }));
   view = session.view();
@@ -277,7 +277,7 @@ TEST_F(SessionWithABox, ARecordingKeepsEachLanesJointsUnderItsOwnHeader) {
   pause_on_the_demo();
   ASSERT_TRUE(all_at(0));
   Recorder recorder(folder / "take.mp4", view);
-  session.set_listener([&](const Result& result, Origin origin) { recorder.add(result, origin); });
+  auto listening = session.listen([&](const Result& result, Origin origin) { recorder.add(result, origin); });
   session.lanes().remove(0);
   session.player().skip(1);
   EXPECT_TRUE(all_at(1));
@@ -285,7 +285,7 @@ TEST_F(SessionWithABox, ARecordingKeepsEachLanesJointsUnderItsOwnHeader) {
   session.lanes().change(0, {"blazepose", "ane-sim"});
   session.player().skip(1);
   EXPECT_TRUE(all_at(2));
-  session.set_listener({});
+  listening.reset();
   ASSERT_EQ(recorder.finish(), "");
 
   const std::vector<Result> results = ResultFile::open(folder / "take.jsonl", {})->results(0);
@@ -299,27 +299,20 @@ TEST_F(SessionWithABox, JobsWaitTheirTurnOnTheLanesDevice) {
   open_a_picture();
   ASSERT_TRUE(all_at(0));
   const LaneView& lane = view.lanes[0];
-  std::atomic<int> cancelled = 0;
-  const auto failed = [&](const std::string& fault, const CancelToken&) { cancelled += fault == "cancelled"; };
   const ExportRequest request{ExportSubject::of(view, nullptr), {folder / "all.csv", "csv"}, data_formats()};
-  Jobs jobs;
-  {
-    const DeviceLock held = session.engine->lock_device(find("cpu"));
-    const std::array tokens{
-        jobs.start(
-            [&](const CancelToken& cancel) { export_results(session.engine, request, ignore_progress, {}, cancel); },
-            failed),
-        jobs.start(
-            [&](const CancelToken& cancel) {
-              Validator({*session.engine, ignore_progress, cancel},
-                        {{{lane.model, &find("cpu")}, {lane.model, &find("ane-sim")}}})
-                  .add_frame(lane.result->frame.image, {lane.result->people[0].crop});
-            },
-            failed)};
-    EXPECT_TRUE(eventually([&, &queue = session.engine->queue_of(find("cpu"))] { return queue.length() == 3; }));
-    for (CancelToken token : tokens) token.cancel();
-  }
-  EXPECT_TRUE(eventually([&] { return cancelled == 2; }));
+  CancelToken cancel;
+  const DeviceLock held = session.engine->lock_device(find("cpu"));
+  auto exporting =
+      std::async(std::launch::async, [&] { export_results(session.engine, request, ignore_progress, {}, cancel); });
+  auto comparing = std::async(std::launch::async, [&] {
+    Validator({*session.engine, ignore_progress, cancel},
+              {{{lane.model, &find("cpu")}, {lane.model, &find("ane-sim")}}})
+        .add_frame(lane.result->frame.image, {lane.result->people[0].crop});
+  });
+  EXPECT_TRUE(eventually([&, &queue = session.engine->queue_of(find("cpu"))] { return queue.length() == 3; }));
+  cancel.cancel();
+  EXPECT_THROW(exporting.get(), Cancelled);
+  EXPECT_THROW(comparing.get(), Cancelled);
   EXPECT_TRUE(fs::is_empty(folder.path));
 }
 

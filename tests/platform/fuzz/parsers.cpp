@@ -7,6 +7,7 @@
 #include "base/mapped_file.h"
 #include "evaluation/labels.h"
 #include "hub/archive.h"
+#include "models/decoders/box_model.h"
 #include "models/files/file_network.h"
 #include "models/vitpose/vitpose.h"
 #include "onnx/export/writer.h"
@@ -52,7 +53,9 @@ void fuzz_network(std::shared_ptr<const NetworkFile> file) {
   const auto model = network.model(network.settings);
   const std::vector<Tensor> outputs = run(model->graph);
   model->measure(outputs, {{}, {32, 64}});
-  model->read(outputs, {{}, {32, 64}});
+  if (const auto* poses = dynamic_cast<const PoseModel*>(model.get())) poses->read(outputs, {{}, {32, 64}});
+  if (const auto* finder = dynamic_cast<const BoxModel*>(model.get()))
+    finder->boxes(model->by_name(outputs), {{}, {32, 64}}, 0);
 }
 
 void fuzz_onnx(const Bytes& file) {

@@ -28,15 +28,14 @@ TEST_F(SendingOsc, SendsEachLanesResultsOverOsc) {
 
 TEST_F(SendingOsc, OscGoesOnAfterAFailedSend) {
   const auto [socket, port] = bind_loopback(SOCK_DGRAM);
-  OscSender sender(nullptr);
+  start(portrait());
+  pause_at(0);
+  OscSender& sender = window->osc();
   QString message;
   QObject::connect(&sender, &OscSender::said, [&](const QString& said) { message = said; });
   sender.start(fmt::format("127.0.0.1:{}", port));
   const auto send_until = [&](size_t joints, const char* expected) {
-    SessionView shown;
-    shown.lanes.push_back(
-        {.result = std::make_shared<Result>(Result{.people = {{{.keypoints = std::vector<Keypoint>(joints)}}}})});
-    sender.present(shown);
+    sender.post({.people = {{{.keypoints = std::vector<Keypoint>(joints)}}}}, 3);
     return eventually([&] {
       QApplication::processEvents();
       return message.contains(expected);

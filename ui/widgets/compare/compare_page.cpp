@@ -100,7 +100,7 @@ ComparePage::ComparePage(const Session& session, ViewState& state)
   layout->addWidget(verdict_);
   layout->addWidget(sides, 1);
 
-  connect(other_, &QComboBox::activated, this, [this] { emit state_.changed(); });
+  connect(other_, &QComboBox::activated, this, [this] { present(session_.view()); });
   connect(network_, &QComboBox::activated, this, &ComparePage::show_table);
   connect(by_layer_, &QToolButton::toggled, this, [this] {
     table_->sortByColumn(-1, Qt::DescendingOrder);
@@ -124,7 +124,7 @@ void ComparePage::select_row(int row) {
 }
 
 void ComparePage::abandon() {
-  comparison_.cancel();
+  jobs_.abandon();
   compared_ = {};
   layers_ = {};
   joints_ = {};
@@ -202,37 +202,29 @@ void ComparePage::compare_joints(const Detection& a, const Detection& b) {
 void ComparePage::compare_layers(const LaneView& a, const LaneView& b, const Detection& person,
                                  const PoseOptions& options) {
   verdict_->setText("Comparing layers…");
-  comparison_ = jobs_.start(
-      [this, engine = session_.engine, models = std::array{a.model, b.model}, specs = std::array{a.spec, b.spec},
-       first = a.result, person, options](const CancelToken& cancel) {
-        const auto& find = engine->options.find_backend;
-        const Progress progress = [&](const std::string&, double) { cancel.throw_if_cancelled(); };
-        const Frame& frame = first->frame;
-        if (models[0] != models[1] && !models[0]->one_stage) {
-          const std::shared_ptr<Lane> lane = engine->borrow(specs[1], false, progress, options.parts);
-          DeviceLock device_lock = engine->lock_device(lane->backend, cancel);
-          const auto second = std::make_shared<Result>(lane->follow(frame, first->people, {}, device_lock));
-          QMetaObject::invokeMethod(this, [this, cancel, person, second] {
-            if (!cancel.cancelled()) take_same_crops(person, second);
-          });
-        }
-        Validator validator({*engine, progress, cancel},
-                            {{{models[0], &find(specs[0].backend)}, {models[1], &find(specs[1].backend)}}});
-        if (specs[0].backend != specs[1].backend) {
-          // The frame is searched once more, to learn what the detector and the parts' networks take.
-          Pipeline finder(engine, {specs[0]}, options, progress);
-          validator.find_people(finder, frame, SourceKind::video);
-        }
-        validator.add_frame(frame.image, {person.crop});
-        QMetaObject::invokeMethod(this, [this, cancel, report = validator.finish(true)] {
-          if (!cancel.cancelled()) take_layers(report);
-        });
-      },
-      [this](const std::string& fault, const CancelToken& cancel) {
-        QMetaObject::invokeMethod(this, [this, cancel, fault] {
-          if (!cancel.cancelled()) verdict_->setText(qt(fault));
-        });
-      });
+  const auto failed = [this](const std::string& fault) { verdict_->setText(qt(fault)); };
+  if (a.model != b.model && !a.model->one_stage) {
+    const auto follow = [engine = session_.engine, a, b, options](const CancelToken& cancel, const Progress& progress) {
+      const std::shared_ptr<Lane> lane = engine->borrow(b.spec, false, progress, options.parts);
+      DeviceLock device_lock = engine->lock_device(lane->backend, cancel);
+      return std::make_shared<Result>(lane->follow(a.result->frame, a.result->people, {}, device_lock));
+    };
+    jobs_.start(follow, std::bind_front(&ComparePage::take_same_crops, this, person), failed);
+  }
+  const auto validate = [engine = session_.engine, a, b, person, options](const CancelToken& cancel,
+                                                                          const Progress& progress) {
+    const auto& find = engine->options.find_backend;
+    Validator validator({*engine, progress, cancel},
+                        {{{a.model, &find(a.spec.backend)}, {b.model, &find(b.spec.backend)}}});
+    if (a.spec.backend != b.spec.backend) {
+      // The frame is searched once more, to learn what the detector and the parts' networks take.
+      Pipeline finder(engine, {a.spec}, options, progress);
+      validator.find_people(finder, a.result->frame, SourceKind::video);
+    }
+    validator.add_frame(a.result->frame.image, {person.crop});
+    return validator.finish(true);
+  };
+  jobs_.start(validate, std::bind_front(&ComparePage::take_layers, this), failed);
 }
 
 /// Two files of one network track for themselves in their lanes, but are compared through the first one's crops.

@@ -5,8 +5,8 @@
 #include <QTreeWidget>
 
 #include "evaluation/validation.h"
-#include "live/jobs.h"
 #include "live/session.h"
+#include "state/jobs.h"
 #include "widgets/common/picker.h"
 #include "widgets/compare/difference_view.h"
 #include "widgets/compare/error_chart.h"
@@ -58,7 +58,6 @@ class ComparePage : public QWidget {
   QStringList lane_titles_, headings_;
   std::array<std::shared_ptr<const Result>, 2> compared_;
   std::optional<int> compared_person_;
-  CancelToken comparison_;
   Jobs jobs_;
 };
 

@@ -164,7 +164,7 @@ void LanePane::present_advice(const SessionView& view) {
 void LanePane::take_advice() {
   if (!advice_) return;
   if (advice_->detector.empty())
-    emit document_.better_model_wanted();
+    state_.better_model->trigger();
   else
     document_.session().lanes().change_all(
         [detector = advice_->detector](LaneSpec& spec) { spec.detector = detector; });

@@ -128,7 +128,7 @@ void StudyView::mouseReleaseEvent(QMouseEvent* event) {
   grip_.reset();
   if (const std::optional<Correction> placed = std::exchange(placing_, std::nullopt)) return document_.correct(*placed);
   if (!line_) return FrameView::mouseReleaseEvent(event);
-  if (is_a_drag(event->position() - gripped_at_)) emit state_.line_drawn(*line_);
+  if (is_a_drag(event->position() - gripped_at_)) state_.finish_line(*line_);
   line_.reset();
   update();
 }

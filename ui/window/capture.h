@@ -2,20 +2,19 @@
 
 #include <QWidget>
 
-#include "live/jobs.h"
 #include "live/recorder.h"
 #include "live/session.h"
+#include "state/jobs.h"
 #include "state/view_state.h"
 
 namespace posescope {
 
 /// Holds the actions for snapshots and recordings. The engine's jobs do the writing.
-class Saver : public QObject {
+class Capture : public QObject {
   Q_OBJECT
 
  public:
-  Saver(Session& session, const ViewState& state, QWidget* window);
-  ~Saver() override;
+  Capture(Session& session, const ViewState& state, QWidget* window);
 
   QAction *snapshot, *record;
 
@@ -34,12 +33,13 @@ class Saver : public QObject {
   void stop_recording();
 
   /// Says what `job` returns or throws.
-  CancelToken start_job(std::function<QString(const CancelToken&)> job);
+  void start_job(const std::function<QString()>& job);
 
   Session& session_;
   const ViewState& state_;
   QWidget* page_ = nullptr;
   std::shared_ptr<Recorder> recorder_;
+  std::shared_ptr<void> listening_;
   fs::path recording_path_;
   Jobs jobs_;
 };

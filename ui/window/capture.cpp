@@ -1,4 +1,4 @@
-#include "window/saver.h"
+#include "window/capture.h"
 
 #include <QDateTime>
 #include <QStandardPaths>
@@ -24,7 +24,7 @@ fs::path new_path(QStandardPaths::StandardLocation place, const char* extension)
 
 }  // namespace
 
-Saver::Saver(Session& session, const ViewState& state, QWidget* window)
+Capture::Capture(Session& session, const ViewState& state, QWidget* window)
     : QObject(window),
       snapshot(make_action(this, "Snapshot", QKeySequence("Ctrl+P"),
                            "Save this picture and its keypoints in the Pictures folder")),
@@ -36,7 +36,7 @@ Saver::Saver(Session& session, const ViewState& state, QWidget* window)
   connect(&state, &ViewState::privacy_changed, this, [this] {
     if (recorder_) recorder_->set_privacy(state_.privacy());
   });
-  connect(snapshot, &QAction::triggered, this, &Saver::take_snapshot);
+  connect(snapshot, &QAction::triggered, this, &Capture::take_snapshot);
   connect(record, &QAction::toggled, this, [this](bool on) {
     if (on)
       start_recording();
@@ -45,24 +45,23 @@ Saver::Saver(Session& session, const ViewState& state, QWidget* window)
   });
 }
 
-Saver::~Saver() { session_.set_listener({}); }
-
-CancelToken Saver::start_job(std::function<QString(const CancelToken&)> job) {
-  return jobs_.start([this, job = std::move(job)](const CancelToken& cancel) { emit said(job(cancel)); },
-                     [this](const std::string& fault, const CancelToken&) { emit said("Not saved: " + qt(fault)); });
+void Capture::start_job(const std::function<QString()>& job) {
+  jobs_.start([job](const CancelToken&, const Progress&) { return job(); },
+              [this](const QString& outcome) { emit said(outcome); },
+              [this](const std::string& fault) { emit said("Not saved: " + qt(fault)); });
 }
 
-void Saver::present(const SessionView& view) {
+void Capture::present(const SessionView& view) {
   if (recorder_ && (recorder_->failed() || !recorder_->fits(view))) record->setChecked(false);
   snapshot->setEnabled(view.can_save());
   record->setEnabled(recorder_ || (view.can_save() && view.player.source.kind != SourceKind::pictures));
 }
 
-void Saver::take_snapshot() {
+void Capture::take_snapshot() {
   const SessionView view = session_.view();
   if (!view.can_save()) return;
   if (page_ != nullptr && page_->isVisible()) {
-    start_job([image = page_->grab().toImage()](const CancelToken&) {
+    start_job([image = page_->grab().toImage()] {
       const std::lock_guard lock(naming);
       const fs::path picture = new_path(QStandardPaths::PicturesLocation, ".png");
       write_file(picture, encode_picture(picture, image));
@@ -72,7 +71,7 @@ void Saver::take_snapshot() {
   }
   Overlay overlay = state_.overlay();
   overlay.mirror = false;  // The picture must have the keypoints' coordinates.
-  start_job([view, overlay](const CancelToken&) {
+  start_job([view, overlay] {
     const std::lock_guard lock(naming);
     const fs::path picture = new_path(QStandardPaths::PicturesLocation, ".png");
     save_snapshot(view, overlay.names, picture, formats_showing(overlay));
@@ -80,7 +79,7 @@ void Saver::take_snapshot() {
   });
 }
 
-void Saver::start_recording() {
+void Capture::start_recording() {
   const SessionView view = session_.view();
   try {
     if (!view.can_save()) fail("the lanes have no results yet");
@@ -91,17 +90,16 @@ void Saver::start_recording() {
     emit said("Can't record: " + qt(error.what()));
     return;
   }
-  session_.set_listener(
-      [recorder = recorder_.get()](const Result& result, Origin origin) { recorder->add(result, origin); });
+  listening_ = session_.listen(std::bind_front(&Recorder::add, recorder_));
   record->setText("Stop");
   emit said("Recording to " + qt(recording_path_.string()));
 }
 
-void Saver::stop_recording() {
+void Capture::stop_recording() {
   if (!recorder_) return;
-  session_.set_listener({});
+  listening_.reset();
   record->setText("Record");
-  start_job([recorder = std::exchange(recorder_, nullptr), path = recording_path_](const CancelToken&) {
+  start_job([recorder = std::exchange(recorder_, nullptr), path = recording_path_] {
     const std::string fault = recorder->finish();
     if (!recorder->kept_anything()) throw Error(fault);
     if (!fault.empty()) return "Saved up to this fault: " + qt(fault);
