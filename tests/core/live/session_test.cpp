@@ -4,7 +4,6 @@
 
 #include "evaluation/validation.h"
 #include "hooked.h"
-#include "live/jobs.h"
 #include "live/recorder.h"
 #include "live/saving.h"
 #include "support.h"
