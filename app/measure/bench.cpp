@@ -1,14 +1,7 @@
 #include <thread>
 
-#include "base/error.h"
-#include "base/json.h"
 #include "base/output_file.h"
-#include "commands.h"
-#include "console.h"
-#include "inference/latency.h"
 #include "measure/figures.h"
-#include "measure/profile.h"
-#include "measure/timings.h"
 #include "media/source.h"
 
 namespace posescope::app {
@@ -16,14 +9,6 @@ namespace {
 
 constexpr int64_t usual_frames = 100, least_frames = 5;
 constexpr double usual_seconds = 15;
-
-struct BenchLane {
-  Pipeline pipeline;  // Each lane has an engine of its own, so that it does all its loading and searching itself.
-  double load_ms;
-  std::vector<double> network, frame;
-
-  Lane& lane() { return pipeline.lane(0); }
-};
 
 template <class Job>
 double time_ms(const Job& job) {
@@ -33,7 +18,8 @@ double time_ms(const Job& job) {
 }
 
 /// Lanes take turns frame by frame, so that they meet the same heat and the same neighbours.
-void measure(std::vector<BenchLane>& lanes, Source& source, const BenchOptions& options) {
+void time_frames(std::vector<Pipeline>& pipelines, std::vector<BenchLane>& lanes, Source& source,
+                 const BenchOptions& options) {
   const int64_t frames = options.frames > 0 ? options.frames : usual_frames;
   double due = 0;
   const auto timed = [&](const auto& job) {
@@ -50,115 +36,116 @@ void measure(std::vector<BenchLane>& lanes, Source& source, const BenchOptions& 
       source.seek(0);
       frame = source.read();
       if (!frame) fail("{} ended after {} frames", source.info.name, done + 1);
-      for (BenchLane& lane : lanes) lane.pipeline.cut();
+      for (Pipeline& pipeline : pipelines) pipeline.cut();
     }
     show_progress("Measuring", static_cast<double>(done) / static_cast<double>(frames));
-    for (BenchLane& lane : lanes) {
-      const double frame_ms = timed([&] { lane.pipeline.process(*frame, source.info.kind); });
+    for (size_t i = 0; i < lanes.size(); ++i) {
+      const double frame_ms = timed([&] { pipelines[i].process(*frame, source.info.kind); });
       // The network runs alone once more, on the frame's last crop.
-      const double network_ms = timed([&] { lane.lane().pose().run(); });
+      const double network_ms = timed([&] { pipelines[i].lane(0).pose().run(); });
       if (done < 0) continue;
-      lane.frame.push_back(frame_ms);
-      lane.network.push_back(network_ms);
+      lanes[i].frame_ms.push_back(frame_ms);
+      lanes[i].network_ms.push_back(network_ms);
     }
   }
 }
 
-OrderedJson lane_figures(BenchLane& bench_lane, const BenchOptions& options) {
-  Lane& lane = bench_lane.lane();
-  OrderedJson json{{"model", lane.model->name},
-                   {"backend", lane.backend.name},
-                   {"threads", usable_threads(options.engine.threads)},
-                   {"load_ms", rounded(bench_lane.load_ms, 10)},
-                   {"network_ms", percentiles_json(bench_lane.network)},
-                   {"frame_ms", percentiles_json(bench_lane.frame)},
-                   {"frames", bench_lane.frame.size()},
-                   {"gflop", lane.model->graph.flops() / 1e9}};
-  json.update(how_it_ran(lane));
-  if (lane.detector) json["detector"] = lane.info().detector;
-  if (const Parts parts = lane.parts_given(options.pose_options().parts); parts != Parts())
-    json["parts"] = parts.names();
-  if (const auto placement = lane.pose().program->placement()) {
-    json["placement"] = {
-        {"bound_directly", placement->bound_directly ? OrderedJson(*placement->bound_directly) : OrderedJson()},
-        {"fallbacks", placement->fallbacks}};
-    if (placement->known)
-      json["placement"].update(
-          {{"neural_engine", placement->neural_engine}, {"gpu", placement->gpu}, {"cpu", placement->cpu}});
-  }
+void add_details(BenchLane& figures, Pipeline& pipeline, bool with_layers) {
+  Lane& lane = pipeline.lane(0);
+  const size_t runs = figures.network_ms.size();
+  figures.placement = lane.pose().program->placement();
   for (const Program::Path& path : lane.pose().program->paths()) {
     std::vector<double> samples;
-    while (path.call && samples.size() < bench_lane.network.size()) samples.push_back(time_ms(path.call) / path.passes);
-    json["paths"][path.name] = percentiles_json(samples);
+    while (path.call && samples.size() < runs) samples.push_back(time_ms(path.call) / path.passes);
+    figures.paths.emplace_back(path.name, samples);
   }
-  if (!options.layers) return json;
-  DeviceLock device_lock = bench_lane.pipeline.engine().lock_device(lane.backend);
-  const int runs = static_cast<int>(std::min<size_t>(bench_lane.network.size(), 30));
-  json.update(profile_json(lane.model->graph, time_steps(lane.pose(), runs, device_lock)));
+  if (!with_layers) return;
+  DeviceLock device_lock = pipeline.engine().lock_device(lane.backend);
+  figures.profile.emplace(lane.model->graph,
+                          time_steps(lane.pose(), std::min(static_cast<int>(runs), 30), device_lock));
+}
+
+std::vector<BenchLane> measure(const std::vector<LaneSpec>& specs, Source& source, const BenchOptions& options) {
+  std::vector<Pipeline> pipelines;
+  std::vector<BenchLane> lanes;
+  for (const LaneSpec& spec : specs) {
+    // Each lane has an engine of its own, so that it does all its loading and searching itself.
+    const auto engine = std::make_shared<Engine>(options.engine);
+    const double load_ms =
+        time_ms([&] { pipelines.emplace_back(engine, std::vector{spec}, options.pose_options(), show_progress); });
+    Lane& lane = pipelines.back().lane(0);
+    lanes.push_back({{lane, options}, load_ms, lane.model->graph.flops() / 1e9});
+    tell_of_assumptions(pipelines.back().lanes(), options.pose_options().parts);
+  }
+  time_frames(pipelines, lanes, source, options);
+  for (size_t i = 0; i < lanes.size(); ++i) add_details(lanes[i], pipelines[i], options.layers);
+  return lanes;
+}
+
+OrderedJson placement_json(const Placement& placement) {
+  OrderedJson json{{"bound_directly", nullptr}, {"fallbacks", placement.fallbacks}};
+  if (placement.bound_directly) json["bound_directly"] = *placement.bound_directly;
+  if (placement.known)
+    json.update({{"neural_engine", placement.neural_engine}, {"gpu", placement.gpu}, {"cpu", placement.cpu}});
   return json;
 }
 
-void print(const OrderedJson& all, const std::vector<BenchLane>& timed) {
-  const OrderedJson& lanes = all["lanes"];
-  clear_status();
-  fmt::print("{}; {} frames of {}, {}\n\n", describe_machine(lanes[0]["threads"]), lanes[0]["frames"].get<int>(),
-             all["source"].get<std::string>(),
-             all["fps"] > 0 ? fmt::format("paced at {} a second", all["fps"].get<double>()) : "back to back");
+void print(const std::vector<BenchLane>& lanes, const std::string& source, double fps) {
+  const BenchLane& first = lanes[0];
+  fmt::print("{}; {} frames of {}, {}\n\n", describe_machine(first.threads), first.frame_ms.size(), source,
+             fps > 0 ? fmt::format("paced at {} a second", fps) : "back to back");
   Rows rows{
       {"model", "backend", "load ms", "network ms p50 / p95 / p99", "frame ms p50 / p95 / p99", "speed-up", "kernels"}};
-  for (size_t index = 0; const OrderedJson& lane : lanes) {
-    const std::string faster = speed_up(timed[0].frame, timed[index++].frame);
-    const bool is_real =
-        !is_simulated(lane["backend"].get<std::string>()) && !is_simulated(lanes[0]["backend"].get<std::string>());
-    rows.push_back({lane["model"], lane["backend"], fmt::format("{:.0f}", lane["load_ms"].get<double>()),
-                    percentiles_text(lane["network_ms"]), percentiles_text(lane["frame_ms"]),
-                    is_real && index > 1 ? faster : "–", kernels_text(lane)});
-    const OrderedJson paths = lane.value("paths", OrderedJson::object());
-    for (const auto& path : paths.items())
-      rows.push_back({"", "", "", percentiles_text(path.value()), "", "", path.key()});
+  for (const BenchLane& lane : lanes) {
+    const bool compares = &lane != &first && !is_simulated(lane.info.backend) && !is_simulated(first.info.backend);
+    rows.push_back({lane.info.model, lane.info.backend, fmt::format("{:.0f}", lane.load_ms),
+                    percentiles_text(lane.network_ms), percentiles_text(lane.frame_ms),
+                    compares ? speed_up(first.frame_ms, lane.frame_ms) : "–", lane.kernels_text()});
+    for (const auto& [name, samples] : lane.paths)
+      rows.push_back({"", "", "", percentiles_text(samples), "", "", name});
   }
   print_table(rows);
-  for (const OrderedJson& lane : lanes) {
-    const std::string title = lane_title(lane);
-    if (lane.contains("placement")) fmt::print("\nWhere {} ran: {}\n", title, to_text(lane["placement"]));
-    if (!lane.contains("layers")) continue;
-    fmt::print("\n{}\n\n", title);
-    print_profile(lane);
+  for (const BenchLane& lane : lanes) {
+    if (lane.placement) fmt::print("\nWhere {} ran: {}\n", lane.title(), to_text(placement_json(*lane.placement)));
+    if (!lane.profile) continue;
+    fmt::print("\n{}\n\n", lane.title());
+    lane.profile->print();
   }
 }
 
-void save_samples(std::vector<BenchLane>& lanes, OutputFile& file) {
+void save_samples(const std::vector<BenchLane>& lanes, OutputFile& file) {
   file.write("lane,backend,sample,network_ms,frame_ms\n");
   for (size_t i = 0; i < lanes.size(); ++i) {
-    for (size_t n = 0; n < lanes[i].frame.size(); ++n)
-      file.write(fmt::format("{},{},{},{:.4f},{:.4f}\n", i, lanes[i].lane().backend.name, n, lanes[i].network[n],
-                             lanes[i].frame[n]));
+    const BenchLane& lane = lanes[i];
+    for (size_t n = 0; n < lane.frame_ms.size(); ++n)
+      file.write(
+          fmt::format("{},{},{},{:.4f},{:.4f}\n", i, lane.info.backend, n, lane.network_ms[n], lane.frame_ms[n]));
   }
   file.commit();
 }
 
-OrderedJson measure_all(const std::vector<LaneSpec>& specs, std::vector<BenchLane>& lanes, Source& source,
-                        const BenchOptions& options) {
-  for (const LaneSpec& spec : specs) {
-    const double start = steady_seconds();
-    Pipeline pipeline(std::make_shared<Engine>(options.engine), {spec}, options.pose_options(), show_progress);
-    lanes.push_back({std::move(pipeline), 1e3 * (steady_seconds() - start)});
-    tell_of_assumptions(lanes.back().pipeline.lanes(), options.pose_options().parts);
-  }
-  measure(lanes, source, options);
-
-  OrderedJson all = machine_report();
-  all.update({{"source", source.info.name}, {"fps", options.fps}});
-  for (BenchLane& lane : lanes) all["lanes"].push_back(lane_figures(lane, options));
-  all["failures"] = over_budget(all["lanes"], options.budget);
-  return all;
-}
-
 }  // namespace
 
-OrderedJson bench_figures(const std::vector<LaneSpec>& specs, const BenchOptions& options) {
-  std::vector<BenchLane> lanes;
-  return measure_all(specs, lanes, *open_source(options.source_or_demo(), warn), options);
+OrderedJson json_of(const BenchLane& lane) {
+  OrderedJson json{{"model", lane.info.model},
+                   {"backend", lane.info.backend},
+                   {"threads", lane.threads},
+                   {"load_ms", rounded(lane.load_ms, 10)},
+                   {"network_ms", percentiles_json(lane.network_ms)},
+                   {"frame_ms", percentiles_json(lane.frame_ms)},
+                   {"frames", lane.frame_ms.size()},
+                   {"gflop", lane.gflop}};
+  lane.add_how_it_ran(json);
+  if (!lane.info.detector.empty()) json["detector"] = lane.info.detector;
+  if (lane.info.parts != Parts()) json["parts"] = lane.info.parts.names();
+  if (lane.placement) json["placement"] = placement_json(*lane.placement);
+  for (const auto& [name, samples] : lane.paths) json["paths"][name] = percentiles_json(samples);
+  if (lane.profile) json.update(lane.profile->json());
+  return json;
+}
+
+std::vector<BenchLane> bench_lanes(const std::vector<LaneSpec>& specs, const BenchOptions& options) {
+  return measure(specs, *open_source(options.source_or_demo(), warn), options);
 }
 
 int bench(const BenchOptions& options) {
@@ -169,15 +156,22 @@ int bench(const BenchOptions& options) {
     samples.emplace(options.samples);
   }
   catch_interrupts();
-  std::vector<BenchLane> lanes;
-  const OrderedJson all = measure_all(options.lanes(), lanes, *source, options);
+  const std::vector<BenchLane> lanes = measure(options.lanes(), *source, options);
+  std::vector<std::string> failures;
+  OrderedJson json = machine_json();
+  json.update({{"source", source->info.name}, {"fps", options.fps}});
+  for (const BenchLane& lane : lanes) {
+    json["lanes"].push_back(json_of(lane));
+    lane.check_budget(options.budget, failures);
+  }
+  json["failures"] = failures;
   clear_status();
   if (options.json)
-    fmt::print("{}\n", to_text(all));
+    fmt::print("{}\n", to_text(json));
   else
-    print(all, lanes);
+    print(lanes, source->info.name, options.fps);
   if (samples) save_samples(lanes, *samples);
-  return status_after(all["failures"]);
+  return status_after(failures);
 }
 
 }  // namespace posescope::app

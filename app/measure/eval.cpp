@@ -1,76 +1,51 @@
-#include "base/error.h"
-#include "console.h"
 #include "measure/eval_pictures.h"
 #include "measure/figures.h"
-#include "measure/timings.h"
 #include "media/source.h"
 
 namespace posescope::app {
 namespace {
 
-OrderedJson to_json(const Evaluation::EvalLane& eval_lane, const Labels& labels) {
-  const LaneInfo info = eval_lane.lane->info();
-  const Accuracy accuracy = eval_lane.accuracy();
-  OrderedJson json{{"model", info.model},
-                   {"detector", info.detector.empty() ? OrderedJson() : OrderedJson(info.detector)},
-                   {"backend", info.backend},
-                   {"ap", rounded(accuracy.ap, 1e4)},
-                   {"ap50", rounded(accuracy.ap50, 1e4)},
-                   {"ap75", rounded(accuracy.ap75, 1e4)},
-                   {"ar", rounded(accuracy.ar, 1e4)},
-                   {"found", accuracy.found},
-                   {"ghosts", accuracy.false_positives},
-                   {"network_ms", percentiles_json(eval_lane.network_ms)},
-                   {"frame_ms", percentiles_json(eval_lane.frame_ms)}};
-  json.update(how_it_ran(*eval_lane.lane));
-  for (const int joint : labels.joints) {
-    const JointError& error = accuracy.joints[joint];
-    const auto number = [&](double value, double resolution) {
-      return error.count > 0 ? OrderedJson(rounded(value, resolution)) : OrderedJson();
-    };
-    json["joints"][coco_joints()[joint]] = {
-        {"count", error.count}, {"px", number(error.pixels, 1e2)}, {"relative", number(error.relative, 1e4)}};
-  }
-  return json;
+ScoredLane figures_of(const Evaluation::EvalLane& eval_lane, const Labels& labels, const EvalOptions& options) {
+  ScoredLane lane{{*eval_lane.lane, options}, eval_lane.accuracy(), {}, eval_lane.resampled_aps(), labels.joints};
+  lane.network_ms = eval_lane.network_ms;
+  lane.frame_ms = eval_lane.frame_ms;
+  lane.interval = interval_of(lane.resampled_aps);
+  Accuracy& all = lane.accuracy;
+  for (double* share : {&all.ap, &all.ap50, &all.ap75, &all.ar, &lane.interval.low, &lane.interval.high})
+    *share = rounded(*share, 1e4);
+  for (double& ap : lane.resampled_aps) ap = rounded(ap, 1e4);
+  return lane;
 }
 
-std::string basis_of(const OrderedJson& report) {
-  const auto counted = [](const OrderedJson& count, const char* one, const char* many) {
-    return fmt::format("{} {}", count.dump(), count == 1 ? one : many);
-  };
-  const size_t missed = report["missed"].size();
-  return fmt::format("{} in {}{}, {}", counted(report["people"], "labelled person", "labelled people"),
-                     counted(report["pictures"], "picture", "pictures"),
-                     missed > 0 ? fmt::format(" ({} missed)", missed) : "",
-                     report["labelled_boxes"] ? "in their labelled boxes" : "found by each lane's own search");
+std::string describe(const LabelBasis& basis) {
+  return fmt::format("{} labelled {} in {} {}{}, {}", basis.people, basis.people == 1 ? "person" : "people",
+                     basis.pictures, basis.pictures == 1 ? "picture" : "pictures",
+                     basis.missed.empty() ? "" : fmt::format(" ({} missed)", basis.missed.size()), basis.search());
 }
 
-void print_scores(const OrderedJson& report, const Evaluation& evaluation) {
-  clear_status();
-  fmt::print("{}. {} more are crowds or have no joints, and are not scored.\n{}\n\n", basis_of(report),
-             report["ignored"].dump(), describe_machine(report["lanes"][0]["threads"]));
+void print_scores(const Scores& scores, const Evaluation& evaluation) {
+  fmt::print("{}. {} more are crowds or have no joints, and are not scored.\n{}\n\n", describe(scores.basis),
+             scores.ignored, describe_machine(scores.lanes[0].threads));
   Rows rows{{"lane", "model", "detector", "backend", "AP", "AP50", "AP75", "recall", "found", "ghosts", "network ms",
-             "picture ms p50 / p95 / p99", "AP's 95% interval", "kernels"}},
-      joints{{"mean error"}};
-  for (const auto& joint : report["lanes"][0]["joints"].items()) joints.push_back({joint.key()});
-  for (const OrderedJson& lane : report["lanes"]) {
-    const auto share = [&](const char* key) { return fmt::format("{:.3f}", lane[key].get<double>()); };
-    const OrderedJson& network = lane["network_ms"];
-    joints[0].push_back(fmt::format("lane {}", rows.size()));
+             "picture ms p50 / p95 / p99", "AP's 95% interval", "kernels"}};
+  Rows joints{{"mean error"}};
+  for (const int joint : scores.lanes[0].joints) joints.push_back({coco_joints()[joint]});
+  const auto share = [](double value) { return fmt::format("{:.3f}", value); };
+  for (const ScoredLane& lane : scores.lanes) {
+    const Accuracy& all = lane.accuracy;
     const Lane& ran = *evaluation.lanes()[rows.size() - 1].lane;
-    rows.push_back(
-        {std::to_string(rows.size()), model_title(ran.spec.model),
-         ran.detector ? model_title(ran.detector_in_use()) : "", lane["backend"], share("ap"), share("ap50"),
-         share("ap75"), share("ar"), lane["found"].dump(), lane["ghosts"].dump(),
-         network.is_null() ? "" : fmt::format("{:.2f}", network["p50"].get<double>()),
-         percentiles_text(lane["frame_ms"]),
-         fmt::format("{:.3f} to {:.3f}", lane["ap_interval"][0].get<double>(), lane["ap_interval"][1].get<double>()),
-         kernels_text(lane)});
-    for (size_t row = 0; const OrderedJson& error : lane["joints"]) {
-      joints[++row].push_back(error["px"].is_null()
-                                  ? ""
-                                  : fmt::format("{:.1f} px, {:.1f}% of size, in {}", error["px"].get<double>(),
-                                                100 * error["relative"].get<double>(), error["count"].dump()));
+    joints[0].push_back(fmt::format("lane {}", rows.size()));
+    rows.push_back({std::to_string(rows.size()), model_title(ran.spec.model),
+                    ran.detector ? model_title(ran.detector_in_use()) : "", lane.info.backend, share(all.ap),
+                    share(all.ap50), share(all.ap75), share(all.ar), std::to_string(all.found),
+                    std::to_string(all.false_positives),
+                    lane.network_ms.empty() ? "" : fmt::format("{:.2f}", percentiles(lane.network_ms).p50),
+                    percentiles_text(lane.frame_ms), share(lane.interval.low) + " to " + share(lane.interval.high),
+                    lane.kernels_text()});
+    for (size_t row = 0; const int joint : lane.joints) {
+      const auto& [count, pixels, relative] = all.joints[joint];
+      joints[++row].push_back(
+          count == 0 ? "" : fmt::format("{:.1f} px, {:.1f}% of size, in {}", pixels, 100 * relative, count));
     }
   }
   print_table(rows);
@@ -78,19 +53,32 @@ void print_scores(const OrderedJson& report, const Evaluation& evaluation) {
   print_table(joints);
 }
 
-std::vector<std::string> broken_limits(const Evaluation& evaluation, const OrderedJson& lanes,
+void print_json(const Scores& scores, const Evaluation&) {
+  OrderedJson json = machine_json();
+  json.update({{"pictures", scores.basis.pictures},
+               {"people", scores.basis.people},
+               {"ignored", scores.ignored},
+               {"missed", scores.basis.missed},
+               {"labelled_boxes", scores.basis.labelled_boxes}});
+  for (const ScoredLane& lane : scores.lanes) json["lanes"].push_back(json_of(lane));
+  json["failures"] = scores.failures;
+  fmt::print("{}\n", to_text(json));
+}
+
+std::vector<std::string> broken_limits(const Evaluation& evaluation, const std::vector<ScoredLane>& lanes,
                                        const EvalOptions& options) {
-  std::vector<std::string> broken = over_budget(lanes, options.budget);
-  for (const OrderedJson& lane : lanes) {
-    const double ap = lane["ap"], loss = rounded(lanes[0]["ap"].get<double>() - ap, 1e4);
+  std::vector<std::string> broken;
+  for (const ScoredLane& lane : lanes) lane.check_budget(options.budget, broken);
+  for (const ScoredLane& lane : lanes) {
+    const double ap = lane.accuracy.ap, loss = rounded(lanes[0].accuracy.ap - ap, 1e4);
     if (ap < options.least_ap)
-      broken.push_back(fmt::format("{}: its AP of {} is under {}", lane_title(lane), ap, options.least_ap));
+      broken.push_back(fmt::format("{}: its AP of {} is under {}", lane.title(), ap, options.least_ap));
     if (loss > options.most_loss)
-      broken.push_back(fmt::format("{}: its AP is {} under the first lane's, which is more than {}", lane_title(lane),
-                                   loss, options.most_loss));
+      broken.push_back(fmt::format("{}: its AP is {} under the first lane's, which is more than {}", lane.title(), loss,
+                                   options.most_loss));
   }
   if (std::isinf(options.most_loss)) return broken;
-  if (lanes[0]["ap"] == 0) broken.emplace_back("the first lane's AP is 0, so no loss could be checked");
+  if (lanes[0].accuracy.ap == 0) broken.emplace_back("the first lane's AP is 0, so no loss could be checked");
   for (const Evaluation::EvalLane& eval_lane : evaluation.lanes()) {
     if (const std::string why = why_unused(eval_lane.lane->backend, *eval_lane.lane->pose().program); !why.empty())
       broken.push_back(fmt::format("{}: {}, so its loss was not checked", eval_lane.lane->model->name, why));
@@ -125,9 +113,9 @@ std::vector<std::string> score_all(Evaluation& evaluation, const fs::path& folde
   return missed;
 }
 
-/// Scores the lanes, and gives their figures and the evaluation to `finish`.
-OrderedJson score_lanes(const std::vector<LaneSpec>& specs, const EvalOptions& options,
-                        const std::function<void(OrderedJson&, const Evaluation&)>& finish) {
+/// The scores are printed before the pictures are saved, so that a fault there loses nothing.
+Scores score_and_print(const std::vector<LaneSpec>& specs, const EvalOptions& options,
+                       void (*print)(const Scores&, const Evaluation&)) {
   const fs::path folder = options.source;
   if (!fs::is_directory(folder))
     fail("{}: this is no folder; eval takes the one that holds the pictures", options.source);
@@ -152,46 +140,48 @@ OrderedJson score_lanes(const std::vector<LaneSpec>& specs, const EvalOptions& o
   tell_of_assumptions(lanes);
 
   const std::vector<std::string> missed = score_all(evaluation, folder, labels);
-  OrderedJson report = machine_report();
-  report.update({{"pictures", labels.pictures.size()},
-                 {"people", labels.people()},
-                 {"ignored", labels.ignored()},
-                 {"missed", missed},
-                 {"labelled_boxes", options.labelled_boxes}});
-  for (const Evaluation::EvalLane& eval_lane : evaluation.lanes()) {
-    report["lanes"].push_back(to_json(eval_lane, labels));
-    const Interval interval = interval_of(eval_lane.resampled_aps());
-    report["lanes"].back().update({{"ap_interval", {rounded(interval.low, 1e4), rounded(interval.high, 1e4)}},
-                                   {"threads", usable_threads(options.engine.threads)}});
-  }
-  report["failures"] = broken_limits(evaluation, report["lanes"], options);
+  Scores scores{{labels.pictures.size(), labels.people(), missed, options.labelled_boxes}, labels.ignored()};
+  for (const Evaluation::EvalLane& lane : evaluation.lanes()) scores.lanes.push_back(figures_of(lane, labels, options));
+  scores.failures = broken_limits(evaluation, scores.lanes, options);
   clear_status();
-  finish(report, evaluation);
-  pictures.save(evaluation, basis_of(report));
-  return report;
+  print(scores, evaluation);
+  pictures.save(evaluation, describe(scores.basis));
+  return scores;
 }
 
 }  // namespace
 
-OrderedJson eval_figures(const std::vector<LaneSpec>& lanes, const EvalOptions& options) {
-  return score_lanes(lanes, options, [](OrderedJson& report, const Evaluation& evaluation) {
-    for (size_t i = 0; i < evaluation.lanes().size(); ++i) {
-      for (const double ap : evaluation.lanes()[i].resampled_aps())
-        report["lanes"][i]["resampled_aps"].push_back(rounded(ap, 1e4));
-    }
-  });
+OrderedJson json_of(const ScoredLane& lane) {
+  const Accuracy& all = lane.accuracy;
+  OrderedJson json{{"model", lane.info.model},
+                   {"detector", lane.info.detector.empty() ? OrderedJson() : OrderedJson(lane.info.detector)},
+                   {"backend", lane.info.backend},
+                   {"ap", all.ap},
+                   {"ap50", all.ap50},
+                   {"ap75", all.ap75},
+                   {"ar", all.ar},
+                   {"found", all.found},
+                   {"ghosts", all.false_positives},
+                   {"network_ms", percentiles_json(lane.network_ms)},
+                   {"frame_ms", percentiles_json(lane.frame_ms)}};
+  lane.add_how_it_ran(json);
+  for (const int joint : lane.joints) {
+    const auto& [count, pixels, relative] = all.joints[joint];
+    OrderedJson& error =
+        json["joints"][coco_joints()[joint]] = {{"count", count}, {"px", nullptr}, {"relative", nullptr}};
+    if (count > 0) error.update({{"px", rounded(pixels, 1e2)}, {"relative", rounded(relative, 1e4)}});
+  }
+  json.update({{"ap_interval", {lane.interval.low, lane.interval.high}}, {"threads", lane.threads}});
+  return json;
+}
+
+Scores score_lanes(const std::vector<LaneSpec>& specs, const EvalOptions& options) {
+  return score_and_print(specs, options, [](const Scores&, const Evaluation&) {});
 }
 
 int evaluate(EvalOptions options) {
   if (!options.privacy && !options.worst.empty()) options.privacy = privacy_as_stored();
-  const OrderedJson scored =
-      score_lanes(options.lanes(), options, [&](const OrderedJson& report, const Evaluation& evaluation) {
-        if (options.json)
-          fmt::print("{}\n", to_text(report));
-        else
-          print_scores(report, evaluation);
-      });
-  return status_after(scored["failures"]);
+  return status_after(score_and_print(options.lanes(), options, options.json ? print_json : print_scores).failures);
 }
 
 }  // namespace posescope::app

@@ -1,86 +1,83 @@
 #include "measure/profile.h"
 
-#include <algorithm>
-
-#include "base/error.h"
-
 namespace posescope::app {
 namespace {
 
-std::string percent(const OrderedJson& share) { return fmt::format("{:.1f}%", 100 * share.get<double>()); }
+double megabytes(int64_t floats) { return rounded(4e-6 * static_cast<double>(floats), 100); }
+double gflops(const StepTime& layer) { return layer.ms > 0 ? rounded(layer.step.flops / layer.ms / 1e6, 10) : 0; }
+std::string percent(double share) { return fmt::format("{:.1f}%", 100 * share); }
 
-Rows layer_rows(const std::vector<OrderedJson>& layers) {
+Rows layer_rows(const Profile& profile, const std::vector<StepTime>& layers) {
   Rows rows{{"layer", "operators", "ms", "share", "GFLOP/s"}};
-  for (const OrderedJson& layer : layers) {
-    rows.push_back({layer["name"], layer["kind"], fmt::format("{:.3f}", layer["ms"].get<double>()),
-                    percent(layer["share"]), layer["gflops"] > 0 ? layer["gflops"].dump() : ""});
+  for (const StepTime& layer : layers) {
+    rows.push_back({layer.step.name, layer.step.kind, fmt::format("{:.3f}", layer.ms), percent(profile.share(layer.ms)),
+                    gflops(layer) > 0 ? fmt::format("{:.1f}", gflops(layer)) : ""});
   }
   return rows;
-}
-
-std::vector<OrderedJson> slowest_first(std::vector<OrderedJson> entries) {
-  std::ranges::stable_sort(entries, std::greater(), [](const OrderedJson& entry) { return entry["ms"].get<double>(); });
-  return entries;
 }
 
 }  // namespace
 
-OrderedJson profile_json(const Graph& graph, const std::vector<StepTime>& steps) {
-  double total = 0;
-  std::map<std::string, std::pair<int, double>> kinds;
-  for (const auto& [step, ms] : steps) {
-    total += ms;
-    ++kinds[step.kind].first;
-    kinds[step.kind].second += ms;
+Profile::Profile(const Graph& graph, std::vector<StepTime> steps)
+    : parameters(graph.parameters()),
+      activations(graph.peak_activations()),
+      flops(graph.flops()),
+      layers(std::move(steps)) {
+  for (const auto& [step, ms] : layers) {
+    auto kind = std::ranges::find(operators, step.kind, &Kind::name);
+    if (kind == operators.end()) kind = operators.insert(kind, {step.kind});
+    ++kind->layers;
+    kind->ms += ms;
+    total_ms += ms;
   }
-  const auto share = [&](double ms) { return total > 0 ? rounded(ms / total, 1e4) : 0; };
-  std::vector<OrderedJson> layers, operators;
-  for (const auto& [step, ms] : steps) {
-    layers.push_back({{"name", step.name},
-                      {"kind", step.kind},
-                      {"ms", rounded(ms, 1e4)},
-                      {"share", share(ms)},
-                      {"gflops", ms > 0 ? rounded(step.flops / ms / 1e6, 10) : 0}});
-  }
-  for (const auto& [kind, sum] : kinds)
-    operators.push_back(
-        {{"kind", kind}, {"layers", sum.first}, {"ms", rounded(sum.second, 1e4)}, {"share", share(sum.second)}});
-  const auto megabytes = [](int64_t floats) { return rounded(4e-6 * static_cast<double>(floats), 100); };
-  return {{"parameters", graph.parameters()},
-          {"weights_mb", megabytes(graph.parameters())},
-          {"activations_mb", megabytes(graph.peak_activations())},
-          {"operators", slowest_first(operators)},
-          {"layers", layers}};
+  std::ranges::stable_sort(operators, std::greater(), &Kind::ms);
 }
 
-std::string size_text(const OrderedJson& lane) {
+OrderedJson Profile::json() const {
+  OrderedJson kinds = OrderedJson::array(), steps = kinds;
+  for (const auto& [name, count, ms] : operators)
+    kinds.push_back({{"kind", name}, {"layers", count}, {"ms", rounded(ms, 1e4)}, {"share", rounded(share(ms), 1e4)}});
+  for (const StepTime& layer : layers) {
+    steps.push_back({{"name", layer.step.name},
+                     {"kind", layer.step.kind},
+                     {"ms", rounded(layer.ms, 1e4)},
+                     {"share", rounded(share(layer.ms), 1e4)},
+                     {"gflops", gflops(layer)}});
+  }
+  return {{"parameters", parameters},
+          {"weights_mb", megabytes(parameters)},
+          {"activations_mb", megabytes(activations)},
+          {"operators", kinds},
+          {"layers", steps}};
+}
+
+std::string Profile::size_text() const {
   return fmt::format(
       "{:.2f} million parameters and {:.2f} GFLOP a pass. As float32, the weights take {:.1f} MB and the activations "
       "at most {:.1f} MB at once.",
-      lane["parameters"].get<double>() / 1e6, lane["gflop"].get<double>(), lane["weights_mb"].get<double>(),
-      lane["activations_mb"].get<double>());
+      static_cast<double>(parameters) / 1e6, flops / 1e9, megabytes(parameters), megabytes(activations));
 }
 
-Rows slowest_layers(const OrderedJson& lane, size_t most) {
-  std::vector<OrderedJson> layers = slowest_first(lane["layers"]);
-  layers.resize(std::min(layers.size(), most));
-  return layer_rows(layers);
+Rows Profile::slowest_layers(size_t most) const {
+  std::vector<StepTime> slowest = layers;
+  std::ranges::stable_sort(slowest, std::greater(), &StepTime::ms);
+  slowest.resize(std::min(slowest.size(), most));
+  return layer_rows(*this, slowest);
 }
 
-Rows operator_shares(const OrderedJson& lane) {
+Rows Profile::operator_shares() const {
   Rows rows{{"operators", "layers", "ms", "share"}};
-  for (const OrderedJson& kind : lane["operators"])
-    rows.push_back(
-        {kind["kind"], kind["layers"].dump(), fmt::format("{:.3f}", kind["ms"].get<double>()), percent(kind["share"])});
+  for (const auto& [name, count, ms] : operators)
+    rows.push_back({name, std::to_string(count), fmt::format("{:.3f}", ms), percent(share(ms))});
   return rows;
 }
 
-void print_profile(const OrderedJson& lane) {
-  fmt::print("{}\n", size_text(lane));
-  if (!has_layer_times(lane)) return fmt::print("This backend gives only the time of the whole network.\n");
-  for (const auto& [title, rows] : {std::pair{"The slowest layers", slowest_layers(lane, 10)},
-                                    {"Each kind of operator", operator_shares(lane)},
-                                    {"All layers, in order", layer_rows(lane["layers"])}}) {
+void Profile::print() const {
+  fmt::print("{}\n", size_text());
+  if (!has_layer_times()) return fmt::print("This backend gives only the time of the whole network.\n");
+  for (const auto& [title, rows] : {std::pair{"The slowest layers", slowest_layers(10)},
+                                    {"Each kind of operator", operator_shares()},
+                                    {"All layers, in order", layer_rows(*this, layers)}}) {
     fmt::print("\n{}\n\n", title);
     print_table(rows);
   }

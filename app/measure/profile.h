@@ -4,19 +4,31 @@
 #include "console.h"
 #include "inference/latency.h"
 
-// This file says where a network's time goes. A `lane` is one entry of `bench`'s list of lanes.
 namespace posescope::app {
 
-/// Returns a lane's `parameters`, `weights_mb`, `activations_mb`, `operators` and `layers`.
-OrderedJson profile_json(const Graph& graph, const std::vector<StepTime>& steps);
+/// Says how large a network is, and where its time goes.
+struct Profile {
+  Profile(const Graph& graph, std::vector<StepTime> steps);
 
-/// Says how large the network is, in a sentence.
-std::string size_text(const OrderedJson& lane);
-/// Tells whether the backend times its layers apart.
-inline bool has_layer_times(const OrderedJson& lane) { return lane["layers"].size() > 1; }
-Rows slowest_layers(const OrderedJson& lane, size_t most);
-Rows operator_shares(const OrderedJson& lane);
+  struct Kind {
+    std::string name;
+    int layers = 0;
+    double ms = 0;
+  };
 
-void print_profile(const OrderedJson& lane);
+  int64_t parameters, activations;
+  double flops, total_ms = 0;
+  std::vector<StepTime> layers;
+  std::vector<Kind> operators;  // The slowest come first.
+
+  bool has_layer_times() const { return layers.size() > 1; }
+  double share(double ms) const { return total_ms > 0 ? ms / total_ms : 0; }
+
+  std::string size_text() const;
+  Rows slowest_layers(size_t most) const;
+  Rows operator_shares() const;
+  OrderedJson json() const;
+  void print() const;
+};
 
 }  // namespace posescope::app

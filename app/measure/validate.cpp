@@ -1,5 +1,3 @@
-#include "base/error.h"
-#include "console.h"
 #include "measure/figures.h"
 #include "media/source.h"
 
@@ -35,27 +33,9 @@ void feed(Validator& validator, const std::shared_ptr<Engine>& engine, const Lan
   }
 }
 
-Validation compare_lanes(const std::array<LaneSpec, 2>& specs, const ValidateOptions& options) {
-  std::array<ComparedLane, 2> lanes{
-      {{nullptr, &find_backend(specs[0].backend)}, {nullptr, &find_backend(specs[1].backend)}}};
-  find_detector(specs[0].detector);
-  const std::unique_ptr<Source> source = open_source(options.source_or_demo(), warn);
-  catch_interrupts();
-  for (size_t side = 0; side < 2; ++side) {
-    const bool loaded = side == 1 && specs[1].model == specs[0].model;
-    const auto& model = lanes[side].model =
-        loaded ? lanes[0].model : load_model(specs[side].model, show_progress, options.pose_options().parts);
-    if (!loaded && model->proof.failed()) warn(model->name + ": " + model->proof.finding);
-  }
-  const auto engine = std::make_shared<Engine>(options.engine);
-  Validator validator({*engine, show_progress}, lanes, options.tolerances);
-  feed(validator, engine, specs[0], *lanes[0].model, *source, options);
-  return validator.finish(options.layers);
-}
-
 OrderedJson text_or_null(const std::string& text) { return text.empty() ? OrderedJson() : OrderedJson(text); }
 
-OrderedJson to_json(const NetworkValidation& network) {
+OrderedJson network_json(const NetworkValidation& network, bool with_all_layers) {
   const Difference& whole = network.difference;
   OrderedJson json{{"verdict", name_of(network.verdict)},
                    {"fault", text_or_null(network.fault)},
@@ -66,10 +46,11 @@ OrderedJson to_json(const NetworkValidation& network) {
                    {"not_finite", whole.not_finite},
                    {"first_wrong_layer", text_or_null(network.blame ? network.blame->layer : "")},
                    {"cause", text_or_null(network.blame ? network.blame->cause : "")},
-                   {"worst_layers", OrderedJson::array()},
-                   {"layers", OrderedJson::array()}};
+                   {"worst_layers", OrderedJson::array()}};
   for (const LayerReport& layer : worst_layers(network.layers, layers_ranked))
     json["worst_layers"].push_back({{"name", layer.name}, {"added", layer.added}});
+  if (!with_all_layers) return json;
+  json["layers"] = OrderedJson::array();
   for (const LayerReport& layer : network.layers) {
     const Difference& d = layer.difference;
     json["layers"].push_back({{"name", layer.name},
@@ -80,39 +61,6 @@ OrderedJson to_json(const NetworkValidation& network) {
                               {"largest", std::max(d.largest_a, d.largest_b)},
                               {"not_finite", d.not_finite},
                               {"near_float16_limit", layer.near_half_limit()}});
-  }
-  return json;
-}
-
-std::string fault_of(const Validation& report) {
-  const NetworkValidation& worst = report.worst();
-  if (&worst == &report.pose || worst.verdict != Verdict::fail) return report.pose.fault;
-  return fmt::format("the {}: {}", worst.name, worst.fault.empty() ? "its outputs differ too much" : worst.fault);
-}
-
-OrderedJson to_json(const Validation& report, const std::array<LaneSpec, 2>& lanes) {
-  OrderedJson json = to_json(report.pose);
-  json.update({{"verdict", name_of(report.verdict)},
-               {"pose_verdict", name_of(report.pose.verdict)},
-               {"fault", text_or_null(fault_of(report))},
-               {"judged", report.judged},
-               {"keypoint_px", report.keypoint_px},
-               {"mean_keypoint_px", report.mean_keypoint_px},
-               {"frames", report.frames},
-               {"frames_matched", report.frames_matched},
-               {"crops", report.crops},
-               {"people", report.people},
-               {"models", OrderedJson::array({lanes[0].model.text, lanes[1].model.text})},
-               {"backends", OrderedJson::array({lanes[0].backend, lanes[1].backend})},
-               {"notes", report.notes},
-               {"networks", OrderedJson::array()}});
-  for (size_t side = 0; side < 2; ++side) {
-    if (const auto share = report.reduced_share[side])
-      json["reduced_share"][lanes[side].backend] = rounded(*share, 1e4);
-  }
-  for (const NetworkValidation& other : report.others) {
-    json["networks"].push_back({{"name", other.name}});
-    json["networks"].back().update(to_json(other));
   }
   return json;
 }
@@ -159,7 +107,7 @@ void print(const Validation& report, const std::array<LaneSpec, 2>& lanes, const
                other.blame ? ". " + other.finding() : "");
   }
   if (const std::string finding = pose.finding(); !finding.empty()) fmt::print("finding:   {}\n", finding);
-  std::string reason = fault_of(report);
+  std::string reason = report.fault();
   if (report.verdict == Verdict::warn && !worst.blame && lanes[0].model == lanes[1].model)
     reason = "the size of the usual float16 loss";
   fmt::print("verdict:   {}{}\n", name_of(report.verdict), reason.empty() ? "" : " (" + reason + ")");
@@ -175,13 +123,49 @@ std::array<LaneSpec, 2> two_lanes(const ValidateOptions& options) {
 
 }  // namespace
 
-std::string error_text(const OrderedJson& error) {
-  return error.is_number() && std::isfinite(error.get<double>()) ? fmt::format("{:.2g}", error.get<double>())
-                                                                 : "infinite";
+Validation compare_lanes(const std::array<LaneSpec, 2>& specs, const ValidateOptions& options) {
+  std::array<ComparedLane, 2> lanes{
+      {{nullptr, &find_backend(specs[0].backend)}, {nullptr, &find_backend(specs[1].backend)}}};
+  find_detector(specs[0].detector);
+  const std::unique_ptr<Source> source = open_source(options.source_or_demo(), warn);
+  catch_interrupts();
+  for (size_t side = 0; side < 2; ++side) {
+    const bool loaded = side == 1 && specs[1].model == specs[0].model;
+    const auto& model = lanes[side].model =
+        loaded ? lanes[0].model : load_model(specs[side].model, show_progress, options.pose_options().parts);
+    if (!loaded && model->proof.failed()) warn(model->name + ": " + model->proof.finding);
+  }
+  const auto engine = std::make_shared<Engine>(options.engine);
+  Validator validator({*engine, show_progress}, lanes, options.tolerances);
+  feed(validator, engine, specs[0], *lanes[0].model, *source, options);
+  return validator.finish(options.layers);
 }
 
-OrderedJson validation_figures(const std::array<LaneSpec, 2>& lanes, const ValidateOptions& options) {
-  return to_json(compare_lanes(lanes, options), lanes);
+OrderedJson json_of(const Validation& report, const std::array<LaneSpec, 2>& lanes, bool with_all_layers) {
+  OrderedJson json = network_json(report.pose, with_all_layers);
+  json.update({{"verdict", name_of(report.verdict)},
+               {"pose_verdict", name_of(report.pose.verdict)},
+               {"fault", text_or_null(report.fault())},
+               {"judged", report.judged},
+               {"keypoint_px", report.keypoint_px},
+               {"mean_keypoint_px", report.mean_keypoint_px},
+               {"frames", report.frames},
+               {"frames_matched", report.frames_matched},
+               {"crops", report.crops},
+               {"people", report.people},
+               {"models", OrderedJson::array({lanes[0].model.text, lanes[1].model.text})},
+               {"backends", OrderedJson::array({lanes[0].backend, lanes[1].backend})},
+               {"notes", report.notes},
+               {"networks", OrderedJson::array()}});
+  for (size_t side = 0; side < 2; ++side) {
+    if (const auto share = report.reduced_share[side])
+      json["reduced_share"][lanes[side].backend] = rounded(*share, 1e4);
+  }
+  for (const NetworkValidation& other : report.others) {
+    json["networks"].push_back({{"name", other.name}});
+    json["networks"].back().update(network_json(other, with_all_layers));
+  }
+  return json;
 }
 
 int validate(const ValidateOptions& options) {
@@ -189,7 +173,7 @@ int validate(const ValidateOptions& options) {
   const Validation report = compare_lanes(lanes, options);
   clear_status();
   if (options.json)
-    fmt::print("{}\n", to_text(to_json(report, lanes)));
+    fmt::print("{}\n", to_text(json_of(report, lanes, true)));
   else
     print(report, lanes, options);
   return report.verdict == Verdict::fail ? comparison_failed : success;

@@ -106,6 +106,16 @@ struct MarkdownBlock {
 
 }  // namespace
 
+void Page::edit_texts(const std::function<void(std::string&)>& edit) {
+  for (auto& block : blocks) {
+    if (auto* heading = std::get_if<Heading>(&block)) edit(heading->text);
+    if (auto* paragraph = std::get_if<Paragraph>(&block)) edit(paragraph->text);
+    if (auto* table = std::get_if<Table>(&block)) {
+      for (std::vector<std::string>& row : table->rows) std::ranges::for_each(row, edit);
+    }
+  }
+}
+
 std::string Page::html() const {
   std::string text = fmt::format(
       "<!doctype html>\n<html lang=en>\n<meta charset=utf-8>\n"

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -26,6 +27,7 @@ struct Page {
   std::string title;
   std::vector<std::variant<Heading, Paragraph, Table>> blocks{};
 
+  void edit_texts(const std::function<void(std::string&)>& edit);
   std::string html() const;
   std::string markdown() const;
 };

@@ -68,6 +68,12 @@ const NetworkValidation& Validation::worst() const {
   return pose.verdict == verdict ? pose : *std::ranges::find(others, verdict, &NetworkValidation::verdict);
 }
 
+std::string Validation::fault() const {
+  const NetworkValidation& network = worst();
+  if (&network == &pose || network.verdict != Verdict::fail) return pose.fault;
+  return fmt::format("the {}: {}", network.name, network.fault.empty() ? "its outputs differ too much" : network.fault);
+}
+
 std::string why_not_one_network(const PoseModel& a, const PoseModel& b) {
   const cv::Size size_a = picture_size(a.graph), size_b = picture_size(b.graph);
   if (size_a != size_b)

@@ -49,6 +49,8 @@ struct Validation {
 
   /// Returns the first network that has the worst verdict.
   const NetworkValidation& worst() const;
+  /// Returns the cause of a failure that the pose model's difference doesn't explain, or "".
+  std::string fault() const;
 };
 
 /// One side of a comparison is a model on a backend.

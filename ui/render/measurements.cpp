@@ -84,17 +84,14 @@ QString angles_note(bool flexion) {
          (flexion ? "0° is straight, and extension is negative." : "180° is straight, and a lean of 0° is upright.");
 }
 
-QString describe_repetitions(int64_t whole, int64_t unfinished, const std::string& angle) {
-  if (whole + unfinished == 0) return "no repetitions";
+QString describe_repetitions(const Repetitions& repetitions) {
+  if (repetitions.all.empty()) return "no repetitions";
+  const int64_t whole = std::ranges::count(repetitions.all, true, &Repetition::finished);
+  const int64_t unfinished = std::ssize(repetitions.all) - whole;
   return QString("%1 repetition%2 of the %3%4")
       .arg(whole)
-      .arg(whole == 1 ? "" : "s", in_words(angle),
+      .arg(whole == 1 ? "" : "s", in_words(angle_name(repetitions.angle)),
            unfinished > 0 ? QString(", and %1 unfinished").arg(unfinished) : "");
-}
-
-QString describe_repetitions(const Repetitions& repetitions) {
-  const int64_t whole = std::ranges::count(repetitions.all, true, &Repetition::finished);
-  return describe_repetitions(whole, std::ssize(repetitions.all) - whole, angle_name(repetitions.angle));
 }
 
 }  // namespace posescope

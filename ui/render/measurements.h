@@ -59,7 +59,6 @@ inline const QString oblique_note = "An angle that is seen obliquely is rough. D
 inline QString in_words(const std::string& name) { return qt(name).replace('_', ' '); }
 
 /// Returns a text like "3 repetitions of the left knee, and 1 unfinished".
-QString describe_repetitions(int64_t whole, int64_t unfinished, const std::string& angle);
 QString describe_repetitions(const Repetitions& repetitions);
 
 }  // namespace posescope

@@ -1,8 +1,6 @@
 #include "results/formats/motion_summary.h"
 
 #include "base/text.h"
-#include "kinematics/path.h"
-#include "kinematics/range_of_motion.h"
 #include "results/formats/formats.h"
 
 namespace posescope {
@@ -38,55 +36,57 @@ OrderedJson repetitions_json(const Repetitions& repetitions) {
   return list;
 }
 
-OrderedJson paths_json(std::span<const Sample> samples, Period period, const Ruler& ruler) {
-  OrderedJson paths = OrderedJson::object();
-  for (const std::string& joint : samples[0].body->skeleton->joints) {
-    const std::optional<Travel> travel = travel_of(path_of(samples, joint, ruler), period);
-    if (!travel) continue;
-    paths[joint] = {{"time", rounded(travel->time, saved_resolution::time)},
-                    {"distance", rounded(travel->distance, 1e4)},
-                    {"length", rounded(travel->length, 1e4)},
-                    {"rise", rounded(travel->rise, 1e4)},
-                    {"top_speed", rounded(travel->top_speed, 1e4)}};
+/// A row holds each column's heading and cell. Every row of a table has the same headings.
+struct SummaryRow {
+  std::vector<std::string> headings, cells;
+
+  void text(const std::string& heading, const std::string& cell) {
+    headings.push_back(heading);
+    cells.push_back(text_cell(cell));
   }
-  return paths;
-}
+  /// A number that is not finite leaves its cell empty.
+  template <class Number>
+  void number(const std::string& heading, Number value) {
+    headings.push_back(heading);
+    cells.push_back(std::isfinite(value) ? to_text(value) : "");
+  }
+};
 
-/// A row holds each column's heading and value. Every row of a table has the same headings.
-using SummaryRow = std::vector<std::pair<std::string, OrderedJson>>;
-
-void add_repetitions(SummaryRow& row, const OrderedJson& repetitions) {
-  int whole = 0;
+void add_repetitions(SummaryRow& row, const Repetitions& repetitions) {
   double seconds = 0;
-  for (const OrderedJson& one : repetitions) {
-    if (one["unfinished"]) continue;
-    ++whole;
-    seconds += one["end"].get<double>() - one["start"].get<double>();
-  }
-  row.emplace_back("reps", whole);
-  row.emplace_back("unfinished_reps", std::ssize(repetitions) - whole);
-  row.emplace_back("rep_angle", repetitions.empty() ? OrderedJson() : repetitions[0]["angle"]);
-  row.emplace_back("rep_seconds", whole == 0 ? OrderedJson() : OrderedJson(rounded(seconds / whole, 1e3)));
+  for (const Repetition& one : repetitions.all) seconds += one.finished ? one.end.time - one.start.time : 0;
+  const int64_t whole = std::ranges::count(repetitions.all, true, &Repetition::finished);
+  row.number("reps", whole);
+  row.number("unfinished_reps", std::ssize(repetitions.all) - whole);
+  row.text("rep_angle", repetitions.all.empty() ? "" : angle_name(repetitions.angle));
+  row.number("rep_seconds", rounded(seconds / static_cast<double>(whole), 1e3));
 }
 
-SummaryRow row_of(const OrderedJson& person, bool with_paths) {
-  const auto field = [](const OrderedJson& object, const std::string& key) {
-    return object.contains(key) ? object[key] : OrderedJson();
-  };
-  SummaryRow row{{"file", person["file"]}, {"person", person["id"]}};
-  for (const char* key : {"name", "frames", "start", "end", "placed_joints"}) row.emplace_back(key, field(person, key));
-  add_repetitions(row, person["reps"]);
+SummaryRow row_of(const PersonSummary& person, bool with_paths) {
+  SummaryRow row;
+  row.text("file", person.file);
+  row.number("person", person.id);
+  row.text("name", person.name.value_or(""));
+  row.number("frames", person.frames);
+  row.number("start", person.start);
+  row.number("end", person.end);
+  row.number("placed_joints", person.placed_joints);
+  add_repetitions(row, person.range.repetitions);
   for (size_t angle = 0; angle < angle_count; ++angle) {
-    const std::string name = angle_name(angle);
-    const OrderedJson extent = field(person["angles"], name);
-    for (const char* key : {"min", "max", "range"}) row.emplace_back(name + "_" + key, field(extent, key));
-    row.emplace_back(name + "_note", field(extent, "oblique") == true ? "oblique" : "");
+    const auto [least, most] = person.range.extents[angle];
+    row.number(angle_name(angle) + "_min", rounded(least, 10));
+    row.number(angle_name(angle) + "_max", rounded(most, 10));
+    row.number(angle_name(angle) + "_range", rounded(most - least, 10));
+    row.text(angle_name(angle) + "_note", person.range.is_oblique(angle) ? "oblique" : "");
   }
-  for (const std::string& joint : with_paths ? main_joints() : std::vector<std::string>()) {
-    for (const char* key : {"distance", "rise", "top_speed"})
-      row.emplace_back(joint + "_" + key, field(field(field(person, "paths"), joint), key));
+  if (!with_paths) return row;
+  for (const Joint joint : main_joints) {
+    const Travel travel = person.path(joint) != nullptr ? *person.path(joint) : Travel{NAN, NAN, NAN, NAN, NAN};
+    row.number(name_of(joint) + "_distance", travel.distance);
+    row.number(name_of(joint) + "_rise", travel.rise);
+    row.number(name_of(joint) + "_top_speed", travel.top_speed);
   }
-  if (with_paths) row.emplace_back("unit", field(person, "unit"));
+  row.text("unit", person.in_metres ? "m" : "");
   return row;
 }
 
@@ -110,51 +110,59 @@ class SummaryWriter final : public Writer {
 
 }  // namespace
 
-const std::vector<std::string>& main_joints() {
-  static const std::vector<std::string> joints{"nose",      "left_wrist", "right_wrist", "left_hip",
-                                               "right_hip", "left_ankle", "right_ankle"};
-  return joints;
+const Travel* PersonSummary::path(Joint joint) const {
+  const auto found = std::ranges::find(paths, name_of(joint), &std::pair<std::string, Travel>::first);
+  return found != paths.end() ? &found->second : nullptr;
 }
 
-OrderedJson summarise_motion(const Header& header, const std::string& file) {
-  OrderedJson people = OrderedJson::array();
+OrderedJson PersonSummary::json() const {
+  OrderedJson json{{"file", file},
+                   {"id", id},
+                   {"frames", frames},
+                   {"start", start},
+                   {"end", end},
+                   {"placed_joints", placed_joints},
+                   {"angles", angles_json(range)},
+                   {"reps", repetitions_json(range.repetitions)}};
+  if (name) json["name"] = *name;
+  if (in_metres) json.update({{"unit", "m"}, {"paths", OrderedJson::object()}});
+  for (const auto& [joint, travel] : paths) {
+    const auto& [time, distance, length, rise, top_speed] = travel;
+    json["paths"][joint] = {
+        {"time", time}, {"distance", distance}, {"length", length}, {"rise", rise}, {"top_speed", top_speed}};
+  }
+  return json;
+}
+
+std::vector<PersonSummary> summarise_motion(const Header& header, const std::string& file) {
+  std::vector<PersonSummary> people;
   const Ruler ruler(header.measuring.scale, header.source.size);
   for (const auto& [id, all] : *header.motion) {
     const std::span<const Sample> samples = samples_within(all, header.period);
     if (samples.empty()) continue;
-    const RangeOfMotion range = range_of_motion(samples, header.measuring.counting);
-    OrderedJson& person = people.emplace_back(OrderedJson{{"file", file},
-                                                          {"id", id},
-                                                          {"frames", samples.size()},
-                                                          {"start", samples.front().time},
-                                                          {"end", samples.back().time},
-                                                          {"placed_joints", count_placed(samples)},
-                                                          {"angles", angles_json(range)},
-                                                          {"reps", repetitions_json(range.repetitions)}});
-    if (header.names.contains(id)) person["name"] = header.names.at(id);
-    if (ruler.in_metres) person.update({{"unit", ruler.unit()}, {"paths", paths_json(all, header.period, ruler)}});
+    people.push_back({file, id, samples.size(), samples.front().time, samples.back().time, count_placed(samples),
+                      range_of_motion(samples, header.measuring.counting)});
+    PersonSummary& person = people.back();
+    if (header.names.contains(id)) person.name = header.names.at(id);
+    person.in_metres = ruler.in_metres;
+    if (!ruler.in_metres) continue;
+    for (const std::string& joint : all[0].body->skeleton->joints) {
+      std::optional<Travel> travel = travel_of(path_of(all, joint, ruler), header.period);
+      if (!travel) continue;
+      travel->time = rounded(travel->time, saved_resolution::time);
+      for (double* value : {&travel->distance, &travel->length, &travel->rise, &travel->top_speed})
+        *value = rounded(*value, 1e4);
+      person.paths.emplace_back(joint, *travel);
+    }
   }
   return people;
 }
 
-std::string summary_table(const OrderedJson& people) {
-  const bool with_paths =
-      std::ranges::any_of(people, [](const OrderedJson& person) { return person.contains("paths"); });
-  const OrderedJson nobody{{"file", ""}, {"id", 0}, {"reps", OrderedJson::array()}, {"angles", {}}};
-  std::vector<std::string> cells;
-  for (const auto& [heading, value] : row_of(nobody, with_paths)) cells.push_back(heading);
+std::string summary_table(const std::vector<PersonSummary>& people) {
+  const bool with_paths = std::ranges::any_of(people, &PersonSummary::in_metres);
   // Without a byte order mark, Excel reads UTF-8 in the system's old code page.
-  std::string table = "\xEF\xBB\xBF" + join(cells, ",") + "\n";
-  for (const OrderedJson& person : people) {
-    cells.clear();
-    for (const auto& [heading, value] : row_of(person, with_paths)) {
-      if (value.is_string())
-        cells.push_back(text_cell(value));
-      else
-        cells.push_back(value.is_number() && std::isfinite(value.get<double>()) ? to_text(value) : "");
-    }
-    table += join(cells, ",") + "\n";
-  }
+  std::string table = "\xEF\xBB\xBF" + join(row_of({}, with_paths).headings, ",") + "\n";
+  for (const PersonSummary& person : people) table += join(row_of(person, with_paths).cells, ",") + "\n";
   return table;
 }
 

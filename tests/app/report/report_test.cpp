@@ -1,5 +1,6 @@
 #include "base/output_file.h"
 #include "command.h"
+#include "pose/joint.h"
 
 namespace posescope::test {
 namespace {
@@ -67,6 +68,26 @@ TEST_F(Report, ABaselineShowsWhatChanged) {
   EXPECT_THAT(page("--detector yolox.onnx -m bgr.onnx --baseline base.json"),
               AllOf(HasSubstr("in place of heatmaps.onnx on cpu"), HasSubstr("not comparable: another processor"),
                     Not(HasSubstr(", faster"))));
+}
+
+TEST_F(Report, ABaselinesApIsComparedOnTheSameLabelsAndNoOthers) {
+  sh("mkdir pictures && cp man.png pictures/1.png && cp man.png pictures/2.png");
+  OrderedJson labels{{"categories", {{{"id", 1}, {"name", "person"}, {"keypoints", coco_joints()}}}}};
+  for (const int id : {1, 2}) {
+    labels["images"].push_back({{"id", id}, {"file_name", fmt::format("{}.png", id)}});
+    labels["annotations"].push_back({{"id", id},
+                                     {"image_id", id},
+                                     {"category_id", 1},
+                                     {"area", 1e4},
+                                     {"bbox", {0, 0, 100, 100}},
+                                     {"keypoints", std::vector(51, 2)}});
+  }
+  write_file(folder / "labels.json", labels.dump());
+  const std::string command = "posescope report pictures --labels labels.json -o r.md ";
+  sh(command + "--frames 2 --json base.json && " + command + "--frames 2 --baseline base.json");
+  EXPECT_THAT(contents(folder / "r.md"), HasSubstr("| AP | +0.000 (+0.000 to +0.000), within the noise"));
+  sh(command + "--frames 1 --baseline base.json");
+  EXPECT_THAT(contents(folder / "r.md"), HasSubstr("| AP | not comparable: other labels"));
 }
 
 TEST_F(Report, ARefusalKeepsWhatWasThere) {
