@@ -43,7 +43,7 @@ target_include_directories(tflite SYSTEM PRIVATE ${generated} ${FLATBUFFERS_INCL
 # Compiling for another system needs these, and nothing else of the build.
 add_custom_target(generated_headers DEPENDS ${generated}/schema.pb.h ${generated}/onnx.pb.h ${generated}/tflite_generated.h)
 
-posescope_layer(backends GLOB *.cpp */*.cpp USES graph apple mil_schema PkgConfig::highway)
+posescope_layer(backends GLOB *.cpp */*.cpp cpu/*/*.cpp USES graph apple mil_schema PkgConfig::highway)
 # OpenVINO, or the reason why there is none.
 if(POSESCOPE_OPENVINO)
   target_sources(backends PRIVATE backends/openvino/runtime/present.cpp)
@@ -58,14 +58,14 @@ else()
   target_sources(backends PRIVATE backends/onnxruntime/runtime/absent.cpp)
 endif()
 target_compile_options(backends PRIVATE -O3 -fopenmp-simd)
-set_source_files_properties(backends/cpu/kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON) # it includes itself
+set_source_files_properties(backends/cpu/kernels/kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON) # it includes itself
 if(POSESCOPE_SANITIZE MATCHES undefined)
   # These checks would keep the kernels' tiles out of registers, and make them too slow to compile or to run.
-  set_source_files_properties(backends/cpu/kernels.cpp PROPERTIES COMPILE_OPTIONS
+  set_source_files_properties(backends/cpu/kernels/kernels.cpp PROPERTIES COMPILE_OPTIONS
                               "-fno-sanitize=null,alignment,pointer-overflow,object-size,signed-integer-overflow;-fno-sanitize-address-use-after-scope")
 endif()
 if(POSESCOPE_PLAIN_KERNELS)
-  set_source_files_properties(backends/cpu/kernels.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
+  set_source_files_properties(backends/cpu/kernels/kernels.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 endif()
 target_link_libraries(backends PUBLIC "$<$<PLATFORM_ID:Darwin>:-framework Accelerate>")
 

@@ -4,7 +4,7 @@
 #include <future>
 #include <map>
 
-#include "backends/cpu/extensions.h"
+#include "backends/cpu/kernels/extensions.h"
 #include "base/callbacks.h"
 #include "base/json.h"
 

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "backends/cpu/kernels.h"
+#include "backends/cpu/kernels/kernels.h"
 #include "graph/rewrites.h"
 
 namespace posescope::cpu {

@@ -4,7 +4,7 @@
 #include <map>
 #include <utility>
 
-#include "backends/cpu/kernels.h"
+#include "backends/cpu/kernels/kernels.h"
 #include "backends/cpu/plan.h"
 #include "backends/thread_pool.h"
 

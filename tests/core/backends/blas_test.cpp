@@ -1,4 +1,4 @@
-#include "backends/cpu/blas.h"
+#include "backends/cpu/convolutions/blas.h"
 
 #include "backends/cpu/cpu.h"
 #include "support.h"

@@ -6,7 +6,7 @@
 #include <termios.h>
 #include <unistd.h>
 
-#include "backends/cpu/extensions.h"
+#include "backends/cpu/kernels/extensions.h"
 
 namespace posescope::cpu {
 

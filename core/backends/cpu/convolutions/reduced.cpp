@@ -1,7 +1,7 @@
 // This file runs wide linear layers whose weights and inputs are in int8 or bfloat16.
 #include <array>
 
-#include "backends/cpu/convolution.h"
+#include "backends/cpu/convolutions/convolution.h"
 
 namespace posescope::cpu {
 namespace {

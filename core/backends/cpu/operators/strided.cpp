@@ -2,7 +2,7 @@
 #include <bit>
 #include <cstring>
 
-#include "backends/cpu/convolution.h"
+#include "backends/cpu/convolutions/convolution.h"
 
 namespace posescope::cpu {
 namespace {

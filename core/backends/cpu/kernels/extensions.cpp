@@ -1,4 +1,4 @@
-#include "backends/cpu/extensions.h"
+#include "backends/cpu/kernels/extensions.h"
 
 #if defined(__x86_64__)
 #include <cpuid.h>

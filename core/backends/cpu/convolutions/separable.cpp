@@ -3,7 +3,7 @@
 #include <optional>
 #include <utility>
 
-#include "backends/cpu/convolution.h"
+#include "backends/cpu/convolutions/convolution.h"
 
 namespace posescope::cpu {
 namespace {

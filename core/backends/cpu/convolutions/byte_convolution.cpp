@@ -2,7 +2,7 @@
 // calibration. The bands follow from the shapes alone, so the results don't depend on the count of threads.
 #include <numeric>
 
-#include "backends/cpu/convolution.h"
+#include "backends/cpu/convolutions/convolution.h"
 
 namespace posescope::cpu {
 namespace {

@@ -1,7 +1,7 @@
 // This file runs dense 3×3 convolutions as winograd.h describes.
 #include <array>
 
-#include "backends/cpu/convolution.h"
+#include "backends/cpu/convolutions/convolution.h"
 
 namespace posescope::cpu {
 namespace {

@@ -1,17 +1,17 @@
 // Highway compiles this file once per instruction set.
-#include "backends/cpu/kernels.h"
+#include "backends/cpu/kernels/kernels.h"
 
 #include <cstring>
 
-#include "backends/cpu/extensions.h"
+#include "backends/cpu/kernels/extensions.h"
 #ifdef __APPLE__
-#include "backends/cpu/blas.h"
+#include "backends/cpu/convolutions/blas.h"
 #endif
 
 // clang-format off
 #include "base/vector_targets.h"
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "backends/cpu/kernels.cpp"
+#define HWY_TARGET_INCLUDE "backends/cpu/kernels/kernels.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -25,23 +25,23 @@ HWY_BEFORE_NAMESPACE();
 namespace posescope::cpu::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
-#include "backends/cpu/epilogue-inl.h"
+#include "backends/cpu/kernels/epilogue-inl.h"
 // Each group needs those above it.
-#include "backends/cpu/copies-inl.h"
-#include "backends/cpu/depthwise-inl.h"
-#include "backends/cpu/gemm-inl.h"
-#include "backends/cpu/rows-inl.h"
-#include "backends/cpu/winograd-inl.h"
+#include "backends/cpu/kernels/copies-inl.h"
+#include "backends/cpu/kernels/depthwise-inl.h"
+#include "backends/cpu/kernels/gemm-inl.h"
+#include "backends/cpu/kernels/rows-inl.h"
+#include "backends/cpu/kernels/winograd-inl.h"
 #if X86_VECTORS || ARM_VECTORS
-#include "backends/cpu/reduced-inl.h"
+#include "backends/cpu/kernels/reduced-inl.h"
 //
-#include "backends/cpu/int8-inl.h"
+#include "backends/cpu/kernels/int8-inl.h"
 //
-#include "backends/cpu/byte_convolution-inl.h"
+#include "backends/cpu/kernels/byte_convolution-inl.h"
 #endif
 #if X86_VECTORS && HWY_TARGET <= HWY_AVX3
-#include "backends/cpu/amx-inl.h"
-#include "backends/cpu/bf16-inl.h"
+#include "backends/cpu/kernels/amx-inl.h"
+#include "backends/cpu/kernels/bf16-inl.h"
 #endif
 
 void add_sets(Precision precision, std::vector<Kernels>* sets) {

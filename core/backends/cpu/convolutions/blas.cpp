@@ -1,5 +1,5 @@
 // This runs wide linear layers in float32 through the system's BLAS, which brings its own threads.
-#include "backends/cpu/convolution.h"
+#include "backends/cpu/convolutions/convolution.h"
 
 namespace posescope::cpu {
 

@@ -1,5 +1,5 @@
 // This file makes the steps of the operators that are not convolutions.
-#include "backends/cpu/convolution.h"
+#include "backends/cpu/convolutions/convolution.h"
 #include "base/error.h"
 
 namespace posescope::cpu {

@@ -1,4 +1,4 @@
-#include "backends/cpu/convolution.h"
+#include "backends/cpu/convolutions/convolution.h"
 
 namespace posescope::cpu {
 

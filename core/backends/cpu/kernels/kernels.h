@@ -4,8 +4,8 @@
 #include <array>
 #include <optional>
 
-#include "backends/cpu/reduced.h"
-#include "backends/cpu/winograd.h"
+#include "backends/cpu/kernels/reduced.h"
+#include "backends/cpu/kernels/winograd.h"
 #include "graph/ops.h"
 
 // These are the arguments of the vector kernels. A kernel may read, but never write, up to `slack` floats past any
