@@ -395,6 +395,7 @@ class CommandLine {
 int command_line(int count, char** arguments) {
   // A closed pipe or a size limit then shows as a failed write, which is reported and cleaned up after.
   for (const int signal : {SIGPIPE, SIGXFSZ}) std::signal(signal, SIG_IGN);
+  allow_mapped_files();
   configure_media_libraries();
   // These name the settings, which commands read without an application.
   QCoreApplication::setOrganizationName("posescope");

@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "base/input_file.h"
+#include "base/limits.h"
 
 namespace posescope {
 namespace {
@@ -24,70 +25,57 @@ struct Mapping {
   size_t size() const { return static_cast<size_t>(file.size()); }
 };
 
+/// It is never destroyed, since a static may own a mapping.
+struct Mappings {
+  std::mutex mutex;
+  std::set<Mapping*> all;
+  struct sigaction handler_before {};
+}* mappings = nullptr;
+
 /// Touching a page that its file no longer has raises SIGBUS. This puts zeros there, so that the reader can go on to
 /// its check. The signal comes from the reading itself, so its thread never holds the lock.
-class Guard {
- public:
-  /// It is never destroyed, since a static may own a mapping.
-  static Guard& instance() {
-    static Guard& guard = *new Guard;
-    return guard;
+void recover(int, siginfo_t* fault, void*) {
+  const std::lock_guard lock(mappings->mutex);
+  const auto* address = static_cast<const char*>(fault->si_addr);
+  for (Mapping* mapping : mappings->all) {
+    if (address < mapping->data || address >= mapping->data + mapping->size()) continue;
+    mapping->lost = true;
+    if (mmap(mapping->data, mapping->size(), PROT_READ, MAP_PRIVATE | MAP_ANON | MAP_FIXED, -1, 0) != MAP_FAILED)
+      return;
   }
-
-  void watch(Mapping* mapping) {
-    const std::lock_guard lock(mutex_);
-    mappings_.insert(mapping);
-  }
-  void forget(Mapping* mapping) {
-    const std::lock_guard lock(mutex_);
-    mappings_.erase(mapping);
-  }
-
- private:
-  Guard() {
-    struct sigaction action {};
-    action.sa_flags = SA_SIGINFO;
-    action.sa_sigaction = [](int, siginfo_t* fault, void*) { instance().recover(static_cast<char*>(fault->si_addr)); };
-    sigaction(SIGBUS, &action, &before_);
-  }
-
-  void recover(const char* address) {
-    const std::lock_guard lock(mutex_);
-    for (Mapping* mapping : mappings_) {
-      if (address < mapping->data || address >= mapping->data + mapping->size()) continue;
-      mapping->lost = true;
-      if (mmap(mapping->data, mapping->size(), PROT_READ, MAP_PRIVATE | MAP_ANON | MAP_FIXED, -1, 0) != MAP_FAILED)
-        return;
-    }
-    sigaction(SIGBUS, &before_, nullptr);
-    raise(SIGBUS);
-  }
-
-  std::mutex mutex_;
-  std::set<Mapping*> mappings_;
-  struct sigaction before_ {};
-};
+  sigaction(SIGBUS, &mappings->handler_before, nullptr);
+  raise(SIGBUS);
+}
 
 struct Unmap {
   Mapping* mapping;
 
   void operator()(const void*) const {
-    Guard::instance().forget(mapping);
+    const std::lock_guard lock(mappings->mutex);
+    mappings->all.erase(mapping);
     munmap(mapping->data, mapping->size());
-
     delete mapping;
   }
 };
 
 }  // namespace
 
+void allow_mapped_files() {
+  mappings = new Mappings;
+  struct sigaction action {};
+  action.sa_flags = SA_SIGINFO;
+  action.sa_sigaction = recover;
+  sigaction(SIGBUS, &action, &mappings->handler_before);
+}
+
 Bytes load_weights(const fs::path& path) {
   auto mapping = std::make_unique<Mapping>(path);
-  if (mapping->file.size() < least_mapped_bytes) return read_file(path, least_mapped_bytes);
+  if (mappings == nullptr || mapping->file.size() < least_mapped_bytes) return read_file(path, limits::graph_bytes);
   void* data = mmap(nullptr, mapping->size(), PROT_READ, MAP_PRIVATE, mapping->file.descriptor(), 0);
   if (data == MAP_FAILED) fail_with_errno(path.native());
   mapping->data = static_cast<char*>(data);
-  Guard::instance().watch(mapping.get());
+  const std::lock_guard lock(mappings->mutex);
+  mappings->all.insert(mapping.get());
   const std::string_view bytes(mapping->data, mapping->size());
   return {bytes, std::shared_ptr<const void>(data, Unmap{mapping.release()})};
 }

@@ -7,8 +7,12 @@ namespace posescope {
 /// Files of weights are mapped from this size on, so that a model is not held in memory beside its packed copy.
 constexpr int64_t least_mapped_bytes = int64_t{64} << 20;
 
-/// Reads a small file of weights, and maps a large one. If a mapped file is shortened later, its bytes read as zeros,
-/// so whoever reads them calls `require_unchanged` afterwards.
+/// Mapping a file safely takes a handler for SIGBUS, which is not a library's to set. So only our own program maps, and
+/// calls this before any thread starts.
+void allow_mapped_files();
+
+/// Reads a file of weights, or maps a large one. If a mapped file is shortened later, its bytes read as zeros, so
+/// whoever reads them calls `require_unchanged` afterwards.
 Bytes load_weights(const fs::path& path);
 
 // These functions take the `owner` of any bytes, and do nothing unless it is a mapped file.

@@ -1,3 +1,6 @@
+import ctypes
+import signal
+
 """The installed Python module, against the commands. tests/library/run installs it."""
 
 import os
@@ -254,3 +257,19 @@ def test_the_stubs_fit_the_module_and_the_manual(tmp_path):
     (tmp_path / "example.py").write_text("import posescope\nposescope.Tracker().picture()\n" + examples("python")[0])
     checked = python("import mypy.api; print(mypy.api.run(['example.py'])[0])", tmp_path).stdout
     assert 'Missing positional argument "frame"' in checked and "Found 1 error" in checked, checked
+
+
+def test_a_large_model_leaves_the_hosts_signals_alone(tmp_path):
+    networks = Path(__file__).parents[1] / "data/networks"
+    for name in ("heatmaps.onnx", "heatmaps.data"):
+        (tmp_path / name).write_bytes((networks / name).read_bytes())
+    os.truncate(tmp_path / "heatmaps.data", 64 << 20)
+
+    def handler():
+        action = ctypes.create_string_buffer(256)
+        assert ctypes.CDLL(None).sigaction(signal.SIGBUS, None, action) == 0
+        return action.raw[:8]
+
+    before = handler()
+    posescope.Network(str(tmp_path / "heatmaps.onnx"), backend="reference")
+    assert handler() == before
