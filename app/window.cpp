@@ -1,5 +1,4 @@
 #include <QApplication>
-#include <QScreen>
 #include <QSocketNotifier>
 
 #include "base/error.h"
@@ -30,24 +29,12 @@ QSize parse_size(const std::string& text) {
   return QSizeF(width, height).toSize();
 }
 
-/// Returns how many times over an area of this many pixels holds an ordinary screen.
-int zoom_for(QSize room) { return std::max(1, std::min(room.width() / 1800, room.height() / 1000)); }
-
-/// Where the desktop leaves a 4K screen unscaled, text would be tiny. Qt takes its scale only as it starts, and the
-/// screen is known only after that, so it may have to start twice. `size` comes back in the scaled pixels.
-std::unique_ptr<QApplication> start_qt(QtArguments& arguments, QSize& size) {
-  const auto start = [&] { return std::make_unique<QApplication>(arguments.count, arguments.words()); };
-  const QtArguments first = arguments;  // Qt takes out the arguments that it knows, so a copy is kept.
-  std::unique_ptr<QApplication> application = start();
-  const int zoom = zoom_for(size.isValid() ? size : QApplication::primaryScreen()->size());
-  if (zoom == 1 || application->devicePixelRatio() > 1 || qEnvironmentVariableIsSet("QT_SCALE_FACTOR") ||
-      QApplication::platformName() == "cocoa")
-    return application;
-  application.reset();
+/// With no desktop to scale it, a picture of 4K would have tiny text. Returns the size in the scaled pixels.
+QSize scale_for(QSize size) {
+  const int zoom = std::min(size.width() / 1800, size.height() / 1000);
+  if (zoom <= 1 || qEnvironmentVariableIsSet("QT_SCALE_FACTOR")) return size;
   qputenv("QT_SCALE_FACTOR", QByteArray::number(zoom));
-  arguments = first;
-  if (size.isValid()) size = {(size.width() + zoom - 1) / zoom, (size.height() + zoom - 1) / zoom};
-  return start();
+  return {(size.width() + zoom - 1) / zoom, (size.height() + zoom - 1) / zoom};
 }
 
 LaunchFlags flags_of(const WindowOptions& options) {
@@ -107,7 +94,8 @@ int window(const WindowOptions& options) {
 
   QtArguments arguments(!has_display());
   QSize size = options.size.empty() ? QSize() : parse_size(options.size);
-  const std::unique_ptr<QApplication> application = start_qt(arguments, size);
+  if (!has_display() || environment("QT_QPA_PLATFORM") == "offscreen") size = scale_for(size);
+  const QApplication application(arguments.count, arguments.words());
   QApplication::setApplicationVersion(POSESCOPE_VERSION);
   QApplication::setDesktopFileName("posescope");
   catch_interrupts();
