@@ -59,7 +59,7 @@ void load_with_progress(const Options& options, const std::function<void(const P
   if (reason) std::rethrow_exception(reason);
 }
 
-std::unique_lock<std::mutex> Entrance::enter() {
+std::unique_lock<std::mutex> CallGuard::enter() {
   if (is_forked()) fail("this was made before the process forked; make one in each process");
   return std::unique_lock(mutex_);
 }

@@ -35,7 +35,7 @@ int threads_of(const Options& options);
 void load_with_progress(const Options& options, const std::function<void(const Progress&)>& load);
 
 /// Lets one call in at a time. It refuses a process that was forked, since the engine's threads stayed in the parent.
-class Entrance {
+class CallGuard {
  public:
   std::unique_lock<std::mutex> enter();
   bool is_forked() const { return getpid() != process_; }
@@ -48,7 +48,7 @@ class Entrance {
 /// A forked process can't join its parent's threads, so there a state is left as it is.
 template <class State>
 void drop(std::unique_ptr<State>& state) {
-  if (state && state->entrance.is_forked()) static_cast<void>(state.release());
+  if (state && state->guard.is_forked()) static_cast<void>(state.release());
   state.reset();
 }
 

@@ -19,7 +19,7 @@ struct Network::State {
     network = std::move(next);
   }
 
-  api::Entrance entrance;
+  api::CallGuard guard;
   const ModelSpec spec;
   const Backend& backend;
   const int threads;
@@ -34,7 +34,7 @@ Network::~Network() { api::drop(state_); }
 
 std::map<std::string, Array> Network::operator()(const ArrayView& input) {
   State& state = *state_;
-  const auto lock = state.entrance.enter();
+  const auto lock = state.guard.enter();
   const Tensor given = api::tensor_of(input);
   if (auto resized = resized_for(given.shape, state.spec, state.network, ignore_progress))
     state.compile(std::move(*resized), ignore_progress);

@@ -113,7 +113,7 @@ struct Tracker::State {
     return time - first_time;
   }
 
-  api::Entrance entrance;
+  api::CallGuard guard;
   Engine engine;
   PoseOptions options;
   std::shared_ptr<Lane> lane;
@@ -129,14 +129,14 @@ Tracker& Tracker::operator=(Tracker&&) noexcept = default;
 Tracker::~Tracker() { api::drop(state_); }
 
 std::vector<Person> Tracker::operator()(const ArrayView& frame, double time) {
-  const auto lock = state_->entrance.enter();
+  const auto lock = state_->guard.enter();
   const cv::Mat image = image_of(frame);
   const double seconds = state_->elapsed(time);
   return state_->people_in({image, state_->frames++, seconds}, state_->video);
 }
 
 std::vector<Person> Tracker::picture(const ArrayView& frame) {
-  const auto lock = state_->entrance.enter();
+  const auto lock = state_->guard.enter();
   State::Memory memory{{state_->lane}};
   return state_->people_in({.image = image_of(frame), .still = true}, memory);
 }

@@ -23,7 +23,7 @@ float difference_between(const Angles& one, const Angles& other) {
 }
 
 /// Returns how many degrees the trunk tips over during a swing, or NaN if it is not seen.
-float tipping_in(const Swing& swing) {
+float range_of_lean(const Swing& swing) {
   std::vector<float> leans;
   for (const Sample& sample : swing.samples) {
     if (!std::isnan(sample.degrees[trunk_lean])) leans.push_back(std::abs(sample.degrees[trunk_lean]));
@@ -35,7 +35,7 @@ float tipping_in(const Swing& swing) {
 bool are_alike(const Swing& swing, const Swing& model, size_t angle) {
   constexpr float most_difference = 40, most_tipping = 50;
   // A swing that is cut short may tip less than a whole one of its kind, but never more.
-  const float more_tipping = tipping_in(swing) - tipping_in(model);
+  const float more_tipping = range_of_lean(swing) - range_of_lean(model);
   if ((model.finished && more_tipping > most_tipping) || (swing.finished && -more_tipping > most_tipping)) return false;
   const auto like_the_turn_of = [&](const Swing& one, const Swing& other) {
     const auto distance = [&](const Sample& sample) {
@@ -58,14 +58,14 @@ double variation_of(const std::vector<double>& values) {
 }
 
 /// Says how large, clean, regular and lasting a set of swings is.
-double merit_of(const std::vector<Swing>& swings) {
+double clarity_of(const std::vector<Swing>& swings) {
   // Above the one size a swing is no clearer, and at the other it is hardly more than jitter.
   constexpr float clear_size = 80, faint_size = 20;
   double sum = 0, count = 0, seconds = 0;
   std::vector<double> sizes, durations;
   for (const Swing& swing : swings) {
     const double weight = swing.finished ? 1 : 0.3;
-    sum += weight * (std::min(swing.size, clear_size) - faint_size) * swing.purity * swing.purity;
+    sum += weight * (std::min(swing.size, clear_size) - faint_size) * swing.straightness * swing.straightness;
     count += weight;
     seconds += weight * duration_of(swing);
     if (!swing.finished) continue;
@@ -86,7 +86,7 @@ std::vector<Swing> like_swings_of(std::span<const Sample> samples, size_t angle)
     std::ranges::copy_if(swings, std::back_inserter(alike),
                          [&](const Swing& swing) { return are_alike(swing, swings[model], angle); });
     const auto rank = [](const std::vector<Swing>& set) {
-      return std::tuple(std::ranges::count(set, true, &Swing::finished), set.size(), merit_of(set));
+      return std::tuple(std::ranges::count(set, true, &Swing::finished), set.size(), clarity_of(set));
     };
     if (rank(alike) > rank(best)) best = std::move(alike);
   }
@@ -96,7 +96,7 @@ std::vector<Swing> like_swings_of(std::span<const Sample> samples, size_t angle)
 struct Movement {
   size_t angle;
   std::vector<Swing> swings;
-  double merit;
+  double clarity;
 };
 
 /// Tells whether a movement's whole swings go on during at least half of another's swings.
@@ -143,16 +143,16 @@ Repetitions repetitions_of(std::span<const Sample> samples, size_t counting) {
   std::vector<Movement> movements;
   for (size_t angle = 0; angle < ankles; ++angle) {
     std::vector<Swing> swings = like_swings_of(samples, angle);
-    const double merit = merit_of(swings);
-    if (merit > 0) movements.push_back({angle, std::move(swings), merit});
+    const double clarity = clarity_of(swings);
+    if (clarity > 0) movements.push_back({angle, std::move(swings), clarity});
   }
   if (movements.empty()) return {};
   // Arms swing along with a squat, and shoulders with a push-up. So of the joints that move together with the clearest,
   // one that bears the load goes first.
   constexpr std::array<double, 4> loads{1.3, 1, 2.2, 3};  // These are for elbows, shoulders, hips and knees.
-  const Movement& clearest = *std::ranges::max_element(movements, {}, &Movement::merit);
+  const Movement& clearest = *std::ranges::max_element(movements, {}, &Movement::clarity);
   const Movement& best = *std::ranges::max_element(movements, {}, [&](const Movement& movement) {
-    return movement.merit * (goes_with(movement, clearest) ? loads[movement.angle / 2] : 1);
+    return movement.clarity * (goes_with(movement, clearest) ? loads[movement.angle / 2] : 1);
   });
   return as_repetitions(best.angle, best.swings);
 }

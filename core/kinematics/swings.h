@@ -10,8 +10,8 @@ struct Swing {
   const Sample* turn;               // The joint is furthest from rest here.
   const Sample* effort;             // This is the middle of the time that it spends about that far.
   float size;                       // This is in degrees.
-  float purity;   // This is 1 for a swing straight out and back, and less for one that jitters or strays.
-  bool finished;  // This is false if the clip, the range or a gap cuts off either end.
+  float straightness;  // This is 1 for a swing straight out and back, and less for one that jitters or strays.
+  bool finished;       // This is false if the clip, the range or a gap cuts off either end.
 };
 
 /// Finds the swings of one angle, in order. They point into `samples`.

@@ -133,7 +133,7 @@ Format figure_format(const Overlay& overlay) {
           .open = [=](const fs::path& path,
                       const Header& header) { return std::make_unique<Figure>(path, header, overlay); },
           .only_joints = true,
-          .likes_motion = true};
+          .uses_motion = true};
 }
 
 }  // namespace posescope

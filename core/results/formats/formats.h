@@ -14,10 +14,10 @@ struct Format {
   bool draws = false;         // The format shows the frames, so the overlay applies to it.
   bool looks_ahead = false;   // The format needs the header's `motion`.
   bool only_joints = false;   // The format holds no parts.
-  bool likes_motion = false;  // The format uses the header's `motion` if there is any.
+  bool uses_motion = false;   // The format uses the header's `motion` if there is any.
 
   bool has_extension_of(const fs::path& path) const;
-  bool measures_motion() const { return looks_ahead || likes_motion; }
+  bool measures_motion() const { return looks_ahead || uses_motion; }
 };
 
 /// Returns the formats that hold numbers. ui/render adds those that hold pictures.
