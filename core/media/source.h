@@ -67,7 +67,8 @@ std::unique_ptr<Source> open_pictures(std::string name, std::vector<fs::path> fi
 /// A picture's number gives its time, so one that is missing leaves a gap.
 std::unique_ptr<Source> open_series(std::string name, const Series& series, const Warn& warn);
 std::unique_ptr<Source> open_camera(int number, const CameraMode& mode, const CancelToken& cancel);
-std::unique_ptr<Source> open_stream(const SourceSpec& spec, const Warn& warn, const CancelToken& cancel);
+std::unique_ptr<Source> open_stream(const SourceSpec& spec, const Warn& warn, const CancelToken& cancel,
+                                    const Clock& clock = steady_seconds);
 std::unique_ptr<Source> open_pipe(const fs::path& path, const Warn& warn, const CancelToken& cancel);
 
 /// Keeps reading a camera or stream on a thread of its own, and gives only its newest frame at each read.

@@ -22,7 +22,8 @@ constexpr double fastest_fps = 480;
 /// Takes a stream's packets as they come, on its own thread, so that a slow reader changes none of their times.
 class Backlog {
  public:
-  explicit Backlog(Decoder& decoder) : decoder_(decoder), timed_(decoder.timed()), thread_([this] { fill(); }) {}
+  Backlog(Decoder& decoder, const Clock& clock)
+      : decoder_(decoder), timed_(decoder.timed()), thread_([this, clock] { fill(clock); }) {}
 
   ~Backlog() {
     decoder_.stop_reading();
@@ -79,11 +80,11 @@ class Backlog {
     return packet;
   }
 
-  void fill() {
+  void fill(const Clock& clock) {
     std::exception_ptr fault;
     try {
       for (ffmpeg::Owned<AVPacket> packet(av_packet_alloc()); decoder_.read(*packet); packet.reset(av_packet_alloc())) {
-        if (!timed_) packet->pts = packet->dts = std::llround(steady_seconds() * AV_TIME_BASE);
+        if (!timed_) packet->pts = packet->dts = std::llround(clock() * AV_TIME_BASE);
         std::unique_lock lock(mutex_);
         // A stream with times of its own may be kept waiting.
         changed_.wait(lock, [&] { return ended_ || !timed_ || !full(); });
@@ -115,10 +116,10 @@ class Backlog {
 
 class Stream final : public Source {
  public:
-  Stream(std::unique_ptr<Decoder> decoder, std::string name, Warn warn)
+  Stream(std::unique_ptr<Decoder> decoder, std::string name, Warn warn, const Clock& clock)
       : decoder_(std::move(decoder)),
         stated_fps_(decoder_->timed() ? decoder_->fps() : 0),
-        backlog_(*decoder_),
+        backlog_(*decoder_, clock),
         warn_(std::move(warn)) {
     info = {.name = std::move(name),
             .kind = SourceKind::live,
@@ -187,12 +188,13 @@ class Stream final : public Source {
 
 }  // namespace
 
-std::unique_ptr<Source> open_stream(const SourceSpec& spec, const Warn& warn, const CancelToken& cancel) {
+std::unique_ptr<Source> open_stream(const SourceSpec& spec, const Warn& warn, const CancelToken& cancel,
+                                    const Clock& clock) {
   const std::string name = spec.shown_name();
   return with_context(name, [&]() -> std::unique_ptr<Source> {
     auto decoder = std::make_unique<Decoder>(Address{spec.text, "", patience_seconds, cancel});
     if (!decoder->endless()) return play_once(std::move(decoder), name, warn);
-    return std::make_unique<Stream>(std::move(decoder), name, warn);
+    return std::make_unique<Stream>(std::move(decoder), name, warn, clock);
   });
 }
 

@@ -108,10 +108,11 @@ TEST_F(RunCommand, ZeroLagSmoothsTheSamePeopleForEveryOutput) {
 }
 
 TEST_F(RunCommand, RealTimeHoldsEachFrameBack) {
-  sh("ff -f lavfi -i testsrc=s=64x48:r=2 -frames:v 4 a.mkv; posescope run a.mkv -o a.jsonl");
-  const double start = steady_seconds();
-  EXPECT_EQ(poses("a.jsonl --realtime").size(), 5);
-  EXPECT_GE(steady_seconds() - start, 1.5) << "a least time, which no slow machine can miss";
+  sh("ff -f lavfi -i testsrc=s=64x48:r=1/8 -frames:v 40 a.mkv; posescope run a.mkv -o a.jsonl");
+  // Without the flag, the other 39 lines would follow the first at once.
+  sh("mkfifo pipe; posescope run a.jsonl --realtime -o - > pipe & exec < pipe; read -r header; read -r first; "
+     "sleep 0.2; kill -KILL $!; cat > rest");
+  EXPECT_LT(std::ranges::count(contents(folder / "rest"), '\n'), 39);
 }
 
 TEST_F(RunCommand, AFlagThatOnlyDrawsSaysSo) {

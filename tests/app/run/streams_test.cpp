@@ -29,26 +29,15 @@ std::string mjpeg_part(cv::Size size) {
 }
 
 TEST_F(Streams, FramesAreTimedAsTheyArriveHoweverLateTheyAreRead) {
-  std::vector<double> sent;
-  std::atomic<bool> ended = false;
-  const Server camera([&](const std::string&, const Server::Send& send) {
-    send(mjpeg_heading);
-    for (int i = 0; i < 25; ++i) {
-      sent.push_back(steady_seconds());
-      send(mjpeg_part({64, 64}));
-      std::this_thread::sleep_for(std::chrono::milliseconds(100));
-    }
-    ended = true;
-  });
-  const auto source = open_source(SourceSpec(camera.url()), {});
-  ASSERT_TRUE(eventually([&] { return ended.load(); }));
-  std::vector<double> times;
-  while (const auto frame = source->read()) times.push_back(frame->time);
-  ASSERT_EQ(times.size(), 25);
-  // Against the server's own clock. Stamps made while reading would span no time at all, and FFmpeg's own 1 s.
-  const double span = sent.back() - sent[0];
-  EXPECT_NEAR(times.back(), span, span / 4);
-  EXPECT_NEAR(source->info.fps, 24 / span, 24 / span / 2);
+  std::string burst = mjpeg_heading;
+  for (int i = 0; i < 25; ++i) burst += mjpeg_part({64, 64});
+  const Server camera(answering(burst));
+  std::atomic<int> arrivals = 0;
+  const auto source = open_stream(SourceSpec(camera.url()), {}, {}, [&] { return 0.125 * arrivals++; });
+  ASSERT_TRUE(eventually([&] { return arrivals == 25; })) << "before any is read";
+  for (int i = 0; i < 25; ++i) EXPECT_EQ(source->read().value().time, 0.125 * i);
+  EXPECT_FALSE(source->read());
+  EXPECT_EQ(source->info.fps, 8);
 }
 
 TEST_F(Streams, RealTimeAndOscTakeOnlyTheNewestFrame) {
