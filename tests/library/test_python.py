@@ -77,7 +77,7 @@ def test_each_option_gives_the_poses_of_run(clip, frames, options, flags):
 def test_files_that_people_bring_give_the_poses_of_run(clip, frames, model, detector):
     data = Path(os.environ.get("POSESCOPE_TEST_DATA", "unset"))
     if not data.is_dir():
-        pytest.skip("POSESCOPE_TEST_DATA does not name the labelled data")
+        pytest.skip("POSESCOPE_TEST_DATA does not name the data that docs/testing.md lists")
     flags = ["--model", data / model, *(["--detector", data / detector] if detector else [])]
     assert_same(
         track(frames[:6], model=data / model, detector=detector and data / detector), run(clip, "--frames", 6, *flags)

@@ -1,5 +1,6 @@
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import cv2
@@ -86,8 +87,17 @@ def detector_input(folder):
 def data():
     folder = Path(os.environ.get("POSESCOPE_TEST_DATA", "unset"))
     if not folder.is_dir():
-        pytest.skip("POSESCOPE_TEST_DATA does not name the labelled data")
+        pytest.skip("POSESCOPE_TEST_DATA does not name the data that docs/testing.md lists")
     return folder
+
+
+@pytest.fixture(scope="session")
+def mediapipe():
+    """Runs a script in MediaPipe's own environment."""
+    python, packages = ROOT / "build/mediapipe/bin/python", Path(__file__).with_name("requirements-mediapipe.txt")
+    subprocess.check_call([sys.executable, "-m", "venv", python.parents[1]])
+    subprocess.check_call([python, "-m", "pip", "install", "--quiet", "--no-compile", "--no-deps", "-r", packages])
+    return lambda *arguments: subprocess.check_call([python, *arguments])
 
 
 @pytest.fixture(scope="session")

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import rtmlib
 import score
-from conftest import posescope
+from conftest import ROOT, posescope
 from movement.io import load_poses
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
@@ -15,10 +15,33 @@ from tinypose import TinyPose
 MOST_STRAY_POSES = 3
 
 
-def test_coco_pictures_and_their_export(data, tmp_path):
+@pytest.fixture(scope="module")
+def by_mediapipe(data, mediapipe, tmp_path_factory):
+    """The scores of the same network in its makers' own pipeline, on the pictures and on the yoga clip."""
+    path = tmp_path_factory.mktemp("mediapipe") / "r.jsonl"
+
+    def frames_of(source):
+        mediapipe(ROOT / "tests/benchmarks/run_mediapipe.py", data / source, path)
+        return score.read(path)
+
+    on_pictures = score.coco(frames_of("coco/images"), data / "coco/keypoints.json")
+    return on_pictures | score.joints(frames_of("yoga.mp4"), data / "yoga.joints.json")
+
+
+def is_as_steady(ours, theirs):
+    """Two filters never shake exactly alike. A twentieth more is 0.03 pixels, which nobody can see."""
+    return ours["shake"] <= 1.05 * theirs["shake"]
+
+
+def test_coco_pictures_and_their_export(data, by_mediapipe, tmp_path):
+    """MediaPipe finds one person a picture. A search for everybody must beat that by more than the pictures' noise."""
     posescope("run", data / "coco/images", "-o", tmp_path / "r.jsonl", "-o", tmp_path / "r.json")
     scores = score.coco(score.read(tmp_path / "r.jsonl"), data / "coco/keypoints.json")
-    assert scores["ap"] >= 0.29 and scores["ghosts"] <= 3, scores
+    lane = json.loads(posescope("eval", data / "coco/images", "--labels", data / "coco/keypoints.json", "--json"))[
+        "lanes"
+    ][0]
+    assert lane["ap"] == pytest.approx(scores["ap"], abs=1e-3)
+    assert lane["ap_interval"][0] > by_mediapipe["ap"] and scores["ghosts"] <= 3, scores
 
     truth = COCO(data / "coco/keypoints.json")
     truth.dataset.setdefault("info", {})
@@ -36,11 +59,12 @@ def test_demo_clip(data, tmp_path):
     assert scores["stray_poses"] <= MOST_STRAY_POSES and scores["leg_swaps"] == 0
 
 
-def test_yoga_clip(data, tmp_path):
+def test_yoga_clip(data, by_mediapipe, tmp_path):
     posescope("run", data / "yoga.mp4", "-o", tmp_path / "r.jsonl")
     scores = score.joints(score.read(tmp_path / "r.jsonl"), data / "yoga.joints.json")
     print(scores)
-    assert scores["found"] == 1 and scores["error"] <= 4.9 and scores["shake"] <= 0.6 and scores["ids"] == 1
+    assert scores["found"] == 1 and scores["ids"] == 1
+    assert scores["error"] <= by_mediapipe["error"] and is_as_steady(scores, by_mediapipe)
 
 
 def with_tinypose(data, source, folder, detector="yolox-nano", settings=""):
@@ -74,7 +98,7 @@ def rtmlibs_yoga_frames(data):
     return frames
 
 
-def test_yoga_clip_with_a_person_detector(data, tmp_path):
+def test_yoga_clip_with_a_person_detector(data, by_mediapipe, tmp_path):
     """Most of the error is the network's own, so the limit is on what tracking and smoothing add to rtmlib's error.
     They may add a twentieth, about a fifth of a pixel, for the filter's lag. The last line shows that the mildest
     mistake in decoding, the wrong grid of heatmap cells, adds more."""
@@ -83,7 +107,7 @@ def test_yoga_clip_with_a_person_detector(data, tmp_path):
     ours = score.joints(with_tinypose(data, data / "yoga.mp4", tmp_path), labels)
     wrong = score.joints(with_tinypose(data, data / "yoga.mp4", tmp_path, settings=":grid=udp"), labels)
     print(ours, theirs, wrong)
-    assert ours["found"] == theirs["found"] == 1 and ours["shake"] <= 0.6 and ours["ids"] == 1
+    assert ours["found"] == theirs["found"] == 1 and is_as_steady(ours, by_mediapipe) and ours["ids"] == 1
     assert ours["error"] <= 1.05 * theirs["error"]
     assert wrong["error"] > 1.05 * theirs["error"]
 

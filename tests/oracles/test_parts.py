@@ -1,7 +1,5 @@
 import csv
 import json
-import subprocess
-import sys
 
 import cv2
 import numpy as np
@@ -31,14 +29,9 @@ def against(theirs, ours, names, axes):
 
 
 @pytest.fixture(scope="module")
-def holistic(data, tmp_path_factory):
-    python, folder = ROOT / "build/mediapipe/bin/python", tmp_path_factory.mktemp("holistic")
-    subprocess.check_call([sys.executable, "-m", "venv", python.parents[1]])
-    install = ["install", "--quiet", "--no-compile", "--no-deps", "-r", HERE / "requirements-mediapipe.txt"]
-    subprocess.check_call([python, "-m", "pip", *install])
-    subprocess.check_call(
-        [python, HERE / "run_holistic.py", data / "signing.mkv", folder / "a.jsonl", folder / "a.npz"]
-    )
+def holistic(data, mediapipe, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("holistic")
+    mediapipe(HERE / "run_holistic.py", data / "signing.mkv", folder / "a.jsonl", folder / "a.npz")
     return people_in(folder / "a.jsonl"), np.load(folder / "a.npz")
 
 
