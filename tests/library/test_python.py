@@ -1,10 +1,9 @@
-import ctypes
-import signal
-
 """The installed Python module, against the commands. tests/library/run installs it."""
 
+import ctypes
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import threading
@@ -260,7 +259,7 @@ def test_the_stubs_fit_the_module_and_the_manual(tmp_path):
 
 
 def test_a_large_model_leaves_the_hosts_signals_alone(tmp_path):
-    networks = Path(__file__).parents[1] / "data/networks"
+    networks = DATA / "networks"
     for name in ("heatmaps.onnx", "heatmaps.data"):
         (tmp_path / name).write_bytes((networks / name).read_bytes())
     os.truncate(tmp_path / "heatmaps.data", 64 << 20)
