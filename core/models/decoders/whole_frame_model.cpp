@@ -12,7 +12,11 @@ Box box_at(Point centre, Point size) { return {centre - size / 2, centre + size 
 /// A model that finds everybody's box, and gives joints for each.
 class OneStageModel : public PoseModel {
  public:
-  explicit OneStageModel(std::shared_ptr<const BoxModel> finder) : finder_(std::move(finder)) {
+  using ReadJoints = std::function<std::vector<Keypoint>(const Outputs&, const ScoredBox&, const Crop&)>;
+
+  OneStageModel(std::shared_ptr<const BoxModel> finder, std::shared_ptr<const Skeleton> joints, ReadJoints read_joints)
+      : finder_(std::move(finder)), read_joints_(std::move(read_joints)) {
+    skeleton = std::move(joints);
     Model::operator=(*finder_);
     one_stage = true;
   }
@@ -27,8 +31,6 @@ class OneStageModel : public PoseModel {
   void keep_meaningful(std::span<const Tensor> outputs) const override { finder_->keep_meaningful(outputs); }
 
  private:
-  virtual std::vector<Keypoint> joints(const Outputs& outputs, const ScoredBox& hit, const Crop& crop) const = 0;
-
   std::vector<Detection> decode(const Outputs& outputs, const Crop& crop) const override {
     return decode_from(outputs, crop, keep_score);
   }
@@ -36,11 +38,12 @@ class OneStageModel : public PoseModel {
   std::vector<Detection> decode_from(const Outputs& outputs, const Crop& crop, float least_score) const override {
     std::vector<Detection> people;
     for (const ScoredBox& hit : finder_->boxes(outputs, crop, least_score))
-      people.push_back({{.score = hit.score, .keypoints = joints(outputs, hit, crop)}});
+      people.push_back({{.score = hit.score, .keypoints = read_joints_(outputs, hit, crop)}});
     return people;
   }
 
   std::shared_ptr<const BoxModel> finder_;
+  ReadJoints read_joints_;
 };
 
 class Yolo final : public BoxModel {
@@ -58,7 +61,8 @@ class Yolo final : public BoxModel {
     if (layout.end_to_end) nms_iou = 1;
   }
 
-  std::vector<Keypoint> joints(const Tensor& output, const ScoredBox& hit, const Crop& crop) const {
+  std::vector<Keypoint> joints(const Outputs& outputs, const ScoredBox& hit, const Crop& crop) const {
+    const Tensor& output = outputs.at("boxes");
     std::vector<Keypoint> all;
     for (int64_t row = first_joint_; row < rows_; row += layout_.fields) {
       const Point place = to_frame(point_at(output, row, hit.anchor, layout_.joints_in_fractions), crop);
@@ -110,35 +114,12 @@ class Yolo final : public BoxModel {
   int64_t anchors_, rows_, first_joint_;
 };
 
-class YoloPose final : public OneStageModel {
- public:
-  YoloPose(const std::shared_ptr<Yolo>& yolo, const YoloLayout& layout) : OneStageModel(yolo), yolo_(*yolo) {
-    skeleton = usual_skeleton(layout.joints);
-    if (!layout.end_to_end) yolo->nms_iou = 0.7F;  // Both are Ultralytics' defaults.
-    start_score = 0.25F;
-  }
-
- private:
-  std::vector<Keypoint> joints(const Outputs& outputs, const ScoredBox& hit, const Crop& crop) const override {
-    return yolo_.joints(outputs.at("boxes"), hit, crop);
-  }
-
-  const Yolo& yolo_;
-};
-
 class DetectorOnTrial final : public OneStageModel {
  public:
-  explicit DetectorOnTrial(std::shared_ptr<const BoxModel> finder) : OneStageModel(std::move(finder)) {
-    skeleton = named_skeleton("none", 2);
-  }
+  using OneStageModel::OneStageModel;
 
   void require_joints() const override {
     fail("{} finds people but not their joints, so choose it as the detector, not as the model", name);
-  }
-
- private:
-  std::vector<Keypoint> joints(const Outputs&, const ScoredBox& hit, const Crop&) const override {
-    return {{hit.box.tl(), hit.score}, {hit.box.br(), hit.score}};
   }
 };
 
@@ -215,11 +196,16 @@ bool is_anchor_count(int64_t anchors, cv::Size input) {
 std::shared_ptr<Model> yolo_model(Graph graph, const Sampling& sampling, const YoloLayout& layout) {
   auto yolo = std::make_shared<Yolo>(std::move(graph), sampling, layout);
   if (layout.joints == 0 || layout.as_detector) return yolo;
-  return std::make_shared<YoloPose>(yolo, layout);
+  if (!layout.end_to_end) yolo->nms_iou = 0.7F;  // Both are Ultralytics' defaults.
+  yolo->start_score = 0.25F;
+  return std::make_shared<OneStageModel>(yolo, usual_skeleton(layout.joints), std::bind_front(&Yolo::joints, yolo));
 }
 
 std::shared_ptr<PoseModel> detector_on_trial(std::shared_ptr<const BoxModel> finder) {
-  return std::make_shared<DetectorOnTrial>(std::move(finder));
+  const auto corners = [](const Model::Outputs&, const ScoredBox& hit, const Crop&) {
+    return std::vector<Keypoint>{{hit.box.tl(), hit.score}, {hit.box.br(), hit.score}};
+  };
+  return std::make_shared<DetectorOnTrial>(std::move(finder), named_skeleton("none", 2), corners);
 }
 
 std::shared_ptr<Model> yolox_model(Graph graph, const Sampling& sampling) {
