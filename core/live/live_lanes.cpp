@@ -55,8 +55,11 @@ void LiveLanes::add(const LaneSpec& spec) {
   std::erase_if(threads_, [](const auto& thread) {
     return thread.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
   });
-  threads_.push_back(std::async(std::launch::async, [this, worker] { keep_loading(*worker); }));
-  threads_.push_back(std::async(std::launch::async, [this, worker] { keep_inferring(*worker); }));
+  for (const auto work : {&LiveLanes::keep_loading, &LiveLanes::keep_inferring}) {
+    // A future keeps its function, so the worker is moved out of that, and freed on its own thread.
+    const auto run = [this, work](std::shared_ptr<Worker> own) { (this->*work)(*own); };
+    threads_.push_back(std::async(std::launch::async, run, worker));
+  }
   schedule();
   changed_();
 }

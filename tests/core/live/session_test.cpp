@@ -300,7 +300,7 @@ TEST_F(SessionWithABox, JobsWaitTheirTurnOnTheLanesDevice) {
   const LaneView& lane = view.lanes[0];
   const ExportRequest request{ExportSubject::of(view, nullptr), {folder / "all.csv", "csv"}, data_formats()};
   CancelToken cancel;
-  const DeviceLock held = session.engine->lock_device(find("cpu"));
+  std::unique_ptr<DeviceLock> held(new DeviceLock(session.engine->lock_device(find("cpu"))));
   auto exporting =
       std::async(std::launch::async, [&] { export_results(session.engine, request, ignore_progress, {}, cancel); });
   auto comparing = std::async(std::launch::async, [&] {
@@ -310,6 +310,7 @@ TEST_F(SessionWithABox, JobsWaitTheirTurnOnTheLanesDevice) {
   });
   EXPECT_TRUE(eventually([&, &queue = session.engine->queue_of(find("cpu"))] { return queue.length() == 3; }));
   cancel.cancel();
+  held.reset();
   EXPECT_THROW(exporting.get(), Cancelled);
   EXPECT_THROW(comparing.get(), Cancelled);
   EXPECT_TRUE(fs::is_empty(folder.path));
