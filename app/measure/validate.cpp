@@ -60,7 +60,9 @@ OrderedJson network_json(const NetworkValidation& network, bool with_all_layers)
                               {"relative", d.relative()},
                               {"largest", std::max(d.largest_a, d.largest_b)},
                               {"not_finite", d.not_finite},
-                              {"near_float16_limit", layer.near_half_limit()}});
+                              {"near_float16_limit", layer.near_half_limit()},
+                              {"kind", layer.kind},
+                              {"shape", layer.shape}});
   }
   return json;
 }
@@ -108,7 +110,8 @@ void print(const Validation& report, const std::array<LaneSpec, 2>& lanes, const
   }
   if (const std::string finding = pose.finding(); !finding.empty()) fmt::print("finding:   {}\n", finding);
   std::string reason = report.fault();
-  if (report.verdict == Verdict::warn && !worst.blame && lanes[0].model == lanes[1].model)
+  const bool is_reduced = report.reduced_share[0] || report.reduced_share[1];
+  if (report.verdict == Verdict::warn && !worst.blame && !is_reduced && lanes[0].model == lanes[1].model)
     reason = "the size of the usual float16 loss";
   fmt::print("verdict:   {}{}\n", name_of(report.verdict), reason.empty() ? "" : " (" + reason + ")");
 }

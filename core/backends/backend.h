@@ -17,6 +17,7 @@ struct StepInfo {
   std::string name;  // A step is named after the tensor that it gives.
   std::string kind;
   double flops = 0;
+  bool reduced = false;  // It runs in a cheaper number format than most of its program.
   bool finished = true;  // A long step also reports on its way, so that the device can be yielded.
 };
 

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "graph/float16.h"
 
 namespace posescope {
@@ -75,11 +76,20 @@ struct OwnError {
   Difference difference;  // This is from the exact result to the one that was given.
   FieldError field;
   bool has_tiny_weights = false;
+  std::string kind{};
   std::vector<size_t> sources{};  // The layer reads the pairs in these places.
 
   double typical_value() const { return std::sqrt(difference.squared_a / static_cast<double>(difference.elements)); }
   bool has_tiny_values() const { return typical_value() > 0 && typical_value() < least_normal_half; }
 };
+
+std::string kind_of(const Graph& segment) {
+  std::vector<std::string> kinds;
+  for (const Node& node : segment.nodes) {
+    if (std::ranges::count(kinds, name_of(node.op)) == 0) kinds.emplace_back(name_of(node.op));
+  }
+  return join(kinds, "+");
+}
 
 bool has_tiny_weights(const Graph& graph) {
   return std::ranges::any_of(graph.nodes, [&](const Node& node) {
@@ -108,7 +118,9 @@ OwnError own_error(const Segment& segment, const std::array<std::vector<Tensor>,
   return error;
 }
 
-Blame blame_for(const std::string& layer, const OwnError& error, const std::optional<Quantize>& rounding) {
+Blame blame_for(const LayerPair& pair, const OwnError& error) {
+  const std::string& layer = pair.name;
+  const std::optional<Quantize>& rounding = pair.rounding;
   const Difference& d = error.difference;
   if (d.not_finite > 0 && d.largest_a > largest_half) {
     return {layer, "overflow",
@@ -127,6 +139,8 @@ Blame blame_for(const std::string& layer, const OwnError& error, const std::opti
             fmt::format("a quantization step that is too coarse: its scale is {:.3g}, for {} that reach only {:.3g}",
                         rounding->step, largest < d.largest_a ? "some values" : "values", largest)};
   }
+  if (pair.reduced)
+    return {layer, "quantization", "rounding to reduced precision, which costs this layer far more than the others"};
   if (error.has_tiny_values()) {
     return {layer, "underflow",
             fmt::format("an underflow: its values are around {:.2g}, and float16 loses digits under 6.1e-05",
@@ -162,6 +176,7 @@ OwnErrors own_errors(const std::vector<LayerPair>& pairs, const std::set<size_t>
     }
     errors[i] =
         own_error(segment, inputs, {sides[0].values[i], sides[1].values[i]}, std::ranges::count(graph.outputs, id) > 0);
+    errors[i].kind = kind_of(segment.graph);
     errors[i].has_tiny_weights = has_tiny_weights(segment.graph);
     for (const ValueId source : segment.sources) {
       if (places.contains(source)) errors[i].sources.push_back(places.at(source));
@@ -181,6 +196,28 @@ void discount_tiny_values(OwnErrors& errors, const std::vector<Difference>& diff
     for (const size_t source : error.sources)
       passed_on[source] = std::max(passed_on[source], tiny ? passed_on[i] : differences[i].relative());
   }
+}
+
+/// A layer is held only against those that run in the same precision, since all that run in 8 bits add far more.
+std::optional<Blame> find_blame(const std::vector<LayerPair>& pairs, const OwnErrors& errors) {
+  std::map<bool, std::vector<double>> sizes;
+  for (const auto& [i, error] : errors) sizes[pairs[i].reduced].push_back(error.added);
+  for (auto& [reduced, added] : sizes) std::ranges::sort(added);
+  std::vector<size_t> suspects;
+  for (const auto& [i, error] : errors) {
+    const LayerPair& pair = pairs[i];
+    // Where both sides round alike, the least difference may tip a value to the next step, which is nobody's fault.
+    if (pair.rounded_alike && error.difference.max_abs < 2.5 * pair.rounding.value().step) continue;
+    const std::vector<double>& peers = sizes.at(pair.reduced);
+    const double usual = peers[3 * (peers.size() - 1) / 4];
+    if (std::isinf(error.added) || error.added > std::max(float32_noise, standing_out * usual)) suspects.push_back(i);
+  }
+  if (suspects.empty()) return std::nullopt;
+  const auto added = [&](size_t i) { return errors.at(i).added; };
+  const size_t worst = std::ranges::max(suspects, {}, added);
+  Blame blame = blame_for(pairs[worst], errors.at(worst));
+  for (const size_t i : suspects) blame.equals += i != worst && 2 * added(i) >= added(worst) ? 1 : 0;
+  return blame;
 }
 
 }  // namespace
@@ -207,23 +244,15 @@ LayerComparison compare_layers(const std::vector<LayerPair>& pairs, const std::a
   if (errors.empty()) return {};
   discount_tiny_values(errors, differences);
 
-  LayerComparison comparison;
-  std::vector<double> sizes;
+  LayerComparison comparison{.layers = {}, .blame = find_blame(pairs, errors)};
   for (const auto& [i, error] : errors) {
-    comparison.layers.push_back({pairs[i].name, differences[i], error.added});
-    sizes.push_back(error.added);
+    comparison.layers.push_back({.name = pairs[i].name,
+                                 .difference = differences[i],
+                                 .added = error.added,
+                                 .kind = error.kind,
+                                 .shape = sides[0].values[i].shape,
+                                 .reduced = pairs[i].reduced});
   }
-  std::ranges::sort(sizes);
-  const double usual = sizes[3 * (sizes.size() - 1) / 4];
-  // Where both sides round alike, the least difference may tip a value to the next step, which is nobody's fault.
-  std::erase_if(errors, [&](const auto& one) {
-    const LayerPair& pair = pairs[one.first];
-    return pair.rounded_alike && one.second.difference.max_abs < 2.5 * pair.rounding->step;
-  });
-  if (errors.empty()) return comparison;
-  const auto& [worst, most] = *std::ranges::max_element(errors, {}, [](const auto& one) { return one.second.added; });
-  if (std::isinf(most.added) || most.added > std::max(float32_noise, standing_out * usual))
-    comparison.blame = blame_for(pairs[worst].name, most, pairs[worst].rounding);
   return comparison;
 }
 

@@ -15,6 +15,9 @@ struct LayerReport {
   Difference difference;
   double added = 0;                           // The layer adds this much error by itself, as a share of its values.
   std::array<std::optional<double>, 2> ms{};  // These are the times of A and B since the layer before.
+  std::string kind{};                         // The operators since the layers that it reads, as in "conv+add".
+  Shape shape{};
+  bool reduced = false;
 
   bool near_half_limit() const { return std::max(difference.largest_a, difference.largest_b) > largest_half / 2; }
 };
@@ -24,6 +27,7 @@ struct Blame {
   std::string layer;
   std::string cause;        // This is "overflow", "underflow", "quantization" or "other".
   std::string explanation;  // This says what the cause looks like, with its numbers.
+  int equals = 0;           // So many other layers stand out too, and add at least half as much.
 };
 
 struct LayerComparison {

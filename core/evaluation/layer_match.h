@@ -10,6 +10,7 @@ struct LayerPair {
   std::array<ValueId, 2> values;
   std::optional<Quantize> rounding;  // This is the coarser of the two sides' roundings.
   bool rounded_alike = false;        // Both sides round it to the same steps.
+  bool reduced = false;              // A backend runs it in a cheaper number format than the rest.
 };
 
 /// Returns the layers that have the same name and shape in both graphs, and that each backend can expose, in the first

@@ -47,22 +47,27 @@ void NetworkComparison::note(double difference) {
   for (size_t side = 0; side < 2; ++side) worst_inputs_[side] = runners[side].inputs[0].clone();
 }
 
-/// Gives each layer the time since the one before it, if the backend times its steps.
-std::map<ValueId, double> NetworkComparison::times_of(size_t side, const std::vector<ValueId>& layers) {
-  std::map<std::string, ValueId> by_name;
-  for (const ValueId id : layers) by_name[graphs_[side]->values[id].name] = id;
+/// Gives each layer the time since the one before it, if the backend times its steps, and marks the reduced ones.
+std::map<ValueId, double> NetworkComparison::times_of(size_t side, std::vector<LayerPair>& pairs) {
+  std::map<std::string, LayerPair*> by_name;
+  for (LayerPair& pair : pairs) by_name[graphs_[side]->values[pair.values[side]].name] = &pair;
   DeviceLock device_lock = context_.engine.lock_device(*backends_[side], context_.cancel);
   std::map<ValueId, double> times;
   double since = 0;
-  for (const StepTime& step : time_steps(runners[side], 1, device_lock)) {
-    since += step.ms;
-    if (by_name.contains(step.step.name)) times[by_name.at(step.step.name)] = std::exchange(since, 0);
+  bool reduced = false;
+  for (const auto& [step, ms] : time_steps(runners[side], 1, device_lock)) {
+    since += ms;
+    reduced |= step.reduced;
+    if (!by_name.contains(step.name)) continue;
+    LayerPair& pair = *by_name.at(step.name);
+    times[pair.values[side]] = std::exchange(since, 0);
+    pair.reduced |= std::exchange(reduced, false);
   }
   return times;
 }
 
 LayerComparison NetworkComparison::finish() {
-  const std::vector<LayerPair> pairs = match_layers(graphs_, backends_);
+  std::vector<LayerPair> pairs = match_layers(graphs_, backends_);
   if (!worst_inputs_[0] || pairs.empty()) return {};
   std::array<LayerValues, 2> sides{};
   std::array<std::map<ValueId, double>, 2> times;
@@ -70,7 +75,7 @@ LayerComparison NetworkComparison::finish() {
     context_.progress("Comparing layers", -1);
     std::vector<ValueId> layers;
     for (const LayerPair& pair : pairs) layers.push_back(pair.values[side]);
-    times[side] = times_of(side, layers);
+    times[side] = times_of(side, pairs);
     runners[side].program.reset();
     Runner exposed(with_outputs(*graphs_[side], layers), *backends_[side],
                    {context_.engine.options.threads, context_.progress});

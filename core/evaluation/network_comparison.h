@@ -32,7 +32,7 @@ class NetworkComparison {
   LayerComparison finish();
 
  private:
-  std::map<ValueId, double> times_of(size_t side, const std::vector<ValueId>& layers);
+  std::map<ValueId, double> times_of(size_t side, std::vector<LayerPair>& pairs);
 
   ComparisonContext context_;
   std::array<const Graph*, 2> graphs_;

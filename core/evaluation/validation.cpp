@@ -52,7 +52,10 @@ std::string_view name_of(Verdict verdict) {
 }
 
 std::string NetworkValidation::finding() const {
-  if (blame) return fmt::format("The error enters at {}. It looks like {}.", blame->layer, blame->explanation);
+  if (blame) {
+    const std::string others = blame->equals > 0 ? fmt::format(", and about as much at {} more", blame->equals) : "";
+    return fmt::format("The error enters at {}{}. It looks like {}.", blame->layer, others, blame->explanation);
+  }
   if (verdict == Verdict::pass || layers.empty() || difference.max_abs == 0) return "";
   const auto differs = [&](const LayerReport& layer) {
     return 10 * layer.difference.relative() > difference.relative();
@@ -60,6 +63,10 @@ std::string NetworkValidation::finding() const {
   if (std::ranges::none_of(layers, differs)) {
     return "Layer by layer the two agree, so the difference arises only where the network runs whole: in how a runtime "
            "reads the file, or fuses its layers.";
+  }
+  if (const auto count = std::ranges::count(layers, true, &LayerReport::reduced); count > 0) {
+    return fmt::format("No layer stands out: the error is the rounding of the {} in reduced precision.",
+                       count == 1 ? "one layer" : fmt::format("{} layers", count));
   }
   return "No layer stands out: the error is spread over the network, as rounding is.";
 }

@@ -35,11 +35,11 @@ Step make_step(Workspace& space, const Group& group, const Group* previous) {
 
 StepInfo describe(const Workspace& space, const Group& group) {
   const Graph& graph = space.graph;
-  StepInfo step{graph.values[group.output()].name, "", 0};
+  StepInfo step{graph.values[group.output()].name, "", 0, is_reduced(space, group)};
   std::vector<std::string> kinds;
   for (const Node* node : group.nodes()) {
     kinds.emplace_back(node == group.depthwise ? "depthwise" : name_of(node->op));
-    if (is_reduced(space, group) && node != group.add && node != group.join)
+    if (step.reduced && node != group.add && node != group.join)
       kinds.back() += space.precision == Precision::int8 && node != group.other ? "_int8" : "_bf16";
     step.flops += graph.flops(*node);
   }
@@ -75,7 +75,7 @@ class CpuProgram final : public Program {
   std::optional<double> reduced_share() const override {
     if (!space_.kernels.reduced) return std::nullopt;
     double reduced = 0;
-    for (size_t i = 0; i < groups_.size(); ++i) reduced += is_reduced(space_, groups_[i]) ? infos_[i].flops : 0;
+    for (const StepInfo& step : infos_) reduced += step.reduced ? step.flops : 0;
     return reduced > 0 ? reduced / graph_.flops() : 0;
   }
 
