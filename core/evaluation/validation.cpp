@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/input_file.h"
+#include "base/limits.h"
 #include "base/scope_exit.h"
 #include "graph/rewrites.h"
 #include "pose/pose_nms.h"
@@ -35,6 +37,14 @@ bool have_one_form(const PoseModel& a, const PoseModel& b) {
     return form;
   };
   return form_of(a) == form_of(b);
+}
+
+bool are_one_file(const PoseModel& a, const PoseModel& b) {
+  const fs::path one = ModelSpec(a.name).name, other = ModelSpec(b.name).name;
+  std::error_code absent;
+  if (one == other || fs::equivalent(one, other, absent)) return true;
+  return fs::is_regular_file(one, absent) && fs::is_regular_file(other, absent) &&
+         read_file(one, limits::file_bytes).view == read_file(other, limits::file_bytes).view;
 }
 
 void judge(NetworkValidation& network, LayerComparison comparison, const Tolerances& tolerances, Verdict least) {
@@ -241,6 +251,9 @@ std::string Validator::pose_fault() const {
   if (!pose_.not_finite.empty()) return pose_.not_finite;
   if (!unused_.empty()) return unused_ + ", so it was not checked";
   if (report_.crops == 0) return "there was no frame to compare";
+  const bool are_equal = report_.pose.difference.max_abs == 0 && report_.keypoint_px == 0;
+  if (are_equal && lanes_[0].backend == lanes_[1].backend && are_one_file(*lanes_[0].model, *lanes_[1].model))
+    return "both sides are one network on one backend, so nothing was checked";
   if (std::isfinite(tolerances_.pixels) && joints_ == 0) return "no joint was seen, so no shift was checked";
   if (report_.keypoint_px > tolerances_.pixels) return fmt::format("a joint moved by over {:g} px", tolerances_.pixels);
   if (2 * moved_joints_ <= joints_) return "";
