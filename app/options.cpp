@@ -77,7 +77,7 @@ void tell_of_assumptions(const std::vector<LaneState>& lanes, const Parts& parts
     if (lacking != Parts() && told.insert(lane.model->name + " lacks").second)
       warn(
           fmt::format("{} gives no {}; {} does", lane.model->name, join(lacking.names(), " or "), built_in_model.name));
-    if (lane.pose().program->reduced_share())
+    if (lane.pose().program->reduced_share() || lane.info().emulated_bytes > 0)
       say(fmt::format("{} on {}: {}", lane.model->name, lane.backend.name, lane.info().caveat));
   }
   const Lane& first = *lanes[0].lane;

@@ -97,7 +97,7 @@ void print(const std::vector<BenchLane>& lanes, const std::string& source, doubl
   Rows rows{
       {"model", "backend", "load ms", "network ms p50 / p95 / p99", "frame ms p50 / p95 / p99", "speed-up", "kernels"}};
   for (const BenchLane& lane : lanes) {
-    const bool compares = &lane != &first && !is_simulated(lane.info.backend) && !is_simulated(first.info.backend);
+    const bool compares = &lane != &first && has_real_speed(lane.info) && has_real_speed(first.info);
     rows.push_back({lane.info.model, lane.info.backend, fmt::format("{:.0f}", lane.load_ms),
                     percentiles_text(lane.network_ms), percentiles_text(lane.frame_ms),
                     compares ? speed_up(first.frame_ms, lane.frame_ms) : "–", lane.kernels_text()});

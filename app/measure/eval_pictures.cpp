@@ -23,7 +23,7 @@ ChartPoint chart_point_of(const Evaluation::EvalLane& eval_lane) {
   std::string title = model_title(model);
   if (!detector.empty() && detector != model) title += " after " + model_title(detector);
   return {qt(title), qt(lane.backend + (lane.caveat.empty() ? "" : "; " + lane.caveat)), eval_lane.accuracy().ap,
-          percentiles(eval_lane.frame_ms).p50, eval_lane.lane->backend.simulated};
+          percentiles(eval_lane.frame_ms).p50, !has_real_speed(lane)};
 }
 
 /// One picture serves all lanes. It shows the first lane's people, and spares every lane's heads.

@@ -36,6 +36,7 @@ void TimedLane::add_how_it_ran(OrderedJson& json) const {
   json["kernels"] = kernels;
   if (!info.caveat.empty()) json["caveat"] = info.caveat;
   if (!info.warning.empty()) json["warning"] = info.warning;
+  if (info.emulated_bytes > 0) json["emulated_bytes"] = info.emulated_bytes;
   if (reduced_share) json["reduced_share"] = rounded(*reduced_share, 1e4);
 }
 

@@ -103,7 +103,7 @@ class ReportWriter {
     std::vector<const MeasuredLane*> usable;
     for (const MeasuredLane& lane : lanes_) {
       const bool fails = lane.agreement && lane.agreement->verdict == Verdict::fail;
-      if (!is_simulated(lane.spec.backend) && !fails && lane.timing.info.warning.empty()) usable.push_back(&lane);
+      if (has_real_speed(lane.timing.info) && !fails && lane.timing.info.warning.empty()) usable.push_back(&lane);
     }
     if (usable.empty()) return;
     const auto frame_ms = [](const MeasuredLane* lane) { return median(lane->timing.frame_ms); };
@@ -267,7 +267,7 @@ class ReportWriter {
       const Profile& profile = lane.timing.profile.value();
       heading(lane.name, 3);
       paragraph(profile.size_text() + (profile.has_layer_times() ? "" : " This backend times only the whole network."));
-      if (!profile.has_layer_times() || is_simulated(lane.spec.backend)) continue;
+      if (!profile.has_layer_times() || !has_real_speed(lane.timing.info)) continue;
       table(profile.slowest_layers(5));
       Rows kinds = profile.operator_shares();
       kinds.resize(std::min<size_t>(kinds.size(), 6));

@@ -8,7 +8,7 @@
 #include "base/files.h"
 #include "base/machine.h"
 #include "base/mapped_file.h"
-#include "graph/graph.h"
+#include "graph/rewrites.h"
 
 namespace posescope {
 
@@ -40,7 +40,8 @@ class Program {
   explicit Program(const Graph& graph)
       : inputs_(graph.ports(Direction::input)),
         outputs_(graph.ports(Direction::output)),
-        files_(graph.mapped_files()) {}
+        files_(graph.mapped_files()),
+        rounds_(rounds(graph)) {}
   virtual ~Program() = default;
 
   const std::vector<Port>& inputs() const { return inputs_; }
@@ -66,6 +67,9 @@ class Program {
   /// Returns the share of the arithmetic that runs in a cheaper number format, for a backend that has one.
   virtual std::optional<double> reduced_share() const { return std::nullopt; }
 
+  /// Tells whether it works out a quantized file's results in floating point, so that its time is not that file's.
+  virtual bool emulates_integers() const { return rounds_; }
+
   /// Returns what must be said of this program beside its backend's caveat, or "".
   virtual std::string caveat() const { return ""; }
 
@@ -87,6 +91,7 @@ class Program {
 
   std::vector<Port> inputs_, outputs_;
   std::vector<std::shared_ptr<const void>> files_;  // Weights may be read from these mapped files in any run.
+  bool rounds_;
 };
 
 struct CompileOptions {

@@ -65,14 +65,26 @@ LaneInfo Lane::info(const Parts& wanted) const {
   std::string warning;
   if (detector && detector->proof.failed()) warning = model_title(detector_in_use()) + ": " + detector->proof.finding;
   if (model->proof.failed()) warning = model_title(spec.model) + ": " + model->proof.finding;
+  const Program& program = *runners_.at(&model->graph).program;
+  const auto is_emulated = [&](const Graph* graph) { return runners_.at(graph).program->emulates_integers(); };
+  int64_t emulated_bytes =
+      detector && std::ranges::any_of(detector->networks(), is_emulated) ? detector->file_bytes : 0;
+  if (program.emulates_integers()) emulated_bytes = model->file_bytes;
+  std::string caveat = caveat_of(backend, program);
+  if (emulated_bytes > 0) {
+    caveat = fmt::format("emulated: not the speed of this {:.1f} MB quantized {}{}{}",
+                         static_cast<double>(emulated_bytes) / 1e6, program.emulates_integers() ? "file" : "detector",
+                         caveat.empty() ? "" : "; ", caveat);
+  }
   return {model->name,
           backend.name,
-          caveat_of(backend, *runners_.at(&model->graph).program),
+          caveat,
           model->skeleton,
           detector_in_use().text,
           parts_given(wanted),
           findings(model->input_settings),
-          warning};
+          warning,
+          emulated_bytes};
 }
 
 void Lane::require_finite(const Graph& graph, const Runner& runner) const {

@@ -15,6 +15,9 @@ struct LaneSpec {
   bool operator==(const LaneSpec&) const = default;
 };
 
+/// A simulated or emulated time is never set against another.
+inline bool has_real_speed(const LaneInfo& lane) { return !is_simulated(lane.backend) && lane.emulated_bytes == 0; }
+
 /// These are the crops of a frame's hands and faces, by their owner's id and their side.
 using PartCrops = std::map<std::pair<int, Side>, Crop>;
 

@@ -36,6 +36,7 @@ class Detector {
   Tiling tiling;
   std::vector<InputSetting> input_settings;
   Proof proof;
+  int64_t file_bytes = 0;
 
   /// Checks the people of a frame, sets right or drops those who have drifted, and adds those whom it finds.
   virtual void search(const SearchSubject& subject) const = 0;

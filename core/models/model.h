@@ -56,6 +56,7 @@ class Model {
   std::vector<std::string> output_names;  // Each output has a name here. "heatmaps" is the one that `--dump` writes.
   std::vector<InputSetting> input_settings;
   Proof proof;
+  int64_t file_bytes = 0;  // This is set for a model that is one file.
 
   /// A track starts from the first score on, and goes on from the second.
   float start_score = 0.5F, keep_score = 0.2F;

@@ -63,8 +63,9 @@ struct LaneInfo {
   std::shared_ptr<const Skeleton> skeleton;
   std::string detector{};  // This is "" if the people come from boxes or from a one-stage model.
   Parts parts{};
-  std::string settings{};  // The known picture showed these for the model, and they are written as in its name.
-  std::string warning{};   // This is set if the model or its detector failed on the known picture.
+  std::string settings{};      // The known picture showed these for the model, and they are written as in its name.
+  std::string warning{};       // This is set if the model or its detector failed on the known picture.
+  int64_t emulated_bytes = 0;  // If the lane emulates a quantized file, this is its size.
 };
 
 /// These are the names that the user has given to some ids.

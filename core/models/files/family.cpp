@@ -102,7 +102,9 @@ std::shared_ptr<Model> load_as(const ModelSpec& spec, const Progress& progress, 
   return with_source(spec, progress, [&](const FileSource& source) {
     const FileNetwork network(source, as_detector);
     const auto make = [&](const std::vector<InputSetting>& settings) { return network.model(settings); };
-    return proven_model(make, network.settings, progress);
+    const std::shared_ptr<Model> model = proven_model(make, network.settings, progress);
+    model->file_bytes = static_cast<int64_t>(fs::file_size(source.path));
+    return model;
   });
 }
 

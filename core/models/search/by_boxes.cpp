@@ -85,6 +85,7 @@ class BoxDetector final : public BodyDetector {
     tiling.tiles_a_second /= cost;
     input_settings = finder_->input_settings;
     proof = finder_->proof;
+    file_bytes = finder_->file_bytes;
   }
 
   std::vector<const Graph*> networks() const override { return {&finder_->graph}; }

@@ -93,10 +93,15 @@ LaneInfo parse_lane(const Json& lane) {
     };
     edges.push_back({joint(0), joint(1)});
   }
-  return {lane.value("model", "unknown"), lane.value("backend", "unknown"),
-          lane.value("caveat", ""),       std::make_shared<Skeleton>(names, edges),
-          lane.value("detector", ""),     known_parts(lane.value("parts", std::vector<std::string>())),
-          lane.value("settings", ""),     lane.value("warning", "")};
+  return {lane.value("model", "unknown"),
+          lane.value("backend", "unknown"),
+          lane.value("caveat", ""),
+          std::make_shared<Skeleton>(names, edges),
+          lane.value("detector", ""),
+          known_parts(lane.value("parts", std::vector<std::string>())),
+          lane.value("settings", ""),
+          lane.value("warning", ""),
+          whole_number(lane.value("emulated_bytes", Json(0)), "emulated_bytes", 0, INT64_MAX)};
 }
 
 cv::Size size_in(const Json& object, cv::Size otherwise) {
@@ -155,6 +160,7 @@ OrderedJson to_json(const Header& header, const fs::path& folder) {
                      {"edges", lane.skeleton->edges}});
     if (!lane.detector.empty()) lanes.back()["detector"] = lane.detector;
     if (!lane.caveat.empty()) lanes.back()["caveat"] = lane.caveat;
+    if (lane.emulated_bytes > 0) lanes.back()["emulated_bytes"] = lane.emulated_bytes;
     if (!lane.settings.empty()) lanes.back()["settings"] = lane.settings;
     if (!lane.warning.empty()) lanes.back()["warning"] = lane.warning;
     if (lane.parts != Parts()) lanes.back()["parts"] = lane.parts.names();

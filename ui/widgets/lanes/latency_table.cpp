@@ -40,8 +40,7 @@ void LatencyTable::present(const std::vector<LaneView>& lanes, const std::vector
   for (const LaneView& lane : lanes) {
     const Percentiles p = percentiles(lane.latency.frames());
     const double rate = lane.latency.frames_per_second();
-    const bool comparable =
-        &lane != lanes.data() && !is_simulated(lanes[0].spec.backend) && !is_simulated(lane.spec.backend);
+    const bool comparable = &lane != lanes.data() && has_real_speed(lanes[0].info) && has_real_speed(lane.info);
     const QString faster = comparable ? qt(speed_up(lanes[0].latency.frames(), lane.latency.frames())) : "–";
     const Row& row =
         rows_.emplace_back(Row{lane_title(lane.spec) + (lane.info.caveat.empty() ? "" : " *"),

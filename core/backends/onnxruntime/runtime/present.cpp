@@ -69,6 +69,7 @@ class Compiled final : public Program {
   Compiled(Provider provider, const Graph& graph, const Original& file, int threads)
       : Program(graph),
         flops_(graph.flops()),
+        runs_the_file_(true),
         session_(open_session(provider, file.bytes(), threads, file.has_float16)) {
     for (size_t i = 0; i < session_.GetInputCount(); ++i) {
       if (input_name(i) == file.input)
@@ -94,6 +95,7 @@ class Compiled final : public Program {
       output_names_.emplace_back(session_.GetOutputNameAllocated(i, allocator_).get());
   }
 
+  bool emulates_integers() const override { return !runs_the_file_ && Program::emulates_integers(); }
   std::string caveat() const override { return caveat_; }
 
  private:
@@ -148,6 +150,7 @@ class Compiled final : public Program {
   }
 
   double flops_;
+  bool runs_the_file_ = false;
   std::string caveat_;
   Ort::Session session_;
   Ort::AllocatorWithDefaultOptions allocator_;
