@@ -1,22 +1,27 @@
-#include "base/error.h"
+#include "base/text.h"
 #include "commands.h"
 #include "console.h"
 
 namespace posescope::app {
 
 int list_backends(bool verbose) {
-  Rows rows{{"backend", "state", "what it is"}};
+  constexpr size_t state_width = 75;  // With the names and the rules, that makes 100 columns.
+  Rows rows{{"backend", "state"}};
   for (const Backend& backend : all_backends()) {
-    const std::string unavailable_reason = backend.unavailable_reason();
-    rows.push_back(
-        {backend.name,
-         unavailable_reason.empty() ? "ready: " + backend.details(false) : "unavailable: " + unavailable_reason,
-         backend.summary + (backend.caveat.empty() ? "" : "; " + backend.caveat)});
+    std::string state = "unavailable: " + backend.unavailable_reason();
+    if (backend.unavailable_reason().empty())
+      state = "ready: " + backend.details(false) + (backend.caveat.empty() ? "" : "; " + backend.caveat);
+    rows.push_back({backend.name, ""});
+    for (const std::string& word : split(state, ' ')) {
+      if (rows.back()[1].size() + word.size() >= state_width) rows.push_back({"", ""});
+      rows.back()[1] += (rows.back()[1].empty() ? "" : " ") + word;
+    }
   }
   print_table(rows);
   if (!verbose) return success;
   fmt::print("\nposescope {} on {}, {} cores\n", POSESCOPE_VERSION, processor_name(), available_cores());
   for (const Backend& backend : all_backends()) {
+    fmt::print("{}: {}\n", backend.name, backend.summary);
     if (const std::string details = backend.details(true); details != backend.details(false))
       fmt::print("{}: {}\n", backend.name, details);
   }
