@@ -25,8 +25,9 @@ using RunBatch = std::function<void(const Graph&, const Batch&)>;
 /// `InputSetting` is one thing about how a network takes its pixels or gives its results, which the user can change.
 struct InputSetting {
   std::string key, value, help;
-  bool assumed;        // Neither the file nor the user gave the value.
-  bool found = false;  // The usual value did not suit the known picture, and this one did.
+  bool assumed;                        // Neither the file nor the user gave the value.
+  bool found = false;                  // The usual value did not suit the known picture, and this one did.
+  std::vector<std::string> choices{};  // A setting that takes numbers has none.
 };
 
 /// Holds what came of trying a model on the known picture.

@@ -26,6 +26,16 @@ const std::vector<std::pair<std::string, std::string>> keys{
     {"dataset", "the number for the network's second input, which is 0 for COCO"},
     {"precision", "file to round as a quantized file says, or float"}};
 
+std::vector<std::string> choices_of(const std::string& key) {
+  if (key == "order") return {"rgb", "bgr"};
+  if (key == "grid") return {"udp", "stride"};
+  if (key == "boxes") return {"centres", "corners"};
+  if (key == "unit") return {"auto", "pixels", "fraction", "fraction/pixels", "pixels/fraction"};
+  if (key == "precision") return {"file", "float"};
+  if (key == "skeleton") return split("auto " + join(skeleton_names(), " "), ' ');
+  return {};
+}
+
 std::string list_text(const Json& list) { return fmt::format("{}", fmt::join(list.get<std::vector<double>>(), "/")); }
 
 void read_transform(const Json& transform, ModelSettings& settings) {
@@ -121,7 +131,7 @@ std::vector<InputSetting> merge_settings(const ModelSettings& by_user, const Mod
   std::vector<std::string> names;
   for (const auto& [key, help] : keys) {
     if (!usual.contains(key)) continue;
-    InputSetting& setting = settled.emplace_back(InputSetting{key, usual.at(key), help, false});
+    InputSetting& setting = settled.emplace_back(InputSetting{key, usual.at(key), help, false, false, choices_of(key)});
     if (by_user.contains(key))
       setting.value = by_user.at(key);
     else if (by_file.contains(key))

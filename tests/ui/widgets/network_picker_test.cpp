@@ -103,7 +103,8 @@ TEST_F(Choosing, ADroppedModelOpensInALaneAndItsSettingsCanBeChanged) {
 
   QTimer::singleShot(1, [] {
     auto* dialog = qobject_cast<QDialog*>(QApplication::activeModalWidget());
-    dialog->findChild<QLineEdit*>("order")->setText("bgr");
+    EXPECT_NE(dialog->findChild<QLineEdit*>("mean"), nullptr);
+    dialog->findChild<QComboBox*>("order")->setCurrentText("bgr");
     dialog->accept();
   });
   pick(pane(2)->findChild<QComboBox*>("Model"), "Input settings…");

@@ -26,7 +26,7 @@ NetworkPicker::NetworkPicker(const QString& purpose, std::function<std::vector<L
 /// What is on this machine comes first, and the rest lies under its family.
 void NetworkPicker::list_items() {
   clear();
-  if (!by_hub_name_) add({"Automatic: the first lane's own", ""});
+  if (!by_hub_name_) add({"Automatic: each model's own", ""});
   std::vector<ListedModel> models = list_();
   std::stable_partition(models.begin(), models.end(), std::mem_fn(&ListedModel::here));
   for (const ListedModel& listed : models) {
@@ -77,9 +77,21 @@ ModelSpec NetworkPicker::ask_for_settings() {
   const std::string name = running_.name;
   ModelSettings settings = running_.settings;
   FormDialog dialog("Input settings", this);
-  std::vector<QLineEdit*> fields;
+  std::vector<std::function<QString()>> values;
   for (const InputSetting& setting : before) {
-    QLineEdit* field = fields.emplace_back(new QLineEdit(qt(setting.value)));
+    QWidget* field = nullptr;
+    if (setting.choices.empty()) {
+      auto* line = new QLineEdit(qt(setting.value));
+      values.emplace_back([line] { return line->text(); });
+      field = line;
+    } else {
+      auto* list = new QComboBox;
+      for (const std::string& choice : setting.choices) list->addItem(qt(choice));
+      if (list->findText(qt(setting.value)) < 0) list->addItem(qt(setting.value));
+      list->setCurrentText(qt(setting.value));
+      values.emplace_back([list] { return list->currentText(); });
+      field = list;
+    }
     field->setObjectName(qt(setting.key));
     auto* help = new QLabel(qt(setting.help));
     help->setObjectName("muted");
@@ -88,7 +100,7 @@ ModelSpec NetworkPicker::ask_for_settings() {
   }
   if (!dialog.ask()) return {};
   for (size_t i = 0; i < before.size(); ++i) {
-    const std::string value = fields[i]->text().trimmed().toStdString();
+    const std::string value = values[i]().trimmed().toStdString();
     if (value != before[i].value) settings[before[i].key] = value;
     if (value.empty()) settings.erase(before[i].key);
   }
