@@ -139,6 +139,7 @@ Result Lane::find(const Frame& frame, IdTracker& tracker, DeviceLock& device_loc
   result.people = detections_of(tracker.update(std::move(found), frame.image, frame.time));
   ms.total = whole.next();
   ms.search = std::max(0.0, ms.total - ms.crop - ms.network - ms.decode);
+  if (model->one_stage) result.scores = {model->score_map(pose().outputs), model->crop_of_frame(frame.image)};
   return result;
 }
 

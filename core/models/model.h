@@ -69,6 +69,8 @@ class Model {
 
   /// Returns the settings that only a run can tell, from the outputs for a crop with a person in plain view.
   virtual ModelSettings measure(std::span<const Tensor> /*outputs*/, const Crop&) const { return {}; }
+  /// Returns the score of a person at each place, for a model that sees the whole frame.
+  virtual Heatmaps score_map(std::span<const Tensor> /*outputs*/) const { return {}; }
   /// Makes one run's outputs fit to be compared with another's, by taking out what means nothing.
   virtual void keep_meaningful(std::span<const Tensor> /*outputs*/) const {}
 };

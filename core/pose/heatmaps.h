@@ -15,8 +15,16 @@ struct Heatmaps {
   }
   float probability(float value) const { return logits ? 1 / (1 + std::exp(-value)) : value; }
 
+  float peak(int64_t joint) const;
+
   /// Returns dense maps, after the sigmoid if they are logits.
   Tensor probabilities() const;
+};
+
+/// A one-stage model's score for a person at each place of its input, as one heatmap.
+struct ScoreMap {
+  Heatmaps heat;
+  Crop crop;
 };
 
 }  // namespace posescope

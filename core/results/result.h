@@ -23,7 +23,8 @@ struct Result {
   int lane = 0;
   std::vector<Detection> people;
   Timing ms;
-  Parts parts{};  // The lane searched for these parts.
+  Parts parts{};      // The lane searched for these parts.
+  ScoreMap scores{};  // Only a one-stage model fills this.
 
   // Privacy shows nothing sharply until the faces have been sought.
   std::optional<std::vector<Circle>> faces{};  // A face detector sees these on and around the people.

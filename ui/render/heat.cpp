@@ -98,4 +98,12 @@ void paint_cells(QPainter& painter, const QImage& cells, const Detection& person
   painter.restore();
 }
 
+void paint_score_map(QPainter& painter, const ScoreMap& scores, const QTransform& view) {
+  if (!scores.heat.maps) return;
+  // An anchor lies in the middle of its cell, where a joint's cell is counted from its corner.
+  Crop crop = scores.crop;
+  crop.centre += Point(crop.size.width / scores.heat.span.x, crop.size.height / scores.heat.span.y) / 2;
+  paint_cells(painter, heat_image(scores.heat, 0), {{}, crop, {}, {}, scores.heat}, view);
+}
+
 }  // namespace posescope

@@ -21,4 +21,6 @@ QTransform crop_transform(const Crop& crop);
 /// Draws a picture of a person's heatmap cells where they lie in the frame.
 void paint_cells(QPainter& painter, const QImage& cells, const Detection& person, const QTransform& view);
 
+void paint_score_map(QPainter& painter, const ScoreMap& scores, const QTransform& view);
+
 }  // namespace posescope

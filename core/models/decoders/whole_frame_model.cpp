@@ -9,6 +9,21 @@ namespace {
 
 Box box_at(Point centre, Point size) { return {centre - size / 2, centre + size / 2}; }
 
+/// Returns the grids that hold so many anchors, the finest first, or none.
+std::vector<cv::Size> anchor_grids(int64_t anchors, cv::Size input) {
+  // The usual head has strides of 8 to 32. The P2 models add 4, and the P6 models 64.
+  for (const auto& [finest, coarsest] : {std::pair{8, 32}, {4, 32}, {8, 64}}) {
+    std::vector<cv::Size> grids;
+    int64_t total = 0;
+    for (int stride = finest; stride <= coarsest; stride *= 2) {
+      grids.emplace_back((input.width + stride - 1) / stride, (input.height + stride - 1) / stride);
+      total += int64_t{grids.back().width} * grids.back().height;
+    }
+    if (total == anchors) return grids;
+  }
+  return {};
+}
+
 /// A model that finds everybody's box, and gives joints for each.
 class OneStageModel : public PoseModel {
  public:
@@ -29,6 +44,7 @@ class OneStageModel : public PoseModel {
     return finder_->measure(outputs, crop);
   }
   void keep_meaningful(std::span<const Tensor> outputs) const override { finder_->keep_meaningful(outputs); }
+  Heatmaps score_map(std::span<const Tensor> outputs) const override { return finder_->score_map(outputs); }
 
  private:
   std::vector<Detection> decode(const Outputs& outputs, const Crop& crop) const override {
@@ -71,6 +87,22 @@ class Yolo final : public BoxModel {
     return all;
   }
 
+  /// Each cell of the finest grid takes the best of the anchors over it.
+  Heatmaps score_map(std::span<const Tensor> outputs) const override {
+    const std::vector<cv::Size> grids = anchor_grids(anchors_, size_);
+    if (grids.empty()) return {};
+    const Tensor map = Tensor::zeros(DType::f32, {1, grids[0].height, grids[0].width});
+    int64_t first = 0;
+    for (int level = 0; level < std::ssize(grids); first += grids[level++].area()) {
+      float* cell = map.floats();
+      for (int64_t y = 0; y < grids[0].height; ++y) {
+        for (int64_t x = 0; x < grids[0].width; ++x, ++cell)
+          *cell = std::max(*cell, score_of(outputs[0], first + (y >> level) * grids[level].width + (x >> level)));
+      }
+    }
+    return {map, false, cv::Point(grids[0])};
+  }
+
   /// Anchors lie all over the input, so in pixels some coordinates are large whatever the picture shows.
   ModelSettings measure(std::span<const Tensor> outputs, const Crop&) const override {
     const auto unit_of = [&](int64_t row) {
@@ -94,13 +126,18 @@ class Yolo final : public BoxModel {
   }
 
   /// Every class of a pose model has the joints. A detector's first class is people.
+  float score_of(const Tensor& output, int64_t anchor) const {
+    float score = at(output, 4, anchor);
+    for (int64_t row = 5; row < first_joint_ && layout_.joints > 0; ++row)
+      score = std::max(score, at(output, row, anchor));
+    return score;
+  }
+
   std::vector<ScoredBox> hits(const Outputs& outputs, float least_score) const override {
     std::vector<ScoredBox> found;
     const Tensor& output = outputs.at("boxes");
     for (int64_t i = 0; i < anchors_; ++i) {
-      float score = at(output, 4, i);
-      for (int64_t row = 5; row < first_joint_ && layout_.joints > 0; ++row)
-        score = std::max(score, at(output, row, i));
+      const float score = score_of(output, i);
       if (!(score >= least_score)) continue;
       const Point first = point_at(output, 0, i, layout_.boxes_in_fractions),
                   second = point_at(output, 2, i, layout_.boxes_in_fractions);
@@ -182,16 +219,7 @@ class Corners final : public BoxModel {
 
 }  // namespace
 
-bool is_anchor_count(int64_t anchors, cv::Size input) {
-  // The usual head has strides of 8 to 32. The P2 models add 4, and the P6 models 64.
-  for (const auto& [finest, coarsest] : {std::pair{8, 32}, {4, 32}, {8, 64}}) {
-    int64_t total = 0;
-    for (int stride = finest; stride <= coarsest; stride *= 2)
-      total += int64_t{(input.width + stride - 1) / stride} * ((input.height + stride - 1) / stride);
-    if (total == anchors) return true;
-  }
-  return false;
-}
+bool is_anchor_count(int64_t anchors, cv::Size input) { return !anchor_grids(anchors, input).empty(); }
 
 std::shared_ptr<Model> yolo_model(Graph graph, const Sampling& sampling, const YoloLayout& layout) {
   auto yolo = std::make_shared<Yolo>(std::move(graph), sampling, layout);
