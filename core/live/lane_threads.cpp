@@ -64,6 +64,7 @@ void LiveLanes::load(Worker& worker, const CancelToken& cancel, Lock& lock) {
   view.state = LaneView::State::ready;
   view.info = lane->info(wants_.pose.parts);
   view.detector_in_use = lane->detector_in_use();
+  view.runs_as_on_the_cpu = lane->pose().program->reduced_share() == 0.0;
   view.model = lane->model;
   view.detector = lane->detector;
   replace_lane(worker, std::move(lane), lock);

@@ -1,5 +1,6 @@
 #include "live/live_lanes.h"
 
+#include "base/assign_if_changed.h"
 #include "live/in_step.h"
 
 namespace posescope {
@@ -21,6 +22,7 @@ constexpr double patience = 0.5;
 void LiveLanes::Worker::stop_inferring() {
   std::exchange(inference, {}).cancel();
   doing = done = shown = nullptr;
+  compared.reset();
   began.reset();
   view.forget_results();
 }
@@ -109,6 +111,14 @@ void LiveLanes::remove(size_t index) {
   changed_();
 }
 
+void LiveLanes::move_forward(size_t index) {
+  const Lock lock(mutex_);
+  if (index == 0 || index >= workers_.size()) return;
+  std::swap(workers_[index - 1], workers_[index]);
+  schedule();
+  changed_();
+}
+
 void LiveLanes::retire(size_t index) {
   Worker& worker = *workers_[index];
   worker.retired = true;
@@ -135,21 +145,28 @@ SessionView LiveLanes::view() const {
   for (const auto& worker : workers_) {
     LaneView& lane = view.lanes.emplace_back(worker->view);
     if (must_load(*worker) || is_pending(*worker)) view.settled = false;
-    if (!lane.result) continue;
-    lane.behind = newest - lane.result->frame.captured;
-    if (worker != workers_[0]) lane.agreement = agreement_of(*worker);
+    if (lane.result) lane.behind = newest - lane.result->frame.captured;
   }
   return view;
 }
 
 /// Whichever of the two is slower shows a frame that the other has done too.
-std::optional<Agreement> LiveLanes::agreement_of(const Worker& worker) const {
+void LiveLanes::compare_with_the_first(Worker& worker) {
   const int64_t first = workers_[0]->view.id, own = worker.view.id;
-  for (const Task* task : {worker.shown.get(), workers_[0]->shown.get()}) {
-    if (task != nullptr && task->results.contains(first) && task->results.contains(own))
-      return agreement(task->results.at(first)->people, task->results.at(own)->people);
+  if (assign_if_changed(worker.compared_with, first)) {
+    worker.view.forget_the_first_lane();
+    worker.compared.reset();
   }
-  return std::nullopt;
+  if (first == own || !worker.view.result) return;
+  for (const Task* task : {worker.shown.get(), workers_[0]->shown.get()}) {
+    if (task == nullptr || !task->results.contains(first) || !task->results.contains(own)) continue;
+    if (assign_if_changed(worker.compared, task->results.at(own)))
+      worker.view.agreement =
+          worker.view.disagreement.add(task->results.at(first), worker.compared, task->delivery.live);
+    return;
+  }
+  worker.view.agreement.reset();
+  worker.compared.reset();
 }
 
 void LiveLanes::want(const Wants& wants) {
@@ -225,6 +242,7 @@ void LiveLanes::schedule() {
       if (worker->done != begun_) worker->doing = begun_;
     }
   }
+  for (const auto& worker : workers_) compare_with_the_first(*worker);
 }
 
 void LiveLanes::show(Worker& worker) {

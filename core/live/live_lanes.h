@@ -31,6 +31,8 @@ class LiveLanes {
   void change(size_t index, const LaneSpec& spec);
   void change_all(const std::function<void(LaneSpec&)>& edit);
   void remove(size_t index);
+  /// Exchanges a lane with the one before it.
+  void move_forward(size_t index);
   void cancel_loading(size_t index);
 
   /// Returns the lanes as they work now, without what is still being loaded.
@@ -63,6 +65,8 @@ class LiveLanes {
     std::shared_ptr<Lane> lane{};        // This may be null while its model is loaded again for other parts.
     CancelToken inference{}, loading{};  // These cancel what each thread is doing now.
     std::shared_ptr<Task> doing{}, done{}, shown{};
+    int64_t compared_with = 0;  // The id of the lane that its disagreement is with.
+    std::shared_ptr<const Result> compared{};
     int group = -1;
     size_t turn = 0;
     std::optional<double> began{};  // Its turn began at this time.
@@ -83,7 +87,7 @@ class LiveLanes {
   bool is_pending(const Worker& worker) const {
     return worker.can_infer() && (worker.doing || worker.shown != newest_);
   }
-  std::optional<Agreement> agreement_of(const Worker& worker) const;
+  void compare_with_the_first(Worker& worker);
 
   // These are the lanes' threads, in lane_threads.cpp.
   bool must_load(const Worker& worker) const;

@@ -46,7 +46,7 @@ const std::vector<LaneView>& Playback::show(const Delivery& delivery, const Show
     const double captured = delivery.frame.captured;
     if (!lane.result || lane.result->frame.captured != captured) lane.latency.add({captured, ms});
     lane.result = std::make_shared<Result>(results[i]);
-    if (i > 0) lane.agreement = agreement(results[0].people, results[i].people);
+    if (i > 0) lane.agreement = lane.disagreement.add(lanes_[0].result, lane.result, false);
   }
   return lanes_;
 }

@@ -295,7 +295,7 @@ void Player::play(Source& source, const CancelToken& replaced, Lock& lock) {
     if (drained && !status_.playing && !move.requested) continue;
     playhead_.arrive(frame->index);
     const double interval = info.fps > 0 ? 1 / (info.played_fps() * speed) : 0;
-    last_ = {*frame, status_.source_number, segment_, last_.number + 1, interval};
+    last_ = {*frame, status_.source_number, segment_, last_.number + 1, interval, live};
     deliver_last(lock);
   }
 }

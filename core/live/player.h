@@ -56,6 +56,7 @@ struct Delivery {
   int64_t segment = 0;  // This changes at a jump, a new picture or a reconnection.
   int64_t number = 0;   // This counts the frames, whose own numbers recur when a video loops. A repetition keeps it.
   double interval = 0;  // The next frame is due in about this many seconds, or 0 if that isn't known.
+  bool live = false;
 };
 
 /// Reads a source on its own thread, in real time: videos loop unless told not to, and cameras are drained and

@@ -23,6 +23,15 @@ bool SessionView::can_save() const {
          std::ranges::all_of(working, [](const LaneView* lane) { return lane->result != nullptr; });
 }
 
+std::vector<WorstFrame> SessionView::worst_frames() const {
+  std::vector<WorstFrame> all;
+  for (size_t lane = 0; lane < lanes.size(); ++lane) {
+    for (const Disagreement::Moment& moment : lanes[lane].disagreement.worst()) all.push_back({moment, lane});
+  }
+  std::ranges::stable_sort(all, std::greater(), [](const WorstFrame& one) { return one.agreement.severity; });
+  return all;
+}
+
 Header SessionView::header() const {
   Header header{player.source, {}};
   for (const LaneView* lane : working_lanes()) header.lanes.push_back(lane->info);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "inference/disagreement.h"
 #include "inference/scene.h"
 #include "live/latency_log.h"
 #include "live/player.h"
@@ -29,6 +30,8 @@ struct LaneView {
 
   /// This is of the last frame that both it and the first lane saw. It is set only with a result.
   std::optional<Agreement> agreement;
+  Disagreement disagreement;
+  bool runs_as_on_the_cpu = false;  // Nothing of its model runs in its backend's reduced precision.
 
   /// Tells whether what was chosen last could not be loaded, as `message` says, so that the lane stayed as it was.
   bool kept_after_fault() const { return state == State::ready && !coming && !message.empty(); }
@@ -37,8 +40,13 @@ struct LaneView {
 
   void forget_results() {
     result.reset();
-    agreement.reset();
     latency = {};
+    forget_the_first_lane();
+  }
+
+  void forget_the_first_lane() {
+    agreement.reset();
+    disagreement = {};
   }
 
   /// Gives up what is coming. The lane goes on as it is.
@@ -47,6 +55,11 @@ struct LaneView {
     message = std::move(fault);
     progress = -1;
   }
+};
+
+/// One of a lane's worst frames.
+struct WorstFrame : Disagreement::Moment {
+  size_t lane;
 };
 
 /// `SessionView` is a copy of all that there is to show.
@@ -70,6 +83,9 @@ struct SessionView {
   /// Tells whether some lane works, and all that do have a result.
   bool can_save() const;
   Header header() const;
+
+  /// Returns those of all lanes, the worst first.
+  std::vector<WorstFrame> worst_frames() const;
 };
 
 /// Says where a result comes from.

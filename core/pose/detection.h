@@ -26,22 +26,7 @@ const Detection* find_same_person(const std::vector<Detection>& people, const De
 /// Returns only the joints, with left and right exchanged.
 Detection with_sides_exchanged(const Detection& person);
 
-/// Returns how far apart two lanes put a joint of the first's, in the frame's pixels, if the first sees it and both
-/// have it.
-std::optional<float> joint_distance(const Detection& a, const Detection& b, size_t joint);
-
-/// Returns that distance for each joint that has one.
+/// Returns how far apart two poses have each joint that the first sees and both have, in the frame's pixels.
 std::vector<float> joint_distances(const Detection& a, const Detection& b);
-
-/// Says how a lane's people differ from the first lane's, before any smoothing.
-struct Agreement {
-  int missed_people = 0, extra_people = 0;
-  int lone_joints = 0;               // These are joints of the people in common that only one lane sees.
-  std::optional<double> distance{};  // This is the mean over the joints that both see, in pixels.
-
-  bool holds() const { return missed_people + extra_people + lone_joints == 0 && distance.value_or(0) < 1; }
-};
-
-Agreement agreement(const std::vector<Detection>& first, const std::vector<Detection>& other);
 
 }  // namespace posescope

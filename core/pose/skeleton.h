@@ -20,6 +20,8 @@ class Skeleton {
   /// Both return the joint's index, or -1. A name is for what comes from a file or a user.
   int find(Joint joint) const { return places_[static_cast<size_t>(joint)]; }
   int find(std::string_view name) const;
+  /// Does the same for a joint of another skeleton.
+  int twin_of(int joint, const Skeleton& other) const { return &other == this ? joint : find(other.joints[joint]); }
 
   Side side(int joint) const;
 

@@ -80,6 +80,11 @@ QColor side_colour(Side side) {
   return QColor(0xf4f6fa);
 }
 
+QColor lane_colour(size_t lane) {
+  constexpr std::array<QRgb, 4> colours{0x2dd4bf, 0x8ab4ff, 0xb5e655, 0xd7dde8};
+  return colours[lane % colours.size()];
+}
+
 void paint_skeleton(QPainter& painter, const Pose& person, const QTransform& view, float confidence,
                     const QColor& colour, double weight) {
   const Skeleton& skeleton = *person.skeleton;

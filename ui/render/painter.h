@@ -44,6 +44,9 @@ QFont typeface(int pixels, bool bold = false);
 /// Left is blue and right is orange, which stay apart in every kind of colour blindness.
 QColor side_colour(Side side);
 
+/// Returns a lane's colour on a dark ground. None is a warning's amber or red, or the heatmaps' violet.
+QColor lane_colour(size_t lane);
+
 /// Paints the skeleton in the sides' colours, unless `colour` is valid.
 void paint_skeleton(QPainter& painter, const Pose& person, const QTransform& view, float confidence,
                     const QColor& colour = {}, double weight = 1);

@@ -10,7 +10,7 @@ namespace {
 
 // All the keys in this file are on users' disks, and must not change.
 
-constexpr std::array<std::pair<const char*, bool Settings::*>, 14> switches{
+constexpr std::array<std::pair<const char*, bool Settings::*>, 15> switches{
     {{"show/skeleton", &Settings::skeleton},
      {"show/heatmap", &Settings::heatmap},
      {"show/boxes", &Settings::boxes},
@@ -19,6 +19,7 @@ constexpr std::array<std::pair<const char*, bool Settings::*>, 14> switches{
      {"show/flexion", &Settings::flexion},
      {"show/grid", &Settings::heatmap_grid},
      {"show/latency", &Settings::latency_panels},
+     {"show/more_figures", &Settings::more_figures},
      {"study/heatmap", &Settings::study_heatmap},
      {"study/boxes", &Settings::study_boxes},
      {"study/angles", &Settings::study_angles},
@@ -58,6 +59,13 @@ void store_lanes(QSettings& stored, const std::vector<LaneSpec>& lanes) {
     stored.setValue("detector", qt(lasting_name(lane.detector)));
   }
   stored.endArray();
+}
+
+bool claim(const char* key) {
+  QSettings stored;
+  if (stored.value(key).toBool()) return false;
+  stored.setValue(key, true);
+  return true;
 }
 
 }  // namespace
@@ -110,12 +118,8 @@ void store_changes(const Settings& at_launch, const Settings& now) {
   }
 }
 
-bool claim_model_offer() {
-  QSettings stored;
-  if (stored.value("model_offered").toBool()) return false;
-  stored.setValue("model_offered", true);
-  return true;
-}
+bool claim_model_offer() { return claim("model_offered"); }
+bool claim_introduction() { return claim("introduced"); }
 
 Privacy stored_privacy() {
   const QSettings stored;

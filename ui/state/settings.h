@@ -20,7 +20,7 @@ struct Settings {
   MaskStyle mask_style = MaskStyle::outline;
   Privacy privacy = Privacy::off;
 
-  bool heatmap_grid = false, latency_panels = true, clean_picture = false, light_theme = false;
+  bool heatmap_grid = false, latency_panels = true, more_figures = false, clean_picture = false, light_theme = false;
   QByteArray geometry;
   std::map<QString, QVariantMap> panel_sizes;  // Each divider's name gives the sizes that the user has dragged it to.
 };
@@ -40,8 +40,9 @@ Settings overridden(Settings settings, const LaunchFlags& flags);
 /// Stores what the user has changed since the launch, and leaves the rest as it is stored. Privacy is left out.
 void store_changes(const Settings& at_launch, const Settings& now);
 
-/// Returns true only the first time that any of this user's windows asks.
+/// Each returns true only the first time that any of this user's windows asks.
 bool claim_model_offer();
+bool claim_introduction();
 
 /// Privacy is stored whenever it changes, so that neither a kill nor the closing of another window can undo it.
 void store_privacy(Privacy privacy);

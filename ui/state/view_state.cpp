@@ -3,9 +3,15 @@
 #include <QActionGroup>
 
 #include "inference/face_finder.h"
+#include "pose/pose_nms.h"
 #include "render/picture_formats.h"
 
 namespace posescope {
+namespace {
+
+constexpr double most_zoom = 24;
+
+}  // namespace
 
 QAction* make_action(QObject* parent, const QString& text, const QKeySequence& shortcut, const QString& tip,
                      bool checkable) {
@@ -80,11 +86,15 @@ ViewState::ViewState(Settings& settings)
       heatmap_grid(
           make_toggle(this, "Heatmap grid", Qt::Key_G, "Show a heatmap for each joint", settings.heatmap_grid)),
       latency(make_toggle(this, "Latency", Qt::Key_L, "Show the latency chart and figures", settings.latency_panels)),
+      more_figures(make_toggle(this, "More figures", QKeySequence("Ctrl+L"),
+                               "Also show p99, the dropped frames and the time to paint", settings.more_figures)),
       light_theme(make_toggle(this, "Light theme", Qt::Key_T, "Switch between dark and light", settings.light_theme)),
+      follow(make_action(this, "Follow", QKeySequence("Shift+Z"),
+                         "Zoom every pane in on the selected person, and follow them", true)),
       settings_(settings) {
   bind_workspaces();
-  for (QAction* toggle :
-       {skeleton, heatmap, boxes, angles, mirror, flexion, clean_picture, smooth, heatmap_grid, latency})
+  for (QAction* toggle : {skeleton, heatmap, boxes, angles, mirror, flexion, clean_picture, smooth, heatmap_grid,
+                          latency, more_figures, follow})
     connect(toggle, &QAction::toggled, this, &ViewState::changed);
   connect(light_theme, &QAction::toggled, this, &ViewState::changed, Qt::QueuedConnection);  // The theme is set first.
   for (const auto& [toggle, part] : part_switches())
@@ -200,6 +210,19 @@ void ViewState::offer_parts(const Parts& parts) {
 
 QTransform ViewState::transform(cv::Size frame, const QRectF& area) const {
   const QSizeF fitted = QSizeF(frame.width, frame.height).scaled(area.size(), Qt::KeepAspectRatio);
+  if (const Box& focus = steady_.view(); follow->isChecked() && !focus.empty()) {
+    const double whole = fitted.width() / frame.width;
+    const double scale =
+        std::clamp(std::min(area.width() / focus.width, area.height() / focus.height), whole, most_zoom * whole);
+    QPointF shift = (QPointF(frame.width, frame.height) / 2 - to_qt(centre_of(focus))) * scale;
+    if (settings_.mirror) shift.rx() *= -1;
+    // The picture's edge comes into the pane only if it is too small to fill that.
+    QRectF zoomed({}, QSizeF(frame.width, frame.height) * scale);
+    const QSizeF reach = (zoomed.size() - area.size()).expandedTo({0, 0}) / 2;
+    zoomed.moveCenter(area.center() + QPointF(std::clamp(shift.x(), -reach.width(), reach.width()),
+                                              std::clamp(shift.y(), -reach.height(), reach.height())));
+    return fit(frame, zoomed, settings_.mirror);
+  }
   QRectF zoomed({}, fitted * zoom_);
   zoomed.moveCenter(area.center() + QPointF(pan_.x() * fitted.width(), pan_.y() * fitted.height()));
   return fit(frame, zoomed, settings_.mirror);
@@ -243,8 +266,26 @@ void ViewState::finish_line(const QLineF& line) {
   emit line_drawn(line);
 }
 
+void ViewState::keep_in_view(const std::vector<const Result*>& results) {
+  if (!follow->isChecked()) {
+    steady_ = {};
+    return;
+  }
+  for (const Result* result : results) {
+    const Detection* person = person_in_focus(result, overlay_.selected);
+    if (person != nullptr && (!overlay_.selected || person->id == overlay_.selected))
+      return steady_.follow(*person,
+                            result->frame.still ? static_cast<double>(result->frame.index) : result->frame.time);
+  }
+  // The selected person is gone, as everybody is after a seek or a loop, so the nearest takes their place.
+  if (results.empty() || results[0] == nullptr) return;
+  if (const Detection* heir = best_iou_match(results[0]->people, steady_.view(), -1))
+    steady_.follow(*heir, results[0]->frame.time);
+}
+
 void ViewState::zoom_by(double factor, QPointF anchor) {
-  const double before = std::exchange(zoom_, std::clamp(zoom_ * factor, 1.0, 24.0));
+  follow->setChecked(false);
+  const double before = std::exchange(zoom_, std::clamp(zoom_ * factor, 1.0, most_zoom));
   pan_by((pan_ - anchor) * (zoom_ / before - 1));
 }
 

@@ -5,6 +5,7 @@
 #include "render/painter.h"
 #include "results/formats/formats.h"
 #include "state/settings.h"
+#include "state/steady_zoom.h"
 
 namespace posescope {
 
@@ -42,7 +43,7 @@ class ViewState : public QObject {
   QAction *flexion, *give_height, *drop_scale;
   QAction* draw_line;                         // While this is checked, a drag in the picture draws the line of a scale.
   QAction* better_model = new QAction(this);  // The user asks to be offered a better model than the built-in one.
-  QAction *smooth, *heatmap_grid, *latency, *light_theme;
+  QAction *smooth, *heatmap_grid, *latency, *more_figures, *light_theme, *follow;
   FramePainter frames;
 
   Workspace workspace() const { return workspace_; }
@@ -77,6 +78,8 @@ class ViewState : public QObject {
   /// Keeps the point `anchor` still. Both take shares of the fitted frame's size, from the pane's centre.
   void zoom_by(double factor, QPointF anchor = {});
   void pan_by(QPointF shift);
+  /// Moves the zoom on to the person in focus, while it follows them. It is called for each frame, and emits nothing.
+  void keep_in_view(const std::vector<const Result*>& results);
 
  signals:
   void changed();
@@ -101,6 +104,7 @@ class ViewState : public QObject {
   Overlay overlay_;  // This holds only what is not remembered, such as the selection.
   double zoom_ = 1;
   QPointF pan_;
+  SteadyZoom steady_;
 };
 
 }  // namespace posescope

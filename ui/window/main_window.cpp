@@ -1,7 +1,6 @@
-// This file lays the window out, and keeps it up to date with the session.
+// This file keeps the window up to date with the session.
 #include "window/main_window.h"
 
-#include <QBoxLayout>
 #include <QCoreApplication>
 #include <QDropEvent>
 #include <QMenuBar>
@@ -19,7 +18,6 @@ namespace posescope {
 namespace {
 
 constexpr int stats_interval_ms = 200;
-constexpr int curves_width = 480, curves_height = 176;  // The curves need at least this much room.
 
 Settings with_some_lanes(Settings settings) {
   if (settings.lanes.empty()) settings.lanes = {{default_model(), "cpu"}, {default_model(), usual_peer().name}};
@@ -116,41 +114,6 @@ void MainWindow::resize_for_this_launch(QSize size) {
   resize(size);
 }
 
-void MainWindow::build_layout() {
-  side_ = new Divider(Qt::Vertical, "side", grid_ = new HeatmapGrid(state_));
-  side_->add(0, world_ = new WorldView(state_), "3d", [this] { return side_->height() * 9 / 20; });
-  lanes_page_ = new Divider(Qt::Horizontal, "lanes", pane_area_ = new PaneArea(document_, state_));
-  latency_row_ = new Divider(Qt::Horizontal, "latency", table_ = new LatencyTable);
-  latency_row_->add(0, chart_ = new LatencyChart, "chart", [this] { return latency_row_->width() * 3 / 10; });
-  latency_row_->setMinimumHeight(100);
-
-  auto* player = new QWidget;
-  auto* column = new QVBoxLayout(player);
-  column->setContentsMargins({});
-  introduction_ = new QLabel(
-      "Each lane runs one model on one processor, and finds its own people. Its number is the time of a whole "
-      "frame, and the violet glow is where the model sees joints.");
-  introduction_->setObjectName("muted");
-  introduction_->setIndent(4);
-  introduction_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-  column->addWidget(introduction_);
-  column->addWidget(lanes_page_, 1);
-  column->addWidget(compare_page_ = new ComparePage(session_, state_), 1);
-  column->addWidget(transport_ = new Transport(session_.player(), document_, state_));
-  capture_->prefer_page(compare_page_);
-  curves_ = new CurvesPanel(session_.player(), document_, state_);
-  curves_->setParent(this);  // The window owns the curves until they are placed.
-  curves_->setMinimumSize(curves_width, curves_height);
-  rows_ = new Divider(Qt::Vertical, "rows", player);
-  rows_->add(1, latency_row_, "latency", [this] { return std::clamp(rows_->height() / 6, 132, 240); });
-
-  setCentralWidget(new QWidget);
-  auto* margins = new QVBoxLayout(centralWidget());
-  margins->addWidget(offer_ = new ModelOffer(session_.lanes(), state_, remember_));
-  margins->addWidget(rows_, 1);
-  centralWidget()->setFocusPolicy(Qt::ClickFocus);
-}
-
 void MainWindow::open(const SourceSpec& source) {
   if (remember_)
     source_menu_->open(source);
@@ -163,49 +126,12 @@ void MainWindow::enter_workspace() {
   const bool presenting = workspace == Workspace::present, fills = presenting && remember_geometry_ && !isFullScreen();
   if (fills || filled_to_present_) setWindowState(windowState().setFlag(Qt::WindowFullScreen, fills));
   filled_to_present_ = fills;
-  for (QWidget* widget : std::initializer_list<QWidget*>{tools_, statusBar(), transport_})
-    widget->setVisible(!presenting);
+  for (QWidget* widget : std::initializer_list<QWidget*>{tools_, statusBar()}) widget->setVisible(!presenting);
   if (!menuBar()->isNativeMenuBar()) menuBar()->setVisible(!presenting);
   for (const auto& [owner, tool] : workspace_tools_) tool->setVisible(owner == workspace);
   centralWidget()->setFocus();  // Otherwise a control that is hidden now would pass the focus to any other.
   if (workspace != Workspace::lanes) compare_->setChecked(false);
-  // The name makes each workspace remember a width of its own.
-  lanes_page_->add(1, side_, workspace == Workspace::study ? "study side" : "side",
-                   [this] { return std::max(236, lanes_page_->width() * 2 / 13); });
   refresh_frames();
-}
-
-/// The curves stand beside the picture or below it, whichever leaves the picture larger.
-void MainWindow::place_panels() {
-  const bool compares = compare_->isChecked(), in_lanes = state_.workspace() == Workspace::lanes && !compares;
-  const bool with_curves = state_.workspace() == Workspace::study;
-  const bool with_world = (in_lanes || with_curves) && state_.world->isChecked();
-  const bool is_bare = state_.workspace() == Workspace::present && state_.shows_one_lane();
-  centralWidget()->layout()->setContentsMargins(is_bare ? QMargins() : QMargins(10, 2, 10, 0));
-  const auto side_width = [this] { return side_->isHidden() ? 0 : side_->width() + 8; };
-  const auto height_below = [this] { return std::max(curves_height, rows_->height() * 3 / 10); };
-  const int room_above = rows_->height() - transport_->height() - height_below();
-  const bool beside = with_curves && rows_->width() - side_width() - curves_width >= pane_area_->width_for(room_above);
-  if (beside && curves_->parentWidget() != lanes_page_) {
-    lanes_page_->add(2, curves_, "curves", [this, side_width] {
-      const int left_over = lanes_page_->width() - pane_area_->width_for(lanes_page_->height()) - 8 - side_width();
-      return std::max({curves_width, lanes_page_->width() / 3, left_over});
-    });
-  }
-  if (!beside && curves_->parentWidget() != rows_) rows_->add(1, curves_, "curves", height_below);
-
-  const bool with_grid = in_lanes && settings_.heatmap_grid && !view_.replays();
-  for (const auto& [panel, shown] :
-       std::initializer_list<std::pair<QWidget*, bool>>{{lanes_page_, !compares},
-                                                        {compare_page_, compares},
-                                                        {introduction_, in_lanes},
-                                                        {curves_, with_curves},
-                                                        {world_, with_world},
-                                                        {grid_, with_grid},
-                                                        {side_, with_grid || with_world},
-                                                        {latency_row_, in_lanes && settings_.latency_panels}})
-    panel->setVisible(shown);
-  for (Divider* divider : {rows_, lanes_page_, side_}) divider->arrange();
 }
 
 void MainWindow::say(const QString& message) { statusBar()->showMessage(message, 10'000); }
@@ -244,10 +170,13 @@ void MainWindow::refresh_frames() {
     state_.add_parts(view_.player.result_overlay->result_file->header.parts());
   if (view_.player.playing && !before.player.playing) compare_->setChecked(false);
 
+  if (compare_->isChecked()) compare_page_->present(view_);
+  std::vector<const Result*> results;
+  for (const LaneView* lane : view_.working_lanes()) results.push_back(lane->result.get());
+  state_.keep_in_view(compare_->isChecked() ? compare_page_->results() : results);
   pane_area_->present(view_);
   place_panels();
   world_->present(view_.main_lane().result);
-  if (compare_->isChecked()) compare_page_->present(view_);
   transport_->present(view_);
   if (view_.player.source.kind != SourceKind::live) curves_->present(view_.player);
   if (!stats_timer_.isActive()) stats_timer_.start(view_.player.playing ? stats_interval_ms : 0);
@@ -264,7 +193,8 @@ void MainWindow::refresh_stats() {
   capture_->present(view_);
   exporter_->present(view_);
   keeper_->present(view_.player);
-  grid_->present(view_.main_lane().result);
+  grid_->present(view_.lanes);
+  transport_->timeline->present_disagreement(view_, transport_->compares(view_));
   curves_->present(view_.player);
   chart_->present(view_.lanes);
   table_->present(view_.lanes, delays);

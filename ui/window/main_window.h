@@ -64,6 +64,7 @@ class MainWindow : public QMainWindow {
   void refresh_stats();
   void enter_workspace();
   void place_panels();
+  bool place_figures();
   void offer_actions();
   void present_detector();
   void open_model(const ModelSpec& model, const QPoint& place);
@@ -93,6 +94,8 @@ class MainWindow : public QMainWindow {
   ModelOffer* offer_ = nullptr;
   OscSender* osc_;
   QAction *add_lane_ = nullptr, *remove_lane_ = nullptr, *compare_ = nullptr;
+  QAction* lone_play_ = nullptr;  // Play stands in the toolbar while there is no row for it.
+  const bool introduces_ = remember_ && claim_introduction();
   std::multimap<Workspace, QAction*> workspace_tools_;  // Each of these menus and buttons shows in only one workspace.
 
   NetworkPicker* detector_ = nullptr;
@@ -100,6 +103,7 @@ class MainWindow : public QMainWindow {
   Divider *rows_ = nullptr, *lanes_page_ = nullptr, *side_ = nullptr, *latency_row_ = nullptr;
   PaneArea* pane_area_ = nullptr;
   WorldView* world_ = nullptr;
+  QString side_name_;
   bool filled_to_present_ = false;
   HeatmapGrid* grid_ = nullptr;
   ComparePage* compare_page_ = nullptr;

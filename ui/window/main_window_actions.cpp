@@ -29,9 +29,21 @@ void MainWindow::build_actions() {
       state_.set_workspace(Workspace::lanes);
       session_.player().set_playing(false);
     } else {
-      compare_page_->abandon();
+      compare_page_->leave();
     }
     refresh_frames();
+  });
+  connect(transport_->worst_frame, &QAction::triggered, this, [this] {
+    compare_->setChecked(true);
+    compare_page_->open_next_worst(session_.view());
+  });
+  connect(transport_->timeline, &Timeline::picked, this, [this](const WorstFrame& frame) {
+    compare_->setChecked(true);
+    compare_page_->open(frame);
+  });
+  connect(state_.latency, &QAction::triggered, this, [this](bool on) {
+    if (on && state_.workspace() == Workspace::lanes && !compare_->isChecked() && latency_row_->isHidden())
+      say("The figures come back when the window has room for them and the pictures.");
   });
   // A presentation takes these without ending, but in Study their effect could not be seen.
   for (const QAction* of_lanes : {add_lane_, remove_lane_, state_.heatmap_grid, state_.latency}) {
@@ -77,9 +89,10 @@ void MainWindow::build_actions() {
   menu("&Play", {transport_->play, transport_->previous, transport_->next, transport_->restart, transport_->to_end,
                  nullptr, transport_->mark_in, transport_->mark_out, transport_->clear_range, nullptr, transport_->loop,
                  transport_->slower, transport_->faster});
-  workspace_tools_.emplace(Workspace::lanes, menu("&Lanes", {add_lane_, remove_lane_, nullptr, compare_,
-                                                             state_.heatmap_grid, state_.next_joint, state_.latency})
-                                                 ->menuAction());
+  workspace_tools_.emplace(Workspace::lanes,
+                           menu("&Lanes", {add_lane_, remove_lane_, nullptr, compare_, transport_->worst_frame,
+                                           state_.heatmap_grid, state_.next_joint, state_.latency, state_.more_figures})
+                               ->menuAction());
   auto* people = new PeopleMenu(document_, state_, this);
   auto* measure = new MeasureMenu(document_, state_, this);
   connect(people, &PeopleMenu::said, this, &MainWindow::say);
@@ -96,7 +109,7 @@ void MainWindow::build_actions() {
                 state_.hands, state_.face, state_.world, state_.mask, nullptr, state_.mask_outline,
                 state_.dim_background, state_.blur_background, nullptr, state_.blur_faces, state_.plain_background});
   menu("&View", {state_.to_lanes, state_.to_study, state_.to_present, state_.clean_picture, nullptr, state_.zoom_in,
-                 state_.zoom_out, state_.zoom_reset, nullptr, state_.light_theme, full_screen, leave});
+                 state_.zoom_out, state_.zoom_reset, state_.follow, nullptr, state_.light_theme, full_screen, leave});
   menu("&Help", {keys, about});
   build_toolbar(show);
   build_status_bar();
@@ -130,6 +143,8 @@ void MainWindow::build_toolbar(QMenu* show) {
     button->setPopupMode(QToolButton::InstantPopup);
     bar->addWidget(button);
   }
+  bar->addAction(state_.follow);
+  lone_play_ = bar->addWidget(button_for(transport_->play));
   // A toolbar of their own lets these buttons hide in the other workspaces, while their keys go on working.
   auto* of_lanes = new QToolBar;
   of_lanes->setStyleSheet("QToolBar { padding: 0 }");
@@ -149,6 +164,7 @@ void MainWindow::offer_actions() {
   for (QAction* action :
        {add_lane_, remove_lane_, state_.smooth, state_.heatmap_grid, state_.heatmap, state_.next_joint})
     action->setVisible(!replay);
+  lone_play_->setVisible(!transport_->is_needed(view_));
   state_.offer_parts(replay ? view_.player.result_overlay->result_file->header.parts() : Parts{true, true, true, true});
   compare_->setVisible(!replay || view_.lanes.size() > 1);
   add_lane_->setEnabled(view_.lanes.size() < most_lanes);

@@ -1,3 +1,5 @@
+#include "pose/agreement.h"
+
 #include "poses.h"
 #include "support.h"
 

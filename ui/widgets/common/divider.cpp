@@ -24,14 +24,19 @@ void Divider::add(int place, QWidget* panel, const QString& name, std::function<
   arranged_.clear();
 }
 
+int Divider::room_taken_by(QWidget* panel) const {
+  if (!panels_.contains(panel) || panel->isHidden()) return 0;
+  const auto& [name, usual_size] = panels_.at(panel);
+  if (!chosen.contains(name)) return usual_size() + handleWidth();
+  return qRound(std::clamp(chosen[name].toDouble(), 0.01, 1.0) * length()) + handleWidth();
+}
+
 void Divider::arrange() {
   QList<int> wanted(count());
   int left = length();
   for (int i = 0; i < count(); ++i) {
     if (widget(i) == main_ || widget(i)->isHidden()) continue;
-    const Panel& panel = panels_.at(widget(i));
-    wanted[i] = chosen.contains(panel.name) ? qRound(std::clamp(chosen[panel.name].toDouble(), 0.01, 1.0) * length())
-                                            : panel.usual_size();
+    wanted[i] = room_taken_by(widget(i)) - handleWidth();
     left -= wanted[i] + handleWidth();
   }
   wanted[indexOf(main_)] = main_->isHidden() ? 0 : std::max(left, 1);

@@ -20,6 +20,9 @@ class Divider : public QSplitter {
   /// Lays the panels out again, after one is shown or hidden, or its usual size has changed.
   void arrange();
 
+  /// Returns the size that a panel gets, with its handle, or 0 if it is hidden.
+  int room_taken_by(QWidget* panel) const;
+
   /// These are the sizes that the user chose, by the panels' names, as shares of the whole.
   QVariantMap chosen;
 

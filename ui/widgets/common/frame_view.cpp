@@ -40,12 +40,24 @@ void FrameView::paintEvent(QPaintEvent*) {
     paint_picture(painter, state_.frames, *result_, transform(), rect(), state_.overlay());
     paint_overlay(painter, *result_, transform());
     if (!lateness_.isEmpty()) paint_label(painter, {10, 10}, lateness_, std::max(1.15, height() / 400.0));
+    paint_isolated_joint(painter);
     if (fresh_) {
       fresh_ = false;
       emit painted(result_->frame.captured);
     }
   }
   if (!notice_.title.isEmpty()) paint_notice(painter);
+}
+
+void FrameView::paint_isolated_joint(QPainter& painter) const {
+  const Overlay overlay = state_.overlay();
+  if (!overlay.heatmap || overlay.joint.empty()) return;
+  QString text = qt(overlay.joint).replace('_', ' ');
+  const Detection* person = person_in_focus(result_.get(), overlay.selected);
+  const int joint = person != nullptr && person->heatmaps.maps ? person->skeleton->find(overlay.joint) : -1;
+  if (joint >= 0) text += QString(" · peak %1").arg(person->heatmaps.peak(joint), 0, 'f', 2);
+  const QRectF room = picture_area(result_->frame, transform(), rect());
+  paint_label(painter, {room.right() - label_size(text, 1.1).width() - 8, room.top() + 8}, text, 1.1);
 }
 
 void FrameView::paint_notice(QPainter& painter) const {

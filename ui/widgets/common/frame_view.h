@@ -44,6 +44,7 @@ class FrameView : public QWidget {
  private:
   void paintEvent(QPaintEvent* event) override;
   void wheelEvent(QWheelEvent* event) override;
+  void paint_isolated_joint(QPainter& painter) const;
   void paint_notice(QPainter& painter) const;
 
   /// Converts pixels to shares of the fitted frame's size.

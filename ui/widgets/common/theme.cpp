@@ -20,7 +20,7 @@ const Theme dark_theme{0x0d1017,
                        0x4ade80,
                        0xfbbf24,
                        0xfb7185,
-                       {0x2dd4bf, 0xc084fc, 0xfacc15, 0xf472b6}};
+                       {lane_colour(0), lane_colour(1), lane_colour(2), lane_colour(3)}};
 const Theme light_theme{0xeef1f6,
                         0xffffff,
                         0xdfe4ec,
@@ -31,7 +31,7 @@ const Theme light_theme{0xeef1f6,
                         0x15803d,
                         0xa85a07,
                         0xc81e42,
-                        {0x0d8f83, 0x8b3fd9, 0xa87a00, 0xd12c7c}};
+                        {0x0d8f83, 0x2f62d9, 0x578a0a, 0x3d4757}};
 const Theme* current = &dark_theme;
 
 constexpr const char* style_sheet = R"(
@@ -49,7 +49,7 @@ constexpr const char* style_sheet = R"(
   QToolButton { border: 1px solid transparent; border-radius: 6px; padding: 4px 5px; }
   QFileDialog QToolButton { padding: 1px; background: %5; }
   QToolButton:hover { background: %3; }
-  QToolButton#Advice { color: %6; font-size: 12px; }
+  QToolButton#Advice, QToolButton#More { color: %6; font-size: 12px; }
   QLabel#Recording { background: #e11d48; color: white; font-weight: 600; border-radius: 12px; padding: 4px 12px; }
   QPushButton { padding: 5px 14px; }
   QFrame#Workspaces { background: %2; border: 1px solid %3; border-radius: 8px; }
@@ -111,6 +111,7 @@ QIcon symbol_icon(Symbol symbol, const QColor& colour) {
       painter.drawLine(48, 18, 48, 46);
       break;
     case Symbol::close: painter.drawLines(QList<QLine>{{19, 19, 45, 45}, {19, 45, 45, 19}}); break;
+    case Symbol::forward: painter.drawPolyline(QPolygon({{38, 17}, {23, 32}, {38, 47}})); break;
     case Symbol::record: painter.drawEllipse(QPoint(32, 32), 15, 15); break;
   }
   return pixmap;
@@ -133,6 +134,10 @@ QPixmap blank_backdrop(const QWidget& widget) {
   backdrop.setDevicePixelRatio(widget.devicePixelRatio());
   backdrop.fill(theme().window);
   return backdrop;
+}
+
+QString short_joint_name(const std::string& joint) {
+  return qt(joint).replace("left", "L").replace("right", "R").replace('_', ' ').replace("foot index", "toe");
 }
 
 QString backend_title(const std::string& name) {

@@ -20,7 +20,7 @@ struct Theme {
 const Theme& theme();
 void apply_theme(bool dark);
 
-enum class Symbol { play, pause, previous, next, close, record };
+enum class Symbol { play, pause, previous, next, close, forward, record };
 QIcon symbol_icon(Symbol symbol, const QColor& colour);
 
 /// Paints a rounded panel with a small heading. Returns the room inside.
@@ -29,6 +29,8 @@ QRectF paint_panel(QPainter& painter, const QRectF& area, const QString& heading
 /// Returns a pixmap as large and as sharp as the widget, in the window's colour.
 QPixmap blank_backdrop(const QWidget& widget);
 
+/// Returns "L knee" for "left_knee".
+QString short_joint_name(const std::string& joint);
 QString backend_title(const std::string& name);
 QString lane_title(const LaneSpec& lane);
 

@@ -1,63 +1,57 @@
 #pragma once
 
 #include <QLabel>
-#include <QToolButton>
-#include <QTreeWidget>
 
-#include "evaluation/validation.h"
 #include "live/session.h"
 #include "state/jobs.h"
-#include "widgets/common/picker.h"
+#include "widgets/compare/difference_table.h"
 #include "widgets/compare/difference_view.h"
-#include "widgets/compare/error_chart.h"
 
 namespace posescope {
 
-/// Compares the first lane with another on the paused frame, and shows where they differ: in the picture, at which
-/// joint, and in which layer.
+/// Compares any two lanes on the paused frame, or on one of the worst, and shows where they differ: in the picture, at
+/// which joint, and in which layer.
 class ComparePage : public QWidget {
  public:
-  ComparePage(const Session& session, ViewState& state);
+  ComparePage(Session& session, ViewState& state);
 
   void present(const SessionView& view);
 
-  /// Stops the work on the layers.
-  void abandon();
+  /// Shows this frame as the lanes saw it, and takes a video there.
+  void open(const WorstFrame& frame);
+  /// Opens the worst frame, or the one after that which is open.
+  void open_next_worst(const SessionView& view);
+
+  /// Returns A's result and B's, or nulls.
+  std::vector<const Result*> results() const { return {compared_[0].get(), compared_[1].get()}; }
+
+  /// Stops the work on the layers, and lets go of the frame.
+  void leave();
 
  private:
-  struct Table {
-    QStringList headings;
-    QList<QStringList> rows;
-    QList<QList<double>> numbers;  // The columns after the first are sorted by these, and not by their rounded texts.
-    QStringList tips;
-    QList<int> near_limit;  // The largest value of these rows is near float16's limit.
-    ErrorChart::Bars bars;
-  };
-
+  void clear();
   void list_lanes(const SessionView& view);
-  void compare_joints(const Detection& a, const Detection& b);
+  void list_frames(const SessionView& view);
+  std::optional<int> list_people(const Result& a, const Result& b);
+  std::array<size_t, 2> lanes() const;
+  void compare(const LaneView& a, const LaneView& b, const PoseOptions& options);
   void compare_layers(const LaneView& a, const LaneView& b, const Detection& person, const PoseOptions& options);
-  void take_same_crops(const Detection& person, const std::shared_ptr<const Result>& second);
   void take_layers(const Validation& report);
-  static Table table_of(const NetworkValidation& network);
-  void mark_sorted_column();
-  void show_table();
-  void select_row(int row);
+  /// The details are for the tooltip, since the line must fit a narrow window.
+  void say(const QString& badge, const QColor& colour, const QString& line, const QString& details = {});
 
-  const Session& session_;
+  Session& session_;
   ViewState& state_;
   DifferenceView* picture_;
-  QLabel *first_, *verdict_;
-  Picker *other_, *network_;
-  QToolButton *by_layer_, *by_joint_;
-  ErrorChart* chart_;
-  QTreeWidget* table_;
-  std::vector<Table> layers_;  // Each network has one.
-  Table joints_;
-  bool has_layers_ = true;
-  QStringList lane_titles_, headings_;
+  DifferenceTable* table_ = new DifferenceTable;
+  std::array<Picker*, 2> sides_{new Picker("Lane A", true), new Picker("Lane B", true)};
+  Picker *frame_ = new Picker("Frame to compare", false), *person_ = new Picker("Person to compare", false);
+  QLabel *badge_ = new QLabel, *verdict_;
+  std::vector<int64_t> lane_ids_;
+  std::vector<WorstFrame> worst_;
+  std::optional<WorstFrame> held_;
   std::array<std::shared_ptr<const Result>, 2> compared_;
-  std::optional<int> compared_person_;
+  std::optional<int> selected_;
   Jobs jobs_;
 };
 

@@ -30,13 +30,18 @@ DifferenceView::DifferenceView(ViewState& state) : FrameView(state) {
 }
 
 void DifferenceView::compare(const std::shared_ptr<const Result>& first, std::shared_ptr<const Result> second,
-                             size_t other, const Notice& notice) {
+                             std::array<size_t, 2> lanes, const Notice& notice) {
   present(first, notice);
   if (first == first_ && second == second_) return;
   first_ = first;
   second_ = std::move(second);
-  other_ = other;
+  lanes_ = lanes;
   measure();
+}
+
+void DifferenceView::point_out(std::optional<int> id) {
+  id_ = id;
+  update();
 }
 
 void DifferenceView::measure() {
@@ -105,13 +110,24 @@ void DifferenceView::paint_overlay(QPainter& painter, const Result& result, cons
   }
   painter.setRenderHint(QPainter::Antialiasing);
   // The second skeleton is thinner, so that both show where they agree.
-  for (const size_t lane : {size_t{0}, other_}) {
-    if (!state_.skeleton->isChecked()) break;
-    const Result& of_lane = lane == 0 ? *first_ : *second_;
-    for (Detection person : of_lane.people) {
+  std::optional<QRectF> pointed_out;
+  for (const size_t side : {0, 1}) {
+    for (Detection person : (side == 0 ? first_ : second_)->people) {
       person.keypoints = person.measured();
-      paint_skeleton(painter, person, view, state_.overlay().confidence, theme().lanes[lane], lane == 0 ? 0.7 : 0.3);
+      if (person.id == id_ && !pointed_out) pointed_out = view.mapRect(to_qt(person.box)).adjusted(-10, -12, 10, 10);
+      painter.setOpacity(person.id == id_ ? 1 : 0.35);
+      if (state_.skeleton->isChecked())
+        paint_skeleton(painter, person, view, state_.overlay().confidence, lane_colour(lanes_[side]),
+                       side == 0 ? 0.7 : 0.3);
     }
+  }
+  painter.setOpacity(1);
+  if (pointed_out) {
+    painter.setPen(QPen(QColor(255, 255, 255, 110), 1));
+    painter.setBrush(Qt::NoBrush);
+    painter.drawRoundedRect(*pointed_out, 4, 4);
+    const double top = std::max(pointed_out->top() - 20, picture_area(result.frame, view, rect()).top() + 2);
+    paint_label(painter, {pointed_out->left(), top}, QString("#%1").arg(id_.value_or(0)));
   }
   painter.setClipping(false);
   paint_scale(painter);

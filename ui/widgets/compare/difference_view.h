@@ -9,10 +9,11 @@ class DifferenceView : public FrameView {
  public:
   explicit DifferenceView(ViewState& state);
 
-  /// Takes the results of the first lane and of lane `other` on the same frame. With no results, it shows only the
-  /// notice.
-  void compare(const std::shared_ptr<const Result>& first, std::shared_ptr<const Result> second, size_t other,
-               const Notice& notice);
+  /// Takes the results of two lanes on the same frame. With no results, it shows only the notice.
+  void compare(const std::shared_ptr<const Result>& first, std::shared_ptr<const Result> second,
+               std::array<size_t, 2> lanes, const Notice& notice);
+  /// The others are dimmed.
+  void point_out(std::optional<int> id);
 
   bool shows_heatmaps() const { return !maps_.empty(); }
 
@@ -33,7 +34,8 @@ class DifferenceView : public FrameView {
   void mouseMoveEvent(QMouseEvent* event) override;
 
   std::shared_ptr<const Result> first_, second_;
-  size_t other_ = 1;
+  std::array<size_t, 2> lanes_{};
+  std::optional<int> id_;
   std::vector<Map> maps_;
   float range_ = 0;
   std::optional<QPointF> cursor_;

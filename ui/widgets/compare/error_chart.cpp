@@ -1,6 +1,7 @@
 #include "widgets/compare/error_chart.h"
 
 #include <QMouseEvent>
+#include <numeric>
 
 #include "widgets/common/theme.h"
 
@@ -9,7 +10,7 @@ namespace posescope {
 ErrorChart::ErrorChart() {
   setAccessibleName("Chart of the errors");
   setToolTip("Click a bar to find its row");
-  setMinimumHeight(90);
+  setMinimumHeight(120);
 }
 
 void ErrorChart::present(Bars bars) {
@@ -54,6 +55,7 @@ void ErrorChart::paintEvent(QPaintEvent*) {
                (bars_.logarithmic ? "1e" : "") + QString::number(height), typeface(10), theme().muted, Qt::AlignRight);
   }
   const double pitch = area.width() / static_cast<double>(bars_.values.size());
+  std::vector<QRectF> bars;
   for (int i = 0; i < std::ssize(bars_.values); ++i) {
     const double value = bars_.values[i];
     const bool broken = !std::isfinite(value);
@@ -63,7 +65,38 @@ void ErrorChart::paintEvent(QPaintEvent*) {
     if (i == bars_.marked) colour = bars_.mark_colour;
     if (broken) colour = theme().bad;
     if (i == selected_) colour = theme().text;
-    painter.fillRect(QRectF(area.left() + i * pitch, y, std::max(0.75 * pitch, 1.0), area.bottom() - y), colour);
+    painter.fillRect(bars.emplace_back(area.left() + i * pitch, y, std::max(0.75 * pitch, 1.0), area.bottom() - y),
+                     colour);
+  }
+  paint_labels(painter, bars);
+}
+
+void ErrorChart::paint_labels(QPainter& painter, const std::vector<QRectF>& bars) const {
+  const QFont font = typeface(10);
+  const auto ink = [&](int bar) { return bar == selected_ ? theme().text : theme().muted; };
+  std::vector<int> order(bars.size());
+  std::iota(order.begin(), order.end(), 0);
+  if (labels_fit()) {
+    for (const int bar : order) {
+      painter.save();
+      painter.translate(bars[bar].center().x() + 2, bars[bar].bottom() + 5);
+      painter.rotate(-45);
+      paint_text(painter, {-66, -6, 66, 12}, bars_.labels[bar], font, ink(bar), Qt::AlignRight);
+      painter.restore();
+    }
+    return;
+  }
+  std::ranges::stable_sort(order, {}, [&](int bar) { return bar == selected_ ? -1 : bars[bar].top(); });
+  std::vector<QRectF> taken;
+  for (const int bar : std::span(order).first(std::min<size_t>(order.size(), 6))) {
+    QRectF place(0, bars[bar].top() - 14, std::min(QFontMetricsF(font).horizontalAdvance(bars_.labels[bar]) + 6, 170.0),
+                 13);
+    place.moveLeft(
+        std::max(plot().left(), std::min(bars[bar].center().x() - place.width() / 2, width() - place.width() - 6)));
+    const auto collides = [&](const QRectF& other) { return other.intersects(place); };
+    if (std::ranges::any_of(taken, collides) || (bar != selected_ && std::ranges::any_of(bars, collides))) continue;
+    painter.fillRect(taken.emplace_back(place), translucent(theme().panel, 200));
+    paint_text(painter, place, bars_.labels[bar], font, ink(bar), Qt::AlignHCenter);
   }
 }
 

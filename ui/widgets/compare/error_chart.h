@@ -12,6 +12,7 @@ class ErrorChart : public QWidget {
   struct Bars {
     QString title, unit;
     std::vector<double> values;
+    QStringList labels{};
     bool logarithmic = false;
     int marked = -1;
     QColor mark_colour{};
@@ -25,7 +26,10 @@ class ErrorChart : public QWidget {
   void picked(int bar);
 
  private:
-  QRectF plot() const { return QRectF(rect()).adjusted(50, 38, -14, -12); }
+  /// Each bar has its label under it if they are wide enough. Otherwise the tallest have theirs above.
+  bool labels_fit() const { return width() - 64 >= 11 * std::ssize(bars_.values); }
+  QRectF plot() const { return QRectF(rect()).adjusted(50, labels_fit() ? 38 : 50, -14, labels_fit() ? -54 : -12); }
+  void paint_labels(QPainter& painter, const std::vector<QRectF>& bars) const;
   void paintEvent(QPaintEvent* event) override;
   void mousePressEvent(QMouseEvent* event) override { mouseMoveEvent(event); }
   void mouseMoveEvent(QMouseEvent* event) override;

@@ -7,7 +7,7 @@
 namespace posescope {
 namespace {
 
-constexpr int pickers_left = 22, latency_width = 70, rate_width = 52, button_width = 28, control_height = 26;
+constexpr int pickers_left = 22, latency_width = 70, rate_width = 52, button_width = 24, control_height = 26;
 
 Notice notice_for(const PlayerStatus& player, const LaneView& lane) {
   if (player.state == PlayerStatus::State::failed)
@@ -35,16 +35,6 @@ QString settings_lines(const LaneView& lane, std::string (*settings_of)(const st
 
 QString count_of(int count, const char* one, const char* many) {
   return QString::number(count) + ' ' + (count == 1 ? one : many);
-}
-
-/// Returns a text like "2 missed, 1 extra, 0.40 px".
-QString describe(const Agreement& agreement, const char* after_joints) {
-  QStringList parts;
-  if (agreement.missed_people > 0) parts << QString("%1 missed").arg(agreement.missed_people);
-  if (agreement.extra_people > 0) parts << QString("%1 extra").arg(agreement.extra_people);
-  if (agreement.lone_joints > 0) parts << count_of(agreement.lone_joints, "joint", "joints") + after_joints;
-  if (agreement.distance) parts << QString("%1 px").arg(*agreement.distance, 0, 'f', 2);
-  return parts.join(", ");
 }
 
 QString describe(const Placement& placement) {
@@ -83,6 +73,7 @@ LanePane::LanePane(Document& document, ViewState& state, size_t index, QWidget* 
       backend_(new Picker("Backend", false)),
       advise_(new QToolButton),
       cancel_(new QToolButton),
+      forward_(new QToolButton),
       close_(new QToolButton),
       frame_(new StudyView(document, state)) {
   setAccessibleName(QString("Lane %1").arg(index + 1));
@@ -91,11 +82,14 @@ LanePane::LanePane(Document& document, ViewState& state, size_t index, QWidget* 
   cancel_->setText("Cancel");
   cancel_->setObjectName("Cancel");
   cancel_->setToolTip("Stop loading. A download goes on from here next time");
+  forward_->setObjectName("Move forward");
+  forward_->setToolTip("Move this lane forward. The others are set against the first");
+  forward_->setAccessibleName("Move this lane forward");
   close_->setObjectName("Close lane");
   close_->setToolTip("Close this lane");
   close_->setAccessibleName("Close this lane");
 
-  for (QWidget* child : std::initializer_list<QWidget*>{model_, backend_, advise_, cancel_, close_, frame_})
+  for (QWidget* child : std::initializer_list<QWidget*>{model_, backend_, advise_, cancel_, forward_, close_, frame_})
     child->setParent(this);
 
   connect(model_, &NetworkPicker::picked, this, &LanePane::change_model);
@@ -106,6 +100,7 @@ LanePane::LanePane(Document& document, ViewState& state, size_t index, QWidget* 
     backend_->select(backend_title(spec_.backend), spec_.backend);
   });
   connect(cancel_, &QToolButton::clicked, this, [this] { document_.session().lanes().cancel_loading(index_); });
+  connect(forward_, &QToolButton::clicked, this, [this] { document_.session().lanes().move_forward(index_); });
   connect(close_, &QToolButton::clicked, this, [this] { document_.session().lanes().remove(index_); });
   connect(frame_, &FrameView::painted, this, [this](double captured) {
     if (captured <= last_held_frame_) return;
@@ -116,7 +111,7 @@ LanePane::LanePane(Document& document, ViewState& state, size_t index, QWidget* 
 
 int LanePane::one_line_width() const {
   return pickers_left + model_->sizeHint().width() + backend_->sizeHint().width() + latency_width + rate_width +
-         button_width + 4;
+         2 * button_width + 4;
 }
 
 void LanePane::set_style(const PaneStyle& style) {
@@ -127,23 +122,44 @@ void LanePane::set_style(const PaneStyle& style) {
 
 void LanePane::lay_out() {
   using enum PaneStyle::Heading;
-  const bool controls = style_.heading != presentation && style_.heading != none,
-             among_lanes = controls && style_.heading != study, has_two_lines = style_.heading == two_lines;
+  const bool controls = style_.heading != presentation && style_.heading != none;
+  const bool among_lanes = controls && style_.heading != study, has_two_lines = style_.heading == two_lines;
   const auto place = [](QWidget* widget, bool shown, int left, int top, int right) {
     widget->setVisible(shown);
     widget->setGeometry(left, top, std::min(widget->sizeHint().width(), right - left), control_height);
     return widget->geometry().right() + 1;
   };
-  const int left = among_lanes ? pickers_left : 4;
-  const int first = has_two_lines ? 4 : 6, second = has_two_lines ? 29 : 6,
-            end = width() - 4 - (closable_ ? button_width : 8);
-  const int stats = among_lanes ? end - latency_width - (has_two_lines ? 0 : rate_width) : end;
-  const int after_model = place(model_, controls, left, first, stats);
-  const int after_backend = place(backend_, among_lanes, has_two_lines ? pickers_left : after_model, second, width());
-  const int advice = has_two_lines || !among_lanes ? after_model : after_backend;
+  const int second = style_.header() - control_height - (has_two_lines ? 3 : (style_.header() - control_height) / 2);
+  const int first = has_two_lines ? 4 : second;
+
+  // From the right come the buttons and the times. The pickers get what is left.
+  int end = width() - 4;
+  for (QToolButton* button : {close_, forward_}) {
+    const bool shown = among_lanes && closable_ && (button == close_ || index_ > 0);
+    place(button, shown, end - button_width, second, end);
+    if (shown) end -= button_width;
+  }
+  end -= 4;
+  const int after_backend = pickers_left + backend_->sizeHint().width();
+  const bool with_rate =
+      !rate_.isEmpty() && (style_.heading == one_line || (has_two_lines && after_backend <= end - rate_width));
+  rate_place_ = with_rate ? QRectF(end - rate_width, second, rate_width, control_height) : QRectF();
+  if (with_rate) end -= rate_width;
+  const int first_end = has_two_lines ? width() - 12 : end;
+  latency_place_ = QRectF(first_end - latency_width, first, latency_width, control_height);
+  const int stats = among_lanes ? first_end - latency_width : first_end;
+
+  int model_end = stats;
+  if (among_lanes && !has_two_lines)
+    model_end = std::max((pickers_left + stats) / 2, stats - backend_->sizeHint().width());
+  const int after_model = place(model_, controls, among_lanes ? pickers_left : 4, first, model_end);
+  int advice = after_model;
+  if (has_two_lines)
+    place(backend_, true, pickers_left, second, end);
+  else if (const int after = place(backend_, among_lanes, after_model, second, stats); among_lanes)
+    advice = after;
   place(advise_, controls && advice_ && advice + advise_->sizeHint().width() <= stats, advice, first, stats);
-  place(cancel_, controls && loading_, end - cancel_->sizeHint().width(), first, end);
-  place(close_, among_lanes && closable_, end, first, end + button_width);
+  place(cancel_, controls && loading_, first_end - cancel_->sizeHint().width(), first, first_end);
   frame_->setGeometry(0, style_.header(), width(), height() - style_.header() - style_.footer());
 }
 
@@ -195,6 +211,26 @@ void LanePane::present_frame(const SessionView& view) {
   backend_->select(backend_title(spec_.backend), spec_.backend);
 }
 
+/// What differs among the lanes stands large, and the rest under it.
+void LanePane::present_titles(const SessionView& view) {
+  QString model = qt(model_title(spec_.model)), backend = backend_title(spec_.backend);
+  bool models_differ = false, has_namesake = false, shares_its_model = false;
+  for (const LaneView& other : view.lanes) {
+    const bool is_another = other.spec.model != spec_.model;
+    models_differ |= is_another;
+    has_namesake |= is_another && model_title(other.spec.model) == model_title(spec_.model);
+    shares_its_model |= !is_another && other.spec.backend != spec_.backend;
+  }
+  const QString settings = qt(spec_.model.text.substr(spec_.model.name.size())).replace(':', ' ').trimmed();
+  title_ = models_differ ? model : backend;
+  subtitle_ = models_differ ? backend : model;
+  if (has_namesake && !settings.isEmpty()) {
+    title_ = settings;
+    subtitle_ = model + " · " + backend;
+  }
+  if (models_differ && shares_its_model) title_ += " · " + backend;
+}
+
 void LanePane::present_verdict(const SessionView& view) {
   const LaneView& lane = view.lanes[index_];
   const bool is_starting = lane.state == LaneView::State::ready && view.frame && !view.shows_clip;
@@ -203,17 +239,24 @@ void LanePane::present_verdict(const SessionView& view) {
   if (lane.result && lane.result->people.empty()) people = "Nobody in view";
   verdict_ = brief_verdict_ = people;
   verdict_colour_ = theme().muted;
-  const QString differences = lane.agreement ? describe(*lane.agreement, " seen by only one") : "";
+  const QString differences = lane.agreement ? qt(lane.agreement->text()) : "";
   if (differences.isEmpty()) return;
+  const LaneView& first = view.lanes[0];
+  const auto runs_on = [](const LaneView& one) { return one.runs_as_on_the_cpu ? "cpu" : one.spec.backend; };
+  if (lane.spec.model == first.spec.model && runs_on(lane) == runs_on(first) && lane.agreement->severity == 0) {
+    verdict_ += " · The same work as the first lane, so it can't differ";
+    brief_verdict_ += " · Same work";
+    return;
+  }
   QString relation = "Against", brief_relation;
   verdict_colour_ = theme().text;
-  if (lane.spec.model == view.lanes[0].spec.model) {
+  if (lane.spec.model == first.spec.model) {
     relation = lane.agreement->holds() ? "Agrees with" : "Differs from";
     brief_relation = lane.agreement->holds() ? "Agrees: " : "Differs: ";
     verdict_colour_ = lane.agreement->holds() ? theme().good : theme().doubtful;
   }
   verdict_ += " · " + relation + " the first lane: " + differences;
-  brief_verdict_ += " · " + brief_relation + describe(*lane.agreement, "");
+  brief_verdict_ += " · " + brief_relation + qt(lane.agreement->text(true));
 }
 
 void LanePane::present_stats(const SessionView& view) {
@@ -225,13 +268,17 @@ void LanePane::present_stats(const SessionView& view) {
   present_advice(view);
   loading_ = lane.coming.has_value();
   closable_ = view.lanes.size() > 1 && !replay;
-  lay_out();
-  if (close_->property("colour") != theme().muted) close_->setIcon(symbol_icon(Symbol::close, theme().muted));
+  if (close_->property("colour") != theme().muted) {
+    forward_->setIcon(symbol_icon(Symbol::forward, theme().muted));
+    close_->setIcon(symbol_icon(Symbol::close, theme().muted));
+  }
   close_->setProperty("colour", theme().muted);
 
   const double rate = lane.latency.frames_per_second();
   latency_ = lane.result ? milliseconds(lane.latency.mean_frame().total) + " ms" : "";
   rate_ = lane.result && rate > 0 && view.player.playing ? rate_text(rate) + " fps" : "";
+  lay_out();
+  present_titles(view);
   present_verdict(view);
   caveat_ = !lane.info.caveat.empty();
   const QString assumed = settings_lines(lane, assumptions), found = settings_lines(lane, findings);
@@ -271,17 +318,10 @@ void LanePane::paintEvent(QPaintEvent*) {
 }
 
 void LanePane::paint_heading(QPainter& painter) const {
-  const QRectF first = model_->geometry(), second = backend_->geometry();
   painter.setBrush(theme().lanes[index_]);
-  painter.drawEllipse(QPointF(16, first.center().y()), 4.5, 4.5);
-  const bool two_lines = style_.heading == PaneStyle::Heading::two_lines;
-  const double end = close_->x(), rate_end = two_lines ? width() - 12 : end,
-               latency_end = two_lines || rate_.isEmpty() ? end : end - rate_width;
-  paint_text(painter, {latency_end - latency_width, first.top(), latency_width, control_height}, latency_,
-             typeface(16, true), theme().lanes[index_], Qt::AlignRight);
-  if (rate_end - rate_width + 10 >= second.right())
-    paint_text(painter, {rate_end - rate_width, second.top(), rate_width, control_height}, rate_, typeface(12),
-               theme().muted, Qt::AlignRight);
+  painter.drawEllipse(QPointF(16, latency_place_.center().y()), 4.5, 4.5);
+  paint_text(painter, latency_place_, latency_, typeface(16, true), theme().lanes[index_], Qt::AlignRight);
+  if (!rate_place_.isEmpty()) paint_text(painter, rate_place_, rate_, typeface(12), theme().muted, Qt::AlignRight);
 }
 
 void LanePane::paint_presentation_heading(QPainter& painter) const {
@@ -290,9 +330,8 @@ void LanePane::paint_presentation_heading(QPainter& painter) const {
   const QRectF line(14, 8, width() / style_.zoom - 28, 40), below = QRectF(14, 46, line.width(), 20);
   constexpr double stats_width = 160;
   paint_text(painter, line, latency_, typeface(38, true), theme().lanes[index_], Qt::AlignRight);
-  paint_text(painter, line.adjusted(0, 4, -stats_width, 0), backend_title(spec_.backend), typeface(20, true),
-             theme().text);
-  paint_text(painter, below.adjusted(0, 0, -stats_width, 0), qt(model_title(spec_.model)), typeface(15), theme().muted);
+  paint_text(painter, line.adjusted(0, 4, -stats_width, 0), title_, typeface(20, true), theme().text);
+  paint_text(painter, below.adjusted(0, 0, -stats_width, 0), subtitle_, typeface(15), theme().muted);
   if (!latency_.isEmpty())
     paint_text(painter, below, rate_.isEmpty() ? "a frame" : "a frame · " + rate_, typeface(15), theme().muted,
                Qt::AlignRight);
@@ -302,7 +341,7 @@ void LanePane::paint_presentation_heading(QPainter& painter) const {
 void LanePane::paint_footer(QPainter& painter) const {
   painter.translate(0, height() - style_.footer());
   painter.scale(style_.zoom, style_.zoom);
-  const QRectF footer(12, 0, width() / style_.zoom - 24, 28);
+  const QRectF footer(12, 0, width() / style_.zoom - 24, style_.footer() / style_.zoom);
   // A caveat matters more than the verdict, so the verdict gives way.
   const double note_width = QFontMetrics(typeface(11)).horizontalAdvance(note_) + 16;
   const double kept = caveat_ ? std::min(note_width, std::max(footer.width() / 2, footer.width() - 110)) : 0;

@@ -11,15 +11,19 @@ namespace posescope {
 
 /// Says how much room a pane gives to what is around its picture.
 struct PaneStyle {
-  enum class Heading { one_line, two_lines, study, presentation, none } heading = Heading::one_line;
+  enum class Heading { one_line, two_lines, compact, study, presentation, none } heading = Heading::one_line;
   double zoom = 1;  // The zoom applies while presenting.
 
   int header() const {
     if (heading == Heading::none) return 0;
     if (heading == Heading::presentation) return qRound(74 * zoom);
+    if (heading == Heading::compact) return 28;
     return heading == Heading::two_lines ? 58 : 38;
   }
-  int footer() const { return heading == Heading::none ? 0 : qRound(28 * zoom); }
+  int footer() const {
+    if (heading == Heading::none) return 0;
+    return heading == Heading::compact ? 20 : qRound(28 * zoom);
+  }
 };
 
 /// Shows one lane. Its pickers and times are above its frame, and how it agrees with the first lane is below.
@@ -44,6 +48,9 @@ class LanePane : public QWidget {
     document_.session().lanes().change(index_, {model, spec_.backend, spec_.detector});
   }
 
+  /// Returns what a presentation calls the lane.
+  const QString& title() const { return title_; }
+
   /// Returns the time from capture to paint, as the median of the last results.
   double paint_delay_ms() const { return percentiles({delays_.begin(), delays_.end()}).p50; }
 
@@ -54,6 +61,7 @@ class LanePane : public QWidget {
   void paint_footer(QPainter& painter) const;
   void lay_out();
   void present_advice(const SessionView& view);
+  void present_titles(const SessionView& view);
   void present_verdict(const SessionView& view);
   void take_advice();
 
@@ -64,7 +72,7 @@ class LanePane : public QWidget {
   NetworkPicker* model_;
   Picker* backend_;
   std::optional<Advice> advice_;
-  QToolButton *advise_, *cancel_, *close_;
+  QToolButton *advise_, *cancel_, *forward_, *close_;
   StudyView* frame_;
   LaneSpec spec_;
   const PoseModel* shown_model_ = nullptr;  // This pointer is only compared, never used.
@@ -72,6 +80,8 @@ class LanePane : public QWidget {
   // A frame that came while the pane was paused, hidden or loading has waited for the user, and not for the lane.
   double last_held_frame_ = -INFINITY;
   std::shared_ptr<const Result> bare_frame_;
+  QString title_, subtitle_;  // These stand for the pickers in a presentation.
+  QRectF latency_place_, rate_place_;
   QString latency_, rate_, verdict_, brief_verdict_, note_;
   QColor verdict_colour_;
   bool caveat_ = false, loading_ = false, closable_ = false;

@@ -21,7 +21,8 @@ class LatencyChart : public QWidget {
 /// Shows a row for each lane, with its percentiles, rate, drops, speed-up, and a frame's time by stage.
 class LatencyTable : public QWidget {
  public:
-  LatencyTable();
+  /// While `more` is checked, it also shows p99, the dropped frames and the time to paint.
+  explicit LatencyTable(QAction* more);
   void present(const std::vector<LaneView>& lanes, const std::vector<double>& paint_delays_ms);
 
  private:
@@ -33,6 +34,7 @@ class LatencyTable : public QWidget {
 
   void paintEvent(QPaintEvent* event) override;
 
+  const QAction* more_;
   std::vector<Row> rows_;
   QString footnote_;
 };

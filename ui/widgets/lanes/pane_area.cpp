@@ -4,7 +4,8 @@ namespace posescope {
 namespace {
 
 constexpr int pane_gap = 8;
-constexpr int narrowest_pane = 230;  // This width still holds each picker whole.
+// At the first width a pane's pickers can still be told apart, and at the second they are whole on two lines.
+constexpr int narrowest_pane = 180, roomy_pane = 300;
 
 }  // namespace
 
@@ -28,12 +29,15 @@ void PaneArea::present(const SessionView& view) {
 
 int PaneArea::width_for(int height) const {
   if (shown_.empty()) return 0;
-  const Arrangement row = in_columns(static_cast<int>(shown_.size()), QSizeF(QWIDGETSIZE_MAX, height));
-  return row.columns * (std::max(qCeil(row.picture.width()), narrowest_pane + 50) + pane_gap) - pane_gap;
+  return in_columns(static_cast<int>(shown_.size()), QSizeF(QWIDGETSIZE_MAX, height)).width();
+}
+
+int PaneArea::Arrangement::width() const {
+  return columns * (std::max(qCeil(picture.width()), roomy_pane) + pane_gap) - pane_gap;
 }
 
 PaneArea::Arrangement PaneArea::in_columns(int columns, QSizeF room) const {
-  const int rows = (static_cast<int>(shown_.size()) + columns - 1) / columns;
+  const int rows = std::max(1, (static_cast<int>(shown_.size()) + columns - 1) / columns);
   const QSizeF cell((room.width() + pane_gap) / columns - pane_gap, (room.height() + pane_gap) / rows - pane_gap);
   // All panes get the same heading, so that their pictures line up.
   const auto fits = [&](const LanePane* pane) { return pane->one_line_width() <= cell.width(); };
@@ -44,17 +48,30 @@ PaneArea::Arrangement PaneArea::in_columns(int columns, QSizeF room) const {
     style = {PaneStyle::Heading::none};
   else if (state_.workspace() == Workspace::present)
     style = {PaneStyle::Heading::presentation, std::min(cell.height() / 480, cell.width() / 460)};
-  const QSizeF inside(cell.width(), std::max(cell.height() - style.header() - style.footer(), 1.0));
-  return {columns, rows, cell, frame_.scaled(inside, Qt::KeepAspectRatio), style};
+  const auto picture_with = [&](const PaneStyle& around) {
+    return frame_.scaled(cell.width(), std::max(cell.height() - around.header() - around.footer(), 1.0),
+                         Qt::KeepAspectRatio);
+  };
+  constexpr double worthwhile = 1.08;
+  const PaneStyle compact{PaneStyle::Heading::compact};
+  if (state_.workspace() == Workspace::lanes && cell.width() >= roomy_pane &&
+      picture_with(compact).width() > worthwhile * picture_with(style).width())
+    style = compact;
+  return {columns, rows, cell, picture_with(style), style};
+}
+
+PaneArea::Arrangement PaneArea::best_in(QSizeF room) const {
+  Arrangement best = in_columns(1, room);
+  for (int columns = 2; columns <= std::ssize(shown_); ++columns) {
+    const Arrangement other = in_columns(columns, room);
+    if (other.cell.width() >= narrowest_pane && other.picture.width() > best.picture.width()) best = other;
+  }
+  return best;
 }
 
 void PaneArea::arrange() {
   if (shown_.empty()) return;
-  Arrangement best = in_columns(1, size());
-  for (int columns = 2; columns <= std::ssize(shown_); ++columns) {
-    const Arrangement other = in_columns(columns, size());
-    if (other.cell.width() >= narrowest_pane && other.picture.width() > best.picture.width()) best = other;
-  }
+  const Arrangement best = best_in(size());
   // While presenting, the times stay close to their picture.
   QSizeF cell = best.cell;
   if (best.style.heading == PaneStyle::Heading::presentation)

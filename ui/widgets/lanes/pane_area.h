@@ -17,13 +17,19 @@ class PaneArea : public QWidget {
   /// Returns the width that one row of panes takes, if the pictures are to fill this height.
   int width_for(int height) const;
 
- private:
   struct Arrangement {
     int columns, rows;
     QSizeF cell, picture;
     PaneStyle style;
+
+    /// Returns the width that the panes need for these pictures.
+    int width() const;
   };
 
+  /// Returns the arrangement that gives the largest pictures in this room.
+  Arrangement best_in(QSizeF room) const;
+
+ private:
   Arrangement in_columns(int columns, QSizeF room) const;
   void arrange();
   void resizeEvent(QResizeEvent*) override { arrange(); }

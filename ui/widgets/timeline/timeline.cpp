@@ -16,7 +16,6 @@ Timeline::Timeline(Player& player, Document& document, ViewState& state)
     : player_(player), document_(document), state_(state) {
   setObjectName("Timeline");
   setAccessibleName("Timeline");
-  setToolTip("Click or drag to seek. A bar is one person's presence; click it to select them. I and O set the range");
   setFixedHeight(48);
   setMouseTracking(true);
   const auto outdate = [this] {
@@ -38,10 +37,10 @@ int64_t Timeline::frame_at(double x) const {
 
 void Timeline::present(const PlayerStatus& player) {
   const bool timed = player.source.kind == SourceKind::video;
+  live_ = player.source.kind == SourceKind::live;
   if (mode_ != player.mode || timed_ != timed) {
     mode_ = player.mode;
     timed_ = timed;
-
     backdrop_ = {};
     update();
   }
@@ -51,10 +50,36 @@ void Timeline::present(const PlayerStatus& player) {
   }
 }
 
+void Timeline::present_disagreement(const SessionView& view, bool shown) {
+  setToolTip(
+      shown ? "Each lane's distance from the first. A dot is one of the worst frames; click it to open it in Compare"
+            : "Click or drag to seek. A bar is one person's presence; click it to select them. I and O set the range");
+  if (!assign_if_changed(compares_, shown) && !shown) return;
+  setFixedHeight(shown ? 60 : 48);
+  plot_.take(shown ? view : SessionView());
+  if (view.frame) newest_time_ = view.frame->time;
+  backdrop_ = {};
+  update();
+}
+
+QRectF Timeline::plot_area() const { return track().adjusted(0, ruler_height + 1, 0, -2); }
+
+void Timeline::paint_last_seconds(QPainter& painter) {
+  const Period period{newest_time_ - Disagreement::live_seconds, newest_time_};
+  painter.fillRect(QRectF(track().left(), ruler_height - 2, track().width(), 2), theme().line);
+  for (int ago = 0; ago < Disagreement::live_seconds; ago += 5) {
+    const double x = std::round(x_of(period.end - ago, period, track()));
+    painter.fillRect(QRectF(x, ruler_height - 8, 1, 6), theme().muted);
+    paint_text(painter, {x - 60, 1, 56, 14}, ago == 0 ? "now" : QString("−%1 s").arg(ago), typeface(10), theme().muted,
+               Qt::AlignRight);
+  }
+  plot_.paint(painter, plot_area(), [&](int64_t, double time) { return x_of(time, period, track()); });
+}
+
 /// People who are never there together share a row.
 void Timeline::list_bars() {
   bars_.clear();
-  if (!document_.is_shown()) return;
+  if (!document_.is_shown() || compares_) return;
   const double pixel = document_.tracks().length() / track().width();
   for (const auto& [id, samples] : document_.tracks().motion()) {
     Bar& bar = bars_.emplace_back(Bar{id});
@@ -95,6 +120,7 @@ void Timeline::paint_backdrop() {
   paint_panel(painter, rect(), {});
   list_bars();
   if (!isEnabled()) return;
+  if (live_) return paint_last_seconds(painter);
   const TrackTable& tracks = document_.tracks();
   painter.fillRect(QRectF(track().left(), ruler_height - 2, track().width(), 2), theme().line);
   if (document_.is_shown() && tracks.reached() >= 0)
@@ -106,6 +132,7 @@ void Timeline::paint_backdrop() {
     if (x + 40 < width()) paint_text(painter, {x + 5, 1, 56, 14}, label, typeface(10), theme().muted);
   }
 
+  if (compares_) plot_.paint(painter, plot_area(), [&](int64_t frame, double) { return place_of(frame).x(); });
   for (const Bar& bar : bars_) {
     const bool selected = bar.id == state_.overlay().selected;
     painter.setPen(Qt::NoPen);
@@ -139,7 +166,7 @@ void Timeline::paintEvent(QPaintEvent*) {
   if (backdrop_.isNull() || backdrop_.devicePixelRatio() != devicePixelRatio()) paint_backdrop();
   QPainter painter(this);
   painter.drawPixmap(0, 0, backdrop_);
-  if (!isEnabled()) return;
+  if (!isEnabled() || live_) return;
   const double x = playhead_x_ = std::round(x_at(document_.now().time));
   painter.setRenderHint(QPainter::Antialiasing);
   painter.setPen(Qt::NoPen);
@@ -156,6 +183,11 @@ void Timeline::changeEvent(QEvent* event) {
 }
 
 void Timeline::mousePressEvent(QMouseEvent* event) {
+  if (const WorstFrame* worst = plot_.marker_at(event->position())) {
+    emit picked(WorstFrame(*worst));
+    return;
+  }
+  if (live_) return;
   const Bar* bar = bar_at(event->position());
   if (bar != nullptr) state_.select_person({bar->id});
   if (event->button() != Qt::LeftButton) return;
@@ -170,6 +202,7 @@ void Timeline::mouseMoveEvent(QMouseEvent* event) {
     held_ = nullptr;
     if (mode_.last < INT64_MAX && near(mode_.last)) held_ = &PlayMode::last;
     if (mode_.first > 0 && near(mode_.first)) held_ = &PlayMode::first;
+    if (plot_.marker_at(event->position()) != nullptr) return setCursor(Qt::PointingHandCursor);
     return setCursor(held_ != nullptr ? Qt::SizeHorCursor : Qt::ArrowCursor);
   }
   int64_t frame = frame_at(x);

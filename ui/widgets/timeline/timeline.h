@@ -4,6 +4,7 @@
 
 #include "base/assign_if_changed.h"
 #include "state/document.h"
+#include "widgets/timeline/disagreement_plot.h"
 
 namespace posescope {
 
@@ -25,14 +26,23 @@ class Scrub {
 };
 
 /// Shows the clip's length, with the playhead, the in and out points, the analysis so far, and a bar for each person.
+/// Among several lanes it shows their disagreement in place of the bars, and for a camera only that.
 class Timeline : public QWidget {
+  Q_OBJECT
+
  public:
   Timeline(Player& player, Document& document, ViewState& state);
 
   void present(const PlayerStatus& player);
+  /// This repaints it all, so it is called less often.
+  void present_disagreement(const SessionView& view, bool shown);
+  const DisagreementPlot& plot() const { return plot_; }
 
   /// Returns the place of a frame on the ruler.
   QPointF place_of(int64_t frame) const;
+
+ signals:
+  void picked(const posescope::WorstFrame& frame);
 
  private:
   struct Bar {
@@ -43,6 +53,8 @@ class Timeline : public QWidget {
 
   void list_bars();
   void paint_backdrop();
+  void paint_last_seconds(QPainter& painter);
+  QRectF plot_area() const;
   QRectF track() const;
   double x_at(double time) const;
   QRectF area_of(const Bar& bar, Period period) const;
@@ -60,7 +72,9 @@ class Timeline : public QWidget {
   Document& document_;
   ViewState& state_;
   PlayMode mode_;
-  bool timed_ = false;
+  bool timed_ = false, live_ = false, compares_ = false;
+  double newest_time_ = 0;
+  DisagreementPlot plot_;
   std::vector<Bar> bars_;
   int rows_ = 1;
   QPixmap backdrop_;  // This holds all that doesn't move with the playhead, and is null once outdated.

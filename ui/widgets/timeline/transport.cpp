@@ -23,7 +23,6 @@ QString position_text(const SessionView& view, const Document& document) {
   const SourceInfo& source = view.player.source;
   const Frame& now = document.now();
   if (source.kind == SourceKind::pictures) return QString("%1 / %2").arg(now.index + 1).arg(source.frames);
-  if (source.kind == SourceKind::live) return "live  " + clock_text(view.frame ? view.frame->time : 0, 1);
   return QString("%1 / %2\nframe %3").arg(clock_text(now.time), clock_text(document.tracks().length())).arg(now.index);
 }
 
@@ -41,6 +40,8 @@ Transport::Transport(Player& player, Document& document, ViewState& state)
       loop(make_action(this, "Loop", Qt::Key_R, "Play the range again and again", true)),
       slower(make_action(this, "Slower", Qt::Key_BracketLeft, "Play slower, down to a tenth")),
       faster(make_action(this, "Faster", Qt::Key_BracketRight, "Play faster, up to double")),
+      worst_frame(make_action(this, "Worst frame", Qt::Key_D,
+                              "Open the frame on which the lanes differ most, and then the next worst")),
       timeline(new Timeline(player, document, state)),
       player_(player),
       document_(document),
@@ -65,7 +66,7 @@ Transport::Transport(Player& player, Document& document, ViewState& state)
   layout->addStretch();
   layout->addSpacing(4);
   clear_range->setIconText("All");
-  add_buttons({mark_in, mark_out, clear_range, loop});
+  add_buttons({worst_frame, mark_in, mark_out, clear_range, loop});
   layout->addWidget(speed_);
 
   time_->setObjectName("Time");
@@ -126,7 +127,7 @@ void Transport::present(const SessionView& view) {
   const PlayMode& mode = view.player.mode;
   const bool ready = view.player.state == PlayerStatus::State::ready,
              seekable = ready && source.kind != SourceKind::live && source.frames != 1,
-             video = seekable && source.kind == SourceKind::video;
+             live = ready && source.kind == SourceKind::live, video = seekable && source.kind == SourceKind::video;
   const std::pair style(view.player.playing && ready, theme().text);
   if (assign_if_changed(style_, style)) {
     play->setIcon(symbol_icon(style.first ? Symbol::pause : Symbol::play, style.second));
@@ -134,7 +135,7 @@ void Transport::present(const SessionView& view) {
     next->setIcon(symbol_icon(Symbol::next, style.second));
   }
   play->setVisible(!ready || seekable || source.kind == SourceKind::live);
-  play->setEnabled(seekable || (ready && source.kind == SourceKind::live));
+  play->setEnabled(seekable || live);
   // While a source opens, its controls keep their place, so that the window doesn't jump.
   const bool can_seek = ready ? seekable : !view.player.spec.is_camera_or_stream();
   for (QAction* action : {previous, next, restart, to_end, loop, slower, faster}) {
@@ -143,6 +144,8 @@ void Transport::present(const SessionView& view) {
   }
   for (QAction* action : {mark_in, mark_out, clear_range}) action->setVisible(video);
   clear_range->setEnabled(mode.first > 0 || mode.last < INT64_MAX);
+  worst_frame->setVisible(compares(view) && (can_seek || live));
+  worst_frame->setEnabled(!view.worst_frames().empty());
   for (QToolButton* button : buttons_) {
     // A range is set in Study, and can be cleared anywhere.
     const QAction* action = button->defaultAction();
@@ -150,10 +153,11 @@ void Transport::present(const SessionView& view) {
     button->setVisible(action->isVisible() && (!of_study || state_.workspace() == Workspace::study));
   }
   loop->setChecked(mode.loops);
-  for (QWidget* widget : std::initializer_list<QWidget*>{speed_, timeline}) {
-    widget->setVisible(can_seek);
-    widget->setEnabled(seekable);
-  }
+  speed_->setVisible(can_seek);
+  speed_->setEnabled(seekable);
+  timeline->setVisible(can_seek || live);
+  timeline->setEnabled(seekable || live);
+  time_->setVisible(!live);
   speed_->setText(speed_text(mode.speed));
   timeline->present(view.player);
   time_->setText(ready ? position_text(view, document_) : "");

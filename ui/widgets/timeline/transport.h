@@ -14,9 +14,17 @@ class Transport : public QWidget {
   Transport(Player& player, Document& document, ViewState& state);
 
   QAction *play, *previous, *next, *restart, *to_end, *mark_in, *mark_out, *clear_range, *loop, *slower, *faster;
+  QAction* worst_frame;
   Timeline* const timeline;
 
   void present(const SessionView& view);
+  /// Tells whether it has anything to show but Play. A camera has only the lanes' disagreement.
+  bool is_needed(const SessionView& view) const {
+    return view.player.source.kind != SourceKind::live || compares(view);
+  }
+  bool compares(const SessionView& view) const {
+    return view.lanes.size() > 1 && state_.workspace() == Workspace::lanes;
+  }
 
  private:
   void change_mode(const std::function<void(PlayMode&)>& change);
