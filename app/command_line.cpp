@@ -297,11 +297,11 @@ class CommandLine {
               "Fail if outputs differ by more, whatever --pass and --warn say");
     add_limit(v, "--max-px", validate_.tolerances.pixels, "Fail if a seen joint moves by more pixels of the frame");
 
-    CLI::App& r = command(app_, "report", "Write one page on the lanes' latency, agreement and accuracy",
+    CLI::App& r = command(app_, "report", "Write one page on how the lanes differ, and which to choose",
                           "report demo --backend cpu,ane-sim -o report.html", [&] { return report(report_); });
     add_lane_options(r, report_);
     add_parts(r, report_);
-    r.add_option("source", report_.source, "A video, a picture, a folder of them, or demo");
+    r.add_option("source", report_.source, source_help);
     r.add_option("-o,--output", report_.output, "FILE.html or FILE.md")->required();
     r.add_option("--labels", report_.labels, "Keypoint labels for the source's pictures, as for eval");
     r.add_flag("--labelled-boxes", report_.labelled_boxes, "Score in the labels' boxes, in place of each lane's search")
@@ -311,6 +311,7 @@ class CommandLine {
          "Save the figures in this file, or print them")
         ->expected(0, 1)
         ->type_name("[FILE]");
+    add_privacy(r, report_.privacy);
     r.add_option("--baseline", report_.baseline, "Set the figures that an earlier --json saved beside these");
   }
 

@@ -2,11 +2,16 @@
 
 #include <optional>
 
+#include "console.h"
 #include "evaluation/validation.h"
 #include "inference/pipeline.h"
-#include "media/source_spec.h"
+#include "media/held_frames.h"
 #include "render/picture_formats.h"
 #include "results/excerpt.h"
+
+namespace posescope {
+struct ReportRequest;
+}
 
 // There is one function for each command. It returns the exit status, or throws.
 namespace posescope::app {
@@ -23,8 +28,11 @@ struct FrameOptions {
   EngineOptions engine;
   int64_t frames = 0;  // With 0, the command takes its own default.
   double capture_rate = 0;
+  std::shared_ptr<const HeldFrames> held;  // If these are set, they stand for the source.
+  Progress progress = show_progress;
 
   SourceSpec source_or_demo() const { return SourceSpec(source.empty() ? "demo" : source); }
+  std::unique_ptr<Source> open() const { return held ? held->open() : open_source(source_or_demo(), warn); }
 
   /// Returns every model on every backend.
   std::vector<LaneSpec> lanes() const;
@@ -48,6 +56,8 @@ struct WindowOptions : FrameOptions {
   bool study = false, present = false, clean = false;
 };
 int window(const WindowOptions& options);
+/// Writes the report that the window asks for, and returns the choice.
+std::string report_for_the_window(const ReportRequest& request, const Progress& progress);
 
 struct RunOptions : FrameOptions {
   std::vector<std::string> sources, outputs, formats;
@@ -95,9 +105,12 @@ int validate(const ValidateOptions& options);
 struct ReportOptions : FrameOptions {
   std::string output, labels, baseline;
   std::optional<std::string> json;  // The figures go to this file, or to standard output if it is "".
+  std::optional<Privacy> privacy;
   bool labelled_boxes = false;
 };
-int report(const ReportOptions& options);
+int report(ReportOptions options);
+/// Does the work of `report` for these lanes, and returns the findings and then the choice.
+std::vector<std::string> write_report(const std::vector<LaneSpec>& lanes, const ReportOptions& options);
 
 struct RawOptions {
   std::string type, shape;

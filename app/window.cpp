@@ -76,6 +76,22 @@ void save_screenshot(MainWindow& window, const SourceSpec& source, const WindowO
 
 }  // namespace
 
+std::string report_for_the_window(const ReportRequest& request, const Progress& progress) {
+  ReportOptions options;
+  options.source = request.source.text;
+  options.held = request.held;
+  options.parts = request.pose.parts.names();
+  options.max_people = request.pose.tracking.max_people;
+  for (const Box& box : request.pose.tracking.boxes)
+    options.boxes.push_back(fmt::format("{},{},{},{}", box.x, box.y, box.width, box.height));
+  options.smooth = request.pose.smooth;
+  options.engine = request.engine;
+  options.progress = progress;
+  options.output = request.output;
+  options.privacy = request.privacy;
+  return write_report(request.lanes, options).back();
+}
+
 int window(const WindowOptions& options) {
   share_memory_pools();
   if (!options.directory.empty()) fs::current_path(options.directory);
@@ -102,6 +118,7 @@ int window(const WindowOptions& options) {
   const bool remember = !screenshot;
   MainWindow window(session, overridden(remember ? load_settings() : Settings(), flags), remember);
   if (size.isValid() || screenshot) window.resize_for_this_launch(size.isValid() ? size : window.size());
+  window.reporter().write = report_for_the_window;
   if (options.study) window.state().set_workspace(Workspace::study);
   if (options.present || options.clean) window.state().set_workspace(Workspace::present);
   if (!options.osc.empty()) window.osc().start(options.osc);

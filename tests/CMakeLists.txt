@@ -55,7 +55,7 @@ target_link_libraries(posescope_made_up PRIVATE made_up commands)
 
 add_dependencies(app_tests posescope posescope_made_up)
 target_link_libraries(app_tests PRIVATE made_up)
-target_link_libraries(ui_tests PRIVATE window made_up Qt6::Test)
+target_link_libraries(ui_tests PRIVATE commands made_up Qt6::Test)
 if(POSESCOPE_SANITIZE STREQUAL thread)
   set(invoke _ZN11QMetaObject16invokeMethodImplEP7QObjectPN9QtPrivate15QSlotObjectBaseEN2Qt14ConnectionTypeEPv)
   target_compile_definitions(ui_tests PRIVATE WRAPPED="${invoke}")

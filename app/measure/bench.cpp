@@ -38,7 +38,7 @@ void time_frames(std::vector<Pipeline>& pipelines, std::vector<BenchLane>& lanes
       if (!frame) fail("{} ended after {} frames", source.info.name, done + 1);
       for (Pipeline& pipeline : pipelines) pipeline.cut();
     }
-    show_progress("Measuring", static_cast<double>(done) / static_cast<double>(frames));
+    options.progress("Measuring", static_cast<double>(done) / static_cast<double>(frames));
     for (size_t i = 0; i < lanes.size(); ++i) {
       const double frame_ms = timed([&] { pipelines[i].process(*frame, source.info.kind); });
       // The network runs alone once more, on the frame's last crop.
@@ -72,7 +72,7 @@ std::vector<BenchLane> measure(const std::vector<LaneSpec>& specs, Source& sourc
     // Each lane has an engine of its own, so that it does all its loading and searching itself.
     const auto engine = std::make_shared<Engine>(options.engine);
     const double load_ms =
-        time_ms([&] { pipelines.emplace_back(engine, std::vector{spec}, options.pose_options(), show_progress); });
+        time_ms([&] { pipelines.emplace_back(engine, std::vector{spec}, options.pose_options(), options.progress); });
     Lane& lane = pipelines.back().lane(0);
     lanes.push_back({{lane, options}, load_ms, lane.model->graph.flops() / 1e9});
     tell_of_assumptions(pipelines.back().lanes(), options.pose_options().parts);
@@ -145,11 +145,11 @@ OrderedJson json_of(const BenchLane& lane) {
 }
 
 std::vector<BenchLane> bench_lanes(const std::vector<LaneSpec>& specs, const BenchOptions& options) {
-  return measure(specs, *open_source(options.source_or_demo(), warn), options);
+  return measure(specs, *options.open(), options);
 }
 
 int bench(const BenchOptions& options) {
-  const std::unique_ptr<Source> source = open_source(options.source_or_demo(), warn);
+  const std::unique_ptr<Source> source = options.open();
   std::optional<OutputFile> samples;
   if (!options.samples.empty()) {
     check_outputs({{options.samples, "csv"}}, data_formats(), source->info, 1);

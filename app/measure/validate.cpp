@@ -127,19 +127,19 @@ std::array<LaneSpec, 2> two_lanes(const ValidateOptions& options) {
 }  // namespace
 
 Validation compare_lanes(const std::array<LaneSpec, 2>& specs, const ValidateOptions& options) {
-  std::array<ComparedLane, 2> lanes{
-      {{nullptr, &find_backend(specs[0].backend)}, {nullptr, &find_backend(specs[1].backend)}}};
+  std::array<ComparedLane, 2> lanes{{{nullptr, &options.engine.find_backend(specs[0].backend)},
+                                     {nullptr, &options.engine.find_backend(specs[1].backend)}}};
   find_detector(specs[0].detector);
-  const std::unique_ptr<Source> source = open_source(options.source_or_demo(), warn);
+  const std::unique_ptr<Source> source = options.open();
   catch_interrupts();
   for (size_t side = 0; side < 2; ++side) {
     const bool loaded = side == 1 && specs[1].model == specs[0].model;
     const auto& model = lanes[side].model =
-        loaded ? lanes[0].model : load_model(specs[side].model, show_progress, options.pose_options().parts);
+        loaded ? lanes[0].model : load_model(specs[side].model, options.progress, options.pose_options().parts);
     if (!loaded && model->proof.failed()) warn(model->name + ": " + model->proof.finding);
   }
   const auto engine = std::make_shared<Engine>(options.engine);
-  Validator validator({*engine, show_progress}, lanes, options.tolerances);
+  Validator validator({*engine, options.progress}, lanes, options.tolerances);
   feed(validator, engine, specs[0], *lanes[0].model, *source, options);
   return validator.finish(options.layers);
 }

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "widgets/common/theme.h"
 
 namespace posescope::app {
 namespace {
@@ -27,6 +28,13 @@ th, td { text-align: right; padding: .3rem .6rem; border-bottom: 1px solid var(-
 th { color: var(--muted); font-weight: 500; }
 th:first-child, td:first-child { text-align: left; overflow-wrap: anywhere; min-width: 12rem; }
 td.bar { width: 9rem; } td.bar div { height: .6rem; border-radius: 2px; background: var(--bar); }
+a { color: var(--bar); } pre { background: var(--panel); border-radius: 6px; padding: .8rem .9rem; overflow-x: auto; }
+svg { width: 100%; display: block; margin-bottom: .6rem; } svg text { fill: var(--muted); font-size: 12px; } svg line { stroke: var(--line); }
+svg path { fill: none; stroke: var(--bar); stroke-width: 1.5; stroke-linejoin: round; stroke-linecap: round; }
+svg rect, svg text.mark { fill: var(--doubtful); } svg circle { fill: var(--bar); stroke: var(--panel); stroke-width: 2; }
+figure { display: inline-block; vertical-align: top; width: min(100%, 30rem); margin: 0 .6rem .8rem 0; font-size: 13px; scroll-margin: 2rem; }
+figure img { width: 100%; display: block; border-radius: 6px; } figure:target img { outline: 3px solid var(--bar); }
+figure div { display: flex; color: var(--muted); } figure span { width: 50%; overflow-wrap: anywhere; }
 )";
 
 /// Qt also replaces whatever is not UTF-8.
@@ -52,14 +60,76 @@ std::string as_markdown(const std::string& text, bool in_table = false) {
   return join(words, " ");
 }
 
+double highest_of(const Page::Curve& curve) {
+  double highest = 1;  // A smaller scale would make rounding look like a fault.
+  for (const Page::Curve::Point& point : curve.points) {
+    if (point.value && std::isfinite(*point.value)) highest = std::max(highest, *point.value);
+  }
+  return round_above(highest);
+}
+
+double share_of_width(const Page::Curve& curve, int64_t frame) {
+  const int64_t first = curve.points.front().frame, last = curve.points.back().frame;
+  return std::clamp(static_cast<double>(frame - first) / static_cast<double>(std::max<int64_t>(last - first, 1)), 0.0,
+                    1.0);
+}
+
+std::string as_svg(const Page::Curve& curve) {
+  constexpr double left = 44, right = 950, top = 28, bottom = 160;
+  const double highest = highest_of(curve);
+  const auto x_of = [&](int64_t frame) { return std::lerp(left, right, share_of_width(curve, frame)); };
+  const auto y_of = [&](double value) { return std::lerp(bottom, top, std::fmin(value / highest, 1)); };
+  const auto text = [](double x, double y, const char* anchor, const std::string& words, const char* kind = "") {
+    return fmt::format(R"(<text x="{:.1f}" y="{:.1f}" text-anchor="{}" class="{}">{}</text>)", x, y, anchor, kind,
+                       as_html(words));
+  };
+  std::string svg = R"(<svg viewBox="0 0 960 192">)" + text(left, 14, "start", curve.label);
+  for (const double value : {0.0, highest / 2, highest}) {
+    svg += fmt::format(R"(<line x1="{0}" x2="{1}" y1="{2:.1f}" y2="{2:.1f}"/>)", left, right, y_of(value));
+    svg += text(left - 8, y_of(value) + 4, "end", fmt::format("{:g}", value));
+  }
+  svg += text(left, bottom + 26, "start", fmt::format("frame {}", curve.points.front().frame));
+  svg += text(right, bottom + 26, "end", fmt::format("frame {}", curve.points.back().frame));
+  if (std::ranges::any_of(curve.points, &Page::Curve::Point::marked))
+    svg += text(right, 14, "end", "■ " + curve.mark_label, "mark");
+  std::string path;
+  for (bool joined = false; const auto& [frame, value, marked] : curve.points) {
+    if (marked) svg += fmt::format(R"(<rect x="{:.1f}" y="{}" width="4" height="6"/>)", x_of(frame) - 2, bottom + 4);
+    if (value)
+      path += fmt::format("{}{:.1f} {:.1f}{}", joined ? 'L' : 'M', x_of(frame), y_of(*value), joined ? "" : "h0");
+    joined = value.has_value();
+  }
+  svg += fmt::format(R"(<path d="{}"/>)", path);
+  for (const auto& [point, anchor] : curve.links) {
+    svg += fmt::format(R"(<a href="#{}"><title>Frame {}</title><circle cx="{:.1f}" cy="{:.1f}" r="6"/></a>)", anchor,
+                       point.frame, x_of(point.frame), y_of(point.value.value_or(0)));
+  }
+  return svg + "</svg>\n";
+}
+
 struct HtmlBlock {
+  std::string operator()(const Page::Curve& curve) const { return as_svg(curve); }
+  std::string operator()(const Page::Code& code) const {
+    return "<pre>" + qt(code.text).toHtmlEscaped().toStdString() + "</pre>\n";
+  }
+
+  std::string operator()(const Page::Picture& picture) const {
+    return fmt::format(
+        "<figure id={0}><figcaption>{1}</figcaption><img alt=\"{1}\" src=\"data:image/jpeg;base64,{2}\">"
+        "<div><span>{3}</span><span>{4}</span></div></figure>\n",
+        picture.anchor, as_html(picture.caption), QByteArray::fromStdString(picture.jpeg).toBase64().toStdString(),
+        as_html(picture.halves[0]), as_html(picture.halves[1]));
+  }
+
   std::string operator()(const Page::Heading& heading) const {
     return fmt::format("<h{0}>{1}</h{0}>\n", heading.level, as_html(heading.text));
   }
 
   std::string operator()(const Page::Paragraph& paragraph) const {
     constexpr std::array classes{"", " class=good", " class=doubtful", " class=bad"};
-    return fmt::format("<p{}>{}</p>\n", classes.at(static_cast<size_t>(paragraph.tone)), as_html(paragraph.text));
+    const std::string link = paragraph.link.empty() ? "" : fmt::format(" <a href=\"#{}\">See them</a>", paragraph.link);
+    return fmt::format("<p{}>{}{}</p>\n", classes.at(static_cast<size_t>(paragraph.tone)), as_html(paragraph.text),
+                       link);
   }
 
   std::string operator()(const Page::Table& table) const {
@@ -82,6 +152,28 @@ struct HtmlBlock {
 };
 
 struct MarkdownBlock {
+  std::string operator()(const Page::Picture& picture) const { return "- " + as_markdown(picture.caption) + "\n\n"; }
+
+  std::string operator()(const Page::Code& code) const {
+    const std::string fence(std::ranges::count(code.text, '`') + 3, '`');
+    return fmt::format("{0}python\n{1}\n{0}\n\n", fence, code.text);
+  }
+
+  std::string operator()(const Page::Curve& curve) const {
+    constexpr std::array bars{"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    const double highest = highest_of(curve);
+    std::vector<double> heights(std::min<size_t>(curve.points.size(), 60));
+    for (const Page::Curve::Point& point : curve.points) {
+      double& height =
+          heights[std::lround(share_of_width(curve, point.frame) * static_cast<double>(heights.size() - 1))];
+      height = std::max(height, std::fmin(point.value.value_or(0) / highest, 1));
+    }
+    std::string line;
+    for (const double height : heights) line += bars.at(std::lround(height * (bars.size() - 1)));
+    return fmt::format("{}, up to {:g}, from frame {} to {}: `{}`\n\n", curve.label, highest,
+                       curve.points.front().frame, curve.points.back().frame, line);
+  }
+
   std::string operator()(const Page::Heading& heading) const {
     return fmt::format("{} {}\n\n", std::string(heading.level, '#'), as_markdown(heading.text));
   }
@@ -110,6 +202,7 @@ void Page::edit_texts(const std::function<void(std::string&)>& edit) {
   for (auto& block : blocks) {
     if (auto* heading = std::get_if<Heading>(&block)) edit(heading->text);
     if (auto* paragraph = std::get_if<Paragraph>(&block)) edit(paragraph->text);
+    if (auto* code = std::get_if<Code>(&block)) edit(code->text);
     if (auto* table = std::get_if<Table>(&block)) {
       for (std::vector<std::string>& row : table->rows) std::ranges::for_each(row, edit);
     }

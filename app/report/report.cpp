@@ -69,7 +69,7 @@ ReportLane compare_with_counterpart(const std::vector<LaneSpec>& lanes, size_t i
   lane.counterpart = *other;
   lane.against = lane_name(*other, lanes);
   if (other->model != lane.spec.model &&
-      !share_layers(*load_model(other->model, show_progress), *load_model(lane.spec.model, show_progress))) {
+      !share_layers(*load_model(other->model, options.progress), *load_model(lane.spec.model, options.progress))) {
     lane.not_compared = "it is another network than the first lane's, or has other names for its layers";
     return lane;
   }
@@ -100,7 +100,7 @@ std::string why_it_stops(const LaneSpec& lane, const ReportOptions& options) {
     bench_lanes({lane}, trial);
     return "";
   } catch (const Error& error) {
-    show_progress("Measuring", -1);  // This throws again if the user has interrupted.
+    options.progress("Measuring", -1);  // This throws again if the user has interrupted.
     return error.what();
   }
 }
@@ -116,12 +116,11 @@ Scores score_for_report(std::vector<LaneSpec> lanes, const ReportOptions& option
   return score_lanes(lanes, settings);
 }
 
-Report measure_for_report(const ReportOptions& options, const SourceInfo& source) {
-  Report report{last_name(source.name)};
+Report measure_for_report(const std::vector<LaneSpec>& lanes, const ReportOptions& options, const SourceInfo& source) {
+  Report report{.source = last_name(source.name), .privacy = options.privacy.value()};
   if (!options.labels.empty())  // This goes first, so that labels that don't fit stop the job at once.
     report.labels = {fingerprint_of(read_labels(options.labels, options.source, ignore_warning))};
 
-  const std::vector<LaneSpec> lanes = options.lanes();
   std::vector<ReportLane> compared, running;
   for (size_t i = 0; i < lanes.size(); ++i) compared.push_back(compare_with_counterpart(lanes, i, options));
   const auto has_fault = [](const ReportLane& lane) { return lane.agreement && !lane.agreement->fault().empty(); };
@@ -138,6 +137,7 @@ Report measure_for_report(const ReportOptions& options, const SourceInfo& source
   settings.layers = true;
   for (const BenchLane& timing : bench_lanes(specs, settings))
     report.lanes.push_back({running[report.lanes.size()], timing});
+  report.clip = compare_on_clip(specs, options);
   if (!report.labels) return report;
   const Scores scores = score_for_report(specs, options);
   report.labels->basis = scores.basis;
@@ -146,32 +146,44 @@ Report measure_for_report(const ReportOptions& options, const SourceInfo& source
 }
 
 /// The figures may replace the baseline, which has been read by then. Nothing else that is read may be overwritten.
-void check_report_outputs(const ReportOptions& options, SourceInfo source) {
+void check_report_outputs(const std::vector<LaneSpec>& lanes, const ReportOptions& options, SourceInfo source) {
   const std::string extension = extension_of(options.output);
   if (extension != ".html" && extension != ".md") fail("{}: a report's name ends in .html or .md", options.output);
-  if (source.kind == SourceKind::live) fail("a report reads its source several times, so record {} first", source.name);
   source.files.emplace_back(options.labels);
-  for (const LaneSpec& lane : options.lanes())
-    source.files.insert(source.files.end(), {lane.model.name, lane.detector.name});
+  for (const LaneSpec& lane : lanes) source.files.insert(source.files.end(), {lane.model.name, lane.detector.name});
   std::vector<Output> outputs{{options.output, "csv"}};
   if (!options.json.value_or("").empty()) outputs.push_back({*options.json, "csv"});
   check_outputs(outputs, data_formats(), source, 1);
 }
 
+/// A report reads its source several times, so it keeps the first frames of one that can't be read again.
+void hold_if_live(ReportOptions& options) {
+  const std::unique_ptr<Source> source = open_source(options.source_or_demo(), ignore_warning, {}, interrupt_token());
+  if (source->info.kind != SourceKind::live) return;
+  check_report_outputs(options.lanes(), options, source->info);
+  const auto held =
+      std::make_shared<HeldFrames>(source->info, options.frames > 0 ? options.frames : HeldFrames::usual_count);
+  for (std::optional<Frame> frame; held->fullness() < 1 && (frame = source->read());) {
+    held->add(*frame);
+    options.progress("Taking frames", held->fullness());
+  }
+  options.held = held;
+}
+
 }  // namespace
 
-int report(const ReportOptions& options) {
-  const SourceInfo source = open_source(options.source_or_demo(), ignore_warning)->info;
-  check_report_outputs(options, source);
+std::vector<std::string> write_report(const std::vector<LaneSpec>& lanes, const ReportOptions& options) {
+  const SourceInfo source =
+      options.held ? options.open()->info : open_source(options.source_or_demo(), ignore_warning)->info;
+  check_report_outputs(lanes, options, source);
   std::optional<Baseline> baseline;
   if (!options.baseline.empty()) baseline = read_baseline(options.baseline);
   OutputFile file(options.output, true);
   std::optional<OutputFile> saved;
   if (options.json) saved.emplace(options.json->empty() ? "-" : *options.json, true);
-  catch_interrupts();
 
-  const Report figures = measure_for_report(options, source);
-  const EditText leave_out_folders = leaving_out_folders(options.lanes());
+  const Report figures = measure_for_report(lanes, options, source);
+  const EditText leave_out_folders = leaving_out_folders(lanes);
   Page page = report_page(figures, baseline);
   page.edit_texts(leave_out_folders);
   file.write(extension_of(options.output) == ".html" ? page.html() : page.markdown());
@@ -182,11 +194,20 @@ int report(const ReportOptions& options) {
     saved->write(to_text(json) + "\n");
     saved->commit();
   }
+  std::vector<std::string> findings;
   for (const auto& block : page.blocks) {
-    const auto* finding = std::get_if<Page::Paragraph>(&block);
-    if (finding == nullptr) break;
-    say(finding->text);
+    const auto* paragraph = std::get_if<Page::Paragraph>(&block);
+    if (paragraph != nullptr && paragraph->tone != Page::Tone::plain) findings.push_back(paragraph->text);
   }
+  return findings;
+}
+
+int report(ReportOptions options) {
+  const bool has_pictures = extension_of(options.output) == ".html";
+  if (!options.privacy) options.privacy = has_pictures ? privacy_as_stored() : Privacy::plain;
+  catch_interrupts();
+  hold_if_live(options);
+  std::ranges::for_each(write_report(options.lanes(), options), say);
   return success;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "measure/clip.h"
 #include "measure/figures.h"
 #include "report/page.h"
 
@@ -32,7 +33,25 @@ struct Report {
   std::vector<MeasuredLane> lanes{};
   std::vector<ReportLane> stopped{};
   std::optional<ReportLabels> labels{};
+  Clip clip{};
+  Privacy privacy = Privacy::off;
 };
+
+struct Choice {
+  const MeasuredLane* lane = nullptr;  // It is null if none can be recommended.
+  std::string reason{};
+  std::vector<std::string> others{};  // A sentence on each lane that was passed over.
+  std::string code{};
+};
+
+/// Chooses the fastest of the lanes that are as good as the best by the labels, or as the first without any.
+Choice choose(const Report& report);
+
+/// Returns the median time of a frame, with a word if it is not the real one.
+std::string frame_time_text(const TimedLane& lane);
+
+/// Adds the section on the clip to the page, and its findings to those.
+void add_clip(const Report& report, Page& page, std::vector<Page::Paragraph>& findings);
 
 /// Holds those figures of an earlier report that are set against the new ones.
 struct Baseline {

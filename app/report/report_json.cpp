@@ -15,6 +15,20 @@ OrderedJson comparison_json(const ReportLane& lane) {
   return json;
 }
 
+OrderedJson clip_json(const ClipLane& lane) {
+  const auto pixels = [](std::optional<double> value) {
+    return value ? OrderedJson(rounded(*value, 1e3)) : OrderedJson();
+  };
+  OrderedJson worst = OrderedJson::array();
+  for (const Disagreement::Moment& moment : lane.disagreement.worst()) worst.push_back(moment.frame().index);
+  return {{"people_a_frame", rounded(lane.people_a_frame, 1e3)},
+          {"distance_px", pixels(lane.distance_px)},
+          {"jitter_px", pixels(lane.jitter_px)},
+          {"frames_apart", lane.frames_apart},
+          {"frames_people_differ", lane.frames_people_differ},
+          {"worst_frames", worst}};
+}
+
 Baseline baseline_in(const Json& json) {
   if (json.at("format") != report_format || json.at("lanes").empty()) throw std::out_of_range("format");
   Baseline baseline{json.at("processor"), json.at("source")};
@@ -53,11 +67,17 @@ OrderedJson json_of(const Report& report) {
   for (const MeasuredLane& lane : report.lanes) {
     OrderedJson& entry = json["lanes"].emplace_back(json_of(lane.timing));
     entry.update(comparison_json(lane));
+    entry["clip"] = clip_json(report.clip.lanes[json["lanes"].size() - 1]);
     if (!lane.scores) continue;
     entry["accuracy"] = json_of(*lane.scores);
     entry["accuracy"]["resampled_aps"] = lane.scores->resampled_aps;
   }
   json["failures"] = OrderedJson::array();
+  json["clip"] = {{"frames", report.clip.frames}, {"whole", report.clip.is_whole}};
+  if (!report.clip.fault.empty()) json["clip"]["fault"] = report.clip.fault;
+  const Choice choice = choose(report);
+  json["choice"] = {{"lane", nullptr}, {"reason", choice.reason}, {"code", nullptr}};
+  if (choice.lane != nullptr) json["choice"].update({{"lane", choice.lane->name}, {"code", choice.code}});
   return json;
 }
 

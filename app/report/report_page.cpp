@@ -60,11 +60,13 @@ class ReportWriter {
     }
     for (const ReportLane& lane : compared_) find_agreement(lane);
     find_speed();
+    add_clip(report_, page_, findings_);
     add_latency();
     add_agreement();
     if (report_.labels) add_accuracy(report_.labels->basis);
     if (baseline) add_baseline(*baseline);
     add_profiles();
+    add_choice();
     // What is wrong comes first.
     std::ranges::stable_sort(findings_, std::greater(), &Page::Paragraph::tone);
     page_.blocks.insert(page_.blocks.begin(), findings_.begin(), findings_.end());
@@ -122,7 +124,7 @@ class ReportWriter {
     const auto ms = [](double time) { return fmt::format("{:.2f}", time); };
     for (const MeasuredLane& lane : lanes_) {
       const Percentiles frame = percentiles(lane.timing.frame_ms);
-      rows.push_back({lane.name, ms(median(lane.timing.network_ms)), ms(frame.p50), ms(frame.p95),
+      rows.push_back({lane.name, ms(median(lane.timing.network_ms)), frame_time_text(lane.timing), ms(frame.p95),
                       fmt::format("{:.0f}", lane.timing.load_ms)});
       bars.push_back(frame.p50);
     }
@@ -277,6 +279,14 @@ class ReportWriter {
     }
   }
 
+  void add_choice() {
+    const Choice choice = choose(report_);
+    heading("The choice");
+    page_.blocks.emplace_back(Page::Paragraph{choice.reason, choice.lane != nullptr ? Tone::good : Tone::doubtful});
+    for (const std::string& other : choice.others) paragraph(other);
+    if (choice.lane != nullptr) page_.blocks.emplace_back(Page::Code{choice.code});
+  }
+
   const Report& report_;
   const std::vector<MeasuredLane>& lanes_;
   std::vector<ReportLane> compared_{lanes_.begin(), lanes_.end()};  // These include the lanes that stopped.
@@ -285,6 +295,12 @@ class ReportWriter {
 };
 
 }  // namespace
+
+std::string frame_time_text(const TimedLane& lane) {
+  std::string time = fmt::format("{:.2f}", median(lane.frame_ms));
+  if (has_real_speed(lane.info)) return time;
+  return time + (is_simulated(lane.info.backend) ? ", simulated" : ", emulated");
+}
 
 Page report_page(const Report& report, const std::optional<Baseline>& baseline) {
   return ReportWriter(report).write(baseline);

@@ -16,18 +16,24 @@ Percentiles percentiles(std::vector<double> samples) {
   return {at(0.5), at(0.95), at(0.99)};
 }
 
-std::string speed_up(const std::vector<double>& first_ms, const std::vector<double>& ms) {
+std::optional<double> speed_ratio(const std::vector<double>& first_ms, const std::vector<double>& ms) {
   constexpr size_t least_frames = 5;
   constexpr double drift =
       0.05;  // Equal work differs by this share from heat and neighbours, however long it is timed.
-  if (std::min(first_ms.size(), ms.size()) < least_frames) return "–";
+  if (std::min(first_ms.size(), ms.size()) < least_frames) return std::nullopt;
   cv::Scalar first, own, first_spread, own_spread;
   cv::meanStdDev(first_ms, first, first_spread);
   cv::meanStdDev(ms, own, own_spread);
   const double standard_error =
       std::hypot(first_spread[0] / std::sqrt(first_ms.size()), own_spread[0] / std::sqrt(ms.size()));
-  if (std::abs(first[0] - own[0]) <= std::max(2 * standard_error, drift * std::min(first[0], own[0]))) return "same";
-  return fmt::format("{:.2f}×", first[0] / own[0]);
+  if (std::abs(first[0] - own[0]) <= std::max(2 * standard_error, drift * std::min(first[0], own[0]))) return 1;
+  return first[0] / own[0];
+}
+
+std::string speed_up(const std::vector<double>& first_ms, const std::vector<double>& ms) {
+  const std::optional<double> ratio = speed_ratio(first_ms, ms);
+  if (!ratio) return "–";
+  return *ratio == 1 ? "same" : fmt::format("{:.2f}×", *ratio);
 }
 
 std::vector<StepTime> time_steps(Runner& runner, int runs, DeviceLock& device_lock) {

@@ -12,8 +12,11 @@ struct Percentiles {
 /// Interpolates between samples, as NumPy does.
 Percentiles percentiles(std::vector<double> samples);
 
-/// Sets the mean times of two lanes' whole frames against each other. Returns a text like "1.50×", or "same" if they
-/// differ by no more than their noise, or "–" if there are too few frames to tell.
+/// Returns how many times as fast as the first a lane's mean frame is. It is exactly 1 if they differ by no more than
+/// their noise, and nothing if there are too few frames to tell.
+std::optional<double> speed_ratio(const std::vector<double>& first_ms, const std::vector<double>& ms);
+
+/// Writes that ratio as "1.50×", "same" or "–".
 std::string speed_up(const std::vector<double>& first_ms, const std::vector<double>& ms);
 
 struct StepTime {

@@ -169,7 +169,7 @@ bool Exporter::save_to(const fs::path& path) {
   return *succeeded;
 }
 
-QWidget* Exporter::start(const QString& title, const Job& job) {
+QWidget* Exporter::start(const QString& title, const Job& job, const std::function<void()>& after_success) {
   session_.player().set_playing(false);
   auto* dialog = new QProgressDialog("Starting…", "Cancel", 0, 1000, window_);
   dialog->findChild<QLabel*>()->setTextFormat(Qt::PlainText);
@@ -197,8 +197,11 @@ QWidget* Exporter::start(const QString& title, const Job& job) {
     // The dialog's own `setValue` would run the event loop within itself.
     dialog->findChild<QProgressBar*>()->setValue(std::clamp(qRound(1000 * fraction), 0, 999));
   };
-  jobs_.start(
-      work, [finish, warnings](const QString& outcome) { finish(outcome, *warnings); }, failed, told);
+  const auto done = [finish, warnings, after_success](const QString& outcome) {
+    finish(outcome, *warnings);
+    after_success();
+  };
+  jobs_.start(work, done, failed, told);
   connect(dialog, &QProgressDialog::canceled, this, [this] { jobs_.cancel(); });
   return dialog;
 }

@@ -25,21 +25,23 @@ class Exporter : public QObject {
   /// Saves the document in its file, or asks for one, and waits until that is done. Returns whether it was saved.
   bool save_document();
 
+  /// A job returns a line on its outcome.
+  using Job = std::function<QString(const Progress&, const Warn&, const CancelToken&)>;
+  /// Pauses, and runs the job behind a dialog with progress and cancel. Returns that dialog, which is destroyed when
+  /// the job has ended.
+  QWidget* start(
+      const QString& title, const Job& job, const std::function<void()>& after_success = [] {});
+
  signals:
   void said(const QString& message);
 
  private:
-  /// A job returns a line on its outcome.
-  using Job = std::function<QString(const Progress&, const Warn&, const CancelToken&)>;
-
   std::optional<ExportChoice> ask_what(const std::vector<SourceSpec>& sources, const std::vector<LaneSpec>& lanes);
   /// A video is analysed when it is first exported, if Study has not done that.
   ExportSubject subject();
   void ask_and_export();
   bool ask_and_save();
   bool save_to(const fs::path& path);
-  /// Returns the progress dialog, which is destroyed when the job has ended.
-  QWidget* start(const QString& title, const Job& job);
   void show_outcome(const QString& outcome, const QStringList& warnings);
 
   Session& session_;

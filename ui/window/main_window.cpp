@@ -47,6 +47,7 @@ MainWindow::MainWindow(SessionOptions options, const Settings& settings, bool re
       source_menu_(new SourceMenu(document_, this)),
       capture_(new Capture(session_, state_, this)),
       exporter_(new Exporter(session_, document_, state_, this)),
+      reporter_(new Reporter(session_, *exporter_, state_, this)),
       keeper_(new WorkKeeper(document_, *exporter_, remember, this)),
       osc_(new OscSender(session_, state_, this)) {
   setAcceptDrops(true);
@@ -192,6 +193,7 @@ void MainWindow::refresh_stats() {
   offer_->present(view_, state_.workspace() == Workspace::present);
   capture_->present(view_);
   exporter_->present(view_);
+  reporter_->present(view_);
   keeper_->present(view_.player);
   grid_->present(view_.lanes);
   transport_->timeline->present_disagreement(view_, transport_->compares(view_));

@@ -16,6 +16,7 @@
 #include "window/model_offer.h"
 #include "window/osc_sender.h"
 #include "window/people_menu.h"
+#include "window/reporter.h"
 #include "window/source_menu.h"
 #include "window/work_keeper.h"
 
@@ -33,6 +34,7 @@ class MainWindow : public QMainWindow {
   Session& session() { return session_; }
   Document& document() { return document_; }
   Exporter& exporter() { return *exporter_; }
+  Reporter& reporter() { return *reporter_; }
   ViewState& state() { return state_; }
   OscSender& osc() { return *osc_; }
 
@@ -90,6 +92,7 @@ class MainWindow : public QMainWindow {
   SourceMenu* source_menu_;
   Capture* capture_;
   Exporter* exporter_;
+  Reporter* reporter_;
   WorkKeeper* keeper_;
   ModelOffer* offer_ = nullptr;
   OscSender* osc_;

@@ -89,10 +89,11 @@ void MainWindow::build_actions() {
   menu("&Play", {transport_->play, transport_->previous, transport_->next, transport_->restart, transport_->to_end,
                  nullptr, transport_->mark_in, transport_->mark_out, transport_->clear_range, nullptr, transport_->loop,
                  transport_->slower, transport_->faster});
-  workspace_tools_.emplace(Workspace::lanes,
-                           menu("&Lanes", {add_lane_, remove_lane_, nullptr, compare_, transport_->worst_frame,
-                                           state_.heatmap_grid, state_.next_joint, state_.latency, state_.more_figures})
-                               ->menuAction());
+  workspace_tools_.emplace(
+      Workspace::lanes,
+      menu("&Lanes", {add_lane_, remove_lane_, nullptr, compare_, transport_->worst_frame, state_.heatmap_grid,
+                      state_.next_joint, state_.latency, state_.more_figures, nullptr, reporter_->report})
+          ->menuAction());
   auto* people = new PeopleMenu(document_, state_, this);
   auto* measure = new MeasureMenu(document_, state_, this);
   connect(people, &PeopleMenu::said, this, &MainWindow::say);
@@ -149,7 +150,7 @@ void MainWindow::build_toolbar(QMenu* show) {
   auto* of_lanes = new QToolBar;
   of_lanes->setStyleSheet("QToolBar { padding: 0 }");
   of_lanes->addSeparator();
-  of_lanes->addActions({add_lane_, compare_, state_.heatmap_grid});
+  of_lanes->addActions({add_lane_, compare_, state_.heatmap_grid, reporter_->report});
   workspace_tools_.emplace(Workspace::lanes, bar->addWidget(of_lanes));
   auto* space = new QWidget;
   space->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
