@@ -189,6 +189,7 @@ void paint_people(QPainter& painter, const Result& result, const QTransform& vie
   painter.save();
   painter.setClipRect(room.toRect());
   painter.setRenderHint(QPainter::Antialiasing);
+  painter.setOpacity(0.55);  // The person must show through.
   if (overlay.heatmap && overlay.joint.empty()) paint_score_map(painter, result.scores, view);
   const bool selection_here = std::ranges::any_of(
       result.people, [&](const Detection& person) { return overlay.selected && overlay.selected == person.id; });

@@ -33,6 +33,7 @@ void MainWindow::build_actions() {
     }
     refresh_frames();
   });
+  connect(compare_page_->back, &QToolButton::clicked, compare_, &QAction::toggle);
   connect(transport_->worst_frame, &QAction::triggered, this, [this] {
     compare_->setChecked(true);
     compare_page_->open_next_worst(session_.view());

@@ -109,7 +109,7 @@ bool MainWindow::place_figures() {
     latency_row_->setOrientation(Qt::Vertical);
     latency_row_->add(0, chart_, "chart above", [this] { return latency_row_->height() * 2 / 5; });
     lanes_page_->add(2, latency_row_, "latency", [this, room] {
-      const int needed = pane_area_->best_in(room() - QSizeF(least_width + 8, 0)).width();
+      const int needed = pane_area_->best_in(room() - QSizeF(least_width + 8, 0)).width;
       return std::clamp(qRound(room().width()) - needed - 8, least_width,
                         std::max(least_width, lanes_page_->width() * 2 / 5));
     });

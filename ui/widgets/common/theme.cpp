@@ -49,7 +49,7 @@ constexpr const char* style_sheet = R"(
   QToolButton { border: 1px solid transparent; border-radius: 6px; padding: 4px 5px; }
   QFileDialog QToolButton { padding: 1px; background: %5; }
   QToolButton:hover { background: %3; }
-  QToolButton#Advice, QToolButton#More { color: %6; font-size: 12px; }
+  QToolButton#Advice, QToolButton#More, QToolButton#Back { color: %6; font-size: 12px; }
   QLabel#Recording { background: #e11d48; color: white; font-weight: 600; border-radius: 12px; padding: 4px 12px; }
   QPushButton { padding: 5px 14px; }
   QFrame#Workspaces { background: %2; border: 1px solid %3; border-radius: 8px; }

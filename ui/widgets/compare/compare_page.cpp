@@ -52,6 +52,9 @@ ComparePage::ComparePage(Session& session, ViewState& state)
   line->setContentsMargins(8, 0, 0, 0);
   line->addWidget(badge_);
   line->addWidget(verdict_, 1);
+  back->setText("Back to the lanes");
+  back->setObjectName("Back");
+  line->addWidget(back);
   auto* halves = new Divider(Qt::Horizontal, "compare", picture_);
   halves->add(1, table_, "figures",
               [halves] { return std::min(std::max(740, halves->width() * 2 / 5), halves->width() * 3 / 5); });

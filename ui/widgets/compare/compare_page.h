@@ -15,6 +15,8 @@ class ComparePage : public QWidget {
  public:
   ComparePage(Session& session, ViewState& state);
 
+  QToolButton* const back = new QToolButton;
+
   void present(const SessionView& view);
 
   /// Shows this frame as the lanes saw it, and takes a video there.

@@ -237,15 +237,14 @@ void LanePane::present_verdict(const SessionView& view) {
   QString people = is_starting ? "Working on its first frame…" : "";
   if (lane.result) people = count_of(static_cast<int>(lane.result->people.size()), "person", "people");
   if (lane.result && lane.result->people.empty()) people = "Nobody in view";
-  verdict_ = brief_verdict_ = people;
+  verdicts_ = QStringList(2, people);
   verdict_colour_ = theme().muted;
   const QString differences = lane.agreement ? qt(lane.agreement->text()) : "";
   if (differences.isEmpty()) return;
   const LaneView& first = view.lanes[0];
   const auto runs_on = [](const LaneView& one) { return one.runs_as_on_the_cpu ? "cpu" : one.spec.backend; };
   if (lane.spec.model == first.spec.model && runs_on(lane) == runs_on(first) && lane.agreement->severity == 0) {
-    verdict_ += " · The same work as the first lane, so it can't differ";
-    brief_verdict_ += " · Same work";
+    verdicts_ = {people + " · The same work as the first lane, so it can't differ", people + " · Same work"};
     return;
   }
   QString relation = "Against", brief_relation;
@@ -255,8 +254,8 @@ void LanePane::present_verdict(const SessionView& view) {
     brief_relation = lane.agreement->holds() ? "Agrees: " : "Differs: ";
     verdict_colour_ = lane.agreement->holds() ? theme().good : theme().doubtful;
   }
-  verdict_ += " · " + relation + " the first lane: " + differences;
-  brief_verdict_ += " · " + brief_relation + qt(lane.agreement->text(true));
+  const QString brief = brief_relation + qt(lane.agreement->text(true));
+  verdicts_ = {people + " · " + relation + " the first lane: " + differences, people + " · " + brief, brief};
 }
 
 void LanePane::present_stats(const SessionView& view) {
@@ -298,7 +297,7 @@ void LanePane::present_stats(const SessionView& view) {
     for (const std::string& name : lane.placement->fallbacks) tip += "\nfell back: " + qt(name);
   }
   setToolTip(plain_tip(tip));
-  setAccessibleDescription(verdict_ + ". " + note_);
+  setAccessibleDescription(verdicts_[0] + ". " + note_);
   update(0, 0, width(), style_.header());
   update(0, height() - style_.footer(), width(), style_.footer());
 }
@@ -342,14 +341,20 @@ void LanePane::paint_footer(QPainter& painter) const {
   painter.translate(0, height() - style_.footer());
   painter.scale(style_.zoom, style_.zoom);
   const QRectF footer(12, 0, width() / style_.zoom - 24, style_.footer() / style_.zoom);
-  // A caveat matters more than the verdict, so the verdict gives way.
-  const double note_width = QFontMetrics(typeface(11)).horizontalAdvance(note_) + 16;
-  const double kept = caveat_ ? std::min(note_width, std::max(footer.width() / 2, footer.width() - 110)) : 0;
-  const bool fits = QFontMetrics(typeface(12, true)).horizontalAdvance(verdict_) + 2 <= footer.width() - kept;
-  const QString verdict = fits ? verdict_ : brief_verdict_;
-  paint_text(painter, footer.adjusted(0, 0, -kept, 0), verdict, typeface(12, true), verdict_colour_);
-  const double used = std::min<double>(painter.fontMetrics().horizontalAdvance(verdict), footer.width() - kept);
-  paint_text(painter, footer.adjusted(used + 12, 0, 0, 0), note_, typeface(11),
+  const QFontMetricsF bold(typeface(12, true)), plain(typeface(11));
+  const auto room_for = [&](const QString& note) {
+    return footer.width() - (caveat_ ? plain.horizontalAdvance(note) + 14 : 0);
+  };
+  // A caveat matters more than the verdict, so it never goes. It shrinks to its first word, as in "simulated".
+  QString note = note_;
+  if (bold.horizontalAdvance(verdicts_.value(1)) > room_for(note)) note = note_.section(':', 0, 0);
+  const double room = std::max(room_for(note), footer.width() / 2);
+  const auto fits = [&](const QString& text) { return bold.horizontalAdvance(text) + 2 <= room; };
+  const auto fitting = std::ranges::find_if(verdicts_, fits);
+  const QString verdict = fitting != verdicts_.end() ? *fitting : verdicts_.value(verdicts_.size() - 1);
+  paint_text(painter, {footer.topLeft(), QSizeF(room, footer.height())}, verdict, typeface(12, true), verdict_colour_);
+  const double used = std::min(bold.horizontalAdvance(verdict), room);
+  paint_text(painter, footer.adjusted(used + 10, 0, 0, 0), note, typeface(11),
              caveat_ ? theme().doubtful : theme().muted, Qt::AlignRight);
 }
 

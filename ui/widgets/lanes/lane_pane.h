@@ -82,7 +82,8 @@ class LanePane : public QWidget {
   std::shared_ptr<const Result> bare_frame_;
   QString title_, subtitle_;  // These stand for the pickers in a presentation.
   QRectF latency_place_, rate_place_;
-  QString latency_, rate_, verdict_, brief_verdict_, note_;
+  QString latency_, rate_, note_;
+  QStringList verdicts_;  // The longest that fits is shown.
   QColor verdict_colour_;
   bool caveat_ = false, loading_ = false, closable_ = false;
 };

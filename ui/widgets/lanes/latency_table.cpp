@@ -38,7 +38,7 @@ constexpr std::array<Stage, 6> stages{{{"crop", &Timing::crop, 0xa5b4cb},
 
 LatencyTable::LatencyTable(QAction* more) : more_(more) {
   setAccessibleName("Latency figures");
-  setMinimumWidth(420);
+  setMinimumWidth(320);
   auto* button = new QToolButton(this);
   button->setObjectName("More");
   button->setDefaultAction(more);

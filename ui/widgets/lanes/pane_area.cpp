@@ -29,11 +29,7 @@ void PaneArea::present(const SessionView& view) {
 
 int PaneArea::width_for(int height) const {
   if (shown_.empty()) return 0;
-  return in_columns(static_cast<int>(shown_.size()), QSizeF(QWIDGETSIZE_MAX, height)).width();
-}
-
-int PaneArea::Arrangement::width() const {
-  return columns * (std::max(qCeil(picture.width()), roomy_pane) + pane_gap) - pane_gap;
+  return in_columns(static_cast<int>(shown_.size()), QSizeF(QWIDGETSIZE_MAX, height)).width;
 }
 
 PaneArea::Arrangement PaneArea::in_columns(int columns, QSizeF room) const {
@@ -57,7 +53,11 @@ PaneArea::Arrangement PaneArea::in_columns(int columns, QSizeF room) const {
   if (state_.workspace() == Workspace::lanes && cell.width() >= roomy_pane &&
       picture_with(compact).width() > worthwhile * picture_with(style).width())
     style = compact;
-  return {columns, rows, cell, picture_with(style), style};
+  int pane_width = std::max(qCeil(picture_with(style).width()), roomy_pane);
+  for (const LanePane* pane : shown_) {
+    if (state_.workspace() == Workspace::lanes) pane_width = std::max(pane_width, pane->one_line_width());
+  }
+  return {columns, rows, cell, picture_with(style), style, columns * (pane_width + pane_gap) - pane_gap};
 }
 
 PaneArea::Arrangement PaneArea::best_in(QSizeF room) const {

@@ -21,9 +21,7 @@ class PaneArea : public QWidget {
     int columns, rows;
     QSizeF cell, picture;
     PaneStyle style;
-
-    /// Returns the width that the panes need for these pictures.
-    int width() const;
+    int width;  // The panes need so much for these pictures and their headings.
   };
 
   /// Returns the arrangement that gives the largest pictures in this room.
