@@ -1,5 +1,7 @@
 #include "pose/agreement.h"
 
+#include <opencv2/core.hpp>
+
 #include "base/error.h"
 #include "base/text.h"
 
@@ -50,6 +52,8 @@ Agreement agreement(const std::vector<Detection>& first, const std::vector<Detec
         severity += std::abs(joint.score_a - joint.score_b);
       }
     }
+    found.sides_exchanged |=
+        2 * cv::sum(joint_distances(a, with_sides_exchanged(*b)))[0] < cv::sum(joint_distances(a, *b))[0];
     if (!joints.empty()) weigh(a, severity / static_cast<double>(joints.size()));
   }
   for (const Detection& b : other) {
@@ -68,6 +72,7 @@ std::string Agreement::text(bool brief) const {
   if (lone_joints > 0)
     parts.push_back(
         fmt::format("{} joint{}{}", lone_joints, lone_joints == 1 ? "" : "s", brief ? "" : " seen by only one"));
+  if (sides_exchanged) parts.emplace_back(brief ? "sides exchanged" : "left and right exchanged");
   if (distance) parts.push_back(fmt::format("{:.2f} px", *distance));
   return join(parts, ", ");
 }

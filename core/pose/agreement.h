@@ -18,6 +18,7 @@ struct Agreement {
   int missed_people = 0, extra_people = 0;
   int lone_joints = 0;               // Those joints of the people in common that only one lane sees.
   std::optional<double> distance{};  // The mean over the joints that both see, in pixels.
+  bool sides_exchanged = false;      // The panes may not show that, since they undo a sudden exchange.
 
   /// This ranks frames, from 0 to 1, by the person on whom the lanes differ most. It is the mean over their joints of
   /// the distance as a share of their size, or of the gap in score where only one lane sees the joint or the person.

@@ -210,6 +210,7 @@ void ComparePage::compare(const LaneView& a, const LaneView& b, const PoseOption
   const Agreement found = agreement({*of_a}, {*of_b});
   QString line = "The lanes see no joint in common.";
   if (found.distance) line = QString("The joints are %1 px apart on average.").arg(*found.distance, 0, 'f', 2);
+  if (found.sides_exchanged) line += " Left and right are exchanged.";
   if (found.lone_joints > 0) line += QString(" Only one lane sees %1 more.").arg(found.lone_joints);
   const char* limits =
       a.model ? " These two models have too few layers in common." : " Saved results hold no heatmaps or layers.";
