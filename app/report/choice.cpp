@@ -3,14 +3,6 @@
 namespace posescope::app {
 namespace {
 
-/// Returns why a lane can't be chosen whatever its figures, or "".
-std::string objection_to(const MeasuredLane& lane) {
-  if (is_simulated(lane.spec.backend)) return "is simulated";
-  if (!lane.timing.info.warning.empty()) return "fails on the known picture";
-  if (lane.agreement && lane.agreement->verdict == Verdict::fail) return "did not pass against " + lane.against;
-  return "";
-}
-
 std::optional<double> ratio_of(const MeasuredLane& lane, const MeasuredLane& other) {
   if (!has_real_speed(lane.timing.info) || !has_real_speed(other.timing.info)) return std::nullopt;
   return speed_ratio(other.timing.frame_ms, lane.timing.frame_ms);
@@ -69,7 +61,7 @@ class Chooser {
                          ratio_of(lane, *yardstick_).value(), yardstick_->name, lane.scores ? "its AP is " : "");
     }
     if (report_.lanes.size() + report_.stopped.size() == 1) return "It is the only lane";
-    if (fit_.size() == 1) return "It is the only real lane that passed";
+    if (fit_.size() == 1) return "It is the only real lane that is fit to choose";
     return lane.scores ? "It has the highest AP, and no lane is faster within the noise of that"
                        : "No lane is both faster and within the noise of it";
   }
@@ -102,6 +94,14 @@ class Chooser {
 };
 
 }  // namespace
+
+std::string objection_to(const MeasuredLane& lane) {
+  if (is_simulated(lane.spec.backend)) return "is simulated";
+  if (!lane.timing.info.warning.empty()) return "fails on the known picture";
+  // What a coarse output costs shows in the poses, and is judged there.
+  if (!lane.agreement || lane.agreement->verdict != Verdict::fail || lane.agreement->is_only_coarse()) return "";
+  return (lane.agreement->could_not_differ ? "does the same work as " : "did not pass against ") + lane.against;
+}
 
 Choice choose(const Report& report) { return Chooser(report).choose(); }
 

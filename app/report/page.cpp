@@ -127,7 +127,8 @@ struct HtmlBlock {
 
   std::string operator()(const Page::Paragraph& paragraph) const {
     constexpr std::array classes{"", " class=good", " class=doubtful", " class=bad"};
-    const std::string link = paragraph.link.empty() ? "" : fmt::format(" <a href=\"#{}\">See them</a>", paragraph.link);
+    const std::string link =
+        paragraph.link.empty() ? "" : fmt::format(" <a href=\"#{}\">See&nbsp;them</a>", paragraph.link);
     return fmt::format("<p{}>{}{}</p>\n", classes.at(static_cast<size_t>(paragraph.tone)), as_html(paragraph.text),
                        link);
   }

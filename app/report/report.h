@@ -44,6 +44,9 @@ struct Choice {
   std::string code{};
 };
 
+/// Returns why a lane can't be chosen whatever its figures, or "".
+std::string objection_to(const MeasuredLane& lane);
+
 /// Chooses the fastest of the lanes that are as good as the best by the labels, or as the first without any.
 Choice choose(const Report& report);
 

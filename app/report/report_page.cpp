@@ -88,6 +88,14 @@ class ReportWriter {
       finding(fmt::format("{} was not measured, since it stops: {}.", lane.name, lane.stops), Tone::bad);
     if (!lane.agreement) return;
     const Validation& check = *lane.agreement;
+    if (check.could_not_differ)
+      return finding(fmt::format("{} against {}: {}.", lane.name, lane.against, check.fault()), Tone::doubtful);
+    if (check.is_only_coarse()) {
+      return finding(
+          fmt::format("{} is coarser than {}: a raw output differs by {}, and {}. {}", lane.name, lane.against,
+                      error_text(check.pose.difference.max_abs), joints_text(check), check.pose.finding()),
+          Tone::doubtful);
+    }
     constexpr std::array verbs{"agrees with", "differs a little from", "does not agree with"};
     std::string text = fmt::format("{} {} {}: {}.", lane.name, verbs.at(static_cast<size_t>(check.verdict)),
                                    lane.against, check.fault().empty() ? joints_text(check) : check.fault());
@@ -104,8 +112,7 @@ class ReportWriter {
   void find_speed() {
     std::vector<const MeasuredLane*> usable;
     for (const MeasuredLane& lane : lanes_) {
-      const bool fails = lane.agreement && lane.agreement->verdict == Verdict::fail;
-      if (has_real_speed(lane.timing.info) && !fails && lane.timing.info.warning.empty()) usable.push_back(&lane);
+      if (has_real_speed(lane.timing.info) && objection_to(lane).empty()) usable.push_back(&lane);
     }
     if (usable.empty()) return;
     const auto frame_ms = [](const MeasuredLane* lane) { return median(lane->timing.frame_ms); };

@@ -251,9 +251,6 @@ std::string Validator::pose_fault() const {
   if (!pose_.not_finite.empty()) return pose_.not_finite;
   if (!unused_.empty()) return unused_ + ", so it was not checked";
   if (report_.crops == 0) return "there was no frame to compare";
-  const bool are_equal = report_.pose.difference.max_abs == 0 && report_.keypoint_px == 0;
-  if (are_equal && lanes_[0].backend == lanes_[1].backend && are_one_file(*lanes_[0].model, *lanes_[1].model))
-    return "both sides are one network on one backend, so nothing was checked";
   if (std::isfinite(tolerances_.pixels) && joints_ == 0) return "no joint was seen, so no shift was checked";
   if (report_.keypoint_px > tolerances_.pixels) return fmt::format("a joint moved by over {:g} px", tolerances_.pixels);
   if (2 * moved_joints_ <= joints_) return "";
@@ -269,6 +266,10 @@ Validation Validator::finish(bool with_layers) {
     layers = {};
     report_.notes.emplace_back("the two files share too few names for their layers to be compared");
   }
+  const bool are_equal = report_.crops > 0 && report_.pose.difference.max_abs == 0 && report_.keypoint_px == 0;
+  if (are_equal && lanes_[0].backend->name == lanes_[1].backend->name && are_one_file(a, b))
+    unused_ = "both sides are one network on one backend";
+  report_.could_not_differ = !unused_.empty();
   report_.pose.fault = pose_fault();
   judge(report_.pose, std::move(layers), tolerances_, moved_joints_ > 0 ? Verdict::warn : Verdict::pass);
   report_.verdict = report_.pose.verdict;

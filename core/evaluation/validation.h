@@ -45,12 +45,15 @@ struct Validation {
   int64_t frames = 0, frames_matched = 0, crops = 0;
   int64_t people = 0;  // This counts the crops that held someone.
   std::array<std::optional<double>, 2> reduced_share;
+  bool could_not_differ = false;   // It then fails, though nothing was found wrong.
   std::vector<std::string> notes;  // These say what else bears on the figures.
 
   /// Returns the first network that has the worst verdict.
   const NetworkValidation& worst() const;
   /// Returns the cause of a failure that the pose model's difference doesn't explain, or "".
   std::string fault() const;
+  /// Tells whether it failed only by the size of some raw output's difference, with no layer to blame.
+  bool is_only_coarse() const { return verdict == Verdict::fail && fault().empty() && !pose.blame; }
 };
 
 /// One side of a comparison is a model on a backend.

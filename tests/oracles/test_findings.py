@@ -5,7 +5,7 @@ import json
 import numpy as np
 import onnx
 import pytest
-from conftest import posescope, slow
+from conftest import posescope, require, slow
 from onnx import helper, numpy_helper
 
 
@@ -98,3 +98,21 @@ def test_a_report_tells_noise_from_loss(data, tmp_path):
     posescope("report", data / "coco/images", *labels, *lanes, "-o", tmp_path / "r.md")
     lines = [line for line in (tmp_path / "r.md").read_text().splitlines() if "has an AP of" in line]
     assert [line.split(", ")[-1] for line in lines] == ["worse.", "worse.", "within the noise."]
+
+
+def test_the_error_of_int8_is_called_rounding_and_no_layer_is_blamed(data):
+    require("cpu-int8")
+    report = validate(data / "models/tinypose.onnx", "-b", "cpu,cpu-int8")
+    for network in [report, *report["networks"]]:
+        assert network["first_wrong_layer"] is None and "not rounding" not in (network["finding"] or "")
+    assert "in reduced precision" in report["finding"]
+
+
+def test_int8_is_within_the_noise_of_yolo_on_a_clip(data, tmp_path):
+    require("cpu-int8")
+    lanes = ["-m", data / "brought/yolo26n-pose-end2end.onnx", "-b", "cpu,cpu-int8"]
+    report = json.loads(
+        posescope("report", data / "squats.mp4", "--frames", 12, *lanes, "-o", tmp_path / "r.md", "--json")
+    )
+    first, second = (lane["clip"] for lane in report["lanes"])
+    assert second["frames_apart"] == 0 and 0 < second["distance_px"] < max(first["jitter_px"], 1)

@@ -37,6 +37,15 @@ TEST_F(ValidateCommand, TwoFilesOfOneNetworkAreCompared) {
   refuses("posescope validate -m a.onnx,b.onnx,c.onnx", "two files of one network");
 }
 
+TEST_F(ValidateCommand, AComparisonThatCouldNotDifferFails) {
+  make_known();
+  sh("cp bgr.onnx copy.onnx");
+  for (const char* lanes :
+       {"-b cpu,cpu", "-m bgr.onnx,./bgr.onnx", "-m bgr.onnx,copy.onnx", "-m bgr.onnx,bgr.onnx:precision=float"})
+    EXPECT_THAT(sh(fmt::format("posescope validate man.png {}", lanes), 1), HasSubstr("so it was not checked"))
+        << lanes;
+}
+
 TEST_F(ValidateCommand, TheDetectorAndThePartsAreCompared) {
   make_near();
   const Json report =

@@ -14,8 +14,11 @@ TEST_F(BackendsCommand, BackendsGiveOpenVinosPrecisionOrHowToGetIt) {
 
 TEST_F(BackendsCommand, BackendsGiveOnnxRuntimesVersionOrHowToGetIt) {
   const bool built = onnxruntime::unavailable_reason(onnxruntime::Provider::cpu).empty();
-  EXPECT_THAT(sh("posescope backends | grep onnxruntime-cpu"), HasSubstr(built ? "ready: ONNX Runtime 1." : "install"));
+  EXPECT_THAT(sh("posescope backends | grep -A2 onnxruntime-cpu"),
+              HasSubstr(built ? "ready: ONNX Runtime 1." : "install"));
 }
+
+TEST_F(BackendsCommand, FitAHundredColumns) { EXPECT_EQ(sh("posescope backends | grep -c '.\\{101\\}'", 1), "0\n"); }
 
 }  // namespace
 }  // namespace posescope::test

@@ -1,3 +1,7 @@
+#include <opencv2/imgcodecs.hpp>
+#include <opencv2/imgproc.hpp>
+#include <openssl/evp.h>
+
 #include "base/output_file.h"
 #include "command.h"
 #include "pose/joint.h"
@@ -21,12 +25,14 @@ class Report : public Command {
 TEST_F(Report, LeadsWithWhatIsWrong) {
   const std::string html = page("-m coarse.onnx:precision=float,coarse.onnx", "r.html");
   size_t place = 0;
-  for (const char* part : {"can't be trusted", "does not agree with", "its scale is 2.7", "ms a frame", "<h2>Latency",
-                           "<h2>Agreement", "The worst layers", "<h2>Where the time goes"}) {
+  for (const char* part :
+       {"can't be trusted", "does not agree with", "its scale is 2.7", "ms a frame", "<h2>Latency", "<h2>Agreement",
+        "The worst layers", "<h2>Where the time goes", "<h2>The choice", "Choose coarse.onnx:precision=float on cpu"}) {
     place = html.find(part, place);
     ASSERT_NE(place, std::string::npos) << part << "\n" << html;
   }
-  for (const char* outside : {"http", "src=", "href=", "url(", "<script"}) EXPECT_THAT(html, Not(HasSubstr(outside)));
+  for (const char* outside : {"http:", "https:", "url(", "<script"}) EXPECT_THAT(html, Not(HasSubstr(outside)));
+  EXPECT_THAT(html, Not(testing::ContainsRegex("src=\"[^d]|href=\"[^#]")));
 }
 
 TEST_F(Report, ALaneThatOverflowsIsAFinding) {
@@ -88,6 +94,54 @@ TEST_F(Report, ABaselinesApIsComparedOnTheSameLabelsAndNoOthers) {
   EXPECT_THAT(contents(folder / "r.md"), HasSubstr("| AP | +0.000 (+0.000 to +0.000), within the noise"));
   sh(command + "--frames 1 --baseline base.json");
   EXPECT_THAT(contents(folder / "r.md"), HasSubstr("| AP | not comparable: other labels"));
+}
+
+TEST_F(Report, ComparesAnyTwoModelsAndEndsWithCodeThatNamesItsChoice) {
+  const std::string text = page("-m blazepose,heatmaps.onnx --json r.json");
+  const Json figures = read_json(folder / "r.json");
+  EXPECT_EQ(figures["lanes"][1]["clip"]["people_a_frame"], 1);
+  EXPECT_GT(figures["lanes"][1]["clip"]["distance_px"], 1);
+  EXPECT_EQ(figures["choice"]["lane"], "blazepose on cpu");
+  EXPECT_THAT(text,
+              testing::EndsWith("```python\ntracker = posescope.Tracker(model=\"blazepose\", backend=\"cpu\")\n```\n"));
+}
+
+TEST_F(Report, RepeatedFramesAddNoJitter) {
+  sh("ff -i \"$DEMO\" -frames:v 12 -vf crop=420:520:450:0 -c:v ffv1 once.mkv && ff -i once.mkv -vf fps=60 -c:v ffv1 "
+     "twice.mkv");
+  const auto jitter = [&](const char* clip) {
+    return Json::parse(sh(fmt::format("posescope report {} -o r.md --json --frames 24 -b cpu,ane-sim",
+                                      clip)))["lanes"][0]["clip"]["jitter_px"]
+        .get<double>();
+  };
+  const double once = jitter("once.mkv");
+  EXPECT_NEAR(jitter("twice.mkv"), once, 0.25 * once);
+}
+
+TEST_F(Report, ItsPicturesFollowPrivacy) {
+  const auto colours = [&](const char* privacy) {
+    const std::string html = page(fmt::format("-b cpu,ane-sim --privacy {}", privacy), "r.html");
+    const size_t start = html.find("base64,") + 7;
+    const std::string text = html.substr(start, html.find('"', start) - start);
+    std::vector<uchar> jpeg(text.size());
+    EVP_DecodeBlock(jpeg.data(), reinterpret_cast<const uchar*>(text.data()), static_cast<int>(text.size()));
+    return cv::imdecode(jpeg, cv::IMREAD_GRAYSCALE);
+  };
+  const auto sharpness = [](const cv::Mat& picture) {
+    cv::Mat curvature;
+    cv::Sobel(picture(cv::Rect(700, 20, 80, 360)), curvature, CV_32F, 0, 2);  // The trees beside the man.
+    return cv::norm(curvature, cv::NORM_L2SQR);
+  };
+  const double sharp = sharpness(colours("off"));
+  for (const char* privacy : {"faces", "plain"}) EXPECT_LT(sharpness(colours(privacy)), sharp / 4) << privacy;
+}
+
+TEST_F(Report, AnEmulatedTimeSaysSoAndIsNeverTheFastest) {
+  const std::string size = fmt::format("{:.1f} MB", static_cast<double>(fs::file_size(folder / "coarse.onnx")) / 1e6);
+  EXPECT_THAT(page("-m coarse.onnx"), AllOf(HasSubstr(", emulated |"), HasSubstr(size), Not(HasSubstr("ms a frame"))));
+  EXPECT_THAT(sh("posescope bench man.png --frames 1 -m coarse.onnx"),
+              HasSubstr("emulated: not the speed of this " + size));
+  EXPECT_THAT(sh("posescope bench man.png --frames 1 -m coarse.onnx:precision=float"), Not(HasSubstr("emulated")));
 }
 
 TEST_F(Report, ARefusalKeepsWhatWasThere) {

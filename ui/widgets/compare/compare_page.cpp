@@ -271,7 +271,8 @@ void ComparePage::take_layers(const Validation& report) {
   std::string line = fault.empty() ? figures : fault;
   if (worst.blame) line = (&worst == &pose ? "" : "In the " + worst.name + ": ") + worst.finding();
   constexpr std::array words{"Pass", "Warning", "Fail"};
-  say(words.at(static_cast<size_t>(report.verdict)), colour_of(report.verdict), qt(line), qt(join(details, "\n")));
+  say(report.could_not_differ ? "Not checked" : words.at(static_cast<size_t>(report.verdict)),
+      colour_of(report.verdict), qt(line), qt(join(details, "\n")));
   table_->take_layers(report);
 }
 
