@@ -154,12 +154,11 @@ SessionView LiveLanes::view() const {
 void LiveLanes::compare_with_the_first(Worker& worker) {
   const int64_t first = workers_[0]->view.id, own = worker.view.id;
   if (assign_if_changed(worker.compared_with, first)) {
-    worker.view.forget_the_first_lane();
+    worker.view.disagreement = {};
     worker.compared.reset();
   }
-  if (first == own || !worker.view.result) return;
   for (const Task* task : {worker.shown.get(), workers_[0]->shown.get()}) {
-    if (task == nullptr || !task->results.contains(first) || !task->results.contains(own)) continue;
+    if (first == own || task == nullptr || !task->results.contains(first) || !task->results.contains(own)) continue;
     if (assign_if_changed(worker.compared, task->results.at(own)))
       worker.view.agreement =
           worker.view.disagreement.add(task->results.at(first), worker.compared, task->delivery.live);
@@ -184,6 +183,9 @@ void LiveLanes::deliver(const Delivery& delivery) {
   const Round round{delivery.frame, wants_.pose, delivery.segment, delivery.number};
   newest_ =
       std::make_shared<Task>(Task{delivery, goes_on ? last->scene : std::make_shared<Scene>(), round, wants_.faces});
+  if (assign_if_changed(source_number_, delivery.source_number)) {
+    for (const auto& worker : workers_) worker->view.disagreement = {};
+  }
   if (!goes_on) {
     for (const auto& worker : workers_) worker->stop_inferring();
   }

@@ -104,7 +104,7 @@ class LiveLanes {
   std::condition_variable wake_;
   Wants wants_;
   std::vector<std::shared_ptr<Worker>> workers_;
-  int64_t next_id_ = 1;
+  int64_t next_id_ = 1, source_number_ = 0;
   size_t rotation_ = 0;
   std::shared_ptr<Task> newest_, begun_;  // The quickest lanes began `begun_` last.
   std::vector<std::future<void>> threads_;

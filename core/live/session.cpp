@@ -31,7 +31,9 @@ SessionView Session::view() const {
                        player.state != PlayerStatus::State::failed;
   if (current) view.frame = newest_.frame;
   for (LaneView& lane : view.lanes) {
-    if (!current || view.shows_clip) lane.forget_results();
+    if (current && !view.shows_clip) continue;
+    lane.forget_results();
+    lane.disagreement = {};
     if (view.shows_clip && !lane.hidden) lane.id = 0;
   }
   if (!current || !view.shows_clip || clip_lanes_.empty()) return view;

@@ -30,7 +30,7 @@ struct LaneView {
 
   /// This is of the last frame that both it and the first lane saw. It is set only with a result.
   std::optional<Agreement> agreement;
-  Disagreement disagreement;
+  Disagreement disagreement;        // This outlasts a rest, but not a change of the source or of the first lane.
   bool runs_as_on_the_cpu = false;  // Nothing of its model runs in its backend's reduced precision.
 
   /// Tells whether what was chosen last could not be loaded, as `message` says, so that the lane stayed as it was.
@@ -40,13 +40,8 @@ struct LaneView {
 
   void forget_results() {
     result.reset();
-    latency = {};
-    forget_the_first_lane();
-  }
-
-  void forget_the_first_lane() {
     agreement.reset();
-    disagreement = {};
+    latency = {};
   }
 
   /// Gives up what is coming. The lane goes on as it is.
