@@ -99,7 +99,7 @@ void ComparePage::leave() {
   held_.reset();
   worst_.clear();
   clear();
-  picture_->compare(nullptr, nullptr, {}, {});
+  picture_->compare(nullptr, nullptr, {});
 }
 
 void ComparePage::say(const QString& badge, const QColor& colour, const QString& line, const QString& details) {
@@ -186,7 +186,7 @@ void ComparePage::present(const SessionView& view) {
     clear();
     Notice notice{"Waiting for both lanes", "They need a result for the same frame."};
     if (view.lanes.size() == 1) notice = {"Nothing to compare", "Add a second lane."};
-    return picture_->compare(a.result, nullptr, lanes(), notice);
+    return picture_->compare(a.result, nullptr, notice);
   }
   const bool is_another_person = assign_if_changed(selected_, state_.overlay().selected);
   if (is_another_person || compared_ != std::array{a.result, b.result}) compare(a, b, view.options);
@@ -195,7 +195,7 @@ void ComparePage::present(const SessionView& view) {
 void ComparePage::compare(const LaneView& a, const LaneView& b, const PoseOptions& options) {
   clear();
   compared_ = {a.result, b.result};
-  picture_->compare(a.result, b.result, lanes(), {});
+  picture_->compare(a.result, b.result, {});
   const std::optional<int> id = list_people(*a.result, *b.result);
   picture_->point_out(id);
   const Detection *of_a = person_with(id, *a.result), *of_b = person_with(id, *b.result);
@@ -230,7 +230,7 @@ void ComparePage::compare_layers(const LaneView& a, const LaneView& b, const Det
       return std::make_shared<Result>(lane->follow(a.result->frame, a.result->people, {}, device_lock));
     };
     const auto take_same_crops = [this, person](const std::shared_ptr<const Result>& second) {
-      picture_->compare(compared_[0], second, lanes(), {});
+      picture_->compare(compared_[0], second, {});
       table_->take_joints(&person, person_with(person.id, *second));
     };
     jobs_.start(follow, take_same_crops, failed);

@@ -30,12 +30,11 @@ DifferenceView::DifferenceView(ViewState& state) : FrameView(state) {
 }
 
 void DifferenceView::compare(const std::shared_ptr<const Result>& first, std::shared_ptr<const Result> second,
-                             std::array<size_t, 2> lanes, const Notice& notice) {
+                             const Notice& notice) {
   present(first, notice);
   if (first == first_ && second == second_) return;
   first_ = first;
   second_ = std::move(second);
-  lanes_ = lanes;
   measure();
 }
 
@@ -110,6 +109,8 @@ void DifferenceView::paint_overlay(QPainter& painter, const Result& result, cons
   }
   painter.setRenderHint(QPainter::Antialiasing);
   // The second skeleton is thinner, so that both show where they agree.
+  // Two lanes' own colours may be too alike, or too like the heatmaps' blue.
+  const std::array<QColor, 2> inks{Qt::white, QColor(0xb5e655)};
   std::optional<QRectF> pointed_out;
   for (const size_t side : {0, 1}) {
     for (Detection person : (side == 0 ? first_ : second_)->people) {
@@ -117,8 +118,7 @@ void DifferenceView::paint_overlay(QPainter& painter, const Result& result, cons
       if (person.id == id_ && !pointed_out) pointed_out = view.mapRect(to_qt(person.box)).adjusted(-10, -12, 10, 10);
       painter.setOpacity(person.id == id_ ? 1 : 0.35);
       if (state_.skeleton->isChecked())
-        paint_skeleton(painter, person, view, state_.overlay().confidence, lane_colour(lanes_[side]),
-                       side == 0 ? 0.7 : 0.3);
+        paint_skeleton(painter, person, view, state_.overlay().confidence, inks[side], side == 0 ? 0.7 : 0.3);
     }
   }
   painter.setOpacity(1);
@@ -131,6 +131,8 @@ void DifferenceView::paint_overlay(QPainter& painter, const Result& result, cons
   }
   painter.setClipping(false);
   paint_scale(painter);
+  paint_label(painter, {width() - 62.0, height() - 30.0}, "A", 1.15, inks[0]);
+  paint_label(painter, {width() - 34.0, height() - 30.0}, "B", 1.15, inks[1]);
   if (const QString reading = cursor_ ? reading_at(*cursor_) : ""; !reading.isEmpty())
     paint_label(painter, {12, 12}, reading, 1.15);
 }

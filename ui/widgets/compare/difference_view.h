@@ -10,8 +10,7 @@ class DifferenceView : public FrameView {
   explicit DifferenceView(ViewState& state);
 
   /// Takes the results of two lanes on the same frame. With no results, it shows only the notice.
-  void compare(const std::shared_ptr<const Result>& first, std::shared_ptr<const Result> second,
-               std::array<size_t, 2> lanes, const Notice& notice);
+  void compare(const std::shared_ptr<const Result>& first, std::shared_ptr<const Result> second, const Notice& notice);
   /// The others are dimmed.
   void point_out(std::optional<int> id);
 
@@ -34,7 +33,6 @@ class DifferenceView : public FrameView {
   void mouseMoveEvent(QMouseEvent* event) override;
 
   std::shared_ptr<const Result> first_, second_;
-  std::array<size_t, 2> lanes_{};
   std::optional<int> id_;
   std::vector<Map> maps_;
   float range_ = 0;

@@ -94,6 +94,7 @@ void ErrorChart::paint_labels(QPainter& painter, const std::vector<QRectF>& bars
     place.moveLeft(
         std::max(plot().left(), std::min(bars[bar].center().x() - place.width() / 2, width() - place.width() - 6)));
     const auto collides = [&](const QRectF& other) { return other.intersects(place); };
+    if (bar != selected_ && bars[bar].height() < 1) break;
     if (std::ranges::any_of(taken, collides) || (bar != selected_ && std::ranges::any_of(bars, collides))) continue;
     painter.fillRect(taken.emplace_back(place), translucent(theme().panel, 200));
     paint_text(painter, place, bars_.labels[bar], font, ink(bar), Qt::AlignHCenter);
