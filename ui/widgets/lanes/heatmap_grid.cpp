@@ -9,7 +9,7 @@ namespace posescope {
 namespace {
 
 constexpr double tile_gap = 6, caption_height = 14;
-constexpr double least_cell = 40;  // A smaller one can't hold its peak's value, so the grid scrolls instead.
+constexpr double least_cell = 56;  // In a smaller one a peak is a speck, so the grid scrolls instead.
 
 /// Returns the crop as a network gets it, turned and painted over, but dimmed so that the heat stands out.
 QImage picture_of(const cv::Mat& image, const Crop& crop) {

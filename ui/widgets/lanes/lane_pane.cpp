@@ -7,7 +7,7 @@
 namespace posescope {
 namespace {
 
-constexpr int pickers_left = 22, latency_width = 70, rate_width = 52, button_width = 24, control_height = 26;
+constexpr int pickers_left = 22, latency_width = 70, rate_width = 52, button_width = 22, control_height = 26;
 
 Notice notice_for(const PlayerStatus& player, const LaneView& lane) {
   if (player.state == PlayerStatus::State::failed)
@@ -139,7 +139,7 @@ void LanePane::lay_out() {
     place(button, shown, end - button_width, second, end);
     if (shown) end -= button_width;
   }
-  end -= 4;
+  if (!has_two_lines) end -= 4;
   const int after_backend = pickers_left + backend_->sizeHint().width();
   const bool with_rate =
       !rate_.isEmpty() && (style_.heading == one_line || (has_two_lines && after_backend <= end - rate_width));
@@ -218,7 +218,7 @@ void LanePane::present_titles(const SessionView& view) {
   for (const LaneView& other : view.lanes) {
     const bool is_another = other.spec.model != spec_.model;
     models_differ |= is_another;
-    has_namesake |= is_another && model_title(other.spec.model) == model_title(spec_.model);
+    has_namesake |= is_another && other.spec.model.name == spec_.model.name;
     shares_its_model |= !is_another && other.spec.backend != spec_.backend;
   }
   const QString settings = qt(spec_.model.text.substr(spec_.model.name.size())).replace(':', ' ').trimmed();

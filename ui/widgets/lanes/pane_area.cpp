@@ -34,7 +34,8 @@ int PaneArea::width_for(int height) const {
 
 PaneArea::Arrangement PaneArea::in_columns(int columns, QSizeF room) const {
   const int rows = std::max(1, (static_cast<int>(shown_.size()) + columns - 1) / columns);
-  const QSizeF cell((room.width() + pane_gap) / columns - pane_gap, (room.height() + pane_gap) / rows - pane_gap);
+  const QSizeF cell(std::floor((room.width() + pane_gap) / columns) - pane_gap,
+                    std::floor((room.height() + pane_gap) / rows) - pane_gap);
   // All panes get the same heading, so that their pictures line up.
   const auto fits = [&](const LanePane* pane) { return pane->one_line_width() <= cell.width(); };
   PaneStyle style{std::ranges::all_of(shown_, fits) ? PaneStyle::Heading::one_line : PaneStyle::Heading::two_lines};
@@ -82,7 +83,7 @@ void PaneArea::arrange() {
                        (height() + pane_gap - best.rows * pitch.height()) / 2);
   for (int i = 0; LanePane * pane : shown_) {
     const int row = i / best.columns, column = i++ % best.columns;
-    pane->setGeometry(QRectF(corner + QPointF(column * pitch.width(), row * pitch.height()), cell).toRect());
+    pane->setGeometry({(corner + QPointF(column * pitch.width(), row * pitch.height())).toPoint(), cell.toSize()});
     pane->set_style(best.style);
   }
 }
