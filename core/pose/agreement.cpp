@@ -10,6 +10,8 @@ namespace posescope {
 std::vector<JointDifference> joint_differences(const Detection& a, const Detection& b) {
   // Scores that lie this close together are the same answer, though they fall on either side of the limit.
   constexpr float same_score = 0.1F;
+  // So are places this close on either side of the picture's edge, beyond which a joint's score is 0.
+  const float same_place = 0.02F * std::max(size_of(a), size_of(b));
   std::vector<JointDifference> differences;
   for (int joint = 0; joint < std::ssize(a.keypoints); ++joint) {
     const int twin = b.skeleton->twin_of(joint, *a.skeleton);
@@ -17,9 +19,11 @@ std::vector<JointDifference> joint_differences(const Detection& a, const Detecti
     const Keypoint &one = a.measured()[joint], &two = b.measured()[twin];
     const auto [lower, higher] = std::minmax(one.score, two.score);
     if (higher < default_confidence) continue;
+    const auto distance = static_cast<float>(cv::norm(one.at - two.at));
+    const bool straddles_the_edge = lower == 0 && distance > 0 && distance <= same_place;
     differences.push_back({joint, one.score, two.score, std::nullopt});
-    if (lower >= default_confidence || higher - lower <= same_score)
-      differences.back().distance = static_cast<float>(cv::norm(one.at - two.at));
+    if (lower >= default_confidence || higher - lower <= same_score || straddles_the_edge)
+      differences.back().distance = distance;
   }
   return differences;
 }

@@ -46,5 +46,13 @@ TEST(Agreement, CountsTheJointsThatOnlyOneLaneSeesAndIsTheSameBothWays) {
   }
 }
 
+TEST(Agreement, HoldsForAJointThatOnlyStraddlesThePicturesEdge) {
+  Detection a = with_id(pose_at({100, 100})), b = with_id(pose_at({100.1F, 100}));
+  b.keypoints[0].score = 0;
+  EXPECT_TRUE(agreement({a}, {b}).holds());
+  b.keypoints[0].at.x += 30;
+  EXPECT_EQ(agreement({a}, {b}).lone_joints, 1) << "it lies well outside";
+}
+
 }  // namespace
 }  // namespace posescope::test
