@@ -161,6 +161,11 @@ void paint_label(QPainter& painter, const QPointF& corner, const QString& text, 
   painter.drawText(pill, Qt::AlignCenter, text);
 }
 
+void paint_label_over(QPainter& painter, const QRectF& box, const QRectF& room, const QString& text, double scale) {
+  const double left = std::max(std::min(box.left(), room.right() - label_size(text, scale).width()), room.left());
+  paint_label(painter, {left, std::max(box.top() - 20 * scale, room.top() + 2)}, text, scale);
+}
+
 std::string encode_picture(const fs::path& path, const QImage& image) {
   QBuffer bytes;
   const bool jpeg = extension_of(path).starts_with(".jp");
@@ -212,8 +217,7 @@ void paint_people(QPainter& painter, const Result& result, const QTransform& vie
     if (overlay.boxes || selected || named) {
       QString label = person.id ? qt(title_of(*person.id, overlay.names)) : "#?";
       if (overlay.boxes || !named) label += "  " + QString::number(person.score, 'f', 2);
-      const double left = std::max(std::min(box.left(), room.right() - label_size(label, scale).width()), room.left());
-      paint_label(painter, {left, std::max(box.top() - 20 * scale, room.top() + 2)}, label, scale);
+      paint_label_over(painter, box, room, label, scale);
     }
   }
   painter.setOpacity(1);

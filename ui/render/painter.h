@@ -77,6 +77,8 @@ void paint_text(QPainter& painter, const QRectF& area, const QString& text, cons
                 Qt::Alignment alignment = Qt::AlignLeft);
 
 QSizeF label_size(const QString& text, double scale);
+/// The label stays within `room`, though the box may not.
+void paint_label_over(QPainter& painter, const QRectF& box, const QRectF& room, const QString& text, double scale = 1);
 
 /// Paints white text on a dark pill, with its top left corner at `corner`.
 void paint_label(QPainter& painter, const QPointF& corner, const QString& text, double scale = 1,

@@ -126,8 +126,8 @@ void DifferenceView::paint_overlay(QPainter& painter, const Result& result, cons
     painter.setPen(QPen(QColor(255, 255, 255, 110), 1));
     painter.setBrush(Qt::NoBrush);
     painter.drawRoundedRect(*pointed_out, 4, 4);
-    const double top = std::max(pointed_out->top() - 20, picture_area(result.frame, view, rect()).top() + 2);
-    paint_label(painter, {pointed_out->left(), top}, QString("#%1").arg(id_.value_or(0)));
+    paint_label_over(painter, *pointed_out, picture_area(result.frame, view, rect()),
+                     QString("#%1").arg(id_.value_or(0)));
   }
   painter.setClipping(false);
   paint_scale(painter);
