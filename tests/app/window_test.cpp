@@ -29,6 +29,11 @@ TEST_F(WindowCommand, NoPictureShowsAModelsFolder) {
   sh("cmp home.png secret.png");
 }
 
+TEST_F(WindowCommand, OpensAsSmallAsItIsAsked) {
+  sh("posescope demo --frames 1 --size 800x560 --screenshot small.png");
+  EXPECT_EQ(cv::imread(folder / "small.png").size(), cv::Size(800, 560));
+}
+
 TEST_F(WindowCommand, TextGrowsWithAWindowOf4K) {
   make_picture();
   for (const char* size : {"1920x1080", "3840x2160"})

@@ -56,6 +56,7 @@ Transport::Transport(Player& player, Document& document, ViewState& state)
       auto* button = new QToolButton;
       button->setDefaultAction(action);
       button->setFocusPolicy(Qt::TabFocus);
+      button->hide();  // All at once would widen a small window as it opens.
       layout->addWidget(button);
       buttons_.push_back(button);
     }
