@@ -82,13 +82,13 @@ void add_table(const Report& report, Page& page) {
                     pixels(lane.jitter_px), i == 0 ? "–" : std::to_string(lane.frames_apart), frame_time_text(timing)});
   }
   page.blocks.emplace_back(Page::Table{rows});
-  page.blocks.emplace_back(
-      Page::Paragraph{fmt::format("This is {} {} frames, before any smoothing. The distance is from the first lane, "
-                                  "and the jitter is from the line between "
-                                  "a joint's places in the frames around it; both are medians. Frames are apart if "
-                                  "their people differ, or someone's joints by "
-                                  "a twentieth of their size. Lanes of one model share their people and crops.",
-                                  clip.is_whole ? "all" : "the first", clip.frames)});
+  const std::string method = fmt::format(
+      "This is {} {} frames, before any smoothing. The distance is from the first lane, and the jitter is from the "
+      "line between a joint's places in the frames around it; both are medians. Frames are apart if their people "
+      "differ, or someone's joints by a twentieth of their size. Lanes of one model that needs a detector share "
+      "their people and crops.",
+      clip.is_whole ? "all" : "the first", clip.frames);
+  page.blocks.emplace_back(Page::Paragraph{method});
 }
 
 void add_lane(const Report& report, size_t index, Page& page, std::vector<Page::Paragraph>& findings) {

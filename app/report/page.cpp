@@ -32,7 +32,7 @@ a { color: var(--bar); } pre { background: var(--panel); border-radius: 6px; pad
 svg { width: 100%; display: block; margin-bottom: .6rem; } svg text { fill: var(--muted); font-size: 12px; } svg line { stroke: var(--line); }
 svg path { fill: none; stroke: var(--bar); stroke-width: 1.5; stroke-linejoin: round; stroke-linecap: round; }
 svg rect, svg text.mark { fill: var(--doubtful); } svg circle { fill: var(--bar); stroke: var(--panel); stroke-width: 2; }
-figure { display: inline-block; vertical-align: top; width: min(100%, 30rem); margin: 0 .6rem .8rem 0; font-size: 13px; scroll-margin: 2rem; }
+figure { display: inline-block; vertical-align: top; width: max(calc(50% - 1rem), min(100%, 20rem)); margin: 0 .6rem .8rem 0; font-size: 13px; scroll-margin: 2rem; }
 figure img { width: 100%; display: block; border-radius: 6px; } figure:target img { outline: 3px solid var(--bar); }
 figure div { display: flex; color: var(--muted); } figure span { width: 50%; overflow-wrap: anywhere; }
 )";
