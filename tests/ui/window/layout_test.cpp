@@ -110,7 +110,7 @@ TEST_F(Layout, ACameraAndAReplayHideWhatMeansNothingForThem) {
   ASSERT_TRUE(until([&] { return view.can_save(); }));
   EXPECT_EQ(visible(of_a_file), 0);
   EXPECT_EQ(visible(of_a_model), of_a_model.size());
-  EXPECT_FALSE(find<Timeline>()->isVisible());
+  EXPECT_FALSE(find<Transport>()->isVisible());
 
   window->open(SourceSpec(tests_folder() / "data/releases/6b97539/results.jsonl"));
   ASSERT_TRUE(until([&] { return view.replays(); }));
@@ -118,6 +118,63 @@ TEST_F(Layout, ACameraAndAReplayHideWhatMeansNothingForThem) {
   EXPECT_TRUE(until([&] { return visible(of_a_file) == std::ssize(of_a_file); }));
   EXPECT_EQ(visible(of_a_model), 0);
   window.reset();
+}
+
+TEST_F(Layout, TheFiguresGiveWayBeforeThePictures) {
+  start("demo", std::vector<LaneSpec>(4, {"blazepose", "cpu"}));
+  pause_at(0);
+  const auto picture_at = [&](QSize size) {
+    window->resize(size);
+    EXPECT_EQ(window->screenshot().deviceIndependentSize(), QSizeF(size));
+    const FrameView* view_of_lane = pane(3)->findChild<FrameView*>();
+    const QRectF picture = picture_area(view.frame.value(), view_of_lane->transform(), view_of_lane->rect());
+    EXPECT_GT(picture.width() * picture.height(), 0.5 * view_of_lane->width() * view_of_lane->height());
+    return picture.height();
+  };
+  EXPECT_GT(picture_at({800, 560}), 130);
+  EXPECT_FALSE(find<LatencyTable>()->isVisible());
+  EXPECT_GT(picture_at({1280, 720}), 200);
+  EXPECT_TRUE(find<LatencyTable>()->isVisible());
+}
+
+TEST_F(Layout, FollowFillsEveryPaneWithTheSelectedPerson) {
+  start("demo");
+  pause_at(100);
+  window->state().select_person(1);
+  action("Follow")->trigger();
+  for (const bool mirror : {false, true}) {
+    action("Mirror")->setChecked(mirror);
+    for (const int lane : {0, 1}) {
+      const FrameView* frame = pane(lane)->findChild<FrameView*>();
+      const QRectF person = frame->transform().mapRect(to_qt(view.lanes[lane].result->people.at(0).box));
+      EXPECT_TRUE(QRectF(frame->rect()).contains(person));
+      EXPECT_GT(std::max(person.height() / frame->height(), person.width() / frame->width()), 0.5);
+    }
+  }
+  action("Fit")->trigger();
+  EXPECT_FALSE(action("Follow")->isChecked());
+}
+
+TEST_F(Layout, PresentTitlesThePanesByWhatDiffers) {
+  const ModelSpec file(known_network("bgr.onnx"));
+  const auto titles = [&](const std::vector<LaneSpec>& lanes) {
+    start("", lanes);
+    window->screenshot();
+    return (pane(0)->title() + ", " + pane(1)->title()).toStdString();
+  };
+  EXPECT_EQ(titles({{"blazepose", "cpu"}, {"blazepose", "ane-sim"}}), "CPU, Neural Engine (simulated)");
+  EXPECT_EQ(titles({{"blazepose", "cpu"}, {file, "cpu"}}), "BlazePose, bgr.onnx");
+  EXPECT_EQ(titles({{file, "cpu"}, {ModelSpec(file.text + ":padding=2"), "cpu"}}), "bgr.onnx, padding=2");
+}
+
+TEST_F(Layout, TheIntroductionIsForTheFirstLaunchAlone) {
+  for (const bool first : {true, false}) {
+    start("", {{"blazepose", "cpu"}}, {}, true);
+    const auto introduces = [](const QLabel* label) {
+      return label->isVisible() && label->text().startsWith("Each lane");
+    };
+    EXPECT_EQ(std::ranges::any_of(window->findChildren<QLabel*>(), introduces), first);
+  }
 }
 
 TEST_F(Layout, FourLanesFitALaptopsScreen) {

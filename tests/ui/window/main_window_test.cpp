@@ -84,7 +84,9 @@ TEST_F(Window, ClicksSelectAPersonAndIsolateAJointAndZoomIsLinked) {
   window->screenshot();
   const QImage all_joints = right->grab().toImage();
   auto* grid = find<HeatmapGrid>();
-  const auto click_wrist = [&] { QTest::mouseClick(grid, Qt::LeftButton, {}, grid->cell(15, 33).center().toPoint()); };
+  const auto click_wrist = [&] {
+    QTest::mouseClick(grid, Qt::LeftButton, {}, grid->tile("left_wrist").center().toPoint());
+  };
   EXPECT_TRUE(changes(click_wrist));
   click_wrist();
   EXPECT_EQ(right->grab().toImage(), all_joints);
@@ -94,6 +96,19 @@ TEST_F(Window, ClicksSelectAPersonAndIsolateAJointAndZoomIsLinked) {
     for (int tenth = 3; tenth < 10; ++tenth) QTest::keyClick(window->findChild<QSlider*>("Confidence"), Qt::Key_PageUp);
   }));
   EXPECT_EQ(left->transform(), right->transform());
+}
+
+TEST_F(Window, AOneStageLaneHasAMapOfScoresThatPeaksAtThePersonsScore) {
+  ASSERT_EQ(shell(home, "ffmpeg -i \"$DEMO\" -frames:v 1 -vf format=rgb24,crop=517:517:397:5,setsar=1 man.png").status,
+            0);
+  start(home / "man.png", {{"blazepose", "cpu"}, {ModelSpec(known_network("end-to-end.onnx")), "cpu"}});
+  pause_at(0);
+  const Result& result = *view.lanes[1].result;
+  const Heatmaps& heat = result.scores.heat;
+  EXPECT_EQ(heat.peak(0), result.people.at(0).score);
+  press(Qt::Key_G);
+  window->screenshot();
+  EXPECT_LT(find<HeatmapGrid>()->tile("").x(), find<HeatmapGrid>()->tile("nose").x());
 }
 
 TEST_F(Window, AddLaneNeverChoosesTheReference) {

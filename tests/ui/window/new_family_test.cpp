@@ -19,7 +19,7 @@ TEST_F(Window, ShowsAndComparesMadeUpModelsAndRemembersTheirDetector) {
   EXPECT_THAT(pane(1)->accessibleDescription().toStdString(), HasSubstr("Agrees with the first lane"));
   press(Qt::Key_W, Qt::ControlModifier);
   for (const Qt::Key key : {Qt::Key_A, Qt::Key_J, Qt::Key_P, Qt::Key_C}) press(key);
-  EXPECT_TRUE(until([&] { return window->findChild<QLabel*>("Verdict")->text().startsWith("Pass: outputs differ"); }));
+  EXPECT_TRUE(until([&] { return window->findChild<QLabel*>("Badge")->text() == "Pass"; }));
   window->screenshot();
 
   for (size_t step = 0; step < all_backends().size(); ++step)

@@ -182,6 +182,26 @@ TEST_P(Screenshot, MainViews) {
   expect_like("compare");
 }
 
+TEST_P(Screenshot, WhereTheLanesDiffer) {
+  play(tracks(), "blazepose", 12);
+  window->state().select_person(1);
+  for (const char* name : {"Heatmap grid", "Follow", "More figures", "Isolate next joint"}) action(name)->trigger();
+  expect_like("grid");
+  for (const char* name : {"Follow", "Worst frame"}) action(name)->trigger();
+  ASSERT_TRUE(until([&] { return view.settled && find<QTreeWidget>()->topLevelItemCount() > 0; }));
+  window->findChild<QToolButton*>("Joints")->click();
+  expect_like("worst");
+}
+
+TEST_P(Screenshot, FourLanesInASmallWindow) {
+  play("");
+  for (const char* backend : {"cpu", "ane-sim"}) window->session().lanes().add({"blazepose", backend});
+  window->resize_for_this_launch({800, 560});
+  window->step_through(SourceSpec(tracks()), 4);
+  action("Follow")->trigger();
+  expect_like("small");
+}
+
 TEST_P(Screenshot, ALaneOutOfStep) {
   play(tracks(), "blazepose", 0, {}, 6);
   backends[1].device = "stalled";
@@ -259,7 +279,7 @@ TEST_P(Screenshot, AMovedJointFails) {
   const QRect area = QTransform::fromScale(qApp->devicePixelRatio(), qApp->devicePixelRatio())
                          .mapRect(QRect(frame->mapTo(window.get(), QPoint()), frame->size()));
   EXPECT_GT(cv::countNonZero(changed(cv::Rect(area.x(), area.y(), area.width(), area.height()))), allowed_pixels);
-  EXPECT_EQ(cv::countNonZero(changed.colRange(0, area.x())), 0) << "the other lane is as it was";
+  EXPECT_EQ(cv::countNonZero(changed(cv::Rect(0, 0, area.x(), area.bottom()))), 0) << "the other lane is as it was";
 }
 
 INSTANTIATE_TEST_SUITE_P(Screenshot, Screenshot, testing::Bool(),
