@@ -74,6 +74,7 @@ std::string network(const std::string& kind) { return tests_folder() / "data/net
 
 Backend tampered_backend(const std::function<void(Graph&)>& tamper) {
   Backend backend = find_backend("cpu");
+  backend.name = "tampered";  // Under the same name it would be a network that is compared with itself.
   backend.compile = [tamper, compile = backend.compile](Graph graph, const CompileOptions& options) {
     tamper(graph);
     return compile(graph, options);
