@@ -4,6 +4,8 @@
 #include <QFileDialog>
 #include <QStandardPaths>
 
+#include "base/scope_exit.h"
+
 namespace posescope {
 namespace {
 
