@@ -156,7 +156,7 @@ class Run {
     if (info.slow_motion != SlowMotion()) say("Times are " + describe_slow_motion(info));
     tell_of_assumptions(pipeline.lanes(), pose.parts);
     const auto& sightings = static_cast<Sightings&>(*writers.emplace_back(std::make_unique<Sightings>(header)));
-    const auto result_file = later.empty() ? nullptr : ResultFile::temporary(header);
+    const auto result_file = later.empty() ? nullptr : std::make_shared<ResultFile>(header);
 
     const double start = steady_seconds();
     Next last = Next::enough;
@@ -172,8 +172,9 @@ class Run {
     const auto process = [&](const Frame& frame) {
       std::vector<Result> results = pipeline.process(frame, info.kind);
       // The file keeps everybody, since privacy needs those who are left out.
-      for (const Result& result : results) {
-        if (result_file) result_file->append(result);
+      for (Result& result : results) {
+        round_as_saved(result);
+        if (result_file) result_file->put(result);
       }
       return options_.excerpt.of(std::move(results));
     };

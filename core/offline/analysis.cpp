@@ -56,8 +56,8 @@ void Analysis::infer(const std::shared_ptr<Engine>& engine, const CancelToken& c
   PoseOptions options = subject.options;
   if (is_video) options.smooth = false;
   Pipeline pipeline(engine, {subject.lane}, options, [&](const std::string&, double) { cancel.throw_if_cancelled(); });
-  const auto unsmoothed_file = ResultFile::temporary(pipeline.header(subject.info));
-  const auto smoothed_file = ResultFile::temporary(unsmoothed_file->header);
+  const auto unsmoothed_file = std::make_shared<ResultFile>(pipeline.header(subject.info));
+  const auto smoothed_file = std::make_shared<ResultFile>(unsmoothed_file->header);
   {
     const std::lock_guard lock(mutex_);
     unsmoothed_ = unsmoothed_file;
@@ -69,8 +69,8 @@ void Analysis::infer(const std::shared_ptr<Engine>& engine, const CancelToken& c
     if (is_video) filter.apply(smoothed.people, frame.time, frame.size());
     round_as_saved(unsmoothed);
     round_as_saved(smoothed);
-    unsmoothed_file->append(unsmoothed);
-    smoothed_file->append(smoothed);
+    unsmoothed_file->put(unsmoothed);
+    smoothed_file->put(smoothed);
     add({frame.index, smoothed.frame.time, samples_of(smoothed), samples_of(unsmoothed)});
     return std::vector<Result>();
   };

@@ -13,8 +13,8 @@ std::shared_ptr<ResultFile> zero_lag_copy(const ResultFile& unsmoothed) {
       tracks[{result.lane, person.id.value()}].push_back({&person, result.frame.time, result.frame.size()});
   }
   for (const auto& track : tracks) smooth_both_ways(track.second);
-  const std::shared_ptr<ResultFile> smoothed = ResultFile::temporary(unsmoothed.header);
-  for (const Result& result : all) smoothed->append(result);
+  auto smoothed = std::make_shared<ResultFile>(unsmoothed.header);
+  for (const Result& result : all) smoothed->put(result);
   return smoothed;
 }
 

@@ -10,6 +10,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "results/formats/jsonl.h"
+#include "results/packing.h"
 
 namespace posescope {
 namespace {
@@ -29,8 +30,14 @@ std::optional<Frame> frame_at_the_start(std::string_view line) {
   return frame;
 }
 
-void append_line(std::ostream& temporary, const std::string& line) {
-  if (!(temporary << line << std::endl)) fail("the temporary folder {} is full", fs::temp_directory_path().string());
+std::unique_ptr<std::iostream> open_temporary_file() {
+  std::string path = fs::temp_directory_path() / "posescope-XXXXXX";
+  const int made = mkstemp(path.data());
+  if (made < 0) fail_with_errno(path);
+  auto file = std::make_unique<std::fstream>(path, std::ios::in | std::ios::out | std::ios::binary);
+  close(made);
+  fs::remove(path);
+  return file;
 }
 
 /// A part can be switched on in the middle of a recording, after its header was written.
@@ -70,6 +77,9 @@ ResultFile::ResultFile(std::unique_ptr<std::iostream> text, std::string name)
   header.source.frames = lines_.empty() ? 0 : lines_.back().frame + 1;
 }
 
+ResultFile::ResultFile(Header header)
+    : header(std::move(header)), name_("the temporary results"), text_(open_temporary_file()), is_packed_(true) {}
+
 ResultFile::~ResultFile() = default;
 
 std::shared_ptr<ResultFile> ResultFile::open(const fs::path& path, const Warn& warn, double capture_rate) {
@@ -102,30 +112,16 @@ void ResultFile::retime(double capture_rate) {
   source.fps = capture_rate;
 }
 
-std::shared_ptr<ResultFile> ResultFile::temporary(const Header& header) {
-  std::string path = fs::temp_directory_path() / "posescope-XXXXXX";
-  const int made = mkstemp(path.data());
-  if (made < 0) fail_with_errno(path);
-  auto text = std::make_unique<std::fstream>(path, std::ios::in | std::ios::out | std::ios::binary);
-  close(made);
-  fs::remove(path);
-  append_line(*text, to_text(to_json(header, fs::temp_directory_path())));
-  text->seekg(0);
-  auto result_file = std::make_shared<ResultFile>(std::move(text), "the temporary results");
-  result_file->header = header;
-  result_file->has_crops_ = true;
-  return result_file;
-}
-
-void ResultFile::append(const Result& result) {
-  OrderedJson line = to_json(result, header);
-  write_crops(result, line);
-  const std::string text = to_text(line);
+void ResultFile::put(const Result& result) {
+  const std::string bytes = packed(result);
   const std::lock_guard lock(mutex_);
   text_->clear();
   const int64_t offset = text_->seekp(0, std::ios::end).tellp();
-  append_line(*text_, text);
-  add_line(text, std::ssize(lines_) + 2, offset);
+  if (!(*text_ << bytes << std::flush)) fail("the temporary folder {} is full", fs::temp_directory_path().string());
+  const auto frame = std::ranges::lower_bound(lines_, result.frame.index, {}, &Line::frame);
+  const size_t place = frame - lines_.begin() + result.lane;
+  if (place >= lines_.size()) lines_.resize(place + 1);
+  lines_[place] = {result.frame.index, result.frame.time, 0, offset, std::ssize(bytes)};
 }
 
 void ResultFile::add_line(std::string_view text, int64_t number, int64_t offset) {
@@ -152,10 +148,7 @@ std::vector<Result> ResultFile::results(int64_t frame) const {
     if (!text_->seekg(line->offset).read(text.data(), line->size))
       fail("{} was shortened while it was in use; open it again", name_);
     Result result = with_context(fmt::format("{}: line {}", name_, line->number), [&] {
-      const Json parsed = parse_json(text);
-      Result read = parse_result(parsed, header);
-      if (has_crops_) read_crops(parsed, read);
-      return read;
+      return is_packed_ ? unpacked(text, header) : parse_result(parse_json(text), header);
     });
     if (result.frame.index != frame) fail("{} changed while it was in use; open it again", name_);
     result.frame.time = line->time;

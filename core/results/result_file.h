@@ -8,21 +8,20 @@
 
 namespace posescope {
 
-/// A result file is a .jsonl of which only an index is in memory. A last line that was cut off is ignored. Any thread
-/// may use it.
+/// A result file is a .jsonl, or a temporary file, of which only an index is in memory. A last line that was cut off is
+/// ignored. Any thread may use it.
 class ResultFile {
  public:
   ResultFile(std::unique_ptr<std::iostream> text, std::string name);
+  /// Makes an empty one in the temporary folder, which is deleted with the object. It also keeps the crops.
+  explicit ResultFile(Header header);
   ~ResultFile();
 
   /// Warns if the last line is cut off. With a capture rate, the times become real seconds at that rate.
   static std::shared_ptr<ResultFile> open(const fs::path& path, const Warn& warn, double capture_rate = 0);
 
-  /// Makes an empty result file in the temporary folder, which is deleted with the object. It also keeps the crops.
-  static std::shared_ptr<ResultFile> temporary(const Header& header);
-
-  /// Appends to a temporary result file. Frames must come in order.
-  void append(const Result& result);
+  /// Adds a result to a temporary file, in the order of frames and lanes, or replaces the one that it has.
+  void put(const Result& result);
 
   Header header;
 
@@ -51,7 +50,7 @@ class ResultFile {
   mutable std::mutex mutex_;
   std::unique_ptr<std::iostream> text_;
   std::vector<Line> lines_;  // The lines are sorted by frame.
-  bool timed_ = true, cut_off_ = false, has_crops_ = false;
+  bool timed_ = true, cut_off_ = false, is_packed_ = false;
 };
 
 }  // namespace posescope

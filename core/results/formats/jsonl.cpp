@@ -309,28 +309,6 @@ Result parse_result(const Json& line, const Header& header) {
   return result;
 }
 
-void write_crops(const Result& result, OrderedJson& line) {
-  for (size_t i = 0; i < result.people.size(); ++i) {
-    const Detection& person = result.people[i];
-    const Crop& crop = person.crop;
-    OrderedJson& entry = line["people"][i];
-    entry["crop"] = {crop.centre.x, crop.centre.y, crop.size.width, crop.size.height, crop.angle};
-    for (const Circle& head : crop.painted) entry["painted"].push_back({head.centre.x, head.centre.y, head.radius});
-    if (const std::optional<Box>& box = person.user_box) entry["user_box"] = {box->x, box->y, box->width, box->height};
-  }
-}
-
-void read_crops(const Json& line, Result& result) {
-  for (size_t i = 0; i < result.people.size(); ++i) {
-    Detection& person = result.people[i];
-    const Json &entry = line["people"][i], &crop = entry["crop"];
-    person.crop = {{real(crop[0]), real(crop[1])}, {real(crop[2]), real(crop[3])}, real(crop[4])};
-    for (const Json& head : entry.value("painted", Json::array()))
-      person.crop.painted.push_back({{real(head[0]), real(head[1])}, real(head[2])});
-    if (entry.contains("user_box")) person.user_box = box_from(entry["user_box"]);
-  }
-}
-
 Format jsonl_format() { return {"jsonl", {".jsonl"}, "Results as JSON lines", false, make_writer<JsonlWriter>}; }
 
 }  // namespace posescope

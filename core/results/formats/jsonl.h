@@ -15,10 +15,6 @@ FrameRange parse_range(const Json& json);
 OrderedJson to_json(const Scale& scale);
 Scale parse_scale(const Json& json);
 
-/// A temporary result file also keeps each person's crop, so that any lane can infer the very same pixels again.
-void write_crops(const Result& result, OrderedJson& line);
-void read_crops(const Json& line, Result& result);
-
 /// The source's path comes back as it was written.
 Header parse_header(const Json& line);
 Result parse_result(const Json& line, const Header& header);
