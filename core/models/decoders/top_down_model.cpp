@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cfloat>
+#include <numbers>
 #include <opencv2/imgproc.hpp>
 
 #include "base/error.h"
@@ -34,6 +35,24 @@ Keypoint dark_peak(const cv::Mat1f& map) {
   const double xy = (at(1, 1) + at(-1, -1) - 2 * at(0, 0) - xx - yy) / 2;
   const cv::Vec2d correction = cv::Matx22d(xx + FLT_EPSILON, xy, xy, yy + FLT_EPSILON).inv() * slope;
   return {Point(cv::Point2d(peak) - cv::Point2d(correction)), static_cast<float>(score)};
+}
+
+/// Returns the angle of a crop in which the person stands, or nothing if their trunk is not seen. These networks were
+/// trained on leans of up to 45°, so the crop begins to turn there, and has caught up at 90°.
+std::optional<float> standing_angle(const Pose& person) {
+  const Torso torso(person);
+  if (!torso.neck || !torso.pelvis) return std::nullopt;
+  // Someone who bends over still stands on their legs.
+  std::vector<Point> lower;
+  for (const Pair pair : {Pair::hips, Pair::knees, Pair::ankles}) {
+    for (const Side side : both_sides) {
+      if (const std::optional<Point> at = person.seen(joint_of(pair, side))) lower.push_back(*at);
+    }
+  }
+  const cv::Scalar base = cv::mean(lower);
+  const float lean = upright_angle(*torso.neck - Point(cv::Point2d(base[0], base[1])));
+  constexpr float known_lean = std::numbers::pi_v<float> / 4;
+  return std::copysign(std::clamp(2 * (std::abs(lean) - known_lean), 0.0F, std::abs(lean)), lean);
 }
 
 class TopDownModel : public PoseModel {
@@ -70,11 +89,18 @@ class TopDownModel : public PoseModel {
   }
 
  protected:
-  /// A few poorly seen joints say little of the body's size, so then the crop shrinks only slowly.
+  /// A few poorly seen joints say little of the body's size or lean, so then the crop keeps its angle and shrinks
+  /// slowly.
   Crop crop_from_joints(const Detection& person) const override {
-    Crop next = crop_around(body_box(person));
-    const bool keeps_size = person.score < start_score && person.crop_convention == crop_convention;
-    if (keeps_size && next.size.width < 0.95F * person.crop.size.width) next.size = person.crop.size * 0.95F;
+    const bool in_doubt = person.score < start_score && person.crop_convention == crop_convention;
+    const float angle = in_doubt ? person.crop.angle : standing_angle(person).value_or(person.crop.angle);
+    Pose upright{.keypoints = person.keypoints, .skeleton = person.skeleton};
+    for (Keypoint& joint : upright.keypoints) joint.at = rotated(joint.at, -angle);
+    upright.box = box_around(upright.keypoints);
+    Crop next = crop_around(body_box(upright));
+    next.centre = rotated(next.centre, angle);
+    next.angle = angle;
+    if (in_doubt && next.size.width < 0.95F * person.crop.size.width) next.size = person.crop.size * 0.95F;
     return next;
   }
 

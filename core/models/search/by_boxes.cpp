@@ -1,5 +1,7 @@
 #include "models/search/by_boxes.h"
 
+#include <numbers>
+
 #include "models/search/search.h"
 #include "pose/pose_nms.h"
 
@@ -17,6 +19,7 @@ constexpr struct BoxThresholds {
   float bottom_edge = 0.97F;   // A box that ends under this share of the frame may be cut off by it.
   float half_body = 2.2F, head_only = 5;  // The body is then so many times as tall, if the box holds no more than that.
   float least_missing_px = 32;            // Someone missing is sought in a tile of twice their size, or twice this.
+  float both_sure = 0.4F, plain_box = 0.75F;  // A track starts on this product of both scores, or on such a box alone.
   double patience = 1, patience_in_periods = 3;  // A doubtful track may lack a box for the longer of these.
 } by_boxes;
 
@@ -40,10 +43,22 @@ class BoxSearch : Search {
     for (Track& person : people) {
       if (!doubtful(person)) person.last_confirmed = frame.time;
     }
-    for (const Track& person : newcomers(candidates, returned)) people.emplace_back(person).last_confirmed = frame.time;
+    for (const Track& person : newcomers(candidates, returned)) {
+      if (may_start(person, candidates)) people.emplace_back(person).last_confirmed = frame.time;
+    }
   }
 
  private:
+  /// A bush or a dummy half convinces both networks, and a video gives it a chance in every frame. A person's turn will
+  /// come when they are seen better.
+  bool may_start(const Track& person, const std::vector<Candidate>& candidates) const {
+    if (frame.still || person.id || person.score >= by_boxes.both_sure) return true;
+    const auto is_there = [&](const Box& box) { return iou(body_box(person), box) >= same_person_iou; };
+    const auto is_plain = [&](const Candidate& one) { return one.score >= by_boxes.plain_box && is_there(one.box); };
+    const auto is_expected = [&](const Track& lost) { return is_there(body_box(lost)); };
+    return std::ranges::any_of(candidates, is_plain) || std::ranges::any_of(missing(), is_expected);
+  }
+
   /// Crops that are made from poorly seen joints shrink, or settle on furniture. So such a track takes the box.
   void renew_doubtful_track(const Candidate& candidate) {
     const auto fit = [&](const Track& person) { return iou(body_box(person), candidate.box); };
@@ -121,6 +136,7 @@ class BoxDetector final : public BodyDetector {
                                    const std::vector<Detection>& known, const RunBatch& run) const override {
     if (candidate.crop) return Detector::confirm(image, candidate, known, run);
     Detection person = infer_in(image, candidate.box, run);
+    if (candidate.sure) person = turned_upright(std::move(person), image, candidate.box, run);
     const float needed = candidate.sure ? model_->keep_score : model_->start_score;
     if (!(person.score >= needed) || !partly_clear(person) || is_duplicate(person, known)) return std::nullopt;
     person.score *= candidate.score;
@@ -139,6 +155,21 @@ class BoxDetector final : public BodyDetector {
     }
     const Detection best = std::ranges::max(model_->infer(image, crops, run), {}, &Detection::score);
     return model_->infer_one(image, best.next_crop, run);
+  }
+
+  /// A box doesn't say which way up its person is. So where the pose is in doubt, they may be lying or inverted.
+  Detection turned_upright(Detection person, const cv::Mat& image, const Box& box, const RunBatch& run) const {
+    if (person.score >= model_->start_score) return person;
+    constexpr float half_turn = std::numbers::pi_v<float>;
+    const bool is_wide = box.width > box.height;
+    const Point across = is_wide ? Point(box.height, box.width) : Point(box.size());
+    Crop crop = model_->crop_around({centre_of(box) - across / 2, cv::Size2f(across)});
+    for (const float angle : is_wide ? std::vector{half_turn / 2, -half_turn / 2} : std::vector{half_turn}) {
+      crop.angle = angle;
+      Detection turned = model_->infer_one(image, crop, run);
+      if (turned.score >= std::max(model_->clear_score(), person.score)) person = std::move(turned);
+    }
+    return person;
   }
 
   std::shared_ptr<const BoxModel> finder_;

@@ -16,6 +16,7 @@ class Search : protected SearchSubject {
   /// Returns a pose, by the lane's model, for each of `found` and for each candidate who is nobody known.
   std::vector<Track> newcomers(const std::vector<Candidate>& candidates, std::vector<Track> found);
 
+  const std::vector<Track>& missing() const { return missing_; }
   bool doubtful(const Track& person) const { return person.score < model.start_score; }
   std::optional<Track> confirm(Candidate candidate, const std::vector<Track>& known) const;
 

@@ -1,0 +1,89 @@
+#include "tracking/side_settler.h"
+
+#include <utility>
+
+namespace posescope {
+namespace {
+
+// Costs are in seconds of overruling the network.
+constexpr double change_cost = 0.02;  // Noise alone changes nothing.
+constexpr double flip_cost = 1;       // So a flip and its return are undone if they are under 2 s apart.
+constexpr double kink_cost = 0.5;     // This is for a change of the legs' step that is as large as their widest stance.
+constexpr float smooth_seconds = 0.06F;  // Between frames that are further apart, real legs change their step too.
+
+}  // namespace
+
+SideSettler::Reading SideSettler::Reading::continued_by(Stance stance, float seconds, bool strides) const {
+  const auto share = [&](float memory) { return 1 - std::exp(-seconds / memory); };
+  const float scale = std::max({widest, stance.dot(stance), narrowest_stance * narrowest_stance});
+  Reading next = *this;
+  // After a whole flip, the average takes this long to agree again, counted by how much it disagrees.
+  constexpr double flipped_seconds = 0.29 * stance_seconds;
+  const float disagreement = std::max(0.0F, flipped_agreement - seconds - stance.dot(recent) / scale);
+  next.cost += flip_cost * std::min(1.0, disagreement * seconds / flipped_seconds);
+  // Legs that flip while they pass each other have a narrow stance, so only their speed tells.
+  if (strides) {
+    const double kink = cv::norm(stance - last - speed * seconds) / std::sqrt(scale);
+    next.cost += kink_cost * kink / (1 + std::pow(seconds / smooth_seconds, 4));
+  }
+  next.recent += (stance - recent) * share(stance_seconds);
+  next.speed = (stance - last) / seconds;
+  next.widest = std::max(widest * (1 - share(1)), std::abs(stance.dot(last)));
+  next.last = stance;
+  return next;
+}
+
+void SideSettler::Part::see(Stance stance, float seconds, bool strides) {
+  const bool starts_anew = !(seconds > 0 && seconds < unseen_turn_seconds);
+  const std::array<Reading, 2> before = readings;
+  for (const bool exchange : {false, true}) {
+    const Stance read = exchange ? -stance : stance;
+    std::array<Reading, 2> ways;
+    for (const bool was_exchanged : {false, true}) {
+      const Reading& from = before[was_exchanged];
+      Reading& way = ways[was_exchanged];
+      way =
+          starts_anew ? Reading{from.cost, read, read, {}, read.dot(read)} : from.continued_by(read, seconds, strides);
+      if (exchange != was_exchanged && !starts_anew) way.cost += change_cost;
+    }
+    const bool from_exchanged = ways[1].cost < ways[0].cost;
+    readings[exchange] = ways[from_exchanged];
+    came_exchanged[exchange].push_back(from_exchanged);
+  }
+  readings[1].cost += starts_anew ? change_cost : seconds;
+}
+
+void SideSettler::Part::settle() {
+  exchanged.resize(came_exchanged[0].size());
+  bool exchange = readings[1].cost + change_cost < readings[0].cost;
+  for (size_t frame = exchanged.size(); frame-- > 0;) {
+    exchanged[frame] = exchange;
+    exchange = came_exchanged[exchange][frame];
+  }
+}
+
+void SideSettler::see(const std::vector<Detection>& people, double time) {
+  for (const Detection& person : people) {
+    Body& body = bodies_[person.id.value()];
+    const auto seconds = static_cast<float>(time - std::exchange(body.seen, time));
+    for (const BodyPart part : body_parts) body.parts[part].see(stance_of(person, part), seconds, part == legs_part);
+  }
+}
+
+void SideSettler::settle() {
+  for (auto& [id, body] : bodies_) {
+    for (Part& part : body.parts) part.settle();
+  }
+}
+
+void SideSettler::apply(std::vector<Detection>& people) {
+  for (Detection& person : people) {
+    Body& body = bodies_.at(person.id.value());
+    for (const BodyPart part : body_parts) {
+      if (body.parts[part].exchanged.at(body.applied)) exchange_sides_of(person, part);
+    }
+    ++body.applied;
+  }
+}
+
+}  // namespace posescope
