@@ -182,9 +182,16 @@ void Lane::find_parts(Result& result, PartCrops& next, DeviceLock& device_lock) 
       std::optional<Crop> tracked;
       if (before.contains(key)) tracked = before.at(key);
       person.*set.points = landmarker.find({result.frame.image, person, set.side, run}, tracked);
-      if (!(person.*set.points).empty()) next[key] = landmarker.next_crop(person.*set.points);
+      if (set.side == Side::right) landmarker.part_hands(person, result.frame.image, run);
     }
     (is_face ? result.ms.face : result.ms.hands) += laps.next();
+  }
+  for (const Detection& person : result.people) {
+    for (const PointSet& set : point_sets) {
+      if (!(result.parts.*set.part) || (person.*set.points).empty()) continue;
+      const PartLandmarker& landmarker = set.side == Side::middle ? *face_ : *hands_;
+      next[{person.id.value(), set.side}] = landmarker.next_crop(person.*set.points);
+    }
   }
   result.ms.total += result.ms.hands + result.ms.face;
 }

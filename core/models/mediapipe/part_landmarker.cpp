@@ -12,6 +12,9 @@ constexpr float least_side = 24;  // A crop of fewer pixels shows only blur.
 /// A part counts as found from the first presence on, and as still there from the second.
 constexpr float start_presence = 0.5F, keep_presence = 0.2F;
 
+/// Two readings of one hand lie within this share of its crop, on average. That is about two fingers' width.
+constexpr float same_hand_distance = 0.12F;
+
 struct Landmarks {
   Points points;
   double offset = INFINITY;  // This is the distance from the pose, in sides of the next crop.
@@ -53,6 +56,21 @@ Points PartLandmarker::infer(const cv::Mat& image, const Crop& crop, float least
   const auto is_number = [](const cv::Point3f& p) { return std::isfinite(p.x + p.y + p.z); };
   const auto in_view = [&](const cv::Point3f& p) { return inside(flat(p), image.size()); };
   return std::ranges::all_of(points, is_number) && std::ranges::any_of(points, in_view) ? points : Points();
+}
+
+bool PartLandmarker::on_one_hand(const Points& a, const Points& b) const {
+  if (a.empty() || b.empty()) return false;
+  double distance = 0;
+  for (size_t i = 0; i < a.size(); ++i) distance += cv::norm(flat(a[i]) - flat(b[i])) / static_cast<double>(a.size());
+  return distance < same_hand_distance * std::max(next_crop(a).size.width, next_crop(b).size.width);
+}
+
+void PartLandmarker::part_hands(Pose& person, const cv::Mat& image, const RunBatch& run) const {
+  if (!on_one_hand(person.left_hand, person.right_hand)) return;
+  const bool is_left = offset(person.left_hand, person, Side::left) < offset(person.right_hand, person, Side::right);
+  Points& lost = is_left ? person.right_hand : person.left_hand;
+  lost = find({image, person, is_left ? Side::right : Side::left, run}, std::nullopt);
+  if (on_one_hand(person.left_hand, person.right_hand)) lost.clear();
 }
 
 Points PartLandmarker::find(const Wanted& wanted, const std::optional<Crop>& tracked) const {

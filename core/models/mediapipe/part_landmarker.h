@@ -27,6 +27,9 @@ class PartLandmarker {
   Points find(const Wanted& wanted, const std::optional<Crop>& tracked) const;
   virtual Crop next_crop(const Points& points) const = 0;
 
+  /// Where both hands' points lie on one hand, it goes to the nearer wrist. The other is sought anew, or left out.
+  void part_hands(Pose& person, const cv::Mat& image, const RunBatch& run) const;
+
  protected:
   /// The networks take levels from 0 to 1, with the frame's edge pixels repeated beyond it.
   static constexpr Sampling unit_pixels{.repeat_edges = true, .scale = {1.0F / 255, 1.0F / 255, 1.0F / 255}};
@@ -46,6 +49,8 @@ class PartLandmarker {
 
  private:
   Points infer(const cv::Mat& image, const Crop& crop, float least_presence, const RunBatch& run) const;
+
+  bool on_one_hand(const Points& a, const Points& b) const;
 
   /// Returns the finder's crop, unless the pose shows no such part.
   virtual std::optional<Crop> rough_crop(const Pose& person, Side side) const = 0;
