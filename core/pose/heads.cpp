@@ -32,4 +32,22 @@ std::vector<Circle> neighbours_in(const Crop& crop, const Circle& own, const std
   return neighbours;
 }
 
+std::vector<Circle> silhouette_of(const Pose& person) {
+  std::vector<Circle> circles{head_of(person)};
+  const auto cover = [&](std::optional<Point> from, std::optional<Point> to, float breadth) {
+    if (!from || !to) return;
+    const float radius = breadth / 2 * static_cast<float>(cv::norm(*to - *from));
+    for (const float along : {0.1F, 0.3F, 0.5F, 0.7F, 0.9F}) circles.push_back({*from + (*to - *from) * along, radius});
+  };
+  constexpr float trunk_breadth = 0.6F, leg_breadth = 0.35F;  // Each is a share of that part's length.
+  const Torso torso(person);
+  cover(torso.neck, torso.pelvis, trunk_breadth);
+  for (const Side side : both_sides) {
+    const std::optional<Point> knee = person.seen(joint_of(Pair::knees, side));
+    cover(person.seen(joint_of(Pair::hips, side)), knee, leg_breadth);
+    cover(knee, person.seen(joint_of(Pair::ankles, side)), leg_breadth);
+  }
+  return circles;
+}
+
 }  // namespace posescope

@@ -28,4 +28,7 @@ bool owns_face(const Pose& person, const Box& face);
 /// Returns those of `heads` that reach into the crop, each made small enough to spare the `own` head.
 std::vector<Circle> neighbours_in(const Crop& crop, const Circle& own, const std::vector<Circle>& heads);
 
+/// Returns circles that cover a person's head, trunk and legs.
+std::vector<Circle> silhouette_of(const Pose& person);
+
 }  // namespace posescope

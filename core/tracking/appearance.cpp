@@ -120,4 +120,23 @@ void Appearance::learn(const Appearance& appearance, double seconds) {
   }
 }
 
+void Appearance::add(const Appearance& other) {
+  for (size_t i = 0; i < parts_.size(); ++i) {
+    Part& part = parts_[i];
+    const Part& seen = other.parts_[i];
+    if (seen.shares.empty()) continue;
+    if (part.shares.empty()) part = {seen.shares, 0};
+    part.samples += seen.samples;
+    const float weight = static_cast<float>(seen.samples) / static_cast<float>(part.samples);
+    for (size_t bin = 0; bin < seen.shares.size(); ++bin)
+      part.shares[bin] += (seen.shares[bin] - part.shares[bin]) * weight;
+  }
+}
+
+float likeness(const Appearance& a, const Appearance& b) { return a.similarity(b).value_or(unknown_similarity).mean; }
+
+bool alike_all_over(const Appearance& a, const Appearance& b) {
+  return a.similarity(b).value_or(unknown_similarity).least >= unknown_similarity.least;
+}
+
 }  // namespace posescope

@@ -14,8 +14,8 @@ constexpr double coasting_seconds = 0.7;  // A walker keeps their course for abo
 constexpr double velocity_seconds = 0.3;  // Half a step averages out the swing of the limbs.
 constexpr double reach = 0.6, reach_a_second = 1.5;  // A box jumps so far when limbs hide, and a jogger goes so fast.
 constexpr double most_growth = 1;                    // As a logarithm: from the head and shoulders to the whole body.
-constexpr float returning_similarity = 0.5F;  // Every part must be this similar, so that a pose of two people fails.
-constexpr Appearance::Similarity unknown_similarity{0.5F, 0.5F};  // This counts neither for nor against.
+constexpr float same_place_iou = 0.5F;               // The usual limit at which two boxes count as one.
+constexpr float least_unrivalled_similarity = least_similarity / 2;
 
 // The costs of a match, beside its distance. Colours tell most, and the rest only breaks ties.
 constexpr float colour_cost = 2;
@@ -27,8 +27,17 @@ bool Identities::remembered(const Known& known, double time) const {
   return chosen_ || time - known.seen <= memory_seconds;
 }
 
+/// Tells whether only this known person can be there. New colours are then water, a shadow or their other side.
+bool Identities::is_unrivalled(const Known& known, const Track& person, double gap) const {
+  if (chosen_) return false;  // Their rivals are not tracked.
+  if (gap > velocity_seconds || iou(body_box(known.person), body_box(person)) < same_place_iou) return false;
+  return std::ranges::none_of(known_, [&](const Known& other) {
+    return &other != &known && !(body_box(other.person) & body_box(person)).empty();
+  });
+}
+
 /// Returns the cost of taking `person` for `known`, which is infinite if they can't be the same.
-float Identities::mismatch(const Known& known, const Track& person, const Appearance& appearance, double time) {
+float Identities::mismatch(const Known& known, const Track& person, const Appearance& appearance, double time) const {
   const double gap = std::max(0.0, time - known.seen);
   const Point expected = centre_of(known.person.box) + known.velocity * std::min(gap, coasting_seconds);
   const double was = std::max(size_of(known.person), 1.0F), is = std::max(size_of(person), 1.0F);
@@ -36,8 +45,9 @@ float Identities::mismatch(const Known& known, const Track& person, const Appear
                growth = std::abs(std::log(is / was));
   const bool tracked = person.id == known.id();
   if (!tracked && (distance > reach + reach_a_second * gap || growth > most_growth)) return INFINITY;
-  const float similarity = known.appearance.similarity(appearance).value_or(unknown_similarity).mean;
-  if (similarity < least_similarity) return INFINITY;
+  const float similarity = likeness(known.appearance, appearance);
+  if (similarity < (is_unrivalled(known, person, gap) ? least_unrivalled_similarity : least_similarity))
+    return INFINITY;
   double cost = distance + colour_cost * (1 - similarity) + growth_cost * growth;
   cost += cost_a_second * std::min(gap, memory_seconds);
   if (tracked) cost -= tracked_bonus;
@@ -94,17 +104,22 @@ void Identities::remember(std::vector<Track>& people, const cv::Mat& image, doub
 /// Updates what is known of a person, and returns whether it is surely them. Someone chosen who comes back unlike
 /// themselves is tracked on, but not reported.
 bool Identities::update_known(Known& known, const Track& person, const Appearance& appearance, double time) const {
-  known.in_sight |=
-      !chosen_ || known.appearance.similarity(appearance).value_or(unknown_similarity).least >= returning_similarity;
+  known.in_sight |= !chosen_ || alike_all_over(known.appearance, appearance);
   if (const double gap = time - known.seen; gap > 0) {
     const Point velocity = (centre_of(person.box) - centre_of(known.person.box)) / gap;
     known.velocity += (velocity - known.velocity) * (1 - std::exp(-gap / velocity_seconds));
     constexpr double unproven_pace = 0.25;  // They may be somebody else.
     known.appearance.learn(appearance, known.in_sight ? gap : unproven_pace * gap);
   }
+  const std::optional<Crop> clear_crop = known.in_sight ? person.clear_crop : known.person.clear_crop;
   known.person = person;
+  known.person.clear_crop = clear_crop;
   known.seen = time;
   return known.in_sight;
+}
+
+float Identities::likeness_to(int id, const Appearance& colours) const {
+  return likeness(std::ranges::find(known_, id, &Known::id)->appearance, colours);
 }
 
 std::vector<Track> Identities::missing(const std::vector<Track>& present, double time) const {
@@ -115,6 +130,7 @@ std::vector<Track> Identities::missing(const std::vector<Track>& present, double
     const Point shift = known.velocity * std::min(time - known.seen, coasting_seconds);
     person.box += shift;
     person.next_crop.centre += shift;
+    if (person.clear_crop) person.clear_crop->centre += shift;
     for (Keypoint& k : person.keypoints) k.at += shift;
   }
   return people;

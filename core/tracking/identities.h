@@ -21,6 +21,8 @@ class Identities {
   /// Returns the people who are remembered but not among `present`, moved to where they should be by now.
   std::vector<Track> missing(const std::vector<Track>& present, double time) const;
 
+  float likeness_to(int id, const Appearance& colours) const;
+
   /// Treats everybody as if they had been gone for a frame.
   void lose_sight();
 
@@ -38,7 +40,8 @@ class Identities {
     int id() const { return person.id.value(); }
   };
 
-  static float mismatch(const Known& known, const Track& person, const Appearance& appearance, double time);
+  bool is_unrivalled(const Known& known, const Track& person, double gap) const;
+  float mismatch(const Known& known, const Track& person, const Appearance& appearance, double time) const;
   bool update_known(Known& known, const Track& person, const Appearance& appearance, double time) const;
   bool remembered(const Known& known, double time) const;
 

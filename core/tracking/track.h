@@ -14,10 +14,16 @@ struct Track : Detection {
   /// These are the colours that lay under the pose when a detector last saw its head.
   std::shared_ptr<const Appearance> detected_colours{};
 
+  /// This was their next crop when they were last seen clearly. The crops of a fading track drift and shrink.
+  std::optional<Crop> clear_crop{};
+
+  /// Someone who still competes for a place is tracked, but not reported.
+  bool has_place = true;
+
   /// Returns this track, moved on to a newer detection of its person.
   Track continued_by(Detection newer) const {
     newer.id = id;
-    return {std::move(newer), last_confirmed, detected_colours};
+    return {std::move(newer), last_confirmed, detected_colours, clear_crop};
   }
 };
 

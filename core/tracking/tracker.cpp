@@ -11,20 +11,13 @@ namespace {
 /// Someone who has a place weighs this much more than a newcomer, so that a place does not change hands lightly.
 constexpr float holder_weight = 1.5F;
 
+/// A newcomer must outweigh them for so many seconds, which a reflection or a raised hand does not last.
+constexpr double challenge_seconds = 0.5;
+
 /// Returns how tall the person would stand, so that a crouch or a close-up takes nothing away.
-float stature(const Track& person) {
+float stature(const Pose& person) {
   constexpr float faces_tall = 6, torsos_tall = 3;  // An adult is a little taller than either.
   return std::max({size_of(person), faces_tall * head_box(person).width, torsos_tall * Torso(person).longest_side()});
-}
-
-/// A person is prominent if they are large, central and well seen.
-float prominence(const Track& person, cv::Size frame) {
-  const Point middle = Point(cv::Point(frame)) / 2;
-  const auto off_centre = static_cast<float>(cv::norm(centre_of(person.box) - middle) / cv::norm(middle));
-  constexpr float corner_loss = 0.6F;  // Someone in a corner must be over twice as large as someone in the middle.
-  const float centrality = 1 - corner_loss * std::min(off_centre, 1.0F);
-  const float value = stature(person) * centrality * ((1 + std::min(person.score, 1.0F)) / 2);
-  return value > 0 ? value : 0;  // A NaN gives 0 too.
 }
 
 Box trunk_of(const Pose& person) {
@@ -37,8 +30,18 @@ Box trunk_of(const Pose& person) {
 
 }  // namespace
 
+float prominence(const Pose& person, cv::Size frame) {
+  const Point middle = Point(cv::Point(frame)) / 2;
+  const auto off_centre = static_cast<float>(cv::norm(centre_of(person.box) - middle) / cv::norm(middle));
+  constexpr float corner_loss = 0.6F;  // Someone in a corner must be over twice as large as someone in the middle.
+  const float centrality = 1 - corner_loss * std::min(off_centre, 1.0F);
+  const float value = stature(person) * centrality * ((1 + std::min(person.score, 1.0F)) / 2);
+  return value > 0 ? value : 0;  // A NaN gives 0 too.
+}
+
 std::vector<Circle> IdTracker::heads_with(const std::vector<Track>& people) const {
   std::vector<Circle> heads = heads_of(people);
+  for (const Track& bystander : bystanders) heads.push_back(head_of(bystander));
   for (const StrayFace& stray : strays) {
     // What looks like a face on somebody's trunk is mostly a print or a fold, and hiding it would only harm their pose.
     const auto carries = [&](const Track& person) {
@@ -69,20 +72,39 @@ void IdTracker::notice_cut(const cv::Mat& image) {
 }
 
 void IdTracker::keep_main_subjects(std::vector<Track>& people, cv::Size frame, double time) {
+  struct Claim {
+    const Track* person;
+    float weight;
+    bool is_proven;
+  };
   const std::vector<Track> absent = missing(people, time);
-  if (people.size() + absent.size() <= places()) return;
-  std::vector<std::pair<float, const Track*>> claims;
-  for (const Track& person : people)
-    claims.emplace_back(prominence(person, frame) * (person.id ? holder_weight : 1), &person);
-  for (const Track& person : absent) claims.emplace_back(prominence(person, frame) * holder_weight, &person);
-  std::ranges::stable_sort(claims, std::greater(), [](const auto& claim) { return claim.first; });
+  std::vector<Claim> claims;
+  const auto add_claim = [&](const Track& person) {
+    const auto challenge = challenges_.find(person.id.value_or(0));
+    const bool is_holder = person.id && challenge == challenges_.end();
+    const bool has_lasted = challenge != challenges_.end() && time - challenge->second >= challenge_seconds;
+    claims.push_back({&person, prominence(person, frame) * (is_holder ? holder_weight : 1), is_holder || has_lasted});
+  };
+  std::ranges::for_each(people, add_claim);
+  for (const Track& person : absent) {
+    if (challenges_.contains(person.id.value()))
+      identities_.forget(person.id.value());
+    else
+      add_claim(person);
+  }
+  if (claims.size() > places()) std::ranges::stable_sort(claims, std::greater(), &Claim::weight);
 
+  const size_t proven = std::ranges::count(claims, true, &Claim::is_proven);
+  size_t for_the_proven = std::min(places(), proven), for_newcomers = places() - for_the_proven;
   std::vector<Track> kept;
   for (size_t rank = 0; rank < claims.size(); ++rank) {
-    const Track& person = *claims[rank].second;
-    const bool is_absent = person.id && has_id(absent, *person.id);
-    if (rank < places() && !is_absent) kept.push_back(person);
-    if (rank >= places() && person.id) identities_.forget(*person.id);
+    Track person = *claims[rank].person;
+    size_t& places_left = claims[rank].is_proven ? for_the_proven : for_newcomers;
+    person.has_place = places_left > 0;
+    if (person.has_place) --places_left;
+    const bool stays = person.has_place || rank < places();
+    if (!stays && person.id) identities_.forget(*person.id);
+    if (stays && !(person.id && has_id(absent, *person.id))) kept.push_back(std::move(person));
   }
   people = std::move(kept);
 }
@@ -93,15 +115,25 @@ std::vector<Track> IdTracker::update(std::vector<Track> people, const cv::Mat& i
   identities_.remember(people, image, time);
   ++frames_;
   std::ranges::sort(people, {}, &Track::id);
-  people_ = std::move(people);
-  return people_;
+  people_ = people;
+  std::erase_if(challenges_, [&](const auto& challenge) { return !has_id(people, challenge.first); });
+  for (const Track& person : people) {
+    if (person.has_place)
+      challenges_.erase(person.id.value());
+    else
+      challenges_.try_emplace(person.id.value(), time);
+  }
+  std::erase_if(people, [](const Track& person) { return !person.has_place; });
+  return people;
 }
 
 void IdTracker::cut() {
   plan = {};
   strays = {};
+  bystanders = {};
   identities_.forget_all();
   people_.clear();
+  challenges_.clear();
   frames_ = 0;
 }
 

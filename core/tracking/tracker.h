@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "tracking/cuts.h"
 #include "tracking/identities.h"
 #include "tracking/search_plan.h"
@@ -12,6 +14,9 @@ struct TrackerOptions {
 
   bool operator==(const TrackerOptions&) const = default;
 };
+
+/// A person is prominent if they are large, central and well seen.
+float prominence(const Pose& person, cv::Size frame);
 
 /// A face that belongs to no track, such as that of someone who is left out or mostly hidden.
 struct StrayFace {
@@ -28,8 +33,9 @@ class IdTracker {
   TrackerOptions options;
   SearchPlan plan;
   std::vector<StrayFace> strays;
+  std::vector<Track> bystanders;  // They cover someone whom the user chose, and are never reported.
 
-  /// Returns the heads of these people and of the strays.
+  /// Returns the heads of these people and of the strays and bystanders.
   std::vector<Circle> heads_with(const std::vector<Track>& people) const;
 
   /// Returns the people of the last frame.
@@ -39,6 +45,9 @@ class IdTracker {
   std::vector<Track> missing(const std::vector<Track>& present, double time) const {
     return identities_.missing(present, time);
   }
+
+  /// Returns how like the person with this id some colours are. They must be present or missing.
+  float likeness_to(int id, const Appearance& colours) const { return identities_.likeness_to(id, colours); }
 
   /// Counts the frames since the last cut.
   int64_t frames() const { return frames_; }
@@ -65,6 +74,7 @@ class IdTracker {
   CutFinder cuts_;
   Identities identities_;
   std::vector<Track> people_;
+  std::map<int, double> challenges_;  // Each of these ids has outweighed the holder of a place since this time.
   int64_t frames_ = 0;
 };
 

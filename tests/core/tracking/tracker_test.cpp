@@ -72,7 +72,10 @@ TEST_F(Tracking, TheLimitKeepsTheLargeAndTheCentralAndHoldsTheirPlace) {
   EXPECT_EQ(x_of_first(), 300);
   EXPECT_THAT(ids({{{300, 180}, blue, 1}, {{380, 180}, red, {}, 1.3F}}), ElementsAre(1));
   EXPECT_THAT(ids({{{380, 180}, red, {}, 1.3F}}), ElementsAre()) << "a gap, not a stand-in";
-  EXPECT_THAT(ids({{{300, 180}, blue, 1}, {{400, 180}, red, {}, 2.5F}}), ElementsAre(2));
+  const auto beside_a_giant = [&] { return ids({{{300, 180}, blue, 1}, {{400, 180}, red, {}, 2.5F}}); };
+  for (int turn = 0; turn < 10; ++turn) EXPECT_THAT(beside_a_giant(), ElementsAre(1)) << "a glimpse evicts nobody";
+  for (int turn = 0; turn < 10; ++turn) beside_a_giant();
+  EXPECT_THAT(ids({{{400, 180}, red, {}, 2.5F}}), ElementsAre(2));
   EXPECT_EQ(x_of_first(), 400);
 }
 
