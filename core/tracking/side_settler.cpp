@@ -6,9 +6,10 @@ namespace posescope {
 namespace {
 
 // Costs are in seconds of overruling the network.
-constexpr double change_cost = 0.02;  // Noise alone changes nothing.
-constexpr double flip_cost = 1;       // So a flip and its return are undone if they are under 2 s apart.
-constexpr double kink_cost = 0.5;     // This is for a change of the legs' step that is as large as their widest stance.
+constexpr double change_cost = 0.02;    // Noise alone changes nothing.
+constexpr float least_seconds = 1e-4F;  // Frames that are closer together show one moment.
+constexpr double flip_cost = 1;         // So a flip and its return are undone if they are under 2 s apart.
+constexpr double kink_cost = 0.5;  // This is for a change of the legs' step that is as large as their widest stance.
 constexpr float smooth_seconds = 0.06F;  // Between frames that are further apart, real legs change their step too.
 
 }  // namespace
@@ -17,16 +18,25 @@ SideSettler::Reading SideSettler::Reading::continued_by(Stance stance, float sec
   const auto share = [&](float memory) { return 1 - std::exp(-seconds / memory); };
   const float scale = std::max({widest, stance.dot(stance), narrowest_stance * narrowest_stance});
   Reading next = *this;
-  // After a whole flip, the average takes this long to agree again, counted by how much it disagrees.
-  constexpr double flipped_seconds = 0.29 * stance_seconds;
-  const float disagreement = std::max(0.0F, flipped_agreement - seconds - stance.dot(recent) / scale);
-  next.cost += flip_cost * std::min(1.0, disagreement * seconds / flipped_seconds);
+  const auto price_against = [&](Stance average) {
+    // After a whole flip, the average takes this long to agree again, counted by how much it disagrees.
+    constexpr double flipped_seconds = 0.29 * stance_seconds;
+    const float disagreement = std::max(0.0F, flipped_agreement - seconds - stance.dot(average) / scale);
+    return flip_cost * std::min(1.0, disagreement * seconds / flipped_seconds);
+  };
+  const auto caught_up = [&](Stance average) { return average + (stance - average) * share(stance_seconds); };
+  next.cost += price_against(recent);
+  next.recent = caught_up(recent);
+  next.owed = 0;
+  for (Stance average = next.recent; price_against(average) > 0; average = caught_up(average))
+    next.owed += price_against(average);
   // Legs that flip while they pass each other have a narrow stance, so only their speed tells.
   if (strides) {
     const double kink = cv::norm(stance - last - speed * seconds) / std::sqrt(scale);
-    next.cost += kink_cost * kink / (1 + std::pow(seconds / smooth_seconds, 4));
+    const double price = kink_cost * kink / (1 + std::pow(seconds / smooth_seconds, 4));
+    next.cost += price;
+    next.owed += price;  // A jump makes a second kink where it ends.
   }
-  next.recent += (stance - recent) * share(stance_seconds);
   next.speed = (stance - last) / seconds;
   next.widest = std::max(widest * (1 - share(1)), std::abs(stance.dot(last)));
   next.last = stance;
@@ -34,7 +44,7 @@ SideSettler::Reading SideSettler::Reading::continued_by(Stance stance, float sec
 }
 
 void SideSettler::Part::see(Stance stance, float seconds, bool strides) {
-  const bool starts_anew = !(seconds > 0 && seconds < unseen_turn_seconds);
+  const bool starts_anew = !(seconds > least_seconds && seconds < unseen_turn_seconds);
   const std::array<Reading, 2> before = readings;
   for (const bool exchange : {false, true}) {
     const Stance read = exchange ? -stance : stance;
@@ -42,11 +52,11 @@ void SideSettler::Part::see(Stance stance, float seconds, bool strides) {
     for (const bool was_exchanged : {false, true}) {
       const Reading& from = before[was_exchanged];
       Reading& way = ways[was_exchanged];
-      way =
-          starts_anew ? Reading{from.cost, read, read, {}, read.dot(read)} : from.continued_by(read, seconds, strides);
+      way = starts_anew ? Reading{from.cost, 0, read, read, {}, read.dot(read)}
+                        : from.continued_by(read, seconds, strides);
       if (exchange != was_exchanged && !starts_anew) way.cost += change_cost;
     }
-    const bool from_exchanged = ways[1].cost < ways[0].cost;
+    const bool from_exchanged = ways[1].cost + ways[1].owed < ways[0].cost + ways[0].owed;
     readings[exchange] = ways[from_exchanged];
     came_exchanged[exchange].push_back(from_exchanged);
   }

@@ -1,9 +1,8 @@
 #pragma once
 
 #include <map>
-#include <opencv2/core/mat.hpp>
 
-#include "pose/detection.h"
+#include "tracking/stance.h"
 
 namespace posescope {
 
@@ -14,9 +13,6 @@ class SideSwapFilter {
   void apply(std::vector<Detection>& people, double time);
 
  private:
-  /// A stance is the offsets from a part's right joints to its left ones, in body sizes. A flip negates it.
-  using Stance = cv::Vec6f;
-
   struct Part {
     bool strides = false;
     Stance recent, last, speed;
@@ -29,7 +25,7 @@ class SideSwapFilter {
   };
 
   struct Body {
-    std::array<Part, 3> parts;
+    std::array<Part, body_parts.size()> parts;
     double seen = 0;
   };
   std::map<int, Body> bodies_;

@@ -4,6 +4,7 @@
 
 #include "poses.h"
 #include "support.h"
+#include "tracking/side_settler.h"
 
 namespace posescope::test {
 namespace {
@@ -29,20 +30,33 @@ Detection mirrored(Detection person, int first_joint) {
 
 /// The frames in which a joint ends up more than 3 pixels from the truth, given what the network makes of that.
 std::vector<int> wrong_frames(int fps, const std::function<Detection(double)>& truth,
-                              const std::function<Detection(Detection, int)>& network) {
+                              const std::function<Detection(Detection, int)>& network, bool hindsight = false) {
   SideSwapFilter sides;
+  SideSettler settler;
+  for (int frame = 0; frame < 4 * fps; ++frame) {
+    const double time = static_cast<double>(frame) / fps;
+    settler.see({with_id(network(truth(time), frame))}, time);
+  }
+  settler.settle();
   std::vector<int> wrong;
   for (int frame = 0; frame < 4 * fps; ++frame) {
     const double time = static_cast<double>(frame) / fps;
     std::vector<Detection> people{with_id(network(truth(time), frame))};
-    sides.apply(people, time);
+    if (hindsight)
+      settler.apply(people);
+    else
+      sides.apply(people, time);
     people[0].unsmoothed.clear();
     if (std::ranges::max(joint_distances(truth(time), people[0])) > 3) wrong.push_back(frame);
   }
   return wrong;
 }
 
-TEST(SideSwapFilter, LeaveRealTurnsAndStridesAlone) {
+/// The parameter says whether the whole track is in view.
+using Sides = testing::TestWithParam<bool>;
+INSTANTIATE_TEST_SUITE_P(WithHindsight, Sides, testing::Bool());
+
+TEST_P(Sides, LeaveRealTurnsAndStridesAlone) {
   const auto faithful = [](Detection person, int) { return person; };
   for (const int fps : {5, 24, 30, 60, 240}) {
     for (const double turns_a_second : {0.2, 0.5, 1.0, 2.0}) {
@@ -50,21 +64,21 @@ TEST(SideSwapFilter, LeaveRealTurnsAndStridesAlone) {
       const auto phase = [&](double time) { return 2 * pi * turns_a_second * time; };
       const auto turning = [&](double time) { return turned_pose(phase(time), 0); };
       const auto running = [&](double time) { return turned_pose(pi / 2, std::cos(phase(time))); };
-      EXPECT_THAT(wrong_frames(fps, turning, faithful), ElementsAre()) << fps << " " << turns_a_second;
-      EXPECT_THAT(wrong_frames(fps, running, faithful), ElementsAre()) << fps << " " << turns_a_second;
+      EXPECT_THAT(wrong_frames(fps, turning, faithful, GetParam()), ElementsAre()) << fps << " " << turns_a_second;
+      EXPECT_THAT(wrong_frames(fps, running, faithful, GetParam()), ElementsAre()) << fps << " " << turns_a_second;
     }
   }
 }
 
-TEST(SideSwapFilter, UndoAFlipOfTheBodyOrOfTheLegs) {
+TEST_P(Sides, UndoAFlipOfTheBodyOrOfTheLegs) {
   const auto standing = [](double) { return turned_pose(0, 0); };
   const auto for_a_second = [](const Detection& p, int frame) { return frame / 30 == 2 ? mirrored(p, 1) : p; };
-  EXPECT_THAT(wrong_frames(30, standing, for_a_second), ElementsAre());
+  EXPECT_THAT(wrong_frames(30, standing, for_a_second, GetParam()), ElementsAre());
 
   const auto walking = [](double time) { return turned_pose(pi / 2, std::cos(2 * pi * time)); };
   for (int bad = 30; bad < 60; ++bad) {
     const auto once = [&](const Detection& p, int frame) { return frame == bad ? mirrored(p, 13) : p; };
-    EXPECT_THAT(wrong_frames(30, walking, once), ElementsAre()) << bad;
+    EXPECT_THAT(wrong_frames(30, walking, once, GetParam()), ElementsAre()) << bad;
   }
 }
 
@@ -73,6 +87,24 @@ TEST(SideSwapFilter, SoonYieldIfTheFirstFramesWereTheWrongOnes) {
   EXPECT_THAT(wrong_frames(
                   30, [](double) { return turned_pose(0, 0); }, at_first),
               testing::Each(testing::Lt(7)));
+}
+
+TEST(SideSettler, AnAboutTurnIsNotLate) {
+  const auto faithful = [](Detection person, int) { return person; };
+  for (const int fps : {24, 30, 120}) {
+    for (const double seconds : {0.1, 0.2, 0.3}) {
+      const auto about_turn = [&](double time) {
+        return turned_pose(pi * std::clamp((time - 1.8) / seconds, 0.0, 1.0), 0);
+      };
+      EXPECT_THAT(wrong_frames(fps, about_turn, faithful, true), ElementsAre()) << fps << " " << seconds;
+    }
+  }
+}
+
+TEST(SideSettler, MendsAWrongStart) {
+  const auto standing = [](double) { return turned_pose(0, 0); };
+  const auto at_first = [](const Detection& p, int frame) { return frame < 10 ? mirrored(p, 1) : p; };
+  EXPECT_THAT(wrong_frames(30, standing, at_first, true), ElementsAre());
 }
 
 }  // namespace
