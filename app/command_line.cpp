@@ -226,7 +226,10 @@ class CommandLine {
     r.add_option("--tensor", run_.tensor, "Dump this tensor instead; posescope inspect lists the names")
         ->needs("--dump");
     r.add_option("--video", run_.video, "Draw saved results on this, if their source has moved");
-    r.add_flag("--zero-lag", run_.zero_lag, "Smooth a file forwards and backwards, so that no joint trails");
+    r.add_flag("--zero-lag", run_.zero_lag,
+               "Track and smooth with the whole clip in view; the default for a video file");
+    r.add_flag("--causal", run_.causal, "Use only earlier frames, and write each frame at once")
+        ->excludes("--zero-lag");
     r.add_flag("--realtime", run_.real_time,
                "Keep to the source's own time: hold a file back, and take a camera's newest frame");
     add_picture_options(r, run_.overlay.mask, run_.privacy);

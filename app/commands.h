@@ -65,7 +65,7 @@ struct RunOptions : FrameOptions {
   Excerpt excerpt;
   Overlay overlay;
   std::optional<Privacy> privacy;
-  bool zero_lag = false, real_time = false;
+  bool zero_lag = false, causal = false, real_time = false;
 };
 int run(RunOptions options);
 

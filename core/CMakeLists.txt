@@ -106,6 +106,7 @@ else()
   target_sources(media PRIVATE media/linux/cameras.cpp)
 endif()
 
-posescope_layer(offline GLOB *.cpp USES inference formats media)
+posescope_layer(hindsight GLOB *.cpp USES inference formats media)
+posescope_layer(offline GLOB *.cpp USES hindsight)
 posescope_layer(live GLOB *.cpp USES offline)
 posescope_layer(evaluation GLOB *.cpp USES inference formats)

@@ -90,14 +90,12 @@ std::vector<Task> plan_run(const RunOptions& options, const std::vector<Format>&
   const Parts parts = Parts::named(options.parts);
   if (options.privacy.value_or(Privacy::off) != Privacy::off && !options.tensor.empty())
     fail("--tensor can hold the picture itself, so it can't go with --privacy");
-  if (options.zero_lag && options.smooth == false)
-    fail("--zero-lag is a way of smoothing, so it can't go with --no-smooth");
   std::vector<SourceSpec> sources;
   for (const std::string& text : options.sources) sources.emplace_back(text, options.capture_rate);
   const bool converts = std::ranges::count(sources, SourceSpec::Kind::results, &SourceSpec::kind) > 0;
   const bool chooses_poses = !(options.models.empty() && options.backends.empty() && options.boxes.empty() &&
                                options.detector.empty() && options.parts.empty() && options.dump.empty()) ||
-                             options.zero_lag || options.smooth == false || options.overlay.heatmap ||
+                             options.zero_lag || options.causal || options.smooth == false || options.overlay.heatmap ||
                              options.max_people != 0;
   if (converts && chooses_poses)
     fail(

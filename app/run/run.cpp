@@ -5,17 +5,17 @@
 #include "base/scope_exit.h"
 #include "base/text.h"
 #include "console.h"
+#include "hindsight/clip_tracker.h"
+#include "hindsight/zero_lag.h"
 #include "inference/face_finder.h"
 #include "inference/pipeline.h"
 #include "live/playhead.h"
+#include "media/fingerprint.h"
 #include "offline/conversion.h"
 #include "offline/find_source.h"
 #include "offline/result_overlay.h"
-#include "offline/tensor_dump.h"
-#include "offline/zero_lag.h"
 #include "qt_arguments.h"
-#include "run/plan.h"
-#include "run/sightings.h"
+#include "run/outlets.h"
 
 namespace posescope::app {
 namespace {
@@ -34,6 +34,21 @@ std::string lanes_line(const Header& header) {
     if (!lane.detector.empty() && lane.detector != lane.model) lanes.back() += ", with the detector " + lane.detector;
   }
   return "Running " + join(lanes, "; ");
+}
+
+void show_later_passes(const std::string& activity, double fraction) {
+  show_status(fmt::format("pass 2 of 3: {}, {:.0f}%", lower_case(activity), 100 * fraction));
+}
+
+using AfterFrame = std::function<Next(int64_t done, int64_t total)>;
+
+/// Shows how far the writing of finished results is. An earlier interrupt doesn't stop it: `last` marks the files then.
+AfterFrame writing(Next last, const std::string& pass = "") {
+  return [=, was_interrupted = interrupted()](int64_t done, int64_t total) {
+    show_status(fmt::format("{}writing frame {} of {}", pass, done, total));
+    if (done == total) return last;
+    return interrupted() && !was_interrupted ? Next::interrupt : Next::go_on;
+  };
 }
 
 /// Drawing text takes a QGuiApplication, though no display. It starts only if a picture is written.
@@ -121,56 +136,34 @@ class Run {
   }
 
   int process_source(const Task& task) const {
-    const auto looks_ahead = [&](const Output& output) { return format_of(output, formats_).looks_ahead; };
-    const auto require_a_file = [&](bool live) {
-      const auto output = std::ranges::find_if(task.outputs, looks_ahead);
-      if (live && (options_.zero_lag || output != task.outputs.end()))
-        fail("{} needs a file, since it looks ahead; record the source first",
-             output != task.outputs.end() ? output->path : "--zero-lag");
-    };
-    PoseOptions pose = options_.pose_options();
-    require_a_file(task.source.is_camera_or_stream());
+    require_a_file(task, task.source.is_camera_or_stream());
     std::unique_ptr<Source> source = open_source(task.source, warn, {}, interrupt_token());
     const SourceInfo info = source->info;
-    const bool sends_osc = std::ranges::count(task.outputs, "osc", &Output::format) > 0;
-    if (info.real_time && (options_.real_time || sends_osc)) source = newest_frames(std::move(source));
-    require_a_file(info.kind == SourceKind::live);
+    const bool keeps_time = options_.real_time || std::ranges::count(task.outputs, "osc", &Output::format) > 0;
+    if (info.real_time && keeps_time) source = newest_frames(std::move(source));
+    require_a_file(task, info.kind == SourceKind::live);
     require_times(info);
-    const bool zero_lag = options_.zero_lag && info.kind == SourceKind::video;
-    if (zero_lag) pose.smooth = false;
     check_outputs(task.outputs, formats_, info, lanes_.size());
-    // Whatever looks ahead is converted from a result file afterwards. The other outputs are fed as the frames come.
-    std::vector<Output> direct, later;
-    for (const Output& output : task.outputs) (zero_lag || looks_ahead(output) ? later : direct).push_back(output);
     catch_interrupts();
-    Pipeline pipeline(engine_, lanes_, pose, show_progress);
-    for (const LaneState& state : pipeline.lanes()) state.lane->model->require_joints();
-    const Header header = pipeline.header(info);
-    require_trail_joint(header);
-    Header excerpt_header = options_.excerpt.of(header);
-    excerpt_header.may_be_followed = true;
-    Writers writers = open_writers(direct, formats_, excerpt_header);
-    if (!task.dump.empty())
-      writers.push_back(open_tensor_dump(task.dump, options_.tensor, pipeline.lane(0), options_.engine.threads));
-    say(lanes_line(header));
-    if (info.slow_motion != SlowMotion()) say("Times are " + describe_slow_motion(info));
-    tell_of_assumptions(pipeline.lanes(), pose.parts);
-    const auto& sightings = static_cast<Sightings&>(*writers.emplace_back(std::make_unique<Sightings>(header)));
-    const auto result_file = later.empty() ? nullptr : std::make_shared<ResultFile>(header);
-
-    const double start = steady_seconds();
-    Next last = Next::enough;
-    const auto go_on = [&, total = frames_to_do(info)](int64_t done) {
-      show_status(status_line(done, total, steady_seconds() - start));
-      // Ctrl-C is the usual end of a camera's run, but it leaves a file's run unfinished.
-      if (interrupted() && !info.real_time) last = Next::interrupt;
-      return done == options_.frames || interrupted() ? last : Next::go_on;
-    };
     const ScopeExit tell_of_damage([&] {
       if (source->info.damaged > 0) warn(fmt::format("{}: {}", info.name, describe_damage(source->info)));
     });
+    const bool wants_hindsight = options_.zero_lag || !(options_.causal || keeps_time);
+    if (info.kind == SourceKind::video && wants_hindsight) return track_with_hindsight(task, *source);
+    return track_causally(task, *source);
+  }
+
+ private:
+  int track_causally(const Task& task, Source& source) const {
+    Pipeline pipeline(engine_, lanes_, options_.pose_options(), show_progress);
+    const Header header = checked_header(pipeline, source.info);
+    const Outlets outlets(options_, formats_, task, pipeline, header, true);
+    tell_of_lanes(pipeline, header);
+    const auto result_file = outlets.later.empty() ? nullptr : std::make_shared<ResultFile>(header);
+
+    const double start = steady_seconds();
     const auto process = [&](const Frame& frame) {
-      std::vector<Result> results = pipeline.process(frame, info.kind);
+      std::vector<Result> results = pipeline.process(frame, header.source.kind);
       // The file keeps everybody, since privacy needs those who are left out.
       for (Result& result : results) {
         round_as_saved(result);
@@ -178,22 +171,113 @@ class Run {
       }
       return options_.excerpt.of(std::move(results));
     };
-    const int64_t done = process_all(*source, options_.excerpt.period, process, writers, go_on, say);
-    const Excerpt whole_period{.person = options_.excerpt.person, .corrections = options_.excerpt.corrections};
-    if (result_file)
-      write_later({result_file, {}, task.source, whole_period, later, formats_, true}, pipeline, zero_lag, last);
+    const Reading reading = read(source, process, outlets.writers, "");
+    if (result_file) convert(later_job(task, result_file, outlets.later), writing(reading.last), ignore_warning, say);
+    return conclude(header.source, reading.frames, steady_seconds() - start, *outlets.sightings);
+  }
 
-    const double seconds = steady_seconds() - start;
-    say(fmt::format("{}{} frame{} in {:.2f} s, {:.1f} frames/s", interrupted() ? "Interrupted after " : "", done,
-                    done == 1 ? "" : "s", seconds, static_cast<double>(done) / seconds));
+  /// What was read before an interrupt or a break in the source is still written, as partial, with no further
+  /// inference.
+  int track_with_hindsight(const Task& task, Source& source) const {
+    ClipTracker tracker(engine_, lanes_, options_.pose_options(), source.info, show_progress);
+    const Header header = checked_header(tracker.pipeline, source.info);
+    const Outlets outlets(options_, formats_, task, tracker.pipeline, header, false);
+    tell_of_lanes(tracker.pipeline, header);
+
+    const double start = steady_seconds();
+    const auto process = [&](const Frame& frame) {
+      tracker.add(frame);
+      return std::vector<Result>();
+    };
+    const auto finish = [&](Ending ending) {
+      CancelToken hurry = ending == Ending::whole ? interrupt_token() : CancelToken();
+      if (ending == Ending::partial) hurry.cancel();
+      std::shared_ptr<ResultFile> results = tracker.finish({task.source, show_later_passes, warn, hurry});
+      if (options_.pose_options().smooth) results = zero_lag_copy(*results, show_later_passes);
+      const AfterFrame after_frame = writing(hurry.cancelled() ? Next::interrupt : Next::enough, "pass 3 of 3: ");
+      write_finished(task, outlets, results, tracker.pipeline, after_frame);
+    };
+    const Reading reading = read(source, process, at_the_end(finish), "pass 1 of 3: ");
+    return conclude(header.source, reading.frames, steady_seconds() - start, *outlets.sightings);
+  }
+
+  /// Numbers come first, so that they never depend on what has become of the source. Its first reading has given its
+  /// warnings.
+  void write_finished(const Task& task, const Outlets& outlets, const std::shared_ptr<ResultFile>& finished,
+                      Pipeline& pipeline, const AfterFrame& after_frame) const {
+    const auto with_heatmaps = [&](const std::vector<Result>& saved) { return pipeline.complete(saved, saved); };
+    const auto process = [&](const Frame& frame) {
+      std::vector<Result> results = finished->results(frame.index);
+      for (Result& result : results) result.frame = frame;
+      if (options_.overlay.heatmap && !frame.image.empty()) results = with_heatmaps(results);
+      return options_.excerpt.of(std::move(results));
+    };
+    const auto go_on = [&, total = std::ssize(finished->frames())](int64_t done) { return after_frame(done, total); };
+    process_all(*frames_without_pictures(*finished), {}, process, outlets.numbers(), go_on, say);
+    Conversion later = later_job(task, finished, outlets.later);
+    if (options_.overlay.heatmap) later.infer_again = with_heatmaps;
+    if (!later.outputs.empty()) convert(later, after_frame, ignore_warning, say);
+    if (outlets.pictures().empty()) return;
+    const std::unique_ptr<Source> source = open_source(task.source, ignore_warning);
+    require_same_source(finished->header.source, source->info);
+    process_all(*source, options_.excerpt.period, process, outlets.pictures(), go_on, say);
+  }
+
+  bool looks_ahead(const Output& output) const { return format_of(output, formats_).looks_ahead; }
+
+  void require_a_file(const Task& task, bool live) const {
+    const auto output = std::ranges::find_if(task.outputs, std::bind_front(&Run::looks_ahead, this));
+    if (live && (options_.zero_lag || output != task.outputs.end()))
+      fail("{} needs a file, since it looks ahead; record the source first",
+           output != task.outputs.end() ? output->path : "--zero-lag");
+  }
+
+  Header checked_header(const Pipeline& pipeline, const SourceInfo& source) const {
+    for (const LaneState& state : pipeline.lanes()) state.lane->model->require_joints();
+    Header header = pipeline.header(source);
+    require_trail_joint(header);
+    return header;
+  }
+
+  static void tell_of_lanes(const Pipeline& pipeline, const Header& header) {
+    say(lanes_line(header));
+    if (header.source.slow_motion != SlowMotion()) say("Times are " + describe_slow_motion(header.source));
+    tell_of_assumptions(pipeline.lanes(), pipeline.options.parts);
+  }
+
+  struct Reading {
+    int64_t frames = 0;
+    Next last = Next::enough;
+  };
+
+  Reading read(Source& source, const FrameProcessor& process, const Writers& writers, const std::string& pass) const {
+    Reading reading;
+    const double start = steady_seconds();
+    const auto go_on = [&, total = frames_to_do(source.info), real_time = source.info.real_time](int64_t done) {
+      show_status(pass + status_line(done, total, steady_seconds() - start));
+      // Ctrl-C is the usual end of a camera's run, but it leaves a file's run unfinished.
+      if (interrupted() && !real_time) reading.last = Next::interrupt;
+      return done == options_.frames || interrupted() ? reading.last : Next::go_on;
+    };
+    reading.frames = process_all(source, options_.excerpt.period, process, writers, go_on, say);
+    return reading;
+  }
+
+  Conversion later_job(const Task& task, std::shared_ptr<const ResultFile> results, std::vector<Output> outputs) const {
+    const Excerpt whole_period{.person = options_.excerpt.person, .corrections = options_.excerpt.corrections};
+    return {std::move(results), {}, task.source, whole_period, std::move(outputs), formats_, true};
+  }
+
+  int conclude(const SourceInfo& source, int64_t frames, double seconds, const Sightings& sightings) const {
+    say(fmt::format("{}{} frame{} in {:.2f} s, {:.1f} frames/s", interrupted() ? "Interrupted after " : "", frames,
+                    frames == 1 ? "" : "s", seconds, static_cast<double>(frames) / seconds));
     if (options_.excerpt.person && sightings.saw_nobody())
       warn(fmt::format("nobody has id {}", *options_.excerpt.person));
     else
       std::ranges::for_each(sightings.lines(), say);
-    return interrupted() && !info.real_time ? stopped : success;
+    return interrupted() && !source.real_time ? stopped : success;
   }
 
- private:
   void require_times(const SourceInfo& source) const {
     if (source.kind == SourceKind::pictures && options_.excerpt.period != Period())
       fail("{}: pictures have no times, so --start and --end don't apply", source.name);
@@ -220,19 +304,6 @@ class Run {
       return done == options_.frames ? Next::enough : Next::go_on;
     };
     return convert(job, after_frame, warn, say);
-  }
-
-  /// What was read before an interrupt is still written, and `last` then marks it as partial.
-  void write_later(Conversion job, Pipeline& pipeline, bool zero_lag, Next last) const {
-    if (zero_lag) job.result_file = zero_lag_copy(*job.result_file);
-    if (zero_lag && options_.overlay.heatmap)
-      job.infer_again = [&](const std::vector<Result>& saved) { return pipeline.complete(saved, saved); };
-    const auto after_frame = [&, was_interrupted = interrupted()](int64_t done, int64_t total) {
-      show_status(fmt::format("writing frame {} of {}", done, total));
-      if (done == total) return last;
-      return interrupted() && !was_interrupted ? Next::interrupt : Next::go_on;
-    };
-    convert(job, after_frame, ignore_warning, say);  // The first reading has given the source's warnings.
   }
 
   const RunOptions& options_;

@@ -88,6 +88,9 @@ class Lane {
   /// those for the next frame.
   void find_parts(Result& result, PartCrops& next, DeviceLock& device_lock);
 
+  /// Returns a function that runs this lane's networks, for work that is no part of a frame's time.
+  RunBatch untimed(DeviceLock& device_lock) { return timed(device_lock, uncounted_); }
+
  private:
   /// Fails, and names the layer, if a network's last run overflowed or gave NaN. It would only seem to see nobody.
   void require_finite(const Graph& graph, const Runner& runner) const;
@@ -96,6 +99,7 @@ class Lane {
   RunBatch timed(DeviceLock& device_lock, Timing& ms);
 
   int threads_;
+  Timing uncounted_;
   std::shared_ptr<ThreadPool> pool_;  // The lane's crops and all its programs on the CPU share these threads.
   std::unique_ptr<const PartLandmarker> hands_, face_;  // Each is null until its part is wanted.
   std::map<const Graph*, Runner> runners_;

@@ -24,8 +24,8 @@ void fill_in(Result& saved, const Result& again) {
 }  // namespace
 
 Pipeline::Pipeline(std::shared_ptr<Engine> engine, const std::vector<LaneSpec>& specs, const PoseOptions& options,
-                   const Progress& progress, int first_id)
-    : options(options), engine_(std::move(engine)), scene_(std::make_unique<Scene>(first_id)) {
+                   const Progress& progress)
+    : options(options), engine_(std::move(engine)), scene_(std::make_unique<Scene>()) {
   engine_->check_names(specs);
   for (const LaneSpec& spec : specs)
     lanes_.push_back({engine_->borrow(spec, options.tracking.boxes.empty(), progress, options.parts)});
@@ -46,15 +46,11 @@ std::vector<Result> Pipeline::complete(std::vector<Result> saved, const std::vec
                                        const CancelToken& cancel) {
   if (saved.at(0).frame.still) cut();
   Round round{saved[0].frame, options, segment_, ++rounds_};
-  round.people = unsmoothed.at(0).people;
   for (size_t i = 0; i < saved.size(); ++i)
     round.searches.try_emplace(lane(i).search_name(), Round::Search{.found = unsmoothed.at(i).people});
-  std::vector<Result> results = through_lanes(std::move(round), cancel, Priority::urgent);
-  for (size_t i = 0; i < saved.size(); ++i) {
-    fill_in(saved[i], results[i]);
-    results[i] = std::move(saved[i]);
-  }
-  return results;
+  const std::vector<Result> again = through_lanes(std::move(round), cancel, Priority::urgent);
+  for (size_t i = 0; i < saved.size(); ++i) fill_in(saved[i], again[i]);
+  return saved;
 }
 
 std::vector<Result> Pipeline::through_lanes(Round round, const CancelToken& cancel, Priority priority) {

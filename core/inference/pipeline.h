@@ -9,7 +9,7 @@ namespace posescope {
 class Pipeline {
  public:
   Pipeline(std::shared_ptr<Engine> engine, const std::vector<LaneSpec>& specs, const PoseOptions& options,
-           const Progress& progress = ignore_progress, int first_id = 1);
+           const Progress& progress = ignore_progress);
 
   const PoseOptions options;
 
@@ -21,8 +21,8 @@ class Pipeline {
   /// Returns one result per lane.
   std::vector<Result> process(const Frame& frame, SourceKind kind, const CancelToken& cancel = {});
 
-  /// Returns the first lanes' `saved` results with the heatmaps and parts that they lack, and then the other lanes'.
-  /// Those first lanes search for nobody: they take the crops and ids of their `unsmoothed` results.
+  /// Returns each lane's `saved` result with the heatmaps and parts that it lacks. The lanes search for nobody: they
+  /// take the crops and ids of their `unsmoothed` results.
   std::vector<Result> complete(std::vector<Result> saved, const std::vector<Result>& unsmoothed,
                                const CancelToken& cancel = {});
 

@@ -8,6 +8,7 @@ void refine(Result& result, const Round& round, LaneState& state, DeviceLock& de
   const Frame& frame = round.frame;
   if (state.segment != round.segment) state = {state.lane, round.segment};
   result.parts = state.lane->parts_given(round.options.parts);
+  if (round.options.raw) return state.lane->find_parts(result, state.part_crops, device_lock);
   if (round.options.smooth && frame.still) state.lane->flip_average(result, device_lock);
   state.sides.apply(result.people, frame.time);
   if (!frame.still) state.yaws.apply(result.people);
@@ -59,7 +60,7 @@ Result Scene::process(Round& round, LaneState& state, DeviceLock& device_lock) {
   // The filters go by the tracker's own ids, so that no other lane has a say in the poses.
   refine(result, round, state, device_lock);
   for (Detection& person : result.people) {
-    if (search.start) person.id = search.ids.at(person.id.value());
+    if (search.start && !round.options.raw) person.id = search.ids.at(person.id.value());
   }
   return result;
 }

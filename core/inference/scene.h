@@ -12,6 +12,7 @@ struct PoseOptions {
   TrackerOptions tracking;
   bool smooth = true;
   Parts parts{};
+  bool raw = false;  // Later passes will see to left and right, the view, the smoothing and the ids across lanes.
 
   bool operator==(const PoseOptions&) const = default;
 };
@@ -48,8 +49,6 @@ struct LaneState {
 /// Every lane does a whole frame's work, its search too, so that its time is its own and it waits for no other.
 class Scene {
  public:
-  explicit Scene(int first_id = 1) : ids_(first_id) {}
-
   /// Takes a round through one lane. Lanes that share a search come out with the same people, through the same crops.
   Result process(Round& round, LaneState& state, DeviceLock& device_lock);
 

@@ -17,7 +17,7 @@ std::vector<Result> Playback::results_for(const Delivery& delivery, const Showin
     if (!pipeline_ || pipeline_->options != showing.pose)
       pipeline_.emplace(engine_, std::vector{subject.lane}, showing.pose);
     if (assign_if_changed(segment_, delivery.segment)) pipeline_->cut();
-    const ResultOverlay unsmoothed(showing.analysis->poses(false), subject.info, ignore_warning);
+    const ResultOverlay unsmoothed(showing.analysis->poses(false, showing.pass), subject.info, ignore_warning);
     return pipeline_->complete(results, unsmoothed.results(delivery.frame));
   } catch (const std::exception& error) {
     lanes_[0].message = error.what();

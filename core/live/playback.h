@@ -14,6 +14,7 @@ struct Showing : LiveLanes::Wants {
   // This is the document as it stands.
   int64_t source_number = 0;
   std::shared_ptr<const Analysis> analysis{};
+  Analysis::Pass pass = Analysis::Pass::forward;
   std::vector<Correction> corrections{};
 
   bool operator==(const Showing&) const = default;

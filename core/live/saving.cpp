@@ -7,24 +7,35 @@
 namespace posescope {
 namespace {
 
-std::shared_ptr<const Analysis> analyse(const std::shared_ptr<Engine>& engine, const ExportSubject& subject,
-                                        const Progress& progress, const CancelToken& cancel) {
+/// Returns an analysis of these lanes: the one that there is, or a new one, whose first lane has the same people and
+/// ids.
+std::shared_ptr<const Analysis> analysis_of(const std::shared_ptr<Engine>& engine, const ExportSubject& subject,
+                                            const std::vector<LaneSpec>& lanes, const Progress& progress,
+                                            const CancelToken& cancel) {
+  const std::shared_ptr<const Analysis>& known = subject.analysis;
+  if (known && (known->is_saved() || lanes.size() == 1)) return known;
   if (subject.source.kind == SourceSpec::Kind::results) fail("saved results are opened one at a time");
   if (subject.source.is_camera_or_stream()) fail("a camera or stream has no end; record it instead");
-  const SourceInfo info = open_source(subject.source, ignore_warning)->info;  // The analysis gives the warnings.
-  const auto analysis =
-      std::make_shared<Analysis>(Analysis::Subject{subject.source, info, subject.lanes.at(0), subject.options});
-  analysis->work(engine, INT64_MAX, cancel, [&] {
-    const auto done = static_cast<double>(analysis->status().frames);
-    progress("Analysing", done / std::max(done, static_cast<double>(info.frames)));
-  });
+  Analysis::Subject anew{.source = subject.source,
+                         // The analysis gives the warnings.
+                         .info = known ? known->subject.info : open_source(subject.source, ignore_warning)->info,
+                         .lane = lanes.at(0),
+                         .options = subject.options,
+                         .further_lanes = {lanes.begin() + 1, lanes.end()}};
+  int64_t most_frames = INT64_MAX;
+  if (known) {
+    anew.options.tracking = known->subject.options.tracking;
+    if (const Analysis::Status status = known->wait(progress); status.fault.empty()) most_frames = status.frames;
+  }
+  const auto analysis = std::make_shared<Analysis>(anew);
+  analysis->work(engine, most_frames, cancel, progress);
   cancel.throw_if_cancelled();
   return analysis;
 }
 
-/// Waits until the analysis has the period, passes on what went wrong with it, and returns whether it has it all.
+/// Waits for the analysis, passes on what went wrong with it, and returns whether it has all of the period.
 bool wait_for_period(const Analysis& analysis, Period period, const Progress& progress, const Warn& warn) {
-  const Analysis::Status status = analysis.wait_for(period.end, progress);
+  const Analysis::Status status = analysis.wait(progress);
   std::ranges::for_each(status.warnings, warn);
   if (status.fault.empty() || period.over(status.reached)) return true;
   if (status.frames == 0) fail("the analysis could not start: {}", status.fault);
@@ -90,12 +101,13 @@ int64_t export_results(const std::shared_ptr<Engine>& engine, const ExportReques
     progress(activity, fraction);
   };
   const PoseOptions& options = request.subject.options;
-  const std::shared_ptr<const Analysis> analysis =
-      request.subject.analysis ? request.subject.analysis : analyse(engine, request.subject, until_cancelled, cancel);
+  const bool is_saved = request.subject.analysis && request.subject.analysis->is_saved();
+  const std::vector<LaneSpec> specs = is_saved ? std::vector<LaneSpec>() : lanes_to_infer(request);
+  const auto analysis = analysis_of(engine, request.subject, specs, until_cancelled, cancel);
   const Analysis::Subject& subject = analysis->subject;
-  const bool is_whole =
-      analysis->is_saved() || wait_for_period(*analysis, request.excerpt.period, until_cancelled, warn);
-  Conversion job{.result_file = analysis->poses(options.smooth),
+  const bool is_whole = is_saved || wait_for_period(*analysis, request.excerpt.period, until_cancelled, warn);
+  const Analysis::Pass pass = analysis->status().pass;
+  Conversion job{.result_file = analysis->poses(options.smooth, pass),
                  .own_path = request.saved_range ? fs::path() : subject.saved_path,
                  .source = subject.source,
                  .excerpt = request.excerpt,
@@ -108,18 +120,16 @@ int64_t export_results(const std::shared_ptr<Engine>& engine, const ExportReques
 
   std::optional<Pipeline> pipeline;
   std::optional<ResultOverlay> unsmoothed;
-  if (!analysis->is_saved()) {
-    const std::vector<LaneSpec> specs = lanes_to_infer(request);
+  if (!is_saved) {
     if (job.only_lane) job.only_lane = specs.size() - 1;
     const Format& format = format_of(request.output, request.formats);
     const bool lacks_parts = !format.only_joints && options.parts.without(subject.options.parts) != Parts();
-    const bool lacks_numbers = specs.size() > 1 || lacks_parts;
     job.excerpt.unwanted_parts = subject.options.parts.without(options.parts);
-    if (lacks_numbers || (format.draws && request.heatmaps)) {
+    if (lacks_parts || (format.draws && request.heatmaps)) {
       const auto loading = [&](const std::string& activity, double) { until_cancelled(activity, 0); };
-      pipeline.emplace(engine, specs, options, loading, analysis->status().highest_id + 1);
-      if (lacks_numbers) job.inferred_lanes = pipeline->header(subject.info).lanes;
-      unsmoothed.emplace(analysis->poses(false), subject.info, warn);
+      pipeline.emplace(engine, specs, options, loading);
+      if (lacks_parts) job.inferred_lanes = pipeline->header(subject.info).lanes;
+      unsmoothed.emplace(analysis->poses(false, pass), subject.info, warn);
       job.infer_again = [&](const std::vector<Result>& analysed) {
         return pipeline->complete(analysed, unsmoothed->results(analysed[0].frame), cancel);
       };
@@ -130,7 +140,7 @@ int64_t export_results(const std::shared_ptr<Engine>& engine, const ExportReques
     return Next::go_on;
   };
   // A new analysis has read the same source, and has given its warnings.
-  return convert(job, after_frame, analysis->is_saved() ? warn : ignore_warning, warn);
+  return convert(job, after_frame, is_saved ? warn : ignore_warning, warn);
 }
 
 }  // namespace posescope

@@ -30,7 +30,7 @@ struct ExportRequest {
   ExportSubject subject;
   Output output;
   std::vector<Format> formats;
-  Excerpt excerpt{};
+  Excerpt excerpt{};                  // Its ids are those of the analysis's last pass.
   std::optional<size_t> only_lane{};  // A format that holds one lane takes the first, unless this names another.
   bool heatmaps = false;              // Drawing heatmaps takes the model again.
 
@@ -38,9 +38,9 @@ struct ExportRequest {
   std::optional<FrameRange> saved_range{};
 };
 
-/// Converts the analysis, and returns the count of frames. Networks run only over the excerpt, and only for what the
-/// analysis lacks: other lanes, heatmaps, and parts that were switched on later. If it is cancelled, it throws and
-/// leaves an existing file as it was.
+/// Converts the analysis, and returns the count of frames. Other lanes take a new analysis, since they need
+/// hindsight too. For heatmaps, and parts that were switched on later, networks run only over the excerpt. If it is
+/// cancelled, it throws and leaves an existing file as it was.
 int64_t export_results(const std::shared_ptr<Engine>& engine, const ExportRequest& request, const Progress& progress,
                        const Warn& warn, const CancelToken& cancel);
 

@@ -108,7 +108,7 @@ std::vector<LaneView> Session::play_back(const Delivery& delivery, const PlayerS
   const Analysis* analysis = showing.analysis.get();
   std::shared_ptr<const ResultFile> file;
   if (analysis != nullptr && delivery.frame.time < analysis->status().reached + same_time)
-    file = analysis->poses(showing.pose.smooth);
+    file = analysis->poses(showing.pose.smooth, showing.pass);
   if (player.result_overlay) file = player.result_overlay->result_file;
   if (!file) return {};
   if (!playback_ || playback_->overlay.result_file != file)

@@ -7,7 +7,7 @@ namespace {
 constexpr int64_t settling_samples = 15;
 
 /// Two poses of one person overlap this much. Neighbours rarely do.
-constexpr float least_iou = 0.5F;
+constexpr float same_person_overlap = 0.5F;
 
 /// Returns the id that a correction is about, if it is about a person.
 int* subject_of(Correction& correction) {
@@ -16,30 +16,10 @@ int* subject_of(Correction& correction) {
   return is_of_the_clip ? nullptr : &correction.id;
 }
 
-std::span<const Sample> samples_between(const Motion& motion, int id, int64_t first, int64_t last) {
-  if (!motion.contains(id)) return {};
-  const std::vector<Sample>& all = motion.at(id);
-  return {std::ranges::lower_bound(all, first, {}, &Sample::frame),
-          std::ranges::upper_bound(all, last, {}, &Sample::frame)};
-}
-
 Anchor anchor_in(std::span<const Sample> samples, bool near_the_end = false) {
   const int64_t inwards = std::min<int64_t>(settling_samples, std::ssize(samples) / 2);
   const Sample& sample = samples[near_the_end ? std::ssize(samples) - 1 - inwards : inwards];
   return {sample.frame, box_around(sample.body->keypoints)};
-}
-
-std::optional<int> id_at(const Anchor& anchor, const Motion& motion) {
-  std::optional<int> best;
-  float most = least_iou;
-  for (const auto& track : motion) {
-    for (const Sample& sample : samples_between(motion, track.first, anchor.frame, anchor.frame)) {
-      const float overlap = iou(box_around(sample.body->keypoints), anchor.box);
-      if (overlap > most) best = track.first;
-      most = std::max(most, overlap);
-    }
-  }
-  return best;
 }
 
 /// An exchange says that whoever had one id before its frame has the other from there on.
@@ -54,6 +34,26 @@ std::vector<Anchor> anchors_of_exchange(const Correction& exchange, const Motion
 }
 
 }  // namespace
+
+std::span<const Sample> samples_between(const Motion& motion, int id, int64_t first_frame, int64_t last_frame) {
+  if (!motion.contains(id)) return {};
+  const std::vector<Sample>& all = motion.at(id);
+  return {std::ranges::lower_bound(all, first_frame, {}, &Sample::frame),
+          std::ranges::upper_bound(all, last_frame, {}, &Sample::frame)};
+}
+
+const Sample* sample_at(const Anchor& anchor, const Motion& motion, float least_iou) {
+  const Sample* best = nullptr;
+  float most = least_iou;
+  for (const auto& track : motion) {
+    for (const Sample& sample : samples_between(motion, track.first, anchor.frame, anchor.frame)) {
+      const float overlap = iou(box_around(sample.body->keypoints), anchor.box);
+      if (overlap > most) best = &sample;
+      most = std::max(most, overlap);
+    }
+  }
+  return best;
+}
 
 Correction anchored(Correction correction, const Motion& motion) {
   if (correction.kind == Correction::Kind::exchange) correction.anchors = anchors_of_exchange(correction, motion);
@@ -73,9 +73,9 @@ Correction anchored(Correction correction, const Motion& motion) {
 std::optional<Correction> refitted(Correction correction, const Motion& motion) {
   std::vector<int> ids;
   for (const Anchor& anchor : correction.anchors) {
-    const std::optional<int> id = id_at(anchor, motion);
-    if (!id) return std::nullopt;
-    ids.push_back(*id);
+    const Sample* sample = sample_at(anchor, motion, same_person_overlap);
+    if (sample == nullptr) return std::nullopt;
+    ids.push_back(sample->id);
   }
   int* subject = subject_of(correction);
   if (ids.empty() || subject == nullptr) return correction;

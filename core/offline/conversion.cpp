@@ -136,6 +136,10 @@ int64_t write_pass(const Conversion& job, Header header, const std::vector<int64
 
 }  // namespace
 
+std::unique_ptr<Source> frames_without_pictures(const ResultFile& result_file) {
+  return std::make_unique<SavedFrames>(result_file, result_file.frames(), false);
+}
+
 Motion motion_of(const ResultFile& result_file, const Excerpt& excerpt, const Progress& progress) {
   Motion motion;
   const std::vector<int64_t> frames = frames_within(result_file, excerpt.period);

@@ -6,6 +6,8 @@
 
 namespace posescope {
 
+std::unique_ptr<Source> frames_without_pictures(const ResultFile& result_file);
+
 /// Reads the first lane's people from a result file.
 Motion motion_of(const ResultFile& result_file, const Excerpt& excerpt, const Progress& progress = ignore_progress);
 

@@ -6,8 +6,26 @@
 
 namespace posescope {
 
-int64_t process_all(Source& source, Period period, const FrameProcessor& process, const Writers& writers,
-                    const std::function<Next(int64_t)>& after_frame, const Warn& tell) {
+Writers at_the_end(std::function<void(Ending)> finish) {
+  struct Finisher final : Writer {
+    std::function<void(Ending)> act;
+
+    void write(const Result& /*result*/) override {}
+    std::string finish(Ending ending) override {
+      act(ending);
+      return {};
+    }
+  };
+  auto finisher = std::make_unique<Finisher>();
+  finisher->act = std::move(finish);
+  Writers writers;
+  writers.push_back(std::move(finisher));
+  return writers;
+}
+
+int64_t process_all(Source& source, Period period, const FrameProcessor& process,
+                    std::span<const std::unique_ptr<Writer>> writers, const std::function<Next(int64_t)>& after_frame,
+                    const Warn& tell) {
   // A file's next frame is decoded while the networks run. A camera's would only grow old meanwhile.
   const bool live = source.info.kind == SourceKind::live;
   const auto read_next = [&] {

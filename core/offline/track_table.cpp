@@ -1,5 +1,7 @@
 #include "offline/track_table.h"
 
+#include <utility>
+
 namespace posescope {
 
 TrackTable::TrackTable(const SourceInfo& source, Names names, const Measuring& measuring)
@@ -112,6 +114,13 @@ void TrackTable::correct(Correction correction) {
   done_.push_back(std::move(correction));
   undone_.clear();
   apply_corrections();
+}
+
+std::vector<Correction> TrackTable::take_corrections() {
+  undone_.clear();
+  std::vector<Correction> taken = std::exchange(done_, {});
+  if (!taken.empty()) apply_corrections();
+  return taken;
 }
 
 void TrackTable::undo() {

@@ -34,6 +34,7 @@ class TrackTable {
   void measure_scale();
 
   void set_smoothing(bool on);
+  bool is_smoothed() const { return smooth_; }
 
   const Motion& motion() const { return motion_; }
   RangeOfMotion range_of_motion(int id, Period period = {}) const;
@@ -56,6 +57,8 @@ class TrackTable {
 
   const std::vector<Correction>& corrections() const { return done_; }
   void correct(Correction correction);
+  /// Undoes all corrections for good, and returns them.
+  std::vector<Correction> take_corrections();
   void undo();
   void redo();
   bool can_redo() const { return !undone_.empty(); }

@@ -22,7 +22,8 @@ Names corrected(Names names, const std::vector<Correction>& corrections) {
   for (const Correction& change : corrections) {
     if (change.kind == Kind::merge && names.contains(change.id))
       names.emplace(change.other.value(), names.at(change.id));
-    if (change.kind == Kind::name || change.kind == Kind::merge || change.kind == Kind::remove) names.erase(change.id);
+    const bool removes_all = change.kind == Kind::remove && change.frame == 0 && change.last_frame == INT64_MAX;
+    if (change.kind == Kind::name || change.kind == Kind::merge || removes_all) names.erase(change.id);
     if (change.kind == Kind::name && !change.name.empty()) names[change.id] = change.name;
   }
   return names;

@@ -42,7 +42,7 @@ def network_times(model: object, file: Path, backends: list[str], frames: int) -
 
 def frame_ms(video: Path, *options: object) -> float:
     """As run_mediapipe.py measures it: the mean time between results, with decoding, after the first ten."""
-    command = [str(part) for part in (PROGRAM, "run", video, "-o", "-", "--threads", 2, *options)]
+    command = [str(part) for part in (PROGRAM, "run", video, "--causal", "-o", "-", "--threads", 2, *options)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         steady = [time.perf_counter() for _ in process.stdout or []][11:]
     return 1e3 * (steady[-1] - steady[0]) / (len(steady) - 1)
@@ -83,12 +83,14 @@ def as_4k(video: Path, folder: Path) -> Path:
 
 def large_video_times(small: Path, large: Path) -> Times:
     decoding = command_ms("ffmpeg", "-nostdin", "-i", large, "-f", "null", "-")
-    runs = [command_ms(PROGRAM, "run", video, "-o", "-", "--threads", 2) for video in (small, large)]
+    runs = [command_ms(PROGRAM, "run", video, "--causal", "-o", "-", "--threads", 2) for video in (small, large)]
     return {"cpu": runs[1], "ffmpeg and the small clip": decoding + runs[0]}
 
 
 def top_down_times(video: Path, model: Path, detector: Path) -> Times:
-    lines = output(PROGRAM, "run", video, "-m", model, "--detector", detector, "-o", "-", "--threads", 2).splitlines()
+    lines = output(
+        PROGRAM, "run", video, "--causal", "-m", model, "--detector", detector, "-o", "-", "--threads", 2
+    ).splitlines()
     frames = [json.loads(line)["ms"] for line in lines[11:]]
     return {
         "cpu": statistics.mean(ms["total"] for ms in frames),

@@ -17,8 +17,10 @@ def command(*arguments):
 
 
 def run(source, *options):
-    """The people in each frame, as `posescope run` gives them."""
-    return [json.loads(line)["people"] for line in command("run", source, "-o", "-", *options).splitlines()[1:]]
+    """The people in each frame, as `posescope run --causal` gives them."""
+    return [
+        json.loads(line)["people"] for line in command("run", source, "--causal", "-o", "-", *options).splitlines()[1:]
+    ]
 
 
 def examples(language):

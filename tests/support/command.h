@@ -24,7 +24,7 @@ class Command : public testing::Test {
     // A run names its model first, and a slow machine has time to show progress.
     std::erase_if(lines, [](const std::string& line) {
       return line.empty() || line.starts_with("Running ") || line.starts_with("Trying ") ||
-             line.starts_with("frame ") || line.ends_with('%');
+             line.starts_with("frame ") || line.starts_with("pass ") || line.ends_with('%');
     });
     EXPECT_EQ(lines.size(), 1) << last.err;
   }

@@ -6,6 +6,7 @@
 #include "media/fingerprint.h"
 #include "models/families.h"
 #include "offline/anchors.h"
+#include "offline/carry_over.h"
 
 namespace posescope {
 namespace {
@@ -119,20 +120,56 @@ void Document::start(const SessionView& view, std::shared_ptr<Analysis> analysis
 }
 
 void Document::take_news() {
+  Analysis::Status status = analysis_->status();
+  if (status.pass == Analysis::Pass::settled && is_user_deciding()) {
+    status.pass = Analysis::Pass::forward;
+    status.ended = false;
+  }
+  take(status);
+}
+
+std::optional<int> Document::catch_up(std::optional<int> id) {
+  take(analysis_->status());
+  if (!id || status_.pass == Analysis::Pass::forward) return id;
+  return heirs_.contains(*id) ? std::optional(heirs_.at(*id)) : std::nullopt;
+}
+
+void Document::take(const Analysis::Status& status) {
+  using enum Analysis::Pass;
   if (status_.ended) return;
-  const Analysis::Status before = std::exchange(status_, analysis_->status());
-  if (!analysis_->is_saved()) session_.player().number_by(analysis_->poses(false), source_number_);
+  const Analysis::Status before = std::exchange(status_, status);
+  status_.pass = forward;
+  if (!analysis_->is_saved()) session_.player().number_by(analysis_->poses(false, forward), source_number_);
   if (is_ahead_ && status_.frames != before.frames) session_.player().repeat();
-  for (AnalysedFrame& frame : analysis_->take_frames()) tracks_.add(std::move(frame));
+  for (AnalysedFrame& frame : analysis_->take_frames(forward)) tracks_.add(std::move(frame));
   if (status_.warnings.size() > before.warnings.size()) emit said(qt(status_.warnings.back()));
+  finish_restoring(forward);
+  if (status.pass == settled) settle();
   if (status_.ended) {
     news_.stop();
     if (!status_.fault.empty()) emit said("The analysis stopped: " + qt(status_.fault));
     if (status_.fault.empty() && !analysis_->is_saved() && status_.frames < most_frames) tracks_.complete();
     measure_scale();
+    finish_restoring(settled);
   }
-  finish_restoring();
-  if (status_.ended || status_.frames != before.frames) emit changed();
+  if (status_.ended || status_.frames != before.frames || status_.done != before.done) emit changed();
+}
+
+/// Puts the later passes' tracks in the place of the forward pass's.
+void Document::settle() {
+  status_.pass = Analysis::Pass::settled;
+  TrackTable settled(analysis_->subject.info);
+  settled.set_smoothing(smooth_);
+  for (AnalysedFrame& frame : analysis_->take_frames(status_.pass)) settled.add(std::move(frame));
+  const CarriedOver outcome = carry_over(std::move(tracks_), settled);
+  tracks_ = std::move(settled);
+  heirs_ = outcome.heirs;
+  if (const std::optional<int> selected = state_.overlay().selected; selected && shown_)
+    state_.select_person(catch_up(selected));
+  corrected();
+  if (outcome.misfits > 0)
+    emit said(QString("%1 of your corrections went with a track that the whole clip shows to be no subject")
+                  .arg(outcome.misfits));
 }
 
 void Document::measure_scale() {
@@ -177,6 +214,7 @@ void Document::corrected() {
   session_.show([&](Showing& showing) {
     showing.source_number = source_number_;
     showing.analysis = analysis_;
+    showing.pass = status_.pass;
     showing.corrections = tracks_.corrections();
   });
   state_.set_names(shown_ ? tracks_.names() : Names());
@@ -222,6 +260,7 @@ UnsavedWork Document::unsaved_work() const {
   UnsavedWork work = after_the_save ? last_save_ : origin_;
   work.corrections.assign(after_the_save ? added : all.begin(), all.end());
   work.range = range_;
+  work.settled = status_.pass == Analysis::Pass::settled;
   return work;
 }
 
@@ -241,6 +280,7 @@ void Document::begin_restoring(const SessionView& view) {
   // A journal of 0.1.0 has only the sampled digest of saved results.
   if (origin_.digest == work.digest || (view.replays() && digest_of(origin_.source) == work.digest)) {
     waiting_ = work.corrections;
+    waiting_pass_ = work.settled ? Analysis::Pass::settled : Analysis::Pass::forward;
     return;
   }
   const QString name = qt(last_name(work.source));
@@ -248,9 +288,9 @@ void Document::begin_restoring(const SessionView& view) {
                      [this, name] { emit said(name + " has changed, so the unsaved corrections don't fit it"); });
 }
 
-/// Makes the corrections again, once the analysis has come as far as all their anchors.
-void Document::finish_restoring() {
-  if (waiting_.empty() || !status_.fault.empty()) return;
+/// Makes the corrections again, once the pass that they were made to has come as far as all their anchors.
+void Document::finish_restoring(Analysis::Pass pass) {
+  if (waiting_.empty() || pass != waiting_pass_ || !status_.fault.empty()) return;
   for (const Correction& correction : waiting_) {
     const auto is_ahead = [&](const Anchor& anchor) { return anchor.frame >= status_.frames; };
     if (!status_.ended && std::ranges::any_of(correction.anchors, is_ahead)) return;

@@ -21,6 +21,9 @@ class Document : public QObject {
   /// This is asked before unsaved corrections are given up, and returns false to cancel the change.
   std::function<bool()> confirm_dropping = [] { return true; };
 
+  /// This tells whether the user is amid a question or a drag. Ids must not change meanwhile.
+  std::function<bool()> is_user_deciding = [] { return false; };
+
   /// An analysis stops after this many frames.
   int64_t most_frames = INT64_MAX;
 
@@ -30,6 +33,9 @@ class Document : public QObject {
   /// Sees that a video has an analysis by the first lane that works, once that has loaded. If the user would rather
   /// keep their corrections, that lane goes back to the analysis's model.
   void analyse();
+
+  /// Takes the last poses of an analysis that has ended, now. Returns the id that this one has turned into, if any.
+  std::optional<int> catch_up(std::optional<int> id = {});
 
   const TrackTable& tracks() const { return tracks_; }
   const Analysis::Status& status() const { return status_; }
@@ -85,11 +91,13 @@ class Document : public QObject {
   void start_analysis(const SessionView& view, const LaneSpec& lane, const TrackerOptions& tracking);
   bool may_drop_work() const { return !has_unsaved_corrections() || confirm_dropping(); }
   void take_news();
+  void take(const Analysis::Status& status);
+  void settle();
   void measure_scale();
   void remember_live(const SessionView& view);
   void corrected();
   void begin_restoring(const SessionView& view);
-  void finish_restoring();
+  void finish_restoring(Analysis::Pass pass);
 
   Session& session_;
   ViewState& state_;
@@ -107,6 +115,8 @@ class Document : public QObject {
   UnsavedWork origin_, last_save_;        // These say, without corrections, what was opened and what was last saved.
   std::optional<UnsavedWork> restoring_;  // Its source is being opened.
   std::vector<Correction> waiting_;       // These are restored once the analysis has reached them.
+  Analysis::Pass waiting_pass_ = Analysis::Pass::forward;
+  std::map<int, int> heirs_;  // The forward pass's ids have turned into these.
   std::shared_ptr<const Result> remembered_;
   QTimer news_;
   Jobs jobs_;

@@ -51,7 +51,8 @@ void Journal::write(const UnsavedWork& work) {
                    {"located", work.located.string()},
                    {"max_people", work.tracking.max_people},
                    {"capture_rate", work.capture_rate},
-                   {"range", to_json(work.range)}};
+                   {"range", to_json(work.range)},
+                   {"settled", work.settled}};
   if (const std::optional<LaneSpec>& lane = work.lane)
     json["lane"] = {{"model", lane->model.text}, {"backend", lane->backend}, {"detector", lane->detector.text}};
   for (const Box& box : work.tracking.boxes) json["boxes"].push_back({box.x, box.y, box.width, box.height});
@@ -98,6 +99,7 @@ UnsavedWork Journal::read() const {
         read.anchors.push_back({anchor.at("frame"), {box[0], box[1], box[2], box[3]}});
       }
     }
+    work.settled = json.value("settled", false);
     work.range = parse_range(json.at("range"));
     return work;
   });

@@ -17,6 +17,7 @@ struct UnsavedWork {
   double capture_rate = 0;  // The user gave this, unless it is 0.
   std::vector<Correction> corrections{};
   FrameRange range{};
+  bool settled = false;  // The corrections were made after the later passes, and not to the forward one.
 };
 
 /// A journal is a small file that holds one window's unsaved work, and outlasts a signal, a kill or a crash. It is

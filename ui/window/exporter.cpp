@@ -60,12 +60,36 @@ void Exporter::ask_and_export() {
   if (const auto choice = ask_what({session_.player().status().frames_from}, lanes)) export_to(*choice);
 }
 
+bool Exporter::is_unsettled() const { return document_.busy() && !document_.analysis()->is_saved(); }
+
+Exporter::Job Exporter::waiting_for_the_analysis() const {
+  return [analysis = document_.analysis()](const Progress& progress, const Warn&, const CancelToken& cancel) {
+    analysis->wait([&](const std::string& activity, double fraction) {
+      cancel.throw_if_cancelled();
+      progress(activity, fraction);
+    });
+    return QString();
+  };
+}
+
+void Exporter::export_when_settled(const ExportChoice& choice) {
+  start("Export", waiting_for_the_analysis(), [this, choice, analysis = document_.analysis()] {
+    if (analysis != document_.analysis()) return;
+    ExportChoice settled = choice;
+    settled.person = document_.catch_up(choice.person);
+    if (choice.person && !settled.person)
+      return show_outcome("Not saved", {QString("the whole clip shows #%1 to be no subject").arg(*choice.person)});
+    export_to(settled);
+  });
+}
+
 void Exporter::export_to(const ExportChoice& choice) {
   const ExportSubject exported = subject();
   if (exported.lanes.empty()) {
     emit said("Not saved: no lane works");
     return;
   }
+  if (is_unsettled()) return export_when_settled(choice);
   const TrackTable& tracks = document_.tracks();
   Overlay overlay = state_.overlay();
   overlay.selected = choice.person;
@@ -148,24 +172,36 @@ bool Exporter::ask_and_save() {
 bool Exporter::save_to(const fs::path& path) {
   const std::shared_ptr<Analysis> analysis = document_.analysis();
   if (!analysis) return false;
+  if (is_unsettled()) {
+    if (!do_and_wait("Save", waiting_for_the_analysis()) || analysis != document_.analysis()) return false;
+    document_.catch_up();
+  }
   const ExportRequest request{.subject = ExportSubject::of(session_.view(), analysis),
                               .output = {path, "jsonl"},
                               .formats = data_formats(),
                               .excerpt = {.corrections = document_.tracks().corrections()},
                               .only_lane = analysis->is_saved() ? std::nullopt : std::optional<size_t>(0),
                               .saved_range = document_.range()};
-  const auto succeeded = std::make_shared<std::atomic<bool>>(false);
-  const QWidget* dialog = start("Save", [request, succeeded, engine = session_.engine](
-                                            const auto& progress, const auto& warn, const auto& cancel) {
+  const Job save_it = [request, engine = session_.engine](const auto& progress, const auto& warn, const auto& cancel) {
     export_results(engine, request, progress, warn, cancel);
-    *succeeded = true;
     return "Saved " + qt(request.output.path);
+  };
+  if (!do_and_wait("Save", save_it)) return false;
+  if (analysis == document_.analysis()) document_.mark_saved(path);
+  return true;
+}
+
+bool Exporter::do_and_wait(const QString& title, const Job& job) {
+  const auto succeeded = std::make_shared<std::atomic<bool>>(false);
+  const QWidget* dialog = start(title, [job, succeeded](const auto& progress, const auto& warn, const auto& cancel) {
+    QString outcome = job(progress, warn, cancel);
+    *succeeded = true;
+    return outcome;
   });
   // The progress dialog keeps the user from doing anything else meanwhile. A signal may end the wait.
   QEventLoop waiting;
   connect(dialog, &QObject::destroyed, &waiting, &QEventLoop::quit);
   waiting.exec();
-  if (*succeeded && analysis == document_.analysis()) document_.mark_saved(path);
   return *succeeded;
 }
 
@@ -209,6 +245,7 @@ QWidget* Exporter::start(const QString& title, const Job& job, const std::functi
 /// An export may take long, and its end go unseen, so anything amiss waits to be read.
 void Exporter::show_outcome(const QString& outcome, const QStringList& warnings) {
   constexpr int most_lines = 8;
+  if (outcome.isEmpty()) return;
   emit said(warnings.empty() ? outcome : outcome + ": " + warnings[0]);
   if (warnings.empty()) return;
   QMessageBox* box =

@@ -40,6 +40,12 @@ class Exporter : public QObject {
   /// A video is analysed when it is first exported, if Study has not done that.
   ExportSubject subject();
   void ask_and_export();
+  /// The later passes change the ids of the corrections and of the chosen person, so a job starts only after them.
+  bool is_unsettled() const;
+  Job waiting_for_the_analysis() const;
+  void export_when_settled(const ExportChoice& choice);
+  /// Returns whether the job succeeded.
+  bool do_and_wait(const QString& title, const Job& job);
   bool ask_and_save();
   bool save_to(const fs::path& path);
   void show_outcome(const QString& outcome, const QStringList& warnings);

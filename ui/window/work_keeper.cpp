@@ -21,6 +21,10 @@ QString saved_work_key(const SourceInfo& video) { return "saved/" + qt(video.fin
 WorkKeeper::WorkKeeper(Document& document, Exporter& exporter, bool remember, QWidget* window)
     : QObject(window), document_(document), exporter_(exporter), window_(window) {
   document.confirm_dropping = [this] { return ask_to_save(); };
+  document.is_user_deciding = [] {
+    const bool is_asked = QApplication::activeModalWidget() != nullptr || QApplication::activePopupWidget() != nullptr;
+    return is_asked || QApplication::mouseButtons() != Qt::NoButton;
+  };
   if (!remember) return;
   connect(&document, &Document::work_changed, this, &WorkKeeper::keep_journal);
   connect(&document, &Document::started, this, &WorkKeeper::offer_saved_work);

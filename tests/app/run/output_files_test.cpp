@@ -22,10 +22,18 @@ class OutputFiles : public Command {
   }
   int lines_in(const std::string& file) { return static_cast<int>(std::ranges::count(contents(folder / file), '\n')); }
 
-  /// Starts a run, and sends the signal once a.jsonl has this many frames.
+  /// Starts a long run, and sends Ctrl-C in its first pass.
+  static std::string interrupted_in_the_first_pass(const std::string& arguments) {
+    return "ff -stream_loop 99 -i \"$DEMO\" -c copy long.mp4; set -m; posescope run long.mp4 " + arguments +
+           " 2> log & until grep -q '^pass 1' log || ! kill -0 $!; do sleep 0.05; done 2>/dev/null; kill -INT $!; "
+           "wait $!; status=$?; cat log >&2; exit $status";
+  }
+
+  /// Starts a causal run, and sends the signal once a.jsonl has this many frames.
   static std::string signalled(const std::string& arguments, int frames, const std::string& signal) {
     return fmt::format(
-        "set -m; posescope run {} & until [ $(grep -c '^..frame.:' a.jsonl) -ge {} ] || ! kill -0 $!; do sleep 0.05; "
+        "set -m; posescope run --causal {} & until [ $(grep -c '^..frame.:' a.jsonl) -ge {} ] || ! kill -0 $!; do "
+        "sleep 0.05; "
         "done 2>/dev/null; kill -{} $!; wait $!",
         arguments, frames, signal);
   }
@@ -64,6 +72,25 @@ TEST_F(OutputFiles, AFullDiskKeepsTheRecordingSoFarAndTheOlderOne) {
   EXPECT_THAT(frames_in("a.partial.mp4"), AllOf(Gt(20), Gt(lines_in("a.partial.jsonl") - 60)));
 }
 
+TEST_F(OutputFiles, CtrlCWithHindsightKeepsTheOldFilesAndWhatWasRead) {
+  sh("for f in a.jsonl a.csv a.mp4 m.csv; do echo old > $f; done");
+  sh(interrupted_in_the_first_pass("-o a.jsonl -o a.csv -o a.mp4 -o m.csv --format jsonl,csv,mp4,motion"), 2);
+  for (const char* name : {"a.partial.jsonl", "a.partial.csv", "a.partial.mp4", "m.partial.csv"})
+    EXPECT_THAT(last.err, HasSubstr(name));
+  for (const char* name : {"a.jsonl", "a.csv", "a.mp4", "m.csv"}) EXPECT_EQ(contents(folder / name), "old\n");
+  EXPECT_GT(frames_in("a.partial.mp4"), 0);
+  EXPECT_EQ(frames_in("a.partial.mp4"), lines_in("a.partial.jsonl") - 1);
+}
+
+TEST_F(OutputFiles, AVideoThatShrinksDuringTheFirstPassLeavesItsNumbersAsPartial) {
+  sh("ff -stream_loop 99 -i \"$DEMO\" -c copy long.mkv; echo old > a.csv; "
+     "posescope run long.mkv -o a.csv -o a.mp4 2> log & "
+     "until grep -q '^pass 1' log || ! kill -0 $!; do sleep 0.05; done 2>/dev/null; : > long.mkv; wait $!",
+     2);
+  EXPECT_EQ(contents(folder / "a.csv"), "old\n");
+  EXPECT_GT(lines_in("a.partial.csv"), 1);
+}
+
 TEST_F(OutputFiles, CtrlCOnAFileKeepsBothResults) {
   sh("posescope run demo --frames 2 -o op --format openpose; for f in a.jsonl a.csv a.mp4 f_0.png; do echo old > $f; "
      "done");
@@ -89,7 +116,7 @@ TEST_F(OutputFiles, OldAndNewSeriesAreNeverMixed) {
   make_video();
   const std::string run = "posescope run plain.mp4 -o f_%d.png -o op --format png,openpose --dump h_%d.npy ";
   sh(run + "; touch op/other_keypoints.json; cp f_0.png first.png");
-  refuses("ulimit -f 2; posescope run plain.mp4 -o op -o a.jsonl --format openpose,jsonl", "File too large");
+  refuses("ulimit -f 2; posescope run plain.mp4 --causal -o op -o a.jsonl --format openpose,jsonl", "File too large");
   sh("rm -f a.jsonl; posescope run plain.mp4 --boxes -o f_%d.png -o >(head -c 1 >/dev/null)", 2);
   sh("cmp f_0.png first.png");
   sh(run + "--frames 2");
@@ -140,7 +167,7 @@ TEST_F(OutputFiles, AnUnfinishedResultNeverHasTheFinalName) {
 
 TEST_F(OutputFiles, TwoRunsOnOneOutputNeverSpoilEachOther) {
   const std::string first =
-                        "echo old > a.jsonl; set -m; posescope run demo -o a.jsonl -o f_%d.jpg & "
+                        "echo old > a.jsonl; set -m; posescope run demo --causal -o a.jsonl -o f_%d.jpg & "
                         "until grep -q '^..frame.:' a.jsonl; do sleep 0.05; done 2>/dev/null; kill -STOP $!; ",
                     interrupt =
                         "; status=$?; kill -INT $!; kill -CONT $!; "
@@ -187,7 +214,7 @@ TEST_F(OutputFiles, ASourceThatShrinksMeanwhileReplacesNothing) {
   sh("ff -f lavfi -i testsrc2=s=320x240:d=8 -c:v mjpeg a.avi; mkdir d; ff -i a.avi -frames:v 30 d/%d.jpg");
   for (const auto& [source, harm] : {std::pair("a.avi", ": > a.avi"), {"d", "rm d/30.jpg"}}) {
     // The run stands still while its source is harmed, so that it can't finish first.
-    sh(fmt::format("rm -f a.*jsonl; echo old > a.csv; set -m; posescope run {} -o a.csv -o a.jsonl & "
+    sh(fmt::format("rm -f a.*jsonl; echo old > a.csv; set -m; posescope run {} --causal -o a.csv -o a.jsonl & "
                    "until [ -s a.jsonl ]; do sleep 0.02; done; kill -STOP $!; {}; kill -CONT $!; "
                    "while kill -0 $! 2>/dev/null; do sleep 0.05; done; wait $!",
                    source, harm),
@@ -222,7 +249,9 @@ TEST_F(OutputFiles, ABadOutputIsRefusedAndOldFilesSurvive) {
   refuses("posescope run plain.mp4 -o old.jsonl -o nowhere/a.csv", "no folder");
   refuses("posescope run plain.mp4 -o a.xyz", "--format takes jsonl");
   for (const std::string name : {"old.jsonl", "old.csv", "old.mp4"}) {
-    refuses("echo old > " + name + "; ulimit -f 3; posescope run plain.mp4 -o " + name, name);  // as on a full disk
+    refuses("echo old > " + name + "; ulimit -f 3; posescope run plain.mp4 --causal -o " + name,
+            name);  // as on a full disk
+    refuses("ulimit -f 3; posescope run plain.mp4 -o " + name, "is full");
     EXPECT_EQ(contents(folder / name), "old\n");
   }
   EXPECT_EQ(contents(folder / "plain.mp4"), video);
@@ -231,7 +260,8 @@ TEST_F(OutputFiles, ABadOutputIsRefusedAndOldFilesSurvive) {
 
 TEST_F(OutputFiles, CtrlCClosesEveryFileAndAKillLeavesWholeLines) {
   const std::string start =
-      "rm -f a.*; set -m; posescope run demo -o a.jsonl -o a.mp4 -o a.json & until [ $(cat a.jsonl | wc -l) -gt 3 ]; "
+      "rm -f a.*; set -m; posescope run demo --causal -o a.jsonl -o a.mp4 -o a.json & until [ $(cat a.jsonl | wc -l) "
+      "-gt 3 ]; "
       "do sleep 0.05; done; ";
   sh(start + "kill -INT $!; wait $!", 2);
   const size_t frames = lines_of(contents(folder / "a.partial.jsonl")).size() - 1;

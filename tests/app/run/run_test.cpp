@@ -47,6 +47,9 @@ TEST_F(RunCommand, EachLaneFindsWhatItFindsAloneUnderIdsInCommon) {
     for (const Json& line : std::span(lines).subspan(1)) {
       const int frame = line["frame"];
       EXPECT_EQ(without_ids(line), without_ids(alone[models[line["lane"]]][frame + 1]));
+      if (line["lane"] == 0) {
+        EXPECT_EQ(line["people"], alone[models[0]][frame + 1]["people"]) << "the first lane keeps its ids";
+      }
       for (const Json& person : line["people"]) {
         const double middle = person["box"][0].get<double>() + person["box"][2].get<double>() / 2;
         const auto [seen, is_first] = middles.try_emplace({frame, person["id"]}, middle);
@@ -104,7 +107,7 @@ TEST_F(RunCommand, ZeroLagSmoothsTheSamePeopleForEveryOutput) {
   sh("for flag in '' --heatmap; do posescope run demo --frames 3 --zero-lag $flag -o a$flag.png; done");
   EXPECT_NE(contents(folder / "a.png"), contents(folder / "a--heatmap.png"));
   refuses("posescope run 0 --zero-lag -o -", "needs a file");
-  refuses("posescope run demo --zero-lag --no-smooth -o -", "--no-smooth");
+  EXPECT_EQ(poses(arguments)[1]["people"], both[1]["people"]) << "it is the default";
 }
 
 TEST_F(RunCommand, RealTimeHoldsEachFrameBack) {

@@ -97,14 +97,16 @@ TEST_F(Streams, ARefusalIsNamedAndSecretsAreNot) {
 
 TEST_F(Streams, AVideoOnStandardInputGivesTheFilesPoses) {
   make_video();
-  const auto plain = poses("plain.mp4");
+  const auto plain = poses("plain.mp4 --causal");
   sh("ff -i plain.mp4 -c copy a.mkv");
   for (const std::string command : {"cat a.mkv | posescope run - -o -", "cat a.mkv | posescope run /dev/stdin -o -",
-                                    "posescope run <(cat a.mkv) -o -", "posescope run - -o - < plain.mp4"}) {
+                                    "posescope run <(cat a.mkv) -o -", "posescope run - --causal -o - < plain.mp4"}) {
     const auto lines = lines_of(sh(command));
     ASSERT_EQ(lines.size(), plain.size()) << command;
     EXPECT_EQ(lines[1]["people"], plain[1]["people"]) << command;
   }
+  EXPECT_EQ(poses("- --frames 45 < \"$DEMO\"").at(36)["people"], poses("demo --frames 45").at(36)["people"])
+      << "a file can be read again";
   refuses("ff -i \"$DEMO\" -c copy late.mp4; cat late.mp4 | posescope run - -o -", "index is at its end");
   refuses("cat a.mkv | posescope run - --zero-lag -o -", "needs a file");
 }

@@ -19,7 +19,7 @@ struct Unfinished : Command {
 
 TEST_F(Unfinished, AKilledRunsResultsSaySoAndSoDoTheirCopies) {
   for (const std::string output : {"a.jsonl", "- > a.jsonl"}) {
-    stop_with("KILL", "rm -f a.jsonl; posescope run long.mp4 -o " + output, 137);
+    stop_with("KILL", "rm -f a.jsonl; posescope run long.mp4 --causal -o " + output, 137);
     sh("posescope run a.jsonl -o copy.jsonl");
     for (const std::string file : {"a.jsonl", "copy.jsonl"}) {
       sh("posescope summary " + file);
@@ -37,8 +37,9 @@ TEST_F(Unfinished, AWholeRunIsFinishedHoweverItWasWritten) {
 }
 
 TEST_F(Unfinished, CtrlCKeepsWhatTheOutputsThatLookAheadHave) {
-  stop_with("INT", "posescope run long.mp4 -o a.jsonl -o m.csv -o s.csv -o c.mp4 --format jsonl,motion,summary,curves",
-            2);
+  stop_with(
+      "INT",
+      "posescope run long.mp4 --causal -o a.jsonl -o m.csv -o s.csv -o c.mp4 --format jsonl,motion,summary,curves", 2);
   for (const std::string name : {"m.partial.csv", "s.partial.csv", "c.partial.mp4"}) {
     EXPECT_THAT(last.err, HasSubstr(name));
     EXPECT_TRUE(fs::exists(folder / name));

@@ -79,6 +79,51 @@ TEST_F(OpenDocument, AFrameAheadOfTheAnalysisIsBareUntilThatReachesIt) {
   EXPECT_TRUE(at(40));
 }
 
+/// In the demo from 1 s on, a woman comes in. The later passes follow her back to the picture's edge.
+class ForwardPass : public AnalysedClip {
+ protected:
+  /// Ends the analysis while the user seems busy, so that the document still has its forward pass.
+  void open_unsettled() {
+    ASSERT_EQ(shell(home, "ffmpeg -y -ss 1 -i \"$DEMO\" -frames:v 45 -vf scale=884:-2 clip.mp4").status, 0);
+    start(home / "clip.mp4", {{"blazepose", "cpu"}});
+    pause_at(0);
+    Document& document = window->document();
+    document.is_user_deciding = [this] { return is_busy; };
+    analysed(30);
+  }
+
+  bool is_busy = true;
+};
+
+TEST_F(ForwardPass, ItsCorrectionsOutlastTheLaterPasses) {
+  open_unsettled();
+  Document& document = window->document();
+  const int64_t first_seen = motion().at(2).front().frame;
+  document.correct({.kind = Correction::Kind::name, .id = 2, .name = "Ana"});
+  document.correct({Correction::Kind::place, 2, {}, 30, "nose", 30, {700, 250}});
+  is_busy = false;
+  analysed();
+  EXPECT_LT(motion().at(2).front().frame, first_seen);
+  EXPECT_EQ(document.tracks().names(), (Names{{2, "Ana"}}));
+  pause_at(30);
+  EXPECT_EQ(view.lanes[0].result->people.at(1).keypoints[0].at, Point(700, 250));
+  EXPECT_TRUE(document.has_unsaved_corrections());
+}
+
+TEST_F(ForwardPass, SaveAndExportWaitForTheLaterPasses) {
+  open_unsettled();
+  name_someone();
+  export_as({{"What", "Table of joints"}, {"Who", "#2"}}, home / "window.csv");
+  const Outcome same = shell(home, "posescope run clip.mp4 --person 2 -o run.csv; cmp run.csv window.csv");
+  EXPECT_EQ(same.status, 0) << same.out;
+
+  open_unsettled();
+  name_someone();
+  save("Save as…", home / "saved.jsonl");
+  EXPECT_FALSE(window->document().has_unsaved_corrections());
+  EXPECT_THAT(shell(home, "posescope summary saved.jsonl").out, HasSubstr("\"Ana\": 45 frames"));
+}
+
 TEST_F(OpenDocument, TheLanesKnowNothingOfTheCorrections) {
   open_clip({{"blazepose", "cpu"}}, 6);
   window->document().correct({Correction::Kind::remove, 1});

@@ -21,7 +21,7 @@ TEST_F(Exporting, AFigureAndAVideoAreThoseOfTheCommand) {
   EXPECT_GT(video->info.size.height, 600);
 }
 
-TEST_F(Exporting, NetworksRunOnlyForOtherLanesAndOnlyNearTheRange) {
+TEST_F(Exporting, NetworksRunOnlyForFurtherPartsAndOnlyNearTheRange) {
   open_clip({{"blazepose", "cpu"}, {"blazepose", "cpu"}}, 90);
   const int whole_clip = pose_runs.exchange(0);
   other_runs = 0;
@@ -29,13 +29,14 @@ TEST_F(Exporting, NetworksRunOnlyForOtherLanesAndOnlyNearTheRange) {
   EXPECT_EQ(pose_runs + other_runs, 0);
 
   player().set_mode({.first = 89, .last = 89});
+  action("3D")->trigger();
   window->screenshot();
-  export_as({{"What", "Results"}, {"Lanes", "All"}}, home / "last.jsonl");
+  export_as({{"What", "Results"}, {"Lanes", "BlazePose"}}, home / "last.jsonl");
   EXPECT_EQ(other_runs, 0) << "nobody is sought again";
-  EXPECT_LT(pose_runs, whole_clip) << "two lanes take a third of the clip each";
+  EXPECT_LT(pose_runs, whole_clip / 2) << "it takes the last third of the clip";
   const auto exported = ResultFile::open(home / "last.jsonl", {});
   EXPECT_THAT(exported->frames(), testing::ElementsAre(89));
-  EXPECT_EQ(exported->header.lanes.size(), 2);
+  EXPECT_FALSE(exported->results(89)[0].people.at(0).world.empty());
 }
 
 TEST_F(Exporting, EveryLaneAndPartIsAsTheCommandGivesIt) {

@@ -144,9 +144,7 @@ void Timeline::paint_backdrop() {
                  selected ? theme().window : theme().text);
   }
   if (document_.is_shown() && document_.busy()) {
-    const QString progress =
-        QString("Analysing… %1%")
-            .arg(std::floor(100 * std::max(0.0, tracks.reached()) / std::max(tracks.length(), 1e-6)));
+    const QString progress = QString("Analysing… %1%").arg(std::floor(100 * document_.status().done));
     paint_text(painter, track().adjusted(0, ruler_height, -4, 0), progress, typeface(11), theme().muted,
                Qt::AlignRight);
   }

@@ -1,0 +1,31 @@
+// A video file is tracked with the whole clip in view, unless --causal says otherwise.
+#include "command.h"
+
+namespace posescope::test {
+namespace {
+
+using Hindsight = Command;
+
+TEST_F(Hindsight, SomeoneWhoComesInIsFollowedBackToTheEdge) {
+  const std::vector<Json> causal = poses("demo --frames 70 --causal --no-smooth");
+  const std::vector<Json> whole = poses("demo --frames 70 --no-smooth");
+  const auto with_two = [](const Json& line) { return line.value("people", Json::array()).size() == 2; };
+  EXPECT_LT((*std::ranges::find_if(whole, with_two))["frame"], (*std::ranges::find_if(causal, with_two))["frame"]);
+  EXPECT_EQ(whole.back()["people"], causal.back()["people"]) << "the forward pass's poses stay as they are";
+}
+
+TEST_F(Hindsight, CausalPosesDoNotDependOnLaterFrames) {
+  const std::vector<Json> brief = poses("demo --frames 5 --causal"), longer = poses("demo --frames 12 --causal");
+  for (size_t line = 1; line < brief.size(); ++line) EXPECT_EQ(brief[line]["people"], longer[line]["people"]);
+  refuses("posescope run demo --causal --zero-lag -o -", "--zero-lag");
+}
+
+TEST_F(Hindsight, SomeoneWhoLeavesTheClipForSecondsComesBackUnderTheirId) {
+  sh("ff -ss 3 -i \"$DEMO\" -vf \"trim=end_frame=40,crop=600:560:600:434,split[a][b];[b]reverse[c];[a][c]concat,"
+     "setpts='N/30/TB+5*gte(N,40)/TB'\" -fps_mode vfr away.mkv");
+  sh("posescope run away.mkv -o a.jsonl");
+  EXPECT_THAT(last.err, HasSubstr("id 1: seen in 100% of frames"));
+}
+
+}  // namespace
+}  // namespace posescope::test
