@@ -1,7 +1,9 @@
 """Clips on which trackers go wrong, with the default model and with a heatmap model behind a person detector."""
 
+import json
 import subprocess
 
+import numpy as np
 import pytest
 import score
 from conftest import posescope
@@ -54,7 +56,6 @@ def test_a_covered_face(run, edit, data):
 
 
 ATHLETE = "487,499,300,808"  # His box in the first frame of crossing.mp4.
-LOSES_HIM = pytest.mark.xfail(strict=True, reason="BlazePose loses the athlete for good once another face covers his")
 
 
 def test_a_crossing_never_gives_a_boxs_id_to_someone_else(run, data):
@@ -64,7 +65,17 @@ def test_a_crossing_never_gives_a_boxs_id_to_someone_else(run, data):
     assert all(frame["people"] for frame in frames[:35]), "he is in plain view until their heads meet"
 
 
-@pytest.mark.parametrize("run", [pytest.param("blazepose", marks=LOSES_HIM), "tinypose"], indirect=True)
+@pytest.mark.parametrize("run", ["blazepose"], indirect=True)
+@pytest.mark.parametrize("options", [[], ["--causal"], ["--box", ATHLETE], ["--box", ATHLETE, "--causal"]])
+def test_someone_has_their_id_again_once_their_head_is_clear(run, data, options):
+    """BlazePose sees nobody whose head is hidden. His is out again from frame 84."""
+    frames = run(data / "crossing.mp4", *options)
+    clear = frames[:35] + frames[84:]
+    scores = score.subject(clear, data / "crossing.joints.json")
+    assert scores["found"] * len(frames) >= 35 + 0.8 * len(frames[84:]), scores
+
+
+@pytest.mark.parametrize("run", ["tinypose"], indirect=True)
 def test_someone_in_a_box_is_kept_through_the_whole_crossing(run, data):
     scores = score.subject(run(data / "crossing.mp4", "--box", ATHLETE), data / "crossing.joints.json")
     assert scores["found"] >= 0.9, scores
@@ -87,10 +98,13 @@ def test_everyone_in_a_group_has_their_own_skeleton(run, data, clip, people):
     assert scores["found"] >= 0.95 and scores["wrong_per_frame"] <= 0.05 and scores["ids"] == people, scores
 
 
-@pytest.mark.parametrize("run", ["blazepose"], indirect=True)
-def test_someone_who_turns_to_lying_and_upside_down(run, edit):
-    frames = run(edit(f"trim=end_frame=1,{STILL.format(119)},rotate='min(t,2.5)*PI/2.5':c=gray", "yoga.mp4"))
+def test_someone_who_turns_to_lying_and_upside_down(run, edit, data):
+    clip = edit(f"trim=end_frame=1,{STILL.format(119)},rotate='min(t,2.5)*PI/2.5':c=gray", "yoga.mp4")
+    frames = run(clip, "--causal")
     assert all(frame["people"] for frame in frames) and ids(frames) == {1}
+    label = json.loads((data / "yoga.joints.json").read_text())[0]
+    inverted = 575 - np.array([label[name] for name in score.COCO])
+    assert score.apart(frames[-1]["people"][0]["xy"], inverted, score.LIMBS) < 0.05 * np.ptp(inverted, axis=0).max()
 
 
 def test_an_empty_room(run, edit):
@@ -103,6 +117,6 @@ def test_an_empty_room(run, edit):
 @pytest.mark.parametrize("run", ["blazepose"], indirect=True)
 def test_zero_lag_is_nearer_the_truth_and_no_shakier(run, data):
     live, both = (
-        score.joints(run(data / "yoga.mp4", flag), data / "yoga.joints.json") for flag in ("--smooth", "--zero-lag")
+        score.joints(run(data / "yoga.mp4", flag), data / "yoga.joints.json") for flag in ("--causal", "--zero-lag")
     )
     assert both["error"] < live["error"] and both["shake"] <= live["shake"], (live, both)
