@@ -10,6 +10,7 @@ constexpr double change_cost = 0.02;    // Noise alone changes nothing.
 constexpr float least_seconds = 1e-4F;  // Frames that are closer together show one moment.
 constexpr double flip_cost = 1;         // So a flip and its return are undone if they are under 2 s apart.
 constexpr double kink_cost = 0.5;  // This is for a change of the legs' step that is as large as their widest stance.
+constexpr double jump = 0.5;       // A change of step by this share of the widest stance is sudden, as no real turn is.
 constexpr float smooth_seconds = 0.06F;  // Between frames that are further apart, real legs change their step too.
 
 }  // namespace
@@ -18,24 +19,16 @@ SideSettler::Reading SideSettler::Reading::continued_by(Stance stance, float sec
   const auto share = [&](float memory) { return 1 - std::exp(-seconds / memory); };
   const float scale = std::max({widest, stance.dot(stance), narrowest_stance * narrowest_stance});
   Reading next = *this;
-  const auto price_against = [&](Stance average) {
-    // After a whole flip, the average takes this long to agree again, counted by how much it disagrees.
-    constexpr double flipped_seconds = 0.29 * stance_seconds;
-    const float disagreement = std::max(0.0F, flipped_agreement - seconds - stance.dot(average) / scale);
-    return flip_cost * std::min(1.0, disagreement * seconds / flipped_seconds);
-  };
-  const auto caught_up = [&](Stance average) { return average + (stance - average) * share(stance_seconds); };
-  next.cost += price_against(recent);
-  next.recent = caught_up(recent);
-  next.owed = 0;
-  for (Stance average = next.recent; price_against(average) > 0; average = caught_up(average))
-    next.owed += price_against(average);
+  const double kink = cv::norm(stance - last - speed * seconds) / std::sqrt(scale);
+  next.jumped = kink > jump;
+  const bool flips = (next.jumped || jumped) && stance.dot(recent) / scale < flipped_agreement - seconds;
+  if (flips) next.cost += flip_cost;
+  next.recent = flips ? stance : recent + (stance - recent) * share(stance_seconds);
   // Legs that flip while they pass each other have a narrow stance, so only their speed tells.
   if (strides) {
-    const double kink = cv::norm(stance - last - speed * seconds) / std::sqrt(scale);
     const double price = kink_cost * kink / (1 + std::pow(seconds / smooth_seconds, 4));
     next.cost += price;
-    next.owed += price;  // A jump makes a second kink where it ends.
+    next.owed = price;
   }
   next.speed = (stance - last) / seconds;
   next.widest = std::max(widest * (1 - share(1)), std::abs(stance.dot(last)));

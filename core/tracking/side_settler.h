@@ -21,9 +21,10 @@ class SideSettler {
   /// The cheapest reading of a part's stances so far that ends with the sides as given, or with them exchanged.
   struct Reading {
     double cost = 0;
-    double owed = 0;  // A flip goes on costing for some frames. Without this, putting it off would always seem cheaper.
+    double owed = 0;  // A jump makes a second kink where it ends. Without this, putting it off would seem cheaper.
     Stance recent, last, speed;
     float widest = 0;  // This is the widest stance of late, as a squared length that fades.
+    bool jumped = false;
 
     Reading continued_by(Stance stance, float seconds, bool strides) const;
   };
