@@ -1,4 +1,4 @@
-"""Score and time posescope's tracking on the labelled clips, beside Ultralytics' tracker on the same model file.
+"""Score and time posescope's tracking on the labelled clips, beside Ultralytics' trackers on the same model file.
 
 Usage: tracks.py DATA, in the environment of .ci/python.sh, with the package lap added for Ultralytics.
 """
@@ -18,15 +18,15 @@ sys.path.append(str(ROOT / "tests/oracles"))
 import score  # noqa: E402
 
 CLIPS = ("campus", "kitti", "street")
-ROUNDS = 3
+ROUNDS = 7
 
 Frames = list[dict[str, Any]]
 
 
-def by_ultralytics(model: Path, clip: Path) -> Frames:
-    """BoT-SORT with its defaults, as `yolo track` runs it."""
+def by_ultralytics(model: Path, clip: Path, tracker: str) -> Frames:
+    """One of its trackers with the default settings, as `yolo track` runs it."""
     frames: Frames = []
-    for result in YOLO(model, task="pose").track(clip, stream=True, verbose=False):
+    for result in YOLO(model, task="pose").track(clip, tracker=f"{tracker}.yaml", stream=True, verbose=False):
         ids = [] if result.boxes.id is None else result.boxes.id.int().tolist()
         people = [{"id": who, "xy": xy} for who, xy in zip(ids, result.keypoints.data[..., :2].numpy(), strict=False)]
         frames.append({"frame": len(frames), "people": people})
@@ -73,7 +73,8 @@ def main(data: Path, scratch: Path) -> None:
         runs = [both_ways(clip, options, scratch) for clip in [*clips, data / "yoga.mp4"]]
         print_row(name, data, [run[0] for run in runs[:-1]], ", ".join(f"{run[2]:.2f}" for run in runs))
         print_row("The same with `--causal`", data, [run[1] for run in runs[:-1]])
-    print_row("That file in Ultralytics", data, [by_ultralytics(yolo, clip) for clip in clips])
+    for tracker in ("tracktrack", "botsort", "bytetrack"):
+        print_row(f"That file in Ultralytics, {tracker}", data, [by_ultralytics(yolo, clip, tracker) for clip in clips])
 
 
 if __name__ == "__main__":
