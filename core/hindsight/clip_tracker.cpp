@@ -119,14 +119,18 @@ std::vector<Result> ClipTracker::joined_results(int64_t frame) const {
 /// Decides who is a subject, and which side is whose left.
 void ClipTracker::decide(const Progress& progress) {
   const std::vector<int64_t> frames = found_.frames();
-  for (double done = 0; const int64_t frame : frames) {
-    progress("Settling", done++ / static_cast<double>(frames.size()));
-    const std::vector<Result> results = joined_results(frame);
-    for (Search& search : searches_) search.subjects.see(results[search.lanes[0]].people, results[0].frame);
-    for (const Result& result : results) sides_[result.lane].see(result.people, result.frame.time);
+  double done = 0;
+  for (int pass = 0; pass < SideSettler::passes; ++pass) {
+    for (const int64_t frame : frames) {
+      progress("Settling", done++ / static_cast<double>(SideSettler::passes * frames.size()));
+      const std::vector<Result> results = joined_results(frame);
+      for (const Result& result : results) sides_[result.lane].see(result.people, result.frame.time);
+      if (pass > 0) continue;
+      for (Search& search : searches_) search.subjects.see(results[search.lanes[0]].people, results[0].frame);
+    }
+    for (SideSettler& settler : sides_) settler.end_pass();
   }
   for (Search& search : searches_) search.subjects.choose();
-  for (SideSettler& settler : sides_) settler.settle();
 }
 
 /// The first lane has the ids that it has alone, so that corrections to it hold whichever lanes run beside it.

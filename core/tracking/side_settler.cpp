@@ -12,6 +12,15 @@ constexpr double flip_cost = 1;         // So a flip and its return are undone i
 constexpr double kink_cost = 0.5;  // This is for a change of the legs' step that is as large as their widest stance.
 constexpr double jump = 0.5;       // A change of step by this share of the widest stance is sudden, as no real turn is.
 constexpr float smooth_seconds = 0.06F;  // Between frames that are further apart, real legs change their step too.
+constexpr double crossing_cost = 250;    // With shoulders a fifth of the body wide, crossing is 20 times as dear.
+
+/// Feet that come together and part again would move more smoothly if they passed each other. But whoever shows the
+/// whole width of their shoulders seldom crosses their legs, so an exchange that crosses them costs more.
+double reluctance_to_exchange(Stance legs, Stance trunk) {
+  const Point shoulders(trunk[0], trunk[1]), knees(legs[0], legs[1]), ankles(legs[2], legs[3]);
+  const double uncrossed = (knees + ankles).dot(shoulders) / std::max<double>(cv::norm(legs), narrowest_stance);
+  return 1 + crossing_cost * std::pow(std::max(uncrossed, 0.0), 2);
+}
 
 }  // namespace
 
@@ -36,7 +45,7 @@ SideSettler::Reading SideSettler::Reading::continued_by(Stance stance, float sec
   return next;
 }
 
-void SideSettler::Part::see(Stance stance, float seconds, bool strides) {
+void SideSettler::Part::see(Stance stance, float seconds, bool strides, double reluctance) {
   const bool starts_anew = !(seconds > least_seconds && seconds < unseen_turn_seconds);
   const std::array<Reading, 2> before = readings;
   for (const bool exchange : {false, true}) {
@@ -53,7 +62,7 @@ void SideSettler::Part::see(Stance stance, float seconds, bool strides) {
     readings[exchange] = ways[from_exchanged];
     came_exchanged[exchange].push_back(from_exchanged);
   }
-  readings[1].cost += starts_anew ? change_cost : seconds;
+  readings[1].cost += starts_anew ? change_cost : reluctance * seconds;
 }
 
 void SideSettler::Part::settle() {
@@ -69,23 +78,35 @@ void SideSettler::see(const std::vector<Detection>& people, double time) {
   for (const Detection& person : people) {
     Body& body = bodies_[person.id.value()];
     const auto seconds = static_cast<float>(time - std::exchange(body.seen, time));
-    for (const BodyPart part : body_parts) body.parts[part].see(stance_of(person, part), seconds, part == legs_part);
+    if (!trunks_settled_) {
+      body.parts[trunk_part].see(stance_of(person, trunk_part), seconds, false);
+      continue;
+    }
+    const float sign = body.parts[trunk_part].exchanged.at(body.frame++) ? -1 : 1;
+    const auto stance = [&](BodyPart part) { return stance_of(person, part) * sign; };
+    const double reluctance = reluctance_to_exchange(stance(legs_part), stance(trunk_part));
+    body.parts[legs_part].see(stance(legs_part), seconds, true, reluctance);
+    body.parts[head_part].see(stance(head_part), seconds, false);
   }
 }
 
-void SideSettler::settle() {
+void SideSettler::end_pass() {
   for (auto& [id, body] : bodies_) {
     for (Part& part : body.parts) part.settle();
+    body.seen = -INFINITY;
+    body.frame = 0;
   }
+  trunks_settled_ = true;
 }
 
 void SideSettler::apply(std::vector<Detection>& people) {
   for (Detection& person : people) {
     Body& body = bodies_.at(person.id.value());
     for (const BodyPart part : body_parts) {
-      if (body.parts[part].exchanged.at(body.applied)) exchange_sides_of(person, part);
+      const bool with_trunk = part != trunk_part && body.parts[trunk_part].exchanged.at(body.frame);
+      if (body.parts[part].exchanged.at(body.frame) != with_trunk) exchange_sides_of(person, part);
     }
-    ++body.applied;
+    ++body.frame;
   }
 }
 

@@ -10,10 +10,13 @@ namespace posescope {
 /// price, and so has each moment in which the network is overruled.
 class SideSettler {
  public:
-  /// Takes the people of each frame in turn.
+  /// A network that flips the trunk mostly flips the legs and the head with it. So the first pass settles the trunk,
+  /// and the second settles where the other parts don't go with it.
+  static constexpr int passes = 2;
+
+  /// Takes the people of each frame in turn, in each pass.
   void see(const std::vector<Detection>& people, double time);
-  /// Call it once all frames have been seen.
-  void settle();
+  void end_pass();
   /// Takes the same people again, in the same order, and exchanges their sides where that was settled.
   void apply(std::vector<Detection>& people);
 
@@ -34,16 +37,17 @@ class SideSettler {
     std::array<std::vector<bool>, 2> came_exchanged;  // For each reading and frame: which one it went on from.
     std::vector<bool> exchanged;
 
-    void see(Stance stance, float seconds, bool strides);
+    void see(Stance stance, float seconds, bool strides, double reluctance = 1);
     void settle();
   };
 
   struct Body {
     std::array<Part, body_parts.size()> parts;
     double seen = -INFINITY;
-    size_t applied = 0;
+    size_t frame = 0;
   };
   std::map<int, Body> bodies_;
+  bool trunks_settled_ = false;
 };
 
 }  // namespace posescope

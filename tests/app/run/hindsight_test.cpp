@@ -14,6 +14,19 @@ TEST_F(Hindsight, SomeoneWhoComesInIsFollowedBackToTheEdge) {
   EXPECT_EQ(whole.back()["people"], causal.back()["people"]) << "the forward pass's poses stay as they are";
 }
 
+// The jumper faces the camera, and from frame 68 to 73 the network mirrors him while his feet come together.
+TEST_F(Hindsight, LegsStayOnTheSideOfTheirHipsWhereverTheClipEnds) {
+  constexpr int left_shoulder = 11, left_knee = 25;
+  for (const int frames : {70, 80}) {
+    const std::vector<Json> lines = poses(fmt::format("demo --frames {} --no-smooth", frames));
+    for (const Json& line : std::span(lines).last(10)) {
+      const Json& joints = line["people"][0]["keypoints"];
+      for (const int left : {left_shoulder, left_knee})
+        EXPECT_GT(joints[left][0], joints[left + 1][0]) << "frame " << line["frame"] << " of " << frames;
+    }
+  }
+}
+
 TEST_F(Hindsight, CausalPosesDoNotDependOnLaterFrames) {
   const std::vector<Json> brief = poses("demo --frames 5 --causal"), longer = poses("demo --frames 12 --causal");
   for (size_t line = 1; line < brief.size(); ++line) EXPECT_EQ(brief[line]["people"], longer[line]["people"]);

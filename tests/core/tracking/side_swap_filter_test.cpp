@@ -33,11 +33,13 @@ std::vector<int> wrong_frames(int fps, const std::function<Detection(double)>& t
                               const std::function<Detection(Detection, int)>& network, bool hindsight = false) {
   SideSwapFilter sides;
   SideSettler settler;
-  for (int frame = 0; frame < 4 * fps; ++frame) {
-    const double time = static_cast<double>(frame) / fps;
-    settler.see({with_id(network(truth(time), frame))}, time);
+  for (int pass = 0; pass < SideSettler::passes; ++pass) {
+    for (int frame = 0; frame < 4 * fps; ++frame) {
+      const double time = static_cast<double>(frame) / fps;
+      settler.see({with_id(network(truth(time), frame))}, time);
+    }
+    settler.end_pass();
   }
-  settler.settle();
   std::vector<int> wrong;
   for (int frame = 0; frame < 4 * fps; ++frame) {
     const double time = static_cast<double>(frame) / fps;
@@ -97,6 +99,16 @@ TEST(SideSettler, AnAboutTurnIsNotLate) {
         return turned_pose(pi * std::clamp((time - 1.8) / seconds, 0.0, 1.0), 0);
       };
       EXPECT_THAT(wrong_frames(fps, about_turn, faithful, true), ElementsAre()) << fps << " " << seconds;
+    }
+  }
+}
+
+TEST(SideSettler, UndoesAFlipOfTheLegsFromEveryAngle) {
+  for (const double yaw : {0.0, pi / 6, pi / 4, pi / 3, pi / 2, 3 * pi / 4}) {
+    const auto walking = [&](double time) { return turned_pose(yaw, std::cos(2 * pi * time)); };
+    for (int bad = 30; bad < 60; ++bad) {
+      const auto once = [&](const Detection& p, int frame) { return frame == bad ? mirrored(p, 13) : p; };
+      EXPECT_THAT(wrong_frames(30, walking, once, true), ElementsAre()) << yaw << " " << bad;
     }
   }
 }
