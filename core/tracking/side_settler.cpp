@@ -37,7 +37,7 @@ SideSettler::Reading SideSettler::Reading::continued_by(Stance stance, float sec
   if (strides) {
     const double price = kink_cost * kink / (1 + std::pow(seconds / smooth_seconds, 4));
     next.cost += price;
-    next.owed = price;
+    next.owed = std::max(0.0, price - owed);
   }
   next.speed = (stance - last) / seconds;
   next.widest = std::max(widest * (1 - share(1)), std::abs(stance.dot(last)));

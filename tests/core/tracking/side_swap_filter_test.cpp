@@ -94,7 +94,7 @@ TEST(SideSwapFilter, SoonYieldIfTheFirstFramesWereTheWrongOnes) {
 TEST(SideSettler, AnAboutTurnIsNotLate) {
   const auto faithful = [](Detection person, int) { return person; };
   for (const int fps : {24, 30, 120}) {
-    for (const double seconds : {0.1, 0.2, 0.3}) {
+    for (const double seconds : {0.001, 0.1, 0.2, 0.3}) {
       const auto about_turn = [&](double time) {
         return turned_pose(pi * std::clamp((time - 1.8) / seconds, 0.0, 1.0), 0);
       };
