@@ -9,7 +9,7 @@ Outlets::Outlets(const RunOptions& options, const std::vector<Format>& formats, 
   std::vector<Output> direct;
   for (const Output& output : task.outputs) (format_of(output, formats).looks_ahead ? later : direct).push_back(output);
   const auto is_numbers = [&](const Output& output) { return !format_of(output, formats).draws; };
-  first_picture = std::ranges::stable_partition(direct, is_numbers).begin() - direct.begin();
+  first_picture = std::stable_partition(direct.begin(), direct.end(), is_numbers) - direct.begin();
   Header excerpt_header = options.excerpt.of(header);
   excerpt_header.may_be_followed = may_be_followed;
   writers = open_writers(direct, formats, excerpt_header);
