@@ -28,6 +28,27 @@ def against(theirs, ours, names, axes):
     return len(gaps) / len(wanted), np.median(gaps)
 
 
+def on_one_hand(a, b):
+    if not (a and b):
+        return False
+    pair = np.array([a, b])[..., :2]
+    return np.linalg.norm(pair[0] - pair[1], axis=1).mean() < 0.15 * np.ptp(pair, axis=1).max()
+
+
+def is_doubled(person):
+    return on_one_hand(part(person, "left"), part(person, "right"))
+
+
+def with_our_sides(theirs, ours):
+    """Where hands touch, Holistic gives one hand twice, or gives the left one as the right. Such a hand counts once."""
+    hands = dict(theirs.get("hands", {}))
+    for side, other in (("left", "right"), ("right", "left")):
+        if on_one_hand(hands.get(side), part(ours, other)) and (is_doubled(theirs) or not hands.get(other)):
+            misplaced = hands.pop(side)
+            return theirs | {"hands": {other: hands.get(other) or misplaced}}
+    return theirs
+
+
 @pytest.fixture(scope="module")
 def holistic(data, mediapipe, tmp_path_factory):
     folder = tmp_path_factory.mktemp("holistic")
@@ -49,10 +70,21 @@ def test_hands_and_face_are_holistics(lane, holistic, results, data, tmp_path):
         tinypose = ["-m", data / "models/tinypose.onnx", "--detector", data / "models/yolox-nano.onnx"]
         choice = ["-b", lane] if lane == "ane-sim" else tinypose
         posescope("run", data / "signing.mkv", "--parts", "hands,face", *choice, "-o", results)
+    ours = people_in(results)
+    theirs = [with_our_sides(*pair) for pair in zip(holistic[0], ours, strict=True)]
     for names, limit in ((["left", "right"], 4), (["face"], 2)):
-        found, distance = against(holistic[0], people_in(results), names, slice(2))
+        found, distance = against(theirs, ours, names, slice(2))
         assert found >= 0.95 and distance <= limit
-        assert against(holistic[0], people_in(results), names, slice(2, 3))[1] <= limit, "z is in the same unit"
+        assert against(theirs, ours, names, slice(2, 3))[1] <= limit, "z is in the same unit"
+
+
+def test_hands_that_touch_keep_their_own_points_and_sides(holistic, results):
+    ours = people_in(results)
+    assert any(map(is_doubled, holistic[0])), "the clip must be hard"
+    assert not any(map(is_doubled, ours))
+    # The signer faces the camera and never crosses her wrists.
+    pairs = [(part(person, "left"), part(person, "right")) for person in ours]
+    assert all(left[0][0] > right[0][0] for left, right in pairs if left and right)
 
 
 def test_world_is_mediapipes(holistic, results, data, tmp_path):

@@ -65,12 +65,28 @@ bool PartLandmarker::on_one_hand(const Points& a, const Points& b) const {
   return distance < same_hand_distance * std::max(next_crop(a).size.width, next_crop(b).size.width);
 }
 
+Points PartLandmarker::beside(const Points& other, const Wanted& wanted) const {
+  if (other.empty()) return {};
+  std::optional<Crop> crop = rough_crop(wanted.person, wanted.side);
+  const cv::Size2f size = next_crop(other).size;
+  if (!crop || offset(other, wanted.person, wanted.side) > size.width) return {};
+  // The finder would take both hands for one, but the other hand tells how large this one is.
+  crop->size = size;
+  const Points points = infer(wanted.image, *crop, start_presence, wanted.run);
+  if (points.empty() || on_one_hand(points, other)) return {};
+  return offset(points, wanted.person, wanted.side) < most_offset_ * next_crop(points).size.width ? points : Points();
+}
+
 void PartLandmarker::part_hands(Pose& person, const cv::Mat& image, const RunBatch& run) const {
-  if (!on_one_hand(person.left_hand, person.right_hand)) return;
-  const bool is_left = offset(person.left_hand, person, Side::left) < offset(person.right_hand, person, Side::right);
-  Points& lost = is_left ? person.right_hand : person.left_hand;
-  lost = find({image, person, is_left ? Side::right : Side::left, run}, std::nullopt);
-  if (on_one_hand(person.left_hand, person.right_hand)) lost.clear();
+  Points &left = person.left_hand, &right = person.right_hand;
+  if (on_one_hand(left, right)) {
+    const bool is_left = offset(left, person, Side::left) < offset(right, person, Side::right);
+    (is_left ? right : left).clear();
+  }
+  if (left.empty())
+    left = beside(right, {image, person, Side::left, run});
+  else if (right.empty())
+    right = beside(left, {image, person, Side::right, run});
 }
 
 Points PartLandmarker::find(const Wanted& wanted, const std::optional<Crop>& tracked) const {

@@ -27,7 +27,8 @@ class PartLandmarker {
   Points find(const Wanted& wanted, const std::optional<Crop>& tracked) const;
   virtual Crop next_crop(const Points& points) const = 0;
 
-  /// Where both hands' points lie on one hand, it goes to the nearer wrist. The other is sought anew, or left out.
+  /// Where both hands' points lie on one hand, it goes to the nearer wrist. A missing hand is sought beside the
+  /// other.
   void part_hands(Pose& person, const cv::Mat& image, const RunBatch& run) const;
 
  protected:
@@ -51,6 +52,8 @@ class PartLandmarker {
   Points infer(const cv::Mat& image, const Crop& crop, float least_presence, const RunBatch& run) const;
 
   bool on_one_hand(const Points& a, const Points& b) const;
+  /// Finds a hand that touches the other one. It may have no points.
+  Points beside(const Points& other, const Wanted& wanted) const;
 
   /// Returns the finder's crop, unless the pose shows no such part.
   virtual std::optional<Crop> rough_crop(const Pose& person, Side side) const = 0;
