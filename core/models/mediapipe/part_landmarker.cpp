@@ -15,11 +15,6 @@ constexpr float start_presence = 0.5F, keep_presence = 0.2F;
 /// Two readings of one hand lie within this share of its crop, on average. That is about two fingers' width.
 constexpr float same_hand_distance = 0.12F;
 
-struct Landmarks {
-  Points points;
-  double offset = INFINITY;  // This is the distance from the pose, in sides of the next crop.
-};
-
 Graph with_two_outputs(const Graph& graph) { return with_outputs(graph, {graph.outputs.at(0), graph.outputs.at(1)}); }
 
 }  // namespace
@@ -58,6 +53,14 @@ Points PartLandmarker::infer(const cv::Mat& image, const Crop& crop, float least
   return std::ranges::all_of(points, is_number) && std::ranges::any_of(points, in_view) ? points : Points();
 }
 
+PartLandmarker::Landmarks PartLandmarker::through(const Wanted& wanted, const std::optional<Crop>& crop,
+                                                  float least_presence) const {
+  Points points = crop ? infer(wanted.image, *crop, least_presence, wanted.run) : Points();
+  if (points.empty()) return {};
+  const double away = offset(points, wanted.person, wanted.side) / next_crop(points).size.width;
+  return away < most_offset_ ? Landmarks{std::move(points), away} : Landmarks();
+}
+
 bool PartLandmarker::on_one_hand(const Points& a, const Points& b) const {
   if (a.empty() || b.empty()) return false;
   double distance = 0;
@@ -72,9 +75,8 @@ Points PartLandmarker::beside(const Points& other, const Wanted& wanted) const {
   if (!crop || offset(other, wanted.person, wanted.side) > size.width) return {};
   // The finder would take both hands for one, but the other hand tells how large this one is.
   crop->size = size;
-  const Points points = infer(wanted.image, *crop, start_presence, wanted.run);
-  if (points.empty() || on_one_hand(points, other)) return {};
-  return offset(points, wanted.person, wanted.side) < most_offset_ * next_crop(points).size.width ? points : Points();
+  const Points points = through(wanted, crop, start_presence).points;
+  return on_one_hand(points, other) ? Points() : points;
 }
 
 void PartLandmarker::part_hands(Pose& person, const cv::Mat& image, const RunBatch& run) const {
@@ -90,12 +92,6 @@ void PartLandmarker::part_hands(Pose& person, const cv::Mat& image, const RunBat
 }
 
 Points PartLandmarker::find(const Wanted& wanted, const std::optional<Crop>& tracked) const {
-  const auto through = [&](const std::optional<Crop>& crop, float least_presence) {
-    Points points = crop ? infer(wanted.image, *crop, least_presence, wanted.run) : Points();
-    if (points.empty()) return Landmarks();
-    const double away = offset(points, wanted.person, wanted.side) / next_crop(points).size.width;
-    return away < most_offset_ ? Landmarks{std::move(points), away} : Landmarks();
-  };
   const auto search = [&] {
     const std::optional<Crop> rough = rough_crop(wanted.person, wanted.side);
     return rough && rough->size.width >= least_side ? refined_crop(wanted, *rough) : std::nullopt;
@@ -106,12 +102,12 @@ Points PartLandmarker::find(const Wanted& wanted, const std::optional<Crop>& tra
 
   if (slipped(tracked)) {
     const std::optional<Crop> anew = search();
-    const Landmarks found = slipped(anew) ? Landmarks() : through(anew, start_presence);
-    return found.points.empty() ? through(tracked, keep_presence).points : found.points;
+    const Landmarks found = slipped(anew) ? Landmarks() : through(wanted, anew, start_presence);
+    return found.points.empty() ? through(wanted, tracked, keep_presence).points : found.points;
   }
-  const Landmarks found = through(tracked, keep_presence);
+  const Landmarks found = through(wanted, tracked, keep_presence);
   if (found.offset < doubtful_offset_) return found.points;
-  const Landmarks anew = through(search(), start_presence);
+  const Landmarks anew = through(wanted, search(), start_presence);
   return anew.offset < found.offset ? anew.points : found.points;
 }
 

@@ -49,7 +49,14 @@ class PartLandmarker {
   float depth_unit_ = 1;  // One unit of the network's z is this many pixels of the crop.
 
  private:
+  struct Landmarks {
+    Points points;
+    double offset = INFINITY;  // This is the distance from the pose, in sides of the next crop.
+  };
+
   Points infer(const cv::Mat& image, const Crop& crop, float least_presence, const RunBatch& run) const;
+  /// Returns what the crop shows, unless that is too far from the pose to be this person's.
+  Landmarks through(const Wanted& wanted, const std::optional<Crop>& crop, float least_presence) const;
 
   bool on_one_hand(const Points& a, const Points& b) const;
   /// Finds a hand that touches the other one. It may have no points.
