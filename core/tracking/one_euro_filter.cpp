@@ -141,9 +141,13 @@ void OneEuroFilter::apply(std::vector<Detection>& people, double time, cv::Size 
       joint.speed +=
           ((at - joint.measured) / (seconds * size) - joint.speed) * weight_of_new(live.speed_cutoff_hz, seconds);
       joint.measured = at;
-      const auto weight = [&](float speed) { return weight_of_new(live.cutoff_hz(speed), seconds); };
-      joint.value +=
-          Point((at.x - joint.value.x) * weight(joint.speed.x), (at.y - joint.value.y) * weight(joint.speed.y));
+      for (const auto axis : {&Point::x, &Point::y}) {
+        // The smoothed speed passes through zero after a limb has turned back, when it would hold a moving joint.
+        const float speed = std::abs(joint.speed.*axis);
+        float& pace = joint.pace.*axis;
+        pace = std::max(speed, std::lerp(pace, speed, weight_of_new(live.speed_cutoff_hz, seconds)));
+        joint.value.*axis += (at.*axis - joint.value.*axis) * weight_of_new(live.cutoff_hz(pace), seconds);
+      }
       // At the frame's edge a joint is hidden at once, and comes back slowly.
       const bool outside = !inside(at, frame) || !inside(joint.value, frame);
       joint.mean_score = outside ? 0 : std::lerp(joint.mean_score, score, weight_of_new(score_cutoff_hz, seconds));

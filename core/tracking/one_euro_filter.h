@@ -16,6 +16,7 @@ class OneEuroFilter {
   struct Joint {
     Point value, measured, speed;
     float mean_score, shown_score;
+    Point pace{};  // This is how fast it has lately moved along each axis, either way.
   };
   struct WorldJoint {
     cv::Vec3f value, measured, speed;
