@@ -32,7 +32,7 @@ elif command -v apt-get >/dev/null; then
   wanted=(g++ cmake ninja-build pkg-config python3-pip ca-certificates qt6-base-dev qt6-qpa-plugins libgl-dev fonts-inter
     libopencv-{core,imgproc,imgcodecs,videoio}-dev lib{avformat,avcodec,avfilter,avutil,swscale}-dev libhwy-dev
     libcli11-dev nlohmann-json3-dev libfmt-dev libflatbuffers-dev flatbuffers-compiler libprotobuf-dev protobuf-compiler
-    libcurl4-openssl-dev libssl-dev libarchive-dev liblo-dev libheif-dev)
+    libcurl4-openssl-dev libssl-dev libarchive-dev liblo-dev libheif-dev libeigen3-dev)
   [ "$tests" = OFF ] || wanted+=(libgtest-dev libgmock-dev ffmpeg imagemagick poppler-utils locales clang gobjc++
     libgnustep-base-dev libblocksruntime-dev libblas-dev libheif-examples)
   [ "$job" != package ] || wanted+=(dpkg-dev file)

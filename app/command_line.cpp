@@ -121,11 +121,16 @@ Scale parse_line_scale(const std::string& text) {
   return line_scale(cv::Point2d(n[0], n[1]), cv::Point2d(n[2], n[3]), n[4]);
 }
 
+void add_picture_angles(CLI::App& command, bool& flag) {
+  command.add_flag("--picture-angles", flag, "Measure a video's angles in the plane of the picture, and not in space");
+}
+
 void add_excerpt_options(CLI::App& command, Excerpt& excerpt) {
   const CLI::Validator seconds = number_between(0, 1e9);
   command.add_option("--start", excerpt.period.start, "Begin at this second of the source")->check(seconds);
   command.add_option("--end", excerpt.period.end, "Stop before this second of the source")->check(seconds);
   command.add_option("--person", excerpt.person, "Keep only this id")->check(CLI::Range(1, INT_MAX).description(""));
+  add_picture_angles(command, excerpt.picture_angles);
 
   using Kind = Correction::Kind;
   const auto count = [&excerpt](const std::string& name) {
@@ -165,6 +170,7 @@ class CommandLine {
     add_parts(app_, window_);
     add_capture_rate(app_, window_.capture_rate);
     add_picture_options(app_, window_.mask, window_.privacy);
+    add_picture_angles(app_, window_.picture_angles);
     app_.add_flag("--study", window_.study, "Start in Study, with one large picture and its curves");
     app_.add_flag("--present", window_.present, "Start in Present, which fills the screen; Esc leaves");
     app_.add_flag("--clean", window_.clean, "Present one picture, with no figures");

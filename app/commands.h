@@ -53,7 +53,7 @@ struct WindowOptions : FrameOptions {
   std::string screenshot, theme, size, directory, osc;
   std::optional<MaskStyle> mask;
   std::optional<Privacy> privacy;
-  bool study = false, present = false, clean = false;
+  bool study = false, present = false, clean = false, picture_angles = false;
 };
 int window(const WindowOptions& options);
 /// Writes the report that the window asks for, and returns the choice.

@@ -43,6 +43,7 @@ LaunchFlags flags_of(const WindowOptions& options) {
   Parts parts = Parts::named(options.parts);
   if (options.mask) parts.mask = true;
   if (parts != Parts()) flags.parts = parts;
+  if (options.picture_angles) flags.picture_angles = true;
   if (options.clean) flags.clean_picture = true;
   if (!options.theme.empty()) flags.light_theme = options.theme == "light";
 

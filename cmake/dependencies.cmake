@@ -48,6 +48,7 @@ stop_if_any_is_missing()
 # build.sh installs these for the application.
 if(POSESCOPE_APP)
   find_package(CLI11 REQUIRED)
+  find_package(Eigen3 REQUIRED NO_MODULE)
   set(QT_NO_XCODE_MIN_VERSION_CHECK ON) # or Qt stops on a Mac that has the command line tools but not Xcode
   find_package(Qt6 6.4 REQUIRED COMPONENTS Gui Widgets)
   pkg_check_modules(ffmpeg REQUIRED IMPORTED_TARGET libavformat libavcodec libavfilter libswscale libavutil)

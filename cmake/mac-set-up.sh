@@ -13,7 +13,7 @@ sdk=$(xcrun --show-sdk-version) || refuse "Apple's command line tools: run xcode
 ! older_than "$sdk" $oldest || refuse "the SDK of macOS $oldest or later, not $sdk: update Apple's command line tools"
 command -v brew >/dev/null || refuse Homebrew
 
-wanted=(cmake ninja pkgconf python qtbase opencv ffmpeg highway cli11 nlohmann-json fmt flatbuffers protobuf openssl@3
+wanted=(cmake ninja pkgconf python qtbase opencv ffmpeg highway eigen cli11 nlohmann-json fmt flatbuffers protobuf openssl@3
   libarchive liblo libheif)
 [ "${tests:?}" = OFF ] || wanted+=(googletest imagemagick poppler)
 brew list --versions "${wanted[@]}" >/dev/null || brew install "${wanted[@]}"

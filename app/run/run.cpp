@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "console.h"
 #include "hindsight/clip_tracker.h"
-#include "hindsight/zero_lag.h"
+#include "hindsight/finished_copy.h"
 #include "inference/face_finder.h"
 #include "inference/pipeline.h"
 #include "live/playhead.h"
@@ -149,6 +149,11 @@ class Run {
       if (source->info.damaged > 0) warn(fmt::format("{}: {}", info.name, describe_damage(source->info)));
     });
     const bool wants_hindsight = options_.zero_lag || !(options_.causal || keeps_time);
+    const bool fits_bodies = info.kind == SourceKind::video && wants_hindsight && !options_.excerpt.picture_angles;
+    for (const Output& output : task.outputs) {
+      if (!fits_bodies && format_of(output, formats_).name == "bvh")
+        fail("{}: a body in space needs a video file, and neither --causal nor --picture-angles", output.path);
+    }
     if (info.kind == SourceKind::video && wants_hindsight) return track_with_hindsight(task, *source);
     return track_causally(task, *source);
   }
@@ -156,14 +161,15 @@ class Run {
  private:
   int track_causally(const Task& task, Source& source) const {
     Pipeline pipeline(engine_, lanes_, options_.pose_options(), show_progress);
-    const Header header = checked_header(pipeline, source.info);
+    const Header header = pipeline.header(source.info);
+    check_lanes(pipeline, header);
     const Outlets outlets(options_, formats_, task, pipeline, header, true);
     tell_of_lanes(pipeline, header);
     const auto result_file = outlets.later.empty() ? nullptr : std::make_shared<ResultFile>(header);
 
     const double start = steady_seconds();
     const auto process = [&](const Frame& frame) {
-      std::vector<Result> results = pipeline.process(frame, header.source.kind);
+      std::vector<Result> results = pipeline.process_once(frame, header.source.kind);
       // The file keeps everybody, since privacy needs those who are left out.
       for (Result& result : results) {
         round_as_saved(result);
@@ -179,8 +185,10 @@ class Run {
   /// What was read before an interrupt or a break in the source is still written, as partial, with no further
   /// inference.
   int track_with_hindsight(const Task& task, Source& source) const {
-    ClipTracker tracker(engine_, lanes_, options_.pose_options(), source.info, show_progress);
-    const Header header = checked_header(tracker.pipeline, source.info);
+    const AngleKind angles = options_.excerpt.picture_angles ? AngleKind::picture : AngleKind::space;
+    ClipTracker tracker(engine_, lanes_, options_.pose_options(), angles, source.info, show_progress);
+    const Header& header = tracker.header();
+    check_lanes(tracker.pipeline, header);
     const Outlets outlets(options_, formats_, task, tracker.pipeline, header, false);
     tell_of_lanes(tracker.pipeline, header);
 
@@ -192,8 +200,9 @@ class Run {
     const auto finish = [&](Ending ending) {
       CancelToken hurry = ending == Ending::whole ? interrupt_token() : CancelToken();
       if (ending == Ending::partial) hurry.cancel();
-      std::shared_ptr<ResultFile> results = tracker.finish({task.source, show_later_passes, warn, hurry});
-      if (options_.pose_options().smooth) results = zero_lag_copy(*results, show_later_passes);
+      const std::shared_ptr<ResultFile> results =
+          finished_copy(*tracker.finish({task.source, show_later_passes, warn, hurry}), options_.pose_options().smooth,
+                        show_later_passes);
       const AfterFrame after_frame = writing(hurry.cancelled() ? Next::interrupt : Next::enough, "pass 3 of 3: ");
       write_finished(task, outlets, results, tracker.pipeline, after_frame);
     };
@@ -232,17 +241,15 @@ class Run {
            output != task.outputs.end() ? output->path : "--zero-lag");
   }
 
-  Header checked_header(const Pipeline& pipeline, const SourceInfo& source) const {
+  void check_lanes(const Pipeline& pipeline, const Header& header) const {
     for (const LaneState& state : pipeline.lanes()) state.lane->model->require_joints();
-    Header header = pipeline.header(source);
     require_trail_joint(header);
-    return header;
   }
 
-  static void tell_of_lanes(const Pipeline& pipeline, const Header& header) {
+  void tell_of_lanes(const Pipeline& pipeline, const Header& header) const {
     say(lanes_line(header));
     if (header.source.slow_motion != SlowMotion()) say("Times are " + describe_slow_motion(header.source));
-    tell_of_assumptions(pipeline.lanes(), pipeline.options.parts);
+    tell_of_assumptions(pipeline.lanes(), options_.pose_options().parts);
   }
 
   struct Reading {
@@ -264,7 +271,8 @@ class Run {
   }
 
   Conversion later_job(const Task& task, std::shared_ptr<const ResultFile> results, std::vector<Output> outputs) const {
-    const Excerpt whole_period{.person = options_.excerpt.person, .corrections = options_.excerpt.corrections};
+    Excerpt whole_period = options_.excerpt;
+    whole_period.period = {};
     return {std::move(results), {}, task.source, whole_period, std::move(outputs), formats_, true};
   }
 

@@ -22,15 +22,20 @@ void print_person(const PersonSummary& person) {
   const RangeOfMotion& range = person.range;
   fmt::print("id {}{}: {} frames, from {:.3f} to {:.3f} s; {}{}\n\n", person.id,
              person.name ? " " + without_controls(to_text(*person.name)) : "", person.frames, person.start, person.end,
-             describe_repetitions(range.repetitions).toStdString(),
+             describe_counts(range).toStdString(),
              person.placed_joints == 0 ? "" : fmt::format("; joints placed by hand: {}", person.placed_joints));
 
-  Rows rows{{"angle", "least", "greatest", "range", "note"}};
+  Rows rows{{"angle", "least", "greatest", "range", "seen", "note"}};
   for (size_t angle = 0; angle < angle_count; ++angle) {
-    const auto [least, most] = range.extents[angle];
-    if (range.extents[angle].empty()) continue;
+    if (range.frames_seen[angle] == 0) continue;
+    const auto [least, most] = range.range(angle);
+    const std::string seen = share_text(range.seen(angle)).toStdString();
+    if (range.range(angle).empty()) {
+      rows.push_back({angle_name(angle), "", "", "", seen, "seen too little for a range"});
+      continue;
+    }
     const std::string oblique = fmt::format("oblique, by about {}°", std::lround(range.out_of_plane[angle]));
-    rows.push_back({angle_name(angle), degrees(least), degrees(most), degrees(most - least),
+    rows.push_back({angle_name(angle), degrees(least), degrees(most), degrees(most - least), seen,
                     range.is_oblique(angle) ? oblique : ""});
   }
   print_rows(rows);
@@ -40,6 +45,13 @@ void print_person(const PersonSummary& person) {
     rows.push_back({one.finished ? std::to_string(++whole) : "", thousandths(one.start.time),
                     thousandths(one.effort.time), thousandths(one.end.time), degrees(one.extreme),
                     one.finished ? "" : "unfinished"});
+  }
+  print_rows(rows);
+
+  rows = {{"jump", "take-off", "landing", "flight, s", "height, m"}};
+  for (const Jump& jump : range.jumps) {
+    rows.push_back({std::to_string(rows.size()), thousandths(jump.takeoff), thousandths(jump.landing),
+                    thousandths(jump.flight()), thousandths(jump.height())});
   }
   print_rows(rows);
 
@@ -55,7 +67,11 @@ void print_person(const PersonSummary& person) {
 void print_people(const Header& header, const std::vector<PersonSummary>& people) {
   if (people.empty()) return fmt::print("Nobody was seen\n");
   std::ranges::for_each(people, print_person);
-  fmt::print("{}\n", angles_note(false).toStdString());
+  const AngleKind kind = people[0].range.kind;
+  fmt::print("{}\n", angles_note(kind, false).toStdString());
+  for (const PersonSummary& person : people) {
+    if (person.range.kind != kind) fmt::print("Those of id {} are {}.\n", person.id, where_measured(person.range.kind));
+  }
   bool has_oblique = false;
   for (const PersonSummary& person : people) {
     for (size_t angle = 0; angle < angle_count; ++angle) has_oblique |= person.range.is_oblique(angle);

@@ -1,12 +1,14 @@
 #include "hindsight/clip_tracker.h"
 
 #include "hindsight/backward_reader.h"
+#include "results/excerpt.h"
 
 namespace posescope {
 namespace {
 
-PoseOptions for_the_forward_pass(PoseOptions options) {
+PoseOptions for_the_forward_pass(PoseOptions options, AngleKind angles) {
   options.raw = true;
+  options.parts.world |= angles == AngleKind::space;
   // Whoever is most prominent for a moment may be no subject of the clip, so the subjects' rivals are tracked too.
   if (int& places = options.tracking.max_people; places > 0) places = 2 * places + 2;
   return options;
@@ -24,9 +26,11 @@ Progress part_of(const Progress& whole, double start, double end) {
 }  // namespace
 
 ClipTracker::ClipTracker(std::shared_ptr<Engine> engine, const std::vector<LaneSpec>& specs, const PoseOptions& options,
-                         const SourceInfo& source, const Progress& loading)
-    : pipeline(std::move(engine), specs, for_the_forward_pass(options), loading),
-      found_(pipeline.header(source)),
+                         AngleKind angles, const SourceInfo& source, const Progress& loading)
+    : pipeline(std::move(engine), specs, for_the_forward_pass(options, angles), loading),
+      unasked_parts_(pipeline.options.parts.without(options.parts)),
+      found_(Excerpt{.unwanted_parts = unasked_parts_}.of(pipeline.header(source))),
+      hints_(angles == AngleKind::space ? specs.size() : 0),
       part_crops_(specs.size()),
       sides_(specs.size()) {
   const bool chosen = !options.tracking.boxes.empty();
@@ -42,7 +46,12 @@ ClipTracker::ClipTracker(std::shared_ptr<Engine> engine, const std::vector<LaneS
 }
 
 std::vector<Result> ClipTracker::add(const Frame& frame, const CancelToken& cancel) {
-  std::vector<Result> results = pipeline.process(frame, SourceKind::video, cancel);
+  std::vector<Result> results = pipeline.process_once(frame, SourceKind::video, cancel);
+  for (Result& result : results) take_hints(result, cancel);
+  if (results[0].repeated) {
+    repeats_.push_back({.index = frame.index, .time = frame.time, .stated_size = frame.size()});
+    return results;
+  }
   const bool starts_shot = cuts_.is_cut(frame.image) || frame.size() != size_;
   size_ = frame.size();
   if (starts_shot) shots_.insert(frame.index);
@@ -52,6 +61,11 @@ std::vector<Result> ClipTracker::add(const Frame& frame, const CancelToken& canc
   }
   for (const Result& result : results) found_.put(result);
   return results;
+}
+
+void ClipTracker::take_hints(Result& result, const CancelToken& cancel) {
+  if (!hints_.empty() && !result.repeated) hints_.at(result.lane).add(result, pipeline.engine(), cancel);
+  remove_parts(result, unasked_parts_);
 }
 
 std::shared_ptr<ResultFile> ClipTracker::finish(const Finishing& job) {
@@ -93,6 +107,7 @@ void ClipTracker::identify(size_t search, std::vector<Result>& results) {
 void ClipTracker::add_missed(size_t search, std::vector<Result>& results, const Frame& frame, const cv::Mat& later,
                              const CancelToken& cancel) {
   std::vector<Detection> missed;
+  std::vector<Result> additions;
   for (const size_t index : searches_[search].lanes) {
     Lane& lane = pipeline.lane(index);
     Result& result = results[index];
@@ -101,8 +116,14 @@ void ClipTracker::add_missed(size_t search, std::vector<Result>& results, const 
     if (is_first) missed = followers_[search].find(result.people, frame, later, lane.untimed(device_lock));
     Result added = lane.follow(frame, missed, is_first ? missed : std::vector<Detection>(), device_lock);
     added.parts = result.parts;
+    added.lane = result.lane;
     lane.find_parts(added, part_crops_[index], device_lock);
-    std::ranges::move(added.people, std::back_inserter(result.people));
+    additions.push_back(std::move(added));
+  }
+  // The hints may need the same device, so they wait until the lanes have let go of it.
+  for (Result& added : additions) {
+    take_hints(added, cancel);
+    std::ranges::move(added.people, std::back_inserter(results[added.lane].people));
   }
 }
 
@@ -136,7 +157,7 @@ void ClipTracker::decide(const Progress& progress) {
 /// The first lane has the ids that it has alone, so that corrections to it hold whichever lanes run beside it.
 std::shared_ptr<ResultFile> ClipTracker::settle(const Progress& progress) {
   auto settled = std::make_shared<ResultFile>(found_.header);
-  std::vector<YawFilter> yaws(sides_.size());
+  auto repeat = repeats_.begin();
   CommonIds other_ids(static_cast<int>(searches_[0].subjects.numbering().size()) + 1);
   const std::vector<int64_t> frames = found_.frames();
   for (double done = 0; const int64_t frame : frames) {
@@ -151,7 +172,6 @@ std::shared_ptr<ResultFile> ClipTracker::settle(const Progress& progress) {
         change_people(results[lane], [&](std::vector<Detection>& people) { std::erase_if(people, is_left_out); });
         renumber(results[lane].people, search.subjects.numbering());
         std::ranges::sort(results[lane].people, {}, &Pose::id);
-        yaws[lane].apply(results[lane].people);
       }
       const size_t leader = search.lanes[0];
       if (leader == 0) {
@@ -161,9 +181,14 @@ std::shared_ptr<ResultFile> ClipTracker::settle(const Progress& progress) {
       const auto ids = other_ids.number(pipeline.lane(leader).search_name(), results[leader].people, time, in_frame);
       for (const size_t lane : search.lanes) renumber(results[lane].people, ids);
     }
-    for (Result& result : results) {
+    const auto put = [&](Result result) {
       round_as_saved(result);
       settled->put(result);
+    };
+    std::ranges::for_each(results, put);
+    const auto next = std::ranges::upper_bound(frames, frame);
+    for (; repeat != repeats_.end() && (next == frames.end() || repeat->index < *next); ++repeat) {
+      for (const Result& result : results) put(repeated_in(*repeat, result));
     }
   }
   return settled;

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "hindsight/depth_hints.h"
 #include "hindsight/follower.h"
 #include "hindsight/subjects.h"
 #include "inference/pipeline.h"
@@ -16,10 +17,13 @@ namespace posescope {
 /// in a temporary file. A lane's people and poses are those that it gives alone.
 class ClipTracker {
  public:
+  /// For angles in space, it also gathers hints of depth.
   ClipTracker(std::shared_ptr<Engine> engine, const std::vector<LaneSpec>& specs, const PoseOptions& options,
-              const SourceInfo& source, const Progress& loading);
+              AngleKind angles, const SourceInfo& source, const Progress& loading);
 
   Pipeline pipeline;
+
+  const Header& header() const { return found_.header; }
 
   /// The forward pass. Returns what each lane makes of the frame, before any later pass.
   std::vector<Result> add(const Frame& frame, const CancelToken& cancel = {});
@@ -32,7 +36,7 @@ class ClipTracker {
     CancelToken cancel{};
   };
 
-  /// Makes the later passes, all but the smoothing.
+  /// Makes the later passes, all but those of `finished_copy`.
   std::shared_ptr<ResultFile> finish(const Finishing& job);
 
  private:
@@ -43,6 +47,7 @@ class ClipTracker {
     Subjects subjects;
   };
 
+  void take_hints(Result& result, const CancelToken& cancel);
   void go_backwards(const Finishing& job);
   void identify(size_t search, std::vector<Result>& results);
   void add_missed(size_t search, std::vector<Result>& results, const Frame& frame, const cv::Mat& later,
@@ -51,7 +56,10 @@ class ClipTracker {
   std::shared_ptr<ResultFile> settle(const Progress& progress);
   std::vector<Result> joined_results(int64_t frame) const;
 
-  ResultFile found_;
+  Parts unasked_parts_;  // The lanes give these only for the hints.
+  ResultFile found_;     // This leaves out the frames that are repeats.
+  std::vector<Frame> repeats_;
+  std::vector<DepthHints> hints_;  // Each lane has its own, if there are to be any.
   std::vector<Search> searches_;
   std::vector<Follower> followers_;    // Each search has one.
   std::vector<PartCrops> part_crops_;  // Each lane has its own on the way back.

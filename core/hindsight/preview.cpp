@@ -6,7 +6,7 @@ namespace posescope {
 
 void Preview::apply(Result& result) {
   sides_.apply(result.people, result.frame.time);
-  yaws_.apply(result.people);
+  signs_.apply(result.people, result.frame.time);
   if (places_ == 0) return;
   const auto weight_of = [&](const Pose& person) { return weights_.at(person.id.value()); };
   for (const Pose& person : result.people) weights_[person.id.value()] += prominence(person, result.frame.size());

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kinematics/yaw_filter.h"
+#include "kinematics/signs.h"
 #include "results/result.h"
 #include "tracking/side_swap_filter.h"
 
@@ -18,7 +18,7 @@ class Preview {
   int places_;
   std::map<int, double> weights_;  // Each id's prominence, summed over the frames so far.
   SideSwapFilter sides_;
-  YawFilter yaws_;
+  SignFilter signs_;
 };
 
 }  // namespace posescope

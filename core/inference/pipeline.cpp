@@ -42,6 +42,13 @@ std::vector<Result> Pipeline::process(const Frame& frame, SourceKind kind, const
   return through_lanes({frame, options, segment_, ++rounds_}, cancel, Priority::background);
 }
 
+std::vector<Result> Pipeline::process_once(const Frame& frame, SourceKind kind, const CancelToken& cancel) {
+  if (kind == SourceKind::pictures || !repeats_.is_repeat(frame.image, frame.time))
+    return last_ = process(frame, kind, cancel);
+  for (Result& result : last_) result = repeated_in(frame, std::move(result));
+  return last_;
+}
+
 std::vector<Result> Pipeline::complete(std::vector<Result> saved, const std::vector<Result>& unsmoothed,
                                        const CancelToken& cancel) {
   if (saved.at(0).frame.still) cut();

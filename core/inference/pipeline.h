@@ -2,6 +2,7 @@
 
 #include "inference/engine.h"
 #include "inference/scene.h"
+#include "tracking/repeats.h"
 
 namespace posescope {
 
@@ -21,6 +22,9 @@ class Pipeline {
   /// Returns one result per lane.
   std::vector<Result> process(const Frame& frame, SourceKind kind, const CancelToken& cancel = {});
 
+  /// Does the same, but a frame that only repeats the last gets that one's results, with no inference.
+  std::vector<Result> process_once(const Frame& frame, SourceKind kind, const CancelToken& cancel = {});
+
   /// Returns each lane's `saved` result with the heatmaps and parts that it lacks. The lanes search for nobody: they
   /// take the crops and ids of their `unsmoothed` results.
   std::vector<Result> complete(std::vector<Result> saved, const std::vector<Result>& unsmoothed,
@@ -36,6 +40,8 @@ class Pipeline {
   std::vector<LaneState> lanes_;
   std::unique_ptr<Scene> scene_;
   int64_t segment_ = 0, rounds_ = 0;
+  RepeatFinder repeats_;
+  std::vector<Result> last_;
 };
 
 }  // namespace posescope

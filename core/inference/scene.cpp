@@ -3,7 +3,7 @@
 namespace posescope {
 namespace {
 
-/// Adds what comes after the joints: left and right, the view, the parts and the smoothing.
+/// Adds what comes after the joints: left and right, the parts, the smoothing and the signs of the angles.
 void refine(Result& result, const Round& round, LaneState& state, DeviceLock& device_lock) {
   const Frame& frame = round.frame;
   if (state.segment != round.segment) state = {state.lane, round.segment};
@@ -11,9 +11,9 @@ void refine(Result& result, const Round& round, LaneState& state, DeviceLock& de
   if (round.options.raw) return state.lane->find_parts(result, state.part_crops, device_lock);
   if (round.options.smooth && frame.still) state.lane->flip_average(result, device_lock);
   state.sides.apply(result.people, frame.time);
-  if (!frame.still) state.yaws.apply(result.people);
   state.lane->find_parts(result, state.part_crops, device_lock);
   if (round.options.smooth) state.filter.apply(result.people, frame.time, frame.image.size());
+  if (!frame.still) state.signs.apply(result.people, frame.time);
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "inference/lane.h"
-#include "kinematics/yaw_filter.h"
+#include "kinematics/signs.h"
 #include "tracking/common_ids.h"
 #include "tracking/one_euro_filter.h"
 #include "tracking/side_swap_filter.h"
@@ -12,7 +12,7 @@ struct PoseOptions {
   TrackerOptions tracking;
   bool smooth = true;
   Parts parts{};
-  bool raw = false;  // Later passes will see to left and right, the view, the smoothing and the ids across lanes.
+  bool raw = false;  // Later passes will see to left and right, the smoothing, the signs and the ids across lanes.
 
   bool operator==(const PoseOptions&) const = default;
 };
@@ -39,7 +39,7 @@ struct LaneState {
   std::shared_ptr<Lane> lane;
   int64_t segment = 0;
   SideSwapFilter sides{};
-  YawFilter yaws{};
+  SignFilter signs{};
   OneEuroFilter filter{};
   PartCrops part_crops{};
 };

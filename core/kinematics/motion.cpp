@@ -23,7 +23,8 @@ double activity_of(std::span<const Sample> samples) {
 }  // namespace
 
 void Sample::measure(const Pose& person) {
-  body = std::make_shared<Pose>(Pose{.keypoints = person.keypoints, .skeleton = person.skeleton, .yaw = person.yaw});
+  body = std::make_shared<Pose>(
+      Pose{.keypoints = person.keypoints, .skeleton = person.skeleton, .yaw = person.yaw, .measures = person.measures});
   degrees = angles_of(person);
   yaw = view_of(person).yaw;
   trunk = trunk_length(person);

@@ -16,7 +16,8 @@ struct Sample {
   double time = 0;
   std::shared_ptr<const Pose> body{};  // This has the joints, and none of the parts.
   float yaw = 90, trunk = 0;           // These are the view's yaw, and the trunk's length in pixels.
-  cv::Size size{};  // The joints are in the pixels of a frame of this size, since a video's can change.
+  cv::Size size{};        // The joints are in the pixels of a frame of this size, since a video's can change.
+  bool repeated = false;  // The frame only repeats the one before, so it is no new measurement.
 
   /// Takes the joints of this pose, and all that follows from them.
   void measure(const Pose& person);

@@ -41,10 +41,40 @@ float estimate_out_of_plane(std::span<const Sample> samples, size_t angle) {
 
 }  // namespace
 
+double RangeOfMotion::seen(size_t angle) const {
+  return static_cast<double>(frames_seen[angle]) / static_cast<double>(std::max<int64_t>(frames, 1));
+}
+
+Extent RangeOfMotion::range(size_t angle) const {
+  constexpr double enough_share = 1 / 3.0, enough_seconds = 10;
+  return seen(angle) >= enough_share || seen(angle) * seconds >= enough_seconds ? extents[angle] : Extent();
+}
+
+bool RangeOfMotion::is_oblique(size_t angle) const {
+  // A fit recovers the legs and the trunk until they point at the camera. Arms and feet can point anywhere, so it has
+  // only the network's word for those.
+  const size_t pair = pair_of(angle);
+  const bool is_pinned = kind == AngleKind::space && (pair == hips || pair == knees || pair == trunk_lean);
+  return !extents[angle].empty() && out_of_plane[angle] > (is_pinned ? 70.0F : 25.0F);
+}
+
 RangeOfMotion range_of_motion(std::span<const Sample> samples, size_t counting) {
-  RangeOfMotion range{.repetitions = repetitions_of(samples, counting)};
+  if (samples.empty()) return {};
+  const auto is_in_space = [](const Sample& sample) { return angle_kind(*sample.body) == AngleKind::space; };
+  RangeOfMotion range{.frames = std::ssize(samples),
+                      .seconds = samples.back().time - samples.front().time,
+                      .repetitions = repetitions_of(samples, counting),
+                      .jumps = jumps_of(samples)};
+  if (2 * std::ranges::count_if(samples, is_in_space) > range.frames) range.kind = AngleKind::space;
+  range.rate = rate_of(samples, range.repetitions);
+  // A runner is off the ground in every step.
+  if (const std::optional<Rate> rate = range.rate; rate && rate->of_steps)
+    std::erase_if(range.jumps, [&](const Jump& jump) { return jump.flight() < std::min(0.4, 60 / rate->per_minute); });
   for (size_t angle = 0; angle < angle_count; ++angle) {
-    for (const Sample& sample : samples) range.extents[angle].add(sample.degrees[angle]);
+    for (const Sample& sample : samples) {
+      range.extents[angle].add(sample.degrees[angle]);
+      if (!std::isnan(sample.degrees[angle])) ++range.frames_seen[angle];
+    }
     range.out_of_plane[angle] = std::round(estimate_out_of_plane(samples, angle));
   }
   return range;

@@ -10,8 +10,8 @@ constexpr float at_rest = 0.1F;     // A joint is at rest within this share of i
 constexpr float near_rest = 0.15F;  // A clip that ends within this share of the rest has not cut the swing short.
 constexpr double longest_unseen = 1, shortest_effort = 0.1, settling = 0.3, longest_blip = 0.04;  // These are seconds.
 
-/// A bend is how far a joint is from rest.
-struct Bend {
+/// A departure is how far a joint is from rest.
+struct Departure {
   float degrees;
   float measured;  // This still has the blips that `degrees` is rid of.
   const Sample* sample;
@@ -20,7 +20,7 @@ struct Bend {
 };
 
 /// In a stretch, the joint is seen with no long gap.
-using Stretch = std::vector<Bend>;
+using Stretch = std::vector<Departure>;
 
 /// A running median takes out a bad frame, such as one in which a network exchanges the legs.
 void remove_blips(Stretch& bends) {
@@ -35,7 +35,7 @@ void remove_blips(Stretch& bends) {
     bends[i].degrees = quantile(std::move(around), 0.5);
   }
   // A first or last frame has neighbours on one side only. It may carry their trend on, but not leap away from it.
-  const auto limit_end = [](Bend& end, const Bend& next, const Bend& beyond) {
+  const auto limit_end = [](Departure& end, const Departure& next, const Departure& beyond) {
     const float step = std::abs(next.degrees - beyond.degrees) + least_swing / 3;
     end.degrees = std::clamp(end.degrees, next.degrees - step, next.degrees + step);
   };
@@ -64,7 +64,7 @@ std::vector<Stretch> stretches_of(std::span<const Sample> samples, size_t angle)
 /// person begins, ends and lingers with it bent.
 bool rests_bent(const std::vector<Stretch>& stretches, size_t angle) {
   std::vector<float> all;
-  for (const Stretch& bends : stretches) std::ranges::transform(bends, std::back_inserter(all), &Bend::degrees);
+  for (const Stretch& bends : stretches) std::ranges::transform(bends, std::back_inserter(all), &Departure::degrees);
   if (all.empty()) return false;
   const float low = quantile(all, 0.02), third = (quantile(all, 0.98) - low) / 3;
   const auto is_bent = [&](float bend) { return bend > low + 2 * third; };
@@ -72,7 +72,7 @@ bool rests_bent(const std::vector<Stretch>& stretches, size_t angle) {
   if (!is_bent(all.front()) || !is_bent(all.back())) return false;
   // An elbow that straightens overhead needs no more proof, since a pull-up would begin and end that way.
   constexpr float overhead = 120;
-  const auto is_pressed_up = [&](const Bend& bend) {
+  const auto is_pressed_up = [&](const Departure& bend) {
     return pair_of(angle) == elbows && is_straight(bend.degrees) &&
            bend.sample->degrees[angle - elbows + shoulders] > overhead;
   };
@@ -170,7 +170,7 @@ std::vector<Swing> swings_of(std::span<const Sample> samples, size_t angle) {
   std::vector<Stretch> stretches = stretches_of(samples, angle);
   if (rests_bent(stretches, angle)) {
     for (Stretch& bends : stretches) {
-      for (Bend& bend : bends) bend = {-bend.degrees, -bend.measured, bend.sample};
+      for (Departure& bend : bends) bend = {-bend.degrees, -bend.measured, bend.sample};
     }
   }
   // A first pass gives the size of this person's swings. Anything under half of that is a wobble on the way.

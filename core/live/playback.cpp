@@ -2,7 +2,6 @@
 
 #include "base/assign_if_changed.h"
 #include "inference/face_finder.h"
-#include "results/excerpt.h"
 
 namespace posescope {
 
@@ -32,7 +31,7 @@ const std::vector<LaneView>& Playback::show(const Delivery& delivery, const Show
   for (Result& result : results) {
     if (showing.faces) result.faces = find_faces(result.frame.image, result.people);
   }
-  results = Excerpt{.corrections = showing.corrections}.of(std::move(results));
+  results = showing.excerpt.of(std::move(results));
   for (size_t i = 0; i < lanes_.size(); ++i) {
     LaneView& lane = lanes_[i];
     lane.id = -static_cast<int64_t>(i);
@@ -44,7 +43,8 @@ const std::vector<LaneView>& Playback::show(const Delivery& delivery, const Show
     Timing ms = results[i].ms;
     if (ms.search == 0 && infos[i].model == infos[0].model) ms.total += ms.search = results[0].ms.search;
     const double captured = delivery.frame.captured;
-    if (!lane.result || lane.result->frame.captured != captured) lane.latency.add({captured, ms});
+    const bool is_new = !lane.result || lane.result->frame.captured != captured;
+    if (is_new && !results[i].repeated) lane.latency.add({captured, ms});
     lane.result = std::make_shared<Result>(results[i]);
     if (i > 0) lane.agreement = lane.disagreement.add(lanes_[0].result, lane.result, false);
   }

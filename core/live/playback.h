@@ -3,6 +3,7 @@
 #include "inference/pipeline.h"
 #include "live/live_lanes.h"
 #include "offline/analysis.h"
+#include "results/excerpt.h"
 
 namespace posescope {
 
@@ -15,7 +16,7 @@ struct Showing : LiveLanes::Wants {
   int64_t source_number = 0;
   std::shared_ptr<const Analysis> analysis{};
   Analysis::Pass pass = Analysis::Pass::forward;
-  std::vector<Correction> corrections{};
+  Excerpt excerpt{};
 
   bool operator==(const Showing&) const = default;
 };

@@ -2,8 +2,8 @@
 
 #include "base/scope_exit.h"
 #include "hindsight/clip_tracker.h"
+#include "hindsight/finished_copy.h"
 #include "hindsight/preview.h"
-#include "hindsight/zero_lag.h"
 #include "media/fingerprint.h"
 
 namespace posescope {
@@ -65,7 +65,8 @@ void Analysis::infer(const Work& work) {
 }
 
 void Analysis::track_clip(const Work& work, Source& source, const std::vector<LaneSpec>& lanes) {
-  ClipTracker tracker(work.engine, lanes, subject.options, subject.info, until_cancelled(work.cancel));
+  ClipTracker tracker(work.engine, lanes, subject.options, AngleKind::space, subject.info,
+                      until_cancelled(work.cancel));
   Preview preview(subject.options.tracking.max_people);
   const auto process = [&](const Frame& frame) {
     std::vector<Result> results = tracker.add(frame, work.cancel);
@@ -73,7 +74,7 @@ void Analysis::track_clip(const Work& work, Source& source, const std::vector<La
     return results;
   };
   const auto finish = [&](Ending ending) { settle(work, tracker, ending); };
-  go_forward(work, source, tracker.pipeline.header(subject.info), process, at_the_end(finish));
+  go_forward(work, source, tracker.header(), process, at_the_end(finish));
 }
 
 void Analysis::go_forward(const Work& work, Source& source, const Header& header, const FrameProcessor& process,
@@ -113,8 +114,9 @@ void Analysis::settle(const Work& work, ClipTracker& tracker, Ending ending) {
   };
   ClipTracker::Finishing job{subject.source, progress, std::bind_front(&Analysis::warn, this), {}, work.cancel};
   if (ending == Ending::partial) job.hurry.cancel();
-  const std::shared_ptr<const ResultFile> unsmoothed = tracker.finish(job);
-  Poses settled{zero_lag_copy(*unsmoothed, until_cancelled(work.cancel)), unsmoothed};
+  const std::shared_ptr<const ResultFile> tracked = tracker.finish(job);
+  const std::shared_ptr<const ResultFile> unsmoothed = finished_copy(*tracked, false, until_cancelled(work.cancel));
+  Poses settled{finished_copy(*tracked, true, until_cancelled(work.cancel)), unsmoothed};
   for (const int64_t number : unsmoothed->frames()) {
     work.cancel.throw_if_cancelled();
     const Result result = settled.smoothed->results(number).at(0);

@@ -158,7 +158,10 @@ void add_motion(Header& header, const ResultFile& result_file, const Excerpt& ex
   std::optional<Scale>& scale = header.measuring.scale;
   const bool measures = scale && scale->pixels == 0;
   const Period wide = measures ? Period() : Period{excerpt.period.start - margin, excerpt.period.end + margin};
-  Motion motion = motion_of(result_file, {.period = wide, .corrections = excerpt.corrections}, progress);
+  Excerpt everybody = excerpt;
+  everybody.period = wide;
+  everybody.person.reset();
+  Motion motion = motion_of(result_file, everybody, progress);
   try {
     if (measures)
       scale = with_context(header.source.name, [&] { return measured(*scale, motion, header.source.size); });

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "fitting/measure.h"
+
 namespace posescope {
 
 TrackTable::TrackTable(const SourceInfo& source, Names names, const Measuring& measuring)
@@ -27,7 +29,14 @@ void TrackTable::add_to_motion(const AnalysedFrame& frame) {
   std::vector<Sample> people = smooth_ || frame.unsmoothed.empty() ? frame.people : frame.unsmoothed;
   posescope::correct(people, frame.index, done_, Correcting::ids_and_joints);
   main_mover_.reset();
-  for (const Sample& sample : people) motion_[sample.id].push_back(sample);
+  for (Sample& sample : people) {
+    if (sample.body->measures.keeps_to_picture != picture_angles_) {
+      Pose person = *sample.body;
+      person.measures.keeps_to_picture = picture_angles_;
+      sample.measure(person);
+    }
+    motion_[sample.id].push_back(sample);
+  }
 }
 
 void TrackTable::forget_before(double time) {
@@ -58,7 +67,10 @@ RangeOfMotion TrackTable::range_of_motion(int id, Period period) const {
   if (now.all.empty() && measuring_.counting == count_the_best) now.angle = earlier.repetitions.angle;
   if (pair_of(now.angle) == pair_of(earlier.repetitions.angle) && measuring_.counting != count_none)
     now.all.insert(now.all.begin(), earlier.repetitions.all.begin(), earlier.repetitions.all.end());
+  range.frames += earlier.frames;
+  range.seconds += earlier.seconds;
   for (size_t angle = 0; angle < angle_count; ++angle) {
+    range.frames_seen[angle] += earlier.frames_seen[angle];
     if (const Extent& extent = earlier.extents[angle]; !extent.empty()) {
       range.extents[angle].add(extent.least);
       range.extents[angle].add(extent.most);
@@ -77,9 +89,19 @@ void TrackTable::set_smoothing(bool on) {
   apply_corrections();
 }
 
+void TrackTable::set_picture_angles(bool on) {
+  picture_angles_ = on;
+  apply_corrections();
+}
+
 void TrackTable::apply_corrections() {
   motion_.clear();
   for (const AnalysedFrame& frame : frames_) add_to_motion(frame);
+  Motion changed;
+  for (auto& [id, samples] : motion_) {
+    if (std::vector<Sample> some = remeasure(samples); !some.empty()) changed[id] = std::move(some);
+  }
+  remeasured_ = changed.empty() ? nullptr : std::make_shared<Motion>(std::move(changed));
   names_ = corrected(first_names_, done_);
   measuring_ = corrected(first_measuring_, done_);
 }

@@ -4,7 +4,7 @@
 
 #include "kinematics/path.h"
 #include "kinematics/range_of_motion.h"
-#include "results/corrections.h"
+#include "results/excerpt.h"
 
 namespace posescope {
 
@@ -35,6 +35,7 @@ class TrackTable {
 
   void set_smoothing(bool on);
   bool is_smoothed() const { return smooth_; }
+  void set_picture_angles(bool on);
 
   const Motion& motion() const { return motion_; }
   RangeOfMotion range_of_motion(int id, Period period = {}) const;
@@ -56,6 +57,10 @@ class TrackTable {
   Period period_of(int64_t first, int64_t last) const;
 
   const std::vector<Correction>& corrections() const { return done_; }
+  /// Returns all frames and people as they are here, for the results that this table was made from.
+  Excerpt excerpt() const {
+    return {.corrections = done_, .remeasured = remeasured_, .picture_angles = picture_angles_};
+  }
   void correct(Correction correction);
   /// Undoes all corrections for good, and returns them.
   std::vector<Correction> take_corrections();
@@ -70,12 +75,13 @@ class TrackTable {
   double fps_;
   cv::Size size_;
   int64_t stated_frames_;
-  bool complete_ = false, smooth_ = true;
+  bool complete_ = false, smooth_ = true, picture_angles_ = false;
   std::deque<AnalysedFrame> frames_;  // The frames are kept as they were found, without corrections.
   Names first_names_, names_;
   Measuring first_measuring_, measuring_;
   std::optional<Scale> unmeasured_;
   Motion motion_;
+  std::shared_ptr<const Motion> remeasured_;
   mutable std::optional<int> main_mover_;   // This is kept until the motion changes.
   std::map<int, RangeOfMotion> forgotten_;  // This is what the dropped frames added for each id.
   std::vector<Correction> done_, undone_;

@@ -20,6 +20,13 @@ struct Detection : Pose {
   const std::vector<Keypoint>& measured() const { return unsmoothed.empty() ? keypoints : unsmoothed; }
 };
 
+/// Points to one person at one time.
+struct TimedPose {
+  Detection* person;
+  double time;
+  cv::Size frame;
+};
+
 /// Finds the same person among the detections that another lane made in the same frame. Returns null if it lacks them.
 const Detection* find_same_person(const std::vector<Detection>& people, const Detection& person);
 

@@ -50,6 +50,8 @@ void rescale(Pose& person, float factor) {
   const auto moved = [&](Point at) { return (at + to_corner) * factor - to_corner; };
   for (Keypoint& joint : person.keypoints) joint.at = moved(joint.at);
   person.box = {moved(person.box.tl()), person.box.size() * factor};
+  Lens& lens = person.measures.lens;
+  lens = {moved(lens.centre), lens.focal_length * factor};
   for (const PointSet& set : point_sets) {
     for (cv::Point3f& point : person.*set.points)
       point = {moved(flat(point)).x, moved(flat(point)).y, point.z * factor};

@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "pose/geometry.h"
+#include "pose/measures.h"
 #include "pose/parts.h"
 #include "pose/skeleton.h"
 
@@ -20,7 +21,12 @@ struct Keypoint {
   Point at;
   float score = 0;
   bool placed = false;  // The user has put it here.
+  float hint = NAN;     // A network guesses that it is this many metres further away than the hips.
+  float depth = NAN;    // The fitted body has it this many metres from the camera, along the lens's axis.
 };
+
+/// Hints and depths are kept to one part in so many of a metre.
+constexpr double depth_resolution = 1e4;
 
 /// A pose is what result files save of one person in one frame.
 struct Pose {
@@ -29,7 +35,8 @@ struct Pose {
   Box box;
   std::vector<Keypoint> keypoints;
   std::shared_ptr<const Skeleton> skeleton;
-  std::optional<int> yaw;  // In a video, this is the view in degrees, as `YawFilter` has steadied it.
+  std::optional<int> yaw;  // In a video, this is the view in degrees.
+  Measures measures;
 
   // Each part is empty unless it was asked for and seen.
   Points world;                        // Each joint is in metres from between the hips.

@@ -3,11 +3,15 @@
 namespace posescope {
 
 void correct_joints(Pose& person, const Correction& change) {
+  // Only a pose that has measures is measured anew, so that results without them go on giving what they gave.
+  person.measures.outdated = person.measures.in_picture.has_value();
   if (change.kind == Correction::Kind::exchange_sides) return exchange_sides(person);
   const int joint = person.skeleton->find(change.name);
   if (joint < 0) return;
   Keypoint& keypoint = person.keypoints[joint];
+  const float depth = keypoint.depth;
   keypoint = change.kind == Correction::Kind::place ? Keypoint{change.at, 1, true} : Keypoint{keypoint.at, 0};
+  keypoint.depth = depth;
   person.box = box_around(person.keypoints);
 }
 

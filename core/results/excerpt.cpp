@@ -1,6 +1,24 @@
 #include "results/excerpt.h"
 
 namespace posescope {
+namespace {
+
+void take_measures(Pose& person, int64_t frame, const Motion& remeasured) {
+  const auto track = remeasured.find(saved_id(person));
+  if (track == remeasured.end()) return;
+  const auto sample = std::ranges::lower_bound(track->second, frame, {}, &Sample::frame);
+  if (sample == track->second.end() || sample->frame != frame) return;
+  const Pose& measured = *sample->body;
+  // The pose may have been scaled to a copy of its video, and its lens with it.
+  const Lens lens = person.measures.in_space ? person.measures.lens : measured.measures.lens;
+  person.measures = measured.measures;
+  person.measures.lens = lens;
+  person.yaw = measured.yaw;
+  for (size_t joint = 0; joint < person.keypoints.size(); ++joint)
+    person.keypoints[joint].depth = measured.keypoints.at(joint).depth;
+}
+
+}  // namespace
 
 Header Excerpt::of(Header header) const {
   header.names = corrected(header.names, corrections);
@@ -23,6 +41,10 @@ std::vector<Result> Excerpt::of(std::vector<Result> results) const {
       correct(people, result.frame.index, corrections, result.lane == 0 ? Correcting::ids_and_joints : Correcting::ids);
       std::erase_if(people, [&](const Detection& one) { return person && one.id != person; });
     });
+    for (Detection& one : result.people) {
+      if (remeasured && result.lane == 0) take_measures(one, result.frame.index, *remeasured);
+      one.measures.keeps_to_picture = picture_angles;
+    }
   }
   return results;
 }

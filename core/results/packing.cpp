@@ -41,14 +41,14 @@ struct Members : Archive {
   void visit(Crop& crop) { (*this)(crop.centre, crop.size, crop.angle, crop.painted); }
 
   void visit(Detection& person) {
-    (*this)(person.id, person.score, person.box, person.keypoints, person.yaw);
+    (*this)(person.id, person.score, person.box, person.keypoints, person.yaw, person.measures);
     (*this)(person.world, person.left_hand, person.right_hand, person.face, person.mask);
     (*this)(person.crop, person.next_crop, person.crop_convention, person.user_box);
   }
 
   void visit(Result& result) {
     (*this)(result.frame.index, result.frame.time, result.frame.file, result.frame.stated_size);
-    (*this)(result.lane, result.people, result.ms, result.parts, result.removed_heads);
+    (*this)(result.lane, result.people, result.ms, result.parts, result.removed_heads, result.repeated);
   }
 };
 

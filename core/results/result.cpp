@@ -14,6 +14,13 @@ std::vector<std::string> placed_joints(const Pose& person) {
   return names;
 }
 
+Result repeated_in(const Frame& frame, Result earlier) {
+  earlier.frame = frame;
+  earlier.ms = {};
+  earlier.repeated = true;
+  return earlier;
+}
+
 std::vector<Sample> samples_of(const Result& result) {
   std::vector<Sample> samples;
   for (const Detection& person : result.people)
@@ -21,7 +28,8 @@ std::vector<Sample> samples_of(const Result& result) {
         .emplace_back(Sample{.id = saved_id(person),
                              .frame = result.frame.index,
                              .time = result.frame.time,
-                             .size = result.frame.size()})
+                             .size = result.frame.size(),
+                             .repeated = result.repeated})
         .measure(person);
   return samples;
 }
@@ -63,6 +71,7 @@ void round_as_saved(Result& result) {
       round(joint.at.x, saved_resolution::joint);
       round(joint.at.y, saved_resolution::joint);
       round(joint.score, saved_resolution::score);
+      round(joint.hint, depth_resolution);
     }
     const auto round_all = [&](Points& points, double resolution) {
       for (cv::Point3f& point : points) {

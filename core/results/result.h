@@ -29,7 +29,12 @@ struct Result {
   // Privacy shows nothing sharply until the faces have been sought.
   std::optional<std::vector<Circle>> faces{};  // A face detector sees these on and around the people.
   std::vector<Circle> removed_heads{};         // These are the heads of those who were taken out of `people`.
+
+  bool repeated = false;  // The frame only repeats the one before, so it has that one's people, and took no time.
 };
+
+/// Returns the result of a frame that only repeats an earlier one.
+Result repeated_in(const Frame& frame, Result earlier);
 
 /// A part's points have no scores of their own. For formats that need one, it is 1 in the frame and 0 outside.
 inline Keypoint as_keypoint(Point point, const Frame& frame) {

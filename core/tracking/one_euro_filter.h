@@ -29,13 +29,6 @@ class OneEuroFilter {
   double time_ = 0;
 };
 
-/// Points to one person at one time.
-struct TimedPose {
-  Detection* person;
-  double time;
-  cv::Size frame;
-};
-
 /// Runs the same kind of filter forwards and then backwards over all poses of one person, so that nothing trails.
 void smooth_both_ways(std::span<const TimedPose> poses);
 

@@ -3,7 +3,8 @@
 #include <map>
 #include <numbers>
 
-#include "pose/pose.h"
+#include "kinematics/motion.h"
+#include "pose/detection.h"
 
 namespace posescope::test {
 
@@ -13,7 +14,8 @@ struct Posture {
   float shoulder = 0, abduction = 0, elbow = 0, hip = 0, knee = 0, lean = 0, yaw = 90;
 };
 
-/// Projects a body in 3D, with Drillis and Contini's proportions, that stands 500 pixels tall.
+/// Projects a body in 3D, with Drillis and Contini's proportions, that stands 500 pixels tall. Its hints of
+/// depth are the true ones for a height of 1.7 m.
 inline Pose posed(const Posture& posture, Point hips = {300, 400}) {
   using Place = cv::Point3f;  // This is forwards, downwards and to the person's left, in heights.
   constexpr float radians = std::numbers::pi_v<float> / 180;
@@ -42,11 +44,37 @@ inline Pose posed(const Posture& posture, Point hips = {300, 400}) {
   for (const auto& [name, at] : joints) {
     const float across = at.x * std::sin(posture.yaw * radians) + at.z * std::cos(posture.yaw * radians);
     names.push_back(name);
-    person.keypoints.push_back({hips + 500 * Point(across, at.y), 1});
+    const float away = at.z * std::sin(posture.yaw * radians) - at.x * std::cos(posture.yaw * radians);
+    person.keypoints.push_back({.at = hips + 500 * Point(across, at.y), .score = 1, .hint = 1.7F * away});
   }
   person.skeleton = std::make_shared<Skeleton>(names);
   person.box = box_around(person.keypoints);
   return person;
 }
+
+/// Holds a person's poses at 30 frames a second, in the middle of a frame so large that its lens is far away.
+struct Clip {
+  static inline const cv::Size size{12'000, 12'000};
+
+  Clip(int frames, const std::function<Posture(float time)>& posture_at) {
+    for (int frame = 0; frame < frames; ++frame)
+      people.push_back({posed(posture_at(static_cast<float>(frame) / 30), {6'000, 6'000})});
+  }
+
+  std::vector<Detection> people;
+
+  std::vector<TimedPose> track() {
+    std::vector<TimedPose> poses;
+    for (Detection& person : people) poses.push_back({&person, static_cast<double>(poses.size()) / 30, size});
+    return poses;
+  }
+
+  std::vector<Sample> samples() const {
+    std::vector<Sample> all;
+    for (int frame = 0; frame < std::ssize(people); ++frame)
+      all.emplace_back(Sample{.id = 1, .frame = frame, .time = frame / 30.0, .size = size}).measure(people[frame]);
+    return all;
+  }
+};
 
 }  // namespace posescope::test

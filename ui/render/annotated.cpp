@@ -97,14 +97,12 @@ class CurveVideo final : public AnnotatedWriter {
     if (!id) fail("{}: nobody is seen, so there is no curve", path.string());
     const std::vector<Sample>& samples = motion.at(*id);
     seen_ = {samples.front().time, samples.back().time};
-    const Measurements measurements(header.motion->at(*id), header.period,
-                                    range_of_motion(samples, header.measuring.counting),
-                                    {header.measuring.scale, header.source.size}, overlay);
+    const Measurements& measurements =
+        measured_.emplace(header.motion->at(*id), header.period, range_of_motion(samples, header.measuring.counting),
+                          Ruler(header.measuring.scale, header.source.size), overlay);
     chart_ = measurements.charts[measurements.place_of(overlay.chart)];
-    repetitions_ = measurements.repetitions;
-    note_ = measurements.note;
     title_ = chart_.title + (measurements.of_a_path ? " of the " + in_words(overlay.trail) : "") + " · " +
-             qt(title_of(*id, header.names)) + (chart_.is_oblique() ? " · seen obliquely" : "");
+             qt(title_of(*id, header.names)) + (chart_.caveats().isEmpty() ? "" : " · " + chart_.caveats());
   }
   std::string finish(Ending ending) override { return video_.finish(ending); }
 
@@ -132,8 +130,9 @@ class CurveVideo final : public AnnotatedWriter {
       QPainter painter(&strip_);
       painter.scale(scale, scale);
       paint_text(painter, heading.adjusted(0, 0, -140, 0), title_, typeface(13, true), colours.text);
-      paint_chart(painter, chart, chart_, repetitions_, period, colours);
-      paint_text(painter, heading.translated(0, area.height() - 26), note_, typeface(10), colours.muted);
+      paint_chart(painter, chart, chart_, measured_.value(), period, colours);
+      paint_text(painter, heading.translated(0, area.height() - 26), measured_.value().note, typeface(10),
+                 colours.muted);
     }
     QImage strip = strip_;
     QPainter painter(&strip);
@@ -152,8 +151,8 @@ class CurveVideo final : public AnnotatedWriter {
   }
 
   Chart chart_;
-  Repetitions repetitions_;
-  QString title_, note_;
+  std::optional<Measurements> measured_;
+  QString title_;
   Period seen_, period_;
   QImage strip_;
   VideoWriter video_;

@@ -46,7 +46,11 @@ void paint_table(QPainter& painter, const QRectF& area, const Measurements& meas
                   row.height());
   };
   const QRectF top(area.topLeft(), QSizeF(area.width(), 15)), headings = top.translated(0, 16);
-  if (!measurements.of_a_path) paint_text(painter, headings.translated(6, 0), "degrees", typeface(10), colours.muted);
+  if (!measurements.of_a_path) {
+    paint_text(painter, top.translated(6, 0), "degrees", typeface(10), colours.muted);
+    paint_text(painter, headings.translated(6, 0),
+               measurements.kind == AngleKind::space ? "in space" : "in the picture", typeface(10), colours.muted);
+  }
   for (size_t side = 0; side < sides.size(); ++side) {
     paint_cells(painter, part(headings, side), QStringList{"now", "least", "most", "range"}.mid(frame ? 0 : 1),
                 typeface(10), colours.muted);
@@ -67,6 +71,10 @@ void paint_table(QPainter& painter, const QRectF& area, const Measurements& meas
         cells.setLeft(cells.left() + width / 4);
       }
       const Extent extent = curve.extent;
+      if (extent.empty() && curve.seen > 0 && !measurements.of_a_path) {
+        paint_cells(painter, cells, {"seen in only " + share_text(curve.seen)}, typeface(11), colours.muted);
+        continue;
+      }
       paint_cells(painter, cells,
                   {chart.text(extent.least), chart.text(extent.most),
                    (curve.oblique ? "≈" : "") + chart.text(extent.most - extent.least)},

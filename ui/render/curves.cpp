@@ -49,6 +49,26 @@ void paint_repetitions(QPainter& painter, const QRectF& plot, const Repetitions&
   }
 }
 
+/// Marks each flight with a bar along the time axis, under its height and time as far as there is room.
+void paint_jumps(QPainter& painter, const QRectF& plot, std::span<const Jump> jumps, Period period,
+                 const ChartColours& colours) {
+  constexpr double label_width = 38;
+  double free_from = plot.left();
+  for (const Jump& jump : jumps) {
+    const double left = x_of(jump.takeoff, period, plot), right = x_of(jump.landing, period, plot);
+    const QRectF bar = QRectF(left, plot.bottom() - 3, std::max(right - left, 1.0), 3) & plot;
+    if (bar.isEmpty()) continue;
+    painter.fillRect(bar, colours.text);
+    const QRectF label(bar.center().x() - label_width / 2, bar.top() - 14, label_width, 13);
+    if (label.left() < free_from) continue;
+    free_from = label.right();
+    paint_text(painter, label, QString::number(jump.height(), 'f', 2) + " m", typeface(10, true), colours.text,
+               Qt::AlignHCenter);
+    paint_text(painter, label.translated(0, -12), QString::number(jump.flight(), 'f', 2) + " s", typeface(10),
+               colours.muted, Qt::AlignHCenter);
+  }
+}
+
 }  // namespace
 
 QColor ink_of(const Curve& curve, const ChartColours& colours) {
@@ -117,8 +137,8 @@ double x_of(double time, Period period, const QRectF& plot) {
   return plot.left() + plot.width() * (time - period.start) / std::max(period.end - period.start, 1e-6);
 }
 
-void paint_chart(QPainter& painter, const QRectF& area, const Chart& chart, const Repetitions& repetitions,
-                 Period period, const ChartColours& colours) {
+void paint_chart(QPainter& painter, const QRectF& area, const Chart& chart, const Measurements& measured, Period period,
+                 const ChartColours& colours) {
   const QRectF plot = plot_of(area);
   if (plot.isEmpty()) return;
   Extent extent;
@@ -132,7 +152,7 @@ void paint_chart(QPainter& painter, const QRectF& area, const Chart& chart, cons
           .translate(-period.start, -axis.low);
 
   painter.setRenderHint(QPainter::Antialiasing);
-  paint_repetitions(painter, plot, repetitions, period, colours);
+  paint_repetitions(painter, plot, measured.repetitions, period, colours);
   for (int step = 0; step <= qRound((axis.high - axis.low) / axis.interval); ++step) {
     const double mark = rounded(axis.low + step * axis.interval, 1e6);
     const double y = std::round(to_plot.map(QPointF(0, mark)).y());
@@ -162,6 +182,7 @@ void paint_chart(QPainter& painter, const QRectF& area, const Chart& chart, cons
     }
   }
   painter.restore();
+  paint_jumps(painter, plot, measured.jumps, period, colours);
 }
 
 void paint_readings(QPainter& painter, const QRectF& area, const Chart& chart, int64_t frame,

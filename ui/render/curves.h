@@ -27,9 +27,9 @@ std::vector<QPolygonF> stretches_of(std::span<const CurvePoint> points, double g
 QRectF plot_of(const QRectF& area);
 double x_of(double time, Period period, const QRectF& plot);
 
-/// Paints a chart whose axis is fitted to what the period holds, with the repetitions marked.
-void paint_chart(QPainter& painter, const QRectF& area, const Chart& chart, const Repetitions& repetitions,
-                 Period period, const ChartColours& colours);
+/// Paints a chart whose axis is fitted to what the period holds, with the repetitions and jumps marked.
+void paint_chart(QPainter& painter, const QRectF& area, const Chart& chart, const Measurements& measured, Period period,
+                 const ChartColours& colours);
 
 /// Paints texts like "L 92°" and "R 104°", which end at the area's right.
 void paint_readings(QPainter& painter, const QRectF& area, const Chart& chart, int64_t frame,

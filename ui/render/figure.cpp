@@ -45,9 +45,8 @@ void paint_charts(QPainter& painter, const Measurements& measurements, Period pe
         heading(area.topLeft(), QSizeF(area.width() - 8, 18));
     paint_text(painter, heading, chart.title + (measurements.of_a_path ? "," + chart.unit : ""), typeface(13, true),
                page_colours.text);
-    if (chart.is_oblique())
-      paint_text(painter, heading, "seen obliquely", typeface(11), page_colours.text, Qt::AlignRight);
-    paint_chart(painter, area.adjusted(0, 18, 0, -6), chart, measurements.repetitions, period, page_colours);
+    paint_text(painter, heading, chart.caveats(), typeface(11), page_colours.text, Qt::AlignRight);
+    paint_chart(painter, area.adjusted(0, 18, 0, -6), chart, measurements, period, page_colours);
   }
 }
 
@@ -86,7 +85,7 @@ class Figure final : public Writer {
   QString subtitle(std::span<const Sample> samples, const Measurements& measurements) const {
     QStringList facts{clock_text(period_.start, 2) + " to " + clock_text(period_.end, 2)};
     if (header_.source.slow_motion != SlowMotion()) facts << qt(describe_slow_motion(header_.source));
-    facts << describe_repetitions(measurements.repetitions);
+    facts << measurements.counts;
     if (measurements.of_a_path && header_.measuring.scale)
       facts << "scaled by " + qt(describe_scale(*header_.measuring.scale));
     if (const int64_t placed = count_placed(samples); placed > 0)

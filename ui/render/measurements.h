@@ -17,6 +17,7 @@ struct Curve {
   std::vector<CurvePoint> points{};
   Extent extent{};  // This covers only the period that is measured.
   bool oblique = false;
+  double seen = 1;  // An angle is seen in this share of that period.
 
   /// Returns NaN for a frame that the curve lacks.
   double at(int64_t frame) const;
@@ -30,6 +31,10 @@ struct Chart {
   std::vector<Curve> curves{};
 
   bool is_oblique() const { return std::ranges::any_of(curves, &Curve::oblique); }
+  /// Returns a text like "left seen 62% of the time", or "" if each curve is seen always or never.
+  QString gaps() const;
+  /// Returns that, and whether it is seen obliquely.
+  QString caveats() const;
   /// Returns a text like "92.5", or a dash for NaN.
   QString text(double value) const;
 };
@@ -43,6 +48,9 @@ struct Measurements {
 
   std::vector<Chart> charts;
   Repetitions repetitions;
+  std::vector<Jump> jumps;
+  AngleKind kind;
+  QString counts;
   bool of_a_path;
   std::optional<Travel> travel;
   QString note;  // This says how to read the numbers.
@@ -52,13 +60,17 @@ struct Measurements {
   size_t place_of(std::optional<size_t> chosen) const;
 };
 
-QString angles_note(bool flexion);
+const char* where_measured(AngleKind kind);
+QString angles_note(AngleKind kind, bool flexion);
 inline const QString oblique_note = "An angle that is seen obliquely is rough. Don't set its left against its right.";
 
 /// Returns "left knee" for "left_knee".
 inline QString in_words(const std::string& name) { return qt(name).replace('_', ' '); }
 
-/// Returns a text like "3 repetitions of the left knee, and 1 unfinished".
-QString describe_repetitions(const Repetitions& repetitions);
+/// Returns a text like "15%". Only all of something is 100%, and only none of it 0%.
+QString share_text(double share);
+
+/// Returns a text like "3 repetitions of the left knee, and 1 unfinished, at 24 a minute".
+QString describe_counts(const RangeOfMotion& range);
 
 }  // namespace posescope

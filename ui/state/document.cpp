@@ -2,6 +2,7 @@
 
 #include "base/assign_if_changed.h"
 #include "base/error.h"
+#include "kinematics/body.h"
 #include "live/saving.h"
 #include "media/fingerprint.h"
 #include "models/families.h"
@@ -33,6 +34,10 @@ fs::file_time_type last_written(const LaneSpec& lane) {
 
 Document::Document(Session& session, ViewState& state) : session_(session), state_(state) {
   connect(&news_, &QTimer::timeout, this, &Document::take_news);
+  connect(state.picture_angles, &QAction::toggled, this, [this](bool on) {
+    tracks_.set_picture_angles(on);
+    corrected();
+  });
 }
 
 void Document::sync(const SessionView& view) {
@@ -100,6 +105,7 @@ void Document::start(const SessionView& view, std::shared_ptr<Analysis> analysis
     tracks_ = TrackTable(source, saved.names, saved.measuring);
   }
   tracks_.set_smoothing(smooth_ = view.options.smooth);
+  tracks_.set_picture_angles(state_.picture_angles->isChecked());
   origin_ = analysis_ ? origin_of(analysis_->subject) : UnsavedWork();
   origin_.capture_rate = view.player.spec.capture_rate;
   last_save_ = origin_;
@@ -160,6 +166,7 @@ void Document::settle() {
   status_.pass = Analysis::Pass::settled;
   TrackTable settled(analysis_->subject.info);
   settled.set_smoothing(smooth_);
+  settled.set_picture_angles(state_.picture_angles->isChecked());
   for (AnalysedFrame& frame : analysis_->take_frames(status_.pass)) settled.add(std::move(frame));
   const CarriedOver outcome = carry_over(std::move(tracks_), settled);
   tracks_ = std::move(settled);
@@ -202,6 +209,15 @@ bool Document::open(const SourceSpec& source, OpenOptions options) {
   return true;
 }
 
+bool Document::has_bodies() const {
+  if (!is_shown()) return false;
+  const bool is_coming = busy() && !analysis_->is_saved();
+  return std::ranges::any_of(tracks_.motion(), [&](const auto& track) {
+    const Pose& person = *track.second.front().body;
+    return is_coming ? has_limbs(*person.skeleton) : person.measures.in_space.has_value();
+  });
+}
+
 std::optional<int> Document::person() const {
   const auto has_track = [&](std::optional<int> id) { return id && tracks_.motion().contains(*id); };
   if (const std::optional<int> selected = state_.overlay().selected; has_track(selected)) return selected;
@@ -215,7 +231,7 @@ void Document::corrected() {
     showing.source_number = source_number_;
     showing.analysis = analysis_;
     showing.pass = status_.pass;
-    showing.corrections = tracks_.corrections();
+    showing.excerpt = tracks_.excerpt();
   });
   state_.set_names(shown_ ? tracks_.names() : Names());
   emit work_changed();

@@ -45,6 +45,8 @@ class Document : public QObject {
   /// Tells whether the panes show the analysis. Otherwise their ids are not those of the corrections.
   bool is_shown() const { return analysis_ && shown_; }
   bool busy() const { return analysis_ && !status_.ended; }
+  /// Tells whether the people on show have bodies in space, or are about to get them.
+  bool has_bodies() const;
   /// Returns the frame that the first lane shows, numbered as in the clip.
   const Frame& now() const { return now_; }
   /// Returns the id of whoever is selected, or else of whoever moves most, if there is anybody.

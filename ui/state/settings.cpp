@@ -10,7 +10,7 @@ namespace {
 
 // All the keys in this file are on users' disks, and must not change.
 
-constexpr std::array<std::pair<const char*, bool Settings::*>, 15> switches{
+constexpr std::array<std::pair<const char*, bool Settings::*>, 17> switches{
     {{"show/skeleton", &Settings::skeleton},
      {"show/heatmap", &Settings::heatmap},
      {"show/boxes", &Settings::boxes},
@@ -23,6 +23,8 @@ constexpr std::array<std::pair<const char*, bool Settings::*>, 15> switches{
      {"study/heatmap", &Settings::study_heatmap},
      {"study/boxes", &Settings::study_boxes},
      {"study/angles", &Settings::study_angles},
+     {"study/body", &Settings::study_body},
+     {"study/picture_angles", &Settings::picture_angles},
      {"present/clean", &Settings::clean_picture},
      {"light", &Settings::light_theme},
      {"smooth", &Settings::smooth}}};
@@ -93,6 +95,7 @@ Settings overridden(Settings settings, const LaunchFlags& flags) {
   settings.smooth = flags.smooth.value_or(settings.smooth);
   settings.light_theme = flags.light_theme.value_or(settings.light_theme);
   settings.clean_picture = flags.clean_picture.value_or(settings.clean_picture);
+  settings.picture_angles = flags.picture_angles.value_or(settings.picture_angles);
   settings.mask_style = flags.mask_style.value_or(settings.mask_style);
   settings.privacy = flags.privacy.value_or(settings.privacy);
   return settings;

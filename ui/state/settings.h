@@ -12,10 +12,11 @@ namespace posescope {
 struct Settings {
   std::vector<LaneSpec> lanes;
   Parts parts;
-  bool smooth = true;
+  bool smooth = true, picture_angles = false;
 
   bool skeleton = true, heatmap = true, boxes = false, angles = false, mirror = false, flexion = false;
   bool study_heatmap = false, study_boxes = false, study_angles = true;  // Study has these three of its own.
+  bool study_body = true;
   int confidence_percent = qRound(100 * default_confidence);
   MaskStyle mask_style = MaskStyle::outline;
   Privacy privacy = Privacy::off;
@@ -29,7 +30,7 @@ struct Settings {
 struct LaunchFlags {
   std::vector<LaneSpec> lanes{};
   std::optional<Parts> parts{};
-  std::optional<bool> smooth{}, light_theme{}, clean_picture{};
+  std::optional<bool> smooth{}, light_theme{}, clean_picture{}, picture_angles{};
   std::optional<MaskStyle> mask_style{};
   std::optional<Privacy> privacy{};
 };

@@ -77,6 +77,11 @@ ViewState::ViewState(Settings& settings)
       next_joint(make_action(this, "Isolate next joint", Qt::Key_J, "Show only the next joint's heatmap, or all")),
       flexion(make_toggle(this, "Flexion", QKeySequence("Shift+A"),
                           "Show angles as clinical flexion, where straight is 0°", settings.flexion)),
+      picture_angles(make_toggle(this, "Picture angles", QKeySequence("Shift+P"),
+                                 "Measure angles in the plane of the picture, and not on a body in space",
+                                 settings.picture_angles)),
+      body(make_toggle(this, "Body in space", QKeySequence("Shift+B"), "Show the body that is fitted to a video",
+                       settings.study_body)),
       give_height(
           make_action(this, "Scale from a height…", QKeySequence("Shift+H"), "Get metres from how tall the person is")),
       drop_scale(make_action(this, "No scale", QKeySequence("Shift+N"), "Measure in pixels")),
@@ -93,7 +98,7 @@ ViewState::ViewState(Settings& settings)
                          "Zoom every pane in on the selected person, and follow them", true)),
       settings_(settings) {
   bind_workspaces();
-  for (QAction* toggle : {skeleton, heatmap, boxes, angles, mirror, flexion, clean_picture, smooth, heatmap_grid,
+  for (QAction* toggle : {skeleton, heatmap, boxes, angles, mirror, flexion, body, clean_picture, smooth, heatmap_grid,
                           latency, more_figures, follow})
     connect(toggle, &QAction::toggled, this, &ViewState::changed);
   connect(light_theme, &QAction::toggled, this, &ViewState::changed, Qt::QueuedConnection);  // The theme is set first.

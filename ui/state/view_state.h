@@ -40,7 +40,7 @@ class ViewState : public QObject {
   QAction *mask_outline, *dim_background, *blur_background;  // Exactly one of these is checked.
   QAction *blur_faces, *plain_background;                    // At most one of these is checked.
   QAction *zoom_in, *zoom_out, *zoom_reset, *next_person, *next_joint;
-  QAction *flexion, *give_height, *drop_scale;
+  QAction *flexion, *picture_angles, *body, *give_height, *drop_scale;
   QAction* draw_line;                         // While this is checked, a drag in the picture draws the line of a scale.
   QAction* better_model = new QAction(this);  // The user asks to be offered a better model than the built-in one.
   QAction *smooth, *heatmap_grid, *latency, *more_figures, *light_theme, *follow;

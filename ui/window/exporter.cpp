@@ -93,13 +93,15 @@ void Exporter::export_to(const ExportChoice& choice) {
   const TrackTable& tracks = document_.tracks();
   Overlay overlay = state_.overlay();
   overlay.selected = choice.person;
-  const ExportRequest request{
-      .subject = exported,
-      .output = choice.output,
-      .formats = formats_showing(overlay),
-      .excerpt = {tracks.period_of(choice.range.first, choice.range.last), choice.person, tracks.corrections()},
-      .only_lane = choice.only_lane,
-      .heatmaps = overlay.heatmap};
+  Excerpt excerpt = tracks.excerpt();
+  excerpt.period = tracks.period_of(choice.range.first, choice.range.last);
+  excerpt.person = choice.person;
+  const ExportRequest request{.subject = exported,
+                              .output = choice.output,
+                              .formats = formats_showing(overlay),
+                              .excerpt = excerpt,
+                              .only_lane = choice.only_lane,
+                              .heatmaps = overlay.heatmap};
   start("Export", [request, engine = session_.engine](const auto& progress, const auto& warn, const auto& cancel) {
     const int64_t frames = export_results(engine, request, progress, warn, cancel);
     return QString("Exported %1 frames to %2").arg(frames).arg(qt(request.output.path));
@@ -179,7 +181,7 @@ bool Exporter::save_to(const fs::path& path) {
   const ExportRequest request{.subject = ExportSubject::of(session_.view(), analysis),
                               .output = {path, "jsonl"},
                               .formats = data_formats(),
-                              .excerpt = {.corrections = document_.tracks().corrections()},
+                              .excerpt = document_.tracks().excerpt(),
                               .only_lane = analysis->is_saved() ? std::nullopt : std::optional<size_t>(0),
                               .saved_range = document_.range()};
   const Job save_it = [request, engine = session_.engine](const auto& progress, const auto& warn, const auto& cancel) {

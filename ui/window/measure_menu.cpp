@@ -10,7 +10,7 @@ MeasureMenu::MeasureMenu(Document& document, ViewState& state, QWidget* parent)
   setToolTipsVisible(true);
   addActions({state.give_height, state.draw_line, state.drop_scale});
   addSeparator();
-  addAction(state.flexion);
+  addActions({state.flexion, state.picture_angles, state.body});
   connect(state.give_height, &QAction::triggered, this, &MeasureMenu::scale_by_height);
   connect(state.drop_scale, &QAction::triggered, this, [this] { document_.correct({Correction::Kind::scale}); });
   connect(state.draw_line, &QAction::triggered, this, [this](bool on) {

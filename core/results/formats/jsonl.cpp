@@ -4,6 +4,8 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "kinematics/angles.h"
+#include "kinematics/body.h"
 #include "results/formats/formats.h"
 
 namespace posescope {
@@ -11,7 +13,7 @@ namespace {
 
 constexpr int64_t most_frames = int64_t{1} << 50;
 
-OrderedJson numbers_json(std::initializer_list<float> values, double resolution) {
+OrderedJson numbers_json(const std::vector<float>& values, double resolution) {
   OrderedJson list = OrderedJson::array();
   for (const float value : values) list.push_back(rounded(value, resolution));
   return list;
@@ -34,6 +36,23 @@ void write_parts(const Pose& person, OrderedJson& entry) {
   }
 }
 
+/// Both are lists in the order of `body_joints`.
+constexpr std::array<std::pair<const char*, float Keypoint::*>, 2> depth_lists{
+    {{"hints", &Keypoint::hint}, {"depths", &Keypoint::depth}}};
+
+void write_measures(const Pose& person, OrderedJson& entry) {
+  for (const AngleKind kind : {AngleKind::picture, AngleKind::space}) {
+    if (const std::optional<Angles>& angles = settled_angles(person.measures, kind))
+      entry["signs"][name_of(kind)] = numbers_json({angles->begin(), angles->end()}, 10);
+  }
+  for (const auto& [key, metres] : depth_lists) {
+    std::vector<float> values;
+    for (const Joint joint : body_joints) values.push_back(person.joint(joint) ? person.joint(joint)->*metres : NAN);
+    if (std::ranges::any_of(values, [](float value) { return std::isfinite(value); }))
+      entry[key] = numbers_json(values, depth_resolution);
+  }
+}
+
 OrderedJson person_json(const Pose& person) {
   OrderedJson keypoints = OrderedJson::array();
   for (const Keypoint& k : person.keypoints)
@@ -46,6 +65,7 @@ OrderedJson person_json(const Pose& person) {
                     {"keypoints", keypoints}};
   if (person.yaw) entry["yaw"] = *person.yaw;
   for (const std::string& joint : placed_joints(person)) entry["placed"].push_back(joint);
+  write_measures(person, entry);
   write_parts(person, entry);
   return entry;
 }
@@ -62,6 +82,30 @@ Points points_in(const Json& object, const char* key, size_t count) {
   for (const Json& p : object[key]) points.emplace_back(real(p.at(0)), real(p.at(1)), real(p.at(2)));
   if (!points.empty() && points.size() != count) fail("'{}' has {} points, not {}", key, points.size(), count);
   return points;
+}
+
+template <size_t count>
+std::optional<std::array<float, count>> numbers_in(const Json& object, const char* key) {
+  if (!object.contains(key)) return std::nullopt;
+  if (object[key].size() != count) fail("'{}' has {} numbers, not {}", key, object[key].size(), count);
+  std::array<float, count> numbers{};
+  std::ranges::transform(object[key], numbers.begin(), real);
+  return numbers;
+}
+
+void read_measures(const Json& entry, cv::Size frame, Pose& person) {
+  for (const auto& [key, metres] : depth_lists) {
+    const auto values = numbers_in<body_joints.size()>(entry, key);
+    for (size_t place = 0; values && place < body_joints.size(); ++place) {
+      if (const int joint = person.skeleton->find(body_joints[place]); joint >= 0)
+        person.keypoints[joint].*metres = (*values)[place];
+    }
+  }
+  if (!entry.contains("signs")) return;
+  for (const AngleKind kind : {AngleKind::picture, AngleKind::space})
+    settled_angles(person.measures, kind) = numbers_in<angle_count>(entry["signs"], name_of(kind));
+  if (!entry.contains("depths") || !has_limbs(*person.skeleton) || frame.empty()) person.measures.in_space.reset();
+  person.measures.lens = Lens::usual(frame);
 }
 
 void read_parts(const Json& entry, Pose& person) {
@@ -195,6 +239,7 @@ OrderedJson to_json(const Result& result, const Header& header) {
   if (!result.frame.file.empty()) line["file"] = result.frame.file;
   if (const cv::Size size = result.frame.size(); !size.empty() && size != header.source.size)
     line.update({{"width", size.width}, {"height", size.height}});
+  if (result.repeated) line["repeated"] = true;
   line["people"] = OrderedJson::array();
   for (const Pose& person : result.people) line["people"].push_back(person_json(person));
   const Timing& ms = result.ms;
@@ -281,6 +326,7 @@ Result parse_result(const Json& line, const Header& header) {
   result.frame.file = line.value("file", "");
   result.frame.stated_size = size_in(line, header.source.size);
   result.lane = static_cast<int>(whole_number(line.at("lane"), "lane", 0, std::ssize(header.lanes) - 1));
+  result.repeated = line.value("repeated", false);
   const Json ms = line.value("ms", Json::object());
   result.ms = {ms.value("search", 0.0), ms.value("crop", 0.0), ms.value("network", 0.0), ms.value("decode", 0.0),
                ms.value("total", 0.0)};
@@ -302,6 +348,7 @@ Result parse_result(const Json& line, const Header& header) {
     if (entry.contains("yaw")) person.yaw = static_cast<int>(whole_number(entry["yaw"], "yaw", 0, 90));
     const Json box = entry.value("box", Json());
     person.box = box.is_null() ? box_around(person.keypoints) : box_from(box);
+    read_measures(entry, result.frame.size(), person);
     read_parts(entry, person);
     result.people.push_back({std::move(person)});
   }

@@ -9,11 +9,12 @@ namespace {
 OrderedJson angles_json(const RangeOfMotion& range) {
   OrderedJson angles = OrderedJson::object();
   for (size_t angle = 0; angle < angle_count; ++angle) {
-    const Extent extent = range.extents[angle];
-    if (extent.empty()) continue;
+    if (range.frames_seen[angle] == 0) continue;
+    const Extent extent = range.range(angle);  // An empty one is infinite, which JSON writes as null.
     angles[angle_name(angle)] = {{"min", rounded(extent.least, 10)},
                                  {"max", rounded(extent.most, 10)},
                                  {"range", rounded(extent.most - extent.least, 10)},
+                                 {"seen", rounded(range.seen(angle), 1e3)},
                                  {"out_of_plane", std::lround(range.out_of_plane[angle])},
                                  {"oblique", range.is_oblique(angle)}};
   }
@@ -32,6 +33,17 @@ OrderedJson repetitions_json(const Repetitions& repetitions) {
                     {"angle", angle_name(repetitions.angle)},
                     {"extreme", rounded(one.extreme, 10)},
                     {"unfinished", !one.finished}});
+  }
+  return list;
+}
+
+OrderedJson jumps_json(const std::vector<Jump>& jumps) {
+  OrderedJson list = OrderedJson::array();
+  for (const Jump& jump : jumps) {
+    list.push_back({{"takeoff", rounded(jump.takeoff, 1e3)},
+                    {"landing", rounded(jump.landing, 1e3)},
+                    {"flight", rounded(jump.flight(), 1e3)},
+                    {"height", rounded(jump.height(), 1e3)}});
   }
   return list;
 }
@@ -62,6 +74,25 @@ void add_repetitions(SummaryRow& row, const Repetitions& repetitions) {
   row.number("rep_seconds", rounded(seconds / static_cast<double>(whole), 1e3));
 }
 
+void add_paths(SummaryRow& row, const PersonSummary& person) {
+  for (const Joint joint : main_joints) {
+    const Travel travel = person.path(joint) != nullptr ? *person.path(joint) : Travel{NAN, NAN, NAN, NAN, NAN};
+    row.number(name_of(joint) + "_distance", travel.distance);
+    row.number(name_of(joint) + "_rise", travel.rise);
+    row.number(name_of(joint) + "_top_speed", travel.top_speed);
+  }
+  row.text("unit", person.in_metres ? "m" : "");
+}
+
+void add_rate_and_jumps(SummaryRow& row, const RangeOfMotion& range) {
+  row.number("rate", range.rate ? rounded(range.rate->per_minute, 10) : NAN);
+  row.text("rate_of", range.rate ? range.rate->unit() : "");
+  const auto highest = std::ranges::max_element(range.jumps, {}, &Jump::flight);
+  row.number("jumps", range.jumps.size());
+  row.number("best_flight", range.jumps.empty() ? NAN : rounded(highest->flight(), 1e3));
+  row.number("best_height", range.jumps.empty() ? NAN : rounded(highest->height(), 1e3));
+}
+
 SummaryRow row_of(const PersonSummary& person, bool with_paths) {
   SummaryRow row;
   row.text("file", person.file);
@@ -73,20 +104,17 @@ SummaryRow row_of(const PersonSummary& person, bool with_paths) {
   row.number("placed_joints", person.placed_joints);
   add_repetitions(row, person.range.repetitions);
   for (size_t angle = 0; angle < angle_count; ++angle) {
-    const auto [least, most] = person.range.extents[angle];
+    const auto [least, most] = person.range.range(angle);
     row.number(angle_name(angle) + "_min", rounded(least, 10));
     row.number(angle_name(angle) + "_max", rounded(most, 10));
     row.number(angle_name(angle) + "_range", rounded(most - least, 10));
     row.text(angle_name(angle) + "_note", person.range.is_oblique(angle) ? "oblique" : "");
   }
-  if (!with_paths) return row;
-  for (const Joint joint : main_joints) {
-    const Travel travel = person.path(joint) != nullptr ? *person.path(joint) : Travel{NAN, NAN, NAN, NAN, NAN};
-    row.number(name_of(joint) + "_distance", travel.distance);
-    row.number(name_of(joint) + "_rise", travel.rise);
-    row.number(name_of(joint) + "_top_speed", travel.top_speed);
-  }
-  row.text("unit", person.in_metres ? "m" : "");
+  if (with_paths) add_paths(row, person);
+  row.text("measured_in", name_of(person.range.kind));
+  add_rate_and_jumps(row, person.range);
+  for (size_t angle = 0; angle < angle_count; ++angle)
+    row.number(angle_name(angle) + "_seen", rounded(person.range.seen(angle), 1e3));
   return row;
 }
 
@@ -122,8 +150,11 @@ OrderedJson PersonSummary::json() const {
                    {"start", start},
                    {"end", end},
                    {"placed_joints", placed_joints},
+                   {"measured_in", name_of(range.kind)},
                    {"angles", angles_json(range)},
-                   {"reps", repetitions_json(range.repetitions)}};
+                   {"reps", repetitions_json(range.repetitions)},
+                   {"jumps", jumps_json(range.jumps)}};
+  if (range.rate) json.update({{"rate", rounded(range.rate->per_minute, 10)}, {"rate_of", range.rate->unit()}});
   if (name) json["name"] = *name;
   if (in_metres) json.update({{"unit", "m"}, {"paths", OrderedJson::object()}});
   for (const auto& [joint, travel] : paths) {

@@ -97,7 +97,7 @@ class AngleTable final : public TableWriter {
   AngleTable(const fs::path& path, const Header& header) : TableWriter(path, header) {
     file_.write(person_columns);
     for (size_t angle = 0; angle < angle_count; ++angle) file_.write("," + angle_name(angle));
-    file_.write(name_heading() + placed_heading() + "\n");
+    file_.write(name_heading() + placed_heading() + ",measured_in\n");
   }
 
   void write(const Result& result) override {
@@ -105,7 +105,7 @@ class AngleTable final : public TableWriter {
       file_.write(person_cells(header_, result, person));
       for (const float value : angles_of(person)) file_.write(cell(value, 1));
       const std::string placed = header_.has_placed_joints ? "," + text_cell(join(placed_joints(person), " ")) : "";
-      file_.write(name_cell(person) + placed + "\n");
+      file_.write(fmt::format("{}{},{}\n", name_cell(person), placed, name_of(angle_kind(person))));
     }
     file_.flush();
   }

@@ -1,6 +1,5 @@
 #include "kinematics/angles.h"
 
-#include "kinematics/yaw_filter.h"
 #include "manikin.h"
 #include "poses.h"
 #include "support.h"
@@ -52,22 +51,6 @@ TEST(Angles, AShoulderNeedsNoHips) {
     ASSERT_TRUE(std::isnan(angles_of(upper)[hips]));
     for (const size_t side : {0, 1})
       EXPECT_NEAR(angles_of(upper)[shoulders + side], angles_of(whole)[shoulders + side], 1);
-  }
-}
-
-TEST(View, ALeanKeepsItsSignWhileThePersonSwaysAboutABorder) {
-  for (const float side : {1.0F, -1.0F}) {
-    YawFilter filter;
-    const auto seen_at = [&](float yaw) {
-      std::vector<Detection> people{{posed({.lean = 30, .yaw = side * yaw})}};
-      people[0].id = 1;
-      filter.apply(people);
-      return people[0];
-    };
-    const float first = angles_of(seen_at(15))[trunk_lean];
-    for (const float yaw : {26.0F, 17.0F, 27.0F, 18.0F})
-      EXPECT_GT(angles_of(seen_at(yaw))[trunk_lean] * first, 0) << yaw;
-    EXPECT_NEAR(angles_of(seen_at(90))[trunk_lean], 30, 0.1) << "a real turn counts at once";
   }
 }
 

@@ -30,6 +30,29 @@ TEST(RangeOfMotion, AKneeIsTrustedOnlyFromTheSide) {
   }
 }
 
+TEST(RangeOfMotion, IsWithheldForAnAngleThatIsOnlyGlimpsed) {
+  Clip clip(100, [](float time) { return Posture{.elbow = 30 * time}; });
+  for (int frame = 15; frame < 100; ++frame) {
+    Pose& person = clip.people[frame];
+    person.keypoints[person.skeleton->find(Joint::left_wrist)].score = 0;
+  }
+  const RangeOfMotion range = range_of_motion(clip.samples());
+  EXPECT_EQ(range.seen(elbows), 0.15);
+  EXPECT_TRUE(range.range(elbows).empty());
+  EXPECT_EQ(range.seen(elbows + 1), 1);
+  EXPECT_FLOAT_EQ(range.range(elbows + 1).least, 81);
+}
+
+TEST(RangeOfMotion, ARateLeavesOutThePauseBetweenSets) {
+  const Clip clip(480, [](float time) {
+    const float bend = time > 6 && time < 10 ? 0 : 50 * (1 - std::cos(std::numbers::pi_v<float> * time));
+    return Posture{.hip = bend, .knee = bend};
+  });
+  const Rate rate = range_of_motion(clip.samples()).rate.value();
+  EXPECT_NEAR(rate.per_minute, 30, 0.3);
+  EXPECT_FALSE(rate.of_steps);
+}
+
 TEST(MainMover, IsNotWhoeverStandsThereLongest) {
   Motion motion{{1, squats_at(90, 1, 5)}, {2, squats_at(90, 2)}};
   motion[2].resize(60);

@@ -1,5 +1,6 @@
 #include "offline/track_table.h"
 
+#include "manikin.h"
 #include "support.h"
 
 namespace posescope::test {
@@ -7,6 +8,8 @@ namespace {
 
 using Kind = Correction::Kind;
 using testing::ElementsAre;
+
+const auto standing = std::make_shared<const Pose>(posed({}));
 
 /// A letter for each frame: which of the three people has this id in it.
 std::string track_of(const TrackTable& tracks, int id) {
@@ -23,7 +26,7 @@ TrackTable three_people() {
     AnalysedFrame analysed{frame, frame / 10.0, {}};
     for (const int id : {1, 2, 3}) {
       if ((id == 1 && frame > 3) || (id == 3 && frame < 3)) continue;
-      analysed.people.push_back({id, {static_cast<float>('a' + id - 1)}, frame, analysed.time});
+      analysed.people.push_back({id, {static_cast<float>('a' + id - 1)}, frame, analysed.time, standing});
     }
     tracks.add(analysed);
   }
@@ -96,7 +99,7 @@ TEST(TrackTable, KeepsACamerasRepetitionsWhenItsPastIsDropped) {
   TrackTable tracks;
   for (int frame = 0; frame <= 1200; ++frame) {
     // A squat takes two seconds, and the first is the deepest.
-    Sample sample{1, {}, frame, frame / 30.0};
+    Sample sample{1, {}, frame, frame / 30.0, standing};
     sample.degrees[knees] = static_cast<float>(175 - (frame < 60 ? 55 : 45) * (1 - std::cos(M_PI * sample.time)));
     tracks.add({frame, sample.time, {sample}});
     if (frame % 317 == 316) tracks.forget_before(sample.time - 5);

@@ -119,7 +119,7 @@ QString CurvesPanel::heading_note() {
   if (const std::string& fault = document_.status().fault; !fault.empty()) return "The analysis stopped: " + qt(fault);
   const std::optional<int> id = document_.person();
   if (!id) return document_.busy() ? "Analysing…" : "Nobody is seen";
-  return qt(title_of(*id, document_.tracks().names())) + " · " + describe_repetitions(measurements().repetitions);
+  return qt(title_of(*id, document_.tracks().names())) + " · " + measurements().counts;
 }
 
 void CurvesPanel::paint_backdrop() {
@@ -132,14 +132,13 @@ void CurvesPanel::paint_backdrop() {
   paint_panel(painter, QRectF(0, 0, has_two_heading_rows() ? width() : controls_->x(), 36), charted.title, note);
   setAccessibleDescription(note);
   const QRectF below(12, height() - note_height - 2, chart_area().right() - 12, note_height);
-  if (measured.has_oblique())
-    paint_text(painter, below, "≈ " + oblique_note, typeface(11), charted.is_oblique() ? theme().text : theme().muted);
-  else
-    paint_text(painter, below, measured.note, typeface(11), theme().muted);
+  QString remark = measured.has_oblique() ? "≈ " + oblique_note : measured.note;
+  if (const QString gaps = charted.gaps(); !gaps.isEmpty()) remark.prepend(charted.title + ": " + gaps + ". ");
+  paint_text(painter, below, remark, typeface(11), charted.is_oblique() ? theme().text : theme().muted);
   painter.setPen(Qt::NoPen);
   painter.setBrush(theme().line);
   painter.drawRoundedRect(table_row(table_area(), chart()), 4, 4);
-  paint_chart(painter, chart_area(), charted, measured.repetitions, period(), chart_colours());
+  paint_chart(painter, chart_area(), charted, measured, period(), chart_colours());
 
   const QColor veil = translucent(theme().panel, 190);
   const Period range = document_.period(), shown = period();
