@@ -22,11 +22,8 @@ struct PathPoint {
   double time, x, y, speed;
 };
 
-/// Returns a point of a joint's path, or nothing if the joint is not seen in that sample.
-std::optional<PathPoint> path_point(std::span<const Sample> samples, size_t sample, int joint, const Ruler& ruler);
-
 /// Returns the points at which the joint of this name is seen.
-std::vector<PathPoint> path_of(std::span<const Sample> samples, std::string_view joint, const Ruler& ruler);
+std::vector<PathPoint> path_of(std::span<const Sample> samples, std::string_view name, const Ruler& ruler);
 
 /// Sums up a part of a path.
 struct Travel {

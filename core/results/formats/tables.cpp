@@ -122,17 +122,29 @@ class MotionTable final : public TableWriter {
     const Ruler ruler(header_.measuring.scale, header_.source.size);
     const int digits = ruler.in_metres ? 4 : 2;
     for (const Pose& person : result.people) {
-      const std::vector<Sample>& samples = header_.motion->at(saved_id(person));
-      const size_t now = std::ranges::lower_bound(samples, result.frame.index, {}, &Sample::frame) - samples.begin();
       for (int joint = 0; joint < std::ssize(person.keypoints); ++joint) {
-        const PathPoint point = path_point(samples, now, joint, ruler).value_or(PathPoint{0, 0, NAN, NAN, NAN});
+        const PathPoint point = point_of(person, joint, result.frame.index, ruler);
         file_.write(fmt::format("{},{:.6f},{},{}{}{}{},{}{}{}\n", result.frame.index, result.frame.time,
                                 saved_id(person), text_cell(person.skeleton->joints[joint]), cell(point.x, digits),
                                 cell(point.y, digits), cell(point.speed, digits), ruler.unit(), name_cell(person),
                                 placed_cell(person.keypoints[joint])));
       }
+      if (result.frame.index >= header_.motion->at(saved_id(person)).back().frame) paths_.erase(saved_id(person));
     }
   }
+
+ private:
+  PathPoint point_of(const Pose& person, int joint, int64_t frame, const Ruler& ruler) {
+    std::vector<std::vector<PathPoint>>& paths = paths_[saved_id(person)];
+    if (paths.empty()) {
+      for (const std::string& name : person.skeleton->joints)
+        paths.push_back(path_of(header_.motion->at(saved_id(person)), name, ruler));
+    }
+    const auto found = std::ranges::lower_bound(paths[joint], frame, {}, &PathPoint::frame);
+    return found != paths[joint].end() && found->frame == frame ? *found : PathPoint{0, 0, NAN, NAN, NAN};
+  }
+
+  std::map<int, std::vector<std::vector<PathPoint>>> paths_;  // These are each joint's, of those who are in view.
 };
 
 /// Every person has their own columns, so the header is known only at the end. Rows wait in a temporary file.
