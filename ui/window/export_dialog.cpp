@@ -13,11 +13,11 @@ namespace posescope {
 namespace {
 
 /// These are the formats in the order of the list, with a line on each. An empty name is a separator.
-constexpr std::array<std::pair<const char*, const char*>, 14> offered_formats{
+constexpr std::array<std::pair<const char*, const char*>, 15> offered_formats{
     {{"angles", "For a spreadsheet: eleven joint angles, with a row for each frame and person."},
      {"csv", "For a spreadsheet: the place and score of each joint, in each frame."},
      {"motion", "For a spreadsheet: each joint's position and speed, in metres if there is a scale."},
-     {"summary", "For a spreadsheet: ranges of motion and repetitions, with a row for each person."},
+     {"summary", "For a spreadsheet: ranges of motion, repetitions and jumps, with a row for each person."},
      {"", ""},
      {"figure", "The curves, their table and the repetitions: a PDF, or else a .png or .jpg."},
      {"mp4", "The video, with what the window draws on it."},
@@ -25,6 +25,7 @@ constexpr std::array<std::pair<const char*, const char*>, 14> offered_formats{
      {"png", "The last frame with what is drawn on it, or every frame if the name has %04d."},
      {"", ""},
      {"jsonl", "All the results, for posescope or a program of your own."},
+     {"bvh", "One person's body in space, as a moving skeleton that Blender imports."},
      {"coco", "Keypoints in the JSON that COCO's tools score."},
      {"deeplabcut", "The CSV that DeepLabCut writes for several animals."},
      {"openpose", "A JSON file for each frame, as Pose2Sim reads them."}}};

@@ -44,9 +44,9 @@ const Format& format_of(const Output& output, const std::vector<Format>& formats
 }
 
 const std::vector<Format>& data_formats() {
-  static const std::vector<Format> formats{jsonl_format(),  csv_format(),      angles_format(),
-                                           motion_format(), summary_format(),  deeplabcut_format(),
-                                           coco_format(),   openpose_format(), osc_format()};
+  static const std::vector<Format> formats{jsonl_format(),    csv_format(),        angles_format(), motion_format(),
+                                           summary_format(),  deeplabcut_format(), bvh_format(),    coco_format(),
+                                           openpose_format(), osc_format()};
   return formats;
 }
 

@@ -52,6 +52,7 @@ Format angles_format();
 Format motion_format();
 Format summary_format();
 Format deeplabcut_format();
+Format bvh_format();
 Format coco_format();
 Format openpose_format();
 Format osc_format(bool mirror = false);
