@@ -177,7 +177,7 @@ void MainWindow::refresh_frames() {
   state_.keep_in_view(compare_->isChecked() ? compare_page_->results() : results);
   pane_area_->present(view_);
   place_panels();
-  world_->present(view_.main_lane().result);
+  world_->present(view_.main_lane().result, shows_body() ? WorldView::Shown::fitted_body : WorldView::Shown::estimate);
   transport_->present(view_);
   if (view_.player.source.kind != SourceKind::live) curves_->present(view_.player);
   if (!stats_timer_.isActive()) stats_timer_.start(view_.player.playing ? stats_interval_ms : 0);

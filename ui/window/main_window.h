@@ -65,6 +65,7 @@ class MainWindow : public QMainWindow {
   void refresh_frames();
   void refresh_stats();
   void enter_workspace();
+  bool shows_body() const;
   void place_panels();
   bool place_figures();
   void offer_actions();

@@ -12,7 +12,7 @@ constexpr int curves_width = 480, curves_height = 176;  // The curves need at le
 
 void MainWindow::build_layout() {
   side_ = new Divider(Qt::Vertical, "side", grid_ = new HeatmapGrid(state_));
-  side_->add(0, world_ = new WorldView(state_), "3d", [this] { return side_->height() * 9 / 20; });
+  side_->add(0, world_ = new WorldView(document_, state_), "3d", [this] { return side_->height() * 9 / 20; });
   lanes_page_ = new Divider(Qt::Horizontal, "lanes", pane_area_ = new PaneArea(document_, state_));
   latency_row_ = new Divider(Qt::Horizontal, "latency", table_ = new LatencyTable(state_.more_figures));
   chart_ = new LatencyChart;
@@ -45,11 +45,15 @@ void MainWindow::build_layout() {
   centralWidget()->setFocusPolicy(Qt::ClickFocus);
 }
 
+bool MainWindow::shows_body() const {
+  return state_.workspace() == Workspace::study && state_.body->isChecked() && document_.has_bodies();
+}
+
 /// The curves stand beside the picture or below it, whichever leaves the picture larger.
 void MainWindow::place_panels() {
   const bool compares = compare_->isChecked(), in_lanes = state_.workspace() == Workspace::lanes && !compares;
   const bool with_curves = state_.workspace() == Workspace::study;
-  const bool with_world = (in_lanes || with_curves) && state_.world->isChecked();
+  const bool with_world = ((in_lanes || with_curves) && state_.world->isChecked()) || shows_body();
   const bool is_bare = state_.workspace() == Workspace::present && state_.shows_one_lane();
   centralWidget()->layout()->setContentsMargins(is_bare ? QMargins() : QMargins(10, 2, 10, 0));
   transport_->setVisible(state_.workspace() != Workspace::present && transport_->is_needed(view_));
