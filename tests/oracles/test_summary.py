@@ -14,9 +14,9 @@ def people_in(results, *options):
     return {person["id"]: person for person in json.loads(posescope("summary", results, "--json", *options))["people"]}
 
 
-def tracked(folder, *ffmpeg):
+def tracked(folder, *ffmpeg, options=()):
     subprocess.run(["ffmpeg", "-v", "error", *map(str, ffmpeg), folder / "clip.mp4"], check=True)
-    posescope("run", folder / "clip.mp4", "-o", folder / "clip.jsonl")
+    posescope("run", folder / "clip.mp4", "-o", folder / "clip.jsonl", *options)
     return folder / "clip.jsonl"
 
 
@@ -56,7 +56,8 @@ def test_a_range_that_begins_in_a_squat_leaves_it_unfinished(data, tmp_path, sta
     posescope("run", data / "squats.mp4", "-o", tmp_path / "a.jsonl")
     person = people_in(tmp_path / "a.jsonl", "--start", start)[1]
     assert [one["unfinished"] for one in person["reps"]] == [True, False, True]
-    assert person["angles"]["left_knee"]["oblique"] and person["angles"]["right_knee"]["oblique"]
+    flat = people_in(tmp_path / "a.jsonl", "--start", start, "--picture-angles")[1]["angles"]
+    assert flat["left_knee"]["oblique"] and flat["right_knee"]["oblique"]
 
 
 @pytest.mark.parametrize(
@@ -77,6 +78,39 @@ def test_the_efforts_of_an_exercise(data, track, person, joint, whole, times):
     for time in times:
         (one,) = (one for one in found if one["start"] <= time <= one["end"])
         assert one["time"] == pytest.approx(time, abs=0.3)
+
+
+def test_a_cyclists_rate_is_of_whole_turns(data):
+    """17 turns of the pedals take about 14 s."""
+    cyclist = people_in(data / "exercises/cycling.jsonl")[2]
+    assert (cyclist["rate"], cyclist["rate_of"]) == (pytest.approx(72, abs=3), "repetitions")
+
+
+@pytest.mark.parametrize("change", ["fps=60", slow("null"), slow("fps=36")])
+@pytest.mark.parametrize("mode", ["--zero-lag", slow("--causal")])
+def test_a_swing_has_its_top_speed_also_with_repeated_frames(data, tmp_path, change, mode):
+    swing = "scale=400:-2,pad=800:ih:200:0,format=rgb24,crop=600:ih:'100+100*cos(2*PI*t)':0,format=yuv420p"
+    picture = ["-loop", 1, "-framerate", 30, "-i", data / "warrior.jpg", "-t", 3]
+    results = tracked(tmp_path, *picture, "-vf", f"{swing},{change}", options=[mode])
+    for path in people_in(results, "--scale", "0,0,0,100,1")[1]["paths"].values():
+        assert path["top_speed"] == pytest.approx(2 * math.pi, rel=0.05)
+    frames = [json.loads(line) for line in results.read_text().splitlines()[1:]]
+    assert sum(frame["ms"]["network"] > 0 for frame in frames) == pytest.approx(90, abs=3)
+
+
+def test_a_runners_ankle_and_cadence_also_with_each_frame_twice(data, tmp_path):
+    """The clip's source gives 4.1 m/s from RTMPose, and 170 steps a minute."""
+    posescope("run", data / "hard/treadmill.mp4", "-o", tmp_path / "once.jsonl")
+    doubled = tracked(tmp_path, "-i", data / "hard/treadmill.mp4", "-vf", "fps=60")
+    once, twice = (people_in(results, "--scale", "0,0,0,200,1")[1] for results in (tmp_path / "once.jsonl", doubled))
+    for ankle in ("left_ankle", "right_ankle"):
+        assert once["paths"][ankle]["top_speed"] == pytest.approx(4.1, rel=0.2)
+        assert twice["paths"][ankle]["top_speed"] == pytest.approx(once["paths"][ankle]["top_speed"], rel=0.1)
+    for runner in (once, twice):
+        assert (runner["rate"], runner["rate_of"], runner["jumps"]) == (pytest.approx(170, abs=4), "steps", [])
+    side_on = people_in(tmp_path / "once.jsonl", "--picture-angles")[1]["angles"]
+    for knee in ("left_knee", "right_knee"):
+        assert once["angles"][knee]["min"] == pytest.approx(side_on[knee]["min"], abs=2)
 
 
 def test_a_figure_is_of_whoever_moves(data, tmp_path):
