@@ -13,7 +13,7 @@ constexpr double acceleration_sigma = 20;  // This is along the line of sight, i
 constexpr double longest_step = 0.25;      // Frames that are more seconds apart say nothing of each other.
 constexpr double damping = 30;             // This keeps a step of the solver to a few decimetres.
 constexpr double settled_weight = 1e9, nearest = 0.1;
-constexpr int steps = 8;
+constexpr int steps = 16;
 
 /// Holds the normal equations. Each frame's distances come in turn and the lengths last, which makes the matrix a band
 /// with a border. Its Cholesky factor then has that shape too, so time and memory are linear.

@@ -22,9 +22,13 @@ std::optional<Observation> observe(const TimedPose& timed) {
   seen.sight = trunk.rowwise().mean().normalized();
   constexpr double least_size = 1e-3;
   if (!((trunk.colwise() - trunk.col(0)).norm() > least_size)) return std::nullopt;
-  for (auto ray : seen.rays.colwise()) {
+  for (int joint = 0; joint < fitted_joints; ++joint) {
     constexpr double widest = 0.2;  // This is the cosine of the widest angle at which one body is seen.
-    ray = ray.dot(seen.sight) > widest ? Eigen::Vector3d(ray / ray.dot(seen.sight)) : seen.sight;
+    auto ray = seen.rays.col(joint);
+    const bool belongs = ray.normalized().dot(seen.sight) > widest;
+    if (!belongs && joint < trunk.cols()) return std::nullopt;
+    if (!belongs) seen.trust[joint] = 0;
+    ray = belongs ? Eigen::Vector3d(ray / ray.dot(seen.sight)) : seen.sight;
   }
   return seen;
 }

@@ -21,7 +21,7 @@ Clip squats_seen_at(float yaw) {
   return clip;
 }
 
-Clip measured(Clip clip) {
+Clip with_angles(Clip clip) {
   measure_track(clip.track());
   return clip;
 }
@@ -36,21 +36,29 @@ void expect_the_squats(const Clip& clip, float tolerance) {
 }
 
 TEST(Fit, GivesTheSameKneesAndHipsFromEveryCamera) {
-  for (const float yaw : {30.0F, 45.0F, 60.0F, -45.0F, 135.0F}) expect_the_squats(measured(squats_seen_at(yaw)), 8);
-  for (const float yaw : {90.0F, -85.0F}) expect_the_squats(measured(squats_seen_at(yaw)), 0.5);
+  for (const float yaw : {30.0F, 45.0F, 60.0F, -45.0F, 135.0F}) expect_the_squats(with_angles(squats_seen_at(yaw)), 8);
+  expect_the_squats(with_angles(squats_seen_at(90)), 0.5);
+}
+
+TEST(Fit, ALimbThatIsNearlySideOnKeepsThePicturesAngle) {
+  const std::vector<Sample> flat = squats_seen_at(-85).samples(), fitted = with_angles(squats_seen_at(-85)).samples();
+  for (size_t frame = 0; frame < flat.size(); ++frame) {
+    for (const size_t angle : {hips + 0, hips + 1, knees + 0, knees + 1})
+      ASSERT_NEAR(fitted[frame].degrees[angle], flat[frame].degrees[angle], 0.5) << angle << " in " << frame;
+  }
 }
 
 TEST(Fit, ABendStaysABendOnceTheSidesAreExchanged) {
   Clip clip = squats_seen_at(45);
   for (Detection& person : clip.people) exchange_sides(person);
-  expect_the_squats(measured(clip), 8);
+  expect_the_squats(with_angles(clip), 8);
 }
 
 TEST(Fit, MarksWhatItCannotPinDown) {
-  const RangeOfMotion oblique = range_of_motion(measured(squats_seen_at(45)).samples());
+  const RangeOfMotion oblique = range_of_motion(with_angles(squats_seen_at(45)).samples());
   EXPECT_FALSE(oblique.is_oblique(knees) || oblique.is_oblique(hips));
   EXPECT_TRUE(oblique.is_oblique(elbows));
-  EXPECT_TRUE(range_of_motion(measured(squats_seen_at(0)).samples()).is_oblique(knees));
+  EXPECT_TRUE(range_of_motion(with_angles(squats_seen_at(0)).samples()).is_oblique(knees));
 }
 
 TEST(Fit, NeedsHints) {
@@ -58,18 +66,18 @@ TEST(Fit, NeedsHints) {
   for (Detection& person : clip.people) {
     for (Keypoint& joint : person.keypoints) joint.hint = NAN;
   }
-  for (const Pose& person : measured(clip).people) EXPECT_EQ(angle_kind(person), AngleKind::picture);
+  for (const Pose& person : with_angles(clip).people) EXPECT_EQ(angle_kind(person), AngleKind::picture);
 }
 
 TEST(Fit, ASpoiltFrameSpoilsNoOtherThatIsFarFromIt) {
-  const std::vector<Sample> clean = measured(squats_seen_at(45)).samples();
+  const std::vector<Sample> clean = with_angles(squats_seen_at(45)).samples();
   Random random;
   for (const float bad : {NAN, INFINITY, 0.0F, 1e30F}) {
     for (const int joints : {1, 3, 40}) {
       Clip clip = squats_seen_at(45);
       std::vector<Keypoint>& keypoints = clip.people[45].keypoints;
       for (int i = 0; i < joints; ++i) keypoints[random.between(0, std::ssize(keypoints) - 1)].at = {bad, bad};
-      const std::vector<Sample> spoilt = measured(clip).samples();
+      const std::vector<Sample> spoilt = with_angles(clip).samples();
       for (const int frame : {0, 20, 70, 89})
         EXPECT_NEAR(spoilt[frame].degrees[knees], clean[frame].degrees[knees], 1) << bad << " " << joints;
     }
@@ -81,9 +89,9 @@ TEST(Fit, FollowsACorrectionAndItsUndoing) {
   Point& knee = clip.people[30].keypoints[clip.people[30].skeleton->find(Joint::left_knee)].at;
   const Point right = std::exchange(knee, knee + Point(-70, 60));
   TrackTable table;
-  for (const Sample& sample : measured(clip).samples()) table.add({sample.frame, sample.time, {sample}});
+  for (const Sample& sample : with_angles(clip).samples()) table.add({sample.frame, sample.time, {sample}});
   const auto knee_at = [&](int frame) { return table.motion().at(1)[frame].degrees[knees]; };
-  const std::vector<Sample> clean = measured(squats_seen_at(45)).samples();
+  const std::vector<Sample> clean = with_angles(squats_seen_at(45)).samples();
   const float wrong = knee_at(30), far_off = knee_at(60);
   ASSERT_GT(std::abs(wrong - clean[30].degrees[knees]), 20);
 
@@ -91,7 +99,7 @@ TEST(Fit, FollowsACorrectionAndItsUndoing) {
       {.kind = Correction::Kind::place, .id = 1, .frame = 30, .name = "left_knee", .last_frame = 30, .at = right});
   for (int frame = 25; frame <= 35; ++frame) EXPECT_NEAR(knee_at(frame), clean[frame].degrees[knees], 1) << frame;
   EXPECT_EQ(knee_at(60), far_off);
-  const Clip saved = measured(clip);
+  const Clip saved = with_angles(clip);
   for (const int frame : {29, 30, 60}) {
     const Result result{.frame = {.index = frame, .time = frame / 30.0}, .people = {saved.people[frame]}};
     EXPECT_EQ(angles_of(table.excerpt().of(std::vector{result})[0].people[0])[knees], knee_at(frame));
