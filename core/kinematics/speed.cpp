@@ -74,8 +74,8 @@ void remove_leaps(std::vector<Fix>& fixes) {
     cv::Point2d velocity = velocities[i];
     if (seconds < longest_step && speed > most_gain * borne_out + fixes[i].jitter / seconds) {
       std::vector<float> across, down;
-      for (const cv::Point2d& other : around(velocities, i, 2)) {
-        if (&other == &velocities[i] && (i < 2 || i + 2 >= velocities.size())) continue;
+      // A misplaced frame spoils two steps, so it takes five to outvote it, even at an end.
+      for (const cv::Point2d& other : around(velocities, std::max<size_t>(std::min(i, velocities.size() - 3), 2), 2)) {
         across.push_back(static_cast<float>(other.x));
         down.push_back(static_cast<float>(other.y));
       }
@@ -121,7 +121,8 @@ double speed_at(std::span<const Fix> fixes, size_t middle) {
     if (std::ranges::any_of(fits, disagrees)) break;
     fits.push_back(fit);
   }
-  return cv::norm(fits.back().value);
+  // The longest that agrees has flattened a peak by as much as the test lets pass, so the one before counts equally.
+  return cv::norm(fits.back().value + fits[fits.size() - std::min<size_t>(fits.size(), 2)].value) / 2;
 }
 
 /// Takes samples of consecutive frames, in all of which the joint is seen.
