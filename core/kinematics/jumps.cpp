@@ -48,7 +48,13 @@ std::optional<Level> near_the_ground(Iterator top, Iterator end, double lift) {
   const auto under = std::find_if(top, end, [&](const Level& level) { return level.foot <= clear; });
   const Level& over = *std::prev(under);
   if (std::abs(over.time - under->time) > longest_unseen) return std::nullopt;
-  const double share = (over.foot - clear) / (over.foot - under->foot);
+  // The feet may have reached the ground well before the next frame, so they fall no slower than in the step before.
+  double fall = over.foot - under->foot;
+  if (under - top > 1) {
+    const Level& before = *std::prev(under, 2);
+    fall = std::max(fall, (before.foot - over.foot) * (under->time - over.time) / (over.time - before.time));
+  }
+  const double share = (over.foot - clear) / fall;
   return Level{std::lerp(over.time, under->time, share), clear, std::lerp(over.hips, under->hips, share)};
 }
 
