@@ -111,7 +111,7 @@ class AnalysedClip : public Window {
     for (const std::string& line : split(table, '\n')) {
       const std::vector<std::string> cells = split(line, ',');
       if (cells.size() > 6 && cells[3] == "0")
-        rows[std::stoll(cells[0])].insert(join({cells.begin() + 6, cells.end()}, ","));
+        rows[std::stoll(cells[0])].insert(join({cells.begin() + 6, cells.end() - 1}, ","));
     }
     return rows;
   }

@@ -11,7 +11,12 @@ TEST_F(Hindsight, SomeoneWhoComesInIsFollowedBackToTheEdge) {
   const std::vector<Json> whole = poses("demo --frames 70 --no-smooth");
   const auto with_two = [](const Json& line) { return line.value("people", Json::array()).size() == 2; };
   EXPECT_LT((*std::ranges::find_if(whole, with_two))["frame"], (*std::ranges::find_if(causal, with_two))["frame"]);
-  EXPECT_EQ(whole.back()["people"], causal.back()["people"]) << "the forward pass's poses stay as they are";
+  ASSERT_EQ(whole.back()["people"].size(), causal.back()["people"].size());
+  for (size_t i = 0; const Json& person : causal.back()["people"]) {
+    const Json& later = whole.back()["people"][i++];
+    for (const char* key : {"id", "box", "score", "keypoints"})
+      EXPECT_EQ(later.at(key), person.at(key)) << "the forward pass's poses stay as they are";
+  }
 }
 
 // The jumper faces the camera, and from frame 68 to 73 the network mirrors him while his feet come together.

@@ -23,7 +23,8 @@ TEST_F(OutputFormats, AnUnseenJointLeavesAnEmptyAngle) {
   const auto cells = split(
       split(sh("ff -i plain.png -vf crop=480:300:0:0 top.png; posescope run top.png -o - --format angles"), '\n').at(1),
       ',');
-  ASSERT_EQ(cells.size(), 18);
+  ASSERT_EQ(cells.size(), 19);
+  EXPECT_EQ(cells[18], "picture");
   EXPECT_GT(parse_number(cells[7]).value_or(0), 90) << "the left elbow";
   EXPECT_EQ(cells[13], "") << "the left knee";
 }

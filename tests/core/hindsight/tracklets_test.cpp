@@ -16,9 +16,9 @@ struct Walker {
 const cv::Scalar red{40, 40, 200}, blue{200, 60, 40};
 
 /// Plays a clip in which the forward pass saw these people at each time.
-class Clip {
+class Walk {
  public:
-  Clip(int fps, double seconds, const std::function<std::vector<Walker>(float)>& walkers_at, double cut = -1)
+  Walk(int fps, double seconds, const std::function<std::vector<Walker>(float)>& walkers_at, double cut = -1)
       : fps_(fps) {
     const cv::Mat background = room(1)(cv::Rect({}, frame_size));
     for (int64_t index = 0; index < frame_at(seconds); ++index) {
@@ -50,7 +50,7 @@ TEST(Tracklets, PeopleInOneUniformAreJoinedByTheirCoursesAtAnyFrameRate) {
     return {{first_id, 70 + 100 * time, red}, {first_id + 1, 570 - 100 * time, red}};
   };
   for (const int fps : {6, 30, 60}) {
-    const Clip clip(fps, 5, crossing_unseen);
+    const Walk clip(fps, 5, crossing_unseen);
     EXPECT_EQ(clip.who(1, 1), clip.who(3, 4)) << fps;
     EXPECT_EQ(clip.who(2, 1), clip.who(4, 4)) << fps;
     EXPECT_NE(clip.who(1, 1), clip.who(2, 1)) << fps;
@@ -58,7 +58,7 @@ TEST(Tracklets, PeopleInOneUniformAreJoinedByTheirCoursesAtAnyFrameRate) {
 }
 
 TEST(Tracklets, TracksThatChangedHandsGoBackToTheirPeople) {
-  const Clip clip(30, 5, [](float time) -> std::vector<Walker> {
+  const Walk clip(30, 5, [](float time) -> std::vector<Walker> {
     const bool have_met = time >= 2.5F;
     const Walker behind{have_met ? 2 : 1, 70 + 100 * time, red}, in_front{have_met ? 1 : 2, 570 - 100 * time, blue};
     if (std::abs(behind.x - in_front.x) < 40) return {in_front};
@@ -77,7 +77,7 @@ std::vector<Walker> two_visits(float time, const cv::Scalar& second_colour) {
 }
 
 TEST(Tracklets, SomeoneWhoComesBackIsKnownOnlyIfThatIsSure) {
-  const auto is_known = [](const Clip& clip) { return clip.who(1, 1) == clip.who(2, 11); };
+  const auto is_known = [](const Walk& clip) { return clip.who(1, 1) == clip.who(2, 11); };
   const auto the_same = [](float time) { return two_visits(time, red); };
   const auto another = [](float time) { return two_visits(time, blue); };
   const auto beside_a_twin = [](float time) {
@@ -85,14 +85,14 @@ TEST(Tracklets, SomeoneWhoComesBackIsKnownOnlyIfThatIsSure) {
     if (time < 2) walkers.push_back({3, 300, red});
     return walkers;
   };
-  EXPECT_TRUE(is_known(Clip(10, 12, the_same)));
-  EXPECT_FALSE(is_known(Clip(10, 12, another)));
-  EXPECT_FALSE(is_known(Clip(10, 12, beside_a_twin)));
-  EXPECT_FALSE(is_known(Clip(10, 12, the_same, 5))) << "there is a cut between";
+  EXPECT_TRUE(is_known(Walk(10, 12, the_same)));
+  EXPECT_FALSE(is_known(Walk(10, 12, another)));
+  EXPECT_FALSE(is_known(Walk(10, 12, beside_a_twin)));
+  EXPECT_FALSE(is_known(Walk(10, 12, the_same, 5))) << "there is a cut between";
 }
 
 TEST(Tracklets, SomeoneWhoStaysForMinutesStaysOnePerson) {
-  const Clip clip(2, 200, [](float) { return std::vector<Walker>{{1, 300, red}}; });
+  const Walk clip(2, 200, [](float) { return std::vector<Walker>{{1, 300, red}}; });
   EXPECT_EQ(clip.who(1, 0), clip.who(1, 199));
 }
 

@@ -9,7 +9,7 @@ namespace {
 using Kind = Correction::Kind;
 using testing::ElementsAre;
 
-const auto standing = std::make_shared<const Pose>(posed({}));
+const auto any_pose = std::make_shared<const Pose>(posed({}));
 
 /// A letter for each frame: which of the three people has this id in it.
 std::string track_of(const TrackTable& tracks, int id) {
@@ -26,7 +26,7 @@ TrackTable three_people() {
     AnalysedFrame analysed{frame, frame / 10.0, {}};
     for (const int id : {1, 2, 3}) {
       if ((id == 1 && frame > 3) || (id == 3 && frame < 3)) continue;
-      analysed.people.push_back({id, {static_cast<float>('a' + id - 1)}, frame, analysed.time, standing});
+      analysed.people.push_back({id, {static_cast<float>('a' + id - 1)}, frame, analysed.time, any_pose});
     }
     tracks.add(analysed);
   }
@@ -99,7 +99,7 @@ TEST(TrackTable, KeepsACamerasRepetitionsWhenItsPastIsDropped) {
   TrackTable tracks;
   for (int frame = 0; frame <= 1200; ++frame) {
     // A squat takes two seconds, and the first is the deepest.
-    Sample sample{1, {}, frame, frame / 30.0, standing};
+    Sample sample{1, {}, frame, frame / 30.0, any_pose};
     sample.degrees[knees] = static_cast<float>(175 - (frame < 60 ? 55 : 45) * (1 - std::cos(M_PI * sample.time)));
     tracks.add({frame, sample.time, {sample}});
     if (frame % 317 == 316) tracks.forget_before(sample.time - 5);
