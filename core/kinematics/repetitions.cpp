@@ -114,6 +114,16 @@ bool goes_with(const Movement& movement, const Movement& other) {
   return 2 * std::ranges::count_if(other.swings, meanwhile) >= std::ssize(other.swings);
 }
 
+/// From the front, a leg bends along the line of sight. A body in space then shows each landing of a jumping jack.
+bool bends_unseen(const Movement& movement) {
+  constexpr float frontal = 25;
+  std::vector<float> yaws;
+  for (const Swing& swing : movement.swings) {
+    if (angle_kind(*swing.turn->body) == AngleKind::space) yaws.push_back(std::abs(swing.turn->yaw));
+  }
+  return movement.angle >= hips && quantile(yaws, 0.5) < frontal;
+}
+
 Repetitions as_repetitions(size_t angle, const std::vector<Swing>& swings) {
   Repetitions repetitions{angle};
   for (const Swing& swing : swings)
@@ -152,7 +162,8 @@ Repetitions repetitions_of(std::span<const Sample> samples, size_t counting) {
   constexpr std::array<double, 4> loads{1.3, 1, 2.2, 3};  // These are for elbows, shoulders, hips and knees.
   const Movement& clearest = *std::ranges::max_element(movements, {}, &Movement::clarity);
   const Movement& best = *std::ranges::max_element(movements, {}, [&](const Movement& movement) {
-    return movement.clarity * (goes_with(movement, clearest) ? loads[movement.angle / 2] : 1);
+    const bool goes_first = goes_with(movement, clearest) && !bends_unseen(movement);
+    return movement.clarity * (goes_first ? loads[movement.angle / 2] : 1);
   });
   return as_repetitions(best.angle, best.swings);
 }

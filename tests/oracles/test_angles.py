@@ -59,7 +59,7 @@ def test_saved_results_give_the_same_body_and_both_kinds_of_angle(data, walk, tm
     assert posescope("run", tmp_path / "b.jsonl", "--format", "bvh", "-o", "-") == (walk / "a.bvh").read_text()
     flat = angles_in(walk / "a.jsonl", "--picture-angles")
     assert set(flat["measured_in"]) == {"picture"}
-    assert flat.tolist() == angles_in(data / "mocap/walk.mp4", "--picture-angles").tolist()
+    assert str(flat.tolist()) == str(angles_in(data / "mocap/walk.mp4", "--picture-angles").tolist())
 
 
 @pytest.mark.parametrize("mode", ["--zero-lag", slow("--causal")])

@@ -137,8 +137,10 @@ def test_a_walkers_range_takes_in_her_extension(demo):
 def test_a_trunk_that_sways_by_20_degrees_each_way(data, tmp_path, mirror):
     still = "trim=end_frame=1,scale=360:640,pad=640:640:140:0:gray,loop=89:1,setpts=N/30/TB"
     sway = f"{still},rotate=20*PI/180*sin(2*PI*t/1.5):c=gray,{mirror}"
-    person = people_in(tracked(tmp_path, "-i", data / "squats.mp4", "-vf", sway, "-r", 30))[1]
-    assert person["angles"]["trunk_lean"]["range"] == pytest.approx(40, abs=3)
+    results = tracked(tmp_path, "-i", data / "squats.mp4", "-vf", sway, "-r", 30)
+    assert people_in(results, "--picture-angles")[1]["angles"]["trunk_lean"]["range"] == pytest.approx(40, abs=3)
+    # She stands half turned, so in space a sway across the picture is forwards by the sine of about 45 degrees.
+    assert people_in(results)[1]["angles"]["trunk_lean"]["range"] == pytest.approx(40 * math.sqrt(0.5), abs=3)
 
 
 @pytest.mark.parametrize(("fps", "seconds"), [(30, 1), slow(30, 3), slow(120, 0.5)])
