@@ -244,6 +244,9 @@ float activate(Activation activation, float x) {
     case Activation::exp: return std::exp(x);
     case Activation::sqrt: return std::sqrt(x);
     case Activation::abs: return std::abs(x);
+    case Activation::log: return std::log(x);
+    case Activation::sin: return std::sin(x);
+    case Activation::cos: return std::cos(x);
   }
   return x;
 }

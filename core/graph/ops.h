@@ -12,7 +12,7 @@
 // defines the arithmetic.
 namespace posescope {
 
-enum class Activation { none, relu, relu6, gelu, sigmoid, silu, hard_sigmoid, erf, exp, sqrt, abs };
+enum class Activation { none, relu, relu6, gelu, sigmoid, silu, hard_sigmoid, erf, exp, sqrt, abs, log, sin, cos };
 
 struct Padding {
   int64_t top = 0, left = 0, bottom = 0, right = 0;

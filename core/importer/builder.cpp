@@ -63,6 +63,10 @@ bool is_everywhere(const Operand& x, float value) {
   return *Tensor::view(x.constant.type, {}, x.constant.data).as(DType::f32).floats() == value;
 }
 
+[[noreturn]] void fail_as_mixing(int64_t batch) {
+  fail("it mixes the pictures of its fixed batch of {}; export it with a batch of 1", batch);
+}
+
 }  // namespace
 
 Operand::Operand(ValueId id, const Shape& shape, const Shape& order)
@@ -260,16 +264,24 @@ Operand Builder::reshaped_as_stated(const Operand& x, Shape shape) {
     *free = elements / std::max<int64_t>(count(shape), 1);
   }
   if (x.constant || shape.empty()) return reshaped(x, shape);
-  if (shape[0] % batch != 0) fail("it mixes the pictures of its fixed batch of {}; export it with a batch of 1", batch);
+  if (shape[0] % batch != 0) fail_as_mixing(batch);
   shape[0] /= batch;
   return reshaped(x, shape);
 }
 
-/// An exporter may have repeated a constant for each picture of a fixed batch.
+int64_t Builder::mixing_axis(const Operand& x, int64_t index) const {
+  if (batch > 1 && !x.constant && !x.batch_moved && x.axis(index) == 0) fail_as_mixing(batch);
+  return x.axis(index);
+}
+
 Operand Builder::for_one_picture(const Operand& x, const Operand& beside) {
   const bool repeated = batch > 1 && x.constant && !beside.constant && x.rank() > 0 && x.rank() == beside.rank() &&
                         x.shape[0] == batch * beside.shape[0];
-  return repeated ? sliced(x, 0, 0, beside.shape[0]) : x;
+  if (!repeated) return x;
+  const int64_t length = beside.shape[0];
+  if (values(sliced(x, 0, 0, x.shape[0] - length)) != values(sliced(x, 0, length, x.shape[0] - length)))
+    fail("it treats each picture of its fixed batch of {} in its own way; export it with a batch of 1", batch);
+  return sliced(x, 0, 0, length);
 }
 
 Operand Builder::with_rank(const Operand& x, int64_t rank) {

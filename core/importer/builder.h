@@ -55,6 +55,14 @@ class Builder {
   /// The file's shapes are for this many pictures at once, and the graph is built for one of them.
   int64_t batch = 1;
 
+  /// Converters spell a max pool's padding as a layer of −∞, which a pool after it can take back.
+  struct PaddedForPool {
+    Operand inner;
+    Padding padding;
+    Operand padded;
+  };
+  std::map<ValueId, PaddedForPool> padded_for_pools;
+
   /// Later values are named after this tensor.
   void begin(const std::string& name) { name_ = name; }
 
@@ -91,6 +99,10 @@ class Builder {
   Shape stated_shape(const Operand& x) const;
   /// Reshapes to a shape that has the file's whole batch. One axis may be -1, and takes what is left.
   Operand reshaped_as_stated(const Operand& x, Shape shape);
+  /// Returns the axis along which an operator mixes values. Fails if that is the batch, of which only one is built.
+  int64_t mixing_axis(const Operand& x, int64_t index) const;
+  /// An exporter may have repeated a constant for each picture of a fixed batch. Returns one picture's part of it.
+  Operand for_one_picture(const Operand& x, const Operand& beside);
   Operand with_rank(const Operand& x, int64_t rank);
   Operand taken(const Operand& x, int64_t axis, const Shape& places);
   /// Takes `length` places along an axis, from `first` on.
@@ -116,7 +128,6 @@ class Builder {
   ValueId moved(const Operand& x, const Shape& order);
   ValueId in_shape(ValueId id, const Shape& shape);
   Operand shuffled(const Operand& x, const Shape& shape);
-  Operand for_one_picture(const Operand& x, const Operand& beside);
 
   std::string name_;
   std::set<std::string> names_;

@@ -8,36 +8,6 @@
 namespace posescope {
 namespace {
 
-void require_picture(const Operand& x) {
-  if (x.rank() != 4) fail("only pictures of two dimensions are supported, not shape {}", to_string(x.shape));
-}
-
-/// Tells whether the graph's own resizing, in this mode, takes an axis from these places.
-bool resizes_so(Resize::Mode mode, const std::vector<double>& places, int64_t from) {
-  const int64_t to = std::ssize(places);
-  if (mode == Resize::Mode::repeat && to % from != 0) return false;
-  return std::ranges::all_of(in_order(to), [&](int64_t i) {
-    const ResizeTap tap = resize_tap(i, from, to, mode);
-    return std::abs(static_cast<double>(tap.first) + (tap.second > tap.first ? tap.weight : 0) - places[i]) < 1e-5;
-  });
-}
-
-Operand resampled_along(Builder& build, const Operand& x, int64_t axis, const std::vector<double>& places) {
-  Shape before, after, shape(4, 1);
-  std::vector<double> weights;
-  for (const double place : places) {
-    before.push_back(static_cast<int64_t>(place));
-    after.push_back(static_cast<int64_t>(std::ceil(place)));
-    weights.push_back(place - std::floor(place));
-  }
-  const Operand first = build.taken(x, axis, before);
-  if (before == after) return first;
-  shape[axis] = std::ssize(places);
-  const Operand rise = build.combined(Combine::Kind::subtract, build.taken(x, axis, after), first);
-  return build.combined(Combine::Kind::add, first,
-                        build.combined(Combine::Kind::multiply, rise, build.constant(DType::f32, shape, weights)));
-}
-
 /// Puts `stride` − 1 zeros after each row and column.
 Operand spread_out(Builder& build, const Operand& x, int64_t stride) {
   if (stride == 1) return x;
@@ -64,6 +34,10 @@ Operand product_with_stack(Builder& build, const Operand& one, const Operand& st
 }
 
 }  // namespace
+
+void require_picture(const Operand& x) {
+  if (x.rank() != 4) fail("only pictures of two dimensions are supported, not shape {}", to_string(x.shape));
+}
 
 Tensor dilated(Builder& build, const Tensor& weights, const Shape& by) {
   if (by == Shape{1, 1}) return weights;
@@ -133,23 +107,24 @@ Operand deconvolved(Builder& build, const Operand& x, const Tensor& weights, con
   return convolved(build, spread, {1, {sides[0], sides[1], sides[2], sides[3]}}, turned.constant, bias, groups);
 }
 
-Operand average_pooled(Builder& build, const Operand& x, const Conv& op, const Shape& window, bool counts_padding) {
+Operand average_pooled(Builder& build, const Operand& x, const Conv& op, const Shape& window, const Padding& counted) {
   require_picture(x);
   const Shape shape{x.shape[1], 1, window[0], window[1]};
   build.spend(count(shape));
   const Tensor share = number(1 / static_cast<float>(count(window))).constant.repeated(shape);
   const Operand mean = convolved(build, x, op, share, Tensor::zeros(DType::f32, {shape[0]}), shape[0]);
-  if (counts_padding || op.padding == Padding{}) return mean;
+  if (op.padding == counted) return mean;
 
-  const auto inside = [&](int64_t place, size_t axis, int64_t padding) {
-    const int64_t first = place * op.stride - padding;
-    return std::min(first + window[axis], x.shape[2 + axis]) - std::max<int64_t>(first, 0);
+  const auto inside = [&](int64_t place, size_t axis, int64_t Padding::*before, int64_t Padding::*after) {
+    const int64_t first = place * op.stride - op.padding.*before;
+    return std::min(first + window[axis], x.shape[2 + axis] + counted.*after) - std::max(first, -(counted.*before));
   };
   build.spend(mean.shape[2] * mean.shape[3]);
   std::vector<double> factors;
   for (int64_t y = 0; y < mean.shape[2]; ++y) {
     for (int64_t column = 0; column < mean.shape[3]; ++column) {
-      const int64_t pixels = inside(y, 0, op.padding.top) * inside(column, 1, op.padding.left);
+      const int64_t pixels =
+          inside(y, 0, &Padding::top, &Padding::bottom) * inside(column, 1, &Padding::left, &Padding::right);
       factors.push_back(static_cast<double>(count(window)) / static_cast<double>(std::max<int64_t>(pixels, 1)));
     }
   }
@@ -157,24 +132,21 @@ Operand average_pooled(Builder& build, const Operand& x, const Conv& op, const S
                         build.constant(DType::f32, {mean.shape[2], mean.shape[3]}, factors));
 }
 
-Operand resampled(Builder& build, const Operand& x, const std::vector<double>& rows,
-                  const std::vector<double>& columns) {
-  require_picture(x);
-  if (count(x.shape) == 0) fail("an empty picture can't be resized");
-  std::array places{rows, columns};
-  for (size_t axis = 0; axis < 2; ++axis) {
-    build.spend(std::ssize(places[axis]));
-    for (double& place : places[axis]) place = std::clamp(place, 0.0, static_cast<double>(x.shape[2 + axis] - 1));
-  }
-  for (const Resize::Mode mode : {Resize::Mode::repeat, Resize::Mode::half_pixel, Resize::Mode::corners}) {
-    if (resizes_so(mode, places[0], x.shape[2]) && resizes_so(mode, places[1], x.shape[3]))
-      return build.on_picture(Resize{std::ssize(rows), std::ssize(columns), mode}, x);
-  }
-  return resampled_along(build, resampled_along(build, x, 2, places[0]), 3, places[1]);
+Operand broadcast_to(Builder& build, const Operand& x, const Shape& beside) {
+  const Shape shape = broadcast(x.shape, beside);
+  return tiled(build, build.with_rank(x, std::ssize(shape)), shape);
 }
 
 Operand product(Builder& build, const Operand& a, const Operand& b) {
-  if (a.rank() < 2 || b.rank() < 2) fail("only matrices are supported, not vectors");
+  if (a.rank() == 0 || b.rank() == 0) fail("a single number is no matrix");
+  // A vector is a row on the left and a column on the right, and the result lacks that axis.
+  if (a.rank() == 1 || b.rank() == 1) {
+    const Operand full = a.rank() == 1 ? product(build, build.with_rank(a, 2), b)
+                                       : product(build, a, build.reshaped(b, {b.shape[0], 1}));
+    Shape shape = full.shape;
+    shape.erase(shape.end() - (a.rank() == 1 && b.rank() > 1 ? 2 : 1));
+    return build.reshaped(full, shape);
+  }
   if (b.constant && b.rank() == 2) {
     build.spend(b.shape[1]);
     const Tensor weights = b.constant.repeated({1, 1, b.shape[0], b.shape[1]}).permuted({3, 0, 1, 2});
@@ -182,7 +154,10 @@ Operand product(Builder& build, const Operand& a, const Operand& b) {
         a.rank() - 1, Conv{}, a,
         {build.weights(weights, "weight"), build.weights(Tensor::zeros(DType::f32, {b.shape[1]}), "bias")});
   }
-  const Operand first = build.with_rank(a, b.rank()), second = build.with_rank(b, a.rank());
+  const auto stack = [&](const Operand& x, const Operand& other) {
+    return build.with_rank(x.rank() > 2 ? build.for_one_picture(x, other) : x, other.rank());
+  };
+  const Operand first = stack(a, b), second = stack(b, a);
   for (int64_t axis = 0; axis < first.rank() - 2; ++axis) {
     if (first.shape[axis] == 1 && second.shape[axis] > 1) return product_with_stack(build, first, second, axis);
     if (second.shape[axis] != 1 || first.shape[axis] <= 1) continue;
@@ -193,27 +168,6 @@ Operand product(Builder& build, const Operand& a, const Operand& b) {
   }
   const Shape order = in_order(first.rank()), shape = output_shape(MatMul{}, {first.shape, second.shape});
   return {build.add(MatMul{}, {build.value(first, order), build.value(second, order)}), shape, order};
-}
-
-Operand zero_padded(Builder& build, Operand x, const Shape& before, const Shape& after) {
-  Shape padded_axes;
-  for (int64_t axis = 0; axis < x.rank(); ++axis) {
-    if (std::min(before[axis], after[axis]) < 0 || std::max(before[axis], after[axis]) > largest_layer_setting)
-      fail("a padding of {} and {} is not supported", before[axis], after[axis]);
-    if (before[axis] + after[axis] > 0) padded_axes.push_back(axis);
-  }
-  if (padded_axes.empty()) return x;
-  if (x.rank() == 4 && x.shape[0] == 1 && padded_axes[0] >= 2 && (padded_axes[0] == 2 || x.order() == channels_last))
-    return build.on_picture(Pad{{before[2], before[3], after[2], after[3]}}, x);
-  for (const int64_t axis : padded_axes) {
-    const auto zeros = [&](int64_t length) {
-      Shape shape = x.shape;
-      shape[axis] = length;
-      return Operand(number(0).constant.repeated(shape));
-    };
-    x = build.joined({zeros(before[axis]), x, zeros(after[axis])}, axis);
-  }
-  return x;
 }
 
 Operand tiled(Builder& build, Operand x, const Shape& shape) {
@@ -251,26 +205,6 @@ Operand picked(Builder& build, const Operand& x, int64_t axis, const Operand& pl
   for (int64_t& place : all) place += place < 0 ? shape[axis] : 0;
   shape.insert(shape.erase(shape.begin() + axis), places.shape.begin(), places.shape.end());
   return build.reshaped(build.taken(x, axis, all), shape);
-}
-
-Operand leaky_relu(Builder& build, const Operand& x, const Operand& slope) {
-  const Operand slopes = build.with_rank(slope, x.rank());
-  const bool is_picture = !x.constant && x.rank() == 4 && slopes.rank() == 4 && slopes.constant;
-  if (const int64_t axis = is_picture ? x.order().back() : 0;
-      is_picture && count(slopes.shape) == x.shape[axis] && slopes.shape[axis] == x.shape[axis])
-    return build.along(axis, Prelu{}, x, {build.weights(slopes.constant.reshaped({x.shape[axis]}), "slope")});
-  const Operand negative =
-      build.combined(Combine::Kind::multiply, build.combined(Combine::Kind::minimum, x, number(0)), slope);
-  return build.combined(Combine::Kind::add, build.activated(Activation::relu, x), negative);
-}
-
-Operand hard_swish(Builder& build, const Operand& x) {
-  return build.combined(Combine::Kind::multiply, x, build.activated(Activation::hard_sigmoid, x));
-}
-
-Operand hyperbolic_tangent(Builder& build, const Operand& x) {
-  const Operand half = build.activated(Activation::sigmoid, build.combined(Combine::Kind::multiply, x, number(2)));
-  return build.combined(Combine::Kind::subtract, build.combined(Combine::Kind::multiply, half, number(2)), number(1));
 }
 
 }  // namespace posescope

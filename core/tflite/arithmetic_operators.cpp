@@ -1,5 +1,8 @@
 #include <algorithm>
 
+#include "importer/functions.h"
+#include "importer/padding.h"
+#include "importer/resampling.h"
 #include "tflite/operators.h"
 
 namespace posescope::tflite {
@@ -74,8 +77,8 @@ auto pooling(bool averages) {
     const Shape size{options.height(), options.width()};
     const Conv op = window(options, {x.shape[2], x.shape[3]}, size);
     if (!averages && size[0] != size[1]) fail("only a square window is supported");
-    const Operand pooled = averages ? average_pooled(call.build, x, op, size, false)
-                                    : call.build.on_picture(MaxPool{size[0], op.stride, op.padding}, x);
+    const Operand pooled = averages ? average_pooled(call.build, x, op, size, {})
+                                    : max_pooled(call.build, x, {size[0], op.stride, op.padding});
     return with_activation(call.build, options.activation(), interleaved(call, pooled));
   };
 }
@@ -86,7 +89,7 @@ Operand resize(const Call& call, const Options& options, bool nearest) {
   const Shape size = call.integers(1);
   if (size.size() != 2 || std::ranges::min(size) < 1 || std::ranges::max(size) > largest_layer_setting)
     fail("a size of {:.60} is not supported", to_string(size));
-  std::array<std::vector<double>, 2> sources;
+  Sources sources;
   for (size_t axis = 0; axis < 2; ++axis) {
     const int64_t inset = options.align_corners() && size[axis] > 1 ? 1 : 0;
     const double from = static_cast<double>(x.shape[2 + axis] - inset), to = static_cast<double>(size[axis] - inset),
@@ -97,7 +100,7 @@ Operand resize(const Call& call, const Options& options, bool nearest) {
       sources[axis].push_back(nearest ? whole : at - half);
     }
   }
-  return interleaved(call, resampled(call.build, x, sources[0], sources[1]));
+  return interleaved(call, resampled(call.build, x, sources));
 }
 
 /// Converters also write a product of two computed matrices so.
@@ -155,7 +158,7 @@ Operand softmax(const Call& call) {
 
 Operand gelu(const Call& call) {
   const auto* options = call.op.options_as_GeluOptions();
-  if (options != nullptr && options->approximate()) fail("only the exact form is supported");
+  if (options != nullptr && options->approximate()) return approximate_gelu(call.build, call[0]);
   return call.build.activated(Activation::gelu, call[0]);
 }
 
@@ -229,6 +232,10 @@ Operators arithmetic_operators() {
       {"EXP", activating(Activation::exp)},
       {"SQRT", activating(Activation::sqrt)},
       {"ABS", activating(Activation::abs)},
+      {"LOG", activating(Activation::log)},
+      {"SIN", activating(Activation::sin)},
+      {"COS", activating(Activation::cos)},
+      {"ELU", [](const Call& call) { return elu(call.build, call[0], 1); }},
       {"TANH", [](const Call& call) { return hyperbolic_tangent(call.build, call[0]); }},
       {"HARD_SWISH", [](const Call& call) { return hard_swish(call.build, call[0]); }},
       {"PRELU", [](const Call& call) { return leaky_relu(call.build, call[0], call[1]); }},

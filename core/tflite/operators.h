@@ -50,6 +50,9 @@ Operators shape_operators();
 /// These operators work out new numbers.
 Operators arithmetic_operators();
 
+/// Fails if a node's options have a field that was added to the format after those that are understood here.
+void require_understood(const Operator& op);
+
 /// Applies the activation that has this number in an operator's options.
 Operand with_activation(Builder& build, int code, const Operand& x);
 

@@ -181,6 +181,7 @@ class File final : public NetworkFile {
 
   Operand translate(const FileNode& node, size_t output, const Operands& operands, Builder& build) const override {
     const Operator& op = *item(source_.operators(), node.index);
+    require_understood(op);
     const TensorEntry& entry = tensor(item(op.outputs(), static_cast<int64_t>(output)));
     const Call call{op, operands, build, static_cast<int64_t>(output), numbers(entry.shape())};
     Operand result = all_operators().at(node.type)(call);

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "importer/padding.h"
 #include "tflite/operators.h"
 
 namespace posescope::tflite {
@@ -118,20 +119,26 @@ Operand gather(const Call& call) {
 
 Operand tile(const Call& call) { return tiled_by(call.build, call[0], call.integers(1)); }
 
-Operand pad(const Call& call) {
+Operand pad(const Call& call, bool mirrors) {
   const Shape sides = call.integers(1);
   if (std::ssize(sides) != 2 * call[0].rank()) fail("it needs two sides for each axis");
-  if (call.has(2) && call.build.values(call[2]) != std::vector{0.0}) fail("only zeros are supported");
+  const std::vector<double> value = call.has(2) ? call.build.values(call[2]) : std::vector{0.0};
+  if (value.size() != 1) fail("input 2 must be one number");
   // A network that was converted from ONNX may pad a picture that still has its channels first.
   const bool is_picture = call[0].rank() == 4 && (sides[2] != 0 || sides[3] != 0);
   const Shape order = is_picture ? channels_first : in_order(call[0].rank());
-  Shape before, after;
+  Margins margins;
   for (const int64_t axis : order) {
-    before.push_back(sides[2 * axis]);
-    after.push_back(sides[2 * axis + 1]);
+    margins.before.push_back(sides[2 * axis]);
+    margins.after.push_back(sides[2 * axis + 1]);
   }
-  return call.build.transposed(zero_padded(call.build, call.build.transposed(call[0], order), before, after),
-                               inverse(order));
+  const Operand x = call.build.transposed(call[0], order);
+  const auto* mirror = call.op.options_as_MirrorPadOptions();
+  const Operand padded =
+      mirrors ? padded_from_itself(call.build, x, margins,
+                                   mirror != nullptr && mirror->symmetric() != 0 ? Border::symmetric : Border::reflect)
+              : padded_with(call.build, x, margins, static_cast<float>(value[0]));
+  return call.build.transposed(padded, inverse(order));
 }
 
 Operand depth_to_space(const Call& call) {
@@ -157,8 +164,10 @@ Operators shape_operators() {
           {"STRIDED_SLICE", subscript},
           {"GATHER", gather},
           {"TILE", tile},
-          {"PAD", pad},
-          {"PADV2", pad},
+          {"BROADCAST_TO", [](const Call& call) { return broadcast_to(call.build, call[0], call.integers(1)); }},
+          {"PAD", [](const Call& call) { return pad(call, false); }},
+          {"PADV2", [](const Call& call) { return pad(call, false); }},
+          {"MIRROR_PAD", [](const Call& call) { return pad(call, true); }},
           {"DEPTH_TO_SPACE", depth_to_space}};
 }
 

@@ -21,10 +21,17 @@ def rebuild(package: Path) -> tuple[Any, Any]:
     return spec, load(spec, spec.specificationVersion, model.weights_dir).functions["main"]
 
 
+def order_of(feature: Any) -> list[int]:
+    """The network's axes in the order that a package's input or output has them, as its description says."""
+    return list(json.loads(feature.shortDescription.split("in the order ")[1]))
+
+
+def input_order(package: Path) -> list[int]:
+    return order_of(rebuild(package)[0].description.input[0])
+
+
 def output_order(package: Path, index: int = 0) -> list[int]:
-    """The network's axes in the order that one of the package's outputs has them, as its description says."""
-    summary = rebuild(package)[0].description.output[index].shortDescription
-    return list(json.loads(summary.split("in the order ")[1]))
+    return order_of(rebuild(package)[0].description.output[index])
 
 
 def padded(x: torch.Tensor, pad: list[int], value: float = 0) -> torch.Tensor:
@@ -97,6 +104,9 @@ def apply(kind: str, a: dict[str, Any], rounded: Rounding) -> torch.Tensor:
         "clip": lambda: x.clamp(a["alpha"], a["beta"]),
         "erf": lambda: x.erf(),
         "exp": lambda: x.exp(),
+        "log": lambda: (x + a["epsilon"]).log(),
+        "sin": lambda: x.sin(),
+        "cos": lambda: x.cos(),
         "sqrt": lambda: x.sqrt(),
         "silu": lambda: functional.silu(x),
         "sigmoid_hard": lambda: (a["alpha"] * x + a["beta"]).clamp(0, 1),

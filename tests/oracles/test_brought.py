@@ -286,3 +286,14 @@ def test_however_ultralytics_exports_it(design, options, tmp_path, monkeypatch):
     assert got.shape[2] == 735 and relative(got, expected[:1]) < 1e-3
     if len(batch) > 1:
         assert relative(got, expected[1:2]) > 5e-3, "it must see the picture"
+
+
+def test_a_free_batch_before_an_unrolled_selection_is_cut_at_the_head(data, tmp_path):
+    path, x = data / "brought/yolo-pose-nms-dynamic-batch8.onnx", np.random.default_rng(0).random((1, 3, 256, 256), "f")
+    ((name, ours),) = infer(path, x, "cpu", tmp_path).items()
+    model = onnx.load(path)
+    (head,) = (node.output[0] for node in model.graph.node if node.output[0].replace("/", "_") == name)
+    model.graph.output.append(helper.make_empty_tensor_value_info(head))
+    (expected,) = onnxruntime.InferenceSession(model.SerializeToString()).run([head], {"images": x})
+    assert expected.shape == (1, 56, 1344)
+    np.testing.assert_allclose(ours, expected, atol=1e-3, strict=True)

@@ -9,6 +9,7 @@ from tflite_writer import Writer, ints
 random = np.random.default_rng(0)
 SHAPE = [1, 6, 10, 4]
 SAME, VALID = 0, 1
+MARGINS, PADDED = ints([0, 0], [2, 2], [2, 2], [0, 0]), [1, 10, 14, 4]
 
 
 def w(*shape):
@@ -111,6 +112,18 @@ CASES = {
         "Div",
     ),
     "activations": chain("HARD_SWISH", "GELU", "TANH", "EXP", "RSQRT", "SQUARE", "RELU_N1_TO_1"),
+    "waves and ELU": chain("ELU", "SIN", "COS", "LOG"),
+    "GELU by tanh": lambda net, x: net.op("GELU", [x], SHAPE, "Gelu", approximate=True),
+    "a max pool as litert-torch pads it": lambda net, x: net.op(
+        "MAX_POOL_2D",
+        [net.op("PADV2", [x, MARGINS, np.float32(-np.inf)], PADDED)],
+        SHAPE,
+        "Pool2D",
+        **window(padding=VALID, filterWidth=5, filterHeight=5),
+    ),
+    "reflected": lambda net, x: net.op("MIRROR_PAD", [x, MARGINS], PADDED, "MirrorPad", mode=0),
+    "mirrored": lambda net, x: net.op("MIRROR_PAD", [x, MARGINS], PADDED, "MirrorPad", mode=1),
+    "broadcast": lambda net, x: net.op("BROADCAST_TO", [x, ints(2, 6, 10, 4)], [2, 6, 10, 4]),
     "leaks": lambda net, x: net.op(
         "MAXIMUM",
         [net.op("LEAKY_RELU", [x], SHAPE, "LeakyRelu", alpha=0.2), net.op("PRELU", [x, w(1, 1, 4)], SHAPE)],

@@ -46,6 +46,7 @@ class Writer:
         """Returns the last output. `options` names the table of the operator's `fields`."""
         code, operator = schema.OperatorCodeT(), schema.OperatorT()
         code.builtinCode = getattr(schema.BuiltinOperator, kind)
+        code.version = 2 if kind == "BROADCAST_TO" else 1  # LiteRT has dropped its first version.
         code.deprecatedBuiltinCode = min(code.builtinCode, 127)
         operator.opcodeIndex, operator.outputs = len(self.model.operatorCodes), outputs
         operator.inputs = [x if isinstance(x, int) else self.constant(np.asarray(x)) for x in inputs]

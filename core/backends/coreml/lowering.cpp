@@ -119,6 +119,9 @@ class Lowering {
       case Activation::exp: return mil_.op("exp", {{"x", x}}, x.shape);
       case Activation::sqrt: return mil_.op("sqrt", {{"x", x}}, x.shape);
       case Activation::abs: return mil_.op("abs", {{"x", x}}, x.shape);
+      case Activation::log: return mil_.op("log", {{"x", x}, {"epsilon", mil_.half(0)}}, x.shape);
+      case Activation::sin: return mil_.op("sin", {{"x", x}}, x.shape);
+      case Activation::cos: return mil_.op("cos", {{"x", x}}, x.shape);
       case Activation::hard_sigmoid:
         return mil_.op("sigmoid_hard", {{"x", x}, {"alpha", mil_.half(1.0F / 6)}, {"beta", mil_.half(0.5F)}}, x.shape);
     }

@@ -74,15 +74,22 @@ std::vector<std::string> tensors_before_nms(const NetworkFile& file) {
 
 std::optional<std::string> head_before_selection(const NetworkFile& file) {
   std::string head = last_bottleneck(file), name = head;
+  const std::vector<const FileNode*> computing = computing_nodes(file);
+  const auto is_computed = [&](const std::string& tensor) {
+    return std::ranges::any_of(computing,
+                               [&](const FileNode* node) { return std::ranges::count(node->outputs, tensor) > 0; });
+  };
   for (auto node = file.nodes.rbegin(); node != file.nodes.rend() && !name.empty(); ++node) {
     if (std::ranges::count(node->outputs, name) == 0) continue;
-    if (is_one_of(*node, {"Concat", "CONCATENATION", "com.microsoft.QLinearConcat"})) return head;
-    const bool transposes = is_one_of(*node, {"Transpose", "TRANSPOSE"});
-    if (!transposes &&
+    const bool joins = is_one_of(*node, {"Concat", "CONCATENATION", "com.microsoft.QLinearConcat"});
+    if (joins && std::any_of(node->inputs.begin() + 1, node->inputs.end(), is_computed)) return head;
+    // What is left of the joins only fills a free batch up with zeros, for a loop that was unrolled.
+    const bool changes_shape = joins || is_one_of(*node, {"Transpose", "TRANSPOSE"});
+    if (!changes_shape &&
         !is_one_of(*node, {"Identity", "Cast", "QuantizeLinear", "DequantizeLinear", "QUANTIZE", "DEQUANTIZE"}))
       break;
     name = node->inputs[0];
-    if (transposes) head = name;
+    if (changes_shape) head = name;
   }
   return std::nullopt;
 }

@@ -12,8 +12,10 @@ namespace {
 /// Returns the axis of a picture's rows, or nothing if the input is no picture of three channels.
 std::optional<size_t> row_axis(const Shape& input) {
   if (input.size() != 4) return std::nullopt;
-  if (has_channels_last(input)) return 1;
-  return input[1] == 3 || input[1] == 0 ? std::optional<size_t>(2) : std::nullopt;
+  const size_t rows = has_channels_last(input) ? 1 : 2;
+  if (rows == 2 && input[1] != 3 && input[1] != 0) return std::nullopt;
+  const auto fits = [](int64_t length) { return length == 0 || is_side(length); };
+  return fits(input[rows]) && fits(input[rows + 1]) ? std::optional(rows) : std::nullopt;
 }
 
 std::vector<InputSetting> settle(const FileSource& source, const NetworkKind& kind) {
@@ -57,8 +59,9 @@ ImportPlan plan_for(const NetworkFile& file, const NetworkKind& kind, const Prep
       if (length > 0) plan.input[axis] = length;
     }
   }
-  if (plan.input.empty() || count(plan.input) == 0)
-    fail("its input {} has free axes, but is no picture of three channels", to_string(declared));
+  if (plan.input.empty()) fail("its input has no axes, or the file does not state them");
+  if (count(plan.input) == 0)
+    fail("its input {} has free or empty axes, but is no picture of three channels", to_string(declared));
   return plan;
 }
 
@@ -75,7 +78,9 @@ Graph FileNetwork::graph_for(const Preprocessing& preprocessing) const {
 
 std::shared_ptr<Model> FileNetwork::model(const std::vector<InputSetting>& chosen) const {
   const Shape& input = imported_.shape(imported_.inputs[0]);
-  if (!row_axis(input)) fail("expected a picture of three channels as its input, not shape {}", to_string(input));
+  if (!row_axis(input))
+    fail("expected a picture of three channels and at most {} pixels a side as its input, not shape {}", longest_side,
+         to_string(input));
   const Preprocessing preprocessing(chosen);
   const std::shared_ptr<Model> model = kind.make(graph_for(preprocessing), preprocessing);
   if (auto* poses = dynamic_cast<PoseModel*>(model.get()); poses != nullptr && preprocessing.skeleton != "auto")

@@ -77,8 +77,8 @@ NetworkKind simcc(const NetworkFile& file) {
   const bool y_first = file.outputs[0].name == "simcc_y";
   const Declared &x = file.outputs[y_first ? 1 : 0], &y = file.outputs[y_first ? 0 : 1];
   ModelSettings usual = imagenet;
-  if (x.shape.size() == 3 && y.shape.size() == 3 && x.shape[2] * y.shape[2] > 0)
-    usual["size"] = fmt::format("{}x{}", x.shape[2] / 2, y.shape[2] / 2);
+  const auto has_bins = [](const Declared& axis) { return axis.shape.size() == 3 && is_side(axis.shape[2] / 2); };
+  if (has_bins(x) && has_bins(y)) usual["size"] = fmt::format("{}x{}", x.shape[2] / 2, y.shape[2] / 2);
   return {"SimCC", {x.name, y.name}, usual, make_simcc_model};
 }
 

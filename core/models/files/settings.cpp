@@ -9,7 +9,6 @@
 namespace posescope {
 namespace {
 
-constexpr double longest_side = 4096;
 const std::string own_metadata = "posescope.";
 
 const std::vector<std::pair<std::string, std::string>> keys{
@@ -165,7 +164,8 @@ Preprocessing::Preprocessing(const std::vector<InputSetting>& settings) {
       expect(value == "udp" || value == "stride");
       sampling.to_last_pixel = value == "udp";
     } else if (key == "size") {
-      expect(n.size() == 2 && within(2, longest_side) && n[0] == std::floor(n[0]) && n[1] == std::floor(n[1]));
+      expect(n.size() == 2 && within(shortest_side, longest_side) && n[0] == std::floor(n[0]) &&
+             n[1] == std::floor(n[1]));
       size = cv::Size2d(n[0], n[1]);
     } else if (key == "peak") {
       expect(value == "auto" || (n.size() == 1 && within(1e-6, 1e6)));

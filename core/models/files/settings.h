@@ -9,6 +9,10 @@
 // texts that a user would write.
 namespace posescope {
 
+/// These bound the picture that a network takes.
+constexpr int shortest_side = 2, longest_side = 4096;
+constexpr bool is_side(int64_t pixels) { return pixels >= shortest_side && pixels <= longest_side; }
+
 ModelSettings settings_in_pipeline(const Json& pipeline);
 /// Reads what Ultralytics appends to a TFLite file, which is JSON, or in older files a Python dictionary.
 ModelSettings appended_metadata(std::string_view text);

@@ -266,6 +266,9 @@ class Lowering {
       case Activation::exp: return emit("Exp", {x});
       case Activation::sqrt: return emit("Sqrt", {x});
       case Activation::abs: return emit("Abs", {x});
+      case Activation::log: return emit("Log", {x});
+      case Activation::sin: return emit("Sin", {x});
+      case Activation::cos: return emit("Cos", {x});
     }
     return x;
   }

@@ -2,6 +2,7 @@
 #include <cfloat>
 
 #include "base/error.h"
+#include "importer/functions.h"
 #include "onnx/import/operators.h"
 
 namespace posescope::onnx {
@@ -46,6 +47,7 @@ Operand modulo(const Call& call) {
 Operand power(const Call& call) {
   const Operand& x = call[0];
   const float exponent = call.real(1);
+  if (exponent == 1) return x;
   if (x.constant) {
     std::vector<double> values = call.build.values(x);
     for (double& value : values) value = std::pow(value, exponent);
@@ -85,14 +87,14 @@ Operand hard_sigmoid(const Call& call) {
 }
 
 Operand gelu(const Call& call) {
-  if (call.text("approximate", "none") != "none") fail("only the exact form is supported");
+  if (call.choice("approximate", {"none", "tanh"}) == "tanh") return approximate_gelu(call.build, call[0]);
   return call.build.activated(Activation::gelu, call[0]);
 }
 
 Operand softmax(const Call& call) {
   const Operand& x = call[0];
   const bool old = call.file.opset < 13;  // An old softmax runs over all the axes from the given one on.
-  const int64_t axis = x.axis(call.integer("axis", old ? 1 : -1));
+  const int64_t axis = call.build.mixing_axis(x, call.integer("axis", old ? 1 : -1));
   if (!old) return call.build.along(axis, Softmax{}, x);
   Shape flat(x.shape.begin(), x.shape.begin() + axis);
   flat.push_back(count({x.shape.begin() + axis, x.shape.end()}));
@@ -103,8 +105,9 @@ Operand softmax(const Call& call) {
 Operand reduced(Reduce::Kind kind, const Call& call, Operand x) {
   Shape axes = call.list("axes", 1), shape = x.shape;
   if (axes.empty() && call.integer("noop_with_empty_axes", 0) == 0) axes = in_order(x.rank());
+  if (axes.empty() && kind == Reduce::Kind::length) return call.build.activated(Activation::abs, x);
   for (const int64_t axis : axes) {
-    x = call.build.reduced(kind, x, x.axis(axis));
+    x = call.build.reduced(kind, x, call.build.mixing_axis(x, axis));
     shape[x.axis(axis)] = call.integer("keepdims", 1) != 0 ? 1 : -1;
   }
   std::erase(shape, -1);
@@ -147,6 +150,13 @@ Operators arithmetic_operators() {
           {"Exp", activating(Activation::exp)},
           {"Sqrt", activating(Activation::sqrt)},
           {"Abs", activating(Activation::abs)},
+          {"Log", activating(Activation::log)},
+          {"Sin", activating(Activation::sin)},
+          {"Cos", activating(Activation::cos)},
+          {"Elu", [](const Call& call) { return elu(call.build, call[0], call.real("alpha", 1)); }},
+          {"Mish", [](const Call& call) { return mish(call.build, call[0]); }},
+          {"Softplus", [](const Call& call) { return softplus(call.build, call[0]); }},
+          {"Swish", [](const Call& call) { return swish(call.build, call[0], call.real("alpha", 1)); }},
           {"HardSigmoid", hard_sigmoid},
           {"HardSwish", [](const Call& call) { return hard_swish(call.build, call[0]); }},
           {"LeakyRelu",

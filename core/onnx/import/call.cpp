@@ -23,6 +23,12 @@ const Operand& Call::operator[](size_t input) const {
   fail("input {} is missing", input);
 }
 
+std::vector<Operand> Call::all() const {
+  std::vector<Operand> operands;
+  for (size_t i = 0; i < size(); ++i) operands.push_back((*this)[i]);
+  return operands;
+}
+
 const Tensor& Call::constant(size_t input) const {
   const Tensor& tensor = (*this)[input].constant;
   if (!tensor) fail("input {} must be constant", input);
@@ -50,9 +56,16 @@ float Call::real(std::string_view name, float otherwise) const {
   return found != nullptr ? found->real() : otherwise;
 }
 
-std::string Call::text(std::string_view name, const std::string& otherwise) const {
+std::string Call::text(std::string_view name) const {
   const auto* found = attribute(node_, name);
-  return found != nullptr ? found->text() : otherwise;
+  return found != nullptr ? found->text() : "";
+}
+
+std::string Call::choice(std::string_view name, const std::vector<std::string>& words) const {
+  std::string word = text(name);
+  if (word.empty()) return words[0];
+  if (std::ranges::count(words, word) == 0) fail("{} '{:.40}' is not supported", name, word);
+  return word;
 }
 
 Shape Call::integers(std::string_view name, const Shape& otherwise) const {

@@ -27,6 +27,19 @@ std::string value_at(const Entries& entries, std::string_view key) {
 
 bool lies_in(const fs::path& path, const fs::path& folder) { return *path.lexically_relative(folder).begin() != ".."; }
 
+/// In Hugging Face's cache, each file of HUB/REPOSITORY/snapshots/COMMIT is a link into that repository's blobs. A
+/// large one leads on from there into a store that all repositories share.
+bool is_blob_of_snapshot(const fs::path& folder, const fs::path& location, const fs::path& target) {
+  fs::path snapshot = fs::canonical(folder);
+  while (snapshot.has_relative_path() && snapshot.parent_path().filename() != "snapshots")
+    snapshot = snapshot.parent_path();
+  const fs::path link = fs::canonical(folder) / location;
+  if (!snapshot.has_relative_path() || !lies_in(fs::weakly_canonical(link.parent_path()), snapshot)) return false;
+  const fs::path repository = snapshot.parent_path().parent_path(), shared = repository.parent_path() / "blobs";
+  return lies_in(target, repository / "blobs") ||
+         (lies_in(target, shared) && fs::exists(shared / ".huggingface-shared-blobs"));
+}
+
 std::optional<DType> known_type(int64_t code) {
   static const std::map<int64_t, DType> types{{1, DType::f32},  {2, DType::u8},   {3, DType::i8},   {4, DType::u16},
                                               {5, DType::i16},  {6, DType::i32},  {7, DType::i64},  {9, DType::boolean},
@@ -57,6 +70,7 @@ const Operators& float_operators() {
     Operators merged = shape_operators();
     merged.merge(arithmetic_operators());
     merged.merge(layer_operators());
+    merged.merge(norm_operators());
     return merged;
   }();
   return all;
@@ -72,9 +86,10 @@ const Operators& integer_operators() {
 ReadExternal from_folder_of(const fs::path& model) {
   return [model, loaded = std::map<fs::path, Bytes>()](const std::string& location) mutable {
     const fs::path folder = fs::absolute(model).parent_path(), path = fs::weakly_canonical(folder / location);
-    // In the hub's cache both files are links into one folder of blobs.
-    const bool inside =
-        lies_in(path, fs::canonical(folder)) || path.parent_path() == fs::canonical(model).parent_path();
+    // Both files may be links into one other folder.
+    const bool inside = lies_in(path, fs::canonical(folder)) ||
+                        path.parent_path() == fs::canonical(model).parent_path() ||
+                        is_blob_of_snapshot(folder, location, path);
     if (!inside || fs::path(location).is_absolute())
       fail("its external data '{:.100}' lies outside the model's folder", location);
     if (!fs::exists(path)) fail("its external data '{:.100}' is missing from the model's folder", location);
@@ -182,6 +197,7 @@ std::optional<Original> File::original(const ImportPlan& plan) const {
 Operand File::translate(const FileNode& node, size_t output, const Operands& operands, Builder& build) const {
   if (output > 0 && node.type != "Split" && node.type != "DynamicQuantizeLinear")
     fail("only its first output is supported");
+  require_understood(model_->network().nodes(node.index));
   Call call(*this, model_->network().nodes(node.index), operands, build);
   call.output = static_cast<int64_t>(output);
   call.outputs = std::ssize(node.outputs);

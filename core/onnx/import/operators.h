@@ -33,8 +33,9 @@ class Call {
   bool has(size_t input) const { return input < inputs_.size() && inputs_[input].has_value(); }
   size_t size() const { return inputs_.size(); }
 
-  /// These fail if the input is absent, and all but the first if it is not constant.
+  /// These fail if the input is absent, and all but the first two if it is not constant.
   const Operand& operator[](size_t input) const;
+  std::vector<Operand> all() const;
   const Tensor& constant(size_t input) const;
   Shape integers(size_t input) const;
   float real(size_t input) const;
@@ -43,7 +44,9 @@ class Call {
   // These read the node's attributes.
   int64_t integer(std::string_view name, int64_t otherwise) const;
   float real(std::string_view name, float otherwise) const;
-  std::string text(std::string_view name, const std::string& otherwise) const;
+  std::string text(std::string_view name) const;
+  /// Fails unless it is one of these words. The first stands for an attribute that is absent.
+  std::string choice(std::string_view name, const std::vector<std::string>& words) const;
   Shape integers(std::string_view name, const Shape& otherwise) const;
 
   std::vector<double> reals(std::string_view name) const;
@@ -68,8 +71,12 @@ Operators arithmetic_operators();
 
 /// These operators have weights or windows.
 Operators layer_operators();
+Operators norm_operators();
 /// These operators take or give quantized tensors. Most let one of `floats` do their work.
 Operators quantized_operators(const Operators& floats);
+
+/// Fails if a node has an attribute or an input that its operator's translation doesn't know.
+void require_understood(const proto::Node& node);
 
 /// Returns the file's own integers, if the operand holds the real numbers that they stand for.
 Operand as_integers(Builder& build, const Operand& x);

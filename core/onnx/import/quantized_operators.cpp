@@ -62,6 +62,8 @@ Operand quantize_weights(const Call& call, const Quantization& quantization) {
 }
 
 Operand quantize_linear(const Call& call) {
+  if (element_type(std::max<int64_t>(call.integer("precision", 0), 1)) != DType::f32)
+    fail("a precision other than float32 is not supported");
   const Quantization quantization = quantization_at(call, 1, call.integer("axis", 1));
   return call[0].constant ? quantize_weights(call, quantization) : quantized(call.build, call[0], quantization);
 }
@@ -75,12 +77,15 @@ Operand dynamic_quantize(const Call& call) {
     return build.activated(Activation::relu, build.reshaped(x, {}));
   };
   const Operand below = largest(build.combined(multiply, call[0], number(-1)));
-  const Operand range = build.combined(maximum, build.combined(add, largest(call[0]), below), number(1e-30F));
-  const Operand scale = build.combined(divide, range, number(255));
+  const Operand range = build.combined(add, largest(call[0]), below);
+  // This is 1 for a tensor of zeros, whose scale is 1, and below 0 for any other.
+  const Operand if_blank = build.combined(subtract, number(1), build.combined(multiply, range, number(1e30F)));
+  const Operand scale = build.combined(maximum, build.combined(divide, range, number(255)), if_blank);
   if (call.output == 1) return scale;
   const Operand zero = build.rounded({1, 0, 255}, build.combined(divide, below, scale));
   if (call.output == 2) return zero;
-  return build.rounded({1, 0, 255}, build.combined(add, build.combined(divide, call[0], scale), zero));
+  const Operand steps = build.rounded({1, -255, 255}, build.combined(divide, call[0], scale));
+  return build.rounded({1, 0, 255}, build.combined(add, steps, zero));
 }
 
 /// Makes ConvInteger or MatMulInteger, whose two operands have zero points but no scales.

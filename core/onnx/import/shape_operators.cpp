@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "importer/padding.h"
 #include "onnx/import/operators.h"
 
 namespace posescope::onnx {
@@ -64,6 +65,7 @@ Operand reshape(const Call& call) {
 Operand flatten(const Call& call) {
   const Operand& x = call[0];
   const auto middle = x.shape.begin() + held_within(call.integer("axis", 1), x.rank(), 0, x.rank());
+  if (middle != x.shape.end()) call.build.mixing_axis(x, middle - x.shape.begin());
   return call.build.reshaped(x, {count({x.shape.begin(), middle}), count({middle, x.shape.end()})});
 }
 
@@ -93,11 +95,7 @@ Operand transpose(const Call& call) {
   return call.build.transposed(call[0], call.integers("perm", reversed));
 }
 
-Operand concat(const Call& call) {
-  std::vector<Operand> parts;
-  for (size_t i = 0; i < call.size(); ++i) parts.push_back(call[i]);
-  return call.build.joined(parts, call[0].axis(call.integer("axis", 0)));
-}
+Operand concat(const Call& call) { return call.build.joined(call.all(), call[0].axis(call.integer("axis", 0))); }
 
 Operand slice(const Call& call) {
   const Shape starts = call.list("starts", 1), ends = call.list("ends", 2), named = call.list("axes", 3),
@@ -129,12 +127,13 @@ Operand gather(const Call& call) {
   return picked(call.build, call[0], call[0].axis(call.integer("axis", 0)), call.constant(1));
 }
 
-Operand expand(const Call& call) {
-  const Shape shape = broadcast(call[0].shape, call.integers(1));
-  return tiled(call.build, call.build.with_rank(call[0], std::ssize(shape)), shape);
-}
+Operand expand(const Call& call) { return broadcast_to(call.build, call[0], call.integers(1)); }
 
-Operand tile(const Call& call) { return tiled_by(call.build, call[0], call.integers(1)); }
+Operand tile(const Call& call) {
+  const Shape times = call.integers(1);
+  if (!times.empty() && times[0] != 1) call.build.mixing_axis(call[0], 0);
+  return tiled_by(call.build, call[0], times);
+}
 
 Operand pad(const Call& call) {
   const Shape given = call.list("pads", 1), axes = call.has(3) ? call.integers(3) : in_order(call[0].rank());
@@ -144,15 +143,22 @@ Operand pad(const Call& call) {
     before[call[0].axis(axes[i])] = given[i];
     after[call[0].axis(axes[i])] = given[axes.size() + i];
   }
-  if (given == Shape(given.size())) return call[0];
-  if (call.text("mode", "constant") != "constant" || (call.has(2) ? call.real(2) : call.real("value", 0)) != 0)
-    fail("only zeros are supported");
-  return zero_padded(call.build, call[0], before, after);
+  const std::map<std::string, Border> borders{
+      {"edge", Border::edge}, {"reflect", Border::reflect}, {"wrap", Border::wrap}};
+  const std::string mode = call.choice("mode", {"constant", "edge", "reflect", "wrap"});
+  if (mode != "constant") return padded_from_itself(call.build, call[0], {before, after}, borders.at(mode));
+  return padded_with(call.build, call[0], {before, after}, call.has(2) ? call.real(2) : call.real("value", 0));
+}
+
+Operand dropout(const Call& call) {
+  const bool drops = !call.has(1) || call.real(1) != 0;
+  if (drops && call.has(2) && call.real(2) != 0) fail("it is in training mode");
+  return call[0];
 }
 
 Operand depth_to_space(const Call& call) {
   const DepthToSpace op{call.integer("blocksize", 1)};
-  if (call.text("mode", "DCR") == "DCR" || call[0].rank() != 4) return call.build.on_picture(op, call[0]);
+  if (call.choice("mode", {"DCR", "CRD"}) == "DCR" || call[0].rank() != 4) return call.build.on_picture(op, call[0]);
   // In PyTorch's order the channel varies slowest.
   const int64_t channels = output_shape(op, {pick(call[0].shape, channels_last)})[3];
   call.build.spend(call[0].shape[1]);
@@ -164,9 +170,8 @@ Operand depth_to_space(const Call& call) {
 }  // namespace
 
 Operators shape_operators() {
-  const auto first_input = [](const Call& call) { return call[0]; };
-  return {{"Identity", first_input},
-          {"Dropout", first_input},
+  return {{"Identity", [](const Call& call) { return call[0]; }},
+          {"Dropout", dropout},
           {"Constant", constant},
           {"ConstantOfShape", constant_of_shape},
           {"Shape", shape_of},

@@ -55,11 +55,11 @@ TEST_F(Brought, InspectDescribesAFileThatCannotRun) {
               AllOf(HasSubstr("uint8 [1, 64, 64, 3], scale 0.00392157"), HasSubstr("kpt_shape = [17,3]"),
                     HasSubstr("1 SQUARED_DIFFERENCE"), HasSubstr("Ultralytics, with 17 joints")));
   std::string bytes = contents(folder / "heatmaps.onnx");
-  for (const auto& [type, other] : {std::pair{"\x22\3Pow", "\x22\3Sin"}, {"\x22\3Sub", "\x22\3Xor"}})
+  for (const auto& [type, other] : {std::pair{"\x22\3Pow", "\x22\3Tan"}, {"\x22\3Sub", "\x22\3Xor"}})
     bytes.replace(bytes.find(type), 5, other);
   write_file(folder / "odd.onnx", bytes);
   EXPECT_THAT(sh("posescope inspect odd.onnx"), AllOf(HasSubstr("ONNX, opset 8"), HasSubstr("float32 [1, 3, 64, 64]"),
-                                                      HasSubstr("Sin at node"), HasSubstr("Xor at node")));
+                                                      HasSubstr("Tan at node"), HasSubstr("Xor at node")));
 }
 
 TEST_F(Brought, OtherFormatsAreToldHowToGetAFileThatWorks) {

@@ -123,6 +123,33 @@ TEST_F(Edited, KeepsExternalDataInsideTheFolder) {
   }
 }
 
+TEST_F(Edited, RefusesAnAttributeOrInputThatItDoesNotKnow) {
+  proto::Node& node = *nodes("Relu")[0];
+  node.add_attributes()->set_name("slope");
+  EXPECT_THAT(failure(), HasSubstr("its attribute 'slope' is not supported"));
+  node.clear_attributes();
+  node.add_inputs(node.inputs(0));
+  EXPECT_THAT(failure(), HasSubstr("input 1 is not supported"));
+}
+
+TEST(Onnx, FindsExternalDataAmongTheHubsSharedBlobs) {
+  const Folder hub;
+  const fs::path repository = hub / "models--a--b", snapshot = repository / "snapshots/1/onnx";
+  for (const fs::path& folder : {hub / "blobs/ab", repository / "blobs", snapshot}) fs::create_directories(folder);
+  write_file(hub / "blobs/ab/abcd", "weights");
+  write_file(hub / "token", "secret");
+  write_file(repository / "blobs/small", "");
+  fs::create_symlink("../../blobs/ab/abcd", repository / "blobs/large");
+  fs::create_symlink("../../../blobs/small", snapshot / "model.onnx");
+  fs::create_symlink("../../../blobs/large", snapshot / "model.data");
+  const auto read = [&](const char* location) { return onnx::from_folder_of(snapshot / "model.onnx")(location); };
+  EXPECT_FAILS(read("model.data"), "lies outside");
+  write_file(hub / "blobs/.huggingface-shared-blobs", "1");
+  EXPECT_EQ(read("model.data").view, "weights");
+  for (const char* location : {"../../../../token", "../../../../blobs/ab/abcd"})
+    EXPECT_FAILS(read(location), "lies outside");
+}
+
 TEST(Onnx, DamagedFilesAreRefusedOrImported) {
   Random random;
   int refused = 0;

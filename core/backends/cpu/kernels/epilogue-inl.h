@@ -87,6 +87,14 @@ HWY_INLINE V gated(V top, V x) {
   return hn::Div(top, hn::MulAdd(power.whole, power.rest, splat(1)));
 }
 
+/// Networks use these only on a few small tensors, such as encodings of position.
+HWY_NOINLINE V lane_by_lane(Activation activation, V x) {
+  float lanes[vector_width];
+  hn::StoreU(x, d, lanes);
+  for (float& value : lanes) value = posescope::activate(activation, value);
+  return load(lanes);
+}
+
 HWY_INLINE V activate(Activation activation, V x) {
   switch (activation) {
     case Activation::none: break;
@@ -104,6 +112,9 @@ HWY_INLINE V activate(Activation activation, V x) {
     }
     case Activation::sqrt: return hn::Sqrt(x);
     case Activation::abs: return hn::Abs(x);
+    case Activation::log:
+    case Activation::sin:
+    case Activation::cos: return lane_by_lane(activation, x);
   }
   return x;
 }
