@@ -361,9 +361,11 @@ class CommandLine {
   void add_model_commands() {
     CLI::App& e = command(app_, "export", "Write a Core ML package or an ONNX network",
                           "export " + built_in_model.name + " -o pose.mlpackage",
-                          [&] { return export_model(subject_, output_); });
+                          [&] { return export_model(subject_, output_, precision_); });
     e.add_option("model", subject_, model_help())->required();
     e.add_option("-o,--output", output_, "FILE.mlpackage or FILE.onnx")->required();
+    e.add_option("--precision", precision_, "An ONNX file is float32 unless this says otherwise; a package is float16")
+        ->check(CLI::IsMember({"float32", "float16"}));
 
     CLI::App& m =
         command(app_, "models", "List the models, download one, or choose the default", "models", list_models);
@@ -395,7 +397,7 @@ class CommandLine {
   InferOptions infer_;
   DiffOptions diff_;
   RawOptions raw_;
-  std::string subject_, tensor_, output_;
+  std::string subject_, tensor_, output_, precision_;
   SummaryOptions summary_;
   bool verbose_ = false;
 };

@@ -132,7 +132,7 @@ struct DiffOptions {
 int diff(const DiffOptions& options);
 
 int inspect(const std::string& file, const std::string& tensor, const RawOptions& raw);
-int export_model(const std::string& model, const std::string& output);
+int export_model(const std::string& model, const std::string& output, const std::string& precision);
 int list_models();
 int choose_default_model(const std::string& name);
 int pull_model(const std::string& name);

@@ -57,6 +57,16 @@ Graph guard_float16(const Graph& graph) {
   });
 }
 
+float epsilon_with_headroom(const LayerNorm& op) {
+  constexpr float least_half = 0x1p-24F;
+  return std::max(op.epsilon / (norm_headroom * norm_headroom), least_half);
+}
+
+bool rounds_in_float16(const Quantize& op) {
+  const bool bounded = std::isfinite(op.least) || std::isfinite(op.most);
+  return op.step >= least_normal_half && (!bounded || std::max(-op.least, op.most) / op.step < largest_half);
+}
+
 std::vector<bool> tolerates_infinity(const Graph& graph) {
   std::vector<bool> tolerates(graph.values.size(), true);
   for (const ValueId id : graph.outputs) tolerates[id] = false;

@@ -43,9 +43,9 @@ def infer(model, crop, backend, folder):
     return {path.stem: np.load(path) for path in (folder / backend).iterdir()}
 
 
-def run_exported(model, x, folder, written="exported.onnx"):
+def run_exported(model, x, folder, written="exported.onnx", precision="float32"):
     """What ONNX Runtime makes of the model's ONNX export."""
-    posescope("export", model, "-o", folder / "exported.onnx")
+    posescope("export", model, "-o", folder / "exported.onnx", "--precision", precision)
     onnx.checker.check_model(folder / written, full_check=True)
     session = onnxruntime.InferenceSession(folder / written)
     names = [output.name for output in session.get_outputs()]

@@ -7,7 +7,8 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
-from conftest import BUNDLED, infer, posescope, run_exported
+from conftest import BUNDLED, SMALL, infer, is_ready, posescope, run_exported, slow
+from onnx import numpy_helper
 from respell_rtmpose import respell
 from test_coreml import checked
 from test_onnx import crop_pixels, error, people
@@ -73,8 +74,37 @@ def test_idiom(idiom, tmp_path):
     (rounded,), not_finite = half_precision.evaluate(tmp_path / "exported.onnx", x)
     posescope("export", path, "-o", package)
     packaged = in_the_networks_order(package, checked(package), x)
+    (halved,) = run_exported(path, x, tmp_path, precision="float16").values()
     assert not_finite == []
-    assert all(error(got, expected) < 1e-2 for got in (simulated, rounded, packaged))
+    assert all(error(got, expected) < 1e-2 for got in (simulated, rounded, packaged, halved))
+
+
+@pytest.mark.parametrize("model", ["blazepose", SMALL[0], slow("models/tinypose.onnx"), slow("standin")], ids=str)
+def test_a_float16_export_has_half_the_size_and_the_same_joints(model, request, tmp_path):
+    if model == "standin":
+        model = request.getfixturevalue("standin")
+    elif str(model).startswith("models"):
+        model = request.getfixturevalue("data") / model
+    sizes, found = [], []
+    for precision in ("float32", "float16"):
+        path = tmp_path / f"{precision}.onnx"
+        posescope("export", model, "-o", path, "--precision", precision)
+        sizes.append(sum(numpy_helper.to_array(constant).nbytes for constant in onnx.load(path).graph.initializer))
+        backend = "onnxruntime-cpu" if is_ready("onnxruntime-cpu") else "cpu"
+        (frame,) = people("demo", "--frames", 1, "--box", "590,80,130,370", "-m", path, "-b", backend)
+        found.append(np.array(frame[0]["keypoints"]))
+    assert sizes[1] / sizes[0] == pytest.approx(0.5, abs=0.01)
+    assert np.median(np.linalg.norm((found[0] - found[1])[:, :2], axis=1)) < 0.5
+
+
+def test_a_weight_past_float16_is_named_and_a_mask_is_kept(tmp_path):
+    path = tmp_path / "case.onnx"
+    onnx.save(network(op("Add", "x", f(1e5))), path)
+    posescope("export", path, "-o", tmp_path / "half.onnx", "--precision", "float16", status=2)
+    assert not (tmp_path / "half.onnx").exists()
+    onnx.save(network(op("Softmax", op("Add", "x", f(*[0, -1e9] * 5)))), path)
+    (got,) = run_exported(path, X, tmp_path, precision="float16").values()
+    assert error(got, onnxruntime.InferenceSession(path).run(None, {"x": X})[0]) < 1e-2
 
 
 def test_a_sum_that_broadcasts_across_another_axis_is_no_softmax(tmp_path):
@@ -112,5 +142,6 @@ def test_rtmposes_exports_stay_finite(rtmpose, tmp_path):
         posescope("export", rtmpose, "-o", tmp_path / name)
     exported, not_finite = half_precision.evaluate(tmp_path / "m.onnx", x)
     packaged = list(mil.evaluate(checked(tmp_path / "m.mlpackage"), x, half=True).values())
+    halved = list(run_exported(rtmpose, x, tmp_path, precision="float16").values())
     assert not_finite == []
-    assert all(error(got, wanted) < 0.1 for got, wanted in zip(exported + packaged, 2 * expected, strict=True))
+    assert all(error(got, wanted) < 0.1 for got, wanted in zip(exported + packaged + halved, 3 * expected, strict=True))

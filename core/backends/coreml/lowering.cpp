@@ -12,11 +12,6 @@ namespace {
 
 const Shape channels_first{0, 3, 1, 2};
 
-/// Layer norm's input is divided by this. Its squares then fit float16 for activations up to 8,000, and the result is
-/// the same, since the norm ignores scale.
-constexpr float norm_headroom = 32;
-constexpr float least_epsilon = 0x1p-24F;  // This is the smallest float16.
-
 /// This is the widest float16 kernel that M1's Neural Engine is reported to take.
 constexpr int64_t widest_kernel = 13;
 
@@ -205,15 +200,13 @@ class Lowering {
 
   Held lower(const Activate& op) { return {activate(operand(0), op.activation), held(node_->inputs[0]).axes}; }
 
-  /// Where float16 can't hold the step or count that many, its own rounding is the coarser one, and ours is left out.
   Held lower(const Quantize& op) {
     Var x = operand(0);
-    const bool bounded = std::isfinite(op.least) || std::isfinite(op.most);
-    if (bounded) {
+    if (std::isfinite(op.least) || std::isfinite(op.most)) {
       const Var least = mil_.half(std::max(op.least, -largest_half)), most = mil_.half(std::min(op.most, largest_half));
       x = mil_.op("clip", {{"x", x}, {"alpha", least}, {"beta", most}}, x.shape);
     }
-    if (op.step >= least_normal_half && (!bounded || std::max(-op.least, op.most) / op.step < largest_half)) {
+    if (rounds_in_float16(op)) {
       const Var step = mil_.half(op.step);
       x = binary("mul", mil_.op("round", {{"x", binary("real_div", x, step)}}, x.shape), step);
     }
@@ -373,7 +366,7 @@ class Lowering {
 
   Held lower(const LayerNorm& op) {
     const Var x = binary("mul", flat(), mil_.half(1 / norm_headroom));
-    const Var epsilon = mil_.half(std::max(op.epsilon / (norm_headroom * norm_headroom), least_epsilon));
+    const Var epsilon = mil_.half(epsilon_with_headroom(op));
     return {
         mil_.op(
             "layer_norm",

@@ -16,7 +16,7 @@ namespace posescope::onnx {
 namespace {
 
 // These are the numbers of the types in onnx.proto.
-constexpr int float32_type = 1, int64_type = 7;
+constexpr int float32_type = 1, int64_type = 7, float16_type = 10;
 enum AttributeType { one_real = 1, one_integer = 2, one_text = 3, many_integers = 7 };
 
 const Shape planar{0, 3, 1, 2}, pixels{0, 1, 2, 3};
@@ -42,14 +42,32 @@ bool is_shuffle(const Shape& places) {
   return true;
 }
 
+/// A number as large as this stands for infinity, as in an attention's mask.
+constexpr float least_stand_in = 1e9F;
+
+Tensor in_float16(const Tensor& tensor, const std::string& layer) {
+  const Tensor values = Tensor::zeros(DType::f32, tensor.shape);
+  copy(tensor, values);
+  for (float& value : std::span(values.floats(), values.size())) {
+    const float size = std::abs(value);
+    if (size > largest_half && size < least_stand_in)
+      fail("layer '{}' holds the number {}, but float16 ends at 65,504", layer, value);
+    if (std::isfinite(value)) value = std::clamp(value, -largest_half, largest_half);
+  }
+  return values.as(DType::f16);
+}
+
 class Lowering {
  public:
-  Lowering(const Graph& graph, proto::Network& network, const StoreWeights& store)
-      : graph_(graph), network_(network), store_(store) {}
+  Lowering(const Graph& graph, DType precision, proto::Network& network, const StoreWeights& store)
+      : graph_(graph), half_(precision == DType::f16), network_(network), store_(store) {}
 
   void run() {
     for (const ValueId id : graph_.inputs) made_[id] = {declare(*network_.add_inputs(), id), plain(id)};
     for (const ValueId id : graph_.outputs) declare(*network_.add_outputs(), id);
+    for (auto& [id, input] : made_) {
+      if (half_) input.name = emit("Cast", {input.name}, {{"to", int64_t{float16_type}}});
+    }
     for (const Node& node : graph_.nodes) {
       node_ = &node;
       subject_ = graph_.values[node.output].name;
@@ -57,7 +75,10 @@ class Lowering {
       ranks_[node.output] = ranks_.size() + 1;
     }
     for (int i = 0; const ValueId id : graph_.outputs) {
-      emit("Identity", {held(id, plain(id))});
+      if (half_)
+        emit("Cast", {held(id, plain(id))}, {{"to", int64_t{float32_type}}});
+      else
+        emit("Identity", {held(id, plain(id))});
       network_.mutable_nodes()->rbegin()->set_outputs(0, network_.outputs(i++).name());
     }
   }
@@ -109,12 +130,13 @@ class Lowering {
   Held operator()(const Quantize& op) {
     const Shape order = newest_order();
     std::string x = operand(0, order);
-    if (op.step > 0) {
+    if (half_ ? rounds_in_float16(op) : op.step > 0) {
       x = emit("Div", {x, number(op.step)});
       if (op.nudge > 0) x = emit("Add", {x, emit("Clip", {x, number(-op.nudge), number(op.nudge)})});
       x = emit("Mul", {emit("Round", {x}), number(op.step)});
     }
-    return {emit("Clip", {x, number(std::max(op.least, -FLT_MAX)), number(std::min(op.most, FLT_MAX))}), order};
+    const float largest = half_ ? largest_half : FLT_MAX;
+    return {emit("Clip", {x, number(std::max(op.least, -largest)), number(std::min(op.most, largest))}), order};
   }
 
   Held operator()(const Prelu&) {
@@ -201,8 +223,9 @@ class Lowering {
   }
 
   Held operator()(const LayerNorm& op) {
-    return {emit("LayerNormalization", {operand(0, pixels), weights(constant(1)), weights(constant(2))},
-                 {{"epsilon", op.epsilon}}),
+    const std::string x = half_ ? emit("Mul", {operand(0, pixels), number(1 / norm_headroom)}) : operand(0, pixels);
+    return {emit("LayerNormalization", {x, weights(constant(1)), weights(constant(2))},
+                 {{"epsilon", half_ ? epsilon_with_headroom(op) : op.epsilon}}),
             pixels};
   }
 
@@ -212,8 +235,11 @@ class Lowering {
     const auto heads = [&](size_t index, const Shape& axes) {
       return transposed(reshaped(operand(index, pixels), {1, size.pixels(), op.heads, depth}), axes);
     };
-    const std::string scores = emit("Mul", {emit("MatMul", {heads(0, {0, 2, 1, 3}), heads(1, {0, 2, 3, 1})}),
-                                            number(1 / std::sqrt(static_cast<float>(depth)))});
+    const std::string scale = number(1 / std::sqrt(static_cast<float>(depth)));
+    const std::string queries = heads(0, {0, 2, 1, 3}), keys = heads(1, {0, 2, 3, 1});
+    // Runtimes recognise a scale after the product, but in float16 the product alone may overflow.
+    const std::string scores = half_ ? emit("MatMul", {emit("Mul", {queries, scale}), keys})
+                                     : emit("Mul", {emit("MatMul", {queries, keys}), scale});
     const std::string mixed = emit("MatMul", {emit("Softmax", {scores}), heads(2, {0, 2, 1, 3})});
     return {reshaped(transposed(mixed, {0, 2, 1, 3}), graph_.shape(node_->output)), pixels};
   }
@@ -296,14 +322,17 @@ class Lowering {
   }
 
   std::string weights(const Tensor& tensor) {
-    proto::Constant& added = add_constant(float32_type, tensor.shape);
-    store_(added, tensor.as(DType::f32).bytes());
+    proto::Constant& added = add_constant(half_ ? float16_type : float32_type, tensor.shape);
+    store_(added, (half_ ? in_float16(tensor, subject_) : tensor.as(DType::f32)).bytes());
     return added.name();
   }
 
   std::string number(float value) {
-    proto::Constant& added = add_constant(float32_type, {});
-    added.add_floats(value);
+    proto::Constant& added = add_constant(half_ ? float16_type : float32_type, {});
+    if (half_)
+      added.add_narrow(Half::from(value).bits);
+    else
+      added.add_floats(value);
     return added.name();
   }
 
@@ -334,6 +363,7 @@ class Lowering {
   }
 
   const Graph& graph_;
+  bool half_;
   proto::Network& network_;
   const StoreWeights& store_;
   const Node* node_ = nullptr;
@@ -346,10 +376,10 @@ class Lowering {
 
 }  // namespace
 
-void lower(const Graph& graph, proto::Network& network, const StoreWeights& store) {
-  // The file is float32, but OpenVINO's GPU and NPU run it in float16, as many other runtimes do.
+void lower(const Graph& graph, DType precision, proto::Network& network, const StoreWeights& store) {
+  // Even a float32 file is run in float16 by OpenVINO's GPU and NPU, and by many other runtimes.
   const Graph guarded = guard_float16(graph);
-  Lowering(guarded, network, store).run();
+  Lowering(guarded, precision, network, store).run();
 }
 
 }  // namespace posescope::onnx

@@ -12,6 +12,6 @@ constexpr int64_t written_opset = 17;
 /// Gives a constant its elements, or says where they are.
 using StoreWeights = std::function<void(proto::Constant& constant, std::string_view bytes)>;
 
-void lower(const Graph& graph, proto::Network& network, const StoreWeights& store);
+void lower(const Graph& graph, DType precision, proto::Network& network, const StoreWeights& store);
 
 }  // namespace posescope::onnx

@@ -10,8 +10,8 @@ namespace {
 TEST(OnnxWriter, WeightsThatDoNotFitGoBesideTheFile) {
   const Folder folder;
   const Graph graph = load_networks(ModelSpec(checkpoint("classic")), {})[0].graph;
-  EXPECT_THAT(onnx::write(graph, folder / "whole.onnx", {}), testing::ElementsAre(folder / "whole.onnx"));
-  EXPECT_THAT(onnx::write(graph, folder / "net.onnx", {}, 5000),
+  EXPECT_THAT(onnx::write(graph, DType::f32, folder / "whole.onnx", {}), testing::ElementsAre(folder / "whole.onnx"));
+  EXPECT_THAT(onnx::write(graph, DType::f32, folder / "net.onnx", {}, 5000),
               testing::ElementsAre(folder / "net.onnx", folder / "net.onnx.data"));
   EXPECT_GT(fs::file_size(folder / "net.onnx.data"), fs::file_size(folder / "net.onnx"));
   const std::vector<Tensor> input{Random().tensor(graph.shape(graph.inputs[0]))};
