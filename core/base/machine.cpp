@@ -15,22 +15,43 @@
 
 namespace posescope {
 
-#ifdef __APPLE__
-
-int available_cores() {
-  // Efficiency cores would hold back the others at every step.
-  int cores = static_cast<int>(std::thread::hardware_concurrency());
-  size_t size = sizeof cores;
-  sysctlbyname("hw.perflevel0.physicalcpu", &cores, &size, nullptr, 0);
+int fast_cores(const std::vector<CoreLevel>& levels) {
+  int cores = 0;
+  for (const CoreLevel& level : levels) cores += level.name == "Efficiency" ? 0 : level.cores;
   return cores;
 }
 
-std::string processor_name() {
-  std::array<char, 128> name{};
-  size_t size = name.size() - 1;
-  sysctlbyname("machdep.cpu.brand_string", name.data(), &size, nullptr, 0);
-  return name.data();
+#ifdef __APPLE__
+
+namespace {
+
+int system_number(const std::string& key) {
+  int number = 0;
+  size_t size = sizeof number;
+  sysctlbyname(key.c_str(), &number, &size, nullptr, 0);
+  return number;
 }
+
+std::string system_text(const std::string& key) {
+  std::array<char, 128> text{};
+  size_t size = text.size() - 1;
+  sysctlbyname(key.c_str(), text.data(), &size, nullptr, 0);
+  return text.data();
+}
+
+}  // namespace
+
+int available_cores() {
+  std::vector<CoreLevel> levels;
+  for (int level = 0; level < system_number("hw.nperflevels"); ++level) {
+    const std::string key = "hw.perflevel" + std::to_string(level);
+    levels.push_back({system_text(key + ".name"), system_number(key + ".physicalcpu")});
+  }
+  const int fast = fast_cores(levels);
+  return fast > 0 ? fast : static_cast<int>(std::thread::hardware_concurrency());
+}
+
+std::string processor_name() { return system_text("machdep.cpu.brand_string"); }
 
 #else
 

@@ -2,8 +2,18 @@
 
 #include <algorithm>
 #include <string>
+#include <vector>
 
 namespace posescope {
+
+/// Holds a Mac's cores of one kind, such as "Super", "Performance" or "Efficiency".
+struct CoreLevel {
+  std::string name;
+  int cores;
+};
+
+/// Counts all but the efficiency cores, which would hold back the others at every step.
+int fast_cores(const std::vector<CoreLevel>& levels);
 
 /// Returns how many cores this process may use.
 int available_cores();
