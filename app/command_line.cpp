@@ -199,6 +199,7 @@ class CommandLine {
     for (const CLI::Option* option : app_.get_options()) {
       if (action_ && option->count() > 0) fail("{} goes after the command's name", option->get_name());
     }
+    reserve_standard_output();
     return action_ ? action_() : window(window_);
   }
 

@@ -84,7 +84,7 @@ void show_progress(const std::string& activity, double fraction) {
 }
 
 void flush_output() {
-  if (std::fflush(stdout) != 0) fail_with_errno("standard output");
+  if (std::fflush(standard_output()) != 0) fail_with_errno("standard output");
 }
 
 void print_table(const Rows& rows) {
@@ -95,11 +95,11 @@ void print_table(const Rows& rows) {
   }
   for (const auto& row : rows) {
     for (size_t i = 0; i < row.size(); ++i)
-      fmt::print("| {}{} ", on_one_line(row[i]), std::string(widths[i] - width_of(row[i]), ' '));
-    fmt::print("|\n");
+      print_out("| {}{} ", on_one_line(row[i]), std::string(widths[i] - width_of(row[i]), ' '));
+    print_out("|\n");
     if (&row != rows.data()) continue;
-    for (const size_t width : widths) fmt::print("|{}", std::string(width + 2, '-'));
-    fmt::print("|\n");
+    for (const size_t width : widths) print_out("|{}", std::string(width + 2, '-'));
+    print_out("|\n");
   }
 }
 

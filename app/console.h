@@ -1,9 +1,11 @@
 #pragma once
 
+#include <fmt/format.h>
 #include <vector>
 
 #include "base/callbacks.h"
 #include "base/cancel.h"
+#include "base/standard_output.h"
 
 namespace posescope::app {
 
@@ -26,6 +28,12 @@ void clear_status();
 
 /// Shows a job's progress as the status line, and cancels the job on Ctrl-C.
 void show_progress(const std::string& activity, double fraction);
+
+/// Prints on standard output. Plain `stdout` is left to the libraries, and leads to standard error.
+template <class... Arguments>
+void print_out(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
+  fmt::print(standard_output(), format, std::forward<Arguments>(arguments)...);
+}
 
 /// Fails if standard output can't be written.
 void flush_output();

@@ -92,8 +92,8 @@ OrderedJson placement_json(const Placement& placement) {
 
 void print(const std::vector<BenchLane>& lanes, const std::string& source, double fps) {
   const BenchLane& first = lanes[0];
-  fmt::print("{}; {} frames of {}, {}\n\n", describe_machine(first.threads), first.frame_ms.size(), source,
-             fps > 0 ? fmt::format("paced at {} a second", fps) : "back to back");
+  print_out("{}; {} frames of {}, {}\n\n", describe_machine(first.threads), first.frame_ms.size(), source,
+            fps > 0 ? fmt::format("paced at {} a second", fps) : "back to back");
   Rows rows{
       {"model", "backend", "load ms", "network ms p50 / p95 / p99", "frame ms p50 / p95 / p99", "speed-up", "kernels"}};
   for (const BenchLane& lane : lanes) {
@@ -106,9 +106,10 @@ void print(const std::vector<BenchLane>& lanes, const std::string& source, doubl
   }
   print_table(rows);
   for (const BenchLane& lane : lanes) {
-    if (lane.placement) fmt::print("\nWhere {} ran: {}\n", lane.title(), to_text(placement_json(*lane.placement)));
+    if (lane.placement)
+      print_out("\nWhere Core ML planned to run {}: {}\n", lane.title(), to_text(placement_json(*lane.placement)));
     if (!lane.profile) continue;
-    fmt::print("\n{}\n\n", lane.title());
+    print_out("\n{}\n\n", lane.title());
     lane.profile->print();
   }
 }
@@ -167,7 +168,7 @@ int bench(const BenchOptions& options) {
   json["failures"] = failures;
   clear_status();
   if (options.json)
-    fmt::print("{}\n", to_text(json));
+    print_out("{}\n", to_text(json));
   else
     print(lanes, source->info.name, options.fps);
   if (samples) save_samples(lanes, *samples);

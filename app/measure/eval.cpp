@@ -24,8 +24,8 @@ std::string describe(const LabelBasis& basis) {
 }
 
 void print_scores(const Scores& scores, const Evaluation& evaluation) {
-  fmt::print("{}. {} more are crowds or have no joints, and are not scored.\n{}\n\n", describe(scores.basis),
-             scores.ignored, describe_machine(scores.lanes[0].threads));
+  print_out("{}. {} more are crowds or have no joints, and are not scored.\n{}\n\n", describe(scores.basis),
+            scores.ignored, describe_machine(scores.lanes[0].threads));
   Rows rows{{"lane", "model", "detector", "backend", "AP", "AP50", "AP75", "recall", "found", "ghosts", "network ms",
              "picture ms p50 / p95 / p99", "AP's 95% interval", "kernels"}};
   Rows joints{{"mean error"}};
@@ -49,7 +49,7 @@ void print_scores(const Scores& scores, const Evaluation& evaluation) {
     }
   }
   print_table(rows);
-  fmt::print("\n");
+  print_out("\n");
   print_table(joints);
 }
 
@@ -62,7 +62,7 @@ void print_json(const Scores& scores, const Evaluation&) {
                {"labelled_boxes", scores.basis.labelled_boxes}});
   for (const ScoredLane& lane : scores.lanes) json["lanes"].push_back(json_of(lane));
   json["failures"] = scores.failures;
-  fmt::print("{}\n", to_text(json));
+  print_out("{}\n", to_text(json));
 }
 
 std::vector<std::string> broken_limits(const Evaluation& evaluation, const std::vector<ScoredLane>& lanes,

@@ -73,12 +73,12 @@ Rows Profile::operator_shares() const {
 }
 
 void Profile::print() const {
-  fmt::print("{}\n", size_text());
-  if (!has_layer_times()) return fmt::print("This backend gives only the time of the whole network.\n");
+  print_out("{}\n", size_text());
+  if (!has_layer_times()) return print_out("This backend gives only the time of the whole network.\n");
   for (const auto& [title, rows] : {std::pair{"The slowest layers", slowest_layers(10)},
                                     {"Each kind of operator", operator_shares()},
                                     {"All layers, in order", layer_rows(*this, layers)}}) {
-    fmt::print("\n{}\n\n", title);
+    print_out("\n{}\n\n", title);
     print_table(rows);
   }
 }

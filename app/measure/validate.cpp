@@ -81,9 +81,9 @@ void print_layers(const std::string& title, const std::vector<LayerReport>& laye
                     fmt::format("{:.2e}", d.relative()), fmt::format("{:.4g}", std::max(d.largest_a, d.largest_b)),
                     note});
   }
-  fmt::print("{}\n\n", title);
+  print_out("{}\n\n", title);
   print_table(rows);
-  fmt::print("\n");
+  print_out("\n");
 }
 
 /// The finding comes last, where a terminal leaves it in view.
@@ -98,22 +98,22 @@ void print(const Validation& report, const std::array<LaneSpec, 2>& lanes, const
     return lanes[0].model == lanes[1].model ? lanes[side].backend
                                             : lanes[side].model.text + " on " + lanes[side].backend;
   };
-  fmt::print("{} against {}, on {} crops, of which {} held someone\n", title(1), title(0), report.crops, report.people);
-  for (const std::string& note : report.notes) fmt::print("{}\n", note);
-  fmt::print("{:10} max abs {:.2e}, mean squared {:.2e}, relative {:.2e}\n", report.judged + ":",
-             pose.difference.max_abs, pose.difference.mean_squared(), pose.difference.relative());
-  fmt::print("keypoints: largest shift {:.3f} px, mean {:.3f} px\n", report.keypoint_px, report.mean_keypoint_px);
-  fmt::print("frames:    {} of {} match within {:g}\n", report.frames_matched, report.frames, options.tolerances.pass);
+  print_out("{} against {}, on {} crops, of which {} held someone\n", title(1), title(0), report.crops, report.people);
+  for (const std::string& note : report.notes) print_out("{}\n", note);
+  print_out("{:10} max abs {:.2e}, mean squared {:.2e}, relative {:.2e}\n", report.judged + ":",
+            pose.difference.max_abs, pose.difference.mean_squared(), pose.difference.relative());
+  print_out("keypoints: largest shift {:.3f} px, mean {:.3f} px\n", report.keypoint_px, report.mean_keypoint_px);
+  print_out("frames:    {} of {} match within {:g}\n", report.frames_matched, report.frames, options.tolerances.pass);
   for (const NetworkValidation& other : report.others) {
-    fmt::print("{:10} {}, max abs {:.2e}{}\n", other.name + ":", name_of(other.verdict), other.difference.max_abs,
-               other.blame ? ". " + other.finding() : "");
+    print_out("{:10} {}, max abs {:.2e}{}\n", other.name + ":", name_of(other.verdict), other.difference.max_abs,
+              other.blame ? ". " + other.finding() : "");
   }
-  if (const std::string finding = pose.finding(); !finding.empty()) fmt::print("finding:   {}\n", finding);
+  if (const std::string finding = pose.finding(); !finding.empty()) print_out("finding:   {}\n", finding);
   std::string reason = report.fault();
   const bool is_reduced = report.reduced_share[0] || report.reduced_share[1];
   if (report.verdict == Verdict::warn && !worst.blame && !is_reduced && lanes[0].model == lanes[1].model)
     reason = "the size of the usual float16 loss";
-  fmt::print("verdict:   {}{}\n", name_of(report.verdict), reason.empty() ? "" : " (" + reason + ")");
+  print_out("verdict:   {}{}\n", name_of(report.verdict), reason.empty() ? "" : " (" + reason + ")");
 }
 
 /// With two models and two backends, the first of each go together.
@@ -176,7 +176,7 @@ int validate(const ValidateOptions& options) {
   const Validation report = compare_lanes(lanes, options);
   clear_status();
   if (options.json)
-    fmt::print("{}\n", to_text(json_of(report, lanes, true)));
+    print_out("{}\n", to_text(json_of(report, lanes, true)));
   else
     print(report, lanes, options);
   return report.verdict == Verdict::fail ? comparison_failed : success;

@@ -19,11 +19,11 @@ int list_backends(bool verbose) {
   }
   print_table(rows);
   if (!verbose) return success;
-  fmt::print("\nposescope {} on {}, {} cores\n", POSESCOPE_VERSION, processor_name(), available_cores());
+  print_out("\nposescope {} on {}, {} cores\n", POSESCOPE_VERSION, processor_name(), available_cores());
   for (const Backend& backend : all_backends()) {
-    fmt::print("{}: {}\n", backend.name, backend.summary);
+    print_out("{}: {}\n", backend.name, backend.summary);
     if (const std::string details = backend.details(true); details != backend.details(false))
-      fmt::print("{}: {}\n", backend.name, details);
+      print_out("{}: {}\n", backend.name, details);
   }
   return success;
 }

@@ -24,7 +24,7 @@ int export_model(const std::string& model, const std::string& output, const std:
     else
       coreml::Package(network.graph).write(files[0]);
     clear_status();
-    for (const fs::path& file : files) fmt::print("{}\n", file.string());
+    for (const fs::path& file : files) print_out("{}\n", file.string());
   }
   return success;
 }

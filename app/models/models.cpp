@@ -24,7 +24,7 @@ int choose_default_model(const std::string& name) {
   catch_interrupts();
   use_model(ModelSpec(name), show_progress);
   clear_status();
-  fmt::print("The default is now {}\n", default_model().text);
+  print_out("The default is now {}\n", default_model().text);
   return success;
 }
 
@@ -32,7 +32,7 @@ int pull_model(const std::string& name) {
   catch_interrupts();
   const fs::path folder = fetch_model(name, show_progress);
   clear_status();
-  fmt::print("{}\n", folder.string());
+  print_out("{}\n", folder.string());
   return success;
 }
 

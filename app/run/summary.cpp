@@ -15,15 +15,15 @@ std::string degrees(double value) { return fmt::format("{:.1f}", rounded(value, 
 void print_rows(const Rows& rows) {
   if (rows.size() == 1) return;
   print_table(rows);
-  fmt::print("\n");
+  print_out("\n");
 }
 
 void print_person(const PersonSummary& person) {
   const RangeOfMotion& range = person.range;
-  fmt::print("id {}{}: {} frames, from {:.3f} to {:.3f} s; {}{}\n\n", person.id,
-             person.name ? " " + without_controls(to_text(*person.name)) : "", person.frames, person.start, person.end,
-             describe_counts(range).toStdString(),
-             person.placed_joints == 0 ? "" : fmt::format("; joints placed by hand: {}", person.placed_joints));
+  print_out("id {}{}: {} frames, from {:.3f} to {:.3f} s; {}{}\n\n", person.id,
+            person.name ? " " + without_controls(to_text(*person.name)) : "", person.frames, person.start, person.end,
+            describe_counts(range).toStdString(),
+            person.placed_joints == 0 ? "" : fmt::format("; joints placed by hand: {}", person.placed_joints));
 
   Rows rows{{"angle", "least", "greatest", "range", "seen", "note"}};
   for (size_t angle = 0; angle < angle_count; ++angle) {
@@ -65,20 +65,20 @@ void print_person(const PersonSummary& person) {
 }
 
 void print_people(const Header& header, const std::vector<PersonSummary>& people) {
-  if (people.empty()) return fmt::print("Nobody was seen\n");
+  if (people.empty()) return print_out("Nobody was seen\n");
   std::ranges::for_each(people, print_person);
   const AngleKind kind = people[0].range.kind;
-  fmt::print("{}\n", angles_note(kind, false).toStdString());
+  print_out("{}\n", angles_note(kind, false).toStdString());
   for (const PersonSummary& person : people) {
-    if (person.range.kind != kind) fmt::print("Those of id {} are {}.\n", person.id, where_measured(person.range.kind));
+    if (person.range.kind != kind) print_out("Those of id {} are {}.\n", person.id, where_measured(person.range.kind));
   }
   bool has_oblique = false;
   for (const PersonSummary& person : people) {
     for (size_t angle = 0; angle < angle_count; ++angle) has_oblique |= person.range.is_oblique(angle);
   }
-  if (has_oblique) fmt::print("{}\n", oblique_note.toStdString());
-  if (header.source.slow_motion != SlowMotion()) fmt::print("Times are {}.\n", describe_slow_motion(header.source));
-  if (header.measuring.scale) fmt::print("The scale is {}. {}\n", describe_scale(*header.measuring.scale), metres_note);
+  if (has_oblique) print_out("{}\n", oblique_note.toStdString());
+  if (header.source.slow_motion != SlowMotion()) print_out("Times are {}.\n", describe_slow_motion(header.source));
+  if (header.measuring.scale) print_out("The scale is {}. {}\n", describe_scale(*header.measuring.scale), metres_note);
 }
 
 std::vector<PersonSummary> summarise_file(const std::string& path, const SummaryOptions& options) {
@@ -92,7 +92,7 @@ std::vector<PersonSummary> summarise_file(const std::string& path, const Summary
   if (options.csv && people.empty()) warn(path + ": nobody was seen, so it has no row");
   if (options.json || options.csv) return people;
   if (options.files.size() > 1)
-    fmt::print("{}# {}\n\n", &path == options.files.data() ? "" : "\n", without_controls(path));
+    print_out("{}# {}\n\n", &path == options.files.data() ? "" : "\n", without_controls(path));
   print_people(header, people);
   return people;
 }
@@ -114,8 +114,8 @@ int summarise(const SummaryOptions& options) {
   }
   OrderedJson list = OrderedJson::array();
   for (const PersonSummary& person : people) list.push_back(person.json());
-  if (options.json) fmt::print("{}\n", to_text({{"people", list}}));
-  if (options.csv) fmt::print("{}", summary_table(people));
+  if (options.json) print_out("{}\n", to_text({{"people", list}}));
+  if (options.csv) print_out("{}", summary_table(people));
   if (done < options.files.size()) fail("only {} of {} files were summarised", done, options.files.size());
   return success;
 }

@@ -54,13 +54,13 @@ int diff(const DiffOptions& options) {
     for (size_t axis = 0; axis < worst.size(); ++axis) worst[axis] += d.worst[axis];
     const bool match = d.mismatches == 0 && d.mean_squared() <= options.mean_error.value_or(INFINITY);
     failed += match ? 0 : 1;
-    fmt::print("{}: {} and {}\n", match ? "match" : "MISMATCH", as[i].path.string(), bs[i].path.string());
-    fmt::print("  max abs error {:.6g} at {}: {:.9g} and {:.9g}\n  mean squared error {:.6g}\n", d.max_abs,
-               to_string(worst), d.worst_a, d.worst_b, d.mean_squared());
-    fmt::print("  elements: {} match, {} mismatch{}\n", d.elements - d.mismatches, d.mismatches,
-               d.not_finite > 0 ? fmt::format(", of which {} are NaN or infinite", d.not_finite) : "");
+    print_out("{}: {} and {}\n", match ? "match" : "MISMATCH", as[i].path.string(), bs[i].path.string());
+    print_out("  max abs error {:.6g} at {}: {:.9g} and {:.9g}\n  mean squared error {:.6g}\n", d.max_abs,
+              to_string(worst), d.worst_a, d.worst_b, d.mean_squared());
+    print_out("  elements: {} match, {} mismatch{}\n", d.elements - d.mismatches, d.mismatches,
+              d.not_finite > 0 ? fmt::format(", of which {} are NaN or infinite", d.not_finite) : "");
   }
-  if (as.size() > 1) fmt::print("files: {} match, {} mismatch\n", as.size() - failed, failed);
+  if (as.size() > 1) print_out("files: {} match, {} mismatch\n", as.size() - failed, failed);
   return failed > 0 ? comparison_failed : success;
 }
 

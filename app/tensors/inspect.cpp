@@ -16,10 +16,10 @@ void print_tensor(const std::string& name, const Tensor& tensor) {
   for (const Exact& value : first)
     values += is_real(tensor.type) ? fmt::format(" {:.7g}", value.nearest) : " " + value.whole_digits();
   const Statistics s = statistics(tensor);
-  fmt::print("name:   {}\ntype:   {}\nshape:  {}\ncount:  {}\nvalues:{}{}\n", name, info(tensor.type).name,
-             to_string(tensor.shape), tensor.size(), values, tensor.size() > 16 ? " ..." : "");
-  fmt::print("min {:.7g}, max {:.7g}, mean {:.7g}, standard deviation {:.7g}, {} NaN or infinite\n", s.least, s.most,
-             s.mean, s.deviation, s.not_finite);
+  print_out("name:   {}\ntype:   {}\nshape:  {}\ncount:  {}\nvalues:{}{}\n", name, info(tensor.type).name,
+            to_string(tensor.shape), tensor.size(), values, tensor.size() > 16 ? " ..." : "");
+  print_out("min {:.7g}, max {:.7g}, mean {:.7g}, standard deviation {:.7g}, {} NaN or infinite\n", s.least, s.most,
+            s.mean, s.deviation, s.not_finite);
 }
 
 void print_tensors(const std::vector<NamedTensor>& tensors) {
@@ -40,7 +40,7 @@ std::string port_line(const Declared& port) {
 }
 
 void print_file(const NetworkFile& file) {
-  const auto line = [](const char* label, const std::string& text) { fmt::print("{:11}{}\n", label, text); };
+  const auto line = [](const char* label, const std::string& text) { print_out("{:11}{}\n", label, text); };
   line("format:", file.format);
   for (const Declared& port : file.inputs) line("input:", port_line(port));
   for (const Declared& port : file.outputs) line("output:", port_line(port));
@@ -69,18 +69,18 @@ bool print_verdict(const ModelSpec& spec, const std::string& kind) {
   const std::string no_network = model ? "" : reason([&] { load_networks(spec); });
   clear_status();
   if (!model) {
-    fmt::print("{:11}{}\n", no_network.empty() ? "no model:" : "can't run:", no_model);
+    print_out("{:11}{}\n", no_network.empty() ? "no model:" : "can't run:", no_model);
     return no_network.empty();
   }
   const bool has_joints = reason([&] { model->require_joints(); }).empty();
-  fmt::print("{:11}{}, {}\n", "read as:", kind,
-             has_joints ? fmt::format("with {} joints", model->skeleton->joints.size()) : "which gives boxes");
+  print_out("{:11}{}, {}\n", "read as:", kind,
+            has_joints ? fmt::format("with {} joints", model->skeleton->joints.size()) : "which gives boxes");
   if (const std::string found = findings(model->input_settings); !found.empty())
-    fmt::print("{:11}{}\n", "needs:", found);
+    print_out("{:11}{}\n", "needs:", found);
   if (const std::string usual = assumptions(model->input_settings); !usual.empty())
-    fmt::print("{:11}{}\n", "assumed:", usual);
+    print_out("{:11}{}\n", "assumed:", usual);
   const std::string& finding = model->proof.finding;
-  fmt::print("{:11}{}\n", "proof:", finding.empty() ? "it finds the person in a known picture" : finding);
+  print_out("{:11}{}\n", "proof:", finding.empty() ? "it finds the person in a known picture" : finding);
   return true;
 }
 
@@ -95,7 +95,7 @@ void print_network(const BareNetwork& network) {
                     weighted ? graph.values[node.inputs[1]].name : "",
                     std::ranges::count(graph.outputs, node.output) > 0 ? "output" : ""});
   }
-  fmt::print("{}: {} operators, {:.2f} GFLOP\n", network.name, graph.nodes.size(), graph.flops() / 1e9);
+  print_out("{}: {} operators, {:.2f} GFLOP\n", network.name, graph.nodes.size(), graph.flops() / 1e9);
   print_table(rows);
 }
 

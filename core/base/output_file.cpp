@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/standard_output.h"
 #include "base/text.h"
 
 namespace posescope {
@@ -74,10 +75,11 @@ fs::path unused_name(const fs::path& stem, const std::string& extension) {
 }
 
 std::optional<int> descriptor_named(const fs::path& path) {
-  if (path == "-") return STDOUT_FILENO;
+  if (path == "-") return fileno(standard_output());
   const fs::path target = target_of(path);
   const auto number = is_descriptor(target) ? parse_number(target.filename().string()) : std::nullopt;
-  return number && *number >= 0 && *number < 1e9 ? std::optional(static_cast<int>(*number)) : std::nullopt;
+  if (!number || *number < 0 || *number >= 1e9) return std::nullopt;
+  return *number == STDOUT_FILENO ? fileno(standard_output()) : static_cast<int>(*number);
 }
 
 void replace_file(const fs::path& from, const fs::path& to) {
