@@ -18,6 +18,20 @@ NSDictionary* arrays_for(const std::vector<NamedShape>& features, Device device)
   return arrays;
 }
 
+Device kind_of(id device) {
+  if ([device isKindOfClass:[MLNeuralEngineComputeDevice class]]) return Device::neural_engine;
+  return [device isKindOfClass:[MLGPUComputeDevice class]] ? Device::gpu : Device::cpu;
+}
+
+/// A virtual machine has no Neural Engine, even on Apple silicon, and compiling for one can hang there.
+bool is_present(Device wanted) {
+  bool present = false;
+  guarded("Core ML's list of devices", [&] {
+    for (id device in MLAllComputeDevices()) present |= kind_of(device) == wanted;
+  });
+  return present;
+}
+
 class Model final : public LoadedModel {
  public:
   Model(fs::path compiled, Device device, std::vector<NamedShape> inputs, std::vector<NamedShape> outputs)
@@ -93,11 +107,8 @@ class Model final : public LoadedModel {
         if (device == nil) continue;  // Constants have no device.
         MLModelStructureProgramNamedValueType* result = [[operation outputs] firstObject];
         MLComputePlanCost* cost = [plan estimatedCostOfMLProgramOperation:operation];
-        Device planned = Device::cpu;
-        if ([device isKindOfClass:[MLGPUComputeDevice class]]) planned = Device::gpu;
-        if ([device isKindOfClass:[MLNeuralEngineComputeDevice class]]) planned = Device::neural_engine;
-        operators.push_back({fmt::format("{} ({})", text_of([result name]), text_of([operation operatorName])), planned,
-                             cost != nil ? [cost weight] : 0});
+        operators.push_back({fmt::format("{} ({})", text_of([result name]), text_of([operation operatorName])),
+                             kind_of(device), cost != nil ? [cost weight] : 0});
       }
     });
     return operators;
@@ -118,10 +129,9 @@ class Model final : public LoadedModel {
 
 }  // namespace
 
-std::string runtime_unavailable_reason([[maybe_unused]] Device device, bool e5) {
-#if defined(__APPLE__) && !defined(__aarch64__)
-  if (device == Device::neural_engine) return "the Neural Engine needs Apple silicon";
-#endif
+std::string runtime_unavailable_reason(Device device, bool e5) {
+  if (device != Device::cpu && !is_present(device))
+    return fmt::format("Core ML finds no {} here", device == Device::gpu ? "GPU" : "Neural Engine");
   const std::string missing = e5 ? missing_e5_class() : "";
   return missing.empty() ? "" : "this macOS has no class " + missing;
 }

@@ -24,7 +24,7 @@ struct StepInfo {
 /// A program calls this after each step. Timers hook in here, and so does yielding the device.
 using AfterStep = std::function<void(const StepInfo&)>;
 
-/// Holds where Core ML put a program's work.
+/// Holds where Core ML plans to put a program's work. If its compilation for a device fails, it runs elsewhere unseen.
 struct Placement {
   bool known = false;
   double neural_engine = 0, gpu = 0, cpu = 0;  // These are shares of the estimated cost.
@@ -61,7 +61,7 @@ class Program {
     return outputs;
   }
 
-  /// Returns where the work ran, for a backend that can tell.
+  /// Returns where the work is planned to run, for a backend that can tell.
   virtual std::optional<Placement> placement() const { return std::nullopt; }
 
   /// Returns the share of the arithmetic that runs in a cheaper number format, for a backend that has one.
@@ -110,6 +110,7 @@ struct Backend {
   std::string caveat{};        // This is shown wherever the backend's time is.
   bool simulated = false;      // A simulated backend's time says nothing of the device.
   bool by_name_only = false;   // Such a backend is never picked for the user.
+  bool hides_layers = false;   // A fault inside may show only as low scores, so a lane tries the known picture there.
 
   /// Returns why the backend can't run here, or "".
   std::function<std::string()> unavailable_reason = [] { return std::string(); };

@@ -62,7 +62,7 @@ void Lane::prepare_parts(const Parts& wanted, const Progress& progress) {
 }
 
 LaneInfo Lane::info(const Parts& wanted) const {
-  std::string warning;
+  std::string warning = device_warning.empty() ? "" : model_title(spec.model) + ": " + device_warning;
   if (detector && detector->proof.failed()) warning = model_title(detector_in_use()) + ": " + detector->proof.finding;
   if (model->proof.failed()) warning = model_title(spec.model) + ": " + model->proof.finding;
   const Program& program = *runners_.at(&model->graph).program;

@@ -47,6 +47,7 @@ class Lane {
   const std::shared_ptr<const Detector> detector;
   const Backend& backend;
   const bool can_search;
+  std::string device_warning;  // This is set if the lane failed on the known picture on its own device.
 
   /// Describes the lane as it is when these parts are wanted.
   LaneInfo info(const Parts& wanted = {}) const;

@@ -6,6 +6,7 @@
 #include "base/mapped_file.h"
 #include "base/scope_exit.h"
 #include "base/unlocked.h"
+#include "inference/device_trial.h"
 
 namespace posescope {
 namespace {
@@ -59,8 +60,10 @@ std::shared_ptr<Lane> LaneStore::borrow(const LaneSpec& spec, const Backend& bac
       cancelled = true;
     }
   };
-  std::shared_ptr<Lane> lane =
-      lend(std::make_unique<Lane>(spec, model, detector, backend, CompileOptions{options.threads, compiling}));
+  const CompileOptions to_the_end{options.threads, compiling};
+  auto made = std::make_unique<Lane>(spec, model, detector, backend, to_the_end);
+  if (backend.hides_layers) made->device_warning = trial_on_device(*made, to_the_end);
+  std::shared_ptr<Lane> lane = lend(std::move(made));
   if (cancelled) throw Cancelled();
   return lane;
 }

@@ -11,8 +11,6 @@
 namespace posescope {
 namespace {
 
-// A fit runs from 0 to 1. It is a score, less for being in the wrong place.
-constexpr float least_fit = 0.3F;  // With less on the plain picture, the person was missed.
 constexpr float ample_fit = 0.8F;  // With this much over all the views, no other settings are tried.
 /// Other settings must do this many times better than the usual ones, since many networks do fairly well with any.
 constexpr float clear_gain = 1.1F;
@@ -70,20 +68,6 @@ float joint_fit(const Keypoint& joint, Point known, float reach) {
   const float distance = static_cast<float>(cv::norm(joint.at - known)) / reach;
   const float fit = std::clamp(joint.score, 0.0F, 1.0F) * std::exp(-distance * distance / 2);
   return std::isnan(fit) ? 0 : fit;
-}
-
-/// Joints without names must each lie near some known joint, and between them reach all of the body's.
-float unnamed_fit(const Pose& person, const Pose& known) {
-  std::vector<float> of_person(person.keypoints.size()), of_known(known.keypoints.size());
-  for (size_t i = 0; i < of_person.size(); ++i) {
-    for (size_t k = 0; k < of_known.size(); ++k) {
-      const float fit = joint_fit(person.keypoints[i], known.keypoints[k].at, 0.08F * known.box.height);
-      of_person[i] = std::max(of_person[i], fit);
-      of_known[k] = std::max(of_known[k], fit);
-    }
-  }
-  of_known.erase(of_known.begin(), of_known.begin() + head_joints.size());
-  return static_cast<float>(std::min(cv::mean(of_person)[0], cv::mean(of_known)[0]));
 }
 
 const PoseModel* with_joints(const Model& model) { return dynamic_cast<const PoseModel*>(&model); }
@@ -220,6 +204,19 @@ std::string likely_cause(const Trials::Trial& trial, const Settings& settings) {
 }
 
 }  // namespace
+
+float unnamed_fit(const Pose& person, const Pose& known) {
+  std::vector<float> of_person(person.keypoints.size()), of_known(known.keypoints.size());
+  for (size_t i = 0; i < of_person.size(); ++i) {
+    for (size_t k = 0; k < of_known.size(); ++k) {
+      const float fit = joint_fit(person.keypoints[i], known.keypoints[k].at, 0.08F * known.box.height);
+      of_person[i] = std::max(of_person[i], fit);
+      of_known[k] = std::max(of_known[k], fit);
+    }
+  }
+  of_known.erase(of_known.begin(), of_known.begin() + head_joints.size());
+  return static_cast<float>(std::min(cv::mean(of_person)[0], cv::mean(of_known)[0]));
+}
 
 std::shared_ptr<Model> proven_model(const MakeModel& make, const Settings& settings, const Progress& progress) {
   const Graph graph = make(settings)->graph;

@@ -164,6 +164,7 @@ std::string e5_report() {
 Backend complete(Backend backend, Device device, bool e5) {
   if (device == Device::gpu) backend.device = "gpu";
   if (device == Device::neural_engine) backend.device = "neural engine";
+  backend.hides_layers = true;
   backend.unavailable_reason = [=] { return runtime_unavailable_reason(device, e5); };
   backend.details = [=](bool verbose) -> std::string {
     if (!e5 || !verbose) return "Core ML, float16";

@@ -10,6 +10,7 @@ Backend backend(Device device) {
     case Device::npu:
       row = {"openvino-npu", "OpenVINO NPU", "Intel's runtime on its neural processor", "npu", "float16"};
   }
+  row.hides_layers = device != Device::cpu;
   row.unavailable_reason = [=] { return unavailable_reason(device); };
   row.details = [=](bool verbose) { return details(device, verbose); };
   row.compile = [=](const Graph& graph, const CompileOptions& options) { return compile(device, graph, options); };

@@ -114,6 +114,30 @@ TEST_F(CoreMl, TellsWhereTheWorkRan) {
   EXPECT_FALSE(compile("ane")->placement()->known);
 }
 
+TEST_F(CoreMl, AVirtualMachineHasNoNeuralEngine) {
+  behaviour.is_virtual = true;
+  for (const char* backend : {"ane", "ane-e5"}) EXPECT_FAILS(compile(backend), "finds no Neural Engine here");
+  EXPECT_EQ(counts.compilations, 0);
+  EXPECT_NE(usual_peer().name, "ane");
+  expect_right(*compile("coreml-gpu"));
+}
+
+TEST_F(CoreMl, ALaneTriesTheKnownPictureOnItsDevice) {
+  const auto warning = [] {
+    LaneStore store;
+    return store.borrow({"blazepose", "ane"}, find_backend("ane"), false, {}, {})->info().warning;
+  };
+  const auto sound = network_of(load_model("blazepose")->graph);
+  behaviour.network = sound;
+  EXPECT_EQ(warning(), "");
+  behaviour.network = [&](const Tensors& given) {
+    Tensors outputs = sound(given);
+    for (auto& [name, output] : outputs) output = Tensor::zeros(DType::f32, output.shape);
+    return outputs;
+  };
+  EXPECT_THAT(warning(), HasSubstr("on ane it misses the person in a known picture, whom it finds on cpu"));
+}
+
 TEST_F(CoreMl, TurnsErrorsAndExceptionsIntoMessages) {
   behaviour.fails_to_compile = true;
   EXPECT_FAILS(compile("ane"), "could not compile the model: the double can't parse");

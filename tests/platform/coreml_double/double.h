@@ -15,7 +15,7 @@ using Tensors = std::map<std::string, posescope::Tensor>;
 struct Behaviour {
   std::function<Tensors(const Tensors&)> network;  // the double can't evaluate a program itself
   bool pads_rows = false, returns_float32 = false, ignores_backings = false;
-  bool copies_into_backings = false, has_no_pixel_buffers = false;
+  bool copies_into_backings = false, has_no_pixel_buffers = false, is_virtual = false;
   bool fails_to_compile = false, fails_to_load = false, fails_to_predict = false, throws = false, has_no_plan = false;
   std::string falls_back = "sigmoid";  // the operator that is planned for the CPU
   std::set<std::string> lacks;         // E5 selectors and keys

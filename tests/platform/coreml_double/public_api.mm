@@ -148,6 +148,11 @@ FIELD(MLModelConfiguration*, configuration)
 @implementation MLComputePlanCost - (double)weight { return 0.125; } @end
 // clang-format on
 
+NSArray* MLAllComputeDevices() {
+  id cpu = make([MLCPUComputeDevice class], @{}), gpu = make([MLGPUComputeDevice class], @{});
+  return behaviour.is_virtual ? @[ gpu, cpu ] : @[ make([MLNeuralEngineComputeDevice class], @{}), gpu, cpu ];
+}
+
 @implementation MLComputePlan
 FIELD(MLModelStructure*, modelStructure)
 + (void)loadContentsOfURL:(NSURL*)url

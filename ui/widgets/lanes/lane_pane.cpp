@@ -40,8 +40,8 @@ QString count_of(int count, const char* one, const char* many) {
 QString describe(const Placement& placement) {
   QString buffers;
   if (placement.bound_directly) buffers = *placement.bound_directly ? " · buffers bound directly" : " · buffers copied";
-  if (!placement.known) return "Core ML gave no placement" + buffers;
-  return QString("Neural Engine %1% · GPU %2% · CPU %3% · %4 fell back%5")
+  if (!placement.known) return "Core ML gave no plan" + buffers;
+  return QString("planned: Neural Engine %1% · GPU %2% · CPU %3% · %4 fell back%5")
       .arg(qRound(100 * placement.neural_engine))
       .arg(qRound(100 * placement.gpu))
       .arg(qRound(100 * placement.cpu))

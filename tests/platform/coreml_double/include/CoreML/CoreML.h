@@ -79,6 +79,7 @@ enum MLComputeUnits : NSInteger {
 @end
 @interface MLNeuralEngineComputeDevice : DoubleObject
 @end
+extern "C" NSArray* MLAllComputeDevices(void);
 
 @interface MLModelStructureProgramNamedValueType : DoubleObject
 - (NSString*)name;
