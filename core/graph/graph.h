@@ -26,7 +26,7 @@ struct Node {
 
 /// `Original` is the ONNX file that a graph was imported from, for a runtime that can read it itself.
 struct Original {
-  /// Returns the file with its weights inside, and with these tensors among its outputs.
+  /// Returns the file with its weights inside, its input's shape fixed, and these tensors among its outputs.
   std::function<std::string()> bytes;
   std::map<ValueId, std::string> outputs;  // These values of the graph are tensors of the file.
   std::string input;

@@ -9,6 +9,14 @@ enum class Provider { cpu, coreml, cuda };
 
 Backend backend(Provider provider);
 
+/// `Assigned` is an operator, and the provider that ONNX Runtime gave it to.
+struct Assigned {
+  std::string type, provider;
+};
+
+/// Says how much a device's provider leaves to the CPU's, or "". Fails if that is all.
+std::string describe_split(const std::vector<Assigned>& operators);
+
 // The files in runtime/ define these, with the library or without it.
 std::string unavailable_reason(Provider provider);
 std::string details(bool verbose);

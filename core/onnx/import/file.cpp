@@ -56,6 +56,14 @@ Declared declared(const proto::Port& port) {
   return result;
 }
 
+/// ONNX Runtime's Core ML provider keeps a network with a free axis off the Neural Engine. Unlike an override by name,
+/// this also reaches an axis that has none.
+void fix_shape(proto::Port& port, const Shape& shape) {
+  proto::Port::Axes& axes = *port.mutable_type()->mutable_array()->mutable_shape();
+  axes.Clear();
+  for (const int64_t length : shape) axes.add_axes()->set_length(length);
+}
+
 FileNode listed(const proto::Node& node, int index) {
   const bool standard = node.domain().empty() || node.domain() == "ai.onnx";
   return {standard ? node.type() : node.domain() + "." + node.type(),
@@ -179,13 +187,16 @@ std::optional<Original> File::original(const ImportPlan& plan) const {
   std::vector<std::string> added = plan.outputs;
   std::erase_if(added, [&](const std::string& name) { return std::ranges::count(outputs, name, &Declared::name) > 0; });
   // Protocol Buffers keep the fields that our schema lacks, so the copy is the whole file.
-  original.bytes = [model = model_, external, added] {
+  original.bytes = [model = model_, external, added, input = original.input, shape = plan.input] {
     proto::Model copy = *model;
     for (const auto& [index, bytes] : external) {
       proto::Constant& constant = *copy.mutable_network()->mutable_constants(index);
       constant.clear_external();
       constant.clear_is_external();
       constant.set_raw(std::string(bytes.view));
+    }
+    for (proto::Port& port : *copy.mutable_network()->mutable_inputs()) {
+      if (port.name() == input) fix_shape(port, shape);
     }
     for (const std::string& name : added) copy.mutable_network()->add_outputs()->set_name(name);
     if (copy.ByteSizeLong() > INT_MAX) fail("with its weights inside, the file would be past ONNX's limit of 2 GB");

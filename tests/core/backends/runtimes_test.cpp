@@ -1,4 +1,5 @@
 // These tests are of the backends that hand the network to another maker's runtime.
+#include "backends/onnxruntime/onnxruntime.h"
 #include "models/families.h"
 #include "models/model.h"
 #include "networks.h"
@@ -40,6 +41,14 @@ TEST_P(Runtime, KeepsTheOrderOfChannelsThatAreShuffledBeforeAConvolution) {
     const std::vector<Tensor> input{n.random.tensor({1, 4, 4, 3})};
     EXPECT_LT(compare(expected_of(n.graph, input)[0], backend.compile(n.graph, {})->run(input)[0]).max_abs, 1e-5);
   }
+}
+
+TEST(OnnxRuntimesSplit, NamesWhatIsLeftToTheCpu) {
+  const std::string cpu = "CPUExecutionProvider", device = "CoreMLExecutionProvider";
+  EXPECT_EQ(onnxruntime::describe_split({{"Conv", device}}), "");
+  EXPECT_EQ(onnxruntime::describe_split({{"Resize", cpu}, {"Conv", device}, {"Erf", cpu}, {"Resize", cpu}}),
+            "3 of 4 operators run on the CPU (Erf, Resize)");
+  EXPECT_FAILS(onnxruntime::describe_split({{"Conv", cpu}}), "all of this network on the CPU");
 }
 
 using OnnxRuntime = Runtime;

@@ -3,6 +3,7 @@
 #include <cstring>
 #include <onnxruntime_cxx_api.h>
 
+#include "apple/runtime.h"
 #include "backends/onnxruntime/onnxruntime.h"
 #include "base/error.h"
 #include "base/text.h"
@@ -27,19 +28,33 @@ auto calling_the_runtime(const Job& job) {
   }
 }
 
-Ort::Session open_session(Provider provider, const std::string& network, int threads, bool has_float16) {
+Ort::Session open_session(Provider provider, const std::string& network, int threads) {
   Ort::Env& shared = environment();  // A provider logs as soon as it is appended.
   Ort::SessionOptions options;
   options.SetIntraOpNumThreads(usable_threads(threads));
   // Threads that spin on after a run would take the cores from the next lane.
   options.AddConfigEntry("session.force_spinning_stop", "1");
+  if (provider != Provider::cpu) options.AddConfigEntry("session.record_ep_graph_assignment_info", "1");
   if (provider == Provider::cuda) options.AppendExecutionProvider_CUDA(OrtCUDAProviderOptions());
-  if (provider == Provider::coreml) {
-    // An ML Program keeps float32, which the Neural Engine lacks. The older format rounds it, but takes no float16.
-    options.AppendExecutionProvider("CoreML", {{"ModelFormat", has_float16 ? "MLProgram" : "NeuralNetwork"},
-                                               {"MLComputeUnits", "CPUAndNeuralEngine"}});
-  }
+  // The provider's older format lacks half-pixel resizing, layer norms, GELU and transposed convolutions.
+  if (provider == Provider::coreml)
+    options.AppendExecutionProvider("CoreML", {{"ModelFormat", "MLProgram"}, {"MLComputeUnits", "CPUAndNeuralEngine"}});
   return {shared, network.data(), network.size(), options};
+}
+
+/// An ML Program keeps a network's float32, which the Neural Engine lacks.
+DType precision_for(Provider provider) { return provider == Provider::coreml ? DType::f16 : DType::f32; }
+
+std::string split_of([[maybe_unused]] const Ort::Session& session) {
+#if ORT_API_VERSION >= 24
+  std::vector<Assigned> operators;
+  for (const auto& part : session.GetEpGraphAssignmentInfo()) {
+    for (const auto& node : part.GetNodes()) operators.push_back({node.GetOperatorType(), part.GetEpName()});
+  }
+  return describe_split(operators);
+#else
+  return "only ONNX Runtime 1.24 and later say what they leave to the CPU";
+#endif
 }
 
 /// `FileOutput` is a tensor of the file that an output holds, with the axes that a model has turned it by, if any.
@@ -70,7 +85,7 @@ class Compiled final : public Program {
       : Program(graph),
         flops_(graph.flops()),
         runs_the_file_(true),
-        session_(open_session(provider, file.bytes(), threads, file.has_float16)) {
+        session_(open_session(provider, file.bytes(), threads)) {
     for (size_t i = 0; i < session_.GetInputCount(); ++i) {
       if (input_name(i) == file.input)
         add_input(i, inputs()[0].shape, 0);
@@ -89,7 +104,7 @@ class Compiled final : public Program {
       : Program(graph),
         flops_(graph.flops()),
         caveat_(std::move(caveat)),
-        session_(open_session(provider, onnx::serialised(graph), threads, false)) {
+        session_(open_session(provider, onnx::serialised(graph, precision_for(provider)), threads)) {
     for (size_t i = 0; i < inputs().size(); ++i) add_input(i, inputs()[i].shape, i);
     for (size_t i = 0; i < outputs().size(); ++i)
       output_names_.emplace_back(session_.GetOutputNameAllocated(i, allocator_).get());
@@ -97,6 +112,11 @@ class Compiled final : public Program {
 
   bool emulates_integers() const override { return !runs_the_file_ && Program::emulates_integers(); }
   std::string caveat() const override { return caveat_; }
+
+  void note_the_split() {
+    const std::string split = split_of(session_);
+    caveat_ += (caveat_.empty() || split.empty() ? "" : "; ") + split;
+  }
 
  private:
   std::string input_name(size_t index) { return session_.GetInputNameAllocated(index, allocator_).get(); }
@@ -160,13 +180,26 @@ class Compiled final : public Program {
   std::map<size_t, Shape> turns_;     // These outputs are transposed on their way out.
 };
 
+std::unique_ptr<Compiled> file_or_export(Provider provider, const Graph& graph, int threads) {
+  std::string caveat = "runs posescope's ONNX export of the model";
+  if (!outputs_in_the_file(graph).empty() && (precision_for(provider) == DType::f32 || graph.original->has_float16)) {
+    try {
+      return std::make_unique<Compiled>(provider, graph, *graph.original, threads);
+    } catch (const Ort::Exception& error) {
+      caveat += fmt::format(", since it refused the file itself: {:.200}", split(error.what(), '\n')[0]);
+    }
+  }
+  return std::make_unique<Compiled>(provider, graph, threads, caveat);
+}
+
 }  // namespace
 
 std::string unavailable_reason(Provider provider) {
   if (provider == Provider::cpu) return "";
   const std::string name = provider == Provider::coreml ? "CoreML" : "CUDA";
-  if (std::ranges::count(Ort::GetAvailableProviders(), name + "ExecutionProvider") > 0) return "";
-  return fmt::format("this ONNX Runtime was built without its {} provider", name);
+  if (std::ranges::count(Ort::GetAvailableProviders(), name + "ExecutionProvider") == 0)
+    return fmt::format("this ONNX Runtime was built without its {} provider", name);
+  return provider == Provider::coreml ? coreml::runtime_unavailable_reason(coreml::Device::neural_engine, false) : "";
 }
 
 std::string details(bool verbose) {
@@ -176,15 +209,11 @@ std::string details(bool verbose) {
 
 std::unique_ptr<Program> compile(Provider provider, const Graph& graph, const CompileOptions& options) {
   options.progress("Compiling for ONNX Runtime", -1);
-  std::string caveat = "runs posescope's ONNX export of the model";
-  if (!outputs_in_the_file(graph).empty()) {
-    try {
-      return std::make_unique<Compiled>(provider, graph, *graph.original, options.threads);
-    } catch (const Ort::Exception& error) {
-      caveat += fmt::format(", since it refused the file itself: {:.200}", split(error.what(), '\n')[0]);
-    }
-  }
-  return calling_the_runtime([&] { return std::make_unique<Compiled>(provider, graph, options.threads, caveat); });
+  return calling_the_runtime([&] {
+    std::unique_ptr<Compiled> program = file_or_export(provider, graph, options.threads);
+    if (provider != Provider::cpu) program->note_the_split();
+    return program;
+  });
 }
 
 }  // namespace posescope::onnxruntime
