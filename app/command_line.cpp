@@ -5,6 +5,7 @@
 #include <QCoreApplication>
 #include <csignal>
 
+#include "awake/awake.h"
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/text.h"
@@ -200,6 +201,7 @@ class CommandLine {
       if (action_ && option->count() > 0) fail("{} goes after the command's name", option->get_name());
     }
     reserve_standard_output();
+    const Wakefulness at_full_speed = keep_program_awake();
     return action_ ? action_() : window(window_);
   }
 

@@ -43,6 +43,7 @@ StageControls::StageControls(const ViewState& state, QAction* record, QWidget* w
       qApp->installEventFilter(this);
     else
       qApp->removeEventFilter(this);
+    screen_ = state_.workspace() == Workspace::present ? keep_screen_awake() : nullptr;
     lingering_.stop();
     present();
   });

@@ -4,11 +4,13 @@
 #include <QLabel>
 #include <QTimer>
 
+#include "awake/awake.h"
 #include "state/view_state.h"
 
 namespace posescope {
 
-/// Holds what floats over a presentation: a bar of buttons while the mouse moves, and a light while it records.
+/// Holds what floats over a presentation: a bar of buttons while the mouse moves, and a light while it records. It
+/// also keeps the screen awake.
 class StageControls : public QObject {
  public:
   StageControls(const ViewState& state, QAction* record, QWidget* window);
@@ -23,6 +25,7 @@ class StageControls : public QObject {
   QFrame* bar_;
   QLabel* light_;
   QTimer lingering_;  // The bar and the pointer show while this runs.
+  Wakefulness screen_;
 };
 
 }  // namespace posescope

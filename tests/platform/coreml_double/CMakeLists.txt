@@ -15,6 +15,7 @@ execute_process(COMMAND /usr/bin/gcc -print-file-name=include OUTPUT_VARIABLE gc
 set(core ${PROJECT_SOURCE_DIR}/core)
 set(flags -std=c++20 -O1 -fPIC -fblocks -fobjc-runtime=gcc -fconstant-string-class=NSConstantString -fobjc-exceptions
           -isystem ${CMAKE_CURRENT_SOURCE_DIR}/include -isystem ${GNUSTEP_INCLUDE} -idirafter ${gcc_include} -I${core}
+          -I${PROJECT_SOURCE_DIR}/ui
           -isystem ${PROJECT_SOURCE_DIR}/tests/platform/apple/include
           -isystem ${opencv_include} -Wno-missing-field-initializers)
 foreach(prefix IN LISTS CMAKE_PREFIX_PATH)
@@ -40,13 +41,16 @@ foreach(source ${core}/apple/runtime.mm ${core}/apple/arrays.mm ${core}/apple/e5
   list(APPEND objects ${CMAKE_CURRENT_BINARY_DIR}/${stem}.o)
 endforeach()
 
-# Compiled only: there is no AVFoundation to link.
-add_custom_command(
-  OUTPUT cameras.o
-  COMMAND ${CLANGXX} ${flags} -Wall -Werror -MD -MF cameras.d -c ${core}/media/mac/cameras.mm -o cameras.o
-  DEPENDS ${core}/media/mac/cameras.mm
-  DEPFILE cameras.d)
-add_custom_target(mac_cameras ALL DEPENDS cameras.o)
+# Compiled only: there is no AVFoundation to link, and no App Nap to observe.
+foreach(source ${core}/media/mac/cameras.mm ${PROJECT_SOURCE_DIR}/ui/awake/mac/awake.mm)
+  cmake_path(GET source STEM stem)
+  add_custom_command(
+    OUTPUT ${stem}.o
+    COMMAND ${CLANGXX} ${flags} -Wall -Werror -MD -MF ${stem}.d -c ${source} -o ${stem}.o
+    DEPENDS ${source}
+    DEPFILE ${stem}.d)
+  add_custom_target(mac_${stem} ALL DEPENDS ${stem}.o)
+endforeach()
 
 add_executable(coreml_tests coreml_test.cpp operations.cpp ${objects})
 # These objects define all that the library `apple` does, so the linker takes nothing from that.
