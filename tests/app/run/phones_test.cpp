@@ -166,6 +166,32 @@ TEST_F(Phones, AHeicPhotoIsItsJpeg) {
   EXPECT_EQ(poses("IMG.HEIC")[1]["people"].size(), 1);
 }
 
+TEST_F(Phones, AHeicPhotoIsTurnedByItsExifAsAJpegIs) {
+  make_picture();
+  sh("convert plain.png -resize 120x -quality 95 plain.jpg");
+  for (const std::string& header : {std::string("MM\0*\0\0\0\10\0\1\1\22\0\3\0\0\0\1\0?\0\0\0\0\0\0", 26),
+                                    std::string("II*\0\10\0\0\0\1\0\22\1\3\0\1\0\0\0?\0\0\0\0\0\0\0", 26)}) {
+    const auto tagged = [&](char orientation) {
+      return std::string(header).replace(header.find('?'), 1, 1, orientation);
+    };
+    const auto jpeg = [&](char orientation) {
+      return contents(folder / "plain.jpg").insert(2, std::string("\xff\xe1\0\42Exif\0\0", 10) + tagged(orientation));
+    };
+    write_file(folder / "upright.jpg", jpeg(1));
+    sh("heif-enc -q 90 upright.jpg -o upright.heic");
+    const std::string upright = contents(folder / "upright.heic");
+    for (char orientation = 1; orientation <= 8; ++orientation) {
+      write_file(folder / "a.jpg", jpeg(orientation));
+      write_file(folder / "a.heic", std::string(upright).replace(upright.find(tagged(1)), 26, tagged(orientation)));
+      EXPECT_LT(distance(read_picture(folder / "a.heic"), read_picture(folder / "a.jpg")), 3) << int{orientation};
+    }
+    // An iPhone says it twice, in the container and in EXIF.
+    write_file(folder / "a.jpg", jpeg(6));
+    sh("heif-enc -q 90 a.jpg -o a.heic");
+    EXPECT_LT(distance(read_picture(folder / "a.heic"), read_picture(folder / "a.jpg")), 3);
+  }
+}
+
 TEST_F(Phones, LanesSideBySideFitCommonPlayersAndKeepTheirColours) {
   sh("ff -f lavfi -i color=0xd03050:s=2560x360:r=30,format=rgb24 -frames:v 1 wide.png && "
      "posescope run wide.png --backend cpu,cpu -o both.mp4");
