@@ -74,6 +74,9 @@ Response perform(const Request& request) {
   set(CURLOPT_LOW_SPEED_LIMIT, 1L);
   set(CURLOPT_LOW_SPEED_TIME, 120L);
   set(CURLOPT_NOBODY, request.receive ? 0L : 1L);
+  // A wheel's libcurl knows only where the system that built it keeps the certificates.
+  if (const std::string authorities = environment("SSL_CERT_FILE"); !authorities.empty())
+    set(CURLOPT_CAINFO, authorities.c_str());
   if (request.from > 0) set(CURLOPT_RANGE, fmt::format("{}-", request.from).c_str());
   if (!request.token.empty()) {
     set(CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
