@@ -6,6 +6,7 @@
 #   ./build.sh test         then runs the tests
 #   ./build.sh screenshots  then renews the screenshot references that no longer match
 #   ./build.sh package      then makes a .deb, or on macOS a .dmg
+#   ./build.sh wheel        instead makes the Python module's wheel, with its libraries inside, in build/wheel
 #
 # --openvino, before any of these, adds the lanes of Intel's OpenVINO (61 MB). They stay until --no-openvino.
 set -euo pipefail
@@ -18,8 +19,8 @@ esac
 job=${1:-build}
 case $job in
   test | screenshots) tests=ON ;;
-  build | run | package) tests=${POSESCOPE_TESTS:-OFF} ;;
-  *) sed -n '2,10s/^# \{0,1\}//p' "$0" >&2 && exit 2 ;;
+  build | run | package | wheel) tests=${POSESCOPE_TESTS:-OFF} ;;
+  *) sed -n '2,11s/^# \{0,1\}//p' "$0" >&2 && exit 2 ;;
 esac
 
 options+=(-DPOSESCOPE_TESTS="$tests" -DPOSESCOPE_WERROR="${POSESCOPE_WERROR:-OFF}")
@@ -29,21 +30,17 @@ if [ "$(uname)" = Darwin ]; then
   # shellcheck source=cmake/mac-set-up.sh
   . "$root/cmake/mac-set-up.sh"
 elif command -v apt-get >/dev/null; then
-  wanted=(g++ cmake ninja-build pkg-config python3-pip ca-certificates qt6-base-dev qt6-qpa-plugins libgl-dev fonts-inter
-    libopencv-{core,imgproc,imgcodecs,videoio}-dev lib{avformat,avcodec,avfilter,avutil,swscale}-dev libhwy-dev
-    libcli11-dev nlohmann-json3-dev libfmt-dev libflatbuffers-dev flatbuffers-compiler libprotobuf-dev protobuf-compiler
-    libcurl4-openssl-dev libssl-dev libarchive-dev liblo-dev libheif-dev libeigen3-dev)
-  [ "$tests" = OFF ] || wanted+=(libgtest-dev libgmock-dev ffmpeg imagemagick poppler-utils locales clang gobjc++
-    libgnustep-base-dev libblocksruntime-dev libblas-dev libheif-examples)
-  [ "$job" != package ] || wanted+=(dpkg-dev file)
-  "$root/cmake/apt-install" "${wanted[@]}"
+  # shellcheck source=cmake/debian-set-up.sh
+  . "$root/cmake/debian-set-up.sh"
 else
   echo "build.sh installs packages only with apt-get or Homebrew; trying with what is here" >&2
 fi
+[ "$job" != wheel ] || exec "$root/cmake/make-wheel"
 
 (
   cd "$root"
   cmake --preset release "${options[@]}"
+  [ "$(uname)" != Darwin ] || clean_after_an_upgrade
   # Ninja's default of more jobs than cores can run a small machine out of memory.
   cmake --build --preset release --parallel "$(getconf _NPROCESSORS_ONLN)"
 ) >&2

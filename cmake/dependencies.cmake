@@ -1,3 +1,12 @@
+# An upgrade removes the versioned folders that Homebrew's .pc files name, so what came from them is sought anew.
+get_cmake_property(cached CACHE_VARIABLES)
+foreach(name IN LISTS cached)
+  get_property(type CACHE ${name} PROPERTY TYPE)
+  if(name MATCHES "^(__pkg_config_checked_|pkgcfg_lib_)" OR (type MATCHES PATH AND "$CACHE{${name}}" MATCHES /Cellar/))
+    unset(${name} CACHE)
+  endif()
+endforeach()
+
 find_package(Threads REQUIRED)
 find_package(PkgConfig QUIET)
 need(PKG_CONFIG_FOUND pkg-config pkg-config pkgconf)

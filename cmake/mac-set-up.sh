@@ -27,6 +27,14 @@ target=${system%%.*}.0
 # Homebrew keeps libarchive apart, since macOS has its own, though with no headers.
 options+=(-DCMAKE_OSX_DEPLOYMENT_TARGET="$target" -DCMAKE_PREFIX_PATH="$(brew --prefix);$(brew --prefix)/opt/libarchive")
 
+# Homebrew's files keep their sources' dates, so an upgraded header can look older than what was built from it.
+clean_after_an_upgrade() {
+  local versions built_with=build/release/homebrew.txt
+  versions=$(brew list --versions "${wanted[@]}" || true)
+  [ ! -f $built_with ] || [ "$(cat $built_with)" = "$versions" ] || cmake --build --preset release --target clean
+  echo "$versions" >$built_with
+}
+
 opens_window() {
   case ${1:-} in run | summary | bench | eval | validate | report | infer | diff | inspect | export | models | backends) return 1 ;; esac
   for argument; do

@@ -18,11 +18,16 @@ else()
   posescope_layer(apple GLOB runtime_absent.cpp USES tensor)
 endif()
 
+# Generated code suits only its generator's version. An upgraded program may well be older than the last build.
+execute_process(COMMAND ${PROTOC} --version OUTPUT_VARIABLE protoc_version)
+execute_process(COMMAND ${FLATC} --version OUTPUT_VARIABLE flatc_version)
+file(CONFIGURE OUTPUT ${generated}/versions.txt CONTENT "${protoc_version}${flatc_version}")
+
 function(protobuf_library name folder stem)
   add_custom_command(
     OUTPUT ${generated}/${stem}.pb.cc ${generated}/${stem}.pb.h
     COMMAND ${PROTOC} --cpp_out=${generated} -I${CMAKE_CURRENT_SOURCE_DIR}/${folder} ${stem}.proto
-    DEPENDS ${folder}/${stem}.proto)
+    DEPENDS ${folder}/${stem}.proto ${generated}/versions.txt)
   add_library(${name} STATIC ${generated}/${stem}.pb.cc)
   set_target_properties(${name} PROPERTIES UNITY_BUILD OFF) # the linter reads every unit
   target_include_directories(${name} SYSTEM PUBLIC ${generated})
@@ -35,7 +40,7 @@ posescope_layer(onnx GLOB */*.cpp USES importer onnx_schema)
 add_custom_command(
   OUTPUT ${generated}/tflite_generated.h
   COMMAND ${FLATC} --cpp -o ${generated} ${CMAKE_CURRENT_SOURCE_DIR}/tflite/tflite.fbs
-  DEPENDS tflite/tflite.fbs)
+  DEPENDS tflite/tflite.fbs ${generated}/versions.txt)
 posescope_layer(tflite GLOB *.cpp USES importer)
 target_sources(tflite PRIVATE ${generated}/tflite_generated.h)
 target_include_directories(tflite SYSTEM PRIVATE ${generated} ${FLATBUFFERS_INCLUDE})

@@ -17,7 +17,7 @@ COMMANDS = {
     "uname": 'if [ "$1" = -m ]; then echo "$MACHINE"; else echo Darwin; fi',
     "sw_vers": 'echo "$SYSTEM"',
     "xcrun": 'echo "$SDK"',
-    "brew": 'case "$*" in --prefix) echo /brew ;; list* | *--cask*) exit 1 ;; esac',
+    "brew": 'case "$*" in --prefix) echo /brew ;; list*) echo "qtbase $QT"; exit 1 ;; *--cask*) exit 1 ;; esac',
     "cmake": "",
     "ctest": "exit 1",
     "open": 'printf "$SAYS" >"$6"',
@@ -30,12 +30,18 @@ def mac(tmp_path):
         (tmp_path / name).write_text(f'#!/bin/sh\necho "{name} $*" >>"$HOME/calls"\n{body}\n')
         (tmp_path / name).chmod(0o755)
 
-    def build(*arguments, system="15.3.1", sdk="15.2", machine="arm64", says=""):
+    clone = tmp_path / "clone"
+    shutil.copytree(ROOT / "cmake", clone / "cmake")
+    shutil.copy(ROOT / "build.sh", clone)
+    (clone / "build/release").mkdir(parents=True)
+    (clone / "build/release/posescope").symlink_to(PROGRAM)
+
+    def build(*arguments, system="15.3.1", sdk="15.2", machine="arm64", says="", qt="6.12"):
         (tmp_path / "calls").write_text("")
         variables = {"PATH": f"{tmp_path}:{os.environ['PATH']}", "HOME": tmp_path}
-        variables |= {"SYSTEM": system, "SDK": sdk, "MACHINE": machine, "SAYS": says}
+        variables |= {"SYSTEM": system, "SDK": sdk, "MACHINE": machine, "SAYS": says, "QT": qt}
         done = subprocess.run(
-            [ROOT / "build.sh", *arguments], cwd=tmp_path, env=variables, capture_output=True, text=True
+            [clone / "build.sh", *arguments], cwd=tmp_path, env=variables, capture_output=True, text=True
         )
         return done.returncode, done.stderr, (tmp_path / "calls").read_text()
 
@@ -63,6 +69,28 @@ def test_versions(mac):
     ):
         status, errors, calls = mac(**unfit)
         assert status == 2 and need in errors and "brew" not in calls
+
+
+def test_an_upgrade_of_a_library_cleans_the_build(mac):
+    assert ["--target clean" in mac(qt=qt)[2] for qt in ("6.12", "6.12", "6.13", "6.13")] == [False, False, True, False]
+
+
+def test_configuring_again_finds_a_library_that_has_moved(tmp_path):
+    """Homebrew's .pc files name a folder of the version's own."""
+    project = "cmake_minimum_required(VERSION 3.25)\nproject(moved CXX)\n"
+    project += "".join(f"include({ROOT}/cmake/{name}.cmake)\n" for name in ("system_packages", "dependencies"))
+    (tmp_path / "CMakeLists.txt").write_text(project + 'message("${highway_LINK_LIBRARIES} ${highway_INCLUDE_DIRS}")')
+    for version in ("1.0", "1.1"):
+        keg = tmp_path / "Cellar/highway" / version
+        shutil.rmtree(tmp_path / "Cellar", ignore_errors=True)
+        keg.mkdir(parents=True)
+        (keg / "libmoved.so").touch()
+        (tmp_path / "libhwy.pc").write_text(
+            f"Name: a\nDescription: a\nVersion: 1\nLibs: -L{keg} -lmoved\nCflags: -I{keg}"
+        )
+        variables = os.environ | {"PKG_CONFIG_PATH": str(tmp_path)}
+        done = subprocess.run(["cmake", "-B", "build"], cwd=tmp_path, env=variables, capture_output=True, text=True)
+        assert f"{keg}/libmoved.so {keg}" in done.stderr
 
 
 def test_set_up_installs_the_programs_that_the_tests_may_call(mac):
