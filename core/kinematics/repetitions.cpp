@@ -117,11 +117,11 @@ bool goes_with(const Movement& movement, const Movement& other) {
 /// From the front, a leg bends along the line of sight. A body in space then shows each landing of a jumping jack.
 bool bends_unseen(const Movement& movement) {
   constexpr float frontal = 25;
-  std::vector<float> yaws;
-  for (const Swing& swing : movement.swings) {
-    if (angle_kind(*swing.turn->body) == AngleKind::space) yaws.push_back(std::abs(swing.turn->yaw));
-  }
-  return movement.angle >= hips && quantile(yaws, 0.5) < frontal;
+  const auto faces_the_camera = [](const Swing& swing) {
+    return std::abs(swing.turn->yaw) < frontal && angle_kind(*swing.turn->body) == AngleKind::space;
+  };
+  const int64_t facing = std::ranges::count_if(movement.swings, faces_the_camera);
+  return movement.angle >= hips && 2 * facing > std::ssize(movement.swings);
 }
 
 Repetitions as_repetitions(size_t angle, const std::vector<Swing>& swings) {
