@@ -34,7 +34,7 @@ def compare(data, options, results):
     assert report["people"] + report["ignored"] == len(labels) and ours[0] > 0.2
 
 
-@pytest.mark.parametrize("model", ["blazepose", "tinypose"])
+@pytest.mark.parametrize("model", [slow("blazepose"), "tinypose"])
 def test_with_each_lanes_search(model, data, tmp_path):
     options = tinypose(data) if model == "tinypose" else []
     posescope("run", data / "coco/images", *options, "-o", tmp_path / "r.json")
@@ -95,6 +95,7 @@ def in_float32(model):
     return model
 
 
+@pytest.mark.slow
 def test_labels_as_tools_export_them(data, tmp_path):
     subprocess.run(
         [sys.executable, make_labels.__file__, data / "coco/images", data / "coco/keypoints.json", tmp_path], check=True

@@ -41,6 +41,7 @@ def test_the_default_finds_most_people_and_hardly_any_ghost(means):
     assert scores["idf1"] >= 0.83 and scores["found"] >= 0.76 and scores["precision"] >= 0.97, scores
 
 
+@pytest.mark.slow
 def test_a_body_detector_gives_few_ids_and_few_ghosts(means):
     """The clips have 33 people."""
     scores = means("tinypose")
