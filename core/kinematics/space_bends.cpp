@@ -76,7 +76,7 @@ Bends bends_in_space(const Body& body, Bends in_picture) {
   if (const Bend& seen = in_picture[trunk_lean]; !std::isnan(seen.degrees)) {
     Bend lean = forward_lean_of(axes);
     lean.way = seen.way;
-    bends[trunk_lean] = blended(lean, seen, std::max(side_on, 1 - ramp(yaw, 10, 45)));
+    bends[trunk_lean] = blended(lean, seen, std::max(side_on, 1 - ramp(yaw, 15, 30)));
   }
   return bends;
 }

@@ -29,6 +29,7 @@ Clip with_angles(Clip clip) {
 void expect_the_squats(const Clip& clip, float tolerance) {
   for (const Sample& sample : clip.samples()) {
     ASSERT_EQ(angle_kind(*sample.body), AngleKind::space);
+    ASSERT_NEAR(sample.degrees[trunk_lean], squat_at(static_cast<float>(sample.time)) / 3, tolerance) << sample.time;
     for (const size_t angle : {hips + 0, hips + 1, knees + 0, knees + 1})
       ASSERT_NEAR(sample.degrees[angle], 180 - squat_at(static_cast<float>(sample.time)), tolerance)
           << angle << " at " << sample.time;
