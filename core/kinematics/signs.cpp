@@ -95,15 +95,17 @@ void settle_curve(size_t angle, std::span<const Link> links) {
 }  // namespace
 
 /// Without hindsight, a wrong guess at the start of a movement can only be put right with a step. That is done if the
-/// bend becomes impossible, or if the guesses stay far from it.
+/// bend becomes impossible, or if the guesses stay far from it while it grows. So a held pose never flips.
 void SignFilter::Held::follow(const TimedBend& next) {
-  constexpr float far = 90;
+  constexpr float far = 90, growth = 30;
   constexpr double patience = 0.5;
   const bool goes_on = !std::isnan(bend.degrees) && std::abs(next.time - bend.time) <= longest_gap;
-  if (!goes_on || apart(next.degrees, -next.degrees) < far) agreed = next.time;
+  if (!goes_on || apart(next.degrees, -next.degrees) < far) agreed = next;
+  const bool is_refuted =
+      next.time - agreed.time >= patience && apart(next.degrees, 0) > apart(agreed.degrees, 0) + growth;
   const bool holds = goes_on && false_step(bend, bend.degrees, next, next.degrees) > 0 &&
-                     is_possible(next, -next.degrees) && next.time - agreed < patience;
-  if (!holds) agreed = next.time;
+                     is_possible(next, -next.degrees) && !is_refuted;
+  if (!holds) agreed = next;
   const float degrees = unwrapped(holds ? -next.degrees : next.degrees, goes_on ? bend.degrees : next.degrees);
   bend = next;
   bend.degrees = degrees;

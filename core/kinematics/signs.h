@@ -22,8 +22,8 @@ class SignFilter {
 
  private:
   struct Held {
-    TimedBend bend;     // This has the sign that it was given.
-    double agreed = 0;  // The frame's own guess was last about the same at this time.
+    TimedBend bend;    // This has the sign that it was given.
+    TimedBend agreed;  // The frame's own guess was last about the same here.
 
     void follow(const TimedBend& next);
   };
