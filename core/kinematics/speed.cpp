@@ -28,8 +28,10 @@ void even_out_times(std::vector<Fix>& fixes) {
     const std::span<const Fix> near = around(shown, i, std::min({reach, i, shown.size() - 1 - i}));
     const size_t frames = near.back().sample - near.front().sample + 1;
     if (frames == near.size()) continue;
+    // With equal weights, part of the filling's pattern would remain.
+    const double peak = static_cast<double>(near.size() + 1) / 2;
     double mean = 0;
-    for (const Fix& fix : near) mean += fix.time / static_cast<double>(near.size());
+    for (double place = 1; const Fix& fix : near) mean += fix.time * (peak - std::abs(place++ - peak)) / (peak * peak);
     const double frame_time = (near.back().time - near.front().time) / static_cast<double>(frames - 1);
     if (std::abs(mean - shown[i].time) < frame_time / 2) fixes[i].time = mean;
   }
