@@ -1,24 +1,34 @@
 #include "backends/onnxruntime/onnxruntime.h"
 
+#include <algorithm>
 #include <set>
 
 #include "base/error.h"
 #include "base/text.h"
 
 namespace posescope::onnxruntime {
+namespace {
 
-std::string describe_split(const std::vector<Assigned>& operators) {
-  size_t left = 0;
-  std::set<std::string> types;
-  for (const Assigned& assigned : operators) {
-    if (assigned.provider != "CPUExecutionProvider") continue;
-    ++left;
-    types.insert(assigned.type);
+constexpr std::string_view cpu_provider = "CPUExecutionProvider", coreml_provider = "CoreMLExecutionProvider";
+
+}  // namespace
+
+/// The list lacks the float16 operators that the CPU runs only between casts. Those still part Core ML's pieces.
+std::string describe_split(const std::vector<Assigned>& parts) {
+  std::vector<std::string> left;
+  for (const Assigned& part : parts) {
+    if (part.provider == cpu_provider) left.insert(left.end(), part.types.begin(), part.types.end());
   }
-  if (left == 0) return "";
-  if (left == operators.size()) fail("ONNX Runtime would run all of this network on the CPU");
-  return fmt::format("{} of {} operators run on the CPU ({})", left, operators.size(),
-                     join(std::vector(types.begin(), types.end()), ", "));
+  if (std::ranges::count(parts, cpu_provider, &Assigned::provider) == std::ssize(parts))
+    fail("ONNX Runtime would run all of this network on the CPU");
+  std::vector<std::string> notes;
+  if (const int64_t pieces = std::ranges::count(parts, coreml_provider, &Assigned::provider); pieces > 1)
+    notes.push_back(fmt::format("Core ML gets it in {} pieces, with the CPU between them", pieces));
+  if (const std::set<std::string> types(left.begin(), left.end()); !types.empty()) {
+    notes.push_back(fmt::format("the CPU runs at least {} of its operators ({})", left.size(),
+                                join({types.begin(), types.end()}, ", ")));
+  }
+  return join(notes, "; ");
 }
 
 Backend backend(Provider provider) {

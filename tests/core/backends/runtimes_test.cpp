@@ -44,11 +44,14 @@ TEST_P(Runtime, KeepsTheOrderOfChannelsThatAreShuffledBeforeAConvolution) {
 }
 
 TEST(OnnxRuntimesSplit, NamesWhatIsLeftToTheCpu) {
-  const std::string cpu = "CPUExecutionProvider", device = "CoreMLExecutionProvider";
-  EXPECT_EQ(onnxruntime::describe_split({{"Conv", device}}), "");
-  EXPECT_EQ(onnxruntime::describe_split({{"Resize", cpu}, {"Conv", device}, {"Erf", cpu}, {"Resize", cpu}}),
-            "3 of 4 operators run on the CPU (Erf, Resize)");
-  EXPECT_FAILS(onnxruntime::describe_split({{"Conv", cpu}}), "all of this network on the CPU");
+  using onnxruntime::describe_split;
+  const onnxruntime::Assigned device{"CoreMLExecutionProvider", {"Conv", "Relu"}};
+  const auto on_cpu = [](const char* type) { return onnxruntime::Assigned{"CPUExecutionProvider", {type}}; };
+  EXPECT_EQ(describe_split({device}), "");
+  EXPECT_EQ(describe_split({on_cpu("Resize"), on_cpu("Erf"), device, on_cpu("Resize")}),
+            "the CPU runs at least 3 of its operators (Erf, Resize)");
+  EXPECT_EQ(describe_split({device, device}), "Core ML gets it in 2 pieces, with the CPU between them");
+  EXPECT_FAILS(describe_split({on_cpu("Conv")}), "all of this network on the CPU");
 }
 
 using OnnxRuntime = Runtime;

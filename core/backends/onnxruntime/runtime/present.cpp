@@ -47,11 +47,12 @@ DType precision_for(Provider provider) { return provider == Provider::coreml ? D
 
 std::string split_of([[maybe_unused]] const Ort::Session& session) {
 #if ORT_API_VERSION >= 24
-  std::vector<Assigned> operators;
+  std::vector<Assigned> parts;
   for (const auto& part : session.GetEpGraphAssignmentInfo()) {
-    for (const auto& node : part.GetNodes()) operators.push_back({node.GetOperatorType(), part.GetEpName()});
+    parts.push_back({part.GetEpName()});
+    for (const auto& node : part.GetNodes()) parts.back().types.push_back(node.GetOperatorType());
   }
-  return describe_split(operators);
+  return describe_split(parts);
 #else
   return "only ONNX Runtime 1.24 and later say what they leave to the CPU";
 #endif
