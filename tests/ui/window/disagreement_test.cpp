@@ -69,7 +69,8 @@ struct PlantedFault : Window {
 
   void click(const char* text) const {
     for (QToolButton* button : window->findChildren<QToolButton*>()) {
-      if (button->text() == text && button->isVisible()) return QTest::mouseClick(button, Qt::LeftButton);
+      // Newer versions of Qt drop the ellipsis from a button.
+      if (button->text().remove("…") == text && button->isVisible()) return QTest::mouseClick(button, Qt::LeftButton);
     }
     ADD_FAILURE() << "there is no button " << text;
   }
@@ -78,7 +79,7 @@ struct PlantedFault : Window {
 
   std::string report() {
     window->screenshot();
-    save_as([&] { click("Report…"); }, home / "report.html");
+    save_as([&] { click("Report"); }, home / "report.html");
     EXPECT_TRUE(until([&] { return find<QProgressDialog>() == nullptr; }));
     return contents(home / "report.html");
   }
