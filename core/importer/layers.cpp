@@ -132,6 +132,12 @@ Operand average_pooled(Builder& build, const Operand& x, const Conv& op, const S
                         build.constant(DType::f32, {mean.shape[2], mean.shape[3]}, factors));
 }
 
+Operand flattened_from(Builder& build, const Operand& x, int64_t first) {
+  Shape shape(x.shape.begin(), x.shape.begin() + first);
+  shape.push_back(count({x.shape.begin() + first, x.shape.end()}));
+  return build.reshaped(x, shape);
+}
+
 Operand broadcast_to(Builder& build, const Operand& x, const Shape& beside) {
   const Shape shape = broadcast(x.shape, beside);
   return tiled(build, build.with_rank(x, std::ssize(shape)), shape);

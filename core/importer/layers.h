@@ -33,6 +33,8 @@ Operand tiled(Builder& build, Operand x, const Shape& shape);
 Operand tiled_by(Builder& build, const Operand& x, Shape counts);
 /// Repeats the operand as NumPy would, beside an array of this shape.
 Operand broadcast_to(Builder& build, const Operand& x, const Shape& beside);
+/// Returns the operand with all axes from `first` on as one.
+Operand flattened_from(Builder& build, const Operand& x, int64_t first);
 /// Slices one axis as Python does.
 Operand strided_slice(Builder& build, const Operand& x, int64_t axis, int64_t start, int64_t end, int64_t stride);
 /// Picks along one axis. The axes of `places` take its place.

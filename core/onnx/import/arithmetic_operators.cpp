@@ -96,9 +96,7 @@ Operand softmax(const Call& call) {
   const bool old = call.file.opset < 13;  // An old softmax runs over all the axes from the given one on.
   const int64_t axis = call.build.mixing_axis(x, call.integer("axis", old ? 1 : -1));
   if (!old) return call.build.along(axis, Softmax{}, x);
-  Shape flat(x.shape.begin(), x.shape.begin() + axis);
-  flat.push_back(count({x.shape.begin() + axis, x.shape.end()}));
-  return call.build.reshaped(call.build.along(axis, Softmax{}, call.build.reshaped(x, flat)), x.shape);
+  return call.build.reshaped(call.build.along(axis, Softmax{}, flattened_from(call.build, x, axis)), x.shape);
 }
 
 /// Reduces along the axes that the node names.

@@ -161,10 +161,11 @@ std::vector<double> sources_of(const Call& call, int64_t from, int64_t to, doubl
     if (rounding == "ceil") return std::ceil(at);
     return rounding == "round_prefer_ceil" ? std::floor(at + 0.5) : std::ceil(at - 0.5);
   };
+  const bool takes_nearest = mode_of(call) == "nearest";
   std::vector<double> sources;
   for (const int64_t place : in_order(to)) {
     const double at = mappings.at(mapping)(static_cast<double>(place));
-    sources.push_back(mode_of(call) == "nearest" ? nearest(at) : at);
+    sources.push_back(takes_nearest ? nearest(at) : at);
   }
   return sources;
 }

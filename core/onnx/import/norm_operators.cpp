@@ -8,13 +8,6 @@ using enum Combine::Kind;
 
 float epsilon_of(const Call& call) { return call.real("epsilon", 1e-5F); }
 
-/// Returns the operand with all axes from `first` on as one.
-Operand flattened_from(Builder& build, const Operand& x, int64_t first) {
-  Shape shape(x.shape.begin(), x.shape.begin() + first);
-  shape.push_back(count({x.shape.begin() + first, x.shape.end()}));
-  return build.reshaped(x, shape);
-}
-
 /// Every norm about a mean is the graph's one, which each backend guards against overflow.
 Operand normalised(const Call& call, const Operand& rows, const Tensor& scale, const Tensor& shift) {
   const Shape length{rows.shape.back()};
