@@ -9,7 +9,7 @@ constexpr double hint_sigma = 0.3;
 constexpr double swing_sigma = 0.25;  // Legs swing mostly forwards and backwards.
 constexpr double hinge_sigma = 0.2;   // A knee bends mostly that way too.
 constexpr double square_sigma = 0.1;  // The spine stands square to the shoulders and hips.
-const double loose_sigma = 0.5;       // A joint that nothing else holds stays about where its hint is.
+constexpr double loose_sigma = 0.5;   // A joint that nothing else holds stays about where its hint is.
 constexpr double outlier_sigmas = 4;  // Cauchy's loss gives a miss of this size half its weight.
 
 struct Bone {
@@ -21,7 +21,7 @@ constexpr Bone between(Joint from, Joint to, int length) {
 }
 
 // Each right bone comes after its left one.
-enum BonePlace { across_shoulders, across_hips, flanks, thighs = flanks + 2, shanks = thighs + 2, arms = shanks + 2 };
+enum BonePlace { across_shoulders, across_hips, flanks, thighs = flanks + 2, shanks = thighs + 2 };
 using enum Joint;
 constexpr std::array bones{between(right_shoulder, left_shoulder, 0), between(right_hip, left_hip, 1),
                            between(left_shoulder, left_hip, 2),       between(right_shoulder, right_hip, 2),

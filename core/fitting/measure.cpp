@@ -38,9 +38,8 @@ void measure_track(std::span<const TimedPose> track) {
   std::vector<TimedPose> fitted = fit_body(track);
   for (const TimedPose& timed : track) {
     Detection& person = *timed.person;
-    const float yaw = view_of(person).yaw;
     if (is_settled(person)) continue;
-    if (std::isfinite(yaw)) person.yaw = static_cast<int>(yaw);
+    if (const float yaw = view_of(person).yaw; std::isfinite(yaw)) person.yaw = static_cast<int>(yaw);
     person.measures.outdated = true;
     person.measures.in_space.reset();
   }

@@ -51,11 +51,12 @@ Body Rig::upright_body(const Sample& sample) const {
 Rig::Rig(std::span<const Sample> samples) {
   const auto is_mirrored = [](const Sample& sample) { return Axes(body_of(*sample.body).value()).mirrored; };
   mirrored_ = 2 * std::ranges::count_if(samples, is_mirrored) > std::ssize(samples);
+  std::vector<Body> bodies;
+  for (const Sample& sample : samples) bodies.push_back(upright_body(sample));
   const auto usual = [&](const std::function<double(const Body&)>& measure, double share = 0.5) {
     std::vector<float> values;
-    for (const Sample& sample : samples) {
-      if (const double value = measure(upright_body(sample)); std::isfinite(value))
-        values.push_back(static_cast<float>(value));
+    for (const Body& body : bodies) {
+      if (const double value = measure(body); std::isfinite(value)) values.push_back(static_cast<float>(value));
     }
     return values.empty() ? 0.0 : quantile(values, share);
   };
@@ -92,7 +93,7 @@ Rig::Rig(std::span<const Sample> samples) {
     bones[add(side + "Foot", shank, -upwards * length(Pair::knees, Pair::ankles))].tip = forwards * foot;
   }
 
-  origin_ = upright_body(samples[0]).middle_of(Pair::hips);
+  origin_ = bodies[0].middle_of(Pair::hips);
   const auto lower_ankle = [](const Body& body) {
     return std::min(body.at(Joint::left_ankle)[1], body.at(Joint::right_ankle)[1]);
   };
