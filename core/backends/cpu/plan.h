@@ -8,7 +8,7 @@ namespace posescope::cpu {
 
 /// A group is the nodes that run as one step, in the order of its members.
 struct Group {
-  const Node* join = nullptr;    // This concatenation of channels is gathered for `project` a few pixels at a time.
+  const Node* join = nullptr;    // `project` reads the parts of this concatenation of channels where they lie.
   const Node* expand = nullptr;  // This convolution's result goes on without leaving the cache.
   const Node* depthwise = nullptr;
   const Node* project = nullptr;  // This is a convolution too.

@@ -87,8 +87,8 @@ class Separable {
       const int64_t needed = std::min(first_source(last) + window_.height, wide_.height);
       for (expanded = std::max(expanded, first_source(first)); expand_ && expanded < needed;) {
         const int64_t count = std::min(needed - expanded, kept_rows_ - expanded % kept_rows_);
-        expand_->compute(in_, {expanded * wide_.width, count * wide_.width, begin, begin + padded},
-                         expanded_row(expanded), padded, expand_epilogue_, scratch + gathered_at_);
+        expand_->compute({expanded * wide_.width, count * wide_.width, begin, begin + padded}, expanded_row(expanded),
+                         padded, expand_epilogue_, scratch + gathered_at_);
         expanded += count;
       }
       for (int64_t y = first; y <= last; ++y) {
@@ -106,8 +106,9 @@ class Separable {
       }
       if (!project_) continue;
       const int64_t columns = project_->matrix.columns, offset = first * size_.width * columns;
-      space_->kernels.gemm({scratch + filtered_at_, padded, (last + 1 - first) * size_.width, project_->matrix, 0,
-                            columns, out_ + offset, columns, project_epilogue_.at(offset)});
+      space_->kernels.gemm({one_run(scratch + filtered_at_, padded, size_.channels), 0,
+                            (last + 1 - first) * size_.width, project_->matrix, 0, columns, out_ + offset, columns,
+                            project_epilogue_.at(offset)});
     }
   }
 

@@ -76,9 +76,9 @@ Step winograd_step(Workspace& space, const Group& group) {
       inputs.data += position_stride;
       space.kernels.winograd_inputs(windows, in, inputs);
       for (int64_t i = 0; i < positions; ++i) {
-        space.kernels.gemm({inputs.data + i * position_stride, tile_stride, end - begin, matrices[i], 0,
-                            round_up(size.channels, space.kernels.vector_width), products.data + i * position_stride,
-                            tile_stride, Epilogue{}});
+        space.kernels.gemm({one_run(inputs.data + i * position_stride, tile_stride, windows.in.channels), 0,
+                            end - begin, matrices[i], 0, round_up(size.channels, space.kernels.vector_width),
+                            products.data + i * position_stride, tile_stride, Epilogue{}});
       }
       space.kernels.winograd_outputs(products, bias, size, out, epilogue);
     });

@@ -6,8 +6,7 @@ constexpr bool many_registers = vector_width == 16 || HWY_ARCH_ARM_A64;
 template <int Rows, int Vectors>
 HWY_NOINLINE HWY_FLATTEN void gemm_panel(const GemmArgs& job, int64_t column, int64_t row) {
   constexpr int64_t width = Vectors * vector_width;
-  const int64_t depth = job.matrix.depth, a_stride = job.a_stride, out_stride = job.out_stride,
-                columns = job.end - column;
+  const int64_t depth = job.matrix.depth, out_stride = job.out_stride, columns = job.end - column;
   const float* panel = job.matrix.data + column * (depth + 1);
   const Epilogue epilogue = job.epilogue;
   // Large weights come from far away. Fetch the next panel meanwhile, a piece before each tile.
@@ -18,28 +17,33 @@ HWY_NOINLINE HWY_FLATTEN void gemm_panel(const GemmArgs& job, int64_t column, in
   const float* ahead = panel + panel_floats;
 
   for (; row + Rows <= job.rows; row += Rows) {
-    const float* a = job.a + row * a_stride;
     const float* b = panel;
     V sums[Rows][Vectors];
     UNROLLED for (int r = 0; r < Rows; ++r) {
       UNROLLED for (int v = 0; v < Vectors; ++v) sums[r][v] = load(b + v * vector_width);
     }
-    const auto accumulate = [&](int64_t k) HWY_ATTR __attribute__((always_inline)) {
-      b += width;
-      V weights[Vectors];
-      UNROLLED for (int v = 0; v < Vectors; ++v) weights[v] = load(b + v * vector_width);
-      UNROLLED for (int r = 0; r < Rows; ++r) {
-        const V x = splat(a[r * a_stride + k]);
-        UNROLLED for (int v = 0; v < Vectors; ++v) sums[r][v] = hn::MulAdd(x, weights[v], sums[r][v]);
+    const float* last_ahead = ahead + piece;
+    const Run* run = job.a.data();
+    do {  // A loop that may not run would make GCC keep the sums in memory.
+      const int64_t a_stride = run->row_stride, length = run->length;
+      const float* a = run->start + (job.first_row + row) * a_stride;
+      const auto accumulate = [&](int64_t k) HWY_ATTR __attribute__((always_inline)) {
+        b += width;
+        V weights[Vectors];
+        UNROLLED for (int v = 0; v < Vectors; ++v) weights[v] = load(b + v * vector_width);
+        UNROLLED for (int r = 0; r < Rows; ++r) {
+          const V x = splat(a[r * a_stride + k]);
+          UNROLLED for (int v = 0; v < Vectors; ++v) sums[r][v] = hn::MulAdd(x, weights[v], sums[r][v]);
+        }
+      };
+      int64_t k = 0;
+      for (; ahead < last_ahead && k + 2 <= length; ahead += 16, k += 2) {
+        __builtin_prefetch(ahead, 0, 2);
+        // If GCC unrolls this, it may load the weights again for each product, which costs AVX2 an eighth of its speed.
+        _Pragma("GCC unroll 1") for (int64_t i = k; i < k + 2; ++i) accumulate(i);
       }
-    };
-    int64_t k = 0;
-    for (const float* last = ahead + piece; ahead < last && k + 2 <= depth; ahead += 16, k += 2) {
-      __builtin_prefetch(ahead, 0, 2);
-      // If GCC unrolls this, it may load the weights again for each product, which costs AVX2 an eighth of its speed.
-      _Pragma("GCC unroll 1") for (int64_t i = k; i < k + 2; ++i) accumulate(i);
-    }
-    _Pragma("GCC unroll 2") for (; k < depth; ++k) accumulate(k);
+      _Pragma("GCC unroll 2") for (; k < length; ++k) accumulate(k);
+    } while (++run != job.a.data() + job.a.size());
     const int64_t offset = row * out_stride + column - job.begin;
     store_tile(sums, job.out + offset, out_stride, Rows, columns, epilogue, offset);
   }

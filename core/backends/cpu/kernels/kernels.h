@@ -60,11 +60,22 @@ struct PackedMatrix {
   }
 };
 
+/// A run is neighbouring columns of a matrix that lie side by side in memory.
+struct Run {
+  const float* start;
+  int64_t row_stride, length;
+};
+
+/// Returns the runs of a matrix that is in one piece.
+inline std::array<Run, 1> one_run(const float* start, int64_t row_stride, int64_t length) {
+  return {{{start, row_stride, length}}};
+}
+
 /// A GEMM computes out = epilogue(a × matrix + bias), for the columns from `begin`, which is a panel's first, to `end`.
-/// `out` points at column `begin`.
+/// `out` points at column `begin` of the first row.
 struct GemmArgs {
-  const float* a;
-  int64_t a_stride, rows;
+  std::span<const Run> a;
+  int64_t first_row, rows;
   const PackedMatrix& matrix;
   int64_t begin, end;
   float* out;

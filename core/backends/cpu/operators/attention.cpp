@@ -54,10 +54,11 @@ Step float32_attention(Workspace& space, const Node& node) {
         for (int64_t panel = 0; panel < values.panels(); ++panel) values.pack(panel, head.v, channels, 1, nullptr);
         for (int64_t first = 0; first < tokens; first += queries) {
           const int64_t rows = std::min(queries, tokens - first);
-          kernels.gemm({head.q + first * channels, channels, rows, keys, 0, tokens, scores, tokens, epilogue});
+          kernels.gemm({one_run(head.q, channels, depth), first, rows, keys, 0, tokens, scores, tokens, epilogue});
           for (int64_t r = 0; r < rows; ++r) kernels.softmax(scores + r * tokens, scale, tokens);
           if (epilogue.half) kernels.epilogue(scores, scores, rows * tokens, epilogue);
-          kernels.gemm({scores, tokens, rows, values, 0, depth, head.out + first * channels, channels, epilogue});
+          kernels.gemm({one_run(scores, tokens, tokens), 0, rows, values, 0, depth, head.out + first * channels,
+                        channels, epilogue});
         }
       });
 }

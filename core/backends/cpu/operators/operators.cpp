@@ -110,7 +110,7 @@ struct StepMaker {
         b.data = space.scratch(thread);
         for (int64_t panel = 0; panel < b.panels(); ++panel)
           b.pack(panel, second + i * b.depth * b.columns, b.columns, 1, nullptr);
-        space.kernels.gemm({in + i * a.length * b.depth, b.depth, a.length, b, 0, b.columns,
+        space.kernels.gemm({one_run(in, b.depth, b.depth), i * a.length, a.length, b, 0, b.columns,
                             out + i * a.length * b.columns, b.columns, Epilogue{.half = space.half()}});
       });
     };
