@@ -1,6 +1,7 @@
 // These steps read their inputs in another order than they write.
 #include <bit>
 #include <cstring>
+#include <numeric>
 
 #include "backends/cpu/convolutions/convolution.h"
 
@@ -85,6 +86,16 @@ std::vector<Stretch> stretches_of(Workspace& space, const Node& node, const Gath
   return stretches;
 }
 
+/// Returns the stretches of so many rows, taken as one.
+std::vector<Stretch> of_several_rows(const std::vector<Stretch>& stretches, int64_t rows) {
+  std::vector<Stretch> all;
+  for (int64_t row = 0; row < rows; ++row) {
+    for (const Stretch& one : stretches)
+      all.push_back({one.from + row * one.row_floats, rows * one.row_floats, one.length});
+  }
+  return all;
+}
+
 /// Adds one float to a mixture, if one of its two vectors holds that.
 bool mix_in(Pick& pick, const Stretch& stretch, int64_t vector_width) {
   for (int64_t i = 0; i < 2 && pick.length < vector_width; ++i) {
@@ -155,13 +166,15 @@ Step transpose_step(Workspace& space, const Node& node, const Shape& axes) {
 
 Step gather_step(Workspace& space, const Node& node, const Gather& op) {
   const AxisSplit size(space.graph.shape(node.output), op.axis);
-  const int64_t width = size.length * size.inner;
-  return [=, &space, picks = picks_of(stretches_of(space, node, op, size.inner), space.kernels.vector_width),
-          out = space.data(node.output)] {
-    space.split(size.outer, size.outer * width < least_floats ? size.outer : 1, size.outer,
-                [&](int64_t top, int64_t bottom, int) {
-                  space.kernels.pick_rows(picks, top, bottom, out + top * width, width);
-                });
+  // Rows of a few floats, such as a joint's x and y, go several at a time, so that they fill the vectors.
+  const bool is_narrow = 2 * size.length * size.inner <= space.kernels.vector_width;
+  const int64_t together = is_narrow ? std::gcd(size.outer, space.kernels.vector_width) : 1;
+  const int64_t rows = size.outer / together, width = together * size.length * size.inner;
+  const std::vector<Stretch> stretches = of_several_rows(stretches_of(space, node, op, size.inner), together);
+  return [=, &space, picks = picks_of(stretches, space.kernels.vector_width), out = space.data(node.output)] {
+    space.split(rows, rows * width < least_floats ? rows : 1, rows, [&](int64_t top, int64_t bottom, int) {
+      space.kernels.pick_rows(picks, top, bottom, out + top * width, width);
+    });
   };
 }
 
