@@ -15,7 +15,7 @@ import pytest
 import score
 from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
-from conftest import BUNDLED, PROGRAM, infer, posescope, require, slow
+from conftest import BUNDLED, PROGRAM, infer, is_ready, posescope, require, slow
 from onnx import helper, numpy_helper
 from test_coreml import checked
 from test_quantized import as_written, rms
@@ -63,10 +63,13 @@ def test_each_file_is_as_accurate_as_in_its_own_runtime(name, data, tmp_path):
         assert wanted - 0.03 <= ap <= (1 if settings else wanted + 0.03)
 
 
+@pytest.mark.parametrize("backend", ["cpu-int8", "cpu-bf16"])
 @pytest.mark.parametrize("name", [HALF, END_TO_END])
-def test_cpu_int8_keeps_a_yolo_models_accuracy(name, data):
-    require("cpu-int8")
-    arguments = ["--labels", data / "coco/keypoints.json", "-b", "cpu,cpu-int8", "--max-loss", 0.01, "--json"]
+def test_reduced_precision_keeps_a_yolo_models_accuracy(name, backend, data):
+    require(backend)
+    if backend == "cpu-bf16" and "AMX" in posescope("backends"):
+        pytest.skip("AMX has no kernels for convolutions")
+    arguments = ["--labels", data / "coco/keypoints.json", "-b", f"cpu,{backend}", "--max-loss", 0.01, "--json"]
     exact, reduced = json.loads(posescope("eval", data / "coco/images", "-m", data / "brought" / name, *arguments))[
         "lanes"
     ]
@@ -213,6 +216,12 @@ def test_networks_that_round_agree(name, data, tmp_path):
         share = rms(got - expected[key]) / rms(other[key] - expected[key])
         print(name, key, share)
         assert share < 1.5
+    if is_ready("cpu-int8"):
+        for key, got in infer(path, x, "cpu-int8", tmp_path).items():
+            share = rms(got - expected[key]) / rms(other[key] - expected[key])
+            print(name, key, "in integers", share)
+            # Without a dot product the weights are rounded once more.
+            assert share < 1.5 or not re.search("VNNI|AMX|dot product", posescope("backends"))
 
     rows = [[cell.strip() for cell in line.split("|")] for line in posescope("inspect", path).splitlines()]
     first = next(i for i, row in enumerate(rows) if row[2:3] == ["conv"])

@@ -11,18 +11,19 @@ namespace posescope::cpu {
 namespace {
 
 bool is_reduced_linear(const Workspace& space, const Group& group) {
-  return space.kernels.reduced && is_wide_linear(space.graph, group) && !suits_bytes(space, group);
+  return space.kernels.reduced && is_wide_linear(space.graph, group) && !suits_bands(space, group);
 }
 
 bool is_reduced(const Workspace& space, const Group& group) {
   return group.other != nullptr ? attends_in_bf16(space, *group.other)
-                                : suits_bytes(space, group) || is_reduced_linear(space, group);
+                                : suits_bands(space, group) || is_reduced_linear(space, group);
 }
 
 Step make_step(Workspace& space, const Group& group, const Group* previous) {
   if (group.other != nullptr) return operator_step(space, group);
   if (group.depthwise != nullptr) return separable_step(space, group);
-  if (suits_bytes(space, group)) return byte_convolution_step(space, group);
+  if (group.project == nullptr) return rounding_step(space, group);
+  if (suits_bands(space, group)) return band_convolution_step(space, group);
   if (is_reduced_linear(space, group)) {
     // Queries, keys and values come from one input.
     return reduced_step(
@@ -39,7 +40,7 @@ StepInfo describe(const Workspace& space, const Group& group) {
   std::vector<std::string> kinds;
   for (const Node* node : group.nodes()) {
     kinds.emplace_back(node == group.depthwise ? "depthwise" : name_of(node->op));
-    if (step.reduced && node != group.add && node != group.join)
+    if (step.reduced && graph.flops(*node) > 0)
       kinds.back() += space.precision == Precision::int8 && node != group.other ? "_int8" : "_bf16";
     step.flops += graph.flops(*node);
   }
@@ -53,7 +54,7 @@ class CpuProgram final : public Program {
       : Program(graph),
         graph_(prepare(precision == Precision::float16 ? guard_float16(graph) : graph)),
         orders_(absorb_transposes(graph_)),
-        groups_(fuse(graph_, kernels.reduced.has_value())),
+        groups_(fuse(graph_, precision)),
         pool_(options.pool ? options.pool : std::make_shared<ThreadPool>(options.threads)),
         space_(graph_, lay_out(graph_, groups_), kernels, precision, *pool_) {
     for (const Group& group : groups_) {
@@ -77,6 +78,10 @@ class CpuProgram final : public Program {
     double reduced = 0;
     for (const StepInfo& step : infos_) reduced += step.reduced ? step.flops : 0;
     return reduced > 0 ? reduced / graph_.flops() : 0;
+  }
+
+  bool emulates_integers() const override {
+    return Program::emulates_integers() && !(space_.precision == Precision::int8 && reduced_share() >= 0.5);
   }
 
   std::string overflowed_layer() const override { return overflowed_ ? infos_[*overflowed_].name : ""; }
@@ -164,7 +169,7 @@ Backend complete(Backend backend) {
   backend.exposable = [](const Graph& graph) {
     const Graph prepared = prepare(graph);
     std::vector<ValueId> stored;
-    for (const Group& group : fuse(prepared, precision == Precision::bfloat16 || precision == Precision::int8)) {
+    for (const Group& group : fuse(prepared, precision)) {
       if (group.output() < graph.values.size()) stored.push_back(group.output());
     }
     return stored;
@@ -187,7 +192,7 @@ Backend bfloat16_backend() {
   return complete<Precision::bfloat16>(
       {.name = "cpu-bf16",
        .title = "CPU bfloat16",
-       .summary = "Wide linear layers and attention in bfloat16: faster and nearly as exact for transformers",
+       .summary = "Dense convolutions, wide linear layers and attention in bfloat16: faster and nearly as exact",
        .by_name_only = true});
 }
 

@@ -2,7 +2,6 @@
 
 #include <map>
 
-#include "backends/cpu/kernels/kernels.h"
 #include "graph/rewrites.h"
 
 namespace posescope::cpu {
@@ -10,6 +9,7 @@ namespace {
 
 /// Returns the inputs whose place a step's result may take, since it reads each element just before it writes that.
 std::vector<ValueId> overwritable(const Group& group) {
+  if (group.rounding.size() == group.nodes().size()) return {group.input()};
   if (group.other == nullptr) return {};
   if (group.add != nullptr) return {group.residual};
   const Op& op = group.other->op;
@@ -18,11 +18,32 @@ std::vector<ValueId> overwritable(const Group& group) {
   return elementwise ? group.other->inputs : std::vector<ValueId>();
 }
 
+bool is_quantizer(const Node* node) {
+  const auto* op = node != nullptr ? std::get_if<Quantize>(&node->op) : nullptr;
+  return op != nullptr && op->step > 0;
+}
+
+/// Returns the nodes of a quantized SiLU that ends in this quantizer, or else the quantizer alone.
+std::vector<const Node*> rounding_up_to(const Node& last, const Uses& uses) {
+  const Node* product = uses.sole<Combine>(last.inputs[0]);
+  if (product == nullptr || std::get<Combine>(product->op).kind != Combine::Kind::multiply) return {&last};
+  for (size_t side = 0; side < 2; ++side) {
+    const ValueId x = product->inputs[side];
+    const Node* gate = uses.sole<Quantize>(product->inputs[1 - side]);
+    const Node* sigmoid = is_quantizer(gate) ? uses.sole<Activate>(gate->inputs[0]) : nullptr;
+    if (sigmoid != nullptr && std::get<Activate>(sigmoid->op).activation == Activation::sigmoid &&
+        sigmoid->inputs[0] == x && uses.count[x] == 2 && is_quantizer(uses.producer[x]))
+      return {uses.producer[x], sigmoid, gate, product, &last};
+  }
+  return {&last};
+}
+
 }  // namespace
 
 std::vector<const Node*> Group::nodes() const {
   std::vector<const Node*> all{join, expand, depthwise, project, other, add};
   std::erase(all, nullptr);
+  all.insert(all.end(), rounding.begin(), rounding.end());
   return all;
 }
 
@@ -61,7 +82,8 @@ bool is_wide_linear(const Graph& graph, const Group& group) {
   return is_pointwise(graph, *group.project) && w[3] % block_inputs == 0 && w[0] >= 256;
 }
 
-std::vector<Group> fuse(const Graph& prepared, bool reduced) {
+std::vector<Group> fuse(const Graph& prepared, Precision precision) {
+  const bool reduced = precision == Precision::bfloat16 || precision == Precision::int8;
   const Uses uses(prepared);
   const auto sole_conv = [&](ValueId id, bool depthwise) {
     const Node* node = uses.sole<Conv>(id);
@@ -80,6 +102,10 @@ std::vector<Group> fuse(const Graph& prepared, bool reduced) {
     const auto* conv = std::get_if<Conv>(&node->op);
     if (conv != nullptr && conv->depthwise) group.depthwise = &*node;
     if (conv != nullptr && !conv->depthwise) group.project = &*node;
+    if (precision == Precision::int8 && is_quantizer(&*node)) {
+      group.rounding = rounding_up_to(*node, uses);
+      group.project = sole_conv(group.rounding[0]->inputs[0], false);
+    }
     for (size_t side = 0; side < 2 && std::holds_alternative<Add>(node->op) && group.add == nullptr; ++side) {
       group.project = sole_conv(node->inputs[side], false);
       group.residual = node->inputs[1 - side];

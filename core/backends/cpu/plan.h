@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backends/cpu/kernels/kernels.h"
 #include "graph/graph.h"
 
 namespace posescope::cpu {
@@ -15,6 +16,7 @@ struct Group {
   const Node* other = nullptr;    // Any other operator stands here, in place of those four.
   const Node* add = nullptr;      // This adds `residual` to the result so far.
   ValueId residual = 0;
+  std::vector<const Node*> rounding{};  // In place of `add`: a quantizer, or the five nodes of a quantized SiLU.
 
   std::vector<const Node*> nodes() const;
   ValueId input() const { return nodes().front()->inputs[0]; }
@@ -31,8 +33,8 @@ Graph prepare(const Graph& graph);
 /// each one's order of axes.
 std::vector<Shape> absorb_transposes(Graph& prepared);
 
-/// Groups the nodes into steps. `reduced` says that wide linear layers run in another number format.
-std::vector<Group> fuse(const Graph& prepared, bool reduced);
+/// Groups the nodes into steps.
+std::vector<Group> fuse(const Graph& prepared, Precision precision);
 
 /// Tells whether a convolution takes each pixel alone, so that its input already is the rows of a matrix product.
 bool is_pointwise(const Graph& graph, const Node& conv);

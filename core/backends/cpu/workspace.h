@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <map>
 #include <utility>
@@ -30,6 +31,8 @@ class Workspace {
   /// Returns where a value's dense elements lie during a run.
   float* data(ValueId id);
   Tensor tensor(ValueId id) { return Tensor::view(DType::f32, graph.shape(id), data(id)); }
+
+  const Rounding* keep(const Rounding& rounding) { return &roundings_.emplace_back(rounding); }
 
   /// Returns a constant as dense float32, rounded as the precision asks.
   Tensor weights(ValueId id) const;
@@ -62,6 +65,7 @@ class Workspace {
   Layout layout_;
   float* arena_;
   std::map<ValueId, float*> constants_;
+  std::deque<Rounding> roundings_;
   float *scratch_ = nullptr, *shared_ = nullptr;
   int64_t scratch_floats_ = 0, shared_floats_ = 0;
 };
@@ -69,10 +73,11 @@ class Workspace {
 Step convolution_step(Workspace& space, const Group& group);
 bool suits_winograd(const Workspace& space, const Group& group);
 Step winograd_step(Workspace& space, const Group& group);
-bool suits_bytes(const Workspace& space, const Group& group);
-Step byte_convolution_step(Workspace& space, const Group& group);
+bool suits_bands(const Workspace& space, const Group& group);
+Step band_convolution_step(Workspace& space, const Group& group);
 Step separable_step(Workspace& space, const Group& group);
 Step operator_step(Workspace& space, const Group& group);
+Step rounding_step(Workspace& space, const Group& group);
 Step attention_step(Workspace& space, const Node& node);
 bool attends_in_bf16(const Workspace& space, const Node& node);
 Step combine_step(Workspace& space, const Node& node, Combine::Kind kind);

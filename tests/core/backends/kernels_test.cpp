@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include "backends/cpu/cpu.h"
 #include "graph/rewrites.h"
 #include "networks.h"
@@ -84,7 +86,58 @@ TEST(Cpu, WinogradAgreesWithReferenceAtEveryEdge) {
   }
 }
 
-TEST(Cpu, ConvolutionsIn8BitsLoseNoMoreThanTheirRoundingOnAnyCountOfThreads) {
+TEST(Cpu, LongLinesAgreeWithReferenceAtEveryEdge) {
+  for (int trial = 0; trial < 24; ++trial) {
+    Networks n;
+    n.random.generator.seed(trial);
+    const int64_t window = n.random.between(1, 6), stride = n.random.between(1, 3);
+    const auto margin = [&] { return n.random.between(0, window); };
+    const ValueId x = n.graph.add_input("x", {1, 9, stride * n.random.between(46, 120), n.random.between(1, 5)});
+    n.graph.outputs = {
+        n.conv(x, n.random.between(1, 52), window, window, {stride, {margin(), margin(), margin(), margin()}})};
+    const std::vector<Tensor> input{n.random.tensor(n.graph.shape(x), 2)}, expected = expected_of(n.graph, input);
+    for (const cpu::Kernels& kernels : cpu::executable_kernels(Precision::float32)) {
+      const Tensor got = cpu::compile(n.graph, kernels, Precision::float32, {1 + trial % 4})->run(input)[0];
+      EXPECT_LT(compare(expected[0], got).max_abs, 1e-4) << kernels.name << ", trial " << trial;
+    }
+  }
+}
+
+TEST(Cpu, AQuantizedNetworkKeepsItsOwnLevelsInIntegers) {
+  for (int trial = 0; trial < 8; ++trial) {
+    Networks n;
+    n.random.generator.seed(trial);
+    const auto rounded = [&](ValueId id, float step, float zero) {
+      return n.graph.add("round", Quantize{step, -zero * step, (255 - zero) * step}, {id});
+    };
+    const ValueId x = n.graph.add_input("x", {1, 14, 15, 8 * n.random.between(1, 3)});
+    const ValueId sum = n.conv(rounded(x, 0.013F, 100), n.random.between(8, 50), 3, 3, {2, {1, 1, 1, 1}});
+    Value& weights = n.graph.values[n.graph.nodes.back().inputs[1]];
+    weights.step = 0.0031F;
+    for (float& weight : std::span(weights.constant.floats(), weights.constant.size()))
+      weight = Quantize{weights.step}(weight);
+    const ValueId y = rounded(sum, 0.0097F, 131);
+    const ValueId gate = rounded(n.graph.add("sigmoid", Activate{Activation::sigmoid}, {y}), 0.0039F, 0);
+    const ValueId silu = rounded(n.graph.add("silu", Combine{Combine::Kind::multiply}, {y, gate}), 0.0041F, 70);
+    n.graph = with_outputs(n.graph, {trial % 2 == 0 ? silu : y});
+    const std::vector<Tensor> input{n.random.tensor(n.graph.shape(x), 2)};
+    const Tensor expected = expected_of(n.graph, input)[0];
+    for (const cpu::Kernels& kernels : cpu::executable_kernels(Precision::int8)) {
+      SCOPED_TRACE(fmt::format("{}, trial {}", kernels.name, trial));
+      const auto program = cpu::compile(n.graph, kernels, Precision::int8, {2});
+      const Tensor got = program->run(input)[0];
+      EXPECT_EQ(program->reduced_share(), 1);
+      EXPECT_FALSE(program->emulates_integers());
+      EXPECT_LT(compare(expected, got).relative(), 3e-2);
+      if (kernels.bands->narrow_sums) continue;  // Those round the weights again.
+      const int64_t same = std::transform_reduce(got.floats(), got.floats() + got.size(), expected.floats(), 0,
+                                                 std::plus(), std::equal_to());
+      EXPECT_GT(same, 0.995 * static_cast<double>(got.size()));  // A near tie may round either way.
+    }
+  }
+}
+
+TEST(Cpu, ReducedConvolutionsLoseNoMoreThanTheirRoundingOnAnyCountOfThreads) {
   for (int trial = 0; trial < 24; ++trial) {
     Networks n;
     n.random.generator.seed(trial);
@@ -97,16 +150,18 @@ TEST(Cpu, ConvolutionsIn8BitsLoseNoMoreThanTheirRoundingOnAnyCountOfThreads) {
                              {stride, {margin(), margin(), margin(), margin()}, false, Activation::silu});
     n.graph.outputs = {trial % 3 == 0 ? n.graph.add("add", Add{}, {y, n.weights(n.graph.shape(y))}) : y};
     const std::vector<Tensor> input{n.random.tensor(n.graph.shape(x), 2)}, expected = expected_of(n.graph, input);
-    for (const cpu::Kernels& kernels : cpu::executable_kernels(Precision::int8)) {
-      SCOPED_TRACE(fmt::format("{}, trial {}", kernels.name, trial));
-      const auto program = cpu::compile(n.graph, kernels, Precision::int8, {1});
+    for_each_wide_kernel([&](const cpu::Kernels& kernels, Precision precision) {
+      if (!kernels.bands) return;
+      SCOPED_TRACE(fmt::format("trial {}", trial));
+      const auto program = cpu::compile(n.graph, kernels, precision, {1});
       const Tensor got = program->run(input)[0];
       EXPECT_GT(program->reduced_share(), 0.9);
       // Uniform inputs and weights are each off by 0.4% in 8 bits. Narrow sums leave a weight under a third of the
       // levels.
-      EXPECT_LT(compare(expected[0], got).relative(), kernels.bytes->narrow_sums ? 2e-2 : 8e-3);
-      EXPECT_EQ(compare(got, cpu::compile(n.graph, kernels, Precision::int8, {3})->run(input)[0]).max_abs, 0);
-    }
+      const double limit = kernels.bands->narrow_sums ? 2e-2 : 8e-3;
+      EXPECT_LT(compare(expected[0], got).relative(), precision == Precision::bfloat16 ? 4e-3 : limit);
+      EXPECT_EQ(compare(got, cpu::compile(n.graph, kernels, precision, {3})->run(input)[0]).max_abs, 0);
+    });
   }
 }
 

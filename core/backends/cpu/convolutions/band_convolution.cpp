@@ -1,5 +1,6 @@
-// This file runs dense convolutions in 8 bits. Each band of rows is scaled by its own range, so a network needs no
-// calibration. The bands follow from the shapes alone, so the results don't depend on the count of threads.
+// This file runs dense convolutions in bfloat16 or in 8 bits, a band of rows at a time. A quantized network has its own
+// levels. In any other, each band is scaled by its own range, so it needs no calibration. The bands follow from the
+// shapes alone, so the results don't depend on the count of threads.
 #include <numeric>
 
 #include "backends/cpu/convolutions/convolution.h"
@@ -22,43 +23,56 @@ float largest_narrow_sum(std::span<const float> weights) {
   return most * 127 / 126;
 }
 
-/// Packs one output channel's weights at `out`, into a panel that is `width` columns wide.
-void pack_byte_column(std::span<const float> weights, float bias, bool narrow_sums, float* out, int64_t width) {
+/// Returns the levels of a convolution's input, if a quantizer has left it no more than fit in a byte.
+std::optional<ByteScale> given_levels(const Graph& graph, const Node& conv) {
+  const auto producer = std::ranges::find(graph.nodes, conv.inputs[0], &Node::output);
+  const auto* op = producer != graph.nodes.end() ? std::get_if<Quantize>(&producer->op) : nullptr;
+  if (op == nullptr || !(op->least <= 0 && op->most >= 0 && op->most - op->least < 255.5F * op->step))
+    return std::nullopt;
+  const auto below_zero = static_cast<int32_t>(std::lround(-op->least / op->step));
+  return ByteScale{op->step, std::numeric_limits<InputByte>::min() + below_zero};
+}
+
+/// Packs one output channel's weights at `out`, into a panel that is `width` columns wide. Weights that are whole
+/// multiples of a `given_step` keep it, where they can.
+void pack_byte_column(std::span<const float> weights, float given_step, bool narrow_sums, float* out, int64_t width) {
   float most = 1e-30F;
   for (const float weight : weights) most = std::max(most, std::abs(weight));
   if (narrow_sums) most = std::max(most, largest_narrow_sum(weights));
   int32_t total = 0;
-  out[BytePanel::biases * width] = bias;
-  out[BytePanel::scales * width] = round_to_bytes(weights, most / 127, [&](int64_t k, int8_t whole) {
-    reinterpret_cast<int8_t*>(out + (BytePanel::first_group + k / 4) * width)[k % 4] = whole;
+  const float step = most < 127.5F * given_step ? given_step : most / 127;
+  out[BandPanel::scales * width] = round_to_bytes(weights, step, [&](int64_t k, int8_t whole) {
+    reinterpret_cast<int8_t*>(out + (BandPanel::first_group + k / 4) * width)[k % 4] = whole;
     total += whole;
   });
-  out[BytePanel::totals * width] = std::bit_cast<float>(total);
+  out[BandPanel::totals * width] = std::bit_cast<float>(total);
 }
 
-class ByteConvolution {
+class BandConvolution {
  public:
-  ByteConvolution(Workspace& space, const Group& group)
+  BandConvolution(Workspace& space, const Group& group)
       : space_(&space),
-        kernels_(space.kernels.bytes.value()),
+        kernels_(space.kernels.bands.value()),
         windows_(windows_of(space.graph, *group.project)),
         size_(space.graph.shape(group.output())),
         in_(space.data(group.input())),
         joined_(picks_of_join(space, group.join)),
         out_(space.data(group.output())),
         epilogue_(epilogue_of(space, group)),
+        given_levels_(given_levels(space.graph, *group.project)),
         panel_width_(reduced_panel_vectors * space.kernels.vector_width),
         panels_(divide_up(size_.channels, panel_width_)),
         // Neighbouring bands both encode the lines that their windows share, so a band has several rows.
         band_rows_(std::min(std::max(divide_up(96, size_.width), windows_.height), size_.height)),
-        line_bytes_((windows_.padding.left + windows_.in.width + windows_.padding.right) * windows_.in.channels) {
+        pixel_bytes_(windows_.in.channels * kernels_.input_bytes),
+        line_bytes_((windows_.padding.left + windows_.in.width + windows_.padding.right) * pixel_bytes_) {
     for (int64_t pixel = 0; pixel < band_rows_ * size_.width; ++pixel) {
-      window_starts_.push_back((pixel / size_.width * line_bytes_ + pixel % size_.width * windows_.in.channels) *
+      window_starts_.push_back((pixel / size_.width * line_bytes_ + pixel % size_.width * pixel_bytes_) *
                                windows_.stride);
     }
     const int64_t band_bytes = lines_for(band_rows_) * line_bytes_;
     joined_at_ = round_up(band_bytes / 4, 16) + slack;
-    space.reserve_scratch(joined_at_ + (joined_.empty() ? 0 : band_bytes));
+    space.reserve_scratch(joined_at_ + (joined_.empty() ? 0 : band_bytes / kernels_.input_bytes));
     pack(*group.project);
   }
 
@@ -79,34 +93,44 @@ class ByteConvolution {
   void pack(const Node& node) {
     const Tensor weights = space_->weights(node.inputs[1]), bias = space_->weights(node.inputs[2]);
     const int64_t depth = weights.size() / size_.channels;
-    panel_floats_ = (BytePanel::first_group + depth / 4) * panel_width_;
+    const float given_step = space_->graph.values[node.inputs[1]].step;
+    panel_floats_ = (BandPanel::first_group + depth * kernels_.input_bytes / 4) * panel_width_;
     packed_ = space_->allocate(panels_ * panel_floats_);
     space_->split(size_.channels, panel_width_, size_.channels, [&](int64_t begin, int64_t end, int) {
       for (int64_t n = begin; n < end; ++n) {
-        pack_byte_column(std::span(weights.floats() + n * depth, depth), bias.floats()[n], kernels_.narrow_sums,
-                         packed_ + n / panel_width_ * panel_floats_ + n % panel_width_, panel_width_);
+        const float* source = weights.floats() + n * depth;
+        float* column = packed_ + n / panel_width_ * panel_floats_ + n % panel_width_;
+        column[BandPanel::biases * panel_width_] = bias.floats()[n];
+        if (kernels_.input_bytes == 2)
+          pack_bf16(source, depth, column + BandPanel::first_group * panel_width_, panel_width_);
+        else
+          pack_byte_column(std::span(source, depth), given_step, kernels_.narrow_sums, column, panel_width_);
       }
     });
   }
 
+  ByteScale levels_for(const float* in, int64_t length) const {
+    if (kernels_.fit == nullptr) return {};
+    return given_levels_ ? *given_levels_ : kernels_.fit(in, length);
+  }
+
   /// Encodes the input's lines from `first` on, with their padding. A line outside the input is all padding.
   ByteScale encode(int64_t first, int64_t lines, uint8_t* bytes, float* joined) const {
-    const int64_t length = windows_.in.width * windows_.in.channels,
-                  left = windows_.padding.left * windows_.in.channels;
+    const int64_t length = windows_.in.width * windows_.in.channels, left = windows_.padding.left * pixel_bytes_;
     const int64_t begin = std::clamp<int64_t>(first, 0, windows_.in.height),
                   end = std::clamp(first + lines, begin, windows_.in.height);
     if (!joined_.empty())
       space_->kernels.pick_rows(joined_, begin * windows_.in.width, end * windows_.in.width, joined,
                                 windows_.in.channels);
     const float* in = joined_.empty() ? in_ + begin * length : joined;
-    const ByteScale levels = kernels_.fit(in, (end - begin) * length);
+    const ByteScale levels = levels_for(in, (end - begin) * length);
     const auto zero = static_cast<uint8_t>(levels.zero);
     uint8_t* filled = bytes;  // The kernel spills past a line's end, so the padding that follows is written later.
     for (int64_t y = begin; y < end; ++y) {
       uint8_t* start = bytes + (y - first) * line_bytes_ + left;
       std::fill(filled, start, zero);
       kernels_.encode(in + (y - begin) * length, length, levels, start);
-      filled = start + length;
+      filled = start + windows_.in.width * pixel_bytes_;
     }
     std::fill(filled, bytes + lines * line_bytes_, zero);
     return levels;
@@ -123,7 +147,7 @@ class ByteConvolution {
                          .window_starts = window_starts_.data(),
                          .pixels = rows * size_.width,
                          .window_height = windows_.height,
-                         .run_bytes = windows_.width * windows_.in.channels,
+                         .run_bytes = windows_.width * pixel_bytes_,
                          .line_bytes = line_bytes_,
                          .panel = packed_ + panel * panel_floats_,
                          .columns = size_.channels - column,
@@ -134,37 +158,44 @@ class ByteConvolution {
   }
 
   Workspace* space_;
-  ByteKernels kernels_;
+  BandKernels kernels_;
   Im2colShape windows_;
   Dims size_;
   const float* in_;
   std::vector<Pick> joined_;
   float* out_;
   Epilogue epilogue_;
-  int64_t panel_width_, panels_, band_rows_, line_bytes_, panel_floats_ = 0, joined_at_ = 0;
+  std::optional<ByteScale> given_levels_;
+  int64_t panel_width_, panels_, band_rows_, pixel_bytes_, line_bytes_, panel_floats_ = 0, joined_at_ = 0;
   float* packed_ = nullptr;
   std::vector<int64_t> window_starts_;
 };
 
-}  // namespace
-
-bool suits_bytes(const Workspace& space, const Group& group) {
-  if (!space.kernels.bytes || group.project == nullptr || group.depthwise != nullptr || group.expand != nullptr)
-    return false;
-  // A layer without an activation gives coordinates or scores, which need every digit. One with GELU is a
-  // transformer's, whose outliers would spoil a whole band. ReLU6 comes with depthwise blocks, whose thin layers gain
-  // nothing.
-  const Activation activation = group.add != nullptr && std::get<Add>(group.add->op).activation != Activation::none
-                                    ? std::get<Add>(group.add->op).activation
-                                    : std::get<Conv>(group.project->op).activation;
-  if (activation != Activation::relu && activation != Activation::silu) return false;
-  const Shape& w = space.graph.shape(group.project->inputs[1]);
-  constexpr int64_t most_depth = INT32_MAX / (255 * 127) / 2;  // So many products, and their zero point, fit in a sum.
-  return has_many_channels(space.graph, *group.project) && w[3] % (space.kernels.bytes->narrow_sums ? 8 : 4) == 0 &&
-         count(w) / w[0] <= most_depth && Dims(space.graph.shape(group.output())).pixels() >= 16 &&
-         !(space.kernels.bytes->narrow_sums && suits_winograd(space, group));
+/// A layer without an activation gives coordinates or scores, which need every digit. One with GELU is a transformer's,
+/// whose outliers would spoil a whole band. ReLU6 comes with depthwise blocks, whose thin layers gain nothing.
+bool bears_rounding(const Group& group) {
+  const Activation after = group.add != nullptr ? std::get<Add>(group.add->op).activation : Activation::none;
+  const Activation last = after != Activation::none ? after : std::get<Conv>(group.project->op).activation;
+  return last == Activation::relu || last == Activation::silu;
 }
 
-Step byte_convolution_step(Workspace& space, const Group& group) { return ByteConvolution(space, group); }
+}  // namespace
+
+bool suits_bands(const Workspace& space, const Group& group) {
+  if (!space.kernels.bands || group.project == nullptr || group.depthwise != nullptr || group.expand != nullptr)
+    return false;
+  const BandKernels& kernels = *space.kernels.bands;
+  const bool in_bytes = kernels.input_bytes == 1;
+  if (!bears_rounding(group) && !(in_bytes && given_levels(space.graph, *group.project))) return false;
+  // Winograd's method saves more products than anything but a dot product of bytes.
+  if ((!in_bytes || kernels.narrow_sums) && suits_winograd(space, group)) return false;
+  const Shape& w = space.graph.shape(group.project->inputs[1]);
+  constexpr int64_t most_depth = INT32_MAX / (255 * 127) / 2;  // So many products, and their zero point, fit in a sum.
+  return has_many_channels(space.graph, *group.project) &&
+         w[3] * kernels.input_bytes % (kernels.narrow_sums ? 8 : 4) == 0 && count(w) / w[0] <= most_depth &&
+         Dims(space.graph.shape(group.output())).pixels() >= 16;
+}
+
+Step band_convolution_step(Workspace& space, const Group& group) { return BandConvolution(space, group); }
 
 }  // namespace posescope::cpu

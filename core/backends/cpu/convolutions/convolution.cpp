@@ -85,6 +85,10 @@ void Convolution::compute(const Part& part, float* out, int64_t out_stride, cons
 Epilogue epilogue_of(Workspace& space, const Group& group) {
   Epilogue epilogue{.half = space.half()};
   if (group.project != nullptr) epilogue.activation = std::get<Conv>(group.project->op).activation;
+  if (!group.rounding.empty()) {
+    const auto op = [&](size_t place) { return std::get<Quantize>(group.rounding[place]->op); };
+    epilogue.rounding = space.keep(group.rounding.size() == 1 ? Rounding{op(0)} : Rounding{op(0), op(2), op(4)});
+  }
   if (group.add != nullptr) {
     epilogue.residual = space.data(group.residual);
     epilogue.after = std::get<Add>(group.add->op).activation;

@@ -43,6 +43,9 @@ class Convolution {
 /// Returns how to gather each pixel of a concatenation of channels, or nothing if `join` is null.
 std::vector<Pick> picks_of_join(Workspace& space, const Node* join);
 
+/// Packs a column's weights at `out`, in pairs, into a panel that is `width` columns wide.
+void pack_bf16(const float* weights, int64_t depth, float* out, int64_t width);
+
 /// Returns what follows the group's `project` convolution, or its `other` operator.
 Epilogue epilogue_of(Workspace& space, const Group& group);
 

@@ -26,12 +26,7 @@ float narrow_scale(const Block& weights) {
   return std::max({full_scale(weights), pair / 127, length / (longest_weights - rounding_length)});
 }
 
-/// These pack a column, or one block of it, at `out`, into a panel that is `width` columns wide.
-void pack_bf16(const float* weights, int64_t depth, float* out, int64_t width) {
-  for (int64_t k = 0; k < depth; ++k)
-    reinterpret_cast<BrainFloat*>(out + k / 2 * width)[k % 2] = BrainFloat::from(weights[k]);
-}
-
+/// Packs one block of a column at `out`, into a panel that is `width` columns wide.
 void pack_int8(Encoding encoding, const Block& weights, float* out, int64_t width) {
   const float scale = encoding == Encoding::int8 ? full_scale(weights) : narrow_scale(weights);
   std::array<int16_t, 2> totals{};
@@ -102,6 +97,11 @@ Layer::Layer(Workspace& space, const Node& node)
 }
 
 }  // namespace
+
+void pack_bf16(const float* weights, int64_t depth, float* out, int64_t width) {
+  for (int64_t k = 0; k < depth; ++k)
+    reinterpret_cast<BrainFloat*>(out + k / 2 * width)[k % 2] = BrainFloat::from(weights[k]);
+}
 
 Step reduced_step(Workspace& space, const Group& group, bool already_encoded) {
   const Layer last(space, *group.project), first = group.expand != nullptr ? Layer(space, *group.expand) : last;

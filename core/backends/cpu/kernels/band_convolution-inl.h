@@ -1,7 +1,4 @@
-// This file holds convolutions in 8 bits. kernels.cpp compiles it once for each instruction set.
-
-// x86 multiplies signed weights by unsigned inputs, and Arm by signed ones.
-using InputByte = std::conditional_t<HWY_ARCH_X86, uint8_t, int8_t>;
+// This file holds convolutions in 8 and 16 bits. kernels.cpp compiles it once for each instruction set.
 
 /// Zero is one of the levels, so that padding is exact. A NaN among the inputs gives a NaN for the scale.
 HWY_FLATTEN ByteScale fit_bytes(const float* in, int64_t length) {
@@ -40,51 +37,58 @@ HWY_FLATTEN void encode_bytes(const float* in, int64_t length, ByteScale levels,
 
 /// Computes one panel's columns for the pixels from `pixel` on, as many tiles as fit, and then the rest with shorter
 /// tiles.
-template <class Sums, int Rows>
-HWY_NOINLINE HWY_FLATTEN void convolve_byte_tiles(const ByteConvolutionArgs& asked, int64_t pixel) {
-  const ByteConvolutionArgs job = asked;
-  const auto panel_row = [&](int64_t row, int v)
-                             HWY_ATTR { return load(job.panel + row * panel_width + v * vector_width); };
+template <class Sums, int Rows, int Vectors>
+HWY_NOINLINE HWY_FLATTEN void convolve_band_tiles(const BandConvolutionArgs& asked, int64_t pixel) {
+  const BandConvolutionArgs job = asked;
   for (; pixel + Rows <= job.pixels; pixel += Rows) {
     const uint8_t* windows[Rows];
     UNROLLED for (int r = 0; r < Rows; ++r) windows[r] = job.in + job.window_starts[pixel + r];
-    VI whole[Rows][reduced_panel_vectors];
-    each_of(whole, [&](VI& sum, int, int v) HWY_ATTR {
-      sum = hn::Mul(hn::BitCast(DI(), panel_row(BytePanel::totals, v)), hn::Set(DI(), -job.levels.zero));
-    });
-    const float* b = job.panel + BytePanel::first_group * panel_width;
+    typename Sums::Sum running[Rows][Vectors];
+    each_of(running, [&](auto& sum, int, int v) HWY_ATTR { sum = Sums::start(job, v); });
+    const float* b = job.panel + BandPanel::first_group * panel_width;
     for (int64_t start = 0; start < job.window_height * job.line_bytes; start += job.line_bytes) {
       int64_t k = start;
       do {  // A loop that may not run would make GCC keep the sums in memory.
-        V weights[reduced_panel_vectors][Sums::groups];
+        V weights[Vectors][Sums::groups];
         each_of(weights, [&](V& weight, int v, int group)
                              HWY_ATTR { weight = load(b + group * panel_width + v * vector_width); });
         UNROLLED for (int r = 0; r < Rows; ++r) {
           V inputs[Sums::groups];
           UNROLLED for (int64_t group = 0; group < Sums::groups; ++group) inputs[group] =
               splat_bytes(windows[r] + k + 4 * group);
-          whole[r][0] = Sums::add(whole[r][0], inputs, weights[0]);
-          whole[r][1] = Sums::add(whole[r][1], inputs, weights[1]);
+          UNROLLED for (int v = 0; v < Vectors; ++v) running[r][v] = Sums::add(running[r][v], inputs, weights[v]);
         }
         b += Sums::groups * panel_width;
         k += int64_t{4} * Sums::groups;
       } while (k < start + job.run_bytes);
     }
-    V sums[Rows][reduced_panel_vectors];
-    each_of(sums, [&](V& sum, int r, int v) HWY_ATTR {
-      sum = hn::MulAdd(hn::ConvertTo(d, whole[r][v]), hn::Mul(panel_row(BytePanel::scales, v), splat(job.levels.scale)),
-                       panel_row(BytePanel::biases, v));
-    });
+    V sums[Rows][Vectors];
+    each_of(sums, [&](V& sum, int r, int v) HWY_ATTR { sum = Sums::finish(job, v, running[r][v]); });
     store_tile(sums, job.out + pixel * job.out_stride, job.out_stride, Rows, job.columns, job.epilogue,
                pixel * job.out_stride);
   }
   if constexpr (Rows > 1) {
-    if (pixel < job.pixels) convolve_byte_tiles<Sums, 1>(job, pixel);
+    if (pixel < job.pixels) convolve_band_tiles<Sums, (Rows > 4 ? 4 : 1), Vectors>(job, pixel);
   }
 }
 
+HWY_INLINE V panel_row(const BandConvolutionArgs& job, BandPanel::Row row, int vector) {
+  return load(job.panel + row * panel_width + vector * vector_width);
+}
+
+struct ByteSums {
+  using Sum = VI;
+  static HWY_INLINE VI start(const BandConvolutionArgs& job, int v) {
+    return hn::Mul(hn::BitCast(DI(), panel_row(job, BandPanel::totals, v)), hn::Set(DI(), -job.levels.zero));
+  }
+  static HWY_INLINE V finish(const BandConvolutionArgs& job, int v, VI sum) {
+    const V scale = hn::Mul(panel_row(job, BandPanel::scales, v), splat(job.levels.scale));
+    return hn::MulAdd(hn::ConvertTo(d, sum), scale, panel_row(job, BandPanel::biases, v));
+  }
+};
+
 /// Each of these adds the products of so many `groups` of four bytes at once, in tiles of so many `rows`.
-struct ByteDotProducts {
+struct ByteDotProducts : ByteSums {
   static constexpr int groups = 1, rows = many_registers ? 8 : 6;
   static HWY_INLINE VI add(VI sum, const V* inputs, const V* weights) {
     return DotProducts::add(sum, inputs[0], weights[0]);
@@ -94,7 +98,7 @@ struct ByteDotProducts {
 #if X86_VECTORS
 
 /// Without a dot product, four products at a time are summed in 16 bits, and then widened.
-struct ByteNarrowSums {
+struct ByteNarrowSums : ByteSums {
   static constexpr int groups = 2, rows = many_registers ? 8 : 4;
   static HWY_INLINE VI add(VI sum, const V* inputs, const V* weights) {
     alignas(64) static constexpr auto ones = [] {  // They stay in memory, since no register is left.
@@ -114,6 +118,7 @@ struct ByteNarrowSums {
 #endif
 
 template <class Sums>
-void convolve_bytes(const ByteConvolutionArgs& job) {
-  convolve_byte_tiles<Sums, Sums::rows>(job, 0);
+void convolve_band(const BandConvolutionArgs& job) {
+  if (job.columns <= vector_width) return convolve_band_tiles<Sums, Sums::rows, 1>(job, 0);
+  convolve_band_tiles<Sums, Sums::rows, reduced_panel_vectors>(job, 0);
 }

@@ -36,3 +36,15 @@ HWY_NOINLINE HWY_FLATTEN void gemm_bf16_rows(const ReducedGemmArgs& job, int64_t
 }
 
 void gemm_bf16(const ReducedGemmArgs& job) { gemm_bf16_rows<12>(job, 0); }
+
+void encode_bf16_line(const float* in, int64_t length, ByteScale, uint8_t* out) {
+  encode_bf16(in, length, out, nullptr);
+}
+
+struct Bf16Sums {
+  using Sum = V;
+  static constexpr int groups = 1, rows = 8;
+  static HWY_INLINE V start(const BandConvolutionArgs& job, int v) { return panel_row(job, BandPanel::biases, v); }
+  static HWY_INLINE V add(V sum, const V* inputs, const V* weights) { return add_pairs(sum, inputs[0], weights[0]); }
+  static HWY_INLINE V finish(const BandConvolutionArgs&, int, V sum) { return sum; }
+};

@@ -130,9 +130,37 @@ HWY_INLINE V round_to_half(V v) {
 #endif
 }
 
+/// A product stands in for the division, so a near tie may round the other way than in `quantize`.
+HWY_INLINE V to_levels(V x, const Quantize& op, V steps_in_one) {
+  const V level = hn::Mul(hn::Round(hn::Mul(x, steps_in_one)), splat(op.step));
+  return at_most(splat(op.most), at_least(splat(op.least), level));
+}
+
+HWY_NOINLINE void round_rows(const float* in, int64_t in_stride, float* out, int64_t out_stride, int64_t rows,
+                             int64_t length, const Activation activation, const Rounding rounding) {
+  const auto each = [&](const auto& finish) HWY_ATTR __attribute__((always_inline)) {
+    const V steps_in_one = splat(1 / rounding.result.step);
+    for (; rows > 0; --rows, in += in_stride, out += out_stride) {
+      for (int64_t i = 0; i < length; i += vector_width) {
+        V x = load_first(in + i, length - i);
+        if (activation != Activation::none) x = activate(activation, x);
+        store_first(finish(to_levels(x, rounding.result, steps_in_one)), out + i, length - i);
+      }
+    }
+  };
+  if (!rounding.has_silu()) return each([](V x) HWY_ATTR { return x; });
+  const V sigmoid_steps = splat(1 / rounding.sigmoid.step), silu_steps = splat(1 / rounding.silu.step);
+  each([&](V x) HWY_ATTR __attribute__((always_inline)) {
+    const V sigmoid = to_levels(gated(splat(1), x), rounding.sigmoid, sigmoid_steps);
+    return to_levels(hn::Mul(x, sigmoid), rounding.silu, silu_steps);
+  });
+}
+
 /// Handles every kind of `Epilogue`, and rows that end within a vector.
 HWY_NOINLINE void epilogue_rows(const float* in, int64_t in_stride, float* out, int64_t out_stride, int64_t rows,
                                 int64_t length, const Epilogue epilogue) {
+  if (epilogue.rounding != nullptr)
+    return round_rows(in, in_stride, out, out_stride, rows, length, epilogue.activation, *epilogue.rounding);
   // The costly activations get loops of their own, with nothing else to decide.
   const auto only = [&](Activation activation) HWY_ATTR __attribute__((always_inline)) {
     for (; rows > 0; --rows, in += in_stride, out += out_stride) {
@@ -171,7 +199,7 @@ HWY_INLINE void store_tile(V (&sums)[Rows][Vectors], float* out, int64_t stride,
   const Activation first = epilogue.activation;
   const int64_t last_count = columns - (Vectors - 1) * vector_width;
   if (!(first == none || first == relu || first == relu6 || (first == silu && !epilogue.half)) ||
-      !(epilogue.after == none || epilogue.after == relu) || last_count <= 0) {
+      !(epilogue.after == none || epilogue.after == relu) || epilogue.rounding != nullptr || last_count <= 0) {
     HWY_ALIGN float tile[vector_width * Rows * Vectors];
     each_of(sums, [&](V& sum, int r, int v) HWY_ATTR { hn::Store(sum, d, tile + (r * Vectors + v) * vector_width); });
     return epilogue_rows(tile, Vectors * vector_width, out, stride, std::min<int64_t>(rows, Rows),
@@ -205,7 +233,7 @@ HWY_FLATTEN void epilogue_row(const float* in, float* out, int64_t length, const
   constexpr int vectors = 8;
   const Epilogue epilogue = asked;
   int64_t i = 0;
-  for (; i + vectors * vector_width <= length; i += vectors * vector_width) {
+  for (; epilogue.rounding == nullptr && i + vectors * vector_width <= length; i += vectors * vector_width) {
     V tile[1][vectors];
     each_of(tile, [&](V& value, int, int v) HWY_ATTR { value = load(in + i + v * vector_width); });
     store_tile(tile, out + i, 0, 1, vectors * vector_width, epilogue, i);

@@ -37,7 +37,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 //
 #include "backends/cpu/kernels/int8-inl.h"
 //
-#include "backends/cpu/kernels/byte_convolution-inl.h"
+#include "backends/cpu/kernels/band_convolution-inl.h"
 #endif
 #if X86_VECTORS && HWY_TARGET <= HWY_AVX3
 #include "backends/cpu/kernels/amx-inl.h"
@@ -65,29 +65,30 @@ void add_sets(Precision precision, std::vector<Kernels>* sets) {
   [[maybe_unused]] const Extensions& has = extensions();
   std::optional<ReducedKernels> attention;
   [[maybe_unused]] const auto offer = [&](bool present, std::string_view suffix, const ReducedKernels& reduced,
-                                          const std::optional<ByteKernels>& bytes = {}) {
+                                          const std::optional<BandKernels>& bands = {}) {
     const bool bf16 = reduced.encoding == Encoding::bfloat16;
     if (present && bf16 && reduced.gains && !attention) attention = reduced;
     if (!present || bf16 != (precision == Precision::bfloat16)) return;
     Kernels& set = sets->emplace_back(plain);
     set.name += suffix;
     set.reduced = reduced;
-    set.bytes = bytes;
+    set.bands = bands;
     set.attention = bf16 ? reduced : attention;
   };
 #if X86_VECTORS || ARM_VECTORS
-  const ByteKernels dot_products{fit_bytes, encode_bytes, convolve_bytes<ByteDotProducts>};
+  const BandKernels dot_products{1, fit_bytes, encode_bytes, convolve_band<ByteDotProducts>};
 #endif
 #if X86_VECTORS
 #if HWY_TARGET <= HWY_AVX3
   offer(has.amx, " and AMX", {Encoding::bfloat16, encode_bf16, gemm_bf16_amx});
-  offer(has.avx512_bf16, " and BF16", {Encoding::bfloat16, encode_bf16, gemm_bf16, !has.slow_bf16});
+  offer(has.avx512_bf16, " and BF16", {Encoding::bfloat16, encode_bf16, gemm_bf16, !has.slow_bf16},
+        BandKernels{2, nullptr, encode_bf16_line, convolve_band<Bf16Sums>});
   offer(has.amx, " and AMX", {Encoding::int8, encode_int8<Encoding::int8>, gemm_int8_amx}, dot_products);
 #endif
   offer(vector_width == 16 ? has.avx512_vnni : has.avx2_vnni, " and VNNI",
         {Encoding::int8, encode_int8<Encoding::int8>, gemm_int8<DotProducts>}, dot_products);
   offer(true, "", {Encoding::narrow_int8, encode_int8<Encoding::narrow_int8>, gemm_int8<NarrowSums>},
-        ByteKernels{fit_bytes, encode_bytes, convolve_bytes<ByteNarrowSums>, true});
+        BandKernels{1, fit_bytes, encode_bytes, convolve_band<ByteNarrowSums>, true});
 #elif ARM_VECTORS
   offer(has.arm_dot, " and dot product", {Encoding::int8, encode_int8<Encoding::int8>, gemm_int8<DotProducts>},
         dot_products);

@@ -19,15 +19,24 @@ enum class Precision { float32, bfloat16, int8, float16 };
 constexpr int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
 constexpr int64_t round_up(int64_t a, int64_t b) { return divide_up(a, b) * b; }
 
-/// The epilogue is what happens to a sum on its way to memory: `after(activation(sum) + residual)`.
+/// A quantized network rounds each layer's result. Where a SiLU follows, it also rounds the sigmoid and the product.
+struct Rounding {
+  Quantize result{}, sigmoid{}, silu{};
+
+  bool has_silu() const { return silu.step > 0; }
+};
+
+/// The epilogue is what happens to a sum on its way to memory: `after(activation(sum) + residual)`, or
+/// `rounding(activation(sum))`.
 struct Epilogue {
   Activation activation = Activation::none;
   const float* residual = nullptr;  // The residual is laid out like the output.
   Activation after = Activation::none;
   bool half = false;  // This rounds each operator's result to float16.
+  const Rounding* rounding = nullptr;
 
   Epilogue at(int64_t offset) const {
-    return {activation, residual != nullptr ? residual + offset : nullptr, after, half};
+    return {activation, residual != nullptr ? residual + offset : nullptr, after, half, rounding};
   }
 };
 
@@ -132,8 +141,8 @@ struct ReducedKernels {
   bool gains = true;  // The kernels are faster than float32 on this processor.
 };
 
-/// These are the arguments for one panel of a convolution in 8 bits, over a band of padded lines.
-struct ByteConvolutionArgs {
+/// These are the arguments for one panel of a convolution in 8 or 16 bits, over a band of padded lines.
+struct BandConvolutionArgs {
   const uint8_t* in;
   ByteScale levels;
   const int64_t* window_starts;  // Each output pixel's window begins so many bytes into the band.
@@ -146,10 +155,11 @@ struct ByteConvolutionArgs {
   Epilogue epilogue;
 };
 
-struct ByteKernels {
-  ByteScale (*fit)(const float* in, int64_t length);
+struct BandKernels {
+  int64_t input_bytes;
+  ByteScale (*fit)(const float* in, int64_t length);  // Bfloat16 needs no scale, and has none of this.
   void (*encode)(const float* in, int64_t length, ByteScale, uint8_t* out);  // It writes whole vectors.
-  void (*convolve)(const ByteConvolutionArgs&);
+  void (*convolve)(const BandConvolutionArgs&);
   bool narrow_sums = false;  // Without a dot product, four products at a time are summed in 16 bits.
 };
 
@@ -174,7 +184,7 @@ struct Kernels {
 
   // These are other ways to do wide linear layers and attention.
   std::optional<ReducedKernels> reduced{}, attention{};  // The attention is in bfloat16.
-  std::optional<ByteKernels> bytes{};                    // These are for the convolutions of `cpu-int8`.
+  std::optional<BandKernels> bands{};                    // These are for dense convolutions.
   void (*blas)(const float* a, const float* weights, float* out, int rows, int columns, int depth) = nullptr;
 };
 

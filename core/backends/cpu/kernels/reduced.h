@@ -58,16 +58,23 @@ float round_to_bytes(std::span<const float> weights, float step, const Keep& kee
   return products / std::max(squares, 1.0F);
 }
 
-/// A convolution in 8 bits has one scale for each column. Its panel is these three rows, and then groups of four
-/// weights.
-struct BytePanel {
+/// A convolution's panel is these three rows, and then groups of four bytes of weights. In 8 bits it has one scale for
+/// each column. In bfloat16 only the biases count.
+struct BandPanel {
   enum Row : int64_t { biases, scales, totals, first_group };
 };
 
 /// An input of such a convolution is (byte − zero) × scale.
 struct ByteScale {
-  float scale;
-  int32_t zero;
+  float scale = 1;
+  int32_t zero = 0;
 };
+
+// x86 multiplies signed weights by unsigned inputs, and Arm by signed ones.
+#ifdef __x86_64__
+using InputByte = uint8_t;
+#else
+using InputByte = int8_t;
+#endif
 
 }  // namespace posescope::cpu

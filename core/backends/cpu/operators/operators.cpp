@@ -5,6 +5,15 @@
 namespace posescope::cpu {
 namespace {
 
+Step elementwise_step(Workspace& space, const Group& group, const Epilogue& epilogue) {
+  return [=, &space, in = space.data(group.input()), out = space.data(group.output()),
+          size = count(space.graph.shape(group.output()))] {
+    space.split(size, size < 4096 ? size : 256, size, [&](int64_t begin, int64_t end, int) {
+      space.kernels.epilogue(in + begin, out + begin, end - begin, epilogue.at(begin));
+    });
+  };
+}
+
 struct StepMaker {
   Workspace& space;
   const Group& group;
@@ -29,13 +38,7 @@ struct StepMaker {
     };
   }
 
-  Step elementwise(const Epilogue& epilogue) const {
-    return [&space = space, in = in, out = out, epilogue, size = count(space.graph.shape(node.output))] {
-      space.split(size, size < 4096 ? size : 256, size, [&](int64_t begin, int64_t end, int) {
-        space.kernels.epilogue(in + begin, out + begin, end - begin, epilogue.at(begin));
-      });
-    };
-  }
+  Step elementwise(const Epilogue& epilogue) const { return elementwise_step(space, group, epilogue); }
 
   /// Adds the rounding to a step that leaves its result unrounded.
   Step rounded(Step step) const {
@@ -225,6 +228,10 @@ struct StepMaker {
 };
 
 }  // namespace
+
+Step rounding_step(Workspace& space, const Group& group) {
+  return elementwise_step(space, group, epilogue_of(space, group));
+}
 
 Step operator_step(Workspace& space, const Group& group) {
   return std::visit(StepMaker{space, group}, group.other->op);
