@@ -1,6 +1,7 @@
 #include "inference/lane.h"
 
 #include <algorithm>
+#include <future>
 #include <utility>
 
 #include "backends/not_finite.h"
@@ -105,16 +106,66 @@ std::string Lane::role_of(const Graph& graph) const {
   return place == searching.begin() ? "detector" : fmt::format("detector {}", place - searching.begin() + 1);
 }
 
+size_t Lane::count_side_by_side(const Graph& graph, size_t waiting) const {
+  // A small network's steps are too short to share well. A large one's are not, and it must yield between them.
+  constexpr double most_flops = 2e9;
+  constexpr size_t most_turns = 4;
+  const size_t threads = pool_->threads();
+  if (waiting < 2 || threads < 2 || !backend.has_twins || watch || graph.flops() > most_flops) return 0;
+  // A last turn that would leave half of the threads idle is better shared by them all.
+  const size_t last_turn = waiting % threads;
+  return std::min(2 * last_turn > threads ? waiting : waiting - last_turn, most_turns * threads);
+}
+
+Timing Lane::run_side_by_side(const Graph& graph, const Batch& batch, size_t first, size_t count) {
+  std::vector<Runner>& twins = twins_[&graph];
+  while (std::ssize(twins) < pool_->threads())
+    twins.emplace_back(graph, backend, CompileOptions{.twin_of = runners_.at(&graph).program.get()});
+  const auto pass = [&](size_t index, Runner& twin) {
+    const double start = steady_seconds();
+    batch.fill(index, twin.inputs[0]);
+    const double filled = steady_seconds();
+    twin.run();
+    const double ran = steady_seconds();
+    require_finite(graph, twin);
+    batch.read(index, twin.outputs);
+    return Timing{.crop = filled - start, .network = ran - filled, .decode = steady_seconds() - ran};
+  };
+  // A task keeps what it throws, which the pool can't take.
+  std::vector<std::packaged_task<Timing(size_t, Runner&)>> tasks;
+  while (tasks.size() < count) tasks.emplace_back(pass);
+  pool_->for_each(std::ssize(tasks), [&](int64_t i, int thread) { tasks[i](first + i, twins[thread]); });
+
+  Timing sum;
+  for (auto& task : tasks) {
+    const Timing one = task.get_future().get();
+    sum = {.crop = sum.crop + one.crop, .network = sum.network + one.network, .decode = sum.decode + one.decode};
+  }
+  const double all = sum.crop + sum.network + sum.decode;
+  return {.crop = sum.crop / all, .network = sum.network / all, .decode = sum.decode / all};
+}
+
 RunBatch Lane::timed(DeviceLock& device_lock, Timing& ms) {
   return [&](const Graph& graph, const Batch& batch) {
     Runner& runner = runners_.at(&graph);
     Timing uncounted;  // The other networks are timed as a whole: as the search, the hands or the face.
     Timing& stages = &graph == &model->graph ? ms : uncounted;
+    stages.passes += static_cast<int>(batch.size);
+    LapTimer laps(device_lock);
+    size_t done = 0;
+    while (const size_t count = count_side_by_side(graph, batch.size - done)) {
+      const Timing shares = run_side_by_side(graph, batch, done, count);
+      const double lap = laps.next();
+      stages.crop += lap * shares.crop;
+      stages.network += lap * shares.network;
+      stages.decode += lap * shares.decode;
+      done += count;
+      device_lock.yield();
+    }
     const SharedSampling sharing([&](int64_t count, const std::function<void(int64_t)>& job) {
       pool_->for_each(count, [&](int64_t index, int) { job(index); });
     });
-    LapTimer laps(device_lock);
-    for (size_t i = 0; i < batch.size; ++i) {
+    for (size_t i = done; i < batch.size; ++i) {
       batch.fill(i, runner.inputs[0]);
       if (watch && &graph != &model->graph) watch(graph, runner.inputs[0]);
       stages.crop += laps.next();
@@ -123,7 +174,6 @@ RunBatch Lane::timed(DeviceLock& device_lock, Timing& ms) {
       require_finite(graph, runner);
       batch.read(i, runner.outputs);
       stages.decode += laps.next();
-      ++stages.passes;
     }
   };
 }

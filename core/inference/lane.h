@@ -96,6 +96,11 @@ class Lane {
   /// Fails, and names the layer, if a network's last run overflowed or gave NaN. It would only seem to see nobody.
   void require_finite(const Graph& graph, const Runner& runner) const;
 
+  /// Returns how many of so many waiting inputs should next run side by side, each on one thread. It may be none.
+  size_t count_side_by_side(const Graph& graph, size_t waiting) const;
+  /// Runs so many inputs from the `first` on that way. Returns each stage's share of the work.
+  Timing run_side_by_side(const Graph& graph, const Batch& batch, size_t first, size_t count);
+
   /// Returns a function that runs this lane's networks, and adds the model's stages to `ms`.
   RunBatch timed(DeviceLock& device_lock, Timing& ms);
 
@@ -104,6 +109,7 @@ class Lane {
   std::shared_ptr<ThreadPool> pool_;  // The lane's crops and all its programs on the CPU share these threads.
   std::unique_ptr<const PartLandmarker> hands_, face_;  // Each is null until its part is wanted.
   std::map<const Graph*, Runner> runners_;
+  std::map<const Graph*, std::vector<Runner>> twins_;  // There is one for each thread, once they are needed.
 };
 
 }  // namespace posescope

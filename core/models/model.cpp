@@ -19,18 +19,15 @@ cv::Size picture_size(const Graph& graph) {
 }
 
 std::vector<Detection> PoseModel::infer(const cv::Mat& image, std::span<const Crop> crops, const RunBatch& run) const {
-  std::vector<Detection> people;
-  run(graph, {.size = crops.size(),
-              .fill = [&](size_t i, const Tensor& input) { fill_input(image, crops[i], input); },
-              .read =
-                  [&](size_t i, std::span<const Tensor> outputs) {
-                    for (Detection& person : read(outputs, crops[i])) people.push_back(std::move(person));
-                  }});
-  for (Detection& person : people) {
-    person.score = score_within(person, image.size());
-    hide_outside(person, image.size());
-  }
-  return people;
+  const auto fill = [&](const Crop& crop, const Tensor& input) { fill_input(image, crop, input); };
+  return run_on_crops(run, graph, crops, fill, [&](const Crop& crop, std::span<const Tensor> outputs) {
+    std::vector<Detection> people = read(outputs, crop);
+    for (Detection& person : people) {
+      person.score = score_within(person, image.size());
+      hide_outside(person, image.size());
+    }
+    return people;
+  });
 }
 
 Detection PoseModel::infer_one(const cv::Mat& image, const Crop& crop, const RunBatch& run) const {

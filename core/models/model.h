@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <filesystem>
 #include <map>
 #include <opencv2/core/mat.hpp>
@@ -12,7 +13,7 @@
 namespace posescope {
 
 /// A batch is several inputs for one network. Each is filled, run and read, and the tensors are valid only during the
-/// call.
+/// call. Several may be on their way at once, on any threads.
 struct Batch {
   size_t size;
   std::function<void(size_t index, const Tensor& input)> fill;
@@ -21,6 +22,19 @@ struct Batch {
 
 /// Runs a graph on some backend. This is all that models and detectors know of the engine.
 using RunBatch = std::function<void(const Graph&, const Batch&)>;
+
+/// Runs a network on each crop, and returns the lists that `read(crop, outputs)` gives, joined in the crops' order.
+template <class Fill, class Read>
+auto run_on_crops(const RunBatch& run, const Graph& graph, std::span<const Crop> crops, Fill fill, Read read) {
+  using List = decltype(read(crops[0], std::span<const Tensor>()));
+  std::vector<List> lists(crops.size());
+  run(graph, {.size = crops.size(),
+              .fill = [&](size_t i, const Tensor& input) { fill(crops[i], input); },
+              .read = [&](size_t i, std::span<const Tensor> outputs) { lists[i] = read(crops[i], outputs); }});
+  List all;
+  for (List& list : lists) std::ranges::move(list, std::back_inserter(all));
+  return all;
+}
 
 /// `InputSetting` is one thing about how a network takes its pixels or gives its results, which the user can change.
 struct InputSetting {

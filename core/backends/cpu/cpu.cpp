@@ -56,7 +56,7 @@ class CpuProgram final : public Program {
         orders_(absorb_transposes(graph_)),
         groups_(fuse(graph_, precision)),
         pool_(options.pool ? options.pool : std::make_shared<ThreadPool>(options.threads)),
-        space_(graph_, lay_out(graph_, groups_), kernels, precision, *pool_) {
+        space_(graph_, lay_out(graph_, groups_), kernels, precision, *pool_, space_of(options.twin_of)) {
     for (const Group& group : groups_) {
       options.progress("Packing weights", static_cast<double>(steps_.size()) / static_cast<double>(groups_.size()));
       steps_.push_back(make_step(space_, group, steps_.empty() ? nullptr : &groups_[steps_.size() - 1]));
@@ -87,6 +87,10 @@ class CpuProgram final : public Program {
   std::string overflowed_layer() const override { return overflowed_ ? infos_[*overflowed_].name : ""; }
 
  private:
+  static const Workspace* space_of(const Program* program) {
+    return program != nullptr ? &dynamic_cast<const CpuProgram&>(*program).space_ : nullptr;
+  }
+
   /// An infinity need not reach the outputs: a division by it gives zeros.
   void watch_for_overflow() {
     const std::vector<bool> tolerant = tolerates_infinity(graph_);
@@ -153,6 +157,7 @@ const Choice& choice() {
 
 template <Precision precision>
 Backend complete(Backend backend) {
+  backend.has_twins = true;
   backend.unavailable_reason = [] {
     return choice<precision>().kernels
                ? ""
@@ -164,7 +169,7 @@ Backend complete(Backend backend) {
   };
   backend.compile = [](const Graph& graph, const CompileOptions& options) {
     return compile(graph, choice<precision>().kernels.value(), precision,
-                   {usable_threads(options.threads), options.progress, options.pool});
+                   {usable_threads(options.threads), options.progress, options.pool, options.twin_of});
   };
   backend.exposable = [](const Graph& graph) {
     const Graph prepared = prepare(graph);

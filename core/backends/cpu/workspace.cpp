@@ -6,11 +6,13 @@
 
 namespace posescope::cpu {
 
-Workspace::Workspace(const Graph& graph, Layout layout, const Kernels& kernels, Precision precision, ThreadPool& pool)
+Workspace::Workspace(const Graph& graph, Layout layout, const Kernels& kernels, Precision precision, ThreadPool& pool,
+                     const Workspace* original)
     : graph(graph),
       kernels(kernels),
       precision(precision),
       pool(pool),
+      original_(original),
       layout_(std::move(layout)),
       arena_(allocate(layout_.floats)) {}
 
@@ -34,12 +36,19 @@ float* Workspace::allocate(int64_t floats) {
   return start;
 }
 
+float* Workspace::packed(int64_t floats, const std::function<void(float*)>& pack) {
+  if (original_ != nullptr) return packed_.emplace_back(original_->packed_.at(packed_.size()));
+  float* memory = packed_.emplace_back(allocate(floats));
+  pack(memory);
+  return memory;
+}
+
 float* Workspace::data(ValueId id) {
   if (!graph.values[id].constant) return arena_ + layout_.offsets[id];
   float*& place = constants_[id];
   if (place == nullptr) {
-    place = allocate(count(graph.shape(id)));
-    copy(weights(id), Tensor::view(DType::f32, graph.shape(id), place));
+    place = packed(count(graph.shape(id)),
+                   [&](float* memory) { copy(weights(id), Tensor::view(DType::f32, graph.shape(id), memory)); });
   }
   return place;
 }

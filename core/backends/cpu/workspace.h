@@ -16,7 +16,9 @@ using Step = std::function<void()>;
 /// Holds the memory, threads and kernels that a program's steps share. All memory is taken while the steps are made.
 class Workspace {
  public:
-  Workspace(const Graph& graph, Layout layout, const Kernels& kernels, Precision precision, ThreadPool& pool);
+  /// A twin takes its weights from an `original`, for which the same steps have been made.
+  Workspace(const Graph& graph, Layout layout, const Kernels& kernels, Precision precision, ThreadPool& pool,
+            const Workspace* original);
 
   const Graph& graph;
   const Kernels kernels;
@@ -25,8 +27,8 @@ class Workspace {
 
   bool half() const { return precision == Precision::float16; }
 
-  /// Returns memory that is zeroed, aligned for any vector, and followed by `slack`.
-  float* allocate(int64_t floats);
+  /// Returns weights that `pack` has written into zeroed memory. A twin gets those of the original's matching call.
+  float* packed(int64_t floats, const std::function<void(float*)>& pack);
 
   /// Returns where a value's dense elements lie during a run.
   float* data(ValueId id);
@@ -60,6 +62,11 @@ class Workspace {
   }
 
  private:
+  /// Returns memory that is zeroed, aligned for any vector, and followed by `slack`.
+  float* allocate(int64_t floats);
+
+  const Workspace* original_;
+  std::vector<float*> packed_;
   std::vector<std::shared_ptr<void>> blocks_;
   std::span<float> free_;
   Layout layout_;

@@ -70,16 +70,15 @@ std::vector<AnchorBox> detect_in(const cv::Mat& image, std::span<const Crop> til
                                  const std::vector<AnchorGrid>& grids, const RunBatch& run) {
   constexpr float unit = 2.0F / 255;
   const auto side = static_cast<int>(network.shape(network.inputs[0])[1]);
-  const auto fill = [&](size_t i, const Tensor& input) {
-    sample(image, tiles[i], {.scale = {unit, unit, unit}, .offset = {-1, -1, -1}}, input.reshaped({side, side, 3}));
+  const auto fill = [&](const Crop& tile, const Tensor& input) {
+    sample(image, tile, {.scale = {unit, unit, unit}, .offset = {-1, -1, -1}}, input.reshaped({side, side, 3}));
   };
-  std::vector<AnchorBox> hits;
-  const auto read = [&](size_t i, std::span<const Tensor> outputs) {
+  return run_on_crops(run, network, tiles, fill, [&](const Crop& tile, std::span<const Tensor> outputs) {
+    std::vector<AnchorBox> hits;
     for (const TileBox& found : weighted_nms(likely_anchors(outputs[0], outputs[1], grids, side)))
-      hits.push_back(in_frame(found, tiles[i]));
-  };
-  run(network, {tiles.size(), fill, read});
-  return hits;
+      hits.push_back(in_frame(found, tile));
+    return hits;
+  });
 }
 
 }  // namespace posescope

@@ -114,18 +114,17 @@ class BoxDetector final : public BodyDetector {
       if (const Box seen = Box(tile.to_frame({0, 0}), tile.size) & frame; seen.width >= 1 && seen.height >= 1)
         crops.push_back(finder_->crop_around(seen));
     }
-    std::vector<Candidate> found;
-    const auto fill = [&](size_t i, const Tensor& input) { finder_->fill_input(image, crops[i], input); };
-    const auto read = [&](size_t i, std::span<const Tensor> outputs) {
+    const auto fill = [&](const Crop& crop, const Tensor& input) { finder_->fill_input(image, crop, input); };
+    return run_on_crops(run, finder_->graph, crops, fill, [&](const Crop& crop, std::span<const Tensor> outputs) {
+      std::vector<Candidate> found;
       // Each tile is one more chance of a false alarm, so only the whole frame's boxes count by themselves.
-      const bool is_whole = crops[i] == finder_->crop_of_frame(image);
-      for (const ScoredBox& hit : finder_->boxes(finder_->by_name(outputs), crops[i], finder_->keep_score)) {
-        if ((hit.box & frame).empty() || cut_off(hit.box, crops[i], image.size())) continue;
+      const bool is_whole = crop == finder_->crop_of_frame(image);
+      for (const ScoredBox& hit : finder_->boxes(finder_->by_name(outputs), crop, finder_->keep_score)) {
+        if ((hit.box & frame).empty() || cut_off(hit.box, crop, image.size())) continue;
         found.push_back({.score = hit.score, .box = hit.box, .sure = is_whole && hit.score >= finder_->start_score});
       }
-    };
-    run(finder_->graph, {crops.size(), fill, read});
-    return found;
+      return found;
+    });
   }
 
   bool explains(const Detection& person, const Candidate& candidate) const override {

@@ -73,7 +73,9 @@ class BandConvolution {
     const int64_t band_bytes = lines_for(band_rows_) * line_bytes_;
     joined_at_ = round_up(band_bytes / 4, 16) + slack;
     space.reserve_scratch(joined_at_ + (joined_.empty() ? 0 : band_bytes / kernels_.input_bytes));
-    pack(*group.project);
+    const int64_t window_bytes = windows_.height * windows_.width * pixel_bytes_;
+    panel_floats_ = (BandPanel::first_group + window_bytes / 4) * panel_width_;
+    packed_ = space.packed(panels_ * panel_floats_, [&](float* memory) { pack(*group.project, memory); });
   }
 
   void operator()() const {
@@ -90,16 +92,14 @@ class BandConvolution {
  private:
   int64_t lines_for(int64_t rows) const { return (rows - 1) * windows_.stride + windows_.height; }
 
-  void pack(const Node& node) {
+  void pack(const Node& node, float* packed) const {
     const Tensor weights = space_->weights(node.inputs[1]), bias = space_->weights(node.inputs[2]);
     const int64_t depth = weights.size() / size_.channels;
     const float given_step = space_->graph.values[node.inputs[1]].step;
-    panel_floats_ = (BandPanel::first_group + depth * kernels_.input_bytes / 4) * panel_width_;
-    packed_ = space_->allocate(panels_ * panel_floats_);
     space_->split(size_.channels, panel_width_, size_.channels, [&](int64_t begin, int64_t end, int) {
       for (int64_t n = begin; n < end; ++n) {
         const float* source = weights.floats() + n * depth;
-        float* column = packed_ + n / panel_width_ * panel_floats_ + n % panel_width_;
+        float* column = packed + n / panel_width_ * panel_floats_ + n % panel_width_;
         column[BandPanel::biases * panel_width_] = bias.floats()[n];
         if (kernels_.input_bytes == 2)
           pack_bf16(source, depth, column + BandPanel::first_group * panel_width_, panel_width_);

@@ -39,10 +39,12 @@ Convolution::Convolution(Workspace& space, const Node& node, const Node* join)
       runs(join != nullptr ? runs_of_join(space, *join) : runs_of_windows(space.data(node.inputs[0]), windows)),
       kernels_(&space.kernels),
       in_(space.data(node.inputs[0])) {
-  matrix.data = space.allocate(matrix.floats());
-  const Tensor weights = space.weights(node.inputs[1]), bias = space.weights(node.inputs[2]);
-  space.pool.for_each(matrix.panels(), [&](int64_t panel, int) {
-    matrix.pack(panel, weights.floats(), 1, matrix.depth, bias.floats());
+  matrix.data = space.packed(matrix.floats(), [&](float* memory) {
+    matrix.data = memory;
+    const Tensor weights = space.weights(node.inputs[1]), bias = space.weights(node.inputs[2]);
+    space.pool.for_each(matrix.panels(), [&](int64_t panel, int) {
+      matrix.pack(panel, weights.floats(), 1, matrix.depth, bias.floats());
+    });
   });
 }
 

@@ -62,6 +62,8 @@ class Layer {
 
  private:
   bool bf16() const { return kernels_.encoding == Encoding::bfloat16; }
+  int64_t blocks() const { return bf16() ? 0 : depth / block_inputs; }
+  void pack(Workspace& space, const Node& node, float* packed) const;
 
   ReducedKernels kernels_;
   int64_t panel_floats_;
@@ -73,24 +75,26 @@ Layer::Layer(Workspace& space, const Node& node)
       depth(space.graph.shape(node.inputs[1])[3]),
       width(reduced_panel_vectors * space.kernels.vector_width),
       kernels_(space.kernels.reduced.value()) {
-  const int64_t blocks = bf16() ? 0 : depth / block_inputs, block_floats = int8_block_rows * width;
   // An odd number of cache lines spreads the rows over all of the cache's sets.
-  row_bytes = 64 * (divide_up(bf16() ? 2 * depth : depth + blocks * int64_t{sizeof(Scaling)}, 64) | 1);
-  panel_floats_ = width + (bf16() ? depth / 2 * width : blocks * block_floats);
-  packed_ = space.allocate(divide_up(columns, width) * panel_floats_);
+  row_bytes = 64 * (divide_up(bf16() ? 2 * depth : depth + blocks() * int64_t{sizeof(Scaling)}, 64) | 1);
+  panel_floats_ = width + (bf16() ? depth / 2 * width : blocks() * int8_block_rows * width);
+  packed_ = space.packed(divide_up(columns, width) * panel_floats_, [&](float* memory) { pack(space, node, memory); });
+}
+
+void Layer::pack(Workspace& space, const Node& node, float* packed) const {
   const Tensor weights = space.weights(node.inputs[1]), bias = space.weights(node.inputs[2]);
   std::array<int64_t, block_inputs> places{};
   for (int64_t k = 0; k < block_inputs; ++k) places[k] = int8_place(k, space.kernels.vector_width);
   space.split(columns, width, columns, [&](int64_t begin, int64_t end, int) {
     for (int64_t n = begin; n < end; ++n) {
-      float* column = packed_ + n / width * panel_floats_ + n % width;
+      float* column = packed + n / width * panel_floats_ + n % width;
       *column = bias.floats()[n];
       if (bf16()) pack_bf16(weights.floats() + n * depth, depth, column + width, width);
-      for (int64_t b = 0; b < blocks; ++b) {
+      for (int64_t b = 0; b < blocks(); ++b) {
         const float* source = weights.floats() + n * depth + b * block_inputs;
         Block placed;
         for (int64_t k = 0; k < block_inputs; ++k) placed[places[k]] = source[k];
-        pack_int8(kernels_.encoding, placed, column + width + b * block_floats, width);
+        pack_int8(kernels_.encoding, placed, column + width + b * int8_block_rows * width, width);
       }
     }
   });

@@ -29,11 +29,12 @@ class Separable {
       project_.emplace(space, *group.project);
       project_epilogue_ = epilogue_of(space, group);
     }
-    weights_ = space.allocate((window_.pixels() + 1) * padded_);
-    const Tensor weights = space.weights(group.depthwise->inputs[1]);
-    std::copy_n(space.weights(group.depthwise->inputs[2]).floats(), size_.channels, weights_);
-    for (int64_t tap = 0; tap < window_.pixels(); ++tap)
-      std::copy_n(weights.floats() + tap * size_.channels, size_.channels, weights_ + (tap + 1) * padded_);
+    weights_ = space.packed((window_.pixels() + 1) * padded_, [&](float* memory) {
+      const Tensor weights = space.weights(group.depthwise->inputs[1]);
+      std::copy_n(space.weights(group.depthwise->inputs[2]).floats(), size_.channels, memory);
+      for (int64_t tap = 0; tap < window_.pixels(); ++tap)
+        std::copy_n(weights.floats() + tap * size_.channels, size_.channels, memory + (tap + 1) * padded_);
+    });
 
     // Short rows go several at a time, so that the products have enough pixels to pay for reading their weights.
     rows_at_once_ = by_rows_ ? std::min(divide_up(48, size_.width), size_.height) : size_.height;

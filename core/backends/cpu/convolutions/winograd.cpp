@@ -20,12 +20,9 @@ constexpr std::array<float, 3> weight_factors(int64_t point) {
   return {static_cast<float>(share), static_cast<float>(share * x), static_cast<float>(share * x * x)};
 }
 
-/// Returns a matrix for each position.
-std::vector<PackedMatrix> transformed_weights(Workspace& space, const Node& node) {
-  const Tensor weights = space.weights(node.inputs[1]);
-  const int64_t columns = weights.shape[0], depth = weights.shape[3];
-  std::vector<PackedMatrix> matrices(positions, PackedMatrix(depth, columns, space.kernels.vector_width));
-  float* packed = space.allocate(positions * matrices[0].floats());
+/// Packs a matrix of this layout for each position, one after another.
+void transform_weights(Workspace& space, const Tensor& weights, const PackedMatrix& layout, float* packed) {
+  const int64_t columns = layout.columns, depth = layout.depth;
   std::vector<float> sums(space.pool.threads() * columns * depth);
   space.pool.for_each(positions, [&](int64_t position, int thread) {
     const std::array<float, 3> across = weight_factors(position / patch), down = weight_factors(position % patch);
@@ -38,10 +35,22 @@ std::vector<PackedMatrix> transformed_weights(Workspace& space, const Node& node
         for (int64_t k = 0; k < depth; ++k) sum[n * depth + k] += factor * source[k];
       }
     }
-    PackedMatrix& matrix = matrices[position];
+    PackedMatrix matrix = layout;
     matrix.data = packed + position * matrix.floats();
     for (int64_t panel = 0; panel < matrix.panels(); ++panel) matrix.pack(panel, sum, 1, depth, nullptr);
   });
+}
+
+/// Returns a matrix for each position.
+std::vector<PackedMatrix> transformed_weights(Workspace& space, const Node& node) {
+  const Shape& w = space.graph.shape(node.inputs[1]);
+  const PackedMatrix layout(w[3], w[0], space.kernels.vector_width);
+  float* packed = space.packed(positions * layout.floats(), [&](float* memory) {
+    transform_weights(space, space.weights(node.inputs[1]), layout, memory);
+  });
+  std::vector<PackedMatrix> matrices(positions, layout);
+  for (int64_t position = 0; position < positions; ++position)
+    matrices[position].data = packed + position * layout.floats();
   return matrices;
 }
 

@@ -138,9 +138,10 @@ struct StepMaker {
   Step operator()(const Prelu&) const {
     const int64_t length = to().width * to().channels;
     // The slopes are repeated for a whole row, so that vectors need not fit the channels.
-    float* slopes = space.allocate(length);
-    copy(space.weights(node.inputs[1]).reshaped({1, to().channels}).repeated({to().width, to().channels}),
-         Tensor::view(DType::f32, {to().width, to().channels}, slopes));
+    const float* slopes = space.packed(length, [&](float* memory) {
+      copy(space.weights(node.inputs[1]).reshaped({1, to().channels}).repeated({to().width, to().channels}),
+           Tensor::view(DType::f32, {to().width, to().channels}, memory));
+    });
     return by_rows([=, in = in, prelu = space.kernels.prelu](int64_t y, float* row, float*) {
       prelu(in + y * length, slopes, row, length);
     });
