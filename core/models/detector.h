@@ -50,6 +50,12 @@ class Detector {
   virtual std::vector<Candidate> detect(const cv::Mat& image, std::span<const Crop> tiles,
                                         const RunBatch& run) const = 0;
 
+  /// Does the same for a picture, in which whoever is missed now is never found. A detector may choose its own tiles.
+  virtual std::vector<Candidate> detect_in_still(const cv::Mat& image, std::span<const Crop> tiles,
+                                                 const RunBatch& run) const {
+    return detect(image, tiles, run);
+  }
+
   /// Returns where to look for someone whom the tracker has lost.
   virtual Candidate expect(const Detection& missing) const;
 

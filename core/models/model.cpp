@@ -35,16 +35,11 @@ Detection PoseModel::infer_one(const cv::Mat& image, const Crop& crop, const Run
 }
 
 void PoseModel::flip_average(Detection& person, const cv::Mat& image, const RunBatch& run) const {
-  const auto mirrored = [](Crop crop) {
-    crop.size.width *= -1;
-    return crop;
-  };
-  std::vector crops{mirrored(person.crop)};
-  for (const float turn : {-0.2F, 0.2F}) {
-    Crop crop = person.next_crop;
-    crop.angle += turn;
-    crops.insert(crops.end(), {crop, mirrored(crop)});
-  }
+  constexpr float turn = 0.2F;
+  std::array crops{person.next_crop, person.next_crop};
+  crops[0].angle -= turn;
+  crops[0].size.width *= -1;
+  crops[1].angle += turn;
   fuse_poses(person, infer(image, crops, run));
   hide_outside(person, image.size());
 }

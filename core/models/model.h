@@ -127,7 +127,7 @@ class PoseModel : public Model {
   std::vector<Detection> infer(const cv::Mat& image, std::span<const Crop> crops, const RunBatch& run) const;
   Detection infer_one(const cv::Mat& image, const Crop& crop, const RunBatch& run) const;
 
-  /// Fuses this pose with five more, from crops that are flipped or turned, like MMPose's flip test. For a picture,
+  /// Fuses this pose with two more, from turned crops of which one is flipped, like MMPose's flip test. For a picture,
   /// that does what smoothing does for a video.
   void flip_average(Detection& person, const cv::Mat& image, const RunBatch& run) const;
 

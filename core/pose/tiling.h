@@ -2,15 +2,15 @@
 
 #include <vector>
 
+#include "pose/geometry.h"
+
 namespace posescope {
 
 /// Says which square tiles a detector is shown, and how often. The default is the whole frame, ten times a second.
 struct Tiling {
   struct Scale {
-    float share;  // A tile takes this share of the frame's long side.
-
-    /// A tile is searched once in this many seconds. The period is infinite if the tile is only for still pictures.
-    double period;
+    float share;    // A tile takes this share of the frame's long side.
+    double period;  // A tile is searched once in this many seconds.
 
     bool operator==(const Scale&) const = default;
   };
@@ -24,5 +24,8 @@ struct Tiling {
 
   bool operator==(const Tiling&) const = default;
 };
+
+/// Returns square tiles that cover a frame. Neighbours have at least the `overlap`, as a share of their side.
+std::vector<Crop> tiles_covering(cv::Size2f frame, float side, float overlap);
 
 }  // namespace posescope

@@ -26,30 +26,16 @@ cv::Rect cells_under(const Box& box, cv::Size frame) {
           cv::Point(cell(box.br().x, frame.width, 1), cell(box.br().y, frame.height, 1))};
 }
 
-/// Returns the centres of tiles that cover 0 to `length`.
-std::vector<float> centres(float length, float side, float overlap) {
-  if (side >= length) return {length / 2};
-  const int gaps = static_cast<int>(std::ceil((length - side) / (side * (1 - overlap)) - 1e-3F));
-  std::vector<float> result;
-  for (int i = 0; i <= gaps; ++i)
-    result.push_back(side / 2 + (length - side) * static_cast<float>(i) / static_cast<float>(std::max(gaps, 1)));
-  return result;
-}
-
 }  // namespace
 
-void SearchPlan::lay_tiles(bool still) {
+void SearchPlan::lay_tiles() {
   const cv::Size2f size(frame_);
   tiles_.clear();
   for (const Tiling::Scale& scale : tiling_.scales) {
     const float side = scale.share * std::max(size.width, size.height);
     if (side < tiling_.least_side && !tiles_.empty()) break;
-    if (std::isinf(scale.period) && !still) continue;
     const double period = side < tiling_.blurry_side && !tiles_.empty() ? 2 * scale.period : scale.period;
-    for (const float y : centres(size.height, side, tiling_.overlap)) {
-      for (const float x : centres(size.width, side, tiling_.overlap))
-        tiles_.push_back({{{x, y}, {side, side}}, period, time_});
-    }
+    for (const Crop& crop : tiles_covering(size, side, tiling_.overlap)) tiles_.push_back({crop, period, time_});
   }
 }
 
@@ -64,7 +50,7 @@ bool SearchPlan::has_changed(const Tile& tile, const cv::Mat1f& brightness) cons
 }
 
 std::vector<Crop> SearchPlan::next(const Tiling& tiling, const cv::Mat& image, double time,
-                                   const std::vector<Box>& settled, bool still) {
+                                   const std::vector<Box>& settled) {
   const double seconds = time - std::exchange(time_, time);
   cv::Mat1f brightness = brightness_of(image, change_cells, 2);
   for (const Box& box : settled) brightness(cells_under(box, image.size())) = NAN;
@@ -77,7 +63,7 @@ std::vector<Crop> SearchPlan::next(const Tiling& tiling, const cv::Mat& image, d
   if (image.size() != frame_ || tiling != tiling_) {
     frame_ = image.size();
     tiling_ = tiling;
-    lay_tiles(still);
+    lay_tiles();
     std::ranges::for_each(tiles_, search);
     return crops;
   }

@@ -18,12 +18,13 @@ struct TileBox {
 };
 
 std::vector<TileBox> likely_anchors(const Tensor& boxes, const Tensor& logits, const std::vector<AnchorGrid>& grids,
-                                    int side) {
+                                    int side, float least_score) {
+  const float least_logit = std::log(least_score / (1 - least_score));
   std::vector<TileBox> hits;
   const float *box = boxes.floats(), *logit = logits.floats();
   for (const auto& [cells, anchors] : grids) {
     for (int i = 0; i < cells * cells * anchors; ++i, box += boxes.shape[2], ++logit) {
-      if (!(*logit > 0)) continue;
+      if (!(*logit > least_logit)) continue;
       const cv::Point cell(i / anchors % cells, i / anchors / cells);
       const Point anchor = (Point(cell) + Point(0.5F, 0.5F)) / cells;
       TileBox& hit = hits.emplace_back(TileBox{1 / (1 + std::exp(-*logit))});
@@ -67,7 +68,7 @@ AnchorBox in_frame(const TileBox& found, const Crop& tile) {
 }  // namespace
 
 std::vector<AnchorBox> detect_in(const cv::Mat& image, std::span<const Crop> tiles, const Graph& network,
-                                 const std::vector<AnchorGrid>& grids, const RunBatch& run) {
+                                 const std::vector<AnchorGrid>& grids, const RunBatch& run, float least_score) {
   constexpr float unit = 2.0F / 255;
   const auto side = static_cast<int>(network.shape(network.inputs[0])[1]);
   const auto fill = [&](const Crop& tile, const Tensor& input) {
@@ -75,7 +76,7 @@ std::vector<AnchorBox> detect_in(const cv::Mat& image, std::span<const Crop> til
   };
   return run_on_crops(run, network, tiles, fill, [&](const Crop& tile, std::span<const Tensor> outputs) {
     std::vector<AnchorBox> hits;
-    for (const TileBox& found : weighted_nms(likely_anchors(outputs[0], outputs[1], grids, side)))
+    for (const TileBox& found : weighted_nms(likely_anchors(outputs[0], outputs[1], grids, side, least_score)))
       hits.push_back(in_frame(found, tile));
     return hits;
   });

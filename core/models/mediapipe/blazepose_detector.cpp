@@ -14,6 +14,7 @@ namespace {
 constexpr int tile_side = 224, anchor_fields = 12, all_anchors = 2254;
 constexpr float middle_share = 0.6F;      // The tiles between the whole frame and the small ones take this share of it.
 constexpr size_t most_tiles_a_frame = 4;  // Any more tiles than this are a full search.
+const std::vector<AnchorGrid> head_anchors{{28, 2}, {14, 2}, {7, 6}};
 
 /// The crop is one for a standing body under the face. It also serves for someone who sits or is cut off.
 Candidate face_candidate(const AnchorBox& hit) {
@@ -22,6 +23,55 @@ Candidate face_candidate(const AnchorBox& hit) {
   const Point hips = centre_of(hit.box) + rotated({0, by_heads.faces_to_hips * width}, angle);
   const Crop body{hips, cv::Size2f(width, width) * by_heads.faces_in_crop, angle};
   return {.score = hit.score, .box = hit.box, .crop = body, .sure = hit.score >= by_heads.sure_face, .is_face = true};
+}
+
+std::vector<Candidate> face_candidates(const std::vector<AnchorBox>& hits) {
+  std::vector<Candidate> faces;
+  for (const AnchorBox& hit : hits) {
+    if (hit.score > usual_anchor_score && hit.box.width >= by_heads.least_face_px) faces.push_back(face_candidate(hit));
+  }
+  return faces;
+}
+
+/// A hit of BlazePose's detector begins with the middle of the hips, and a point on a circle around the body.
+std::vector<Candidate> head_candidates(const std::vector<AnchorBox>& hits) {
+  std::vector<Candidate> heads;
+  for (const AnchorBox& hit : hits) {
+    if (hit.score > usual_anchor_score) heads.push_back({hit.score, hit.box, body_crop(hit.points[0], hit.points[1])});
+  }
+  return heads;
+}
+
+/// Says how one detector goes over a still picture. These were set by trial, on pictures of COCO's train2017.
+struct Survey {
+  float tile_share, overlap;  // Beside the whole picture, it sees tiles of this share of the long side.
+  size_t most_closer_looks;
+  float boxes_in_tile;  // A closer look takes a tile of so many times the hit's width.
+};
+constexpr Survey for_faces{0.3F, 0.3F, 6, 10}, for_heads{0.45F, 0.2F, 2, 3};
+constexpr float faint_score = 0.2F;
+
+std::vector<Crop> tiles_of(const cv::Mat& image, const Survey& survey) {
+  const auto side = static_cast<float>(std::max(image.cols, image.rows));
+  std::vector<Crop> tiles = tiles_covering(image.size(), side, 0);
+  std::ranges::copy(tiles_covering(image.size(), survey.tile_share * side, survey.overlap), std::back_inserter(tiles));
+  return tiles;
+}
+
+/// Returns a tile around each of the best hits that lie where nothing is `settled`.
+std::vector<Crop> closer_looks(std::vector<AnchorBox> hits, std::vector<Box> settled, const Survey& survey) {
+  std::ranges::stable_sort(hits, std::greater(), &AnchorBox::score);
+  std::vector<Crop> tiles;
+  for (const AnchorBox& hit : hits) {
+    const auto is_same = [&](const Box& box) {
+      return box.contains(centre_of(hit.box)) || hit.box.contains(centre_of(box));
+    };
+    if (tiles.size() == survey.most_closer_looks) break;
+    if (hit.box.width < by_heads.least_face_px || std::ranges::any_of(settled, is_same)) continue;
+    settled.push_back(hit.box);
+    tiles.push_back({centre_of(hit.box), cv::Size2f(hit.box.width, hit.box.width) * survey.boxes_in_tile});
+  }
+  return tiles;
 }
 
 /// Any model's crop will do, once it is square.
@@ -44,23 +94,43 @@ class BlazePoseDetector final : public HeadDetector {
     if (graph_.inputs.size() != 1 || graph_.shape(graph_.inputs[0]) != Shape{1, tile_side, tile_side, 3})
       fail("this is not a BlazePose detector: its input is not [1, 224, 224, 3]");
     // Both networks see only people who fill much of their input. A tile of few pixels seldom finds one.
-    tiling = {.scales = {{1, 0.3}, {middle_share, 0.5}, {0.3F, 2}, {0.17F, INFINITY}},
-              .least_side = 64,
-              .blurry_side = tile_side};
+    tiling = {.scales = {{1, 0.3}, {middle_share, 0.5}, {0.3F, 2}}, .least_side = 64, .blurry_side = tile_side};
   }
 
   std::vector<const Graph*> networks() const override { return {&graph_, &faces_.graph, &model_->graph}; }
 
   std::vector<Candidate> detect(const cv::Mat& image, std::span<const Crop> tiles, const RunBatch& run) const override {
     // The face detector's range is wide, so after a full search the whole frame and the small tiles are enough for it.
-    std::vector<Crop> for_faces(tiles.begin(), tiles.end());
+    std::vector<Crop> face_tiles(tiles.begin(), tiles.end());
     const float middle_side = middle_share * static_cast<float>(std::max(image.cols, image.rows));
     if (tiles.size() <= most_tiles_a_frame)
-      std::erase_if(for_faces, [&](const Crop& tile) { return tile.size.width == middle_side; });
-    std::vector<Candidate> found = detect_faces(image, for_faces, run);
+      std::erase_if(face_tiles, [&](const Crop& tile) { return tile.size.width == middle_side; });
+    std::vector<Candidate> found = detect_faces(image, face_tiles, run);
     std::vector<Crop> large(tiles.begin(), tiles.end());
     std::erase_if(large, [](const Crop& tile) { return tile.size.width < by_heads.least_head_tile_px; });
     std::ranges::move(detect_heads(image, large, run), std::back_inserter(found));
+    return found;
+  }
+
+  /// Coarse tiles show where somebody may be, and only those places get a closer look.
+  std::vector<Candidate> detect_in_still(const cv::Mat& image, std::span<const Crop>,
+                                         const RunBatch& run) const override {
+    const std::vector<AnchorBox> faces = faces_.detect(image, tiles_of(image, for_faces), run, faint_score);
+    std::vector<Candidate> found = face_candidates(faces);
+    std::vector<Box> settled;
+    for (const AnchorBox& face : faces) {
+      if (face.score >= by_heads.plain_face) settled.push_back(face.box);
+    }
+    std::ranges::move(detect_faces(image, closer_looks(faces, settled, for_faces), run), std::back_inserter(found));
+
+    const std::vector<AnchorBox> heads =
+        detect_in(image, tiles_of(image, for_heads), graph_, head_anchors, run, faint_score);
+    std::ranges::move(head_candidates(heads), std::back_inserter(found));
+    settled.clear();
+    for (const Candidate& candidate : found) {
+      if (candidate.sure || !candidate.is_face) settled.push_back(candidate.box);
+    }
+    std::ranges::move(detect_heads(image, closer_looks(heads, settled, for_heads), run), std::back_inserter(found));
     return found;
   }
 
@@ -134,19 +204,11 @@ class BlazePoseDetector final : public HeadDetector {
   }
 
   std::vector<Candidate> detect_faces(const cv::Mat& image, std::span<const Crop> tiles, const RunBatch& run) const {
-    std::vector<Candidate> faces;
-    for (const AnchorBox& hit : faces_.detect(image, tiles, run)) {
-      if (hit.box.width >= by_heads.least_face_px) faces.push_back(face_candidate(hit));
-    }
-    return faces;
+    return face_candidates(faces_.detect(image, tiles, run));
   }
 
-  /// Runs BlazePose's detector. A hit's first points are the middle of the hips, and one on a circle around the body.
   std::vector<Candidate> detect_heads(const cv::Mat& image, std::span<const Crop> tiles, const RunBatch& run) const {
-    std::vector<Candidate> heads;
-    for (const AnchorBox& hit : detect_in(image, tiles, graph_, {{28, 2}, {14, 2}, {7, 6}}, run))
-      heads.push_back({hit.score, hit.box, body_crop(hit.points[0], hit.points[1])});
-    return heads;
+    return head_candidates(detect_in(image, tiles, graph_, head_anchors, run));
   }
 
   Graph graph_;

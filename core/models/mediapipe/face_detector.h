@@ -12,9 +12,10 @@ class FaceDetector {
 
   const Graph graph;
 
-  /// Returns all faces that score at least 0.5. Tiles may overlap, so one face may be there several times.
-  std::vector<AnchorBox> detect(const cv::Mat& image, std::span<const Crop> tiles, const RunBatch& run) const {
-    return detect_in(image, tiles, graph, {{48, 1}}, run);
+  /// Returns all faces that score over the least. Tiles may overlap, so one face may be there several times.
+  std::vector<AnchorBox> detect(const cv::Mat& image, std::span<const Crop> tiles, const RunBatch& run,
+                                float least_score = usual_anchor_score) const {
+    return detect_in(image, tiles, graph, {{48, 1}}, run, least_score);
   }
 };
 

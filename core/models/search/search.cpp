@@ -38,7 +38,7 @@ std::vector<Box> Search::settled_boxes() const {
 }
 
 std::vector<Candidate> Search::look(float (*tile_side)(const Track&), std::vector<Track>& returned) {
-  std::vector<Crop> tiles = tracker.plan.next(detector_.tiling, frame.image, frame.time, settled_boxes(), frame.still);
+  std::vector<Crop> tiles = tracker.plan.next(detector_.tiling, frame.image, frame.time, settled_boxes());
   if (!missing_.empty()) {
     const Track& missing = missing_[tracker.frames() % std::ssize(missing_)];
     const float side = tile_side(missing);
@@ -47,7 +47,8 @@ std::vector<Candidate> Search::look(float (*tile_side)(const Track&), std::vecto
     // Of someone who has just walked out, an arm may still show. A network makes a whole person of that.
     if (person && partly_clear(*person)) returned.push_back(missing.continued_by(std::move(*person)));
   }
-  std::vector<Candidate> candidates = detector_.detect(frame.image, tiles, run);
+  std::vector<Candidate> candidates =
+      frame.still ? detector_.detect_in_still(frame.image, tiles, run) : detector_.detect(frame.image, tiles, run);
   sort_best_first(candidates);
   for (Candidate& candidate : candidates) {
     const auto expected = [&](const Track& person) { return iou(body_box(person), candidate.box) >= same_person_iou; };
