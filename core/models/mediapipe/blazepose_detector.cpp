@@ -44,17 +44,40 @@ std::vector<Candidate> head_candidates(const std::vector<AnchorBox>& hits) {
 
 /// Says how one detector goes over a still picture. These were set by trial, on pictures of COCO's train2017.
 struct Survey {
-  float tile_share, overlap;  // Beside the whole picture, it sees tiles of this share of the long side.
+  float tile_share, overlap;  // Beside the whole picture, it sees tiles of this share of its usual side.
   size_t most_closer_looks;
   float boxes_in_tile;  // A closer look takes a tile of so many times the hit's width.
 };
 constexpr Survey for_faces{0.3F, 0.3F, 6, 10}, for_heads{0.45F, 0.2F, 2, 3};
 constexpr float faint_score = 0.2F;
 
+float long_side(const cv::Mat& image) { return static_cast<float>(std::max(image.cols, image.rows)); }
+
+/// People are no larger in a panorama than in a picture of 16:9 and the same height.
+float usual_side(const cv::Mat& image) {
+  const auto short_side = static_cast<float>(std::min(image.cols, image.rows));
+  return std::clamp(short_side * 16 / 9, long_side(image) / 3, long_side(image));
+}
+
 std::vector<Crop> tiles_of(const cv::Mat& image, const Survey& survey) {
-  const auto side = static_cast<float>(std::max(image.cols, image.rows));
-  std::vector<Crop> tiles = tiles_covering(image.size(), side, 0);
+  const float side = usual_side(image);
+  std::vector<Crop> tiles = tiles_covering(image.size(), long_side(image), 0);
   std::ranges::copy(tiles_covering(image.size(), survey.tile_share * side, survey.overlap), std::back_inserter(tiles));
+  return tiles;
+}
+
+/// Where a face is small, others may be smaller still, and in a crowd they are at about its height. Returns finer tiles
+/// along those rows.
+std::vector<Crop> tiles_along_crowds(const cv::Mat& image, const std::vector<Candidate>& faces) {
+  constexpr float tile_share = 0.17F, small_share = 0.025F;
+  const float side = usual_side(image);
+  std::vector<Crop> tiles = tiles_covering(image.size(), tile_share * side, for_faces.overlap);
+  std::erase_if(tiles, [&](const Crop& tile) {
+    return std::ranges::none_of(faces, [&](const Candidate& face) {
+      const bool is_in_row = std::abs(centre_of(face.box).y - tile.centre.y) < tile.size.height / 2;
+      return face.sure && face.box.width < small_share * side && is_in_row;
+    });
+  });
   return tiles;
 }
 
@@ -102,7 +125,7 @@ class BlazePoseDetector final : public HeadDetector {
   std::vector<Candidate> detect(const cv::Mat& image, std::span<const Crop> tiles, const RunBatch& run) const override {
     // The face detector's range is wide, so after a full search the whole frame and the small tiles are enough for it.
     std::vector<Crop> face_tiles(tiles.begin(), tiles.end());
-    const float middle_side = middle_share * static_cast<float>(std::max(image.cols, image.rows));
+    const float middle_side = middle_share * long_side(image);
     if (tiles.size() <= most_tiles_a_frame)
       std::erase_if(face_tiles, [&](const Crop& tile) { return tile.size.width == middle_side; });
     std::vector<Candidate> found = detect_faces(image, face_tiles, run);
@@ -122,6 +145,7 @@ class BlazePoseDetector final : public HeadDetector {
       if (face.score >= by_heads.plain_face) settled.push_back(face.box);
     }
     std::ranges::move(detect_faces(image, closer_looks(faces, settled, for_faces), run), std::back_inserter(found));
+    std::ranges::move(detect_faces(image, tiles_along_crowds(image, found), run), std::back_inserter(found));
 
     const std::vector<AnchorBox> heads =
         detect_in(image, tiles_of(image, for_heads), graph_, head_anchors, run, faint_score);
