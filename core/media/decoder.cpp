@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/limits.h"
+#include "media/hdr.h"
 #include "media/ten_bit.h"
 
 namespace posescope {
@@ -45,18 +46,6 @@ bool is_interlaced(const AVFrame& frame) {
   return frame.interlaced_frame != 0;
 #endif
 }
-
-bool is_hdr(const AVFrame& frame) {
-  return frame.color_trc == AVCOL_TRC_SMPTE2084 || frame.color_trc == AVCOL_TRC_ARIB_STD_B67;
-}
-
-/// Both chains take HDR's reference white of 203 cd/m² for white. Homebrew's FFmpeg has no zscale, but from version 8
-/// on the plain scaler can do its work.
-constexpr const char* tone_mapping =
-    LIBSWSCALE_VERSION_MAJOR >= 9
-        ? "scale=out_transfer=bt709:out_primaries=bt709,format=gbrp"
-        : "zscale=t=linear:npl=203,format=gbrpf32le,zscale=p=bt709,tonemap=mobius:param=0.75:desat=0,zscale=t=bt709,"
-          "format=gbrp";
 
 std::string_view cause_of(int failure, const Address& address) {
   if (failure == AVERROR_HTTP_UNAUTHORIZED)
@@ -236,30 +225,32 @@ bool Decoder::decode(const std::function<bool(AVPacket&)>& next) {
   return true;
 }
 
-void Decoder::map_tones() {
-  // BT.2100 has both kinds of HDR in these colours, so a file need not say so.
-  if (frame_->color_primaries == AVCOL_PRI_UNSPECIFIED) frame_->color_primaries = AVCOL_PRI_BT2020;
-  if (frame_->colorspace == AVCOL_SPC_UNSPECIFIED) frame_->colorspace = AVCOL_SPC_BT2020_NCL;
-  if (!tone_mapper_ || !tone_mapper_->takes(*frame_)) tone_mapper_.emplace(tone_mapping, *frame_);
-  tone_mapper_->push(frame_.get());
-  if (!tone_mapper_->pull(*frame_)) fail("its HDR colours can't be converted");
-}
-
-void Decoder::scale_into(const cv::Mat& image) {
+void Decoder::scale_into(int width, AVPixelFormat format, uint8_t* const* planes, const int* strides) {
   scaler_.reset(sws_getCachedContext(scaler_.release(), frame_->width, frame_->height,
-                                     static_cast<AVPixelFormat>(frame_->format), image.cols, image.rows,
-                                     AV_PIX_FMT_BGR24, SWS_BICUBIC, nullptr, nullptr, nullptr));
+                                     static_cast<AVPixelFormat>(frame_->format), width, frame_->height, format,
+                                     SWS_BICUBIC, nullptr, nullptr, nullptr));
   if (!scaler_) fail("its pixel format can't be converted");
   const int* colours = sws_getCoefficients(frame_->colorspace);
-  sws_setColorspaceDetails(scaler_.get(), colours, frame_->color_range == AVCOL_RANGE_JPEG ? 1 : 0, colours, 1, 0,
+  const int full_range = frame_->color_range == AVCOL_RANGE_JPEG ? 1 : 0;
+  sws_setColorspaceDetails(scaler_.get(), colours, full_range, colours, format == AV_PIX_FMT_BGR24 ? 1 : full_range, 0,
                            1 << 16, 1 << 16);
-  const std::array<uint8_t*, 4> planes{image.data};
-  const std::array<int, 4> strides{static_cast<int>(image.step)};
-  sws_scale(scaler_.get(), frame_->data, frame_->linesize, 0, frame_->height, planes.data(), strides.data());
+  sws_scale(scaler_.get(), frame_->data, frame_->linesize, 0, frame_->height, planes, strides);
+}
+
+ffmpeg::Owned<AVFrame> Decoder::as_ten_bit(int width) {
+  ffmpeg::Owned<AVFrame> scaled(av_frame_alloc());
+  scaled->format = AV_PIX_FMT_YUV422P10;
+  scaled->width = width;
+  scaled->height = frame_->height;
+  check(av_frame_get_buffer(scaled.get(), 0), "out of memory");
+  check(av_frame_copy_props(scaled.get(), frame_.get()), "out of memory");
+  scale_into(width, AV_PIX_FMT_YUV422P10, scaled->data, scaled->linesize);
+  return scaled;
 }
 
 cv::Mat Decoder::picture() {
-  if (is_hdr(*frame_)) map_tones();
+  // BT.2100 has both kinds of HDR in these colours, so a file need not say so.
+  if (is_hdr(*frame_) && frame_->colorspace == AVCOL_SPC_UNSPECIFIED) frame_->colorspace = AVCOL_SPC_BT2020_NCL;
   const AVRational aspect = av_guess_sample_aspect_ratio(file_.get(), stream_, frame_.get());
   const int64_t wide =
       std::max<int64_t>(1, aspect.num > 0 ? av_rescale(frame_->width, aspect.num, aspect.den) : frame_->width);
@@ -269,8 +260,11 @@ cv::Mat Decoder::picture() {
   cv::Mat image = cv::Mat(height + 1, (width + 63) / 64 * 64, CV_8UC3)(cv::Rect(0, 0, width, height));
   if (is_ten_bit(*frame_) && width == frame_->width)
     convert_ten_bit(*frame_, image);
+  else if (is_hdr(*frame_))
+    convert_ten_bit(*as_ten_bit(width), image);
   else
-    scale_into(image);
+    scale_into(width, AV_PIX_FMT_BGR24, std::array<uint8_t*, 4>{image.data}.data(),
+               std::array<int, 4>{static_cast<int>(image.step)}.data());
   return upright(image, display_matrix_.empty() ? nullptr : display_matrix_.data());
 }
 

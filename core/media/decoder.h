@@ -75,8 +75,8 @@ class Decoder {
   void open_container();
   int read_pipe(uint8_t* bytes, int most) const;
   bool receive(const std::function<bool(AVPacket&)>& next);
-  void map_tones();
-  void scale_into(const cv::Mat& image);
+  void scale_into(int width, AVPixelFormat format, uint8_t* const* planes, const int* strides);
+  ffmpeg::Owned<AVFrame> as_ten_bit(int width);
   double length() const;
   double promised_end() const;
 
@@ -90,7 +90,7 @@ class Decoder {
   ffmpeg::Owned<AVPacket> packet_{av_packet_alloc()};
   ffmpeg::Owned<AVFrame> received_{av_frame_alloc()};  // This is empty unless it still has to become `frame_`.
   ffmpeg::Owned<AVFrame> frame_{av_frame_alloc()};
-  std::optional<Filter> deinterlacer_, tone_mapper_;
+  std::optional<Filter> deinterlacer_;
   ffmpeg::Owned<SwsContext> scaler_;
   std::vector<int32_t> display_matrix_;
   bool endless_ = false, unreadable_ = false;
