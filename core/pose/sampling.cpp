@@ -19,11 +19,12 @@ HWY_BEFORE_NAMESPACE();
 namespace posescope::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
-constexpr int batch = 32;  // This many places are sampled at a time.
+constexpr int batch = 128;  // This many places are sampled at a time.
+constexpr int widest_vector = 16;
 
 /// Writes the levels at `start` + n × `delta` into place n of the three `rows`: red, green and blue. Their length is a
-/// multiple of `batch`.
-void sample_line(const cv::Mat& image, Point start, Point delta, const Sampling& sampling, cv::Mat1f& rows) {
+/// multiple of `widest_vector`.
+void sample_line(const cv::Mat& image, Point start, Point delta, const Sampling sampling, cv::Mat1f& rows) {
   const hn::ScalableTag<float> f;
   const hn::RebindToSigned<decltype(f)> i;
   constexpr int vector_width = hn::MaxLanes(f);
@@ -32,13 +33,15 @@ void sample_line(const cv::Mat& image, Point start, Point delta, const Sampling&
   const auto row_bytes = hn::Set(i, static_cast<int>(image.step));
   const int64_t bytes = (image.rows - 1) * static_cast<int64_t>(image.step) + int64_t{3} * image.cols;
   const uchar* pixels = image.data;
+  const std::array rgb{rows[0], rows[1], rows[2]};
   const auto mix = [](auto a, auto b, auto weight) HWY_ATTR { return hn::Add(hn::Mul(hn::Sub(b, a), weight), a); };
 
   for (int first = 0; first < rows.cols; first += batch) {
+    const int count = std::min(batch, rows.cols - first);
     // Each place gets the offsets of the rows above and below it, its weights, and whether it is in the frame.
     HWY_ALIGN int32_t offsets[2][batch];
     HWY_ALIGN float across[batch], down[batch], kept[batch];
-    for (int n = 0; n < batch; n += vector_width) {
+    for (int n = 0; n < count; n += vector_width) {
       const auto along = hn::Iota(f, static_cast<float>(first + n));
       const auto x = hn::Add(hn::Set(f, start.x), hn::Mul(hn::Set(f, delta.x), along)),
                  y = hn::Add(hn::Set(f, start.y), hn::Mul(hn::Set(f, delta.y), along));
@@ -55,38 +58,55 @@ void sample_line(const cv::Mat& image, Point start, Point delta, const Sampling&
       hn::Store(sampling.repeat_edges ? hn::Set(f, 1) : hn::IfThenElseZero(in_frame, hn::Set(f, 1)), f, kept + n);
     }
 
-    // These are the pixels to the left and right of each place. Plain loads are quicker than most processors' gather
+    // Each pair is the pixels to the left and right of a place. Plain loads are quicker than most processors' gather
     // instructions. Past a row's last pixel they read bytes that have no weight.
-    HWY_ALIGN int32_t words[2][2][batch];
+    HWY_ALIGN int32_t pairs[2][batch][2];
     for (int row = 0; row < 2; ++row) {
-      for (int n = 0; n < batch; ++n) {
+      for (int n = 0; n < count; ++n) {
         const int64_t offset = offsets[row][n];
         uint64_t pair = 0;
-        if (offset + 8 <= bytes)
+        if (HWY_LIKELY(offset <= bytes - 8))
           std::memcpy(&pair, pixels + offset, 8);
         else
           for (int64_t byte = bytes; byte-- > offset;) pair = pair << 8 | pixels[byte];
-        words[row][0][n] = static_cast<int32_t>(pair);
-        words[row][1][n] = static_cast<int32_t>(pair >> 24);
+        std::memcpy(pairs[row][n], &pair, 8);
       }
     }
 
-    for (int channel = 0; channel < 3; ++channel) {
-      const auto scale = hn::Set(f, sampling.scale[channel]), offset = hn::Set(f, sampling.offset[channel]);
-      float* out = rows[channel] + first;
-      for (int n = 0; n < batch; n += vector_width) {
-        const auto level = [&](const int32_t* word) HWY_ATTR {
-          return hn::ConvertTo(f,
-                               hn::And(hn::ShiftRightSame(hn::Load(i, word + n), 16 - 8 * channel), hn::Set(i, 255)));
+    for (int n = 0; n < count; n += vector_width) {
+      hn::Vec<decltype(i)> words[2][2];
+      for (int row = 0; row < 2; ++row) hn::LoadInterleaved2(i, pairs[row][n], words[row][0], words[row][1]);
+      _Pragma("GCC unroll 3") for (int channel = 0; channel < 3; ++channel) {
+        const auto level = [&](int row, int byte) HWY_ATTR {
+          return hn::ConvertTo(f, hn::And(hn::ShiftRightSame(words[row][byte / 4], byte % 4 * 8), hn::Set(i, 255)));
         };
         const auto between = [&](int row) HWY_ATTR {
-          return mix(level(words[row][0]), level(words[row][1]), hn::Load(f, across + n));
+          return mix(level(row, 2 - channel), level(row, 5 - channel), hn::Load(f, across + n));
         };
         const auto value =
             hn::Mul(hn::Round(mix(between(0), between(1), hn::Load(f, down + n))), hn::Load(f, kept + n));
-        hn::StoreU(hn::Add(hn::Mul(value, scale), offset), f, out + n);
+        const auto scaled = hn::Mul(value, hn::Set(f, sampling.scale[channel]));
+        hn::StoreU(hn::Add(scaled, hn::Set(f, sampling.offset[channel])), f, rgb[channel] + first + n);
       }
     }
+  }
+}
+
+/// Writes three rows as the channels of so many pixels, which have these strides.
+void store_pixels(std::array<const float*, 3> rows, int64_t count, int64_t pixel_stride, int64_t channel_stride,
+                  float* out) {
+  const hn::ScalableTag<float> f;
+  constexpr int vector_width = hn::MaxLanes(f);
+  int64_t n = 0;
+  for (; pixel_stride == 3 && channel_stride == 1 && n + vector_width <= count; n += vector_width)
+    hn::StoreInterleaved3(hn::LoadU(f, rows[0] + n), hn::LoadU(f, rows[1] + n), hn::LoadU(f, rows[2] + n), f,
+                          out + 3 * n);
+  for (int channel = 0; channel < 3; ++channel) {
+    float* first = out + channel * channel_stride;
+    if (pixel_stride == 1)
+      std::copy_n(rows[channel], count, first);
+    else
+      for (int64_t rest = n; rest < count; ++rest) first[rest * pixel_stride] = rows[channel][rest];
   }
 }
 
@@ -97,6 +117,7 @@ HWY_AFTER_NAMESPACE();
 namespace posescope {
 
 HWY_EXPORT(sample_line);
+HWY_EXPORT(store_pixels);
 
 namespace {
 
@@ -128,25 +149,20 @@ SharedSampling::~SharedSampling() { parallel_rows = std::move(before_); }
 
 void sample(const cv::Mat& image, const Crop& crop, const Sampling& sampling, const Tensor& out) {
   const int64_t height = out.shape[0], width = out.shape[1], inset = sampling.to_last_pixel ? 1 : 0;
-  const int64_t pixel_stride = out.strides[1], channel_stride = sampling.bgr ? -out.strides[2] : out.strides[2];
-  float* red = out.floats() + (sampling.bgr ? 2 * out.strides[2] : 0);
   const Point origin = crop.to_frame({0, 0});
   const Point right = (crop.to_frame({1, 0}) - origin) / static_cast<float>(width - inset),
               down = (crop.to_frame({0, 1}) - origin) / static_cast<float>(height - inset);
   constexpr int64_t band = 16;  // A thread takes this many rows at a time.
   parallel_rows((height + band - 1) / band, [&](int64_t index) {
-    cv::Mat1f levels(3, static_cast<int>(cv::alignSize(width, HWY_NAMESPACE::batch)));
-    const std::array<const float*, 3> rgb{levels[0], levels[1], levels[2]};
+    cv::Mat1f levels(3, static_cast<int>(cv::alignSize(width, HWY_NAMESPACE::widest_vector)));
+    std::array<const float*, 3> channels{levels[0], levels[1], levels[2]};
+    if (sampling.bgr) std::swap(channels[0], channels[2]);
     for (int64_t row = index * band; row < std::min((index + 1) * band, height); ++row) {
       const Point start = origin + down * static_cast<float>(row);
       HWY_DYNAMIC_DISPATCH(sample_line)(image, start, right, sampling, levels);
       for (const Circle& circle : crop.painted) paint_out(circle, start, right, sampling, levels);
-      float* target = red + row * out.strides[0];
-      for (int64_t column = 0; column < width; ++column, target += pixel_stride) {
-        target[0] = rgb[0][column];
-        target[channel_stride] = rgb[1][column];
-        target[2 * channel_stride] = rgb[2][column];
-      }
+      HWY_DYNAMIC_DISPATCH(store_pixels)
+      (channels, width, out.strides[1], out.strides[2], out.floats() + row * out.strides[0]);
     }
   });
 }
