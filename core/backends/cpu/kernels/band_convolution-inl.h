@@ -53,9 +53,9 @@ HWY_NOINLINE HWY_FLATTEN void convolve_band_tiles(const BandConvolutionArgs& ask
         each_of(weights, [&](V& weight, int v, int group)
                              HWY_ATTR { weight = load(b + group * panel_width + v * vector_width); });
         UNROLLED for (int r = 0; r < Rows; ++r) {
-          V inputs[Sums::groups];
+          Inputs inputs[Sums::groups];
           UNROLLED for (int64_t group = 0; group < Sums::groups; ++group) inputs[group] =
-              splat_bytes(windows[r] + k + 4 * group);
+              load_inputs(windows[r] + k + 4 * group);
           UNROLLED for (int v = 0; v < Vectors; ++v) running[r][v] = Sums::add(running[r][v], inputs, weights[v]);
         }
         b += Sums::groups * panel_width;
@@ -90,7 +90,7 @@ struct ByteSums {
 /// Each of these adds the products of so many `groups` of four bytes at once, in tiles of so many `rows`.
 struct ByteDotProducts : ByteSums {
   static constexpr int groups = 1, rows = many_registers ? 8 : 6;
-  static HWY_INLINE VI add(VI sum, const V* inputs, const V* weights) {
+  static HWY_INLINE VI add(VI sum, const Inputs* inputs, const V* weights) {
     return DotProducts::add(sum, inputs[0], weights[0]);
   }
 };

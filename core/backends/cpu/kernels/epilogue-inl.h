@@ -34,10 +34,14 @@ HWY_INLINE void store_first(V v, float* to, int64_t count) {
 
 HWY_INLINE float sum_of(V v) { return hn::GetLane(hn::SumOfLanes(d, v)); }
 
-/// These keep a NaN, so that a fault shows in the outputs. x86 returns the second operand; others' Max may drop a NaN.
+/// These keep a NaN, so that a fault shows in the outputs. x86 returns the second operand; elsewhere Highway's Max may
+/// drop a NaN.
 #if X86_VECTORS
 HWY_INLINE V at_least(V low, V v) { return hn::Max(low, v); }
 HWY_INLINE V at_most(V high, V v) { return hn::Min(high, v); }
+#elif ARM_VECTORS
+HWY_INLINE V at_least(V low, V v) { return V(vmaxq_f32(low.raw, v.raw)); }
+HWY_INLINE V at_most(V high, V v) { return V(vminq_f32(high.raw, v.raw)); }
 #else
 HWY_INLINE V at_least(V low, V v) { return hn::IfThenElse(hn::Lt(v, low), low, v); }
 HWY_INLINE V at_most(V high, V v) { return hn::IfThenElse(hn::Gt(v, high), high, v); }

@@ -106,11 +106,11 @@ HWY_NOINLINE HWY_FLATTEN void gemm_int8_rows(const ReducedGemmArgs& job, int64_t
 struct DotProducts {
   static HWY_INLINE VI start(const float*, const Scaling&) { return hn::Zero(DI()); }
   static HWY_INLINE VI widen(VI sum) { return sum; }
-  static HWY_INLINE VI add(VI sum, V inputs, V weights) {
+  static HWY_INLINE VI add(VI sum, Inputs inputs, V weights) {
 #if ARM_VECTORS
-    asm volatile(".arch armv8.2-a+dotprod\n sdot %0.4s, %1.16b, %2.16b"
+    asm volatile(".arch armv8.2-a+dotprod\n sdot %0.4s, %2.16b, %1.4b[0]"
                  : "+w"(sum.raw)
-                 : "w"(inputs.raw), "w"(weights.raw));
+                 : "w"(inputs), "w"(weights.raw));
 #elif HWY_TARGET == HWY_AVX2
     asm volatile("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sum.raw) : "x"(inputs.raw), "x"(weights.raw));
 #else
@@ -126,7 +126,7 @@ struct NarrowSums {
   static HWY_INLINE VI start(const float* block, const Scaling& row) {
     const hn::Repartition<int16_t, D> halves;
     return hn::BitCast(DI(), hn::Mul(hn::BitCast(halves, load(block + half_totals_row * panel_width)),
-                                     hn::BitCast(halves, splat_bytes(row.minus_centre))));
+                                     hn::BitCast(halves, load_inputs(row.minus_centre))));
   }
   static HWY_INLINE VI widen(VI sum) {
     asm("vpmaddwd %1, %0, %0" : "+v"(sum.raw) : "v"(hn::Set(DI(), 0x10001).raw));

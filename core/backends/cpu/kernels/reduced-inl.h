@@ -19,22 +19,29 @@ class Lookahead {
   int64_t piece_;
 };
 
-/// Puts the same four bytes in every element. Loaded as a float, they take no arithmetic unit on AMD's processors.
-HWY_INLINE V splat_bytes(const void* from) {
+/// `Inputs` are four bytes for a dot product, loaded so that they take no arithmetic unit: as a float, which x86 wants
+/// in every element, and Arm only in the first.
+using Inputs = std::conditional_t<ARM_VECTORS, float, V>;
+
+HWY_INLINE Inputs load_inputs(const void* from) {
   float four = 0;
   std::memcpy(&four, from, sizeof four);
+#if ARM_VECTORS
+  return four;
+#else
   return splat(four);
+#endif
 }
 
 /// Does `sum = add(sum, inputs, weights)` over a tile, for the next groups of four bytes of its rows, and moves past
 /// them.
 template <int Groups, class Sum, int Rows>
 HWY_INLINE void add_groups(Sum (&sums)[Rows][reduced_panel_vectors], const uint8_t*& a, int64_t stride, const float*& b,
-                           Sum (&add)(Sum, V, V)) {
+                           Sum (&add)(Sum, Inputs, V)) {
   UNROLLED for (int group = 0; group < Groups; ++group, a += 4, b += panel_width) {
     const V left = load(b), right = load(b + vector_width);
     UNROLLED for (int r = 0; r < Rows; ++r) {
-      const V inputs = splat_bytes(a + r * stride);
+      const Inputs inputs = load_inputs(a + r * stride);
       sums[r][0] = add(sums[r][0], inputs, left);
       sums[r][1] = add(sums[r][1], inputs, right);
     }
