@@ -2,6 +2,15 @@
 
 constexpr bool many_registers = vector_width == 16 || HWY_ARCH_ARM_A64;
 
+/// Arm multiplies by one element at no cost. A newer Clang would rather load it into all four, which takes a vector
+/// unit.
+HWY_INLINE V as_factor(float x) {
+#if ARM_VECTORS
+  asm("" : "+w"(x));
+#endif
+  return splat(x);
+}
+
 /// Multiplies rows from `row` on by one panel, as many tiles as fit, and then the rest with shorter tiles.
 template <int Rows, int Vectors>
 HWY_NOINLINE HWY_FLATTEN void gemm_panel(const GemmArgs& job, int64_t column, int64_t row) {
@@ -32,7 +41,7 @@ HWY_NOINLINE HWY_FLATTEN void gemm_panel(const GemmArgs& job, int64_t column, in
         V weights[Vectors];
         UNROLLED for (int v = 0; v < Vectors; ++v) weights[v] = load(b + v * vector_width);
         UNROLLED for (int r = 0; r < Rows; ++r) {
-          const V x = splat(a[r * a_stride + k]);
+          const V x = as_factor(a[r * a_stride + k]);
           UNROLLED for (int v = 0; v < Vectors; ++v) sums[r][v] = hn::MulAdd(x, weights[v], sums[r][v]);
         }
       };
@@ -42,7 +51,12 @@ HWY_NOINLINE HWY_FLATTEN void gemm_panel(const GemmArgs& job, int64_t column, in
         // If GCC unrolls this, it may load the weights again for each product, which costs AVX2 an eighth of its speed.
         _Pragma("GCC unroll 1") for (int64_t i = k; i < k + 2; ++i) accumulate(i);
       }
-      _Pragma("GCC unroll 2") for (; k < length; ++k) accumulate(k);
+#if ARM_VECTORS  // Two turns at once would spill some sums.
+#pragma GCC unroll 1
+#else
+#pragma GCC unroll 2
+#endif
+      for (; k < length; ++k) accumulate(k);
     } while (++run != job.a.data() + job.a.size());
     const int64_t offset = row * out_stride + column - job.begin;
     store_tile(sums, job.out + offset, out_stride, Rows, columns, epilogue, offset);
