@@ -1,3 +1,4 @@
+#include <future>
 #include <numeric>
 
 #include "backends/cpu/cpu.h"
@@ -22,6 +23,27 @@ TEST(Cpu, AgreesWithReferenceOnRandomNetworksForEveryKernelSet) {
       const std::vector<Tensor> got = program->run(input);
       for (size_t i = 0; i < got.size(); ++i)
         ASSERT_LT(compare(expected[i], got[i]).max_abs, 1e-4) << kernels.name << ", trial " << trial;
+    }
+  }
+}
+
+TEST(Cpu, ATwinGivesTheSameWhileItsOriginalRuns) {
+  Networks networks;
+  for (int trial = 0; trial < 60; ++trial) {
+    if (trial % 10 == 0)
+      networks.make_wide();
+    else
+      networks.make_next();
+    const Graph& graph = networks.graph;
+    const std::vector<Tensor> first{networks.random.tensor(graph.shape(0), 2)},
+        second{networks.random.tensor(graph.shape(0), 2)};
+    const Precision precision = std::array{Precision::float32, Precision::bfloat16, Precision::int8}[trial % 3];
+    for (const cpu::Kernels& kernels : cpu::executable_kernels(precision)) {
+      const auto original = cpu::compile(graph, kernels, precision, {2});
+      const auto twin = cpu::compile(graph, kernels, precision, {.twin_of = original.get()});
+      const Tensor expected = original->run(first).back();
+      const auto meanwhile = std::async(std::launch::async, [&] { original->run(second); });
+      ASSERT_EQ(compare(expected, twin->run(first).back()).max_abs, 0) << kernels.name << ", trial " << trial;
     }
   }
 }
