@@ -7,31 +7,13 @@
 namespace posescope {
 namespace {
 
-/// Checks syntax and depth without building anything. The library's filtering parser takes quadratic time.
-struct Checker final : nlohmann::json_sax<Json> {
-  int depth = 0;
-
-  bool enter() {
-    if (++depth > limits::json_depth) fail("JSON is nested deeper than the limit of {}", limits::json_depth);
-    return true;
+/// The library parses to any depth without recursion, but it copies and prints with that.
+void require_shallow(const Json& value, int depth) {
+  if (depth > limits::json_depth) fail("JSON is nested deeper than the limit of {}", limits::json_depth);
+  for (const Json& item : value) {
+    if (item.is_structured()) require_shallow(item, depth + 1);
   }
-  bool leave() { return --depth >= 0; }
-  bool start_object(size_t) override { return enter(); }
-  bool start_array(size_t) override { return enter(); }
-  bool end_object() override { return leave(); }
-  bool end_array() override { return leave(); }
-  bool null() override { return true; }
-  bool boolean(bool) override { return true; }
-  bool number_integer(number_integer_t) override { return true; }
-  bool number_unsigned(number_unsigned_t) override { return true; }
-  bool number_float(number_float_t, const string_t&) override { return true; }
-  bool string(string_t&) override { return true; }
-  bool binary(binary_t&) override { return true; }
-  bool key(string_t&) override { return true; }
-  bool parse_error(size_t position, const std::string&, const Json::exception&) override {
-    fail("not valid UTF-8 JSON at byte {}", position);
-  }
-};
+}
 
 }  // namespace
 
@@ -43,9 +25,15 @@ Json parse_json(std::string_view text) {
   refuse_foreign_text(text);
   if (std::ssize(text) > limits::header_bytes)
     fail("JSON is larger than the limit of {} MB", limits::header_bytes >> 20);
-  Checker checker;
-  Json::sax_parse(text, &checker);
-  return Json::parse(text);
+  try {
+    Json json = Json::parse(text);
+    require_shallow(json, 1);
+    return json;
+  } catch (const Json::parse_error& error) {
+    fail("not valid UTF-8 JSON at byte {}", error.byte);
+  } catch (const Json::out_of_range&) {
+    fail("not valid JSON: a number is too large");
+  }
 }
 
 Json read_json(const fs::path& path) {

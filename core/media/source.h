@@ -32,6 +32,9 @@ class Source {
   /// Goes forward to, or to before, the first frame from this time on.
   virtual void skip_to(double /*time*/) {}
 
+  /// Tells whether the next frame should be read on another thread meanwhile. A camera's would only grow old.
+  virtual bool gains_by_reading_ahead() const { return info.kind != SourceKind::live; }
+
   /// Returns the rate that the camera noted in the file, or 0.
   virtual double tagged_capture_rate() { return 0; }
 

@@ -19,11 +19,15 @@ class SavedFrames final : public Source {
 
   std::optional<Frame> read() override {
     if (next_ == numbers_.size()) return std::nullopt;
-    Frame frame = result_file_.results(numbers_[next_++]).at(0).frame;
+    results = result_file_.results(numbers_[next_++]);
+    Frame frame = results.at(0).frame;
     if (plain_pictures_ && frame.size().empty()) fail("the results don't give the size of their frames");
     if (plain_pictures_) frame.image = plain_picture(frame.size());
     return frame;
   }
+  bool gains_by_reading_ahead() const override { return false; }
+
+  std::vector<Result> results;  // These are of the frame that was read last.
 
  private:
   const ResultFile& result_file_;
@@ -89,8 +93,8 @@ int64_t write_pass(const Conversion& job, Header header, const std::vector<int64
   const bool infers = job.infer_again && (pass.draws || !job.inferred_lanes.empty());
   const bool over_source = job.source && (pass.draws || infers);
   header.lanes.resize(pass.lanes);
-  const std::unique_ptr<Source> source = over_source ? open_source(job.source->timed_as(header.source), warn)
-                                                     : std::make_unique<SavedFrames>(result_file, frames, pass.draws);
+  const std::unique_ptr<Source> source = over_source ? open_source(job.source->timed_as(header.source), warn) : nullptr;
+  SavedFrames saved(result_file, frames, pass.draws);
   std::optional<ResultOverlay> result_overlay;
   Period period;
   if (over_source) {
@@ -108,7 +112,7 @@ int64_t write_pass(const Conversion& job, Header header, const std::vector<int64
   int64_t written = 0;
   bool is_done = false;
   const auto process = [&](const Frame& frame) {
-    std::vector<Result> results = result_overlay ? result_overlay->results(frame) : result_file.results(frame.index);
+    std::vector<Result> results = result_overlay ? result_overlay->results(frame) : std::move(saved.results);
     for (Result& result : results) {
       if (!result_overlay) result.frame = frame;
     }
@@ -130,7 +134,7 @@ int64_t write_pass(const Conversion& job, Header header, const std::vector<int64
     const Next next = after_frame(written);
     return next == Next::go_on && is_done ? Next::enough : next;
   };
-  process_all(*source, period, process, open_writers(outputs, job.formats, header), go_on, tell);
+  process_all(over_source ? *source : saved, period, process, open_writers(outputs, job.formats, header), go_on, tell);
   return written;
 }
 

@@ -26,10 +26,9 @@ Writers at_the_end(std::function<void(Ending)> finish) {
 int64_t process_all(Source& source, Period period, const FrameProcessor& process,
                     std::span<const std::unique_ptr<Writer>> writers, const std::function<Next(int64_t)>& after_frame,
                     const Warn& tell) {
-  // A file's next frame is decoded while the networks run. A camera's would only grow old meanwhile.
   const bool live = source.info.kind == SourceKind::live;
   const auto read_next = [&] {
-    return std::async(live ? std::launch::deferred : std::launch::async, [&] {
+    return std::async(source.gains_by_reading_ahead() ? std::launch::async : std::launch::deferred, [&] {
       std::optional<Frame> frame = source.read();
       while (frame && !period.begun(frame->time)) frame = source.read();
       return frame && period.over(frame->time) ? std::nullopt : frame;
