@@ -1,7 +1,10 @@
 // This file writes the outputs that hold pictures.
+#include <deque>
+#include <future>
 #include <opencv2/imgproc.hpp>
 
 #include "base/error.h"
+#include "base/machine.h"
 #include "base/output_set.h"
 #include "base/series.h"
 #include "media/source.h"
@@ -171,6 +174,7 @@ class AnnotatedPictures final : public AnnotatedWriter {
   }
 
   std::string finish(Ending ending) override {
+    while (!encoding_.empty()) write_oldest();
     if (files_) return files_->commit(ending);
     if (last_.empty()) return "";
     single_->write(encoded(last_));
@@ -185,10 +189,17 @@ class AnnotatedPictures final : public AnnotatedWriter {
   }
 
   void write_picture(const cv::Mat& picture, const Frame& frame) override {
-    if (files_)
-      write_file(files_->place(series_->file(frame.index)), encoded(picture));
-    else
-      picture.copyTo(last_);
+    if (!files_) return picture.copyTo(last_);
+    // Compression takes far longer than a frame's poses, so several pictures are on their way at once.
+    encoding_.push_back(
+        {frame.index, std::async(std::launch::async, [this, own = picture.clone()] { return encoded(own); })});
+    if (std::ssize(encoding_) > default_threads()) write_oldest();
+  }
+
+  void write_oldest() {
+    auto [number, bytes] = std::move(encoding_.front());
+    encoding_.pop_front();
+    write_file(files_.value().place(series_.value().file(number)), bytes.get());
   }
 
   fs::path path_;
@@ -197,6 +208,7 @@ class AnnotatedPictures final : public AnnotatedWriter {
   std::optional<OutputSet> files_;
   std::optional<OutputFile> single_;
   cv::Mat last_;
+  std::deque<std::pair<int64_t, std::future<std::string>>> encoding_;  // It comes last, since its threads use the rest.
 };
 
 template <class Kind>
