@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <opencv2/core.hpp>
+#include <opencv2/core/hal/hal.hpp>
 
 #include "media/hdr.h"
 
@@ -14,6 +15,8 @@
 #include <hwy/highway.h>
 
 // clang-format on
+
+#define UNROLLED _Pragma("GCC unroll 16")
 
 HWY_BEFORE_NAMESPACE();
 namespace posescope::HWY_NAMESPACE {
@@ -89,16 +92,58 @@ void convert_ordinary_rows(const AVFrame& frame, cv::Mat& image) {
 using Floats = hn::CappedTag<float, 16>;
 using Vector = hn::Vec<Floats>;
 constexpr Floats floats;
+constexpr int64_t lanes = hn::MaxLanes(floats);
 
 HWY_INLINE Vector all(double value) { return hn::Set(floats, static_cast<float>(value)); }
 
-HWY_INLINE Vector light_of(Vector signal, const ToneMap& tones) {
-  const Vector x = hn::Sub(hn::Clamp(signal, all(0), all(ToneMap::highest_signal)), all(ToneMap::joint));
-  const auto is_dark = hn::Lt(x, all(0));
-  const auto term = [&](int i) HWY_ATTR { return hn::IfThenElse(is_dark, all(tones.dark[i]), all(tones.bright[i])); };
-  Vector root = term(0);
-  _Pragma("GCC unroll 16") for (int i = 1; i < tones.dark.rows; ++i) root = hn::MulAdd(root, x, term(i));
-  return hn::Mul(root, root);
+HWY_INLINE Vector steps_from(int16_t zero, const int16_t* line) {
+  const auto numbers = hn::PromoteTo(hn::RebindToSigned<Floats>(), hn::LoadU(hn::Rebind<int16_t, Floats>(), line));
+  return hn::Sub(hn::ConvertTo(floats, numbers), all(zero));
+}
+
+// HDR goes through these steps a row at a time. Each has a row of floats for blue, green and red. They are short loops,
+// since a processor overlaps few turns of one long chain.
+
+/// Writes what each pixel's colour adds to its grey.
+void spread_colours(const Coding coding, int row, cv::Mat1f& colours) {
+  const int16_t *u = coding.line(1, row), *v = coding.line(2, row);
+  const std::array out{colours[0], colours[1], colours[2]};
+  for (int64_t x = 0, width = coding.frame.width; x < width; x += 2 * lanes) {
+    const auto store_twice = [&](Vector added, float* to)
+                                 HWY_ATTR { hn::StoreInterleaved2(added, added, floats, to + x); };
+    const Vector blueness = steps_from(coding.no_colour, u + x / 2), redness = steps_from(coding.no_colour, v + x / 2);
+    store_twice(hn::Mul(blueness, all(coding.blue_of_u)), out[0]);
+    store_twice(hn::MulAdd(blueness, all(coding.green_of_u), hn::Mul(redness, all(coding.green_of_v))), out[1]);
+    store_twice(hn::Mul(redness, all(coding.red_of_v)), out[2]);
+  }
+}
+
+void signals_to_light(const Coding coding, int row, const cv::Mat1f& colours, const ToneMap& tones, cv::Mat1f& light) {
+  constexpr int terms = decltype(tones.dark)::rows;
+  Vector dark[terms], bright[terms];
+  for (int i = 0; i < terms; ++i) {
+    dark[i] = all(tones.dark[i]);
+    bright[i] = all(tones.bright[i]);
+  }
+  const int16_t* y = coding.line(0, row);
+  const std::array in{colours[0], colours[1], colours[2]};
+  const std::array out{light[0], light[1], light[2]};
+  for (int64_t x = 0, width = coding.frame.width; x < width; x += lanes) {
+    const Vector grey = hn::MulAdd(steps_from(coding.black, y + x), all(coding.grey_of_y), all(-ToneMap::joint));
+    Vector signal[3], root[3];
+    UNROLLED for (int channel = 0; channel < 3; ++channel) {
+      const Vector sum = hn::Add(grey, hn::LoadU(floats, in[channel] + x));
+      signal[channel] = hn::Clamp(sum, all(-ToneMap::joint), all(ToneMap::highest_signal - ToneMap::joint));
+    }
+    UNROLLED for (int i = 0; i < terms; ++i) {
+      UNROLLED for (int channel = 0; channel < 3; ++channel) {
+        const Vector term = hn::IfThenElse(hn::Lt(signal[channel], all(0)), dark[i], bright[i]);
+        root[channel] = i == 0 ? term : hn::MulAdd(root[channel], signal[channel], term);
+      }
+    }
+    UNROLLED for (int channel = 0; channel < 3; ++channel)
+        hn::StoreU(hn::Mul(root[channel], root[channel]), floats, out[channel] + x);
+  }
 }
 
 /// The brightest channel decides how far all three are dimmed, which keeps the hue.
@@ -108,62 +153,50 @@ HWY_INLINE Vector dimming_of(Vector brightest) {
                  hn::Mul(hn::Add(over, all(ToneMap::b)), over));
 }
 
-HWY_INLINE auto level_of(Vector light, const ToneMap& tones) {
-  const Vector root = hn::Sqrt(hn::Clamp(light, all(0), all(1)));
-  Vector level = all(tones.levels[0]);
-  _Pragma("GCC unroll 16") for (int i = 1; i < tones.levels.rows; ++i) level =
-      hn::MulAdd(level, root, all(tones.levels[i]));
-  return hn::DemoteTo(hn::Rebind<uint8_t, Floats>(), hn::NearestInt(level));
+/// Leaves the root of the light that an ordinary screen shows.
+void fit_to_the_screen(const cv::Matx33f to_bt709, int64_t width, cv::Mat1f& light) {
+  float *blues = light[0], *greens = light[1], *reds = light[2];
+  for (int64_t x = 0; x < width; x += lanes) {
+    const Vector r = hn::LoadU(floats, reds + x), g = hn::LoadU(floats, greens + x), b = hn::LoadU(floats, blues + x);
+    const auto mixed = [&](int i) HWY_ATTR {
+      return hn::MulAdd(r, all(to_bt709(i, 0)), hn::MulAdd(g, all(to_bt709(i, 1)), hn::Mul(b, all(to_bt709(i, 2)))));
+    };
+    const Vector red = mixed(0), green = mixed(1), blue = mixed(2);
+    const Vector dimming = dimming_of(hn::Max(red, hn::Max(green, blue)));
+    const auto store = [&](Vector channel, float* to) HWY_ATTR {
+      hn::StoreU(hn::Sqrt(hn::Clamp(hn::Mul(channel, dimming), all(0), all(1))), floats, to + x);
+    };
+    store(red, reds);
+    store(green, greens);
+    store(blue, blues);
+  }
 }
 
-/// A row takes several short loops, since the processor overlaps few turns of one long chain.
+void roots_to_levels(const decltype(ToneMap::levels) curve, const float* roots, int64_t length, uint8_t* out) {
+  const hn::Rebind<uint8_t, Floats> bytes;
+  for (int64_t x = 0; x < length; x += lanes) {
+    const Vector root = hn::LoadU(floats, roots + x);
+    Vector level = all(curve[0]);
+    UNROLLED for (int i = 1; i < curve.rows; ++i) level = hn::MulAdd(level, root, all(curve[i]));
+    // Beside this large number, a float's last bits are a rounded whole number.
+    const auto whole = hn::BitCast(hn::RebindToUnsigned<Floats>(), hn::Add(level, all(0x1.8p23)));
+    hn::StoreU(hn::TruncateTo(bytes, whole), bytes, out + x);
+  }
+}
+
 void convert_hdr_rows(const AVFrame& frame, cv::Mat& image) {
-  constexpr int64_t vector_width = hn::MaxLanes(floats);
   const Coding coding(frame);
   const ToneMap tones(frame);
-  const auto steps = [](const int16_t* line, int16_t zero) HWY_ATTR {
-    const auto numbers = hn::PromoteTo(hn::RebindToSigned<Floats>(), hn::LoadU(hn::Rebind<int16_t, Floats>(), line));
-    return hn::Sub(hn::ConvertTo(floats, numbers), all(zero));
-  };
-  const int64_t width = frame.width;
-  const int room = static_cast<int>(cv::alignSize(width, 2 * vector_width));
-  cv::Mat1f colours(3, room), lights(3, room);  // Each has rows for red, green and blue.
+  const int room = static_cast<int>(cv::alignSize(frame.width, 2 * lanes));
+  cv::Mat1f colours(3, room), light(3, room, 0.0F);
+  cv::Mat1b levels(3, room);
+  std::array<const uint8_t*, 3> planes{levels[0], levels[1], levels[2]};
   for (int row = 0; row < frame.height; ++row) {
-    const int16_t *y = coding.line(0, row), *u = coding.line(1, row), *v = coding.line(2, row);
-    for (int64_t x = 0; x < width && row % coding.rows_a_colour == 0; x += 2 * vector_width) {
-      const auto store_twice = [&](Vector added, int channel)
-                                   HWY_ATTR { hn::StoreInterleaved2(added, added, floats, colours[channel] + x); };
-      const Vector blueness = steps(u + x / 2, coding.no_colour), redness = steps(v + x / 2, coding.no_colour);
-      store_twice(hn::Mul(redness, all(coding.red_of_v)), 0);
-      store_twice(hn::MulAdd(blueness, all(coding.green_of_u), hn::Mul(redness, all(coding.green_of_v))), 1);
-      store_twice(hn::Mul(blueness, all(coding.blue_of_u)), 2);
-    }
-    for (int channel = 0; channel < 3; ++channel) {
-      const float* colour = colours[channel];
-      float* light = lights[channel];
-      for (int64_t x = 0; x < width; x += vector_width) {
-        const Vector signal =
-            hn::MulAdd(steps(y + x, coding.black), all(coding.grey_of_y), hn::LoadU(floats, colour + x));
-        hn::StoreU(light_of(signal, tones), floats, light + x);
-      }
-    }
-    float *reds = lights[0], *greens = lights[1], *blues = lights[2];
-    for (int64_t x = 0; x < width; x += vector_width) {
-      const Vector r = hn::LoadU(floats, reds + x), g = hn::LoadU(floats, greens + x), b = hn::LoadU(floats, blues + x);
-      const auto mixed = [&, &m = tones.to_bt709](int i) HWY_ATTR {
-        return hn::MulAdd(r, all(m(i, 0)), hn::MulAdd(g, all(m(i, 1)), hn::Mul(b, all(m(i, 2)))));
-      };
-      const Vector red = mixed(0), green = mixed(1), blue = mixed(2);
-      const Vector dimming = dimming_of(hn::Max(red, hn::Max(green, blue)));
-      hn::StoreU(hn::Mul(red, dimming), floats, reds + x);
-      hn::StoreU(hn::Mul(green, dimming), floats, greens + x);
-      hn::StoreU(hn::Mul(blue, dimming), floats, blues + x);
-    }
-    uint8_t* out = image.ptr(row);
-    for (int64_t x = 0; x < width; x += vector_width) {
-      const auto level = [&](const float* light) HWY_ATTR { return level_of(hn::LoadU(floats, light + x), tones); };
-      hn::StoreInterleaved3(level(blues), level(greens), level(reds), hn::Rebind<uint8_t, Floats>(), out + 3 * x);
-    }
+    if (row % coding.rows_a_colour == 0) spread_colours(coding, row, colours);
+    signals_to_light(coding, row, colours, tones, light);
+    fit_to_the_screen(tones.to_bt709, frame.width, light);
+    roots_to_levels(tones.levels, light[0], int64_t{3} * room, levels[0]);
+    cv::hal::merge8u(planes.data(), image.ptr(row), frame.width, 3);
   }
 }
 
