@@ -248,6 +248,17 @@ ffmpeg::Owned<AVFrame> Decoder::as_ten_bit(int width) {
   return scaled;
 }
 
+/// Fresh memory of a large frame's size costs as much as filling it. So this takes a recent image that nobody holds.
+cv::Mat Decoder::unused_image(cv::Size size) {
+  constexpr size_t most_kept = 4;
+  const auto unused = std::ranges::find_if(recent_images_, [&](const cv::Mat& image) {
+    return image.size() == size && CV_XADD(&image.u->refcount, 0) == 1;
+  });
+  if (unused != recent_images_.end()) return *unused;
+  if (recent_images_.size() == most_kept) recent_images_.erase(recent_images_.begin());
+  return recent_images_.emplace_back(size, CV_8UC3);
+}
+
 cv::Mat Decoder::picture() {
   // BT.2100 has both kinds of HDR in these colours, so a file need not say so.
   if (is_hdr(*frame_) && frame_->colorspace == AVCOL_SPC_UNSPECIFIED) frame_->colorspace = AVCOL_SPC_BT2020_NCL;
@@ -257,7 +268,7 @@ cv::Mat Decoder::picture() {
   check_picture_size(wide, frame_->height);
   // The vector code writes whole blocks of pixels, and FFmpeg's leaves out those that a row has no room for.
   const int width = static_cast<int>(wide), height = frame_->height;
-  cv::Mat image = cv::Mat(height + 1, (width + 63) / 64 * 64, CV_8UC3)(cv::Rect(0, 0, width, height));
+  cv::Mat image = unused_image({(width + 63) / 64 * 64, height + 1})(cv::Rect(0, 0, width, height));
   if (is_ten_bit(*frame_) && width == frame_->width)
     convert_ten_bit(*frame_, image);
   else if (is_hdr(*frame_))

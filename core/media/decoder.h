@@ -77,6 +77,7 @@ class Decoder {
   bool receive(const std::function<bool(AVPacket&)>& next);
   void scale_into(int width, AVPixelFormat format, uint8_t* const* planes, const int* strides);
   ffmpeg::Owned<AVFrame> as_ten_bit(int width);
+  cv::Mat unused_image(cv::Size size);
   double length() const;
   double promised_end() const;
 
@@ -92,6 +93,7 @@ class Decoder {
   ffmpeg::Owned<AVFrame> frame_{av_frame_alloc()};
   std::optional<Filter> deinterlacer_;
   ffmpeg::Owned<SwsContext> scaler_;
+  std::vector<cv::Mat> recent_images_;
   std::vector<int32_t> display_matrix_;
   bool endless_ = false, unreadable_ = false;
   int64_t rejected_ = 0;
