@@ -35,14 +35,19 @@ def bench(model: object, backend: str, frames: int, threads: int = 2) -> dict[st
     return json.loads(output(PROGRAM, "bench", *options, "--json"))["lanes"][0]
 
 
+def ready_backends(wanted: list[str]) -> list[str]:
+    ready = [line.split()[1] for line in output(PROGRAM, "backends").splitlines() if "ready" in line]
+    return [name for name in wanted if name in ready]
+
+
 def network_times(model: object, file: Path, backends: list[str], frames: int) -> Times:
     ours = {backend: bench(model, backend, frames)["network_ms"]["p50"] for backend in backends}
     return ours | json.loads(output(sys.executable, HERE / "time_peers.py", file, "--threads", 2).splitlines()[-1])
 
 
-def frame_ms(video: Path, *options: object) -> float:
+def frame_ms(video: Path, *options: object, threads: int = 2) -> float:
     """As run_mediapipe.py measures it: the mean time between results, with decoding, after the first ten."""
-    command = [str(part) for part in (PROGRAM, "run", video, "--causal", "-o", "-", "--threads", 2, *options)]
+    command = [str(part) for part in (PROGRAM, "run", video, "--causal", "-o", "-", "--threads", threads, *options)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         steady = [time.perf_counter() for _ in process.stdout or []][11:]
     return 1e3 * (steady[-1] - steady[0]) / (len(steady) - 1)
@@ -73,29 +78,6 @@ def command_ms(*command: object) -> float:
     start = time.perf_counter()
     output(*command)
     return 1e3 * (time.perf_counter() - start)
-
-
-def as_4k(video: Path, folder: Path) -> Path:
-    fitted = "scale=3840:2160:force_original_aspect_ratio=decrease,pad=3840:2160:-1:-1,format=yuv420p10le"
-    output("ffmpeg", "-nostdin", "-i", video, "-vf", fitted, "-c:v", "libx265", "-preset", "fast", folder / "4k.mp4")
-    return folder / "4k.mp4"
-
-
-def large_video_times(small: Path, large: Path) -> Times:
-    decoding = command_ms("ffmpeg", "-nostdin", "-i", large, "-f", "null", "-")
-    runs = [command_ms(PROGRAM, "run", video, "--causal", "-o", "-", "--threads", 2) for video in (small, large)]
-    return {"cpu": runs[1], "ffmpeg and the small clip": decoding + runs[0]}
-
-
-def top_down_times(video: Path, model: Path, detector: Path) -> Times:
-    lines = output(
-        PROGRAM, "run", video, "--causal", "-m", model, "--detector", detector, "-o", "-", "--threads", 2
-    ).splitlines()
-    frames = [json.loads(line)["ms"] for line in lines[11:]]
-    return {
-        "cpu": statistics.mean(ms["total"] for ms in frames),
-        "the pose network": statistics.mean(ms["network"] for ms in frames),
-    }
 
 
 def other_times(vitpose: Path, video: Path) -> Times:
@@ -133,7 +115,7 @@ class Row:
         ratio = median[best] / ours
         if self.is_cost:
             ratio, ratios = 1 / ratio, [1 / single for single in ratios]
-        cells: list[object] = [self.title, f"{ours:.1f}", best, f"{median[best]:.1f}", f"{ratio:.2f}"]
+        cells: list[object] = [self.title, f"{ours:.2f}", best, f"{median[best]:.2f}", f"{ratio:.2f}"]
         cells.append(f"{min(ratios):.2f} to {max(ratios):.2f}")
         if not (self.model and (peaks := samples["peak"].get(self.number_format))):
             return [*cells, "", ""]
@@ -141,7 +123,20 @@ class Row:
         return [*cells, f"{limit:.1f}", f"{limit / ours:.0%}"]
 
 
-def plan(args: argparse.Namespace, scratch: Path) -> tuple[dict[str, Callable[[], Times]], list[Row]]:
+def print_table(works: dict[str, Callable[[], Times]], rows: list[Row], rounds: int) -> None:
+    samples: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for _ in range(rounds):
+        for work, measure in works.items():
+            for key, value in measure().items():
+                samples[work][key].append(round(value, 2))
+    print(output(PROGRAM, "bench", "--frames", 1).splitlines()[0].split(";")[0])
+    print("\n| Work | Our ms | Beside | Its ms | Ratio | Single rounds | Limit, ms | Share |\n" + "|---" * 8 + "|")
+    for row in rows:
+        print("|", " | ".join(map(str, row.cells(samples))), "|")
+    print("\nEvery round:", json.dumps(samples))
+
+
+def plan(args: argparse.Namespace) -> tuple[dict[str, Callable[[], Times]], list[Row]]:
     """What a round measures, and the rows that come of it."""
     if args.python:
         calls: dict[str, Callable[[], Times]] = {
@@ -155,17 +150,15 @@ def plan(args: argparse.Namespace, scratch: Path) -> tuple[dict[str, Callable[[]
             frame_times, args.mediapipe, HERE.parent / "oracles/run_holistic.py", args.video, "--parts", "hands,face"
         )
         return {"parts": parts}, [Row("A frame with hands and face", "parts", ("mediapipe",))]
-    ready = [line.split()[1] for line in output(PROGRAM, "backends").splitlines() if "ready" in line]
     works: dict[str, Callable[[], Times]] = {
         "peak": lambda: json.loads(output(BUILD / "peak_benchmark")),
         "landmarks": partial(network_times, "blazepose", BUILD / "data/pose_landmark_full.tflite", ["cpu"], 100),
         "frame": partial(frame_times, args.mediapipe, HERE / "run_mediapipe.py", args.video),
         "vitpose": partial(
-            network_times, args.vitpose, args.vitpose, [name for name in ready if name.startswith("cpu")], 10
+            network_times, args.vitpose, args.vitpose, ready_backends(["cpu", "cpu-bf16", "cpu-int8"]), 10
         ),
         "others": partial(other_times, args.vitpose, args.video),
     }
-    works["4k"] = partial(large_video_times, args.video, as_4k(args.video, scratch))
     rows = [
         Row("BlazePose's landmark network", "landmarks", model="blazepose"),
         Row("A frame, with decoding and search", "frame", ("mediapipe",)),
@@ -174,15 +167,9 @@ def plan(args: argparse.Namespace, scratch: Path) -> tuple[dict[str, Callable[[]
         Row("ViTPose-B on `cpu-int8`", "vitpose", ("onnxruntime-int8",), args.vitpose, "cpu-int8", "int8"),
     ]
     for file in args.networks:
-        works[file.stem] = partial(
-            network_times, file, file, [name for name in ("cpu", "cpu-int8") if name in ready], 100
-        )
+        works[file.stem] = partial(network_times, file, file, ready_backends(["cpu", "cpu-int8"]), 100)
         rows.append(Row(file.name, file.stem, model=file))
     rows += [Row(f"{file.name} on `cpu-int8`", file.stem, ("cpu",), backend="cpu-int8") for file in args.networks]
-    rows.append(Row("`run` on the clip as 4K 10-bit HEVC", "4k", ("ffmpeg and the small clip",), is_cost=True))
-    if args.top_down:
-        works["top-down"] = partial(top_down_times, args.video, *args.top_down)
-        rows.append(Row("The mean frame with a body detector", "top-down", ("the pose network",), is_cost=True))
     return works, rows
 
 
@@ -192,23 +179,11 @@ if __name__ == "__main__":
     parser.add_argument("networks", type=Path, nargs="*", help="ONNX files")
     parser.add_argument("--mediapipe", type=Path, required=True, help="a Python that has it")
     parser.add_argument("--vitpose", type=Path, default=HERE.parents[1] / "build/standin")
-    parser.add_argument("--top-down", type=Path, nargs=2, metavar=("MODEL", "DETECTOR"), help="two ONNX files")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--parts", action="store_true", help="only the row with hands and face")
     parser.add_argument("--python", action="store_true", help="only the module; give an RTMPose and a YOLOX file")
     args = parser.parse_args()
-    scratch = tempfile.TemporaryDirectory()
-    works, rows = plan(args, Path(scratch.name))
-    samples: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-    for _ in range(args.rounds):
-        for work, measure in works.items():
-            for key, value in measure().items():
-                samples[work][key].append(round(value, 2))
-    print(output(PROGRAM, "bench", "--frames", 1).splitlines()[0].split(";")[0])
-    print("\n| Work | Our ms | Beside | Its ms | Ratio | Single rounds | Limit, ms | Share |\n" + "|---" * 8 + "|")
-    for row in rows:
-        print("|", " | ".join(map(str, row.cells(samples))), "|")
-    print("\nEvery round:", json.dumps(samples))
+    print_table(*plan(args), args.rounds)
     if args.python:
         print("Resident MB after so many frames:", python_call(sys.executable, "memory", args.video))
     elif not args.parts:

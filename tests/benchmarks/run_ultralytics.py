@@ -1,0 +1,13 @@
+"""Print the mean ms between the results of Ultralytics' `track`, with its default settings, after the first ten.
+
+Usage: run_ultralytics.py MODEL VIDEO
+"""
+
+import sys
+import time
+
+from ultralytics import YOLO
+
+model, video = sys.argv[1:]
+steady = [time.perf_counter() for _ in YOLO(model, task="pose").track(video, stream=True, verbose=False)][11:]
+print(1e3 * (steady[-1] - steady[0]) / (len(steady) - 1))
