@@ -38,7 +38,7 @@ std::vector<BareNetwork> networks(const ModelSpec& spec, const Progress&) {
 std::vector<ListedModel> list() {
   const bool here = fs::exists(data_folder() / landmarks_file);
   // Its makers publish no figure on COCO, so this is the one in docs/performance.md.
-  return {{blazepose, "BlazePose", 33, 6, "27 AP on 79 COCO pictures", here,
+  return {{blazepose, "BlazePose", 33, 6, "26 AP on 79 COCO pictures", here,
            here ? "built in" : "missing from " + data_folder().string()}};
 }
 
