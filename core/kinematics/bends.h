@@ -32,4 +32,8 @@ inline float angle_or_bend(size_t angle, float degrees) {
 /// Returns the same direction, after as many whole turns as bring it nearest to `near`.
 inline float unwrapped(float degrees, float near) { return near + std::remainder(degrees - near, 360.0F); }
 
+inline double degrees_between(const cv::Vec3d& one, const cv::Vec3d& other) {
+  return std::atan2(cv::norm(one.cross(other)), one.dot(other)) * degrees_per_radian;
+}
+
 }  // namespace posescope

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <span>
 
@@ -44,6 +45,12 @@ Motion motion_within(const Motion& motion, Period period);
 
 /// Counts the joints that the user has placed, once for each frame.
 int64_t count_placed(std::span<const Sample> samples);
+
+/// Counts the items up to the first place where `breaks(item, next)` holds.
+template <class Item, class Breaks>
+size_t length_of_run(std::span<Item> items, const Breaks& breaks) {
+  return std::min<size_t>(std::ranges::adjacent_find(items, breaks) - items.begin() + 1, items.size());
+}
 
 /// Returns the value that this share of them is under, or NaN if there are none.
 float quantile(std::vector<float> values, double share);

@@ -30,9 +30,8 @@ std::pair<cv::Matx33d, cv::Matx33d> limb_of(const Body& body, const Sample& samp
                   lower = cv::normalize(body.at(limbs.to, side) - body.at(limbs.joint, side));
   if (std::isnan(cv::norm(lower))) return {turned_to(-upper, left), cv::Matx33d::eye()};
   const double backwards = pair_of(angle) == knees ? 1 : -1;
-  const double bend = std::isnan(sample.degrees[angle])
-                          ? std::acos(std::clamp(upper.dot(lower), -1.0, 1.0)) * degrees_per_radian
-                          : as_flexion(angle, sample.degrees[angle]);
+  const double bend =
+      std::isnan(sample.degrees[angle]) ? degrees_between(upper, lower) : as_flexion(angle, sample.degrees[angle]);
   // A straight limb doesn't show its hinge, which then lies across the body.
   constexpr double straight = 0.2;
   const cv::Vec3d hinge = upper.cross(lower) * std::copysign(1, bend) * backwards;

@@ -81,7 +81,7 @@ void count_turns(std::span<const Link> links, std::span<float> degrees) {
 void settle_curve(size_t angle, std::span<const Link> links) {
   const auto is_gap = [](const Link& a, const Link& b) { return b.bend.time - a.bend.time > longest_gap; };
   while (!links.empty()) {
-    const size_t length = std::min<size_t>(std::ranges::adjacent_find(links, is_gap) - links.begin() + 1, links.size());
+    const size_t length = length_of_run(links, is_gap);
     std::vector<float> degrees = with_best_signs(links.first(length));
     count_turns(links.first(length), degrees);
     for (size_t i = 0; i < length; ++i) {

@@ -9,10 +9,6 @@ double ramp(double value, double from, double to) {
   return share * share * (3 - 2 * share);
 }
 
-double degrees_between(const cv::Vec3d& one, const cv::Vec3d& other) {
-  return std::atan2(cv::norm(one.cross(other)), one.dot(other)) * degrees_per_radian;
-}
-
 /// Returns the degrees by which a line points out of the plane that is square to the line of sight.
 double out_of_plane(const cv::Vec3d& line, const cv::Vec3d& sight) {
   return std::abs(90 - degrees_between(line, sight));

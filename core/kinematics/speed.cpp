@@ -164,7 +164,7 @@ std::vector<double> speeds_of(std::span<const Sample> samples, int joint) {
   };
   for (size_t first = 0; first < samples.size();) {
     const std::span<const Sample> rest = samples.subspan(first);
-    const size_t length = std::min<size_t>(std::ranges::adjacent_find(rest, breaks) - rest.begin() + 1, rest.size());
+    const size_t length = length_of_run(rest, breaks);
     measure_run(rest.first(length), joint, std::span(speeds).subspan(first, length));
     first += length;
   }
