@@ -77,6 +77,10 @@ class Program {
   /// every layer can tell.
   virtual std::string overflowed_layer() const { return ""; }
 
+  /// Returns a program of the same graph for one thread, or null if the backend has none. The twin shares the weights
+  /// of this one, which must outlive it. Both can run at once.
+  virtual std::unique_ptr<Program> twin(const Graph& /*graph*/) const { return nullptr; }
+
   /// A path is another way to call the same network on the last run's input, for `bench` to compare.
   struct Path {
     std::string name;
@@ -100,9 +104,6 @@ struct CompileOptions {
 
   /// Programs that run in turn may share one, so that its threads stay awake from one to the next.
   std::shared_ptr<ThreadPool> pool{};
-
-  /// A twin shares the weights of this program, which is of the same graph and must outlive it. Both can run at once.
-  const Program* twin_of = nullptr;
 };
 
 struct Backend {
@@ -114,7 +115,6 @@ struct Backend {
   bool simulated = false;      // A simulated backend's time says nothing of the device.
   bool by_name_only = false;   // Such a backend is never picked for the user.
   bool hides_layers = false;   // A fault inside may show only as low scores, so a lane tries the known picture there.
-  bool has_twins = false;      // It heeds `CompileOptions::twin_of`.
 
   /// Returns why the backend can't run here, or "".
   std::function<std::string()> unavailable_reason = [] { return std::string(); };

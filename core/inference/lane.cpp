@@ -28,10 +28,8 @@ class LapTimer {
 
 }  // namespace
 
-Runner::Runner(const Graph& graph, const Backend& backend, const CompileOptions& options)
-    : program(backend.compile(graph, options)),
-      inputs(tensors_for(program->inputs())),
-      outputs(tensors_for(program->outputs())) {}
+Runner::Runner(std::unique_ptr<Program> compiled)
+    : program(std::move(compiled)), inputs(tensors_for(program->inputs())), outputs(tensors_for(program->outputs())) {}
 
 Lane::Lane(LaneSpec spec, std::shared_ptr<const PoseModel> model, const std::shared_ptr<const Detector>& detector,
            const Backend& backend, const CompileOptions& options)
@@ -106,21 +104,30 @@ std::string Lane::role_of(const Graph& graph) const {
   return place == searching.begin() ? "detector" : fmt::format("detector {}", place - searching.begin() + 1);
 }
 
-size_t Lane::count_side_by_side(const Graph& graph, size_t waiting) const {
+bool Lane::prepare_twins(const Graph& graph) {
+  std::vector<Runner>& twins = twins_[&graph];
+  while (std::ssize(twins) < pool_->threads()) {
+    std::unique_ptr<Program> twin = runners_.at(&graph).program->twin(graph);
+    if (!twin) return false;
+    twins.emplace_back(std::move(twin));
+  }
+  return true;
+}
+
+size_t Lane::count_side_by_side(const Graph& graph, size_t waiting) {
   // A small network's steps are too short to share well. A large one's are not, and it must yield between them.
   constexpr double most_flops = 2e9;
   constexpr size_t most_turns = 4;
   const size_t threads = pool_->threads();
-  if (waiting < 2 || threads < 2 || !backend.has_twins || watch || graph.flops() > most_flops) return 0;
   // A last turn that would leave half of the threads idle is better shared by them all.
   const size_t last_turn = waiting % threads;
-  return std::min(2 * last_turn > threads ? waiting : waiting - last_turn, most_turns * threads);
+  const size_t count = std::min(2 * last_turn > threads ? waiting : waiting - last_turn, most_turns * threads);
+  if (count == 0 || threads == 1 || watch || graph.flops() > most_flops) return 0;
+  return prepare_twins(graph) ? count : 0;
 }
 
 Timing Lane::run_side_by_side(const Graph& graph, const Batch& batch, size_t first, size_t count) {
-  std::vector<Runner>& twins = twins_[&graph];
-  while (std::ssize(twins) < pool_->threads())
-    twins.emplace_back(graph, backend, CompileOptions{.twin_of = runners_.at(&graph).program.get()});
+  std::vector<Runner>& twins = twins_.at(&graph);
   const auto pass = [&](size_t index, Runner& twin) {
     const double start = steady_seconds();
     batch.fill(index, twin.inputs[0]);

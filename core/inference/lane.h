@@ -23,7 +23,9 @@ using PartCrops = std::map<std::pair<int, Side>, Crop>;
 
 /// `Runner` is a program and the tensors that it reads and writes.
 struct Runner {
-  Runner(const Graph& graph, const Backend& backend, const CompileOptions& options);
+  explicit Runner(std::unique_ptr<Program> compiled);
+  Runner(const Graph& graph, const Backend& backend, const CompileOptions& options)
+      : Runner(backend.compile(graph, options)) {}
 
   std::unique_ptr<Program> program;
   std::vector<Tensor> inputs, outputs;
@@ -96,8 +98,10 @@ class Lane {
   /// Fails, and names the layer, if a network's last run overflowed or gave NaN. It would only seem to see nobody.
   void require_finite(const Graph& graph, const Runner& runner) const;
 
+  /// Gives each thread a twin of a network's program, unless it has one. Returns whether there are any.
+  bool prepare_twins(const Graph& graph);
   /// Returns how many of so many waiting inputs should next run side by side, each on one thread. It may be none.
-  size_t count_side_by_side(const Graph& graph, size_t waiting) const;
+  size_t count_side_by_side(const Graph& graph, size_t waiting);
   /// Runs so many inputs from the `first` on that way. Returns each stage's share of the work.
   Timing run_side_by_side(const Graph& graph, const Batch& batch, size_t first, size_t count);
 

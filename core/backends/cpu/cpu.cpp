@@ -50,13 +50,14 @@ StepInfo describe(const Workspace& space, const Group& group) {
 
 class CpuProgram final : public Program {
  public:
-  CpuProgram(const Graph& graph, const Kernels& kernels, Precision precision, const CompileOptions& options)
+  CpuProgram(const Graph& graph, const Kernels& kernels, Precision precision, const CompileOptions& options,
+             const Workspace* original = nullptr)
       : Program(graph),
         graph_(prepare(precision == Precision::float16 ? guard_float16(graph) : graph)),
         orders_(absorb_transposes(graph_)),
         groups_(fuse(graph_, precision)),
         pool_(options.pool ? options.pool : std::make_shared<ThreadPool>(options.threads)),
-        space_(graph_, lay_out(graph_, groups_), kernels, precision, *pool_, space_of(options.twin_of)) {
+        space_(graph_, lay_out(graph_, groups_), kernels, precision, *pool_, original) {
     for (const Group& group : groups_) {
       options.progress("Packing weights", static_cast<double>(steps_.size()) / static_cast<double>(groups_.size()));
       steps_.push_back(make_step(space_, group, steps_.empty() ? nullptr : &groups_[steps_.size() - 1]));
@@ -80,6 +81,10 @@ class CpuProgram final : public Program {
     return reduced > 0 ? reduced / graph_.flops() : 0;
   }
 
+  std::unique_ptr<Program> twin(const Graph& graph) const override {
+    return std::make_unique<CpuProgram>(graph, space_.kernels, space_.precision, CompileOptions(), &space_);
+  }
+
   bool emulates_integers() const override {
     return Program::emulates_integers() && !(space_.precision == Precision::int8 && reduced_share() >= 0.5);
   }
@@ -87,10 +92,6 @@ class CpuProgram final : public Program {
   std::string overflowed_layer() const override { return overflowed_ ? infos_[*overflowed_].name : ""; }
 
  private:
-  static const Workspace* space_of(const Program* program) {
-    return program != nullptr ? &dynamic_cast<const CpuProgram&>(*program).space_ : nullptr;
-  }
-
   /// An infinity need not reach the outputs: a division by it gives zeros.
   void watch_for_overflow() {
     const std::vector<bool> tolerant = tolerates_infinity(graph_);
@@ -157,7 +158,6 @@ const Choice& choice() {
 
 template <Precision precision>
 Backend complete(Backend backend) {
-  backend.has_twins = true;
   backend.unavailable_reason = [] {
     return choice<precision>().kernels
                ? ""
@@ -169,7 +169,7 @@ Backend complete(Backend backend) {
   };
   backend.compile = [](const Graph& graph, const CompileOptions& options) {
     return compile(graph, choice<precision>().kernels.value(), precision,
-                   {usable_threads(options.threads), options.progress, options.pool, options.twin_of});
+                   {usable_threads(options.threads), options.progress, options.pool});
   };
   backend.exposable = [](const Graph& graph) {
     const Graph prepared = prepare(graph);

@@ -40,7 +40,7 @@ TEST(Cpu, ATwinGivesTheSameWhileItsOriginalRuns) {
     const Precision precision = std::array{Precision::float32, Precision::bfloat16, Precision::int8}[trial % 3];
     for (const cpu::Kernels& kernels : cpu::executable_kernels(precision)) {
       const auto original = cpu::compile(graph, kernels, precision, {2});
-      const auto twin = cpu::compile(graph, kernels, precision, {.twin_of = original.get()});
+      const auto twin = original->twin(graph);
       const Tensor expected = original->run(first).back();
       const auto meanwhile = std::async(std::launch::async, [&] { original->run(second); });
       ASSERT_EQ(compare(expected, twin->run(first).back()).max_abs, 0) << kernels.name << ", trial " << trial;
