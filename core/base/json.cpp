@@ -7,11 +7,18 @@
 namespace posescope {
 namespace {
 
-/// The library parses to any depth without recursion, but it copies and prints with that.
-void require_shallow(const Json& value, int depth) {
-  if (depth > limits::json_depth) fail("JSON is nested deeper than the limit of {}", limits::json_depth);
-  for (const Json& item : value) {
-    if (item.is_structured()) require_shallow(item, depth + 1);
+/// Refuses before any memory is spent. The library's own ways take quadratic time, or as long as the parsing.
+void require_shallow(std::string_view text) {
+  int depth = 0;
+  bool in_string = false;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const char letter = text[i];
+    if (letter == '"') in_string = !in_string;
+    if (in_string && letter == '\\') ++i;
+    if (in_string) continue;
+    if (letter == ']' || letter == '}') --depth;
+    if (letter == '[' || letter == '{') ++depth;
+    if (depth > limits::json_depth) fail("JSON is nested deeper than the limit of {}", limits::json_depth);
   }
 }
 
@@ -25,10 +32,9 @@ Json parse_json(std::string_view text) {
   refuse_foreign_text(text);
   if (std::ssize(text) > limits::header_bytes)
     fail("JSON is larger than the limit of {} MB", limits::header_bytes >> 20);
+  require_shallow(text);
   try {
-    Json json = Json::parse(text);
-    require_shallow(json, 1);
-    return json;
+    return Json::parse(text);
   } catch (const Json::parse_error& error) {
     fail("not valid UTF-8 JSON at byte {}", error.byte);
   } catch (const Json::out_of_range&) {

@@ -47,6 +47,7 @@ TEST(Safetensors, NamesWhatIsBroken) {
   EXPECT_FAILS(parse(R"({"w":{"dtype":"F32","shape":[1073741824,1073741824,16],"data_offsets":[0,0]}})"),
                "past the limit");
   EXPECT_FAILS(parse("{\"w\":" + std::string(100'000, '[')), "nested deeper");
+  EXPECT_NO_THROW(parse(R"({"__metadata__":{"note":"\")" + std::string(100, '[') + R"("}})"));
   EXPECT_FAILS(parse_safetensors(bytes_of_text(bytes_of(UINT64_MAX) + "{}")), "past the limit");
 }
 
