@@ -28,8 +28,8 @@ SessionView Session::view() const {
   view.delivered = newest_.number;
   view.settled &= player.settled;
   // The source may have opened, and given its first frame, since the status was taken.
-  const bool current = newest_.number > 0 && newest_.source_number == player.source_number &&
-                       player.state == PlayerStatus::State::ready;
+  const bool current =
+      newest_.number > 0 && newest_.source_number == player.source_number && player.state == PlayerStatus::State::ready;
   if (current) view.frame = newest_.frame;
   for (LaneView& lane : view.lanes) {
     if (current && !view.shows_clip) continue;
