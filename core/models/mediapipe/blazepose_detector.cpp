@@ -12,6 +12,7 @@ namespace posescope {
 namespace {
 
 constexpr int tile_side = 224, anchor_fields = 12, all_anchors = 2254;
+constexpr float least_tile_px = 64;
 constexpr float middle_share = 0.6F;      // The tiles between the whole frame and the small ones take this share of it.
 constexpr size_t most_tiles_a_frame = 4;  // Any more tiles than this are a full search.
 const std::vector<AnchorGrid> head_anchors{{28, 2}, {14, 2}, {7, 6}};
@@ -45,10 +46,11 @@ std::vector<Candidate> head_candidates(const std::vector<AnchorBox>& hits) {
 /// Says how one detector goes over a still picture. These were set by trial, on pictures of COCO's train2017.
 struct Survey {
   float tile_share, overlap;  // Beside the whole picture, it sees tiles of this share of its usual side.
+  float least_side;           // A tile of fewer pixels shows it only blur.
   size_t most_closer_looks;
   float boxes_in_tile;  // A closer look takes a tile of so many times the hit's width.
 };
-constexpr Survey for_faces{0.3F, 0.3F, 6, 10}, for_heads{0.45F, 0.2F, 2, 3};
+constexpr Survey for_faces{0.3F, 0.3F, least_tile_px, 6, 10}, for_heads{0.45F, 0.2F, by_heads.least_head_tile_px, 2, 3};
 constexpr float faint_score = 0.2F;
 
 float long_side(const cv::Mat& image) { return static_cast<float>(std::max(image.cols, image.rows)); }
@@ -62,6 +64,7 @@ float usual_side(const cv::Mat& image) {
 std::vector<Crop> tiles_of(const cv::Mat& image, const Survey& survey) {
   const float side = usual_side(image);
   std::vector<Crop> tiles = tiles_covering(image.size(), long_side(image), 0);
+  if (survey.tile_share * side < survey.least_side) return tiles;
   std::ranges::copy(tiles_covering(image.size(), survey.tile_share * side, survey.overlap), std::back_inserter(tiles));
   return tiles;
 }
@@ -71,6 +74,7 @@ std::vector<Crop> tiles_of(const cv::Mat& image, const Survey& survey) {
 std::vector<Crop> tiles_along_crowds(const cv::Mat& image, const std::vector<Candidate>& faces) {
   constexpr float tile_share = 0.17F, small_share = 0.025F;
   const float side = usual_side(image);
+  if (tile_share * side < for_faces.least_side) return {};
   std::vector<Crop> tiles = tiles_covering(image.size(), tile_share * side, for_faces.overlap);
   std::erase_if(tiles, [&](const Crop& tile) {
     return std::ranges::none_of(faces, [&](const Candidate& face) {
@@ -90,9 +94,10 @@ std::vector<Crop> closer_looks(std::vector<AnchorBox> hits, std::vector<Box> set
       return box.contains(centre_of(hit.box)) || hit.box.contains(centre_of(box));
     };
     if (tiles.size() == survey.most_closer_looks) break;
-    if (hit.box.width < by_heads.least_face_px || std::ranges::any_of(settled, is_same)) continue;
+    const float side = hit.box.width * survey.boxes_in_tile;
+    if (side < survey.least_side || std::ranges::any_of(settled, is_same)) continue;
     settled.push_back(hit.box);
-    tiles.push_back({centre_of(hit.box), cv::Size2f(hit.box.width, hit.box.width) * survey.boxes_in_tile});
+    tiles.push_back({centre_of(hit.box), {side, side}});
   }
   return tiles;
 }
@@ -117,7 +122,8 @@ class BlazePoseDetector final : public HeadDetector {
     if (graph_.inputs.size() != 1 || graph_.shape(graph_.inputs[0]) != Shape{1, tile_side, tile_side, 3})
       fail("this is not a BlazePose detector: its input is not [1, 224, 224, 3]");
     // Both networks see only people who fill much of their input. A tile of few pixels seldom finds one.
-    tiling = {.scales = {{1, 0.3}, {middle_share, 0.5}, {0.3F, 2}}, .least_side = 64, .blurry_side = tile_side};
+    tiling = {
+        .scales = {{1, 0.3}, {middle_share, 0.5}, {0.3F, 2}}, .least_side = least_tile_px, .blurry_side = tile_side};
   }
 
   std::vector<const Graph*> networks() const override { return {&graph_, &faces_.graph, &model_->graph}; }
@@ -146,6 +152,7 @@ class BlazePoseDetector final : public HeadDetector {
     }
     std::ranges::move(detect_faces(image, closer_looks(faces, settled, for_faces), run), std::back_inserter(found));
     std::ranges::move(detect_faces(image, tiles_along_crowds(image, found), run), std::back_inserter(found));
+    if (long_side(image) < for_heads.least_side) return found;
 
     const std::vector<AnchorBox> heads =
         detect_in(image, tiles_of(image, for_heads), graph_, head_anchors, run, faint_score);
