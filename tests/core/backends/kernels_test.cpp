@@ -87,6 +87,15 @@ TEST(Cpu, WideLayersLoseNoMoreThanTheirRounding) {
   }
 }
 
+void expect_like_reference(Networks& n, const std::vector<cpu::Kernels>& sets, int trial) {
+  const std::vector<Tensor> input{n.random.tensor(n.graph.shape(n.graph.inputs[0]), 2)},
+      expected = expected_of(n.graph, input);
+  for (const cpu::Kernels& kernels : sets) {
+    const Tensor got = cpu::compile(n.graph, kernels, Precision::float32, {1 + trial % 4})->run(input)[0];
+    EXPECT_LT(compare(expected[0], got).max_abs, 1e-4) << kernels.name << ", trial " << trial;
+  }
+}
+
 TEST(Cpu, WinogradAgreesWithReferenceAtEveryEdge) {
   for (int trial = 0; trial < 24; ++trial) {
     Networks n;
@@ -99,12 +108,9 @@ TEST(Cpu, WinogradAgreesWithReferenceAtEveryEdge) {
         n.conv(x, n.random.between(8, 52), 3, 3, {1, {margin(), margin(), margin(), margin()}, false, activation});
     n.graph.outputs = {trial % 2 == 0 ? y
                                       : n.graph.add("add", Add{Activation::relu}, {y, n.weights(n.graph.shape(y))})};
-    const std::vector<Tensor> input{n.random.tensor(n.graph.shape(x), 2)}, expected = expected_of(n.graph, input);
-    for (cpu::Kernels kernels : cpu::executable_kernels(Precision::float32)) {
-      kernels.im2col = nullptr;  // The plain way can't run.
-      const Tensor got = cpu::compile(n.graph, kernels, Precision::float32, {1 + trial % 4})->run(input)[0];
-      EXPECT_LT(compare(expected[0], got).max_abs, 1e-4) << kernels.name << ", trial " << trial;
-    }
+    std::vector<cpu::Kernels> sets = cpu::executable_kernels(Precision::float32);
+    for (cpu::Kernels& kernels : sets) kernels.im2col = nullptr;  // The plain way can't run.
+    expect_like_reference(n, sets, trial);
   }
 }
 
@@ -117,11 +123,7 @@ TEST(Cpu, LongLinesAgreeWithReferenceAtEveryEdge) {
     const ValueId x = n.graph.add_input("x", {1, 9, stride * n.random.between(46, 120), n.random.between(1, 5)});
     n.graph.outputs = {
         n.conv(x, n.random.between(1, 52), window, window, {stride, {margin(), margin(), margin(), margin()}})};
-    const std::vector<Tensor> input{n.random.tensor(n.graph.shape(x), 2)}, expected = expected_of(n.graph, input);
-    for (const cpu::Kernels& kernels : cpu::executable_kernels(Precision::float32)) {
-      const Tensor got = cpu::compile(n.graph, kernels, Precision::float32, {1 + trial % 4})->run(input)[0];
-      EXPECT_LT(compare(expected[0], got).max_abs, 1e-4) << kernels.name << ", trial " << trial;
-    }
+    expect_like_reference(n, cpu::executable_kernels(Precision::float32), trial);
   }
 }
 
