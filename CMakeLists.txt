@@ -22,7 +22,7 @@ option(POSESCOPE_WERROR "Treat warnings in the product's source as errors" OFF)
 set(POSESCOPE_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
 option(POSESCOPE_PLAIN_KERNELS "Leave the kernels out of the sanitizers, which slow them a hundredfold" OFF)
 # Parsing the libraries' headers again for every file takes most of a build. No Mac has tried it this way.
-if(NOT APPLE AND NOT POSESCOPE_SANITIZE)
+if(NOT APPLE)
   option(CMAKE_UNITY_BUILD "Compile each library as one unit" ON)
   set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 endif()
