@@ -4,7 +4,7 @@
 #include "graph/rewrites.h"
 #include "models/mediapipe/blazepose.h"
 #include "models/mediapipe/face_detector.h"
-#include "models/search/by_heads.h"
+#include "models/mediapipe/survey.h"
 #include "pose/heads.h"
 #include "pose/pose_nms.h"
 
@@ -12,7 +12,6 @@ namespace posescope {
 namespace {
 
 constexpr int tile_side = 224, anchor_fields = 12, all_anchors = 2254;
-constexpr float least_tile_px = 64;
 constexpr float middle_share = 0.6F;      // The tiles between the whole frame and the small ones take this share of it.
 constexpr size_t most_tiles_a_frame = 4;  // Any more tiles than this are a full search.
 const std::vector<AnchorGrid> head_anchors{{28, 2}, {14, 2}, {7, 6}};
@@ -41,65 +40,6 @@ std::vector<Candidate> head_candidates(const std::vector<AnchorBox>& hits) {
     if (hit.score > usual_anchor_score) heads.push_back({hit.score, hit.box, body_crop(hit.points[0], hit.points[1])});
   }
   return heads;
-}
-
-/// Says how one detector goes over a still picture. These were set by trial, on pictures of COCO's train2017.
-struct Survey {
-  float tile_share, overlap;  // Beside the whole picture, it sees tiles of this share of its usual side.
-  float least_side;           // A tile of fewer pixels shows it only blur.
-  size_t most_closer_looks;
-  float boxes_in_tile;  // A closer look takes a tile of so many times the hit's width.
-};
-constexpr Survey for_faces{0.3F, 0.3F, least_tile_px, 6, 10}, for_heads{0.45F, 0.2F, by_heads.least_head_tile_px, 2, 3};
-constexpr float faint_score = 0.2F;
-
-float long_side(const cv::Mat& image) { return static_cast<float>(std::max(image.cols, image.rows)); }
-
-/// People are no larger in a panorama than in a picture of 16:9 and the same height.
-float usual_side(const cv::Mat& image) {
-  const auto short_side = static_cast<float>(std::min(image.cols, image.rows));
-  return std::clamp(short_side * 16 / 9, long_side(image) / 3, long_side(image));
-}
-
-std::vector<Crop> tiles_of(const cv::Mat& image, const Survey& survey) {
-  const float side = usual_side(image);
-  std::vector<Crop> tiles = tiles_covering(image.size(), long_side(image), 0);
-  if (survey.tile_share * side < survey.least_side) return tiles;
-  std::ranges::copy(tiles_covering(image.size(), survey.tile_share * side, survey.overlap), std::back_inserter(tiles));
-  return tiles;
-}
-
-/// Where a face is small, others may be smaller still, and in a crowd they are at about its height. Returns finer tiles
-/// along those rows.
-std::vector<Crop> tiles_along_crowds(const cv::Mat& image, const std::vector<Candidate>& faces) {
-  constexpr float tile_share = 0.17F, small_share = 0.025F;
-  const float side = usual_side(image);
-  if (tile_share * side < for_faces.least_side) return {};
-  std::vector<Crop> tiles = tiles_covering(image.size(), tile_share * side, for_faces.overlap);
-  std::erase_if(tiles, [&](const Crop& tile) {
-    return std::ranges::none_of(faces, [&](const Candidate& face) {
-      const bool is_in_row = std::abs(centre_of(face.box).y - tile.centre.y) < tile.size.height / 2;
-      return face.sure && face.box.width < small_share * side && is_in_row;
-    });
-  });
-  return tiles;
-}
-
-/// Returns a tile around each of the best hits that lie where nothing is `settled`.
-std::vector<Crop> closer_looks(std::vector<AnchorBox> hits, std::vector<Box> settled, const Survey& survey) {
-  std::ranges::stable_sort(hits, std::greater(), &AnchorBox::score);
-  std::vector<Crop> tiles;
-  for (const AnchorBox& hit : hits) {
-    const auto is_same = [&](const Box& box) {
-      return box.contains(centre_of(hit.box)) || hit.box.contains(centre_of(box));
-    };
-    if (tiles.size() == survey.most_closer_looks) break;
-    const float side = hit.box.width * survey.boxes_in_tile;
-    if (side < survey.least_side || std::ranges::any_of(settled, is_same)) continue;
-    settled.push_back(hit.box);
-    tiles.push_back({centre_of(hit.box), {side, side}});
-  }
-  return tiles;
 }
 
 /// Any model's crop will do, once it is square.
@@ -144,6 +84,7 @@ class BlazePoseDetector final : public HeadDetector {
   /// Coarse tiles show where somebody may be, and only those places get a closer look.
   std::vector<Candidate> detect_in_still(const cv::Mat& image, std::span<const Crop>,
                                          const RunBatch& run) const override {
+    constexpr float faint_score = 0.2F;
     const std::vector<AnchorBox> faces = faces_.detect(image, tiles_of(image, for_faces), run, faint_score);
     std::vector<Candidate> found = face_candidates(faces);
     std::vector<Box> settled;
