@@ -21,6 +21,7 @@ class Workspace {
             const Workspace* original);
 
   const Graph& graph;
+  const Uses uses{graph};
   const Kernels kernels;
   const Precision precision;
   ThreadPool& pool;

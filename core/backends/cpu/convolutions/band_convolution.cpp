@@ -24,9 +24,8 @@ float largest_narrow_sum(std::span<const float> weights) {
 }
 
 /// Returns the levels of a convolution's input, if a quantizer has left it no more than fit in a byte.
-std::optional<ByteScale> given_levels(const Graph& graph, const Node& conv) {
-  const auto producer = std::ranges::find(graph.nodes, conv.inputs[0], &Node::output);
-  const auto* op = producer != graph.nodes.end() ? std::get_if<Quantize>(&producer->op) : nullptr;
+std::optional<ByteScale> given_levels(const Uses& uses, const Node& conv) {
+  const auto* op = uses.op_of<Quantize>(conv.inputs[0]);
   if (op == nullptr || !(op->least <= 0 && op->most >= 0 && op->most - op->least < 255.5F * op->step))
     return std::nullopt;
   const auto below_zero = static_cast<int32_t>(std::lround(-op->least / op->step));
@@ -59,7 +58,7 @@ class BandConvolution {
         joined_(picks_of_join(space, group.join)),
         out_(space.data(group.output())),
         epilogue_(epilogue_of(space, group)),
-        given_levels_(given_levels(space.graph, *group.project)),
+        given_levels_(given_levels(space.uses, *group.project)),
         panel_width_(reduced_panel_vectors * space.kernels.vector_width),
         panels_(divide_up(size_.channels, panel_width_)),
         // Neighbouring bands both encode the lines that their windows share, so a band has several rows.
@@ -186,7 +185,7 @@ bool suits_bands(const Workspace& space, const Group& group) {
     return false;
   const BandKernels& kernels = *space.kernels.bands;
   const bool in_bytes = kernels.input_bytes == 1;
-  if (!bears_rounding(group) && !(in_bytes && given_levels(space.graph, *group.project))) return false;
+  if (!bears_rounding(group) && !(in_bytes && given_levels(space.uses, *group.project))) return false;
   // Winograd's method saves more products than anything but a dot product of bytes.
   if ((!in_bytes || kernels.narrow_sums) && suits_winograd(space, group)) return false;
   const Shape& w = space.graph.shape(group.project->inputs[1]);
