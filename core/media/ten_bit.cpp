@@ -44,8 +44,8 @@ struct Coding {
   }
 };
 
-// The last vector of both conversions reads into the padding of FFmpeg's lines, and writes into that of the image's
-// rows.
+// The last vector of both conversions reads into the padding of FFmpeg's lines. This one's also writes into that of the
+// image's rows.
 
 void convert_ordinary_rows(const AVFrame& frame, cv::Mat& image) {
   const hn::CappedTag<int16_t, 16> d;
