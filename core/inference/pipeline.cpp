@@ -43,8 +43,13 @@ std::vector<Result> Pipeline::process(const Frame& frame, SourceKind kind, const
 }
 
 std::vector<Result> Pipeline::process_once(const Frame& frame, SourceKind kind, const CancelToken& cancel) {
-  if (kind == SourceKind::pictures || !repeats_.is_repeat(frame.image, frame.time))
-    return last_ = process(frame, kind, cancel);
+  if (kind == SourceKind::pictures) return process(frame, kind, cancel);
+  const bool repeated = repeats_.is_repeat(frame.image, frame.time);
+  const double filmed = clock_.time_of(frame.time, repeated);
+  if (!repeated) {
+    Round round{.frame = frame, .options = options, .segment = segment_, .serial = ++rounds_, .filmed = filmed};
+    return last_ = through_lanes(std::move(round), cancel, Priority::background);
+  }
   for (Result& result : last_) result = repeated_in(frame, std::move(result));
   return last_;
 }

@@ -41,6 +41,7 @@ class Pipeline {
   std::unique_ptr<Scene> scene_;
   int64_t segment_ = 0, rounds_ = 0;
   RepeatFinder repeats_;
+  FilmClock clock_;
   std::vector<Result> last_;
 };
 

@@ -12,7 +12,7 @@ void refine(Result& result, const Round& round, LaneState& state, DeviceLock& de
   if (round.options.smooth && frame.still) state.lane->flip_average(result, device_lock);
   state.sides.apply(result.people, frame.time);
   state.lane->find_parts(result, state.part_crops, device_lock);
-  if (round.options.smooth) state.filter.apply(result.people, frame.time, frame.image.size());
+  if (round.options.smooth) state.filter.apply(result.people, round.filmed, frame.image.size());
   if (!frame.still) state.signs.apply(result.people, frame.time);
 }
 

@@ -32,6 +32,7 @@ struct Round {
   int64_t serial = 0;   // A later frame has a higher one. A round that repeats the last starts where that did.
   std::map<std::string, Search> searches{};
   std::vector<Detection> people{};  // These are all whom any lane has found, under their common ids.
+  double filmed = frame.time;       // The smoothing goes by this time, which a `FilmClock` may have evened out.
 };
 
 /// Holds what one lane remembers from frame to frame.
