@@ -154,13 +154,15 @@ class Run {
       if (!fits_bodies && format_of(output, formats_).name == "bvh")
         fail("{}: a body in space needs a video file, and neither --causal nor --picture-angles", output.path);
     }
-    if (info.kind == SourceKind::video && wants_hindsight) return track_with_hindsight(task, *source);
-    return track_causally(task, *source);
+    PoseOptions pose_options = options_.pose_options();
+    pose_options.looks_ahead = info.kind != SourceKind::live && !keeps_time && !is_short(info);
+    if (info.kind == SourceKind::video && wants_hindsight) return track_with_hindsight(task, *source, pose_options);
+    return track_causally(task, *source, pose_options);
   }
 
  private:
-  int track_causally(const Task& task, Source& source) const {
-    Pipeline pipeline(engine_, lanes_, options_.pose_options(), show_progress);
+  int track_causally(const Task& task, Source& source, const PoseOptions& pose_options) const {
+    Pipeline pipeline(engine_, lanes_, pose_options, show_progress);
     const Header header = pipeline.header(source.info);
     check_lanes(pipeline, header);
     const Outlets outlets(options_, formats_, task, pipeline, header, true);
@@ -177,16 +179,16 @@ class Run {
       }
       return options_.excerpt.of(std::move(results));
     };
-    const Reading reading = read(source, process, outlets.writers, "");
+    const Reading reading = read(source, pipeline, process, outlets.writers, "");
     if (result_file) convert(later_job(task, result_file, outlets.later), writing(reading.last), ignore_warning, say);
     return conclude(header.source, reading.frames, steady_seconds() - start, *outlets.sightings);
   }
 
   /// What was read before an interrupt or a break in the source is still written, as partial, with no further
   /// inference.
-  int track_with_hindsight(const Task& task, Source& source) const {
+  int track_with_hindsight(const Task& task, Source& source, const PoseOptions& pose_options) const {
     const AngleKind angles = options_.excerpt.picture_angles ? AngleKind::picture : AngleKind::space;
-    ClipTracker tracker(engine_, lanes_, options_.pose_options(), angles, source.info, show_progress);
+    ClipTracker tracker(engine_, lanes_, pose_options, angles, source.info, show_progress);
     const Header& header = tracker.header();
     check_lanes(tracker.pipeline, header);
     const Outlets outlets(options_, formats_, task, tracker.pipeline, header, false);
@@ -206,7 +208,7 @@ class Run {
       const AfterFrame after_frame = writing(hurry.cancelled() ? Next::interrupt : Next::enough, "pass 3 of 3: ");
       write_finished(task, outlets, results, tracker.pipeline, after_frame);
     };
-    const Reading reading = read(source, process, at_the_end(finish), "pass 1 of 3: ");
+    const Reading reading = read(source, tracker.pipeline, process, at_the_end(finish), "pass 1 of 3: ");
     return conclude(header.source, reading.frames, steady_seconds() - start, *outlets.sightings);
   }
 
@@ -257,7 +259,8 @@ class Run {
     Next last = Next::enough;
   };
 
-  Reading read(Source& source, const FrameProcessor& process, const Writers& writers, const std::string& pass) const {
+  Reading read(Source& source, Pipeline& pipeline, const FrameProcessor& process, const Writers& writers,
+               const std::string& pass) const {
     Reading reading;
     const double start = steady_seconds();
     const auto go_on = [&, total = frames_to_do(source.info), real_time = source.info.real_time](int64_t done) {
@@ -266,7 +269,9 @@ class Run {
       if (interrupted() && !real_time) reading.last = Next::interrupt;
       return done == options_.frames || interrupted() ? reading.last : Next::go_on;
     };
-    reading.frames = process_all(source, options_.excerpt.period, process, writers, go_on, say);
+    const auto look_ahead = [&](std::span<const Frame> coming) { pipeline.look_ahead(coming, source.info.kind); };
+    const Lookahead lookahead{pipeline.frames_at_once(), look_ahead};
+    reading.frames = process_all(source, options_.excerpt.period, process, writers, go_on, say, lookahead);
     return reading;
   }
 
@@ -303,6 +308,12 @@ class Run {
     const double until = std::fmin(static_cast<double>(source.frames), period.end * source.fps);
     const int64_t all = std::max<int64_t>(0, std::llround(until - period.start * source.fps));
     return options_.frames > 0 && (all == 0 || options_.frames < all) ? options_.frames : all;
+  }
+
+  /// So few frames gain less by running side by side than it costs to prepare for that.
+  bool is_short(const SourceInfo& source) const {
+    const int64_t frames = frames_to_do(source);
+    return frames > 0 && frames < 16;
   }
 
   int64_t write(const Conversion& job) const {

@@ -12,7 +12,9 @@ namespace posescope {
 std::vector<Track> find_top_down(const PoseModel& model, const Detector* detector, const Frame& frame,
                                  IdTracker& tracker, const RunBatch& run);
 
-std::vector<Track> find_in_one_stage(const PoseModel& model, const Frame& frame, const IdTracker& tracker,
-                                     const RunBatch& run);
+/// A one-stage model first gives everybody in the frame, the best first. That step needs no earlier frame.
+std::vector<Detection> everybody_in(const cv::Mat& image, const PoseModel& model, const RunBatch& run);
+std::vector<Track> find_among(const std::vector<Detection>& everybody, const PoseModel& model, double time,
+                              const IdTracker& tracker);
 
 }  // namespace posescope

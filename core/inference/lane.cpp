@@ -1,7 +1,6 @@
 #include "inference/lane.h"
 
 #include <algorithm>
-#include <future>
 #include <utility>
 
 #include "backends/not_finite.h"
@@ -104,74 +103,27 @@ std::string Lane::role_of(const Graph& graph) const {
   return place == searching.begin() ? "detector" : fmt::format("detector {}", place - searching.begin() + 1);
 }
 
-bool Lane::prepare_twins(const Graph& graph) {
-  std::vector<Runner>& twins = twins_[&graph];
-  while (std::ssize(twins) < pool_->threads()) {
-    std::unique_ptr<Program> twin = runners_.at(&graph).program->twin(graph);
-    if (!twin) return false;
-    twins.emplace_back(std::move(twin));
-  }
-  return true;
-}
-
-size_t Lane::count_side_by_side(const Graph& graph, size_t waiting) {
-  // A small network's steps are too short to share well. A large one's are not, and it must yield between them.
-  constexpr double most_flops = 2e9;
-  constexpr size_t most_turns = 4;
-  const size_t threads = pool_->threads();
-  // A last turn that would leave half of the threads idle is better shared by them all.
-  const size_t last_turn = waiting % threads;
-  const size_t count = std::min(2 * last_turn > threads ? waiting : waiting - last_turn, most_turns * threads);
-  if (count == 0 || threads == 1 || watch || graph.flops() > most_flops) return 0;
-  return prepare_twins(graph) ? count : 0;
-}
-
-Timing Lane::run_side_by_side(const Graph& graph, const Batch& batch, size_t first, size_t count) {
-  std::vector<Runner>& twins = twins_.at(&graph);
-  const auto pass = [&](size_t index, Runner& twin) {
-    const double start = steady_seconds();
-    batch.fill(index, twin.inputs[0]);
-    const double filled = steady_seconds();
-    twin.run();
-    const double ran = steady_seconds();
-    require_finite(graph, twin);
-    batch.read(index, twin.outputs);
-    return Timing{.crop = filled - start, .network = ran - filled, .decode = steady_seconds() - ran};
-  };
-  // A task keeps what it throws, which the pool can't take.
-  std::vector<std::packaged_task<Timing(size_t, Runner&)>> tasks;
-  while (tasks.size() < count) tasks.emplace_back(pass);
-  pool_->for_each(std::ssize(tasks), [&](int64_t i, int thread) { tasks[i](first + i, twins[thread]); });
-
-  Timing sum;
-  for (auto& task : tasks) {
-    const Timing one = task.get_future().get();
-    sum = {.crop = sum.crop + one.crop, .network = sum.network + one.network, .decode = sum.decode + one.decode};
-  }
-  const double all = sum.crop + sum.network + sum.decode;
-  return {.crop = sum.crop / all, .network = sum.network / all, .decode = sum.decode / all};
-}
-
 RunBatch Lane::timed(DeviceLock& device_lock, Timing& ms) {
   return [&](const Graph& graph, const Batch& batch) {
     Runner& runner = runners_.at(&graph);
     Timing uncounted;  // The other networks are timed as a whole: as the search, the hands or the face.
     Timing& stages = &graph == &model->graph ? ms : uncounted;
     stages.passes += static_cast<int>(batch.size);
-    LapTimer laps(device_lock);
     size_t done = 0;
     while (const size_t count = count_side_by_side(graph, batch.size - done)) {
-      const Timing shares = run_side_by_side(graph, batch, done, count);
-      const double lap = laps.next();
-      stages.crop += lap * shares.crop;
-      stages.network += lap * shares.network;
-      stages.decode += lap * shares.decode;
+      const auto pass = [&](size_t i, Runner& twin) { return pass_alone(graph, batch, done + i, twin); };
+      for (const Timing& share : run_side_by_side(graph, count, pass)) {
+        stages.crop += share.crop;
+        stages.network += share.network;
+        stages.decode += share.decode;
+      }
       done += count;
       device_lock.yield();
     }
     const SharedSampling sharing([&](int64_t count, const std::function<void(int64_t)>& job) {
       pool_->for_each(count, [&](int64_t index, int) { job(index); });
     });
+    LapTimer laps(device_lock);
     for (size_t i = done; i < batch.size; ++i) {
       batch.fill(i, runner.inputs[0]);
       if (watch && &graph != &model->graph) watch(graph, runner.inputs[0]);
@@ -185,19 +137,25 @@ RunBatch Lane::timed(DeviceLock& device_lock, Timing& ms) {
   };
 }
 
-Result Lane::find(const Frame& frame, IdTracker& tracker, DeviceLock& device_lock) {
+Result Lane::find(const Frame& frame, IdTracker& tracker, DeviceLock& device_lock, const std::optional<Result>& seen) {
   LapTimer whole(device_lock);
-  Result result{.frame = frame};
+  Result result = seen.value_or(Result{.frame = frame});
   Timing& ms = result.ms;
   tracker.notice_cut(frame.image);
   const RunBatch run = timed(device_lock, ms);
-  std::vector<Track> found = model->one_stage ? find_in_one_stage(*model, frame, tracker, run)
+  const bool looks_now = model->one_stage && !seen;
+  if (looks_now) result.people = everybody_in(frame.image, *model, run);
+  std::vector<Track> found = model->one_stage ? find_among(result.people, *model, frame.time, tracker)
                                               : find_top_down(*model, detector.get(), frame, tracker, run);
   result.people = detections_of(tracker.update(std::move(found), frame.image, frame.time));
-  ms.total = whole.next();
+  ms.total += whole.next();
   ms.search = std::max(0.0, ms.total - ms.crop - ms.network - ms.decode);
-  if (model->one_stage) result.scores = {model->score_map(pose().outputs), model->crop_of_frame(frame.image)};
+  if (looks_now) result.scores = scores_in(frame, pose());
   return result;
+}
+
+ScoreMap Lane::scores_in(const Frame& frame, const Runner& runner) const {
+  return {model->score_map(runner.outputs), model->crop_of_frame(frame.image)};
 }
 
 void Lane::flip_average(Result& result, DeviceLock& device_lock) {

@@ -75,8 +75,13 @@ class Lane {
   /// Returns what one of the lane's networks is for, such as "detector 2" or "hand landmarks".
   std::string role_of(const Graph& graph) const;
 
-  /// Finds and tracks the people.
-  Result find(const Frame& frame, IdTracker& tracker, DeviceLock& device_lock);
+  /// Finds and tracks the people. It takes them from `seen`, if `look_at` has been through the frame.
+  Result find(const Frame& frame, IdTracker& tracker, DeviceLock& device_lock, const std::optional<Result>& seen = {});
+
+  /// Returns how many frames it can look at side by side. Only a one-stage model's don't depend on each other.
+  size_t frames_at_once();
+  /// Returns everybody in each frame, not yet tracked. It needs `frames_at_once` to be over 1, and never yields.
+  std::vector<Result> look_at(std::span<const Frame> frames, const DeviceLock& held);
 
   /// Infers the people whom another lane found, through its very crops. A crop that one of `inferred` has already been
   /// through takes no second pass.
@@ -98,12 +103,18 @@ class Lane {
   /// Fails, and names the layer, if a network's last run overflowed or gave NaN. It would only seem to see nobody.
   void require_finite(const Graph& graph, const Runner& runner) const;
 
+  /// Returns a one-stage model's scores for the frame that the runner has just been through.
+  ScoreMap scores_in(const Frame& frame, const Runner& runner) const;
+
   /// Gives each thread a twin of a network's program, unless it has one. Returns whether there are any.
   bool prepare_twins(const Graph& graph);
   /// Returns how many of so many waiting inputs should next run side by side, each on one thread. It may be none.
   size_t count_side_by_side(const Graph& graph, size_t waiting);
-  /// Runs so many inputs from the `first` on that way. Returns each stage's share of the work.
-  Timing run_side_by_side(const Graph& graph, const Batch& batch, size_t first, size_t count);
+  /// Runs one input on the calling thread, and returns the seconds of its stages.
+  Timing pass_alone(const Graph& graph, const Batch& batch, size_t index, Runner& twin) const;
+  /// Calls `pass` so many times, each with its thread's twin. Returns each one's share of the milliseconds that passed.
+  std::vector<Timing> run_side_by_side(const Graph& graph, size_t count,
+                                       const std::function<Timing(size_t, Runner&)>& pass);
 
   /// Returns a function that runs this lane's networks, and adds the model's stages to `ms`.
   RunBatch timed(DeviceLock& device_lock, Timing& ms);

@@ -23,20 +23,19 @@ std::vector<Track> take_matches(std::vector<Track>& seen, const std::vector<Trac
   return people;
 }
 
-/// Returns everybody in the frame after NMS, the best first.
-std::vector<Track> everybody(const PoseModel& model, const Frame& frame, const RunBatch& run) {
-  std::vector<Track> people;
-  for (Detection& person : model.infer(frame.image, std::array{model.crop_of_frame(frame.image)}, run)) {
-    if (person.score >= model.keep_score) people.push_back({std::move(person)});
-  }
+}  // namespace
+
+std::vector<Detection> everybody_in(const cv::Mat& image, const PoseModel& model, const RunBatch& run) {
+  std::vector<Detection> people = model.infer(image, std::array{model.crop_of_frame(image)}, run);
+  std::erase_if(people, [&](const Detection& person) { return !(person.score >= model.keep_score); });
   return pose_nms(std::move(people));
 }
 
-}  // namespace
-
-std::vector<Track> find_in_one_stage(const PoseModel& model, const Frame& frame, const IdTracker& tracker,
-                                     const RunBatch& run) {
-  std::vector<Track> seen = everybody(model, frame, run), people = take_matches(seen, tracker.people());
+std::vector<Track> find_among(const std::vector<Detection>& everybody, const PoseModel& model, double time,
+                              const IdTracker& tracker) {
+  std::vector<Track> seen;
+  for (const Detection& person : everybody) seen.push_back({person});
+  std::vector<Track> people = take_matches(seen, tracker.people());
   const std::vector<Box>& boxes = tracker.options.boxes;
   if (tracker.frames() == 0) {
     for (const Box& box : boxes) {
@@ -47,7 +46,7 @@ std::vector<Track> find_in_one_stage(const PoseModel& model, const Frame& frame,
   if (boxes.empty()) {
     std::ranges::move(seen, std::back_inserter(people));
   } else {
-    std::ranges::move(take_matches(seen, tracker.missing(people, frame.time)), std::back_inserter(people));
+    std::ranges::move(take_matches(seen, tracker.missing(people, time)), std::back_inserter(people));
   }
   return people;
 }

@@ -1,5 +1,7 @@
 #include "inference/pipeline.h"
 
+#include "base/error.h"
+
 namespace posescope {
 namespace {
 
@@ -29,11 +31,18 @@ Pipeline::Pipeline(std::shared_ptr<Engine> engine, const std::vector<LaneSpec>& 
   engine_->check_names(specs);
   for (const LaneSpec& spec : specs)
     lanes_.push_back({engine_->borrow(spec, options.tracking.boxes.empty(), progress, options.parts)});
+  // Several lanes are there to be compared, and not every backend can run frames side by side.
+  if (options.looks_ahead && lanes_.size() == 1) frames_at_once_ = lane(0).frames_at_once();
 }
 
 Header Pipeline::header(const SourceInfo& source) const {
   Header header{source, {}};
   for (const LaneState& state : lanes_) header.lanes.push_back(state.lane->info(options.parts));
+  if (frames_at_once_ > 1) {
+    std::string& caveat = header.lanes[0].caveat;
+    caveat += caveat.empty() ? "" : "; ";
+    caveat += "batched: each time is a share of several frames', and no latency";
+  }
   return header;
 }
 
@@ -54,6 +63,20 @@ std::vector<Result> Pipeline::process_once(const Frame& frame, SourceKind kind, 
   return last_;
 }
 
+void Pipeline::look_ahead(std::span<const Frame> coming, SourceKind kind) {
+  RepeatFinder repeats = repeats_;
+  std::vector<Frame> frames;
+  for (const Frame& frame : coming) {
+    if (kind == SourceKind::pictures || !repeats.is_repeat(frame.image, frame.time)) frames.push_back(frame);
+  }
+  const DeviceLock device_lock = engine_->lock_device(lane(0).backend, {}, Priority::background);
+  try {
+    for (Result& seen : lane(0).look_at(frames, device_lock)) seen_ahead_[seen.frame.index] = std::move(seen);
+  } catch (const Error&) {
+    seen_ahead_.clear();  // Each frame is then inferred in its turn, so those before the fault still count.
+  }
+}
+
 std::vector<Result> Pipeline::complete(std::vector<Result> saved, const std::vector<Result>& unsmoothed,
                                        const CancelToken& cancel) {
   if (saved.at(0).frame.still) cut();
@@ -66,6 +89,7 @@ std::vector<Result> Pipeline::complete(std::vector<Result> saved, const std::vec
 }
 
 std::vector<Result> Pipeline::through_lanes(Round round, const CancelToken& cancel, Priority priority) {
+  if (auto ahead = seen_ahead_.extract(round.frame.index)) round.seen = std::move(ahead.mapped());
   std::vector<Result> results;
   for (LaneState& state : lanes_) {
     DeviceLock device_lock = engine_->lock_device(state.lane->backend, cancel, priority);

@@ -50,7 +50,7 @@ Result Scene::process(Round& round, LaneState& state, DeviceLock& device_lock) {
   const Round::Search& search = join_search(round, lane.search_name());
   Result result;
   if (std::optional<IdTracker> tracker = search.start) {
-    result = lane.find(round.frame, *tracker, device_lock);
+    result = lane.find(round.frame, *tracker, device_lock, round.seen);
     // Tracked people already have the same crops, so only a newcomer takes another pass. It is not timed.
     if (!offer(round, lane.search_name(), result.people, std::move(*tracker)))
       result.people = lane.follow(round.frame, *search.found, result.people, device_lock).people;

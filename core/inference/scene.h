@@ -13,6 +13,7 @@ struct PoseOptions {
   bool smooth = true;
   Parts parts{};
   bool raw = false;  // Later passes will see to left and right, the smoothing, the signs and the ids across lanes.
+  bool looks_ahead = false;  // The frames are a file's, and only the whole job's time matters.
 
   bool operator==(const PoseOptions&) const = default;
 };
@@ -33,6 +34,7 @@ struct Round {
   std::map<std::string, Search> searches{};
   std::vector<Detection> people{};  // These are all whom any lane has found, under their common ids.
   double filmed = frame.time;       // The smoothing goes by this time, which a `FilmClock` may have evened out.
+  std::optional<Result> seen{};     // This is what a lone lane saw when it looked ahead at the frame.
 };
 
 /// Holds what one lane remembers from frame to frame.

@@ -5,6 +5,61 @@
 #include "base/error.h"
 
 namespace posescope {
+namespace {
+
+/// Reads a period's frames a batch at a time, each while the one before is processed.
+class BatchReader {
+ public:
+  BatchReader(Source& source, Period period, size_t at_once) : source_(source), period_(period), at_once_(at_once) {
+    start();
+  }
+
+  /// Returns nothing at the end. A fault is thrown once the frames before it have been returned.
+  std::vector<Frame> next() {
+    std::vector<Frame> frames = coming_.get();
+    if (!frames.empty()) start();
+    return frames;
+  }
+
+ private:
+  void start() {
+    const auto launch = source_.gains_by_reading_ahead() ? std::launch::async : std::launch::deferred;
+    coming_ = std::async(launch, [this] { return read_batch(); });
+  }
+
+  /// Threads wait for each other at the end of a batch, so it has several turns for each, if the memory allows.
+  bool is_full(const std::vector<Frame>& frames) const {
+    constexpr size_t most_turns = 6, most_pixels = 32'000'000;
+    if (frames.empty() || frames.size() % at_once_ != 0) return false;
+    size_t pixels = 0;
+    for (const Frame& frame : frames) pixels += frame.image.total();
+    return at_once_ == 1 || frames.size() == most_turns * at_once_ || pixels >= most_pixels;
+  }
+
+  std::vector<Frame> read_batch() {
+    std::vector<Frame> frames;
+    while (!has_ended_ && !fault_ && !is_full(frames)) {
+      try {
+        std::optional<Frame> frame = source_.read();
+        has_ended_ = !frame || period_.over(frame->time);
+        if (!has_ended_ && period_.begun(frame->time)) frames.push_back(std::move(*frame));
+      } catch (...) {
+        fault_ = std::current_exception();
+      }
+    }
+    if (frames.empty() && fault_) std::rethrow_exception(fault_);
+    return frames;
+  }
+
+  Source& source_;
+  const Period period_;
+  const size_t at_once_;
+  bool has_ended_ = false;
+  std::exception_ptr fault_;
+  std::future<std::vector<Frame>> coming_;  // It comes last, so that the reading ends before the rest is destroyed.
+};
+
+}  // namespace
 
 Writers at_the_end(std::function<void(Ending)> finish) {
   struct Finisher final : Writer {
@@ -25,15 +80,8 @@ Writers at_the_end(std::function<void(Ending)> finish) {
 
 int64_t process_all(Source& source, Period period, const FrameProcessor& process,
                     std::span<const std::unique_ptr<Writer>> writers, const std::function<Next(int64_t)>& after_frame,
-                    const Warn& tell) {
+                    const Warn& tell, const Lookahead& lookahead) {
   const bool live = source.info.kind == SourceKind::live;
-  const auto read_next = [&] {
-    return std::async(source.gains_by_reading_ahead() ? std::launch::async : std::launch::deferred, [&] {
-      std::optional<Frame> frame = source.read();
-      while (frame && !period.begun(frame->time)) frame = source.read();
-      return frame && period.over(frame->time) ? std::nullopt : frame;
-    });
-  };
   const auto finish = [&](Writer& writer, Ending ending) {
     if (const std::string note = writer.finish(ending); !note.empty()) tell(note);
   };
@@ -43,20 +91,23 @@ int64_t process_all(Source& source, Period period, const FrameProcessor& process
   try {
     if (period.start > 0) source.skip_to(period.start);
     Next next = Next::go_on;
-    for (auto coming = read_next(); next == Next::go_on; next = after_frame(++done)) {
+    for (BatchReader reader(source, period, lookahead.at_once); next == Next::go_on;) {
       reading = true;
-      std::optional<Frame> frame;
+      std::vector<Frame> frames;
       try {
-        frame = coming.get();
+        frames = reader.next();
       } catch (const Cancelled&) {
         next = Next::interrupt;
       }
       reading = false;
-      if (!frame) break;
-      coming = read_next();
-      for (Result& result : process(*frame)) {
-        round_as_saved(result);
-        for (const auto& writer : writers) writer->write(result);
+      if (frames.empty()) break;
+      if (frames.size() > 1) lookahead.show(frames);
+      for (size_t i = 0; i < frames.size() && next == Next::go_on; ++i) {
+        for (Result& result : process(frames[i])) {
+          round_as_saved(result);
+          for (const auto& writer : writers) writer->write(result);
+        }
+        next = after_frame(++done);
       }
     }
     if (done == 0) fail("{}: it has no frames{}", source.info.name, period == Period() ? "" : " in that period");

@@ -46,7 +46,10 @@ def network_times(model: object, file: Path, backends: list[str], frames: int) -
 
 
 def frame_ms(video: Path, *options: object, threads: int = 2) -> float:
-    """As run_mediapipe.py measures it: the mean time between results, with decoding, after the first ten."""
+    """As run_mediapipe.py measures it: the mean time between results, with decoding, from the twelfth on.
+
+    A batch of frames ends with that one on two threads, so none of the timed work has been done ahead.
+    """
     command = [str(part) for part in (PROGRAM, "run", video, "--causal", "-o", "-", "--threads", threads, *options)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         steady = [time.perf_counter() for _ in process.stdout or []][11:]

@@ -1,4 +1,4 @@
-"""Print the mean ms between the results of Ultralytics' `track`, with its default settings, after the first ten.
+"""Print the mean ms between the results of Ultralytics' `track`, with its default settings, from the twelfth on.
 
 Usage: run_ultralytics.py MODEL VIDEO
 """

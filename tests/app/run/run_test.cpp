@@ -26,6 +26,27 @@ TEST_F(RunCommand, RunWritesTheResultFormatAndIsDeterministic) {
   }
 }
 
+TEST_F(RunCommand, FramesSideBySideGiveWhatTheyGiveInTurnAndSaySo) {
+  if (usable_threads(2) < 2) GTEST_SKIP() << "needs two cores";
+  const std::string model =
+      fmt::format(" --max-people 3 -m '{}:size=64x64'", (tests_folder() / "data/networks/yolo-pose.onnx").string());
+  for (const std::string job : {"demo --frames 29 --causal", "demo --start 1 --end 1.9"}) {
+    const std::vector<Json> batched = poses(job + model + " --threads 2"),
+                            in_turn = poses(job + model + " --threads 1");
+    EXPECT_THAT(batched.at(0)["lanes"][0].value("caveat", ""), testing::StartsWith("batched"));
+    EXPECT_FALSE(in_turn.at(0)["lanes"][0].contains("caveat"));
+    ASSERT_EQ(batched.size(), in_turn.size());
+    for (size_t i = 1; i < batched.size(); ++i) {
+      EXPECT_EQ(batched[i]["frame"], in_turn[i]["frame"]);
+      EXPECT_EQ(batched[i]["people"], in_turn[i]["people"]);
+      EXPECT_FALSE(batched[i]["people"].empty());
+      EXPECT_GT(batched[i]["ms"]["network"], 0);
+    }
+  }
+  const Json compared = poses("demo --frames 16 --backend cpu,cpu-int8" + model).at(0)["lanes"][0];
+  EXPECT_FALSE(compared.contains("caveat"));
+}
+
 TEST_F(RunCommand, EachLaneFindsWhatItFindsAloneUnderIdsInCommon) {
   const std::string data = environment("POSESCOPE_TEST_DATA");
   if (data.empty()) GTEST_SKIP() << "needs tracks/campus.mp4, TinyPose and YOLO in POSESCOPE_TEST_DATA";

@@ -69,8 +69,9 @@ class Estimators : public testing::TestWithParam<bool> {
       const cv::Scalar colour = i == 0 ? cv::Scalar(0, 0, 220) : cv::Scalar(220, 0, 0);
       if (bodies[i]) cv::rectangle(frame.image, pose_at(*bodies[i]).box, colour, cv::FILLED);
     }
-    std::vector<Track> found = GetParam() ? find_in_one_stage(*model, frame, tracker, run_nothing)
-                                          : find_top_down(*model, &detector, frame, tracker, run_nothing);
+    std::vector<Track> found =
+        GetParam() ? find_among(everybody_in(frame.image, *model, run_nothing), *model, frame.time, tracker)
+                   : find_top_down(*model, &detector, frame, tracker, run_nothing);
     return tracker.update(std::move(found), frame.image, frame.time);
   }
 
