@@ -39,6 +39,7 @@ TEST_F(PartsInWindow, SwitchesAddPartsToEveryLaneAndKeepTheCorrections) {
   drag(world, {40, 0});
   EXPECT_NE(world->grab().toImage(), front);
   QTest::mouseDClick(world, Qt::LeftButton);
+  QTest::mouseRelease(world, Qt::LeftButton);  // Qt would otherwise count the button as held, in later tests too.
   EXPECT_EQ(world->grab().toImage(), front);
 
   for (const Qt::Key key : {Qt::Key_1, Qt::Key_3, Qt::Key_4}) press(key);
