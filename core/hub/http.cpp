@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "base/error.h"
+#include "base/files.h"
 #include "base/text.h"
 
 namespace posescope {
