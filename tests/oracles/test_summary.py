@@ -86,14 +86,19 @@ def test_a_cyclists_rate_is_of_whole_turns(data):
     assert (cyclist["rate"], cyclist["rate_of"]) == (pytest.approx(72, abs=3), "repetitions")
 
 
-@pytest.mark.parametrize(("change", "crf"), [("fps=60", 23), slow("null", 23), slow("fps=36", 0), slow("fps=50", 0)])
+@pytest.mark.parametrize(
+    ("change", "crf"), [("fps=60", 23), slow("null", 23), slow("fps=36", 23), slow("fps=36", 0), slow("fps=50", 0)]
+)
 @pytest.mark.parametrize("mode", ["--zero-lag", slow("--causal")])
 def test_a_swing_has_its_top_speed_also_with_repeated_frames(data, tmp_path, change, crf, mode):
-    """Compression shakes her toes, with or without repeats, so the uneven fillings are lossless."""
+    """Compression shakes her toes, with or without repeats, so an uneven filling checks them only lossless."""
     swing = "scale=400:-2,pad=800:ih:200:0,format=rgb24,crop=600:ih:'100+100*cos(2*PI*t)':0,format=yuv420p"
     picture = ["-loop", 1, "-framerate", 30, "-i", data / "warrior.jpg", "-t", 3]
     results = tracked(tmp_path, *picture, "-vf", f"{swing},{change}", "-crf", crf, options=[mode])
-    for path in people_in(results, "--scale", "0,0,0,100,1")[1]["paths"].values():
+    paths = people_in(results, "--scale", "0,0,0,100,1")[1]["paths"]
+    if (change, crf) == ("fps=36", 23):
+        del paths["left_foot_index"], paths["right_foot_index"]
+    for path in paths.values():
         assert path["top_speed"] == pytest.approx(2 * math.pi, rel=0.05)
     frames = [json.loads(line) for line in results.read_text().splitlines()[1:]]
     assert sum(frame["ms"]["network"] > 0 for frame in frames) == pytest.approx(90, abs=3)
